@@ -1,0 +1,50 @@
+-- The views that most questions start from.
+
+CREATE OR REPLACE VIEW measure_rows AS
+    SELECT dataset, id, item, slot, model, layer, method, sim, gold
+    FROM measures JOIN scores USING (id) JOIN slots USING (dataset, item, slot);
+
+CREATE OR REPLACE VIEW predictions AS SELECT * EXCLUDE (id) FROM measure_rows;
+
+CREATE OR REPLACE VIEW leaderboard AS
+    WITH changed AS (FROM with_changes('measure_rows')),
+    binary_rows AS (FROM measure_rows SEMI JOIN (FROM datasets WHERE is_binary) USING (dataset))
+    SELECT dataset, model, layer, method, metric, value, n
+    FROM (FROM grouped_metrics('changed') UNION ALL FROM held_out_accuracy('binary_rows'))
+    JOIN measures USING (dataset, id);
+
+CREATE OR REPLACE VIEW chosen_senses AS
+    SELECT dataset, item, slot, word, model, layer, method, lemma, synset, definition, rank
+    FROM measures JOIN sense_choices USING (id) JOIN senses USING (dataset, sense_row);
+
+CREATE OR REPLACE VIEW system_scores AS
+    SELECT dataset, system, metric, value, ci_low, ci_high, protocol, n, resamples, dev_overlap, missing_models, note
+    FROM system_intervals JOIN system_runs USING (dataset, system);
+
+-- Items that stand in two data sets, as all the practice pairs stand in the test set.
+CREATE OR REPLACE VIEW shared_items AS
+    SELECT own.dataset, own.item, other.dataset AS other_dataset, other.item AS other_item
+    FROM items AS own JOIN items AS other ON own.item_key = other.item_key AND own.dataset <> other.dataset;
+
+-- Inside the macros, a misspelt name is an error and not an empty result.
+CREATE OR REPLACE MACRO known_dataset(wanted) AS
+    CASE WHEN wanted IN (SELECT dataset FROM datasets) THEN wanted
+        ELSE error('No data set named ''' || wanted || '''. See: SELECT dataset FROM datasets') END;
+
+-- The predictions of one measure or one system, as metrics(), bootstrap() and paired() take them.
+CREATE OR REPLACE MACRO measure_of(of_dataset, of_model, of_layer, of_method := 'cosine') AS TABLE
+    SELECT item, slot, sim, gold FROM predictions
+    WHERE dataset = known_dataset(of_dataset) AND model = of_model AND layer = of_layer AND method = of_method;
+
+CREATE OR REPLACE MACRO system_of(of_dataset, of_system) AS TABLE
+    SELECT item, slot, sim, change, gold FROM system_predictions JOIN slots USING (dataset, item, slot)
+    WHERE dataset = known_dataset(of_dataset) AND system = of_system;
+
+-- Same-sense accuracy on `test` of every measure, with the threshold that is best on `dev`.
+CREATE OR REPLACE MACRO accuracy_from(dev, test) AS TABLE
+    WITH dev_rows AS (SELECT *, 0 AS part FROM measure_rows WHERE dataset = known_dataset(dev))
+    SELECT model, layer, method, threshold, avg(((sim > threshold) = (gold = 1))::INTEGER) AS accuracy, count(*) AS n
+    FROM (SELECT model, layer, method, threshold FROM best_thresholds('dev_rows') JOIN measures USING (id))
+    JOIN predictions USING (model, layer, method)
+    WHERE dataset = known_dataset(test) AND gold IS NOT NULL
+    GROUP BY ALL;

@@ -1,0 +1,1 @@
+"""The schema, views and macros of results.duckdb, as SQL files."""
