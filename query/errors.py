@@ -1,0 +1,48 @@
+"""Errors a user can act on. Each message names the cause and the fix."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+MOST_PROBLEMS_SHOWN = 500
+
+
+class CtxsimError(Exception):
+    """Base of every error that ctxsim raises on purpose."""
+
+
+class InputError(CtxsimError):
+    """A file, name or option cannot be used as given."""
+
+
+class StorageError(CtxsimError):
+    """The index is missing, busy, damaged, unwritable or from a newer version."""
+
+
+class ModelError(CtxsimError):
+    """A model or WordNet cannot be loaded or run."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], fix: str = "") -> InputError:
+    """The error for a name that is not among `known`, with the nearest match."""
+    names = sorted(known)
+    close = [other for other in names if other.endswith("/" + name)] or difflib.get_close_matches(name, names, n=1)
+    parts = [f"No {kind} named '{name}'."]
+    if close:
+        parts.append(f"Did you mean '{close[0]}'?")
+    parts.append(f"Available: {', '.join(names) or 'none'}.")
+    return InputError(" ".join([*parts, fix]).strip())
+
+
+def bad_rows(problems: Sequence[str]) -> InputError:
+    """One error for all bad rows, so that a file is mended in one go."""
+    shown = list(problems[:MOST_PROBLEMS_SHOWN])
+    if len(problems) > len(shown):
+        shown.append(f"... and {len(problems) - len(shown)} more")
+    count = "this row" if len(problems) == 1 else f"these {len(problems)} rows"
+    return InputError("\n  ".join([f"Mend {count} and run the command again:", *shown]))
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, short enough to quote."""
+    lines = str(error).strip().splitlines()
+    return lines[0] if lines else type(error).__name__

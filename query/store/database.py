@@ -1,0 +1,140 @@
+"""Opening and changing results.duckdb.
+
+DuckDB lets a writer lock out every reader. So changes go to a copy, which then replaces the file in one step.
+"""
+
+import json
+import shutil
+import tempfile
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.resources import files
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from ctxsim.query.errors import StorageError, first_line
+from ctxsim.query.store.files import atomic_file, digest
+from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest, check_format
+
+Connection = duckdb.DuckDBPyConnection
+
+# Readable by DuckDB clients older than ours.
+STORAGE_VERSION = "v1.2.0"
+ROWS_PER_INSERT = 10_000
+
+
+class DatabaseBusy(StorageError):
+    """Another program has results.duckdb open for writing."""
+
+
+class DamagedDatabase(StorageError):
+    """results.duckdb is missing or unreadable. A build makes it again."""
+
+
+def _view_scripts() -> list[str]:
+    scripts = sorted(files("ctxsim.sql").iterdir(), key=lambda script: script.name)
+    return [s.read_text(encoding="utf-8") for s in scripts if s.name[0].isdigit() and s.name.endswith(".sql")]
+
+
+def install(connection: Connection) -> None:
+    """Create the tables if there are none, and bring the views and macros up to date."""
+    if not connection.sql("FROM duckdb_tables() WHERE table_name = 'ctxsim_meta'").fetchone():
+        connection.execute((files("ctxsim.sql") / "schema.sql").read_text(encoding="utf-8"))
+        connection.execute("INSERT INTO ctxsim_meta VALUES (?, '', ?)", [FORMAT_VERSION, Manifest().to_json()])
+    if not views_are_current(connection):
+        scripts = _view_scripts()
+        connection.execute("\n".join(["BEGIN;", *scripts, "COMMIT;"]))
+        connection.execute("UPDATE ctxsim_meta SET views = ?", [digest(scripts)])
+
+
+def views_are_current(connection: Connection) -> bool:
+    return connection.sql("SELECT views FROM ctxsim_meta").fetchall() == [(digest(_view_scripts()),)]
+
+
+def _connect() -> Connection:
+    spill = Path(tempfile.gettempdir()) / f"ctxsim-{uuid.uuid4().hex}"
+    connection = duckdb.connect(config={"temp_directory": str(spill), "autoinstall_known_extensions": False})
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def scratch_database() -> Connection:
+    """An empty database in memory, with every view and macro."""
+    connection = _connect()
+    install(connection)
+    return connection
+
+
+def _attach(path: Path, options: str) -> Connection:
+    # Attached to a new instance: duckdb.connect(path) would reuse one that still shows a replaced file.
+    connection = _connect()
+    literal = str(path).replace("'", "''")
+    try:
+        connection.execute(f"ATTACH '{literal}' AS results (TYPE duckdb, {options}); USE results")
+    except duckdb.Error as error:
+        connection.close()
+        if any(sign in str(error) for sign in ("lock on file", "used by another process", "file handle conflict")):
+            raise DatabaseBusy(
+                f"{path} is open in another program, such as a DuckDB shell. "
+                "Close it, or open it there with -readonly, and run the command again."
+            ) from error
+        raise
+    return connection
+
+
+def open_results(path: Path) -> tuple[Connection, Manifest]:
+    """A read-only connection, and the manifest that its tables reflect."""
+    try:
+        connection = _attach(path, "READ_ONLY")
+        [(version, manifest)] = connection.sql("SELECT format_version, manifest FROM ctxsim_meta").fetchall()
+    except (duckdb.Error, ValueError) as error:
+        if "Permission denied" in str(error):
+            raise StorageError(f"Cannot read {path}: permission denied. Check its owner and mode.") from error
+        cause = f"damaged ({first_line(error)})" if path.exists() else "missing"
+        raise DamagedDatabase(f"{path} is {cause}. Run `ctxsim index build` to make it again.") from error
+    check_format(version, path)
+    return connection, Manifest.from_json(manifest, path)
+
+
+@contextmanager
+def changing(path: Path) -> Iterator[Connection]:
+    """A writable copy of the database, users' tables and all, which replaces it if the block succeeds."""
+    with ExitStack() as held:
+        original = None
+        if path.exists():
+            if path.with_name(path.name + ".wal").exists():
+                # A shell that crashed left changes in a log, which a copy would lose.
+                with _attach(path, "READ_WRITE") as recovering:
+                    recovering.execute("CHECKPOINT")
+            # The read lock keeps writers out until the swap. Closing any handle on the file would release it.
+            original = held.enter_context(path.open("rb"))
+            held.enter_context(open_results(path)[0])
+        with atomic_file(path) as scratch:
+            if original:
+                with scratch.open("wb") as copy:
+                    shutil.copyfileobj(original, copy)
+                shutil.copymode(path, scratch)
+            with _attach(scratch, "READ_WRITE" if original else f"STORAGE_VERSION '{STORAGE_VERSION}'") as connection:
+                install(connection)
+                yield connection
+                connection.execute("CHECKPOINT")
+
+
+def insert_rows(connection: Connection, table: str, rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows that hold text. One JSON parameter is a hundred times faster than executemany."""
+    columns = {name: kind for name, kind, *_ in connection.sql(f"DESCRIBE {table}").fetchall()}
+    waiting = iter(rows)
+    while chunk := [dict(zip(columns, row, strict=True)) for row in islice(waiting, ROWS_PER_INSERT)]:
+        statement = f"INSERT INTO {table} SELECT unnest(from_json(?, '{json.dumps([columns])}'), max_depth := 2)"
+        connection.execute(statement, [json.dumps(chunk, allow_nan=False)])
+
+
+def insert_arrays(connection: Connection, table: str, columns: dict[str, np.ndarray]) -> None:
+    connection.register("incoming_arrays", {name: np.ascontiguousarray(array) for name, array in columns.items()})
+    connection.execute(f"INSERT INTO {table} BY NAME FROM incoming_arrays")
+    connection.unregister("incoming_arrays")

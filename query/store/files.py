@@ -1,0 +1,104 @@
+"""Writes that either happen whole or not at all, and checksums."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ctxsim.query.errors import StorageError
+
+SCRATCH_PREFIX = ".partial-"
+SEAL = "seal.json"
+
+
+def digest(*parts: Any) -> str:
+    """A short name for some content, safe as a file name."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def delete(path: Path) -> None:
+    """Remove a file or folder. A folder is renamed first, so that a kill never leaves half of it under its name."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path.rename(scratch_beside(path)))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def scratch_beside(path: Path) -> Path:
+    return path.with_name(SCRATCH_PREFIX + uuid.uuid4().hex)
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, which replaces `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = scratch_beside(path)
+    try:
+        yield scratch
+        _flush(scratch)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def sealed_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder, which becomes the immutable `path`, with its files' sizes and checksums."""
+    scratch = scratch_beside(path)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        seal = {file.name: {"bytes": file.stat().st_size, "sha256": checksum(file)} for file in scratch.iterdir()}
+        (scratch / SEAL).write_text(json.dumps(seal, indent=1, sort_keys=True))
+        for file in scratch.iterdir():
+            _flush(file)
+        delete(path)
+        scratch.rename(path)
+    finally:
+        delete(scratch)
+
+
+def damage(folder: Path, thorough: bool) -> str | None:
+    """What is wrong with a sealed folder, if anything. Without `thorough` only sizes are compared."""
+    try:
+        seal = json.loads((folder / SEAL).read_text())
+        if unsealed := {file.name for file in folder.glob("[!.]*")} - {SEAL, *seal}:
+            return f"{min(unsealed)} is not in its {SEAL}"
+        for name, recorded in seal.items():
+            if (folder / name).stat().st_size != recorded["bytes"]:
+                return f"{name} has the wrong size"
+            if thorough and checksum(folder / name) != recorded["sha256"]:
+                return f"{name} does not match its checksum"
+    except FileNotFoundError as error:
+        return f"{Path(error.filename).name} is missing"
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return f"{SEAL} is unreadable"
+    return None
+
+
+def damaged(path: Path, problem: str) -> StorageError:
+    return StorageError(f"{path} is damaged: {problem}. Run `ctxsim index build` to mend it.")
+
+
+def require_intact(folder: Path, thorough: bool = True) -> None:
+    if problem := damage(folder, thorough):
+        raise damaged(folder, problem)
+
+
+def sealed_children(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("[!.]*") if path.is_dir())
