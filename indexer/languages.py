@@ -1,0 +1,62 @@
+"""Language codes, and what the gloss template needs of each language."""
+
+import re
+from typing import NamedTuple
+
+from ctxsim.query.errors import InputError
+
+
+class Language(NamedTuple):
+    omw: str
+    copula: str
+
+
+# The languages of the Open Multilingual Wordnet 1.4. A colon stands in where "X is Y" has no such simple form.
+LANGUAGES = {
+    "ar": Language("arb", ":"),
+    "bg": Language("bul", "е"),
+    "ca": Language("cat", "és"),
+    "da": Language("dan", "er"),
+    "el": Language("ell", "είναι"),
+    "en": Language("eng", "is"),
+    "es": Language("spa", "es"),
+    "eu": Language("eus", ":"),
+    "fi": Language("fin", "on"),
+    "fr": Language("fra", "est"),
+    "gl": Language("glg", "é"),
+    "he": Language("heb", ":"),
+    "hr": Language("hrv", "je"),
+    "id": Language("ind", "adalah"),
+    "is": Language("isl", "er"),
+    "it": Language("ita", "è"),
+    "ja": Language("jpn", "は"),
+    "lt": Language("lit", "yra"),
+    "ms": Language("zsm", "ialah"),
+    "nb": Language("nob", "er"),
+    "nl": Language("nld", "is"),
+    "nn": Language("nno", "er"),
+    "pl": Language("pol", "to"),
+    "pt": Language("por", "é"),
+    "ro": Language("ron", "este"),
+    "sk": Language("slk", "je"),
+    "sl": Language("slv", "je"),
+    "sq": Language("als", "është"),
+    "sv": Language("swe", "är"),
+    "th": Language("tha", "คือ"),
+    "zh": Language("cmn", "是"),
+}
+WITHOUT_WORDNET = {"cs", "de", "et", "fa", "hi", "hu", "ko", "lv", "ru", "sr", "tr", "uk", "vi"}
+# As the end of a file's name these are more often words ("with_id") than languages.
+ALSO_WORDS = {"id", "is", "ms"}
+
+
+def language_code(given: str) -> str:
+    code = given.strip().lower()
+    if not re.fullmatch(r"[a-z]{2,3}", code):
+        raise InputError(f"'{given}' is not a language code. Give two or three letters, such as --lang hr.")
+    return next((short for short, language in LANGUAGES.items() if language.omw == code), code)
+
+
+def language_in_name(name: str) -> str | None:
+    suffix = name.rpartition("_")[2].lower() if "_" in name else ""
+    return suffix if suffix in (LANGUAGES.keys() | WITHOUT_WORDNET) - ALSO_WORDS else None
