@@ -1,0 +1,1 @@
+"""Transformers that turn marked texts into vectors. Only this package imports torch."""

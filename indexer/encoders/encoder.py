@@ -1,0 +1,145 @@
+"""One loaded model, turning jobs into shards."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+import transformers
+
+from ctxsim.indexer.encoders.alignment import Pass, Plan, Tokenizer, plan_passes
+from ctxsim.indexer.encoders.batches import Batch, Network, under_budget
+from ctxsim.indexer.encoders.loading import Checkpoint, choose_device
+from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
+from ctxsim.indexer.encoders.padded import PaddedNetwork
+from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line
+from ctxsim.query.records import Target
+from ctxsim.query.store.shards import ROW, Shard
+
+CPU_TOKEN_BUDGET = 1024
+MPS_TOKEN_BUDGET = 4096
+LARGEST_CUDA_TOKEN_BUDGET = 65536
+
+
+class Encoder:
+    @torch.no_grad()
+    def __init__(self, request: ModelRequest) -> None:
+        self.name = request.name
+        self.device = choose_device(request.device)
+        precision = request.precision
+        if precision == "auto":
+            precision = "float16" if self.device.type == "cuda" else "float32"
+        try:
+            checkpoint = Checkpoint(request)
+            self.network, self.tokenizer, depth = self._load(checkpoint, precision)
+            layers = tuple(sorted(request.layers or range(depth + 1)))
+            if layers[-1] > depth:
+                raise InputError(f"{self.name} has layers 0 to {depth}, so --layers cannot include {layers[-1]}.")
+            width, left_to_right = self._probe(depth)
+            self._streamline(layers[-1], precision)
+        except InputError:
+            raise
+        except Exception as error:
+            raise _cannot_load(self.name, error) from error
+        libraries = {"torch": str(torch.__version__), "transformers": transformers.__version__}
+        self.facts = ModelFacts(
+            checkpoint.revision, precision, layers, depth, width, left_to_right, str(self.device), libraries
+        )
+        self.token_budget = request.token_budget or self._default_budget()
+
+    def _load(self, checkpoint: Checkpoint, precision: str) -> tuple[Network, Tokenizer, int]:
+        dtype = torch.float32 if precision == "int8" else getattr(torch, precision)
+        if checkpoint.config.get("model_type") == "transfo-xl":
+            from ctxsim.indexer.encoders.transfo_xl import TransformerXL
+            from ctxsim.indexer.encoders.transfo_xl_files import load_tokenizer, load_weights
+
+            network = TransformerXL(checkpoint.config, load_weights(checkpoint), self.device, dtype)
+            return network, load_tokenizer(checkpoint), checkpoint.config["n_layer"]
+        model, tokenizer = checkpoint.load(dtype)
+        return PaddedNetwork(model.to(self.device)), tokenizer, model.config.num_hidden_layers
+
+    def _probe_batch(self, ids: list[int]) -> Batch:
+        return Batch([Pass(ids, None, {0: [0, 1]})], self.tokenizer.pad_id, self.device)
+
+    def _probe(self, depth: int) -> tuple[int, bool]:
+        """The width, and whether a token is blind to those after it. Configs do not say so reliably."""
+        one, other = (self.network.states(self._probe_batch([5, 6, last]), depth) for last in (7, 8))
+        if len(one) != depth + 1 or len({layer.shape for layer in one}) != 1:
+            raise ModelError("its hidden states are not one vector of one width for each token and layer")
+        return one[0].shape[1], torch.allclose(one[-1], other[-1], rtol=1e-6, atol=1e-7)
+
+    def _streamline(self, top: int, precision: str) -> None:
+        if isinstance(self.network, PaddedNetwork):
+            if self.device.type == "cpu" and can_pack(self.network.model.config):
+                self.network = PackedNetwork(self.network.model, top)
+            else:
+                self.network.drop_blocks_above(top, self._probe_batch([5, 6, 7]))
+
+    def _default_budget(self) -> int:
+        if self.device.type != "cuda":
+            return CPU_TOKEN_BUDGET if self.device.type == "cpu" else MPS_TOKEN_BUDGET
+        free, _ = torch.cuda.mem_get_info(self.device)
+        # Every layer's states, and the widest intermediates, at four bytes each; half the card stays spare.
+        bytes_per_token = (self.facts.layers[-1] + 16) * self.facts.width * 4
+        return max(512, min(LARGEST_CUDA_TOKEN_BUDGET, free // 2 // bytes_per_token))
+
+    def plan(self, targets: Sequence[Target]) -> Plan:
+        return plan_passes(targets, self.tokenizer, self.facts.left_to_right)
+
+    @torch.inference_mode()
+    def run(self, plan: Plan, advance: Callable[[float], None] = lambda share: None) -> Encoded:
+        """Encode a planned job. `advance` hears the share of it that each batch completes."""
+        vectors = np.empty((len(self.facts.layers), len(plan.rows), self.facts.width), np.float32)
+        total = sum(len(one.ids) for one in plan.passes)
+        waiting = list(under_budget(plan.passes, self.token_budget, self.network.padded))
+        while waiting:
+            passes = waiting.pop(0)
+            if self._try_batch(passes, vectors):
+                advance(sum(len(one.ids) for one in passes) / total)
+            else:
+                self._back_off(passes)
+                left = [one for batch in (passes, *waiting) for one in batch]
+                waiting = list(under_budget(left, self.token_budget, self.network.padded))
+        return Encoded(Shard(np.array(plan.rows, ROW), self._for_storage(vectors)), plan.failures)
+
+    def _try_batch(self, passes: list[Pass], vectors: np.ndarray) -> bool:
+        """False if memory ran out. Returning lets go of the failed batch's tensors before the next try."""
+        try:
+            batch = Batch(passes, self.tokenizer.pad_id, self.device)
+            states = self.network.states(batch, self.facts.layers[-1])
+            pooled = torch.stack([batch.pool(states[layer]) for layer in self.facts.layers])
+            vectors[:, batch.rows] = pooled.cpu().numpy()
+        except (RuntimeError, MemoryError) as error:
+            if not _out_of_memory(error):
+                raise
+            return False
+        return True
+
+    def _back_off(self, passes: list[Pass]) -> None:
+        if len(passes) == 1:
+            raise ModelError(
+                f"{self.name} runs out of memory on {self.device} with one text of {len(passes[0].ids)} tokens. "
+                "Free some memory, or use another --device or a smaller model."
+            )
+        self.token_budget = max(1, sum(len(one.ids) for one in passes) // 2)
+        if self.device.type == "cuda":
+            torch.cuda.empty_cache()
+
+    def _for_storage(self, vectors: np.ndarray) -> np.ndarray:
+        largest = np.abs(vectors).max(initial=0)
+        if not np.isfinite(largest):
+            fix = "Check its weights" if self.facts.precision == "float32" else "Build with --precision float32"
+            raise ModelError(f"{self.name} gives infinite or NaN vectors in {self.facts.precision}. {fix}.")
+        return vectors if largest > np.finfo(np.float16).max else vectors.astype(np.float16)
+
+
+def _out_of_memory(error: Exception) -> bool:
+    said = str(error).lower()
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "out of memory" in said or "allocate mem" in said
+
+
+def _cannot_load(name: str, error: Exception) -> ModelError:
+    if "trust_remote_code" in str(error):
+        return ModelError(f"{name} needs to run code of its own. If you trust it, pass --trust-remote-code.")
+    fix = "" if isinstance(error, CtxsimError) else " Check the name and the connection, or give a local folder."
+    return ModelError(f"Cannot load {name}: {first_line(error).rstrip('.')}.{fix}")

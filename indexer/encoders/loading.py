@@ -1,0 +1,98 @@
+"""Load a model and its tokenizer from the hub or a folder."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import cached_file
+
+from ctxsim.indexer.encoders.alignment import Tokenizer, Tokens
+from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.revisions import folder_revision
+from ctxsim.query.errors import InputError, ModelError
+
+# For models that state no limit, or one so high that attention would not fit in memory.
+LONGEST_SEQUENCE = 2048
+
+
+def silence_libraries() -> None:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+
+
+def choose_device(name: str) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        return torch.device(next(kind for kind in present if present[kind]))
+    kind, _, number = name.partition(":")
+    if kind not in present or (number and not number.isdigit()):
+        raise InputError(f"'{name}' is not a device. Use --device auto, cpu, mps, cuda or cuda:N.")
+    if not present[kind] or (kind == "cuda" and int(number or 0) >= torch.cuda.device_count()):
+        raise InputError(f"torch finds no {name} device here. Use --device auto or --device cpu.")
+    return torch.device(name)
+
+
+class Checkpoint:
+    """A model's files, pinned to one revision."""
+
+    def __init__(self, request: ModelRequest) -> None:
+        local = folder_revision(request.name)
+        self.name = str(Path(request.name).expanduser()) if local else request.name
+        self._hub_revision = None if local else request.revision
+        self._trust_remote_code = request.trust_remote_code
+        config = self.file("config.json")
+        if config is None:
+            raise ModelError("it has no config.json")
+        self.config: dict[str, Any] = json.loads(config.read_text(encoding="utf-8"))
+        # The hub's cache names each snapshot's folder after its commit.
+        self.revision = local or config.parent.name
+
+    def file(self, name: str) -> Path | None:
+        path = cached_file(self.name, name, revision=self._hub_revision, _raise_exceptions_for_missing_entries=False)
+        return Path(path) if path else None
+
+    def load(self, dtype: torch.dtype) -> tuple[Any, Tokenizer]:
+        options = {"revision": self._hub_revision, "trust_remote_code": self._trust_remote_code}
+        model, report = transformers.AutoModel.from_pretrained(
+            self.name, dtype=dtype, output_loading_info=True, **options
+        )
+        # transformers fills missing weights with random numbers, which would give plausible nonsense.
+        if missing := [key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))]:
+            raise ModelError(f"its checkpoint lacks {len(missing)} weights, such as {min(missing)}")
+        if model.config.is_encoder_decoder:
+            model = model.get_encoder()
+        model.config.use_cache = False
+        return model.eval(), _adapt(transformers.AutoTokenizer.from_pretrained(self.name, **options), model)
+
+
+def _adapt(tokenizer: Any, model: Any) -> Tokenizer:
+    if not tokenizer.is_fast:
+        raise ModelError("its tokenizer gives no character offsets; convert it to a tokenizer.json")
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise ModelError("it has no tokenizer files; save the tokenizer beside the weights")
+
+    def split(texts: list[str]) -> list[Tokens]:
+        batch = tokenizer(texts, truncation=False, padding=False, verbose=False)
+        return [
+            Tokens(
+                one.ids,
+                [None if part is None else span for span, part in zip(one.offsets, one.sequence_ids, strict=True)],
+                one.type_ids if "token_type_ids" in batch else None,
+            )
+            for one in batch.encodings
+        ]
+
+    return Tokenizer(split, tokenizer.unk_token_id, tokenizer.pad_token_id or 0, _length_limit(tokenizer, model))
+
+
+def _length_limit(tokenizer: Any, model: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    # RoBERTa and its kin number positions from after the padding index.
+    padding = getattr(getattr(getattr(model, "embeddings", None), "position_embeddings", None), "padding_idx", None)
+    if padding is not None:
+        positions -= padding + 1
+    return int(min(limit for limit in (positions, tokenizer.model_max_length, LONGEST_SEQUENCE) if limit > 0))

@@ -1,0 +1,1 @@
+"""WordNet: finding it, and looking up senses and relations."""

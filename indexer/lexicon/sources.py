@@ -1,0 +1,79 @@
+"""Find WordNet and the Open Multilingual Wordnet (OMW) on this machine."""
+
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import nltk
+
+from ctxsim.indexer.cache import cache_folder
+from ctxsim.query.errors import InputError
+from ctxsim.query.store.files import SEAL, damage, digest, sealed_folder
+
+SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/share/wordnet-3.0/dict", "/usr/local/WordNet-3.0/dict")
+LEXICOGRAPHER_FILES = 45
+
+Source = Path | zipfile.Path
+
+
+def download_folder() -> Path:
+    return cache_folder() / "nltk_data"
+
+
+def _named_folder(named: Path | None) -> Path | None:
+    name = named or os.environ.get("CTXSIM_WORDNET")
+    return Path(name).expanduser() if name else None
+
+
+def _corpus_copies(roots: list[Path], corpus: str) -> Iterator[Source]:
+    for root in roots:
+        for parent in (root / "corpora", root):
+            if os.path.isdir(parent / corpus):  # noqa: PTH112  (unlike Path.is_dir, false where access is denied)
+                yield parent / corpus
+            elif zipfile.is_zipfile(parent / f"{corpus}.zip"):
+                yield zipfile.Path(parent / f"{corpus}.zip", f"{corpus}/")
+
+
+def _usual_roots() -> list[Path]:
+    return [*map(Path, nltk.data.path), download_folder()]
+
+
+def wordnet_copies(named: Path | None) -> list[Source]:
+    """Every copy found, best first. A folder that the user names is the only candidate."""
+    if folder := _named_folder(named):
+        places = [folder, folder / "dict", *_corpus_copies([folder], "wordnet")]
+    else:
+        places = [*_corpus_copies(_usual_roots(), "wordnet"), download_folder() / "debian", *map(Path, SYSTEM_FOLDERS)]
+    copies = [place for place in places if (place / "data.noun").is_file()]
+    if folder and not copies:
+        raise InputError(f"{folder} holds no WordNet. Name the folder that has data.noun, or an nltk_data folder.")
+    return copies
+
+
+def omw_table(named: Path | None, code: str) -> Source | None:
+    """The OMW 1.4 table of a language, by its three-letter code."""
+    folder = _named_folder(named)
+    for copy in _corpus_copies([folder, folder.parent] if folder else _usual_roots(), "omw-1.4"):
+        for project in sorted((child for child in copy.iterdir() if child.is_dir()), key=lambda child: child.name):
+            if (project / f"wn-data-{code}.tab").is_file():
+                return project / f"wn-data-{code}.tab"
+    return None
+
+
+def private_copy(source: Source) -> Path:
+    """A plain copy in the cache. NLTK refuses files that are hard-linked or that others can write."""
+    origin = Path(source.root.filename or "") if isinstance(source, zipfile.Path) else source / "data.noun"
+    copy = cache_folder() / "wordnet" / digest(str(origin.resolve()), origin.stat().st_mtime_ns)
+    if not (copy / SEAL).exists() or damage(copy, thorough=False):
+        with sealed_folder(copy) as scratch:
+            # NLTK needs this file, which Debian's copy lacks. ctxsim never reads the names.
+            (scratch / "lexnames").write_text("".join(f"{n:02} file{n} 0\n" for n in range(LEXICOGRAPHER_FILES)))
+            for file in source.iterdir():
+                if file.is_file() and file.name.startswith(("data.", "index.", "cntlist", "lexnames", "adj.", "adv.", "noun.", "verb.")):
+                    with file.open("rb") as original, (scratch / file.name).open("wb") as target:
+                        shutil.copyfileobj(original, target)
+            for written in (scratch, *scratch.iterdir()):
+                written.chmod(0o700 if written.is_dir() else 0o600)
+    return copy

@@ -1,0 +1,124 @@
+"""Candidate senses from WordNet, through NLTK."""
+
+import functools
+import io
+import unicodedata
+import warnings
+from pathlib import Path
+from typing import Any
+
+import nltk
+from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
+
+from ctxsim.indexer.languages import LANGUAGES
+from ctxsim.indexer.lexicon import sources
+from ctxsim.indexer.lexicon.relations import relations_between
+from ctxsim.query.errors import ModelError, first_line
+from ctxsim.query.records import Dataset, Lexicon, Sense, Word
+
+# OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
+PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}
+
+
+class NoWordNet(ModelError):
+    """WordNet is not installed for a language."""
+
+
+class _Reader(WordNetCorpusReader):
+    def map_wn(self, version: str = "wordnet") -> None:
+        """NLTK would look for its own corpus here, to map offsets that ctxsim never uses."""
+
+
+@functools.cache
+def _read(folder: Path) -> Any:
+    nltk.data.path.append(str(folder))  # NLTK reads only below the folders on this list.
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _Reader(str(folder), None)
+    except (OSError, ValueError, WordNetError) as error:
+        raise ModelError(f"WordNet cannot be read: {first_line(error)}. Name a whole copy with --wordnet.") from error
+
+
+def _has_princeton_offsets(reader: Any) -> bool:
+    try:
+        return all(reader.synset(name).offset() == offset for name, offset in PRINCETON_OFFSETS.items())
+    except WordNetError:
+        return False
+
+
+class WordNet:
+    """One language's senses. Other languages than English find English synsets through OMW."""
+
+    def __init__(self, lang: str, folder: Path | None = None) -> None:
+        if lang not in LANGUAGES:
+            raise NoWordNet(f"The Open Multilingual Wordnet has no language '{lang}'.")
+        self.language = LANGUAGES[lang]
+        readers = (_read(sources.private_copy(copy)) for copy in sources.wordnet_copies(folder))
+        if lang == "en":
+            self.reader: Any = next(readers, None)
+            if self.reader is None:
+                raise NoWordNet(
+                    "WordNet is not installed. Run `ctxsim data fetch wordnet`, `python -m nltk.downloader wordnet` "
+                    "or `apt-get install wordnet-base`, or name a copy with --wordnet."
+                )
+            self.source = f"WordNet {self.reader.get_version()}"
+            return
+        table = sources.omw_table(folder, self.language.omw)
+        self.reader = table and next(filter(_has_princeton_offsets, readers), None)
+        if not table or self.reader is None:
+            raise NoWordNet(
+                f"Senses for '{lang}' need the Open Multilingual Wordnet 1.4 and NLTK's own WordNet 3.0. "
+                "Run `ctxsim data fetch omw` or `python -m nltk.downloader wordnet omw-1.4`."
+            )
+        self.source = "WordNet 3.0, OMW 1.4"
+        if self.language.omw not in self.reader.provenances:
+            self.reader.custom_lemmas(io.StringIO(table.read_text(encoding="utf-8")), self.language.omw)
+            self.reader.provenances[self.language.omw] = "omw"
+
+    def _synsets(self, word: Word) -> list[Any]:
+        spelling = unicodedata.normalize("NFC", "_".join(word.lemma.split()))
+        # NLTK warns about, and gives None for, an OMW entry that points at no synset.
+        with warnings.catch_warnings(action="ignore"):
+            return [synset for synset in self.reader.synsets(spelling, lang=self.language.omw) if synset]
+
+    def _frequency(self, word: Word, synset: Any) -> int:
+        """How often the sense is tagged in WordNet's corpus. For other languages, with any English word."""
+        if self.language.omw != "eng":
+            return sum(lemma.count() for lemma in synset.lemmas())
+        spelling = word.lemma.lower().replace(" ", "_")
+        forms = {spelling, *self.reader._morphy(spelling, _part_of_speech(synset))}
+        return sum(lemma.count() for lemma in synset.lemmas() if lemma.name().lower() in forms)
+
+    def senses(self, word: Word, k: int) -> list[Sense]:
+        """WordNet's first k senses, and the k most frequent of the word's part of speech."""
+        synsets = self._synsets(word)
+        distinct = list(dict.fromkeys(synsets))
+        fitting = [synset for synset in distinct if _part_of_speech(synset) == word.pos] or distinct
+        by_frequency = sorted(fitting, key=lambda synset: -self._frequency(word, synset))
+        senses = (
+            Sense(
+                synset.name(),
+                synset.definition(),
+                synsets.index(synset) + 1,
+                by_frequency.index(synset) + 1 if synset in by_frequency else 0,
+            )
+            for synset in distinct
+        )
+        return [sense for sense in senses if sense.rank <= k or 0 < sense.pos_rank <= k]
+
+    def lexicon(self, dataset: Dataset, k: int) -> Lexicon:
+        pairs = dict.fromkeys((slot.first.word, slot.second.word) for slot in dataset.slots())
+        senses = {word: self.senses(word, k) for word in dict.fromkeys(word for pair in pairs for word in pair)}
+        synsets = {sense.synset: self.reader.synset(sense.synset) for found in senses.values() for sense in found}
+        relations = {
+            (one.synset, other.synset): related
+            for first, second in pairs
+            for one in senses[first]
+            for other in senses[second]
+            if (related := relations_between(synsets[one.synset], synsets[other.synset]))
+        }
+        return Lexicon(k, self.source, self.language.copula, senses, relations)
+
+
+def _part_of_speech(synset: Any) -> str:
+    return "a" if synset.pos() == "s" else synset.pos()

@@ -1,0 +1,20 @@
+"""Fixed, model-written prose from which each model's means and deviations are taken.
+
+Statistics from a data set itself would be noise for a file of three pairs, and would tie each score to the other rows.
+"""
+
+import re
+from importlib.resources import files
+
+from ctxsim.query.records import Target
+
+# Four letters or more leaves out most function words, which are rarely targets.
+CONTENT_WORD = re.compile(r"\w{4,}")
+
+
+def reference_targets(lang: str) -> list[Target]:
+    """The words of the language's text, or of all the texts for a language that has none."""
+    texts = {file.name: file for file in files(__name__).iterdir() if file.name.endswith(".txt")}
+    names = [f"{lang}.txt"] if f"{lang}.txt" in texts else sorted(texts)
+    lines = [line for name in names for line in texts[name].read_text(encoding="utf-8").splitlines()]
+    return [Target(line, word.span()) for line in lines for word in CONTENT_WORD.finditer(line)]

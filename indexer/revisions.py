@@ -1,0 +1,16 @@
+"""What identifies a model's weights, without loading them."""
+
+from pathlib import Path
+
+from ctxsim.query.store.files import checksum, digest
+
+MODEL_FILE_SUFFIXES = {".json", ".safetensors", ".bin", ".txt", ".model", ".pkl", ".py"}
+
+
+def folder_revision(name: str) -> str | None:
+    """A digest of a local model's files, or None where `name` is no folder."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        return None
+    files = sorted(file for file in folder.iterdir() if file.is_file() and file.suffix in MODEL_FILE_SUFFIXES)
+    return "files:" + digest([(file.name, checksum(file)) for file in files])

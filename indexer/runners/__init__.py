@@ -1,0 +1,29 @@
+"""Where encoding runs: in a child process, or on Ray workers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
+
+from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.query.records import Target
+
+Job = list[Target]
+Advance = Callable[[Job, float], None]
+
+
+class Runner(Protocol):
+    facts: ModelFacts
+
+    def encode(self, jobs: Iterable[Job], advance: Advance) -> Iterator[Encoded]:
+        """Results in any order. `advance` hears each share of a job as it is done."""
+
+    def close(self) -> None: ...
+
+
+def start_runner(request: ModelRequest, ray_address: str | None) -> Runner:
+    if ray_address:
+        from ctxsim.indexer.runners.cluster import RayRunner
+
+        return RayRunner(request, ray_address)
+    from ctxsim.indexer.runners.process import ProcessRunner
+
+    return ProcessRunner(request)

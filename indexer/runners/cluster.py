@@ -1,0 +1,129 @@
+"""Ray workers, each holding the model. Vectors come back to the build, so the workers need no shared disk."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.indexer.runners import Advance, Job
+from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line
+
+log = logging.getLogger(__name__)
+
+MOST_CPUS_PER_WORKER = 8
+DEATHS_PER_WORKER = 3
+SECONDS_BEFORE_WARNING = 300
+
+
+class Worker:
+    def load(self, request: ModelRequest) -> ModelFacts:
+        from ctxsim.indexer.encoders.encoder import Encoder
+
+        self.encoder = Encoder(request)
+        return self.encoder.facts
+
+    def encode(self, job: Job) -> Encoded:
+        return self.encoder.run(self.encoder.plan(job))
+
+
+def _join(address: str) -> Any:
+    # Ray would start a cluster of its own for "local", and a starting head node probes cloud metadata addresses.
+    if address == "local":
+        raise InputError("--ray joins a running cluster. Give its HOST:PORT, or leave --ray out for one machine.")
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    if address.startswith(("127.", "localhost:", "[::1]")):
+        # Keeps Ray on loopback. Otherwise it finds its own address by opening a socket towards a public DNS server.
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    try:
+        import ray
+    except ImportError as error:
+        raise InputError("--ray needs Ray. Install ctxsim with its extra: pip install '.[ray]'") from error
+    if not ray.is_initialized():
+        try:
+            ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise InputError(f"Cannot join Ray at {address}: {first_line(error)} Check that it is running.") from error
+    return ray
+
+
+class RayRunner:
+    def __init__(self, request: ModelRequest, address: str) -> None:
+        self._ray = ray = _join(address)
+        folder = Path(request.name).expanduser()
+        self._request = replace(request, name=str(folder.resolve())) if folder.is_dir() else request
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        self._size = 0 if request.device == "cpu" else sum(int(node.get("GPU", 0)) for node in nodes)
+        if self._size:
+            self._worker_class = ray.remote(num_gpus=1)(Worker)
+        else:
+            counts = [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]
+            if not counts:
+                raise InputError(f"The Ray cluster at {address} has no CPUs or GPUs. Start a worker node.")
+            cpus = max(1, min(MOST_CPUS_PER_WORKER, min(counts) // 2))
+            self._size = sum(count // cpus for count in counts)
+            self._worker_class = ray.remote(num_cpus=cpus)(Worker)
+        self._idle: list[Any] = []
+        self._busy: dict[Any, tuple[Any, Job | None]] = {}
+        self._retries: deque[Job] = deque()
+        self._deaths = 0
+        try:
+            # The first worker settles the revision and precision, which the others must then share.
+            self._start_worker()
+            while not isinstance(facts := self._next_answer()[1], ModelFacts):
+                pass
+            self.facts = facts
+            self._request = replace(self._request, revision=facts.revision, precision=facts.precision)
+            for _ in range(self._size - 1):
+                self._start_worker()
+        except BaseException:
+            self.close()
+            raise
+
+    def _start_worker(self) -> None:
+        worker = self._worker_class.remote()
+        self._busy[worker.load.remote(self._request)] = worker, None
+
+    def _next_answer(self) -> tuple[Job | None, Any]:
+        while not (ready := self._ray.wait(list(self._busy), timeout=SECONDS_BEFORE_WARNING)[0]):
+            log.warning("Still waiting for Ray. `ray status` shows whether the cluster has room.")
+        worker, job = self._busy.pop(ready[0])
+        try:
+            answer = self._ray.get(ready[0])
+        except self._ray.exceptions.RayTaskError as error:
+            if isinstance(error.cause, CtxsimError):
+                raise error.cause from None
+            raise ModelError(f"A Ray worker failed: {first_line(error.cause)}. Check its environment.") from error
+        except self._ray.exceptions.RayError as error:
+            self._deaths += 1
+            if self._deaths > DEATHS_PER_WORKER * self._size:
+                raise ModelError("Ray workers keep dying. Check their memory and that they have ctxsim.") from error
+            log.warning("A Ray worker died. Its work goes to another.")
+            self._retries += [job] if job else []
+            self._start_worker()
+            return None, None
+        self._idle.append(worker)
+        return job, answer
+
+    def encode(self, jobs: Iterable[Job], advance: Advance) -> Iterator[Encoded]:
+        waiting = iter(jobs)
+        upcoming = next(waiting, None)
+        while upcoming or self._retries or any(job for _, job in self._busy.values()):
+            if self._idle and (upcoming or self._retries):
+                job, upcoming = (self._retries.popleft(), upcoming) if self._retries else (upcoming, next(waiting, None))
+                worker = self._idle.pop()
+                self._busy[worker.encode.remote(job)] = worker, job
+                continue
+            job, answer = self._next_answer()
+            if job:
+                advance(job, 1)
+                yield answer
+            elif answer and answer.revision != self.facts.revision:
+                raise ModelError(f"{self._request.name} differs between Ray nodes. Give each the same files.")
+
+    def close(self) -> None:
+        for worker in [*self._idle, *(worker for worker, _ in self._busy.values())]:
+            self._ray.kill(worker)

@@ -1,0 +1,55 @@
+"""The child of a ProcessRunner. It reads a request and then jobs from its parent, and never touches the index."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ctxsim.query.errors import CtxsimError
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not get among the answers.
+    questions = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    messages: queue.Queue[Any] = queue.Queue()
+    tokenising = ThreadPoolExecutor(1)
+
+    def answer(message: object) -> None:
+        pickle.dump(message, answers, protocol=5)
+        answers.flush()
+
+    def listen() -> None:
+        try:
+            messages.put(pickle.load(questions))
+            while True:
+                job = pickle.load(questions)
+                messages.put(tokenising.submit(encoder.plan, job))
+        finally:
+            os._exit(0)  # The parent has gone, however it went.
+
+    threading.Thread(target=listen, daemon=True).start()
+    from ctxsim.indexer.encoders.encoder import Encoder
+    from ctxsim.indexer.encoders.loading import silence_libraries
+
+    silence_libraries()
+    try:
+        encoder = Encoder(messages.get())
+        answer(encoder.facts)
+        while True:
+            answer(encoder.run(messages.get().result(), answer))
+    except CtxsimError as error:
+        answer(error)
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}".replace("\n", " "), file=sys.stderr, flush=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    serve()
