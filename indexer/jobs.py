@@ -7,6 +7,9 @@ from ctxsim.query.records import Target
 from ctxsim.query.store.shards import Shard
 
 PRECISIONS = ("float32", "float16", "bfloat16", "int8")
+# Some seconds of a CPU's work: little to lose in a crash, and enough to fill batches.
+JOB_ROWS = 1024
+JOB_CHARACTERS = 40_000
 
 
 @dataclass(frozen=True)
@@ -42,16 +45,18 @@ class Encoded:
     failures: dict[Target, str] = field(default_factory=dict)
 
 
-def split_into_jobs(targets: Iterable[Target], rows: int) -> Iterator[list[Target]]:
-    """Lists of about `rows` distinct targets. All targets of one text stay together, to share one pass."""
+def split_into_jobs(targets: Iterable[Target], scale: int = 1) -> Iterator[list[Target]]:
+    """Lists of distinct targets, each to become a shard. All targets of one text stay together, to share one pass."""
     by_text: dict[str, list[Target]] = {}
     for target in dict.fromkeys(targets):
         by_text.setdefault(target.text, []).append(target)
     job: list[Target] = []
-    for group in by_text.values():
+    characters = 0
+    for text, group in by_text.items():
         job += group
-        if len(job) >= rows:
+        characters += len(text)
+        if len(job) >= scale * JOB_ROWS or characters >= scale * JOB_CHARACTERS:
             yield job
-            job = []
+            job, characters = [], 0
     if job:
         yield job

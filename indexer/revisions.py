@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ctxsim.query.store.files import checksum, digest
 
+FOLDER_PREFIX = "files:"
 MODEL_FILE_SUFFIXES = {".json", ".safetensors", ".bin", ".txt", ".model", ".pkl", ".py"}
 
 
@@ -13,4 +14,4 @@ def folder_revision(name: str) -> str | None:
     if not folder.is_dir():
         return None
     files = sorted(file for file in folder.iterdir() if file.is_file() and file.suffix in MODEL_FILE_SUFFIXES)
-    return "files:" + digest([(file.name, checksum(file)) for file in files])
+    return FOLDER_PREFIX + digest([(file.name, checksum(file)) for file in files])

@@ -9,11 +9,15 @@ Span = tuple[int, int]
 
 
 class Target(NamedTuple):
-    """A span of text to encode. `partner` is the span it is compared with, when that is in the same text."""
+    """A span of text to encode. `partner` is the span it is compared with, when that is in the same text.
+
+    A span that is longer than the model's limit is an error, unless it `may_be_trimmed`.
+    """
 
     text: str
     span: Span
     partner: Span | None = None
+    may_be_trimmed: bool = False
 
     def key(self, cut: bool = False) -> bytes:
         """The content key of its vector. The window of a text that had to be cut depends on the partner too."""
@@ -97,7 +101,7 @@ class Lexicon:
             first, last = (sense.definition, word.lemma) if left_to_right else (word.lemma, sense.definition)
             head, tail = (0, len(first)), (len(text) - len(last), len(text))
             words.append(Target(text, tail if left_to_right else head))
-            definitions.append(Target(text, head if left_to_right else tail))
+            definitions.append(Target(text, head if left_to_right else tail, may_be_trimmed=True))
         return words, definitions
 
 

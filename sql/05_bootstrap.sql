@@ -62,3 +62,7 @@ CREATE OR REPLACE MACRO paired(source_a, source_b, resamples := 1000, seed := 0)
         least(1, 2 * (1 + least(count(*) FILTER (resample > 0 AND a <= b), count(*) FILTER (resample > 0 AND a >= b)))
             / (1 + count(a - b) FILTER (resample > 0))) AS p_value
     FROM paired_values GROUP BY metric HAVING bool_or(resample = 0);
+
+-- One end of the 95% Wilson interval of a share among n: side is -1 or 1. For accuracy, whose threshold is fitted.
+CREATE OR REPLACE MACRO wilson(share, n, side) AS
+    (share + 1.96 ^ 2 / (2 * n) + side * 1.96 * sqrt(share * (1 - share) / n + (0.98 / n) ^ 2)) / (1 + 1.96 ^ 2 / n);

@@ -70,6 +70,8 @@ def _plan_text(plan: Plan, targets: list[Target], tokens: Tokens, tokenizer: Tok
     seen = set()
     for target in targets:
         own = overlapping(tokens.offsets, target.span)
+        if target.may_be_trimmed:
+            own = own[:room]
         if not own:
             plan.failures[target] = "the tokenizer leaves the target no token; mark a word that it can read"
         elif own[-1] - own[0] >= room:

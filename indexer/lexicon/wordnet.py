@@ -10,7 +10,7 @@ from typing import Any
 import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
-from ctxsim.indexer.languages import LANGUAGES
+from ctxsim.query.languages import LANGUAGES
 from ctxsim.indexer.lexicon import sources
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.query.errors import ModelError, first_line
@@ -72,7 +72,8 @@ class WordNet:
             )
         self.source = "WordNet 3.0, OMW 1.4"
         if self.language.omw not in self.reader.provenances:
-            self.reader.custom_lemmas(io.StringIO(table.read_text(encoding="utf-8")), self.language.omw)
+            with warnings.catch_warnings(action="ignore"):
+                self.reader.custom_lemmas(io.StringIO(table.read_text(encoding="utf-8")), self.language.omw)
             self.reader.provenances[self.language.omw] = "omw"
 
     def _synsets(self, word: Word) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ctxsim.indexer.languages import language_code, language_in_name
+from ctxsim.query.languages import language_code, language_in_name
 from ctxsim.indexer.readers import formats
 from ctxsim.indexer.readers.tables import Table
 from ctxsim.query.errors import InputError

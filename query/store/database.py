@@ -17,7 +17,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from ctxsim.query.errors import StorageError, first_line
+from ctxsim.query.errors import InputError, StorageError, first_line
 from ctxsim.query.store.files import atomic_file, digest
 from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest, check_format
 
@@ -134,7 +134,18 @@ def insert_rows(connection: Connection, table: str, rows: Iterable[Sequence[Any]
         connection.execute(statement, [json.dumps(chunk, allow_nan=False)])
 
 
-def insert_arrays(connection: Connection, table: str, columns: dict[str, np.ndarray]) -> None:
+def insert_arrays(
+    connection: Connection, table: str, columns: dict[str, np.ndarray], constants: dict[str, str] | None = None
+) -> None:
     connection.register("incoming_arrays", {name: np.ascontiguousarray(array) for name, array in columns.items()})
-    connection.execute(f"INSERT INTO {table} BY NAME FROM incoming_arrays")
+    selected = ", ".join(["*", *(f"${name} AS {name}" for name in constants or ())])
+    connection.execute(f"INSERT INTO {table} BY NAME SELECT {selected} FROM incoming_arrays", constants)
     connection.unregister("incoming_arrays")
+
+
+def run_query(connection: Connection, query: str, parameters: Any = None) -> Connection:
+    """Execute a query whose arguments come from a user, and may be refused by the macro that it calls."""
+    try:
+        return connection.execute(query, parameters)
+    except duckdb.InvalidInputException as error:
+        raise InputError(first_line(error).removeprefix("Invalid Input Error: ")) from error

@@ -9,6 +9,8 @@ from ctxsim.query.errors import InputError, StorageError, unknown
 from ctxsim.query.store.files import digest
 
 FORMAT_VERSION = 1
+# Raise this when a method's numbers change, so that the next build scores everything again.
+SCORING_VERSION = 1
 
 
 class DamagedManifest(StorageError):
@@ -42,6 +44,8 @@ class Encoding:
 
 @dataclass
 class ModelEntry:
+    """`earlier_ids` names the folders of its vectors in other revisions, precisions or layers."""
+
     revision: str
     precision: str
     layers: list[int]
@@ -51,6 +55,7 @@ class ModelEntry:
     device: str
     libraries: dict[str, str]
     datasets: dict[str, Encoding] = field(default_factory=dict)
+    earlier_ids: list[str] = field(default_factory=list)
 
     @property
     def id(self) -> str:
@@ -89,6 +94,13 @@ class Manifest:
     def senses(self, model: str, dataset: str) -> int:
         """The largest K that can be scored."""
         return self.datasets[dataset].senses if self.models[model].datasets[dataset].senses else 0
+
+    def made_from(self, dataset: str, model: str) -> str:
+        """Changes whenever the model's scores on the data set would."""
+        return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id)
+
+    def recipes(self) -> dict[str, str]:
+        return {name: entry.recipe for name, entry in self.systems.items() if entry.recipe}
 
     def to_json(self) -> str:
         content = asdict(self)

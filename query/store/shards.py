@@ -1,7 +1,7 @@
 """Vectors, kept in immutable shards and found by content key."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,6 +52,9 @@ class ShardSet:
         """The position of a target's vector, or -1."""
         position = self._positions.get(target.key())
         return self._positions.get(target.key(cut=True), -1) if position is None else position
+
+    def lacking(self, targets: Iterable[Target]) -> list[Target]:
+        return [target for target in targets if self.find(target) < 0]
 
     def locate(self, targets: Sequence[Target]) -> np.ndarray:
         positions = np.fromiter(map(self.find, targets), np.int64, len(targets))

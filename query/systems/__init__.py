@@ -1,0 +1,1 @@
+"""Systems: named recipes, held as TOML, that combine measures. Each .toml file here is a built-in one."""

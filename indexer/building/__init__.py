@@ -1,0 +1,1 @@
+"""`ctxsim index build`."""

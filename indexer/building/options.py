@@ -1,0 +1,51 @@
+"""What a build was asked for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxsim.indexer.jobs import PRECISIONS
+from ctxsim.query.errors import InputError, unknown
+
+DEFAULT_SENSES = 5
+MOST_SENSES = 100
+
+# Hears a label, the work done and the work in all.
+Progress = Callable[[str, float, float], None]
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    files: Sequence[Path]
+    models: Sequence[str]
+    systems: Sequence[str]
+    gold: Sequence[Path]
+    name: str | None
+    lang: str | None
+    encoding: str | None
+    senses: int | None
+    wordnet: Path | None
+    layers: Sequence[int] | None
+    precision: str
+    device: str
+    token_budget: int | None
+    ray: str | None
+    trust_remote_code: bool
+    allow_missing: bool
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        if self.gold and len(self.gold) != len(self.files):
+            raise InputError(f"There are {len(self.files)} files and {len(self.gold)} --gold. Give one for each, in order.")
+        if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
+            raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
+        if self.senses is not None and not 0 <= self.senses <= MOST_SENSES:
+            raise InputError(f"--senses is {self.senses}. Give a number from 0 to {MOST_SENSES}.")
+        if self.layers is not None and min(self.layers, default=-1) < 0:
+            raise InputError("--layers counts from 0, the embeddings. Give some such as 0,9-12.")
+        if self.token_budget is not None and self.token_budget < 1:
+            raise InputError("--token-budget is the number of tokens in a batch. Give 1 or more.")
+        if self.precision not in ("auto", *PRECISIONS):
+            raise unknown("precision", self.precision, ("auto", *PRECISIONS))
+        if not all(model.strip() for model in self.models):
+            raise InputError("--model is empty. Give a Hugging Face name or a folder.")

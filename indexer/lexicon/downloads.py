@@ -1,0 +1,88 @@
+"""Download WordNet from whichever of its publishers this machine can reach."""
+
+import logging
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ctxsim.indexer.downloads import download
+from ctxsim.indexer.lexicon.sources import download_folder
+from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
+from ctxsim.query.errors import CtxsimError, first_line
+
+log = logging.getLogger(__name__)
+
+NLTK_PACKAGES = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora"
+CORPORA = ("wordnet", "omw-1.4")
+SECONDS_ALLOWED = 1200
+
+
+def open_or_download(lang: str, folder: Path | None) -> WordNet:
+    """English WordNet is small, and is downloaded unasked. OMW is not: its languages have licences of their own."""
+    try:
+        return WordNet(lang, folder)
+    except NoWordNet:
+        if lang != "en":
+            raise
+    download_wordnet(with_omw=False)
+    return WordNet(lang, folder)
+
+
+def download_wordnet(with_omw: bool) -> Path:
+    corpora = CORPORA if with_omw else CORPORA[:1]
+    sources = {"NLTK": _from_nltk, "Debian": _from_debian, "conda-forge": _from_conda_forge}
+    if with_omw:
+        del sources["Debian"]
+    download_folder().mkdir(parents=True, exist_ok=True)
+    faults = []
+    for publisher, fetch in sources.items():
+        log.info("Downloading %s from %s.", " and ".join(corpora), publisher)
+        try:
+            with tempfile.TemporaryDirectory(dir=download_folder()) as scratch:
+                for place, fetched in fetch(Path(scratch), corpora).items():
+                    target = download_folder() / place
+                    target.parent.mkdir(exist_ok=True)
+                    shutil.rmtree(target, ignore_errors=True)
+                    fetched.replace(target)
+            return download_folder()
+        except (OSError, subprocess.SubprocessError, CtxsimError) as error:
+            faults.append(f"{publisher}: {first_line(error)[:120]}")
+    raise NoWordNet(
+        f"WordNet is not installed, and cannot be downloaded ({'; '.join(faults)}). "
+        f"Run `python -m nltk.downloader {' '.join(corpora)}`"
+        + ("" if with_omw else " or `apt-get install wordnet-base`")
+        + ", or name a copy with --wordnet."
+    )
+
+
+def _run(folder: Path, *command: str) -> None:
+    subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=SECONDS_ALLOWED)
+
+
+def _from_nltk(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
+    archives = {name: download(f"{NLTK_PACKAGES}/{name}.zip", scratch / f"{name}.zip", None) for name in corpora}
+    for archive in archives.values():
+        shutil.unpack_archive(archive, scratch)
+    return {f"corpora/{name}": scratch / name for name in corpora}
+
+
+def _from_debian(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
+    # With package lists of its own, apt needs no root and changes nothing on the system.
+    (scratch / "lists" / "partial").mkdir(parents=True)
+    private = ("-o", f"Dir::State::Lists={scratch / 'lists'}", "-o", f"Dir::Cache={scratch}", "-o", "Debug::NoLocking=1")
+    _run(scratch, "apt-get", *private, "update")
+    _run(scratch, "apt-get", *private, "download", "wordnet-base")
+    _run(scratch, "dpkg-deb", "--extract", *map(str, scratch.glob("*.deb")), "unpacked")
+    return {"debian": scratch / "unpacked/usr/share/wordnet"}
+
+
+def _from_conda_forge(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
+    program = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    if program is None:
+        raise FileNotFoundError("micromamba, mamba and conda are not installed")
+    channel = ("--override-channels", "--channel", "conda-forge")
+    _run(scratch, program, "create", "--yes", "--prefix", str(scratch / "env"), *channel, "--no-deps", "nltk_data")
+    # Copied, because conda's files are hard links into its own cache.
+    corpus_folder = scratch / "env/lib/nltk_data/corpora"
+    return {f"corpora/{name}": Path(shutil.copytree(corpus_folder / name, scratch / name)) for name in corpora}

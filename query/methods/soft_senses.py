@@ -1,0 +1,30 @@
+"""Weigh all candidate senses by their nearness, so that a close call does not flip the score."""
+
+import numpy as np
+
+from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores, pair_cosines
+from ctxsim.query.scoring.names import Base
+from ctxsim.query.store.sense_index import unit
+
+TEMPERATURE = 0.05
+GLOSS_WEIGHT = 0.5
+
+
+def sense_weights(chunk: Chunk, candidates: Candidates) -> np.ndarray:
+    """A softmax over each occurrence's candidates; all zero where it has none."""
+    weights = np.exp(chunk.sense_cosines(candidates) / TEMPERATURE)
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+
+
+def soft(chunk: Chunk, candidates: Candidates) -> Scores:
+    senses = chunk.blend(chunk.glosses, sense_weights(chunk, candidates))
+    return Scores(pair_cosines(unit(chunk.occurrences) + GLOSS_WEIGHT * senses), chunk.nearest(candidates))
+
+
+def definition(chunk: Chunk, candidates: Candidates) -> Scores:
+    """Compare the definitions themselves, which suits a sentence encoder."""
+    definitions = chunk.blend(chunk.definitions, sense_weights(chunk, candidates))
+    return Scores(pair_cosines(definitions), chunk.nearest(candidates))
+
+
+BASES = {"sense-soft": Base(soft), "definition": Base(definition)}

@@ -1,0 +1,57 @@
+"""Method names: [mixN-][std-]BASE, and for a base that uses senses [-pos]-kK after it."""
+
+import functools
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ctxsim.query import methods
+from ctxsim.query.errors import unknown
+from ctxsim.query.plugins import modules_in
+from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores
+
+NAME = re.compile(r"(?:mix([2-9]|[1-9][0-9])-)?(std-)?([a-z-]+?)(?:(-pos)?-k([1-9][0-9]{0,3}))?")
+PAPER_K = 3
+
+
+class Base(NamedTuple):
+    compute: Callable[[Chunk, Candidates], Scores]
+    uses_senses: bool = True
+
+
+@functools.cache
+def bases() -> dict[str, Base]:
+    return {name: base for module in modules_in(methods) for name, base in module.BASES.items()}
+
+
+class Method(NamedTuple):
+    base: str
+    candidates: Candidates
+    standardised: bool
+    mixed_layers: int
+
+    @classmethod
+    def named(cls, name: str) -> "Method":
+        mixed, standardised, base, by_pos, k = parts.groups() if (parts := NAME.fullmatch(name)) else [None] * 5
+        if base is None or base not in bases() or bases()[base].uses_senses != bool(k):
+            examples = [f"{known}-k{PAPER_K}" if found.uses_senses else known for known, found in bases().items()]
+            fix = "K is any number from 1; -pos may go before it, and mixN- and std- before the name."
+            raise unknown("method", name, examples, fix)
+        return cls(base, Candidates(int(k or 0), bool(by_pos)), bool(standardised), int(mixed or 1))
+
+    def layers(self, top: int) -> range:
+        """The layers whose scores are averaged for the measure at layer `top`."""
+        return range(top - self.mixed_layers + 1, top + 1)
+
+
+def senses_needed(name: str) -> int:
+    """A method's K, and 0 for one without senses, such as a measure that a user added."""
+    parts = NAME.fullmatch(name)
+    return int(parts[5] or 0) if parts and parts[3] in bases() else 0
+
+
+def standard_methods(k: int) -> list[str]:
+    """What every build stores, given `k` senses."""
+    by_k = [f"sense-mean-k{fewer}" for fewer in range(1, k + 1)]
+    senses = [*by_k, f"sense-concat-k{min(k, PAPER_K)}", f"std-sense-soft-pos-k{k}"] if k else []
+    return ["cosine", "std-cosine", *senses]

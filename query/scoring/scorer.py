@@ -1,0 +1,77 @@
+"""Score one data set under one model, a bounded number of slots at a time."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ctxsim.query.errors import InputError
+from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
+from ctxsim.query.scoring.names import Method, bases
+from ctxsim.query.store.contents import Contents
+
+SLOTS_PER_CHUNK = 1024
+
+
+class Scorer:
+    def __init__(self, contents: Contents, dataset: str, model: str) -> None:
+        self.model, self.vectors = model, contents.vectors(dataset, model)
+        self.senses = contents.manifest.senses(model, dataset)
+        self._mixed_parts: dict[tuple[int, Method], np.ndarray] = {}
+
+    @cached_property
+    def grid(self) -> SenseGrid | None:
+        return SenseGrid(self.vectors.dataset) if self.senses else None
+
+    def obstacle(self, layer: int, name: str) -> str | None:
+        """Why a measure cannot be scored, if it cannot."""
+        method, stored, dataset = Method.named(name), self.vectors.model.layers, self.vectors.dataset.name
+        if method.candidates.k > self.senses:
+            return (
+                f"{name} needs {method.candidates.k} senses a word, and {dataset} has {self.senses} under "
+                f"{self.model}. Run `ctxsim index build --senses {method.candidates.k}`."
+            )
+        if absent := [needed for needed in method.layers(layer) if needed not in stored]:
+            return (
+                f"{name} at layer {layer} needs layer {absent[0]} of {self.model}, and the index has "
+                f"{', '.join(map(str, stored))}. Choose another layer, or build with more --layers."
+            )
+        return None
+
+    def chunk(self, layer: int, part: slice, standardised: bool) -> Chunk:
+        return Chunk(self.vectors, self.grid, layer, part, standardised)
+
+    def score(self, layer: int, name: str) -> Scores:
+        return next(self.score_together(layer, [name]))
+
+    def score_together(self, layer: int, names: Sequence[str]) -> Iterator[Scores]:
+        """Several methods at one layer, which then share its reads and searches."""
+        if obstacle := next(filter(None, (self.obstacle(layer, name) for name in names)), None):
+            raise InputError(obstacle)
+        wanted = [Method.named(name) for name in names]
+        found = self._compute(layer, {method._replace(mixed_layers=1) for method in wanted})
+        for method in wanted:
+            single = method._replace(mixed_layers=1)
+            if method == single:
+                yield found[method]
+                continue
+            self._mixed_parts[layer, single] = found[single].sims
+            for lower in method.layers(layer):
+                if (lower, single) not in self._mixed_parts:
+                    self._mixed_parts[lower, single] = self._compute(lower, {single})[single].sims
+            yield Scores(np.mean([self._mixed_parts[lower, single] for lower in method.layers(layer)], axis=0))
+
+    def _compute(self, layer: int, wanted: set[Method]) -> dict[Method, Scores]:
+        dataset = self.vectors.dataset
+        parts: dict[Method, list[Scores]] = {method: [] for method in wanted}
+        for start in range(0, len(dataset.items) * dataset.slots_per_item, SLOTS_PER_CHUNK):
+            part = slice(2 * start, 2 * (start + SLOTS_PER_CHUNK))
+            chunks = {standardised: self.chunk(layer, part, standardised) for standardised in (False, True)}
+            for method in wanted:
+                parts[method].append(bases()[method.base].compute(chunks[method.standardised], method.candidates))
+        return {method: _joined(scores) for method, scores in parts.items()}
+
+
+def _joined(parts: list[Scores]) -> Scores:
+    chosen = [part.chosen for part in parts if part.chosen is not None]
+    return Scores(np.concatenate([part.sims for part in parts]), np.concatenate(chosen) if chosen else None)

@@ -1,0 +1,176 @@
+"""How a system would run on a data set: with which models, and which gold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ctxsim.query.errors import InputError
+from ctxsim.query.languages import LANGUAGES
+
+from ctxsim.query.scoring.names import senses_needed
+from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.database import Connection
+from ctxsim.query.store.files import digest
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.systems.recipes import Learned, Mix, Recipe, System, Term, Vote, matching_model, models_of
+
+FOLDS = 10
+# The practice kit is 3 to 5% of the test set. Much more overlap than that is no development set.
+MOST_OVERLAP = 0.1
+NO_GOLD, DEVELOPMENT, CROSS_VALIDATED, IN_SAMPLE = "no gold", "development set", "cross-validated", "in-sample"
+WORDNET = "WordNet"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`recipe` names models as the index does. `dev` is None without gold, and `dataset` itself to cross-validate."""
+
+    system: str
+    dataset: str
+    recipe: Recipe
+    dev: str | None
+    protocol: str
+    dev_overlap: int
+    missing_models: list[str]
+    note: str
+    made_from: str
+
+
+def plan_system(
+    connection: Connection, contents: Contents, system: System, dataset: str, devs: Sequence[str], allow_missing: bool
+) -> Plan:
+    manifest = contents.manifest
+    entry = manifest.datasets[dataset]
+    recipe = system.recipe(entry.lang)
+    if recipe is None:
+        raise InputError(
+            f"{system.name} has a recipe for {', '.join(system.recipes)} only, and {dataset} is in {entry.lang}. "
+            "Choose data sets with --dataset, or another --system."
+        )
+    dev = None if isinstance(recipe, Mix) else development_set(manifest, dataset, devs)
+    if dev is None and isinstance(recipe, Learned):
+        raise InputError(
+            f"{system.name} needs gold for {FOLDS} items or more, and {dataset} has {entry.rated}. "
+            "Name a data set that has gold with --dev, or use --system best."
+        )
+    used = list(dict.fromkeys([dataset, dev or dataset]))
+    recipe, missing = _fit_to_index(connection, contents, system.name, recipe, used, allow_missing)
+    overlap = _overlap(connection, recipe, dataset, dev) if dev != dataset or dataset in devs else 0
+    if overlap > MOST_OVERLAP * entry.items:
+        protocol = IN_SAMPLE
+    elif dev == dataset:
+        protocol = CROSS_VALIDATED
+    else:
+        protocol = DEVELOPMENT if dev or (isinstance(recipe, Mix) and recipe.trained_on) else NO_GOLD
+    notes = [f"ran without {', '.join(missing)}"] if missing else []
+    if dev:
+        notes.append(f"{FOLDS} folds by word pair" if protocol == CROSS_VALIDATED else f"tuned on {dev}")
+    elif isinstance(recipe, Vote):
+        notes.append("with no gold to rank by, layers were ranked by depth; name a development set with --dev")
+    if overlap:
+        notes.append(f"{overlap} of its {entry.items} items are development rows too")
+    origins = [_origins(connection, manifest, recipe, name) for name in used]
+    key = digest(repr(recipe), protocol, notes, origins)
+    return Plan(system.name, dataset, recipe, dev, protocol, overlap, missing, "; ".join(notes), key)
+
+
+def development_set(manifest: Manifest, dataset: str, named: Sequence[str]) -> str | None:
+    """The one named for the language; else the data set's own gold; else the only comparable set that has gold."""
+    entry = manifest.datasets[dataset]
+    if named:
+        names = [manifest.dataset(name) for name in dict.fromkeys(named)]
+        fitting = names if len(names) == 1 else [name for name in names if manifest.datasets[name].lang == entry.lang]
+        if len(fitting) != 1:
+            raise InputError(f"--dev names {len(fitting)} data sets in {entry.lang}. Name one for each language.")
+        if manifest.datasets[fitting[0]].rated < 2:
+            raise InputError(f"{fitting[0]} has too little gold for a development set. Build it with --gold.")
+        return fitting[0]
+    if entry.rated >= FOLDS:
+        return dataset
+    others = [
+        name
+        for name, other in manifest.datasets.items()
+        if (other.lang, other.slots) == (entry.lang, entry.slots) and other.rated >= FOLDS
+    ]
+    if len(others) > 1:
+        raise InputError(f"{dataset} has no gold to tune on, and {' and '.join(others)} do. Name one with --dev.")
+    return others[0] if others else None
+
+
+def _fit_to_index(
+    connection: Connection, contents: Contents, system: str, recipe: Recipe, datasets: list[str], allow_missing: bool
+) -> tuple[Recipe, list[str]]:
+    manifest = contents.manifest
+    ready = [m for m in manifest.ready_models(datasets[0]) if m in manifest.ready_models(datasets[-1])]
+    added = [_added_measures(connection, name) for name in datasets]
+    present = ready + sorted({model for model, _, _ in added[0].keys() & added[-1].keys()})
+    names = {wanted: name for wanted in models_of(recipe) if (name := matching_model(wanted, present))}
+    missing = [wanted for wanted in models_of(recipe) if wanted not in names]
+    if missing and not (allow_missing and names):
+        raise InputError(
+            f"{system} needs {', '.join(missing)}, which the index lacks for {' and '.join(datasets)}. "
+            f"Run `ctxsim index build --system {system}`" + (", or pass --allow-missing." if names else ".")
+        )
+    if isinstance(recipe, Vote):
+        for name in datasets:
+            _require_stored(connection, name, list(names.values()), recipe.methods)
+        return replace(recipe, models=list(names.values())), missing
+    terms = [replace(term, model=names[term.model]) for term in recipe.terms if term.model in names]
+    has_wordnet = all(manifest.senses(t.model, name) for t in terms if t.without_senses for name in datasets)
+    if not has_wordnet and (allow_missing or manifest.datasets[datasets[0]].lang not in LANGUAGES):
+        terms = [replace(term, method=term.without_senses or term.method) for term in terms]
+        terms, missing = [term for term in terms if not senses_needed(term.method)], [*missing, WORDNET]
+    for term in terms:
+        for name, own in zip(datasets, added, strict=True):
+            if (term.model, term.layer, term.method) not in own:
+                _require_scorable(contents, system, name, term, ready)
+    return replace(recipe, terms=_keeping_scale(terms, recipe.terms)), missing
+
+
+def _require_scorable(contents: Contents, system: str, dataset: str, term: Term, ready: list[str]) -> None:
+    obstacle = f"{term.model} has no such measure at layer {term.layer}. Add it, or correct the recipe."
+    if term.model not in ready or (obstacle := Scorer(contents, dataset, term.model).obstacle(term.layer, term.method)):
+        raise InputError(f"{system} cannot run on {dataset}: {obstacle}")
+
+
+def _keeping_scale(kept: list[Term], all_terms: list[Term]) -> list[Term]:
+    whole, left = (sum(max(term.weight, 0) for term in terms) for terms in (all_terms, kept))
+    return [replace(term, weight=term.weight * (whole / left)) for term in kept] if left else kept
+
+
+def _require_stored(connection: Connection, dataset: str, models: list[str], methods: list[str]) -> None:
+    query = "SELECT DISTINCT method FROM measures WHERE dataset = ? AND list_contains(?, model)"
+    stored = {method for (method,) in connection.execute(query, [dataset, models]).fetchall()}
+    if absent := [method for method in methods if method not in stored]:
+        raise InputError(f"{dataset} has no scores for {absent[0]}. Run `ctxsim score --method {absent[0]}`.")
+
+
+def _added_measures(connection: Connection, dataset: str) -> dict[tuple[str, int, str], str]:
+    """Each measure that a user added, with a digest of its scores."""
+    query = """
+        SELECT model, layer, method, md5(string_agg(sim, ',' ORDER BY item, slot))
+        FROM measures JOIN scores USING (id) WHERE dataset = ? AND made_from IS NULL GROUP BY ALL
+    """
+    if not connection.sql("FROM measures WHERE made_from IS NULL").fetchone():
+        return {}
+    return {(m, layer, method): md5 for m, layer, method, md5 in connection.execute(query, [dataset]).fetchall()}
+
+
+def _origins(connection: Connection, manifest: Manifest, recipe: Recipe, dataset: str) -> list[object]:
+    models = models_of(recipe)
+    built = [(manifest.made_from(dataset, m), manifest.senses(m, dataset)) for m in manifest.ready_models(dataset) if m in models]
+    added = sorted(item for item in _added_measures(connection, dataset).items() if item[0][0] in models)
+    return [manifest.datasets[dataset].id, built, added]
+
+
+def _overlap(connection: Connection, recipe: Recipe, dataset: str, dev: str | None) -> int:
+    if isinstance(recipe, Mix) and not recipe.trained_on:
+        return 0
+    keys = recipe.trained_on if isinstance(recipe, Mix) else rated_item_keys(connection, dev) if dev else []
+    query = "SELECT count(*) FROM items WHERE dataset = ? AND item_key IN (SELECT unnest(?::VARCHAR[]))"
+    return int(connection.execute(query, [dataset, keys]).fetchall()[0][0])
+
+
+def rated_item_keys(connection: Connection, dataset: str) -> list[str]:
+    query = "SELECT DISTINCT item_key FROM items JOIN slots USING (dataset, item) WHERE dataset = ? AND gold NOTNULL"
+    return sorted(key for (key,) in connection.execute(query, [dataset]).fetchall())

@@ -1,0 +1,113 @@
+"""Running a planned system."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ctxsim.query.errors import InputError
+from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.database import Connection, run_query
+from ctxsim.query.systems.plans import CROSS_VALIDATED, FOLDS, NO_GOLD, Plan
+from ctxsim.query.systems.recipes import Learned, Mix, Term, Vote
+from ctxsim.query.systems.ridge import fit_ridge
+
+TOP_OF_SCALE = 10
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`sims` is (items, slots). `changes` is subtask 1 for each item, and None for one-slot items."""
+
+    dataset: str
+    sims: np.ndarray
+    changes: np.ndarray | None
+    protocol: str = NO_GOLD
+    dev_overlap: int = 0
+    missing_models: list[str] = field(default_factory=list)
+    note: str = ""
+
+
+def changes_of(sims: np.ndarray) -> np.ndarray | None:
+    return sims[:, 1] - sims[:, 0] if sims.shape[1] == 2 else None
+
+
+def predict(connection: Connection, contents: Contents, plan: Plan) -> Prediction:
+    """The stored predictions where they are current, else new ones. Nothing is written."""
+    recipe, names = plan.recipe, [plan.dataset, plan.system]
+    if connection.execute("FROM system_runs WHERE dataset = ? AND system = ? AND made_from = ?", [*names, plan.made_from]).fetchall():
+        sims, changes = _fetch(connection, contents, plan, "system_of(?, ?)", names)
+    elif isinstance(recipe, Vote):
+        sims, changes = _vote(connection, contents, plan, recipe)
+    else:
+        features = term_scores(connection, contents, plan.dataset, recipe.terms)
+        sims = _mix(recipe, features) if isinstance(recipe, Mix) else _learn(connection, contents, plan, recipe, features)
+        changes = changes_of(sims)
+    return Prediction(plan.dataset, sims, changes, plan.protocol, plan.dev_overlap, plan.missing_models, plan.note)
+
+
+def term_scores(connection: Connection, contents: Contents, dataset: str, terms: list[Term]) -> np.ndarray:
+    """(items, slots, terms), from the database where it has the measure, else from the vectors."""
+    scorers: dict[str, Scorer] = {}
+    columns = []
+    for term in terms:
+        stored = "SELECT sim FROM measure_of(?, ?, ?, of_method := ?) ORDER BY item, slot"
+        sims = connection.execute(stored, [dataset, term.model, term.layer, term.method]).fetchnumpy()["sim"]
+        if not len(sims):
+            scorer = scorers.setdefault(term.model, Scorer(contents, dataset, term.model))
+            sims = scorer.score(term.layer, term.method).sims
+        columns.append(np.asarray(sims))
+    return np.stack(columns, axis=1).reshape(contents.manifest.datasets[dataset].items, -1, len(terms))
+
+
+def _mix(recipe: Mix, features: np.ndarray) -> np.ndarray:
+    total = recipe.offset + (features * [term.weight for term in recipe.terms]).sum(axis=2)
+    return TOP_OF_SCALE * np.tanh(np.maximum(total, 0) / recipe.saturation) if recipe.saturation else total
+
+
+def _gold(contents: Contents, dataset: str) -> np.ndarray:
+    return np.array([[slot.gold for slot in item.slots] for item in contents.dataset(dataset).items], float)
+
+
+def _fitted(recipe: Learned, features: np.ndarray, gold: np.ndarray) -> Mix:
+    weights, offset = fit_ridge(features, gold, np.array([term.weight for term in recipe.terms]), recipe.penalty)
+    return Mix([replace(term, weight=float(w)) for term, w in zip(recipe.terms, weights, strict=True)], offset)
+
+
+def fit_on(connection: Connection, contents: Contents, recipe: Learned, dataset: str) -> Mix:
+    return _fitted(recipe, term_scores(connection, contents, dataset, recipe.terms), _gold(contents, dataset))
+
+
+def _learn(connection: Connection, contents: Contents, plan: Plan, recipe: Learned, features: np.ndarray) -> np.ndarray:
+    assert plan.dev
+    if plan.protocol != CROSS_VALIDATED:
+        return _mix(fit_on(connection, contents, recipe, plan.dev), features)
+    query = "SELECT fold FROM item_folds(?, k := ?) ORDER BY item"
+    folds = np.asarray(connection.execute(query, [plan.dataset, FOLDS]).fetchnumpy()["fold"])
+    gold = _gold(contents, plan.dataset)
+    sims = np.empty_like(gold)
+    for held_out in (folds == fold for fold in np.unique(folds)):
+        sims[held_out] = _mix(_fitted(recipe, features[~held_out], gold[~held_out]), features[held_out])
+    return sims
+
+
+def _vote(connection: Connection, contents: Contents, plan: Plan, recipe: Vote) -> tuple[np.ndarray, np.ndarray | None]:
+    if plan.protocol == CROSS_VALIDATED:
+        call, sources = f"cv_vote(?, k := {FOLDS}", [plan.dataset]
+    else:
+        call, sources = ("vote(?, ?", [plan.dev, plan.dataset]) if plan.dev else ("depth_vote(?", [plan.dataset])
+    options = [recipe.r, recipe.transform, recipe.models, recipe.methods]
+    return _fetch(connection, contents, plan, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options])
+
+
+def _fetch(
+    connection: Connection, contents: Contents, plan: Plan, source: str, parameters: list
+) -> tuple[np.ndarray, np.ndarray | None]:
+    entry = contents.manifest.datasets[plan.dataset]
+    rows = run_query(connection, f"SELECT sim, change FROM {source} ORDER BY item, slot", parameters).fetchall()
+    values = np.array(rows, float).reshape(-1, 2)
+    if len(rows) == entry.items * entry.slots:
+        sims, changes = values[:, 0].reshape(entry.items, -1), values[1::2, 1] if entry.slots == 2 else None
+        if np.isfinite(sims).all() and (changes is None or np.isfinite(changes).all()):
+            return sims, changes
+    raise InputError(f"The gold of {plan.dev} is too uniform or sparse to rank measures by. Name another set with --dev.")
