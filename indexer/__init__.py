@@ -1,5 +1,13 @@
-"""Everything that reads users' files, WordNet or models."""
+"""Everything that reads users' files, WordNet or models. Only the names in `__all__` are public."""
 
-from ctxsim.indexer.api import build
+from typing import TYPE_CHECKING
 
-__all__ = ["build"]
+from ctxsim.query.plugins import on_first_use
+
+if TYPE_CHECKING:
+    from ctxsim.indexer.building.api import build
+    from ctxsim.indexer.comparing import compare
+    from ctxsim.indexer.evaluation import evaluate
+
+__all__ = ["build", "compare", "evaluate"]
+__getattr__ = on_first_use(__name__, build="building.api", compare="comparing", evaluate="evaluation")

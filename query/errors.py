@@ -1,7 +1,10 @@
 """Errors a user can act on. Each message names the cause and the fix."""
 
 import difflib
+import logging
 from collections.abc import Iterable, Sequence
+
+log = logging.getLogger(__name__)
 
 MOST_PROBLEMS_SHOWN = 500
 
@@ -40,6 +43,15 @@ def bad_rows(problems: Sequence[str]) -> InputError:
         shown.append(f"... and {len(problems) - len(shown)} more")
     count = "this row" if len(problems) == 1 else f"these {len(problems)} rows"
     return InputError("\n  ".join([f"Mend {count} and run the command again:", *shown]))
+
+
+def warn_of_skipped(obstacles: Sequence[str | None]) -> None:
+    """Given what stops each part of some work, or None: warn of the parts left out, and fail if that is all of them."""
+    causes = list(dict.fromkeys(filter(None, obstacles)))
+    if causes and all(obstacles):
+        raise InputError("\n".join(causes))
+    for cause in causes:
+        log.warning("Left out: %s", cause)
 
 
 def first_line(error: BaseException) -> str:

@@ -66,3 +66,19 @@ CREATE OR REPLACE MACRO paired(source_a, source_b, resamples := 1000, seed := 0)
 -- One end of the 95% Wilson interval of a share among n: side is -1 or 1. For accuracy, whose threshold is fitted.
 CREATE OR REPLACE MACRO wilson(share, n, side) AS
     (share + 1.96 ^ 2 / (2 * n) + side * 1.96 * sqrt(share * (1 - share) / n + (0.98 / n) ^ 2)) / (1 + 1.96 ^ 2 / n);
+
+-- bootstrap(), and for gold of 0 and 1 the held-out accuracy with its Wilson interval.
+-- source(item, slot, sim, gold [, change])
+CREATE OR REPLACE MACRO scores_of(source, resamples := 1000, seed := 0) AS TABLE
+    WITH scored_binary AS (
+        FROM as_one_group(source) QUALIFY bool_and(slot = 1 AND coalesce(gold IN (0, 1), true)) OVER ()
+    )
+    FROM (
+        FROM bootstrap(source, resamples := resamples, seed := seed)
+        UNION ALL
+        SELECT metric, value, wilson(value, n, -1), wilson(value, n, 1), n FROM held_out_accuracy('scored_binary')
+    )
+    ORDER BY metric NOT LIKE 'subtask%', metric;
+
+-- Fewer resamples for large data, so that one bootstrap stays within a few seconds.
+CREATE OR REPLACE MACRO affordable_resamples(rated_slots) AS greatest(100, least(1000, 2500000 // rated_slots));

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from ctxsim.indexer.building.encoding import ModelBuild
-from ctxsim.indexer.building.inputs import Input, read_inputs, senses_asked, store_input, stored_input
+from ctxsim.indexer.building.inputs import Input, senses_asked, store_input, stored_input
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError
 from ctxsim.query.publishing import publish
@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 Work = dict[str, dict[str, bool]]
 
 
-def run_build(layout: Layout, options: BuildOptions) -> None:
-    inputs = read_inputs(options)
+def run_build(layout: Layout, inputs: list[Input], options: BuildOptions) -> None:
     if not inputs and not layout.manifest.exists() and not layout.database.exists():
         raise InputError(f"There is no index at {layout.root} yet. Give a file to build one from.")
     with writing(layout, create=True) as manifest:
@@ -56,7 +55,9 @@ def _store_datasets(contents: Contents, inputs: list[Input], systems: list[Syste
     """Store this build's data sets, which are all of them where no file is given, and return their names."""
     manifest = contents.manifest
     only_mending = not (inputs or options.models or systems or options.senses)
-    given = {one.dataset.name: one for one in inputs} or {name: stored_input(contents, name) for name in manifest.datasets}
+    given = {one.dataset.name: one for one in inputs} or {
+        name: stored_input(contents, name) for name in manifest.datasets
+    }
     for system in systems:
         if not any(system.recipe(one.dataset.lang) for one in given.values()):
             raise InputError(f"{system.name} is for {', '.join(system.recipes)} only. Check --lang, or choose another.")
@@ -71,7 +72,9 @@ def _store_datasets(contents: Contents, inputs: list[Input], systems: list[Syste
         # Systems that use no senses need no WordNet.
         if systems and not needed and not options.models and options.senses is None:
             senses = 0
-        store_input(contents, one, options, senses, required=bool(options.senses or needed) and not options.allow_missing)
+        store_input(
+            contents, one, options, senses, required=bool(options.senses or needed) and not options.allow_missing
+        )
     return list(given)
 
 
@@ -110,7 +113,9 @@ def _encode_all(contents: Contents, asked: Work, options: BuildOptions) -> list[
         if _is_behind(contents):
             with suppress(CtxsimError):  # Early results are a courtesy. The last publication reports any fault.
                 publish(contents, with_systems=False)
-        named = model in asked and (by_name or model not in manifest.models or options.layers is not None or options.precision != "auto")
+        named = model in asked and (
+            by_name or model not in manifest.models or options.layers is not None or options.precision != "auto"
+        )
         try:
             ModelBuild(contents, model, senses, options, named).run()
         except (ModelError, InputError) as error:

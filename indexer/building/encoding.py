@@ -29,8 +29,16 @@ GPU_JOB_SCALE = 8
 class ModelBuild:
     """`senses` says, for each data set to encode, whether its gloss contexts are wanted too."""
 
-    def __init__(self, contents: Contents, name: str, senses: dict[str, bool], options: BuildOptions, named: bool) -> None:
-        self.contents, self.layout, self.name, self.senses, self.options = contents, contents.layout, name, senses, options
+    def __init__(
+        self, contents: Contents, name: str, senses: dict[str, bool], options: BuildOptions, named: bool
+    ) -> None:
+        self.contents, self.layout, self.name, self.senses, self.options = (
+            contents,
+            contents.layout,
+            name,
+            senses,
+            options,
+        )
         self.named = named
         self.datasets = [contents.dataset(dataset) for dataset in senses]
         self.failures: dict[Target, str] = {}
@@ -59,7 +67,9 @@ class ModelBuild:
     def _as_known(self) -> ModelEntry | None:
         """The model's entry, where the manifest tells all that loading it would."""
         known = self.contents.manifest.models.get(self.name)
-        if known is None or (known.revision.startswith(FOLDER_PREFIX) and folder_revision(self.name) not in (None, known.revision)):
+        if known is None or (
+            known.revision.startswith(FOLDER_PREFIX) and folder_revision(self.name) not in (None, known.revision)
+        ):
             return None
         if not self.named:
             return known
@@ -76,7 +86,9 @@ class ModelBuild:
         options, known = self.options, self.contents.manifest.models.get(self.name)
         if model and model.revision.startswith(FOLDER_PREFIX) and not Path(self.name).expanduser().is_dir():
             raise ModelError(f"The model folder {self.name} is gone. Put it back, or build from where it was named.")
-        request = ModelRequest(self.name, None, "auto", None, options.device, options.token_budget, options.trust_remote_code)
+        request = ModelRequest(
+            self.name, None, "auto", None, options.device, options.token_budget, options.trust_remote_code
+        )
         if model:
             request = replace(request, revision=model.revision, precision=model.precision, layers=tuple(model.layers))
         elif self.named:
@@ -130,12 +142,12 @@ class ModelBuild:
         def advance(job: Job, share: float) -> None:
             nonlocal done
             done += share * _characters(job)
-            self.options.progress(self.name, done, total)
+            self.options.report(self.name, done, total)
 
         def encode(targets: list[Target]) -> Iterator[Encoded]:
             return runner.encode(split_into_jobs(targets, GPU_JOB_SCALE if "cuda" in model.device else 1), advance)
 
-        self.options.progress(self.name, 0, total)
+        self.options.report(self.name, 0, total)
         for folder, targets in missing.items():
             for encoded in encode(targets):
                 self.failures |= encoded.failures
@@ -144,7 +156,7 @@ class ModelBuild:
         for lang, targets in references.items():
             shards = sorted((encoded.shard for encoded in encode(targets)), key=lambda shard: shard.rows.tobytes())
             save_statistics(self.layout, model, lang, np.concatenate([shard.vectors for shard in shards], axis=1))
-        self.options.progress(self.name, total, total)
+        self.options.report(self.name, total, total)
         log.info("%s: encoded %d new vectors on %s.", self.name, sum(map(len, missing.values())), model.device)
 
     def _warn_of_full_disk(self, model: ModelEntry, missing: dict[Path, list[Target]]) -> None:
@@ -188,7 +200,12 @@ class ModelBuild:
             lines = sorted({dataset.items[row // (2 * dataset.slots_per_item)].line for row in unknown_rows})
             log.warning(
                 "%s: %s reads %d targets as unknown tokens only, so their vectors say little. See line %s.",
-                *(dataset.source, self.name, len(unknown_rows), ", ".join(map(str, lines[:10])) + ", ..." * (len(lines) > 10)),
+                *(
+                    dataset.source,
+                    self.name,
+                    len(unknown_rows),
+                    ", ".join(map(str, lines[:10])) + ", ..." * (len(lines) > 10),
+                ),
             )
 
 

@@ -49,7 +49,9 @@ def stored_input(contents: Contents, name: str) -> Input:
         return Input(contents.dataset(name), entry.gold_source)
     except StorageError:
         try:
-            dataset = read_dataset(Path(entry.source), Path(entry.gold_source) if entry.gold_source else None, entry.lang, name)
+            dataset = read_dataset(
+                Path(entry.source), Path(entry.gold_source) if entry.gold_source else None, entry.lang, name
+            )
         except InputError as error:
             raise StorageError(
                 f"The index's copy of {name} is damaged, and {entry.source} cannot be read. "
@@ -70,7 +72,11 @@ def store_input(contents: Contents, given: Input, options: BuildOptions, senses:
         if entry.lang == dataset.lang:
             dataset = replace(dataset, lexicon=earlier.lexicon)
     elif entry and earlier:
-        log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", dataset.source, dataset.name)
+        log.warning(
+            "%s differs from the %s in the index, and replaces it. To keep both, use --name.",
+            dataset.source,
+            dataset.name,
+        )
     if entry and options.senses != 0:
         senses = max(senses, entry.senses)
     if senses > (dataset.lexicon.k if dataset.lexicon else 0):

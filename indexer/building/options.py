@@ -16,27 +16,33 @@ Progress = Callable[[str, float, float], None]
 
 @dataclass(frozen=True)
 class BuildOptions:
-    files: Sequence[Path]
-    models: Sequence[str]
-    systems: Sequence[str]
-    gold: Sequence[Path]
-    name: str | None
-    lang: str | None
-    encoding: str | None
-    senses: int | None
-    wordnet: Path | None
-    layers: Sequence[int] | None
-    precision: str
-    device: str
-    token_budget: int | None
-    ray: str | None
-    trust_remote_code: bool
-    allow_missing: bool
-    progress: Progress
+    files: Sequence[Path] = ()
+    models: Sequence[str] = ()
+    systems: Sequence[str] = ()
+    gold: Sequence[Path] = ()
+    name: str | None = None
+    lang: str | None = None
+    encoding: str | None = None
+    senses: int | None = None
+    wordnet: Path | None = None
+    layers: Sequence[int] | None = None
+    precision: str = "auto"
+    device: str = "auto"
+    token_budget: int | None = None
+    ray: str | None = None
+    trust_remote_code: bool = False
+    allow_missing: bool = False
+    progress: Progress | None = None
+
+    def report(self, label: str, done: float, total: float) -> None:
+        if self.progress:
+            self.progress(label, done, total)
 
     def __post_init__(self) -> None:
         if self.gold and len(self.gold) != len(self.files):
-            raise InputError(f"There are {len(self.files)} files and {len(self.gold)} --gold. Give one for each, in order.")
+            raise InputError(
+                f"There are {len(self.files)} files and {len(self.gold)} --gold. Give one for each, in order."
+            )
         if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
             raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
         if self.senses is not None and not 0 <= self.senses <= MOST_SENSES:

@@ -70,7 +70,14 @@ def _from_nltk(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
 def _from_debian(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
     # With package lists of its own, apt needs no root and changes nothing on the system.
     (scratch / "lists" / "partial").mkdir(parents=True)
-    private = ("-o", f"Dir::State::Lists={scratch / 'lists'}", "-o", f"Dir::Cache={scratch}", "-o", "Debug::NoLocking=1")
+    private = (
+        "-o",
+        f"Dir::State::Lists={scratch / 'lists'}",
+        "-o",
+        f"Dir::Cache={scratch}",
+        "-o",
+        "Debug::NoLocking=1",
+    )
     _run(scratch, "apt-get", *private, "update")
     _run(scratch, "apt-get", *private, "download", "wordnet-base")
     _run(scratch, "dpkg-deb", "--extract", *map(str, scratch.glob("*.deb")), "unpacked")

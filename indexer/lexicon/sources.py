@@ -71,7 +71,9 @@ def private_copy(source: Source) -> Path:
             # NLTK needs this file, which Debian's copy lacks. ctxsim never reads the names.
             (scratch / "lexnames").write_text("".join(f"{n:02} file{n} 0\n" for n in range(LEXICOGRAPHER_FILES)))
             for file in source.iterdir():
-                if file.is_file() and file.name.startswith(("data.", "index.", "cntlist", "lexnames", "adj.", "adv.", "noun.", "verb.")):
+                if file.is_file() and file.name.startswith(
+                    ("data.", "index.", "cntlist", "lexnames", "adj.", "adv.", "noun.", "verb.")
+                ):
                     with file.open("rb") as original, (scratch / file.name).open("wb") as target:
                         shutil.copyfileobj(original, target)
             for written in (scratch, *scratch.iterdir()):

@@ -10,10 +10,10 @@ from typing import Any
 import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
-from ctxsim.query.languages import LANGUAGES
 from ctxsim.indexer.lexicon import sources
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.query.errors import ModelError, first_line
+from ctxsim.query.languages import LANGUAGES
 from ctxsim.query.records import Dataset, Lexicon, Sense, Word
 
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.

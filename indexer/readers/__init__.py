@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ctxsim.query.languages import language_code, language_in_name
 from ctxsim.indexer.readers import formats
 from ctxsim.indexer.readers.tables import Table
 from ctxsim.query.errors import InputError
+from ctxsim.query.languages import language_code, language_in_name
 from ctxsim.query.plugins import modules_in
 from ctxsim.query.records import Dataset
 

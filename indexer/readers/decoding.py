@@ -69,7 +69,9 @@ def decode(content: bytes, name: str, lang: str, encoding: str | None) -> str:
             f"{name}, line {line}: this is not {chosen} text. Save the file as UTF-8, or name its --encoding."
         ) from error
     if not known and (sample := re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)):
-        log.warning("%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding.", name, chosen, sample[0])
+        log.warning(
+            "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding.", name, chosen, sample[0]
+        )
     return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
 
 

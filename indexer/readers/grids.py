@@ -87,7 +87,9 @@ def _delimited(lines: list[str], first: int, delimiter: str, name: str) -> list[
     except csv.Error as error:
         if plain_fits or delimiter == "\t":
             return plain
-        raise bad_rows([f"{name}, line {start}: a quoted cell is not closed properly; double the quotes in it"]) from error
+        raise bad_rows(
+            [f"{name}, line {start}: a quoted cell is not closed properly; double the quotes in it"]
+        ) from error
     quoted = _filled(quoted)
     if not plain_fits or plain[0].cells[0].startswith('"'):
         return quoted
@@ -100,7 +102,9 @@ def _delimited(lines: list[str], first: int, delimiter: str, name: str) -> list[
     if any(not cell.startswith('"') for _, cell in with_quotes):
         return plain
     if delimiter == "\t":
-        log.warning("%s, line %d: the quotes around a whole cell were read as quoting, not text.", name, with_quotes[0][0])
+        log.warning(
+            "%s, line %d: the quotes around a whole cell were read as quoting, not text.", name, with_quotes[0][0]
+        )
     return quoted
 
 
@@ -125,7 +129,9 @@ def _sheets(content: bytes, name: str) -> Iterator[list[Row]]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{name} is not a readable workbook ({first_line(error)}). Save it as .xlsx or .csv.") from error
+        raise InputError(
+            f"{name} is not a readable workbook ({first_line(error)}). Save it as .xlsx or .csv."
+        ) from error
 
 
 def _json_rows(text: str, name: str) -> list[Row]:

@@ -37,7 +37,9 @@ def _is_label(cells: list[str]) -> bool:
 
 
 def read_ratings(path: Path, lang: str, encoding: str | None = None, content: bytes | None = None) -> Ratings | None:
-    table = Table.read(path, lambda cells: bool(cells) and (_is_header(cells) or _is_label(cells)), lang, encoding, content)
+    table = Table.read(
+        path, lambda cells: bool(cells) and (_is_header(cells) or _is_label(cells)), lang, encoding, content
+    )
     if not table.rows:
         return None
     if _is_label(table.rows[0].cells):

@@ -113,7 +113,9 @@ class RayRunner:
         upcoming = next(waiting, None)
         while upcoming or self._retries or any(job for _, job in self._busy.values()):
             if self._idle and (upcoming or self._retries):
-                job, upcoming = (self._retries.popleft(), upcoming) if self._retries else (upcoming, next(waiting, None))
+                job, upcoming = (
+                    (self._retries.popleft(), upcoming) if self._retries else (upcoming, next(waiting, None))
+                )
                 worker = self._idle.pop()
                 self._busy[worker.encode.remote(job)] = worker, job
                 continue

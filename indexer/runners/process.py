@@ -1,6 +1,7 @@
 """One child process for each model.
 
-torch and faiss crash in one process on macOS. A child also gives all its memory back, and its death costs no other model.
+torch and faiss crash in one process on macOS. A child also gives all its memory back, and its death costs no other
+model.
 """
 
 import pickle

@@ -11,18 +11,11 @@ from ctxsim.query.systems.predictions import predict
 from ctxsim.query.systems.recipes import built_in, load_system
 
 TABLES = ("system_runs", "system_predictions", "system_intervals")
-MOST_RESAMPLES, FEWEST_RESAMPLES, RESAMPLED_ROWS = 1000, 100, 2_500_000
-
 INTERVALS = """
     INSERT INTO system_intervals
     WITH predicted AS (FROM system_of($dataset, $system))
-    SELECT $dataset, $system, *, $resamples FROM bootstrap('predicted', resamples := $resamples)
-"""
-ACCURACY = """
-    INSERT INTO system_intervals
-    WITH predicted AS (SELECT *, '' AS dataset, 0 AS id FROM system_of($dataset, $system))
-    SELECT $dataset, $system, metric, value, wilson(value, n, -1), wilson(value, n, 1), n, 0
-    FROM held_out_accuracy('predicted')
+    SELECT $dataset, $system, *, CASE WHEN metric = 'accuracy' THEN 0 ELSE affordable_resamples($rated) END
+    FROM scores_of('predicted', resamples := affordable_resamples($rated))
 """
 
 
@@ -67,7 +60,4 @@ def _store(connection: Connection, contents: Contents, plan: Plan) -> None:
     insert_arrays(connection, "system_predictions", columns, names)
     entry = contents.manifest.datasets[plan.dataset]
     if entry.rated:
-        resamples = max(FEWEST_RESAMPLES, min(MOST_RESAMPLES, RESAMPLED_ROWS // (entry.rated * entry.slots)))
-        connection.execute(INTERVALS, names | {"resamples": resamples})
-        if connection.execute("FROM datasets WHERE dataset = ? AND is_binary", [plan.dataset]).fetchall():
-            connection.execute(ACCURACY, names)
+        connection.execute(INTERVALS, names | {"rated": entry.rated * entry.slots})

@@ -89,7 +89,7 @@ class Chunk:
         return self._prepared(self._vectors.definitions(self._layer, self._sense_rows))
 
     @cached_property
-    def _cosines(self) -> np.ndarray:
+    def all_sense_cosines(self) -> np.ndarray:
         rows = self.grid.rows[self.part]
         if self._standardised:
             index, firsts = SenseIndex.of(self.glosses), self._places[:, 0]
@@ -99,7 +99,7 @@ class Chunk:
 
     def sense_cosines(self, candidates: Candidates) -> np.ndarray:
         """Each occurrence's cosine to each of its senses, and -inf outside the candidates."""
-        return np.where(self.grid.allowed(self.part, candidates), self._cosines, -np.inf)
+        return np.where(self.grid.allowed(self.part, candidates), self.all_sense_cosines, -np.inf)
 
     def nearest(self, candidates: Candidates) -> np.ndarray:
         """The sense row of each occurrence's nearest sense, or -1."""

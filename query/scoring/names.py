@@ -32,11 +32,11 @@ class Method(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> "Method":
-        mixed, standardised, base, by_pos, k = parts.groups() if (parts := NAME.fullmatch(name)) else [None] * 5
-        if base is None or base not in bases() or bases()[base].uses_senses != bool(k):
+        if not (parts := NAME.fullmatch(name)) or not is_method(name):
             examples = [f"{known}-k{PAPER_K}" if found.uses_senses else known for known, found in bases().items()]
             fix = "K is any number from 1; -pos may go before it, and mixN- and std- before the name."
             raise unknown("method", name, examples, fix)
+        mixed, standardised, base, by_pos, k = parts.groups()
         return cls(base, Candidates(int(k or 0), bool(by_pos)), bool(standardised), int(mixed or 1))
 
     def layers(self, top: int) -> range:
@@ -44,10 +44,15 @@ class Method(NamedTuple):
         return range(top - self.mixed_layers + 1, top + 1)
 
 
-def senses_needed(name: str) -> int:
-    """A method's K, and 0 for one without senses, such as a measure that a user added."""
+def is_method(name: str) -> bool:
+    """False for the method of a measure that a user added."""
     parts = NAME.fullmatch(name)
-    return int(parts[5] or 0) if parts and parts[3] in bases() else 0
+    return parts is not None and parts[3] in bases() and bases()[parts[3]].uses_senses == bool(parts[5])
+
+
+def senses_needed(name: str) -> int:
+    """A method's K, and 0 for one without senses."""
+    return Method.named(name).candidates.k if is_method(name) else 0
 
 
 def standard_methods(k: int) -> list[str]:

@@ -43,7 +43,7 @@ def _view_scripts() -> list[str]:
 
 def install(connection: Connection) -> None:
     """Create the tables if there are none, and bring the views and macros up to date."""
-    if not connection.sql("FROM duckdb_tables() WHERE table_name = 'ctxsim_meta'").fetchone():
+    if not connection.sql("FROM duckdb_tables() WHERE table_name = 'ctxsim_meta'").fetchall():
         connection.execute((files("ctxsim.sql") / "schema.sql").read_text(encoding="utf-8"))
         connection.execute("INSERT INTO ctxsim_meta VALUES (?, '', ?)", [FORMAT_VERSION, Manifest().to_json()])
     if not views_are_current(connection):
@@ -54,6 +54,12 @@ def install(connection: Connection) -> None:
 
 def views_are_current(connection: Connection) -> bool:
     return connection.sql("SELECT views FROM ctxsim_meta").fetchall() == [(digest(_view_scripts()),)]
+
+
+def overlay_views(connection: Connection) -> None:
+    """Give a read-only database from another version this version's views and macros, for this connection alone."""
+    if not views_are_current(connection):
+        connection.execute("\n".join(_view_scripts()).replace("CREATE OR REPLACE ", "CREATE OR REPLACE TEMP "))
 
 
 def _connect() -> Connection:
@@ -149,3 +155,9 @@ def run_query(connection: Connection, query: str, parameters: Any = None) -> Con
         return connection.execute(query, parameters)
     except duckdb.InvalidInputException as error:
         raise InputError(first_line(error).removeprefix("Invalid Input Error: ")) from error
+
+
+def fetch_rows(connection: Connection, query: str, parameters: Any = None) -> list[dict[str, Any]]:
+    result = run_query(connection, query, parameters)
+    columns = [name for name, *_ in result.description]
+    return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ctxsim.query.errors import StorageError
+from ctxsim.query.errors import InputError, StorageError
 
 SCRATCH_PREFIX = ".partial-"
 SEAL = "seal.json"
@@ -54,6 +54,17 @@ def atomic_file(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_output(path: Path, content: bytes) -> None:
+    """Write a file that a user asked for."""
+    try:
+        with atomic_file(path) as scratch:
+            scratch.write_bytes(content)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Check the path and the disk, or choose another."
+        ) from error
 
 
 @contextmanager

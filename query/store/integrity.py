@@ -86,4 +86,6 @@ def discard_damage(layout: Layout) -> None:
             layout.database.rename(kept)
             with suppress(FileNotFoundError):
                 Path(f"{layout.database}.wal").rename(f"{kept}.wal")
-            log.warning("%s is damaged, and is made again. Tables that you added are in %s.", layout.database, kept.name)
+            log.warning(
+                "%s is damaged, and is made again. Tables that you added are in %s.", layout.database, kept.name
+            )

@@ -34,8 +34,11 @@ class Layout:
     def dataset(self, dataset_id: str) -> Path:
         return self.root / "datasets" / dataset_id
 
+    def model_folder(self, model_id: str) -> Path:
+        return self.root / "models" / model_id
+
     def model(self, model: ModelEntry) -> Path:
-        return self.root / "models" / model.id
+        return self.model_folder(model.id)
 
     def occurrences(self, model: ModelEntry) -> Path:
         return self.model(model) / "occurrences"

@@ -1,12 +1,15 @@
 """What an index holds, and where it came from."""
 
 import json
+import logging
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ctxsim.query.errors import InputError, StorageError, unknown
 from ctxsim.query.store.files import digest
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 # Raise this when a method's numbers change, so that the next build scores everything again.
@@ -87,6 +90,14 @@ class Manifest:
         fix = f"These are the models built for {dataset}; add one with `ctxsim index build --model`."
         return _one_of("model", name, self.ready_models(dataset), "--model", fix)
 
+    def model_or_first(self, name: str | None, dataset: str) -> str:
+        """As model(), for a look at the data, where any model will do for a start."""
+        ready = self.ready_models(dataset)
+        if name is None and len(ready) > 1:
+            log.warning("Showing %s. --model chooses among %s.", ready[0], ", ".join(ready))
+            return ready[0]
+        return self.model(name, dataset)
+
     def ready_models(self, dataset: str) -> list[str]:
         current = self.datasets[dataset].id
         return [n for n, model in self.models.items() if model.datasets.get(dataset, Encoding()).dataset_id == current]
@@ -117,7 +128,9 @@ class Manifest:
             if content.pop("checksum") != digest(content):
                 raise ValueError
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise DamagedManifest(f"{origin} is damaged, or not ctxsim's. Run `ctxsim index build` to mend it.") from error
+            raise DamagedManifest(
+                f"{origin} is damaged, or not ctxsim's. Run `ctxsim index build` to mend it."
+            ) from error
         return cls(
             {name: DatasetEntry(**entry) for name, entry in content["datasets"].items()},
             {

@@ -37,6 +37,11 @@ class SenseIndex:
         with (folder / f"layer-{layer}.faiss").open("wb") as file:
             file.write(faiss.serialize_index(self.index).data)
 
+    def nearest(self, query: np.ndarray, top: int) -> list[tuple[int, float]]:
+        """The rows nearest to one query, among all rows, with their cosines."""
+        cosines, rows = self.index.search(unit(query), max(1, min(top, self.index.ntotal)))
+        return [(row, cosine) for row, cosine in zip(rows[0].tolist(), cosines[0].tolist(), strict=True) if row >= 0]
+
     def similarities(self, queries: np.ndarray, firsts: np.ndarray, counts: np.ndarray, columns: int) -> np.ndarray:
         """Each query's cosine to the `counts` rows from its `firsts`, in row order, padded with -inf."""
         import faiss

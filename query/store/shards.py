@@ -56,6 +56,13 @@ class ShardSet:
     def lacking(self, targets: Iterable[Target]) -> list[Target]:
         return [target for target in targets if self.find(target) < 0]
 
+    def holding(self, targets: Iterable[Target]) -> set[Path]:
+        positions = [position for position in map(self.find, targets) if position >= 0]
+        return {self.shards[owner] for owner in np.unique(self._owners(np.array(positions)))}
+
+    def _owners(self, positions: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self._starts, positions, side="right") - 1
+
     def locate(self, targets: Sequence[Target]) -> np.ndarray:
         positions = np.fromiter(map(self.find, targets), np.int64, len(targets))
         if (positions < 0).any():
@@ -65,7 +72,7 @@ class ShardSet:
     def read(self, positions: np.ndarray, layer_position: int, width: int) -> np.ndarray:
         """Copy one layer's vectors out as float32. Each map is dropped at once, so memory stays flat."""
         vectors = np.empty((len(positions), width), np.float32)
-        owners = np.searchsorted(self._starts, positions, side="right") - 1
+        owners = self._owners(positions)
         for owner in np.unique(owners):
             if owner not in self._checked:
                 require_intact(self.shards[owner])

@@ -14,6 +14,7 @@ from ctxsim.query.store.shards import ShardSet, load_array
 
 # A dimension that barely varies would otherwise be blown up to noise.
 LEAST_DEVIATION_SHARE = 0.05
+ROWS_PER_READ = 8192
 
 
 def save_statistics(layout: Layout, model: ModelEntry, lang: str, reference: np.ndarray) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.languages import LANGUAGES
-
 from ctxsim.query.scoring.names import senses_needed
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
@@ -151,14 +150,18 @@ def _added_measures(connection: Connection, dataset: str) -> dict[tuple[str, int
         SELECT model, layer, method, md5(string_agg(sim, ',' ORDER BY item, slot))
         FROM measures JOIN scores USING (id) WHERE dataset = ? AND made_from IS NULL GROUP BY ALL
     """
-    if not connection.sql("FROM measures WHERE made_from IS NULL").fetchone():
+    if not connection.sql("FROM measures WHERE made_from IS NULL LIMIT 1").fetchall():
         return {}
     return {(m, layer, method): md5 for m, layer, method, md5 in connection.execute(query, [dataset]).fetchall()}
 
 
 def _origins(connection: Connection, manifest: Manifest, recipe: Recipe, dataset: str) -> list[object]:
     models = models_of(recipe)
-    built = [(manifest.made_from(dataset, m), manifest.senses(m, dataset)) for m in manifest.ready_models(dataset) if m in models]
+    built = [
+        (manifest.made_from(dataset, m), manifest.senses(m, dataset))
+        for m in manifest.ready_models(dataset)
+        if m in models
+    ]
     added = sorted(item for item in _added_measures(connection, dataset).items() if item[0][0] in models)
     return [manifest.datasets[dataset].id, built, added]
 

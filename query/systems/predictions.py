@@ -35,13 +35,17 @@ def changes_of(sims: np.ndarray) -> np.ndarray | None:
 def predict(connection: Connection, contents: Contents, plan: Plan) -> Prediction:
     """The stored predictions where they are current, else new ones. Nothing is written."""
     recipe, names = plan.recipe, [plan.dataset, plan.system]
-    if connection.execute("FROM system_runs WHERE dataset = ? AND system = ? AND made_from = ?", [*names, plan.made_from]).fetchall():
+    if connection.execute(
+        "FROM system_runs WHERE dataset = ? AND system = ? AND made_from = ?", [*names, plan.made_from]
+    ).fetchall():
         sims, changes = _fetch(connection, contents, plan, "system_of(?, ?)", names)
     elif isinstance(recipe, Vote):
         sims, changes = _vote(connection, contents, plan, recipe)
     else:
         features = term_scores(connection, contents, plan.dataset, recipe.terms)
-        sims = _mix(recipe, features) if isinstance(recipe, Mix) else _learn(connection, contents, plan, recipe, features)
+        sims = (
+            _mix(recipe, features) if isinstance(recipe, Mix) else _learn(connection, contents, plan, recipe, features)
+        )
         changes = changes_of(sims)
     return Prediction(plan.dataset, sims, changes, plan.protocol, plan.dev_overlap, plan.missing_models, plan.note)
 
@@ -97,7 +101,9 @@ def _vote(connection: Connection, contents: Contents, plan: Plan, recipe: Vote) 
     else:
         call, sources = ("vote(?, ?", [plan.dev, plan.dataset]) if plan.dev else ("depth_vote(?", [plan.dataset])
     options = [recipe.r, recipe.transform, recipe.models, recipe.methods]
-    return _fetch(connection, contents, plan, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options])
+    return _fetch(
+        connection, contents, plan, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options]
+    )
 
 
 def _fetch(
@@ -110,4 +116,6 @@ def _fetch(
         sims, changes = values[:, 0].reshape(entry.items, -1), values[1::2, 1] if entry.slots == 2 else None
         if np.isfinite(sims).all() and (changes is None or np.isfinite(changes).all()):
             return sims, changes
-    raise InputError(f"The gold of {plan.dev} is too uniform or sparse to rank measures by. Name another set with --dev.")
+    raise InputError(
+        f"The gold of {plan.dev} is too uniform or sparse to rank measures by. Name another set with --dev."
+    )

@@ -132,7 +132,9 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
             raise ValueError(f"{name} must be a list with something in it")
         return [_checked(f"each of {name}", member, get_args(kind)[0]) for member in value]
     if kind in (str, int, float):
-        if type(value) not in ((int, float) if kind is float else (kind,)) or (kind is float and not math.isfinite(value)):
+        if type(value) not in ((int, float) if kind is float else (kind,)) or (
+            kind is float and not math.isfinite(value)
+        ):
             raise ValueError(f"{name} must be {'text' if kind is str else 'a number'}, and is {value!r}")
         return kind(value)
     if not isinstance(value, dict):
@@ -140,6 +142,8 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
     known = {one.name: one for one in fields(kind)}
     if strays := value.keys() - known.keys():
         raise unknown("key", min(strays), known)
-    if absent := [key for key, one in known.items() if one.default is one.default_factory is MISSING and key not in value]:
+    if absent := [
+        key for key, one in known.items() if one.default is one.default_factory is MISSING and key not in value
+    ]:
         raise ValueError(f"{name} needs {absent[0]}")
     return kind(**{key: _checked(key, member, known[key].type) for key, member in value.items()})

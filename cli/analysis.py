@@ -1,0 +1,153 @@
+"""Commands that ask questions of an index."""
+
+import sys
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ctxsim import query
+from ctxsim.cli import options as shared
+from ctxsim.cli.options import Format
+from ctxsim.cli.output import log, show, show_columns, show_parts
+
+app = typer.Typer()
+
+
+@app.command()
+def sql(
+    statement: Annotated[str | None, Argument(metavar="[SQL]", help="The query.")] = None,
+    file: Annotated[Path | None, Option(help="Read the query from this file; - is standard input.")] = None,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """Run read-only SQL on the results.
+
+    Example: ctxsim sql "SELECT * FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5"
+    """
+    from ctxsim.indexer.readers.decoding import decode, read_bytes
+    from ctxsim.query.statements import plain_errors
+
+    if (statement is None) == (file is None):
+        raise query.InputError("Give the query either as an argument or with --file.")
+    if file:
+        statement = decode(sys.stdin.buffer.read() if str(file) == "-" else read_bytes(file), str(file), "en", None)
+    result = query.Index(index).sql(statement or "")
+    with plain_errors():
+        rows = result.iter_rows()
+        first = list(islice(rows, 1))  # Runs the query, so that a fault shows before any output.
+        show_columns(result.columns, chain(first, rows), output)
+
+
+@app.command()
+def layers(
+    dataset: shared.Datasets = None,
+    model: shared.Models = None,
+    method: shared.Methods = None,
+    metric: Annotated[list[str] | None, Option(show_default="subtask1, subtask2", help="Repeatable.")] = None,
+    top: Annotated[int | None, Option(min=1, help="Only this many layers of each model.")] = None,
+    average: Annotated[bool, Option("--average", help="Average over the languages.")] = False,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """Rank each model's layers against gold, by cosine unless told otherwise. The scores are in-sample.
+
+    Example: ctxsim layers --metric subtask2 --top 3
+    """
+    from ctxsim.query.inspection import rankings
+    from ctxsim.query.store.layout import Layout
+    from ctxsim.query.store.reading import Snapshot
+
+    with Snapshot(Layout.at(index)) as snapshot:
+        show(rankings.layers(snapshot, dataset or [], model or [], method or [], metric or [], top, average), output)
+    log.info("The best layer's score is in-sample. `ctxsim vote --r 0` cross-validates the choice.")
+
+
+@app.command()
+def vote(
+    dataset: shared.Dataset = None,
+    dev: Annotated[str | None, Option(help="Rank measures on this data set, in place of cross-validating.")] = None,
+    model: shared.Models = None,
+    method: shared.Methods = None,
+    r: Annotated[float, Option("--r", help="Weights are exp(-rank / R); 0 keeps the best measure alone.")] = 30,
+    transform: Annotated[str, Option(help="F: identity, log, sqrt, square or exp.")] = "identity",
+    metric: Annotated[str, Option(help="Ranks the measures for ratings; changes go by subtask1.")] = "subtask2",
+    folds: Annotated[int, Option(min=2, max=1000, help="Folds, grouped by word pair.")] = 10,
+    seed: Annotated[int, Option(help="Fixes the folds.")] = 0,
+    sweep: Annotated[bool, Option("--sweep", help="Score a grid of R and F.")] = False,
+    predictions: Annotated[
+        bool, Option("--predictions", help="Print the predictions, as for data with no gold.")
+    ] = False,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """Rank-weighted voting over the stored measures, cross-validated or tuned on a development set.
+
+    Example: ctxsim vote --dataset cosimlex_en --method cosine --transform log
+    """
+    from ctxsim.query.inspection import rankings
+    from ctxsim.query.store.layout import Layout
+    from ctxsim.query.store.reading import Snapshot
+
+    ballot = rankings.Ballot(dataset, dev, model or [], method or [], r, transform, metric, folds, seed)
+    with Snapshot(Layout.at(index)) as snapshot:
+        show(rankings.sweep(snapshot, ballot) if sweep else rankings.vote(snapshot, ballot, predictions), output)
+
+
+@app.command()
+def explain(
+    dataset: shared.DatasetName,
+    item: shared.Item,
+    model: shared.Model = None,
+    layer: shared.Layer = None,
+    method: shared.Method = None,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """One item's contexts and gold, its targets' candidate senses, and its score by layer.
+
+    Example: ctxsim explain cosimlex_en 12
+    """
+    show_parts(query.Index(index).explain(dataset, item, model=model, layer=layer, method=method), output)
+
+
+@app.command()
+def neighbours(
+    dataset: shared.DatasetName,
+    item: shared.Item,
+    slot: Annotated[int, Option(help="The item's slot: 1 or 2.")] = 1,
+    word: Annotated[int, Option(help="The slot's word: 1 or 2.")] = 1,
+    model: shared.Model = None,
+    layer: shared.Layer = None,
+    glosses: Annotated[bool, Option("--glosses", help="Search glosses in place of occurrences.")] = False,
+    top: Annotated[int, Option(help="How many to list.")] = 10,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """The indexed occurrences or glosses nearest to one occurrence, across all words.
+
+    Example: ctxsim neighbours cosimlex_en 12 --word 2 --glosses
+    """
+    opened = query.Index(index)
+    show(
+        opened.neighbours(dataset, item, slot=slot, word=word, model=model, layer=layer, glosses=glosses, top=top),
+        output,
+    )
+
+
+@app.command()
+def report(
+    out: Annotated[Path, Option(help="The HTML file to write.")] = Path("report.html"),
+    assets: Annotated[Path | None, Option(metavar="DIR", help="Also save each figure and table here.")] = None,
+    figures: Annotated[str, Option(help="The saved figures' format: svg or png.")] = "svg",
+    tables: Annotated[str, Option(help="The saved tables' format: markdown or latex.")] = "markdown",
+    index: shared.IndexPath = None,
+) -> None:
+    """Write one HTML file of figures, tables and worst misses, which works offline.
+
+    Example: ctxsim report --out report.html --assets paper --figures png --tables latex
+    """
+    for path in query.Index(index).report(out, assets=assets, figures=figures, tables=tables):
+        print(path)

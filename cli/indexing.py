@@ -1,0 +1,101 @@
+"""`ctxsim index ...`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ctxsim import indexer, query
+from ctxsim.cli import options as shared
+from ctxsim.cli.options import Format
+from ctxsim.cli.output import log, progress_bars, show
+
+app = typer.Typer(no_args_is_help=True, help="Build and look after an index.\n\nExample: ctxsim index build pairs.csv")
+
+INFO_COLUMNS = ("dataset", "lang", "items", "rated", "model", "state", "layers", "senses", "precision", "cut_texts")
+
+
+@app.command()
+def build(
+    files: Annotated[list[Path] | None, Argument(help="Data files. With none: the data sets in the index.")] = None,
+    model: Annotated[list[str] | None, Option(help="A Hugging Face name or a folder. Repeatable.")] = None,
+    system: shared.Systems = None,
+    gold: Annotated[list[Path] | None, Option(help="Ratings in a file of their own; one for each data file.")] = None,
+    name: Annotated[str | None, Option(show_default="the file's stem", help="The data set's name.")] = None,
+    lang: shared.Lang = None,
+    encoding: shared.Encoding = None,
+    senses: shared.Senses = None,
+    wordnet: shared.WordNet = None,
+    layers: Annotated[str | None, Option(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
+    precision: Annotated[
+        str, Option(help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
+    ] = "auto",
+    device: shared.Device = "auto",
+    token_budget: Annotated[int | None, Option(show_default="fits the device", help="Tokens in a batch.")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Encode on this running Ray cluster.")] = None,
+    trust_remote_code: Annotated[bool, Option("--trust-remote-code", help="Let a model run its own code.")] = False,
+    allow_missing: shared.AllowMissing = False,
+    index: shared.IndexPath = None,
+) -> None:
+    """Encode what the index lacks, and store the standard scores. Run it again to resume or mend.
+
+    Example: ctxsim index build cosimlex_en.csv --model google-bert/bert-base-uncased
+    """
+    with progress_bars() as progress:
+        built = indexer.build(
+            files or (),
+            index=index,
+            models=model or (),
+            systems=system or (),
+            gold=gold or (),
+            name=name,
+            lang=lang,
+            encoding=encoding,
+            senses=senses,
+            wordnet=wordnet,
+            layers=None if layers is None else shared.parse_layers(layers),
+            precision=precision,
+            device=device,
+            token_budget=token_budget,
+            ray=ray,
+            trust_remote_code=trust_remote_code,
+            allow_missing=allow_missing,
+            progress=progress,
+        )
+    log.info("%s is ready. Try `ctxsim layers`, `ctxsim report` or `ctxsim export`.", built.path)
+
+
+@app.command()
+def info(index: shared.IndexPath = None, output: shared.Output = Format.table) -> None:
+    """List the data sets and models. The other formats add each one's provenance.
+
+    Example: ctxsim index info --format json
+    """
+    rows = query.Index(index).info()
+    show([{key: row.get(key) for key in INFO_COLUMNS} for row in rows] if output == Format.table else rows, output)
+
+
+@app.command()
+def verify(index: shared.IndexPath = None) -> None:
+    """Check every file against its checksum.
+
+    Example: ctxsim index verify --index copied-index
+    """
+    if problems := query.Index(index).verify():
+        raise query.StorageError("\n  ".join(["The index is damaged. `ctxsim index build` mends it.", *problems]))
+    print("The index is intact.")
+
+
+@app.command()
+def remove(
+    model: Annotated[str | None, Option(help="The model to delete.")] = None,
+    dataset: Annotated[str | None, Option(help="The data set to delete.")] = None,
+    index: shared.IndexPath = None,
+) -> None:
+    """Delete one model or data set, with its vectors and scores.
+
+    Example: ctxsim index remove --model openai-community/gpt2
+    """
+    query.Index(index).remove(model=model, dataset=dataset)
+    log.info("Removed %s.", model or dataset)

@@ -1,0 +1,60 @@
+"""Options that several commands share."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ctxsim.query.errors import InputError
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+    markdown = "markdown"
+    latex = "latex"
+
+
+IndexPath = Annotated[
+    Path | None,
+    Option("--index", envvar="CTXSIM_INDEX", show_default="./ctxsim-index", metavar="DIR", help="The index's folder."),
+]
+Output = Annotated[Format, Option("--format", help="How to print the rows.")]
+Dataset = Annotated[str | None, Option("--dataset", help="A data set; needed where the index has several.")]
+Datasets = Annotated[list[str] | None, Option("--dataset", help="Only this data set. Repeatable.")]
+Model = Annotated[str | None, Option("--model", help="A model, as it was named in the build.")]
+Models = Annotated[list[str] | None, Option("--model", help="Only this model. Repeatable.")]
+Layer = Annotated[int | None, Option("--layer", show_default="the last", help="A layer; 0 is the embeddings.")]
+Method = Annotated[str | None, Option("--method", help="A method, such as cosine or sense-mean-k3.")]
+Methods = Annotated[list[str] | None, Option("--method", help="A method, such as sense-mean-k3. Repeatable.")]
+System = Annotated[str | None, Option("--system", help="baseline, auxbert, hitachi, best, learned, or a .toml file.")]
+Systems = Annotated[
+    list[str] | None, Option("--system", help="baseline, auxbert, hitachi, best, learned, or a .toml file. Repeatable.")
+]
+Dev = Annotated[
+    list[str] | None, Option("--dev", help="The data set whose gold tunes the system; one for each language.")
+]
+AllowMissing = Annotated[bool, Option("--allow-missing", help="Run a system without the models that it lacks.")]
+Lang = Annotated[str | None, Option("--lang", show_default="from a suffix such as _hr, else en", help="The language.")]
+Encoding = Annotated[str | None, Option("--encoding", help="The files' text encoding, where the guess is wrong.")]
+Senses = Annotated[
+    int | None,
+    Option("--senses", metavar="K", show_default="5", help="WordNet senses for each word; 0 needs no WordNet."),
+]
+WordNet = Annotated[
+    Path | None, Option("--wordnet", envvar="CTXSIM_WORDNET", metavar="DIR", help="A WordNet or nltk_data folder.")
+]
+Device = Annotated[str, Option("--device", help="auto, cpu, mps, cuda or cuda:N.")]
+Item = Annotated[int, Argument(help="The item's row among the data, from 1.")]
+DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
+
+
+def parse_layers(given: str) -> list[int]:
+    parts = [re.fullmatch(r"\s*([0-9]{1,3})(?:\s*-\s*([0-9]{1,3}))?\s*", part) for part in given.split(",")]
+    spans = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else range(0) for part in parts]
+    if not all(spans):
+        raise InputError(f"--layers is '{given}'. Give numbers and rising ranges, such as 0,9-12.")
+    return [layer for span in spans for layer in span]

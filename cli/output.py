@@ -1,0 +1,106 @@
+"""Results on stdout; notes and progress on stderr, and only for a person."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ctxsim.cli.options import Format
+from ctxsim.query import formatting
+from ctxsim.query.arguments import Row
+
+log = logging.getLogger(__name__)
+
+MOST_ROWS_WRAPPED = 300
+
+
+class Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because a progress bar replaces sys.stderr while it shows.
+        say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def say(message: str) -> None:
+    print("\n".join(map(formatting.readable, message.split("\n"))), file=sys.stderr)
+
+
+def show_notes() -> None:
+    logger = logging.getLogger("ctxsim")
+    logger.handlers, logger.propagate = [Notes()], False
+    logger.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, float, float], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:]
+    with progress.Progress(*columns, console=Console(stderr=True), speed_estimate_period=300) as bars:
+        tasks: dict[str, Any] = {}
+
+        def update(label: str, done: float, total: float) -> None:
+            if label not in tasks:
+                tasks[label] = bars.add_task(label)
+            bars.update(tasks[label], completed=done, total=total)
+
+        yield update
+
+
+def show(rows: Sequence[Row], output: Format) -> None:
+    show_columns(*formatting.columns_of(rows), output)
+
+
+def show_columns(columns: Sequence[str], rows: Iterable[Sequence[Any]], output: Format) -> None:
+    if output == Format.csv:
+        formatting.write_csv(columns, rows, sys.stdout)
+    elif output == Format.json:
+        formatting.write_json(columns, rows, sys.stdout)
+    elif output == Format.table:
+        _table(columns, list(rows))
+    else:
+        sys.stdout.write((formatting.markdown if output == Format.markdown else formatting.latex)(columns, rows))
+
+
+def _table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
+    cells = [[formatting.readable(cell, 4) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    numeric = [any(type(row[place]) in (int, float) for row in rows) for place in range(len(columns))]
+    if sys.stdout.isatty() and len(rows) <= MOST_ROWS_WRAPPED:
+        _wrapped_table(cells, widths, numeric)
+        return
+    for row in cells:
+        padded = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(row, widths, numeric, strict=True))
+        print("  ".join(padded).rstrip())
+
+
+def _wrapped_table(cells: list[list[str]], widths: list[int], numeric: list[bool]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name, width, right in zip(cells[0], widths, numeric, strict=True):
+        table.add_column(
+            Text(name), justify="right" if right else "left", overflow="fold", width=width if right else None
+        )
+    for row in cells[1:]:
+        table.add_row(*map(Text, row))
+    Console().print(table)
+
+
+def show_parts(parts: dict[str, list[Row]], output: Format) -> None:
+    """Several tables: under headings for a person, and for a program as one list with the column `part`."""
+    if output in (Format.csv, Format.json):
+        show([{"part": name} | row for name, rows in parts.items() for row in rows], output)
+        return
+    for name, rows in parts.items():
+        if rows:
+            print(f"{name.capitalize()}\n")
+            show(rows, output)
+            print()

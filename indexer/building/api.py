@@ -1,0 +1,60 @@
+"""The public face of a build."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ctxsim.indexer.building.build import run_build
+from ctxsim.indexer.building.inputs import read_inputs
+from ctxsim.indexer.building.options import BuildOptions, Progress
+from ctxsim.query.arguments import Names, PathName, names, paths
+from ctxsim.query.index import Index
+from ctxsim.query.store.layout import Layout
+
+
+def build(
+    files: Names = (),
+    *,
+    index: PathName | None = None,
+    models: Names = (),
+    systems: Names = (),
+    gold: Names = (),
+    name: str | None = None,
+    lang: str | None = None,
+    encoding: str | None = None,
+    senses: int | None = None,
+    wordnet: PathName | None = None,
+    layers: Iterable[int] | None = None,
+    precision: str = "auto",
+    device: str = "auto",
+    token_budget: int | None = None,
+    ray: str | None = None,
+    trust_remote_code: bool = False,
+    allow_missing: bool = False,
+    progress: Progress | None = None,
+) -> Index:
+    """Encode what the index lacks, and store the standard scores. The arguments are those of `ctxsim index build`.
+
+    `progress` is called with a model's name, the work done and the work in all.
+    """
+    options = BuildOptions(
+        files=paths(files),
+        models=names(models),
+        systems=names(systems),
+        gold=paths(gold),
+        name=name,
+        lang=lang,
+        encoding=encoding,
+        senses=senses,
+        wordnet=Path(wordnet) if wordnet else None,
+        layers=None if layers is None else [int(layer) for layer in layers],
+        precision=precision,
+        device=device,
+        token_budget=token_budget,
+        ray=ray,
+        trust_remote_code=trust_remote_code,
+        allow_missing=allow_missing,
+        progress=progress,
+    )
+    layout = Layout.at(index)
+    run_build(layout, read_inputs(options), options)
+    return Index(layout.root)

@@ -1,0 +1,113 @@
+"""`ctxsim compare`: one or two marked texts, scored through a temporary index."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from ctxsim.indexer.building.build import run_build
+from ctxsim.indexer.building.inputs import Input
+from ctxsim.indexer.building.options import BuildOptions
+from ctxsim.indexer.readers.formats.marked import item_of
+from ctxsim.indexer.readers.marks import parse_marks
+from ctxsim.indexer.readers.tables import BadRow
+from ctxsim.query.arguments import PathName, Row, names
+from ctxsim.query.errors import InputError
+from ctxsim.query.inspection.explanations import candidate_senses, usual_method
+from ctxsim.query.languages import language_code
+from ctxsim.query.records import Dataset, Item
+from ctxsim.query.scoring.names import PAPER_K, Method, senses_needed
+from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.plans import plan_system
+from ctxsim.query.systems.predictions import predict
+from ctxsim.query.systems.recipes import Mix, Term, load_system
+
+NAME = "comparison"
+SHOWN = {"sense": "synset", "definition": "definition"}
+
+
+def compare(
+    text1: str,
+    text2: str | None = None,
+    *,
+    system: PathName | None = None,
+    model: str | None = None,
+    layer: int | None = None,
+    method: str | None = None,
+    lemmas: Sequence[str] = (),
+    lang: str = "en",
+    senses: int | None = None,
+    wordnet: PathName | None = None,
+    device: str = "auto",
+) -> list[Row]:
+    """A row for each slot, with its similarity and the senses chosen, under `best` unless told otherwise.
+
+    Give one text with two marks, or two texts with one mark each or two each.
+    """
+    if (system and model) or (not model and (layer is not None or method)):
+        raise InputError("Give either --system, or --model with an optional --layer and --method.")
+    if method and senses is None:
+        senses = Method.named(method).candidates.k
+    chosen = None if model else load_system(str(system or "best"))
+    dataset = Dataset(NAME, language_code(lang), [_item(text1, text2, names(lemmas))], "the text")
+    options = BuildOptions(
+        models=names(model),
+        systems=() if model else [str(system or "best")],
+        senses=PAPER_K if model and senses is None and lang == "en" else senses,
+        wordnet=Path(wordnet) if wordnet else None,
+        device=device,
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        run_build(Layout(Path(folder)), [Input(dataset, None)], options)
+        with Snapshot(Layout(Path(folder))) as snapshot:
+            if chosen:
+                plan = plan_system(snapshot.connection, snapshot.contents, chosen, NAME, [], allow_missing=False)
+                sims, label = predict(snapshot.connection, snapshot.contents, plan).sims[0], chosen.name
+                terms = plan.recipe.terms if isinstance(plan.recipe, Mix) else []
+            else:
+                scorer = Scorer(snapshot.contents, NAME, str(model))
+                top = scorer.vectors.model.depth if layer is None else layer
+                terms = [Term(str(model), top, method or usual_method(scorer))]
+                sims, label = scorer.score(top, terms[0].method).sims, f"{model}, layer {top}, {terms[0].method}"
+            picked = _chosen_senses(snapshot, terms)
+    return [
+        {"slot": number, "word1": slot.first.form, "word2": slot.second.form, "sim": float(sim)}
+        | ({"change": float(sim - sims[0]) if number == 2 else None} if len(sims) == 2 else {})
+        | {
+            f"{key}{word}": picked.get((number, word), {}).get(source)
+            for word in (1, 2)
+            for key, source in SHOWN.items()
+        }
+        | {"scored_by": label}
+        for number, (slot, sim) in enumerate(zip(dataset.items[0].slots, sims, strict=True), 1)
+    ]
+
+
+def _chosen_senses(snapshot: Snapshot, terms: list[Term]) -> dict[tuple[int, int], Row]:
+    """By slot and word, as the first term that uses senses chooses them."""
+    term = next((term for term in terms if senses_needed(term.method)), None)
+    rows = candidate_senses(Scorer(snapshot.contents, NAME, term.model), 1, term.layer, term.method) if term else ()
+    return {(row["slot"], row["word"]): row for row in rows if row["chosen"]}
+
+
+def _item(text1: str, text2: str | None, lemmas: list[str]) -> Item:
+    if len(lemmas) > 2:
+        raise InputError(f"There are {len(lemmas)} lemmas. Give one for both targets, or one for each.")
+    try:
+        (text1 + (text2 or "")).encode()
+        _, spans = parse_marks(text1, "the first text")
+        counts = (len(spans),) if text2 is None else (len(spans), len(parse_marks(text2, "the second text")[1]))
+        if counts not in ((2,), (1, 1), (2, 2)):
+            raise BadRow(
+                f"it finds {' and '.join(map(str, counts))} marked targets. Mark them <b>like this</b>: "
+                "two in one text, or one or two in each of two texts"
+            )
+        record = {"context1": text1, "context2": text2 or text1}
+        record |= {"word1": lemmas[0], "word2": lemmas[-1]} if lemmas else {}
+        item = item_of(record, counts[0], 1, "the text")
+    except BadRow as problem:
+        raise InputError(f"Cannot compare: {problem}.") from problem
+    except UnicodeEncodeError as error:
+        raise InputError("The text is not valid Unicode. Set the terminal's encoding to UTF-8.") from error
+    return item if text2 else item._replace(slots=item.slots[:1])

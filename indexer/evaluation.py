@@ -1,0 +1,154 @@
+"""`ctxsim evaluate`: the official metrics of any submission. It needs no index."""
+
+import logging
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxsim.indexer.readers import try_read_dataset
+from ctxsim.indexer.readers.decoding import check_size
+from ctxsim.indexer.readers.ratings import Ratings, read_ratings
+from ctxsim.query.arguments import Names, PathName, Row, paths
+from ctxsim.query.errors import InputError, bad_rows, first_line
+from ctxsim.query.languages import language_code, language_in_name
+from ctxsim.query.store.database import fetch_rows, scratch_database
+from ctxsim.query.submission import SUBTASK_FILE, safe_name
+
+log = logging.getLogger(__name__)
+
+
+class Gold(NamedTuple):
+    """`sims` is (items, slots), with NaN for no rating. `lang` is None where nothing states it."""
+
+    path: Path
+    name: str
+    lang: str | None
+    sims: np.ndarray
+
+
+def evaluate(predictions: PathName, gold: Names, *, lang: str | None = None, encoding: str | None = None) -> list[Row]:
+    """Each metric, with its 95% interval, of a file, folder or zip of predictions against each gold file."""
+    if not paths(gold):
+        raise InputError("There is nothing to evaluate against. Name a file that has ratings with --gold.")
+    source, rows = Path(predictions).expanduser(), []
+    submitted = _submitted(source)
+    for truth in (_read_gold(path, lang, encoding) for path in paths(gold)):
+        for name, ratings in _matching(submitted, source, truth).items():
+            rows += [{"dataset": truth.name, **score, "file": name} for score in _scores(ratings, truth)]
+    return rows
+
+
+def _read_gold(path: Path, lang: str | None, encoding: str | None) -> Gold:
+    lang = language_code(lang) if lang else language_in_name(path.stem)
+    if dataset := try_read_dataset(path, lang=lang, encoding=encoding):
+        sims = np.array([[slot.gold for slot in item.slots] for item in dataset.items], float)
+    else:
+        ratings = read_ratings(path, lang or "en", encoding)
+        sims = np.array(ratings.sims() if ratings else [], float).T
+    if not np.isfinite(sims).any():
+        raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim.")
+    return Gold(path, dataset.name if dataset else path.stem, lang, sims)
+
+
+def _is_results(name: str) -> bool:
+    path = PurePosixPath(name)
+    return path.name.lower().startswith("results_") and path.suffix.lower() in (
+        ".tsv",
+        ".csv",
+        ".txt",
+        ".xlsx",
+        ".jsonl",
+    )
+
+
+def _submitted(source: Path) -> dict[str, Ratings]:
+    contents: dict[str, bytes | None] = {}
+    if source.is_dir():
+        names = (path.relative_to(source).as_posix() for path in sorted(source.rglob("*")))
+        contents = dict.fromkeys(filter(_is_results, names))
+        for archive in () if contents else sorted(source.glob("*.zip")):
+            contents |= _members(archive)
+    elif source.suffix.lower() == ".zip":
+        contents = dict(_members(source))
+    else:
+        return {source.name: _read_predictions(source, None)}
+    if not contents:
+        raise InputError(f"{source} holds no predictions. Name them like results_subtask1_en.tsv, or give one file.")
+    return {name: _read_predictions(source / name, content) for name, content in contents.items()}
+
+
+def _members(path: Path) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if _is_results(member.filename)]
+            check_size(f"{path}, unpacked,", sum(member.file_size for member in members))
+            return {member.filename: archive.read(member) for member in members}
+    except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(f"Cannot read {path}: {first_line(error)}. Check the path, or zip the files again.") from error
+
+
+def _read_predictions(path: Path, content: bytes | None) -> Ratings:
+    ratings = read_ratings(path, "en", None, content)
+    if ratings is None or not (ratings.sims() or "change" in ratings.columns):
+        raise InputError(f"{path} needs a header: change, or sim_context1 and sim_context2, or sim. Add it.")
+    return ratings
+
+
+def _fits(name: str, ratings: Ratings, gold: Gold) -> bool:
+    subtask = SUBTASK_FILE.fullmatch(PurePosixPath(name).name)
+    slots = 2 if "change" in ratings.columns else len(ratings.sims())
+    return slots == gold.sims.shape[1] and not (subtask and gold.lang and subtask[2].lower() != gold.lang)
+
+
+def _matching(submitted: dict[str, Ratings], source: Path, gold: Gold) -> dict[str, Ratings]:
+    """The files for a gold file: those named after it, else those of its language, shape and length."""
+    fitting = {name: ratings for name, ratings in submitted.items() if _fits(name, ratings, gold)}
+    if not fitting:
+        kind = f"{('one', 'two')[gold.sims.shape[1] - 1]}-slot items" + f" in '{gold.lang}'" * bool(gold.lang)
+        raise InputError(
+            f"{source} has no predictions for {gold.path}, which has {kind}. Check --gold, or pass --lang."
+        )
+    own = safe_name(gold.name)
+    named = {
+        n: r for n, r in fitting.items() if own in (PurePosixPath(n).parent.name, Path(n).stem.removeprefix("results_"))
+    }
+    candidates = named or fitting
+    whole = {name: ratings for name, ratings in candidates.items() if len(ratings.lines) == len(gold.sims)}
+    # A file of the wrong length is passed over only where it can be another data set's.
+    groups = {_group(name) for name in whole}
+    for name, ratings in candidates.items():
+        if name not in whole and (not whole or _group(name) in groups):
+            raise InputError(
+                f"{ratings.path} has {len(ratings.lines)} rows, and {gold.path} has {len(gold.sims)} items. "
+                "Predictions are matched by order, so give one row for each item."
+            )
+    if len(groups) > 1:
+        log.warning("Several sets of predictions fit %s. The column `file` tells them apart.", gold.path)
+    return whole
+
+
+def _group(name: str) -> tuple[str, str]:
+    path = PurePosixPath(name)
+    subtask = SUBTASK_FILE.fullmatch(path.name)
+    return (path.parent.as_posix().rstrip("12"), subtask[2]) if subtask else (name, "")
+
+
+def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
+    values = np.array(list(ratings.columns.values()), float)
+    if gaps := [line for line, row in zip(ratings.lines, values.T, strict=True) if np.isnan(row).any()]:
+        raise bad_rows([f"{ratings.path}, line {line}: a prediction is missing; give a number" for line in gaps])
+    sims = np.array(ratings.sims(), float).T if ratings.sims() else np.zeros_like(gold.sims)
+    changes = np.array(ratings.columns["change"], float) if "change" in ratings.columns else None
+    items, slots = np.indices(sims.shape) + 1
+    columns = {"item": items, "slot": slots, "sim": sims, "gold": gold.sims}
+    if changes is not None:
+        columns["change"] = np.column_stack([np.full_like(changes, np.nan), changes])
+    with scratch_database() as connection:
+        connection.register("submitted", {name: column.ravel() for name, column in columns.items()})
+        query = "FROM scores_of('submitted', resamples := affordable_resamples(?))"
+        scores = fetch_rows(connection, query, [int(np.isfinite(gold.sims).sum())])
+    has = {True: changes is not None, False: bool(ratings.sims())}
+    return [score for score in scores if has[score["metric"] == "subtask1"]]

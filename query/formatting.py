@@ -1,0 +1,92 @@
+"""Rows as CSV, JSON, Markdown or LaTeX, in which a user's text stays text."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Any, TextIO
+
+from ctxsim.query.arguments import Row
+
+FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r\n]")
+PLAIN_NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+")
+LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+LATEX |= {special: "\\" + special for special in "&%$#_{}"}
+
+
+def columns_of(rows: Sequence[Row]) -> tuple[list[str], list[list[Any]]]:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    return columns, [[row.get(column) for column in columns] for row in rows]
+
+
+def readable(value: Any, digits: int = 3) -> str:
+    """A cell on one line, for people. Control characters are spelt out, so that none reaches a terminal."""
+    if isinstance(value, list):
+        return ", ".join(readable(member, digits) for member in value)
+    text = "" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f]", lambda control: " " if control[0].isspace() else ascii(control[0])[1:-1], text
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _plain(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _spreadsheet_cell(value: Any) -> Any:
+    value = _plain(value)
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    is_formula = isinstance(value, str) and FORMULA_START.match(value) and not PLAIN_NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value
+
+
+def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]], out: TextIO) -> None:
+    def write(row: Sequence[Any]) -> None:
+        cells = list(map(_spreadsheet_cell, row))
+        # csv leaves a lone carriage return unquoted, and a spreadsheet would start a row there.
+        quoting = csv.QUOTE_NONNUMERIC if any("\r" in str(cell) for cell in cells) else csv.QUOTE_MINIMAL
+        csv.writer(out, lineterminator="\n", quoting=quoting).writerow(cells)
+
+    write(columns)
+    for row in rows:
+        write(row)
+
+
+def write_json(columns: Sequence[str], rows: Iterable[Sequence[Any]], out: TextIO) -> None:
+    keys: list[str] = []
+    for column in columns:
+        keys.append(f"{column}_{len(keys) + 1}" if column in keys else column)
+    out.write("[")
+    for number, row in enumerate(rows):
+        out.write("," * bool(number) + "\n" + json.dumps(_plain(dict(zip(keys, row, strict=True))), ensure_ascii=False))
+    out.write("\n]\n")
+
+
+def markdown(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    def line(cells: Iterable[Any]) -> str:
+        escaped = (
+            re.sub(r"[\\`*<>|&$~]|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", readable(cell)) for cell in cells
+        )
+        return f"| {' | '.join(escaped)} |\n"
+
+    return "".join([line(columns), "|" + "---|" * len(columns) + "\n", *map(line, rows)])
+
+
+def latex(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """A tabular for the booktabs package."""
+
+    def line(cells: Iterable[Any]) -> str:
+        return " & ".join(readable(cell).translate(str.maketrans(LATEX)) for cell in cells) + r" \\"
+
+    head = [rf"\begin{{tabular}}{{{'l' * len(columns)}}}", r"\toprule", line(columns), r"\midrule"]
+    return "\n".join([*head, *map(line, rows), r"\bottomrule", r"\end{tabular}", ""])

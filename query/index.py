@@ -1,0 +1,159 @@
+"""The Python API of a built index. The command line calls it too."""
+
+from pathlib import Path
+
+import duckdb
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ctxsim.query import export
+from ctxsim.query.arguments import Names, PathName, Row, names
+from ctxsim.query.errors import InputError
+from ctxsim.query.inspection import arrays, explanations, neighbours, summary
+from ctxsim.query.statements import read_only_query
+from ctxsim.query.store import integrity
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.manifest import DamagedManifest, SystemEntry
+from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.submission import write_submission
+from ctxsim.query.systems import storing
+from ctxsim.query.systems.predictions import Prediction
+from ctxsim.query.systems.recipes import System, Term, load_system
+from ctxsim.query.upkeep import own_measures, removal, rescoring
+
+
+class Index:
+    """A built index: `path`, else $CTXSIM_INDEX, else ./ctxsim-index.
+
+    It holds nothing open, and each call sees the index as it then stands. A data set or model may be left out where
+    the index has only one.
+    """
+
+    def __init__(self, path: PathName | None = None) -> None:
+        self._layout = Layout.at(path)
+        try:
+            self._layout.read_manifest()
+        except DamagedManifest:
+            if not self._layout.database.exists():
+                raise
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._layout.root
+
+    def info(self) -> list[Row]:
+        """A row for each data set and model, with its provenance."""
+        return summary.summary(self._layout.read_manifest())
+
+    def verify(self) -> list[str]:
+        """Read every file. Returns what is damaged, which is nothing for a sound index."""
+        return integrity.problems(self._layout)
+
+    def sql(self, query: str, parameters: list[object] | dict[str, object] | None = None) -> duckdb.DuckDBPyRelation:
+        """Run read-only SQL. The result has .fetchall(), .df(), .pl() and .fetchnumpy()."""
+        snapshot = Snapshot(self._layout)
+        snapshot.require_current()
+        return read_only_query(snapshot.connection, query, parameters)
+
+    def vectors(
+        self, dataset: str | None = None, model: str | None = None, layer: int | None = None, *, glosses: bool = False
+    ) -> tuple[np.memmap, duckdb.DuckDBPyRelation]:
+        """One layer (the last by default) as a read-only float32 array, and a table that says what each row is."""
+        return arrays.gathered(Snapshot(self._layout), dataset, model, layer, glosses)
+
+    def predict(
+        self, system: PathName, dataset: str | None = None, *, dev: Names = (), allow_missing: bool = False
+    ) -> Prediction:
+        """Run a system, given by name or as a .toml file."""
+        with Snapshot(self._layout) as snapshot:
+            loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
+            return export.predict_system(snapshot, loaded, snapshot.manifest.dataset(dataset), dev, allow_missing)[0]
+
+    def export(
+        self,
+        out: PathName,
+        *,
+        system: PathName | None = None,
+        model: str | None = None,
+        layer: int | None = None,
+        method: str | None = None,
+        datasets: Names = (),
+        dev: Names = (),
+        allow_missing: bool = False,
+    ) -> list[Row]:
+        """Write the predictions of a system, or of one measure, in the task's format. Returns a row for each file."""
+        with Snapshot(self._layout) as snapshot:
+            if system and (model, layer, method) == (None, None, None):
+                loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
+                entries = export.system_entries(snapshot, loaded, names(datasets), dev, allow_missing)
+            elif model and layer is not None and not (system or dev):
+                entries = export.measure_entries(snapshot, Term(model, int(layer), method or "cosine"), names(datasets))
+            else:
+                raise InputError("Say what to export: either --system S, or --model M with --layer N.")
+        return write_submission(Path(out).expanduser(), entries)
+
+    def score(self, methods: Names = (), *, systems: Names = (), dev: Names = (), allow_missing: bool = False) -> None:
+        """Store more methods or systems, which later builds keep current. With neither, score all again."""
+        rescoring.score(self._layout, names(methods), names(systems), names(dev), allow_missing)
+
+    def add_measure(self, dataset: str, sims: ArrayLike, *, model: str, method: str, layer: int = 0) -> None:
+        """Store your own similarities, shaped (items, slots) or flat, for `leaderboard`, voting and systems."""
+        own_measures.add_measure(self._layout, dataset, model, layer, method, sims)
+
+    def learn(
+        self, out: PathName, dataset: str | None = None, *, system: PathName = "learned", allow_missing: bool = False
+    ) -> None:
+        """Fit `learned` on a data set's gold, and write it as a .toml system that needs none."""
+        with Snapshot(self._layout) as snapshot:
+            storing.learn(snapshot, Path(out).expanduser(), dataset, str(system), allow_missing)
+
+    def explain(
+        self, dataset: str, item: int, *, model: str | None = None, layer: int | None = None, method: str | None = None
+    ) -> dict[str, list[Row]]:
+        """An item's `contexts` with gold, its targets' `senses`, and its scores by `layers` and by `systems`."""
+        with Snapshot(self._layout) as snapshot:
+            return explanations.explain(snapshot, dataset, item, model, layer, method)
+
+    def neighbours(
+        self,
+        dataset: str,
+        item: int,
+        *,
+        slot: int = 1,
+        word: int = 1,
+        model: str | None = None,
+        layer: int | None = None,
+        glosses: bool = False,
+        top: int = 10,
+    ) -> list[Row]:
+        """The occurrences, or glosses, with the highest cosine to one occurrence."""
+        with Snapshot(self._layout) as snapshot:
+            return neighbours.neighbours(snapshot, dataset, (item, slot, word), model, layer, glosses, top)
+
+    def report(
+        self, out: PathName, *, assets: PathName | None = None, figures: str = "svg", tables: str = "markdown"
+    ) -> list[Path]:
+        """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written."""
+        from ctxsim.query.report import write_report
+
+        with Snapshot(self._layout) as snapshot:
+            return write_report(snapshot, Path(out).expanduser(), Path(assets) if assets else None, figures, tables)
+
+    def remove(self, *, model: str | None = None, dataset: str | None = None) -> None:
+        """Delete one model or one data set, with its scores and the vectors that nothing else uses."""
+        if model is not None and dataset is None:
+            removal.remove_model(self._layout, model)
+        elif dataset is not None and model is None:
+            removal.remove_dataset(self._layout, dataset)
+        else:
+            raise InputError("Name one thing to remove: either --model or --dataset.")
+
+
+def _system(snapshot: Snapshot, given: PathName, dev: Names, allow_missing: bool) -> tuple[System, list[str], bool]:
+    """A system keeps the development sets that it was scored with, so that an export matches system_scores."""
+    system = load_system(str(given), snapshot.manifest.recipes())
+    stored = snapshot.manifest.systems.get(system.name, SystemEntry())
+    return system, names(dev) or stored.dev, allow_missing or stored.allow_missing

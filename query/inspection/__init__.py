@@ -1,0 +1,1 @@
+"""Answers to questions about a built index. Nothing here writes to it."""

@@ -1,0 +1,138 @@
+"""`ctxsim layers` and `ctxsim vote`: checked arguments for the views and macros in sql/."""
+
+import logging
+from dataclasses import dataclass
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.plans import CROSS_VALIDATED, DEVELOPMENT, IN_SAMPLE, MOST_OVERLAP
+
+log = logging.getLogger(__name__)
+
+METRICS = ("subtask1", "subtask2", "pearson", "spearman", "auc", "accuracy")
+PROFILES = """
+    SELECT dataset, model, method, metric, layer, value, n, rank FROM layer_profiles
+    WHERE list_contains($dataset, dataset) AND list_contains($model, model) AND list_contains($method, method)
+        AND list_contains($metric, metric) AND ($top IS NULL OR rank <= $top)
+    ORDER BY dataset, model, method, metric, rank, layer
+"""
+AVERAGES = """
+    SELECT *, rank() OVER (PARTITION BY model, method, metric ORDER BY value DESC NULLS LAST) AS rank
+    FROM layer_averages
+    WHERE list_contains($model, model) AND list_contains($method, method) AND list_contains($metric, metric)
+    QUALIFY $top IS NULL OR rank <= $top ORDER BY model, method, metric, rank, layer
+"""
+OVERLAP = """
+    SELECT count(DISTINCT own.item) AS items FROM shared_items AS own
+    JOIN slots ON slots.dataset = other_dataset AND slots.item = other_item
+    WHERE own.dataset = ? AND other_dataset = ? AND gold IS NOT NULL
+"""
+
+
+def _stored(snapshot: Snapshot, column: str, wanted: list[str], datasets: list[str]) -> list[str]:
+    """The models or methods named, each checked; all that the data sets have where none is."""
+    query = f"SELECT DISTINCT {column} FROM measures WHERE list_contains(?, dataset)"
+    known = [name for (name,) in snapshot.connection.execute(query, [datasets]).fetchall()]
+    if strays := [name for name in wanted if name not in known]:
+        raise unknown(column, strays[0], known, "`ctxsim score --method` adds one." if column == "method" else "")
+    return wanted or known
+
+
+def _metric(name: str) -> str:
+    if name not in METRICS:
+        raise unknown("metric", name, METRICS)
+    return name
+
+
+def layers(
+    snapshot: Snapshot,
+    datasets: list[str],
+    models: list[str],
+    methods: list[str],
+    metrics: list[str],
+    top: int | None,
+    average: bool,
+) -> list[Row]:
+    if average and datasets:
+        raise InputError("--average is over all the two-slot data sets. Leave --dataset out.")
+    datasets = [snapshot.manifest.dataset(name) for name in datasets or snapshot.manifest.datasets]
+    snapshot.require_current(datasets)
+    if not any(snapshot.manifest.datasets[name].rated for name in datasets):
+        raise InputError("Layers are ranked by gold, and there is none. Add ratings to the file, or build with --gold.")
+    filters = {
+        "model": _stored(snapshot, "model", models, datasets),
+        "method": _stored(snapshot, "method", methods or ["cosine"], datasets),
+        "metric": list(map(_metric, metrics)) or ["subtask1", "subtask2", "auc"],
+        "top": top,
+    }
+    if average:
+        return fetch_rows(snapshot.connection, AVERAGES, filters)
+    return fetch_rows(snapshot.connection, PROFILES, filters | {"dataset": datasets})
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """Without `dev`, the vote is cross-validated on `dataset`."""
+
+    dataset: str | None
+    dev: str | None
+    models: list[str]
+    methods: list[str]
+    r: float
+    transform: str
+    metric: str
+    folds: int
+    seed: int
+
+
+def _arguments(snapshot: Snapshot, ballot: Ballot) -> Row:
+    manifest = snapshot.manifest
+    dataset = manifest.dataset(ballot.dataset)
+    tuned_on = manifest.dataset(ballot.dev or dataset)
+    snapshot.require_current([dataset, tuned_on])
+    if manifest.datasets[tuned_on].rated < 2:
+        raise InputError(f"{tuned_on} has too little gold to rank measures by. Name a set that has gold with --dev.")
+    for name in (tuned_on, dataset):
+        pool = {"models": _stored(snapshot, "model", ballot.models, [name])}
+        pool["methods"] = _stored(snapshot, "method", ballot.methods, [name])
+    source = {"dev": tuned_on} if ballot.dev else {"k": ballot.folds, "seed": ballot.seed}
+    return pool | source | {"dataset": dataset, "metric": _metric(ballot.metric)}
+
+
+def _answered(rows: list[Row], ballot: Ballot) -> list[Row]:
+    if not rows:
+        raise InputError(f"No measure can be ranked by {ballot.metric} on this gold. Try another --metric or --dev.")
+    return rows
+
+
+def vote(snapshot: Snapshot, ballot: Ballot, predictions: bool) -> list[Row]:
+    """The vote's scores with their intervals or, on request or without gold, its predictions."""
+    arguments = _arguments(snapshot, ballot) | {"r": ballot.r, "f": ballot.transform}
+    connection, entry = snapshot.connection, snapshot.manifest.datasets[arguments["dataset"]]
+    call = "vote($dev, $dataset" if ballot.dev else "cv_vote($dataset, k := $k, seed := $seed"
+    options = "r := $r, f := $f, by_metric := $metric, models := $models, methods := $methods"
+    fetch_rows(connection, f"CREATE TEMP TABLE voted AS FROM {call}, {options})", arguments)
+    votes = _answered(fetch_rows(connection, "FROM voted ORDER BY item, slot"), ballot)
+    overlap = entry.rated if ballot.dev == arguments["dataset"] else 0
+    if ballot.dev and not overlap:
+        overlap = fetch_rows(connection, OVERLAP, [arguments["dataset"], ballot.dev])[0]["items"]
+    if overlap:
+        log.warning("%d of the %d items of %s are development rows too.", overlap, entry.items, arguments["dataset"])
+    if predictions or not entry.rated:
+        return votes
+    in_sample = overlap > MOST_OVERLAP * entry.rated
+    about = {
+        "protocol": IN_SAMPLE if in_sample else DEVELOPMENT if ballot.dev else CROSS_VALIDATED,
+        "dev_overlap": overlap,
+    }
+    return [row | about for row in fetch_rows(connection, "FROM scores_of('voted')")]
+
+
+def sweep(snapshot: Snapshot, ballot: Ballot) -> list[Row]:
+    if ballot.dev:
+        raise InputError("--sweep is cross-validated on one data set. Leave --dev out.")
+    options = "by_metric := $metric, k := $k, seed := $seed, models := $models, methods := $methods"
+    query = f"SELECT *, '{CROSS_VALIDATED}' AS protocol FROM vote_sweep($dataset, {options}) ORDER BY metric, f, r"
+    return _answered(fetch_rows(snapshot.connection, query, _arguments(snapshot, ballot)), ballot)

@@ -1,0 +1,42 @@
+"""`ctxsim index info`."""
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.store.manifest import Encoding, Manifest, ModelEntry
+
+
+def layer_ranges(layers: list[int]) -> str:
+    """As --layers takes them: 0,9-12."""
+    firsts = [layer for layer in layers if layer - 1 not in layers]
+    lasts = [layer for layer in layers if layer + 1 not in layers]
+    return ",".join(
+        str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True)
+    )
+
+
+def summary(manifest: Manifest) -> list[Row]:
+    """A row for each data set and model."""
+    rows = []
+    for name, entry in manifest.datasets.items():
+        about = {"dataset": name, "lang": entry.lang, "items": entry.items, "slots": entry.slots, "rated": entry.rated}
+        models = {model: found for model, found in manifest.models.items() if name in found.datasets}
+        for model, found in models.items():
+            state = "ready" if model in manifest.ready_models(name) else "unfinished"
+            own = {"model": model, "state": state, "senses": manifest.senses(model, name)}
+            rows.append(about | own | _provenance(found, found.datasets[name]) | {"wordnet": entry.wordnet})
+        if not models:
+            rows.append(about | {"model": None, "state": "unfinished"})
+    return rows
+
+
+def _provenance(model: ModelEntry, encoding: Encoding) -> Row:
+    return {
+        "layers": layer_ranges(model.layers),
+        "precision": model.precision,
+        "cut_texts": encoding.cut_texts,
+        "unknown_targets": encoding.unknown_targets,
+        "width": model.width,
+        "revision": model.revision,
+        "device": model.device,
+        "libraries": ", ".join(f"{library} {version}" for library, version in model.libraries.items()),
+        "gloss_template": encoding.gloss_template,
+    }

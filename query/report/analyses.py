@@ -1,0 +1,114 @@
+"""The sections on systems, layers and sweeps."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.inspection.summary import summary
+from ctxsim.query.report import charts
+from ctxsim.query.report.parts import Figure, Section, Table
+from ctxsim.query.report.published import WINNER, published_scores
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.plans import FOLDS
+
+MOST_SCORES_SWEPT = 400_000
+HEADLINE = "metric IN ('subtask1', 'subtask2') AND value IS NOT NULL"
+PROVENANCE = ("dataset", "lang", "items", "rated", "model", "layers", "senses", "precision", "wordnet", "revision")
+SYSTEMS = """
+    SELECT dataset, system, metric, value, ci_low, ci_high, protocol, note FROM system_scores
+    WHERE metric <> 'pearson' ORDER BY dataset, metric, value DESC
+"""
+PROFILES = f"""
+    SELECT dataset, model, metric, layer, value, rank FROM layer_profiles WHERE method = 'cosine' AND {HEADLINE}
+    ORDER BY dataset, model, metric, layer
+"""
+AVERAGES = f"""
+    SELECT 'mean of languages' AS dataset, model, metric, layer, value FROM layer_averages
+    WHERE method = 'cosine' AND {HEADLINE} AND len(languages) > 1
+"""
+UNRATED_PROFILES = """
+    SELECT dataset, model, layer, 'cosine' AS metric, avg(sim) AS value FROM predictions
+    WHERE method = 'cosine' AND dataset NOT IN (SELECT dataset FROM slots WHERE gold IS NOT NULL)
+    GROUP BY ALL ORDER BY ALL
+"""
+K_SWEEP = f"""
+    SELECT dataset, model, family, k, metric, value FROM k_sweep
+    WHERE family IN ('sense-mean', 'sense-concat') AND {HEADLINE}
+    QUALIFY layer = max(layer) OVER (PARTITION BY dataset, model) ORDER BY ALL
+"""
+R_SWEEP = f"SELECT r AS R, f, metric, value FROM vote_sweep(?, methods := ['cosine']) WHERE {HEADLINE} ORDER BY ALL"
+
+
+def _grouped(rows: list[Row], key: str) -> Iterator[tuple[str, list[Row]]]:
+    return ((name, list(group)) for name, group in groupby(sorted(rows, key=itemgetter(key)), itemgetter(key)))
+
+
+def systems(snapshot: Snapshot) -> Section:
+    section = Section(
+        "Systems",
+        "Bars are 95% bootstrap intervals over items. The protocol says how gold was used. Subtask 1 is the uncentered "
+        "Pearson correlation of the change between two contexts; subtask 2 is the harmonic mean of Pearson and Spearman.",
+    )
+    published, rows = published_scores(snapshot.connection), fetch_rows(snapshot.connection, SYSTEMS)
+    for row in rows:
+        row["published"] = published.get((row["dataset"], row["system"], row["metric"]))
+        row["winner"] = published.get((row["dataset"], WINNER, row["metric"]))
+    if drawn := [row for row in rows if row["metric"].startswith("subtask") and row["value"] is not None]:
+        labelled = [row | {"system": f"{row['system']} ({row['protocol']})"} for row in drawn]
+        section.figures.append(Figure("systems", "Systems, with intervals", charts.intervals(labelled)))
+    if rows:
+        filled = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]
+        section.tables.append(Table("systems", "System scores", [{key: row[key] for key in filled} for row in rows]))
+    return section
+
+
+def layers(snapshot: Snapshot) -> Section:
+    section = Section(
+        "Layers",
+        "Plain cosine at every layer. The best layer's score is in-sample: it was chosen on the rows it is scored on.",
+    )
+    profiles = fetch_rows(snapshot.connection, PROFILES)
+    for model, rows in _grouped(profiles + fetch_rows(snapshot.connection, AVERAGES), "model"):
+        section.figures.append(Figure(f"heatmap-{model}", f"{model}, by layer and data set", charts.heatmap(rows)))
+    for dataset, rows in _grouped(profiles, "dataset"):
+        section.figures.append(
+            Figure(f"layers-{dataset}", f"{dataset}, by layer", charts.curves(rows, "layer", "model"))
+        )
+    for dataset, rows in _grouped(fetch_rows(snapshot.connection, UNRATED_PROFILES), "dataset"):
+        chart = charts.curves(rows, "layer", "model", "mean similarity")
+        section.figures.append(
+            Figure(f"layers-{dataset}", f"{dataset}, which has no gold: mean similarity by layer", chart)
+        )
+    if best := [{key: row[key] for key in row if key != "rank"} for row in profiles if row["rank"] == 1]:
+        section.tables.append(Table("best-layers", "Each model's best layer (in-sample)", best))
+    return section
+
+
+def sweeps(snapshot: Snapshot) -> Section:
+    section = Section(
+        "Senses and voting",
+        "K is the number of candidate senses, at each model's last layer. R spreads a cross-validated vote over the "
+        "cosines of all models and layers; at 0 the best one decides alone. The peak of a sweep is in-sample.",
+    )
+    for dataset, rows in _grouped(fetch_rows(snapshot.connection, K_SWEEP), "dataset"):
+        chart = charts.curves(rows, "k", "model", dashes="family")
+        section.figures.append(Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart))
+    manifest = snapshot.manifest
+    for dataset, entry in manifest.datasets.items():
+        scores = entry.rated * entry.slots * sum(len(manifest.models[m].layers) for m in manifest.ready_models(dataset))
+        if scores > MOST_SCORES_SWEPT:
+            section.text += f" {dataset} is too large to sweep here; run `ctxsim vote --sweep`."
+        elif entry.rated >= FOLDS and (rows := fetch_rows(snapshot.connection, R_SWEEP, [dataset])):
+            section.figures.append(
+                Figure(f"r-sweep-{dataset}", f"{dataset}, by R and F", charts.curves(rows, "R", "f"))
+            )
+    return section
+
+
+def provenance(snapshot: Snapshot) -> Section:
+    rows = [{key: row.get(key) for key in PROVENANCE} for row in summary(snapshot.manifest)]
+    return Section(
+        "Provenance", "What the index holds.", tables=[Table("index", "Data sets and models", rows)] if rows else []
+    )

@@ -1,0 +1,92 @@
+"""The report's charts, in Altair. Users' text enters them as data only, never in a field name or an expression."""
+
+from typing import Any
+
+import altair as alt
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.formatting import readable
+
+LONGEST_LABEL = 400
+
+
+def _chart(rows: list[Row], width: Any = 330, height: Any = 200) -> Any:
+    values = [{key: readable(cell) if isinstance(cell, str) else cell for key, cell in row.items()} for row in rows]
+    return alt.Chart({"values": values}, width=width, height=height)
+
+
+def _styled(chart: Any) -> Any:
+    return (
+        chart.configure_axis(labelLimit=LONGEST_LABEL, gridColor="#eee")
+        .configure_legend(labelLimit=LONGEST_LABEL)
+        .configure_header(labelFontSize=12, labelFontWeight="bold")
+    )
+
+
+def _free(field: str, title: str | None = None) -> dict[str, Any]:
+    return {"shorthand": f"{field}:Q", "title": title or field, "scale": alt.Scale(zero=False)}
+
+
+def heatmap(rows: list[Row]) -> Any:
+    """rows(dataset, layer, metric, value)"""
+    cells = _chart(rows, alt.Step(34), alt.Step(22)).encode(
+        alt.X("layer:O", axis=alt.Axis(labelAngle=0)), alt.Y("dataset:N", title=None, sort=None)
+    )
+    colours = cells.mark_rect().encode(alt.Color("value:Q", scale=alt.Scale(scheme="blues", domain=[0, 1], clamp=True)))
+    ink = alt.when(alt.datum.value > 0.55).then(alt.value("white")).otherwise(alt.value("black"))
+    numbers = cells.mark_text(fontSize=9).encode(alt.Text("value:Q", format=".2f"), color=ink)
+    return _styled(
+        alt.layer(colours, numbers).facet(row=alt.Row("metric:N", title=None)).resolve_scale(y="independent")
+    )
+
+
+def curves(rows: list[Row], x: str, series: str, y_title: str = "score", dashes: str | None = None) -> Any:
+    """rows(metric, value, `x`, `series`)"""
+    lines = _chart(rows).mark_line(point=alt.OverlayMarkDef(size=14))
+    lines = lines.encode(
+        alt.X(f"{x}:O", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        alt.Y(**_free("value", y_title)),
+        alt.Color(f"{series}:N", title=None),
+        *([alt.StrokeDash(f"{dashes}:N", title=None)] if dashes else []),
+    )
+    return _styled(lines.facet(column=alt.Column("metric:N", title=None)))
+
+
+def intervals(rows: list[Row]) -> Any:
+    """rows(dataset, system, metric, value, ci_low, ci_high, published, winner)"""
+    base = _chart(rows, 330, alt.Step(20))
+    across = base.encode(alt.Y("system:N", title=None))
+    kinds = alt.Scale(domain=["measured", "published", "best official"], range=["#1f5fa8", "#e08214", "#777"])
+    shown = {"measured": "value", "published": "published", "best official": "winner"}
+    legend = alt.Legend(title=None, values=[kind for kind, key in shown.items() if any(row[key] for row in rows)])
+
+    def coloured(kind: str) -> Any:
+        return alt.ColorDatum(kind, scale=kinds, legend=legend)
+
+    layers = alt.layer(
+        base.mark_rule(strokeDash=[4, 3]).encode(alt.X(**_free("winner", "score")), coloured("best official")),
+        across.mark_rule(size=2).encode(alt.X(**_free("ci_low", "score")), alt.X2("ci_high:Q"), coloured("measured")),
+        across.mark_circle(size=70, opacity=1).encode(alt.X(**_free("value", "score")), coloured("measured")),
+        across.mark_tick(thickness=3, opacity=1).encode(alt.X(**_free("published", "score")), coloured("published")),
+    )
+    grid = layers.facet(row=alt.Row("dataset:N", title=None), column=alt.Column("metric:N", title=None))
+    return _styled(grid.resolve_scale(y="independent"))
+
+
+def scatter(rows: list[Row]) -> Any:
+    """rows(kind, gold, predicted)"""
+    points = _chart(rows, 300, 260).mark_circle(size=22, opacity=0.5, color="#1f5fa8")
+    grid = points.encode(alt.X(**_free("gold")), alt.Y(**_free("predicted")))
+    return _styled(
+        grid.facet(column=alt.Column("kind:N", title=None, sort="descending")).resolve_scale(
+            x="independent", y="independent"
+        )
+    )
+
+
+def histogram(rows: list[Row]) -> Any:
+    """rows(predicted)"""
+    bars = _chart(rows).mark_bar(color="#1f5fa8")
+    return _styled(
+        bars.encode(alt.X("predicted:Q", bin=alt.Bin(maxbins=20), title="predicted"), alt.Y("count()", title="pairs"))
+    )

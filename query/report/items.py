@@ -1,0 +1,101 @@
+"""The section on single items: predicted against gold, and the pairs worth reading."""
+
+import numpy as np
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.records import Occurrence
+from ctxsim.query.report import charts
+from ctxsim.query.report.parts import Example, Examples, Figure, Section
+from ctxsim.query.scoring.names import standard_methods
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.reading import Snapshot
+
+FEATURED_SYSTEMS = ("best", "auxbert", "hitachi", "baseline")
+EXAMPLES_SHOWN = 5
+MOST_POINTS = 2500
+GLOSSES = """
+    SELECT lemma, synset, definition, model, layer, method FROM chosen_senses
+    WHERE dataset = ? AND item = ? AND slot = ? AND model = ? AND layer = ? AND method = ? ORDER BY word
+"""
+
+
+def predictions(snapshot: Snapshot) -> Section:
+    section = Section(
+        "Predictions",
+        "For each data set, its strongest system or else one model's last layer. A miss is the gap between the "
+        "predicted and the gold rank.",
+    )
+    for dataset, entry in snapshot.manifest.datasets.items():
+        if not snapshot.manifest.ready_models(dataset):
+            continue
+        label, rows = _featured(snapshot, dataset)
+        if entry.rated:
+            figure = Figure(f"predictions-{dataset}", f"{dataset}: {label} against gold", charts.scatter(_points(rows)))
+            chosen = {"the worst misses": _worst([row for row in rows if row["gold"] is not None])}
+        else:
+            chart = charts.histogram(_thinned([{"predicted": row["sim"]} for row in rows]))
+            figure = Figure(f"predictions-{dataset}", f"{dataset}: the scores of {label}", chart)
+            ranked, shown = sorted(rows, key=lambda row: -row["sim"]), min(EXAMPLES_SHOWN, (len(rows) + 1) // 2)
+            chosen = {"the most similar pairs": ranked[:shown], "the least similar pairs": ranked[shown:][::-1][:shown]}
+        section.figures.append(figure)
+        section.examples += [
+            Examples(f"{dataset}: {kind} under {label}", [_example(snapshot, dataset, row) for row in picked])
+            for kind, picked in chosen.items()
+            if picked
+        ]
+    return section
+
+
+def _usual_measure(snapshot: Snapshot, dataset: str) -> tuple[str, int, str]:
+    """The last layer of a model that has senses, if any has."""
+    manifest = snapshot.manifest
+    model = max(manifest.ready_models(dataset), key=lambda name: manifest.senses(name, dataset))
+    return model, manifest.models[model].layers[-1], standard_methods(manifest.senses(model, dataset))[-1]
+
+
+def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
+    for system in FEATURED_SYSTEMS:
+        if rows := fetch_rows(snapshot.connection, "FROM system_of(?, ?) ORDER BY item, slot", [dataset, system]):
+            return system, rows
+    model, layer, method = _usual_measure(snapshot, dataset)
+    query = "SELECT *, sim - lag(sim) OVER (PARTITION BY item ORDER BY slot) AS change FROM measure_of(?, ?, ?, of_method := ?) ORDER BY item, slot"
+    return f"{model}, layer {layer}, {method}", fetch_rows(snapshot.connection, query, [dataset, model, layer, method])
+
+
+def _thinned(rows: list[Row]) -> list[Row]:
+    return rows[:: -(-len(rows) // MOST_POINTS)] if rows else []
+
+
+def _points(rows: list[Row]) -> list[Row]:
+    ratings = [
+        {"kind": "similarity", "gold": row["gold"], "predicted": row["sim"]} for row in rows if row["gold"] is not None
+    ]
+    changes = [
+        {"kind": "change", "gold": second["gold"] - first["gold"], "predicted": second["change"]}
+        for first, second in zip(rows, rows[1:], strict=False)
+        if second["slot"] == 2 and None not in (first["gold"], second["gold"])
+    ]
+    return _thinned(ratings) + _thinned(changes)
+
+
+def _worst(rows: list[Row]) -> list[Row]:
+    from scipy.stats import rankdata
+
+    gaps = np.abs(rankdata([row["sim"] for row in rows]) - rankdata([row["gold"] for row in rows]))
+    return [rows[place] for place in np.argsort(-gaps, kind="stable")[:EXAMPLES_SHOWN]]
+
+
+def _pieces(*occurrences: Occurrence) -> list[str]:
+    text = occurrences[0].text
+    cuts = [0, *sorted(edge for span in {one.span for one in occurrences} for edge in span), len(text)]
+    return [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+
+
+def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
+    first, second, gold = snapshot.contents.dataset(dataset).items[row["item"] - 1].slots[row["slot"] - 1]
+    heading = f"{first.word.lemma} and {second.word.lemma} (item {row['item']}, slot {row['slot']}): predicted {row['sim']:.2f}"
+    contexts = [_pieces(first, second)] if first.text == second.text else [_pieces(first), _pieces(second)]
+    glosses = fetch_rows(
+        snapshot.connection, GLOSSES, [dataset, row["item"], row["slot"], *_usual_measure(snapshot, dataset)]
+    )
+    return Example(heading + ("" if gold is None else f", gold {gold:.2f}"), contexts, glosses)

@@ -1,0 +1,42 @@
+"""What a report is made of."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ctxsim.query.arguments import Row
+
+
+class Figure(NamedTuple):
+    """`name` is the stem of its file."""
+
+    name: str
+    caption: str
+    chart: Any
+
+
+class Table(NamedTuple):
+    name: str
+    caption: str
+    rows: list[Row]
+
+
+class Example(NamedTuple):
+    """Each context is a list of pieces, and the pieces at odd places are its targets."""
+
+    heading: str
+    contexts: list[list[str]]
+    glosses: list[Row]
+
+
+class Examples(NamedTuple):
+    caption: str
+    examples: list[Example]
+
+
+@dataclass
+class Section:
+    title: str
+    text: str
+    figures: list[Figure] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    examples: list[Examples] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Commands that change a built index without a model."""

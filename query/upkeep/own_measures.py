@@ -1,0 +1,49 @@
+"""Measures that users compute themselves."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ctxsim.query.errors import InputError
+from ctxsim.query.publishing import publish
+from ctxsim.query.publishing.measures import Measure, delete_measures, insert_measures
+from ctxsim.query.publishing.systems import sync_systems
+from ctxsim.query.scoring.chunks import Scores
+from ctxsim.query.scoring.names import is_method
+from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.database import changing
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.manifest import DatasetEntry
+from ctxsim.query.store.writing import writing
+
+SAME_MEASURE = "SELECT id FROM measures WHERE dataset = ? AND model = ? AND layer = ? AND method = ?"
+
+
+def add_measure(layout: Layout, dataset: str, model: str, layer: int, method: str, sims: ArrayLike) -> None:
+    with writing(layout) as manifest:
+        entry = manifest.datasets[manifest.dataset(dataset)]
+        if not model.strip() or not method.strip() or not isinstance(layer, int | np.integer) or layer < 0:
+            raise InputError("A measure needs a model's name, a method's name and a layer from 0. Give all three.")
+        if model in manifest.models and is_method(method):
+            raise InputError(f"ctxsim computes {method} for {model} itself. Give your method another name.")
+        scores, measure = Scores(_checked(sims, dataset, entry)), Measure(dataset, model, int(layer), method, None)
+        contents = Contents(layout, manifest)
+        publish(contents, with_systems=False)
+        with changing(layout.database) as connection:
+            replaced = connection.execute(SAME_MEASURE, measure[:4]).fetchall()
+            delete_measures(connection, [number for (number,) in replaced])
+            insert_measures(connection, [(measure, scores)], entry.slots)
+            sync_systems(connection, contents)
+
+
+def _checked(sims: ArrayLike, dataset: str, entry: DatasetEntry) -> np.ndarray:
+    try:
+        values = np.ma.filled(np.ma.asarray(sims, dtype=float), np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError("The similarities are not an array of numbers. Give one number for each slot.") from error
+    shapes = (entry.items, entry.slots), (entry.items * entry.slots,)
+    if values.shape not in shapes:
+        raise InputError(f"The similarities have shape {values.shape}. For {dataset}, give {shapes[0]} or {shapes[1]}.")
+    if not np.isfinite(values).all():
+        item = np.flatnonzero(~np.isfinite(values))[0] // entry.slots + 1
+        raise InputError(f"The similarity of item {item} is NaN or infinite. Give a number for every slot.")
+    return values.ravel()
