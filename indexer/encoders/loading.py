@@ -66,6 +66,8 @@ class Checkpoint:
         if model.config.is_encoder_decoder:
             model = model.get_encoder()
         model.config.use_cache = False
+        if model.config.model_type == "xlnet":
+            model = model.to(dtype)  # Its attention weights are made as float32, whatever was asked for.
         return model.eval(), _adapt(transformers.AutoTokenizer.from_pretrained(self.name, **options), model)
 
 

@@ -49,14 +49,15 @@ def systems(snapshot: Snapshot) -> Section:
     section = Section(
         "Systems",
         "Bars are 95% bootstrap intervals over items. The protocol says how gold was used. Subtask 1 is the uncentered "
-        "Pearson correlation of the change between two contexts; subtask 2 is the harmonic mean of Pearson and Spearman.",
+        "Pearson correlation of the change between two contexts; subtask 2 is the harmonic mean of Pearson and "
+        "Spearman.",
     )
     published, rows = published_scores(snapshot.connection), fetch_rows(snapshot.connection, SYSTEMS)
     for row in rows:
         row["published"] = published.get((row["dataset"], row["system"], row["metric"]))
         row["winner"] = published.get((row["dataset"], WINNER, row["metric"]))
     if drawn := [row for row in rows if row["metric"].startswith("subtask") and row["value"] is not None]:
-        labelled = [row | {"system": f"{row['system']} ({row['protocol']})"} for row in drawn]
+        labelled = [row | {"system": f"{row['dataset']}: {row['system']} ({row['protocol']})"} for row in drawn]
         section.figures.append(Figure("systems", "Systems, with intervals", charts.intervals(labelled)))
     if rows:
         filled = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]

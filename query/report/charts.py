@@ -53,9 +53,8 @@ def curves(rows: list[Row], x: str, series: str, y_title: str = "score", dashes:
 
 
 def intervals(rows: list[Row]) -> Any:
-    """rows(dataset, system, metric, value, ci_low, ci_high, published, winner)"""
-    base = _chart(rows, 330, alt.Step(20))
-    across = base.encode(alt.Y("system:N", title=None))
+    """rows(system, metric, value, ci_low, ci_high, published, winner)"""
+    across = _chart(rows, 330, alt.Step(20)).encode(alt.Y("system:N", title=None))
     kinds = alt.Scale(domain=["measured", "published", "best official"], range=["#1f5fa8", "#e08214", "#777"])
     shown = {"measured": "value", "published": "published", "best official": "winner"}
     legend = alt.Legend(title=None, values=[kind for kind, key in shown.items() if any(row[key] for row in rows)])
@@ -64,13 +63,14 @@ def intervals(rows: list[Row]) -> Any:
         return alt.ColorDatum(kind, scale=kinds, legend=legend)
 
     layers = alt.layer(
-        base.mark_rule(strokeDash=[4, 3]).encode(alt.X(**_free("winner", "score")), coloured("best official")),
+        across.mark_tick(thickness=1.5, size=20, opacity=1).encode(
+            alt.X(**_free("winner", "score")), coloured("best official")
+        ),
         across.mark_rule(size=2).encode(alt.X(**_free("ci_low", "score")), alt.X2("ci_high:Q"), coloured("measured")),
         across.mark_circle(size=70, opacity=1).encode(alt.X(**_free("value", "score")), coloured("measured")),
         across.mark_tick(thickness=3, opacity=1).encode(alt.X(**_free("published", "score")), coloured("published")),
     )
-    grid = layers.facet(row=alt.Row("dataset:N", title=None), column=alt.Column("metric:N", title=None))
-    return _styled(grid.resolve_scale(y="independent"))
+    return _styled(layers.facet(column=alt.Column("metric:N", title=None)))
 
 
 def scatter(rows: list[Row]) -> Any:

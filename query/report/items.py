@@ -13,6 +13,9 @@ from ctxsim.query.store.reading import Snapshot
 FEATURED_SYSTEMS = ("best", "auxbert", "hitachi", "baseline")
 EXAMPLES_SHOWN = 5
 MOST_POINTS = 2500
+MEASURE = """
+    WITH measured AS (FROM measure_of(?, ?, ?, of_method := ?)) FROM as_one_group('measured') ORDER BY item, slot
+"""
 GLOSSES = """
     SELECT lemma, synset, definition, model, layer, method FROM chosen_senses
     WHERE dataset = ? AND item = ? AND slot = ? AND model = ? AND layer = ? AND method = ? ORDER BY word
@@ -58,8 +61,9 @@ def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
         if rows := fetch_rows(snapshot.connection, "FROM system_of(?, ?) ORDER BY item, slot", [dataset, system]):
             return system, rows
     model, layer, method = _usual_measure(snapshot, dataset)
-    query = "SELECT *, sim - lag(sim) OVER (PARTITION BY item ORDER BY slot) AS change FROM measure_of(?, ?, ?, of_method := ?) ORDER BY item, slot"
-    return f"{model}, layer {layer}, {method}", fetch_rows(snapshot.connection, query, [dataset, model, layer, method])
+    return f"{model}, layer {layer}, {method}", fetch_rows(
+        snapshot.connection, MEASURE, [dataset, model, layer, method]
+    )
 
 
 def _thinned(rows: list[Row]) -> list[Row]:
@@ -93,7 +97,8 @@ def _pieces(*occurrences: Occurrence) -> list[str]:
 
 def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
     first, second, gold = snapshot.contents.dataset(dataset).items[row["item"] - 1].slots[row["slot"] - 1]
-    heading = f"{first.word.lemma} and {second.word.lemma} (item {row['item']}, slot {row['slot']}): predicted {row['sim']:.2f}"
+    place = f"item {row['item']}, slot {row['slot']}"
+    heading = f"{first.word.lemma} and {second.word.lemma} ({place}): predicted {row['sim']:.2f}"
     contexts = [_pieces(first, second)] if first.text == second.text else [_pieces(first), _pieces(second)]
     glosses = fetch_rows(
         snapshot.connection, GLOSSES, [dataset, row["item"], row["slot"], *_usual_measure(snapshot, dataset)]

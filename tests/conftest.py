@@ -1,0 +1,79 @@
+import json
+import logging
+import shutil
+from typing import NamedTuple
+
+import pytest
+import torch
+from hypothesis import settings
+
+from ctxsim.cli.main import run
+from ctxsim.indexer import build
+from ctxsim.indexer.building import encoding
+from ctxsim.indexer.encoders.loading import silence_libraries
+from ctxsim.query import Index
+from tests.in_process import InProcess
+from tests.support import EXAMPLE, ONE_SLOT, write_table
+from tests.tiny_models import ARCHITECTURES, save_model
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+silence_libraries()
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CTXSIM_INDEX", raising=False)
+    logger = logging.getLogger("ctxsim")
+    logger.handlers, logger.propagate = [], True
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models")
+    return {kind: save_model(kind, folder / kind) for kind in ARCHITECTURES}
+
+
+@pytest.fixture
+def runner(monkeypatch):
+    monkeypatch.setattr(encoding, "start_runner", counting := InProcess())
+    return counting
+
+
+@pytest.fixture(scope="session")
+def built(models, tmp_path_factory):
+    """example_en and the one-slot `pairs`, under bert and gpt2, with senses. Tests that write use `index`."""
+    folder = tmp_path_factory.mktemp("built")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoding, "start_runner", InProcess())
+        files = [EXAMPLE, write_table(folder / "pairs.tsv", ONE_SLOT)]
+        return build(files, index=folder / "index", models=[models["bert"], models["gpt2"]])
+
+
+@pytest.fixture
+def index(built, tmp_path):
+    """A copy of `built` at the default place."""
+    return Index(shutil.copytree(built.path, tmp_path / "ctxsim-index"))
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, runner):
+    def call(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            run(list(map(str, arguments)))
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return call

@@ -1,0 +1,66 @@
+"""Paths, small files and reference formulas for the tests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples" / "example_en.tsv"
+FIXTURES = ROOT / "tests" / "fixtures"
+CTXSIM = str(Path(sys.executable).with_name("ctxsim"))
+ONE_SLOT = [
+    ("context1", "context2", "sim"),
+    ("We sat on the <b>bank</b> of the river.", "The <b>bank</b> raised its rates.", 1.5),
+    ("A <b>dog</b> barked.", "The <b>cat</b> slept.", 5),
+    ("It is <b>hot</b> today.", "The soup is <b>cold</b>.", 2),
+    ("He drove the <b>car</b>.", "Her <b>automobile</b> is red.", 9.5),
+]
+
+
+def public_data(name):
+    path = Path(os.environ.get("CTXSIM_DATA") or ROOT.parent / "shared" / "data") / name
+    if not path.exists():
+        pytest.skip(f"the public data has no {name}; set CTXSIM_DATA")
+    return path
+
+
+def write_table(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def example_rows():
+    return [line.split("\t") for line in EXAMPLE.read_text().splitlines()]
+
+
+def run_process(*arguments, **options):
+    return subprocess.run([CTXSIM, *map(str, arguments)], capture_output=True, text=True, check=False, **options)
+
+
+def all_scores(index):
+    rows = index.sql("SELECT dataset, model, layer, method, item, slot, sim FROM predictions").fetchall()
+    return {row[:-1]: row[-1] for row in rows}
+
+
+def measure(index, dataset, model, layer, method="cosine"):
+    query = "SELECT sim FROM measure_of(?, ?, ?, of_method := ?) ORDER BY item, slot"
+    return np.array(index.sql(query, [dataset, model, layer, method]).fetchall())[:, 0]
+
+
+def cosine(one, other):
+    return float(np.dot(one, other) / np.linalg.norm(one) / np.linalg.norm(other))
+
+
+def reference_metrics(sims, gold, changes=None):
+    """By scipy, from (items, slots) arrays."""
+    r, rho = stats.pearsonr(sims.ravel(), gold.ravel())[0], stats.spearmanr(sims.ravel(), gold.ravel())[0]
+    found = {"pearson": r, "spearman": rho, "subtask2": 2 * r * rho / (r + rho) if r * rho >= 0 else None}
+    if sims.shape[1] == 2:
+        found["subtask1"] = cosine(sims[:, 1] - sims[:, 0] if changes is None else changes, gold[:, 1] - gold[:, 0])
+    return found

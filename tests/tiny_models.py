@@ -1,0 +1,109 @@
+"""Small random models, one for each tokenizer family and architecture."""
+
+import torch
+import transformers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
+
+from tests.support import EXAMPLE
+
+FAMILIES = ("bert", "gpt2", "xlm-roberta")
+LIMIT = 64
+DEPTH = 3
+WIDTH = 32
+SIZES = {"hidden_size": WIDTH, "num_hidden_layers": DEPTH, "num_attention_heads": 2, "intermediate_size": 64}
+
+
+def _trained(tokenizer, trainer, template=None, **special):
+    tokenizer.train_from_iterator(
+        [*EXAMPLE.read_text().splitlines(), "abcdefghijklmnopqrstuvwxyz 0123456789 -:;()[]"], trainer
+    )
+    if template:
+        added = [(token, tokenizer.token_to_id(token)) for token in template.split() if token != "$A"]
+        tokenizer.post_processor = processors.TemplateProcessing(single=template, special_tokens=added)
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **special)
+
+
+def word_piece():
+    tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    trainer = trainers.WordPieceTrainer(
+        vocab_size=500, special_tokens=["[PAD]", "[UNK]", "[CLS]", "[SEP]"], show_progress=False
+    )
+    return _trained(tokenizer, trainer, "[CLS] $A [SEP]", unk_token="[UNK]", pad_token="[PAD]", sep_token="[SEP]")
+
+
+def byte_level():
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(
+        vocab_size=700, initial_alphabet=alphabet, special_tokens=["<s>"], show_progress=False
+    )
+    return _trained(tokenizer, trainer, eos_token="<s>")
+
+
+def sentence_piece(template="<s> $A </s>", **options):
+    tokenizer = Tokenizer(models.Unigram())
+    tokenizer.normalizer = normalizers.Sequence([normalizers.Nmt(), normalizers.NFKC()])
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+    special = ["<s>", "<pad>", "</s>", "<unk>"]
+    trainer = trainers.UnigramTrainer(vocab_size=500, special_tokens=special, unk_token="<unk>", show_progress=False)
+    return _trained(tokenizer, trainer, template, unk_token="<unk>", pad_token="<pad>", bos_token="<s>", **options)
+
+
+ARCHITECTURES = {
+    "bert": (word_piece, SIZES | {"max_position_embeddings": LIMIT}),
+    "gpt2": (
+        byte_level,
+        {"n_embd": WIDTH, "n_layer": DEPTH, "n_head": 2, "n_positions": LIMIT, "bos_token_id": 0, "eos_token_id": 0},
+    ),
+    "xlm-roberta": (sentence_piece, SIZES | {"max_position_embeddings": LIMIT + 2}),
+    "mpnet": (sentence_piece, SIZES | {"max_position_embeddings": LIMIT + 2}),
+    "xlnet": (
+        lambda: sentence_piece("$A </s> <s>", padding_side="left"),
+        {"d_model": WIDTH, "n_layer": DEPTH, "n_head": 2, "d_inner": 64},
+    ),
+    "t5": (
+        lambda: sentence_piece("$A </s>"),
+        {"d_model": WIDTH, "num_layers": DEPTH, "num_heads": 2, "d_kv": 16, "d_ff": 64},
+    ),
+}
+
+
+def save_model(kind, folder, seed=0, **changes):
+    make_tokenizer, sizes = ARCHITECTURES[kind]
+    tokenizer = make_tokenizer()
+    torch.manual_seed(seed)
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes | changes)
+    model = transformers.AutoModel.from_config(config)
+    with torch.no_grad():  # The usual small weights would leave a token nearly blind to its context.
+        for parameter in model.parameters():
+            parameter.add_(0.15 * torch.randn_like(parameter))
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+class PlainLoop:
+    """The independent reference: one text at a time, through transformers alone."""
+
+    def __init__(self, name):
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32).eval()
+        self.model = model.get_encoder() if model.config.is_encoder_decoder else model
+
+    def positions(self, text, start, end):
+        encoded = self.tokenizer(text, return_offsets_mapping=True)
+        inside = set(range(start, end))
+        return encoded["input_ids"], [
+            i for i, span in enumerate(encoded["offset_mapping"]) if inside & set(range(*span))
+        ]
+
+    @torch.no_grad()
+    def of_ids(self, ids, positions):
+        states = self.model(input_ids=torch.tensor([ids]), output_hidden_states=True).hidden_states
+        return torch.cat(states)[:, positions].mean(dim=1).numpy()
+
+    def __call__(self, text, start, end):
+        """(layers, width)"""
+        return self.of_ids(*self.positions(text, start, end))
