@@ -10,6 +10,7 @@ PRECISIONS = ("float32", "float16", "bfloat16", "int8")
 # Some seconds of a CPU's work: little to lose in a crash, and enough to fill batches.
 JOB_ROWS = 1024
 JOB_CHARACTERS = 40_000
+GPU_JOB_SCALE = 8
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,12 @@ class Encoded:
     failures: dict[Target, str] = field(default_factory=dict)
 
 
-def split_into_jobs(targets: Iterable[Target], scale: int = 1) -> Iterator[list[Target]]:
+def split_into_jobs(targets: Iterable[Target], device: str = "cpu") -> Iterator[list[Target]]:
     """Lists of distinct targets, each to become a shard. All targets of one text stay together, to share one pass."""
     by_text: dict[str, list[Target]] = {}
     for target in dict.fromkeys(targets):
         by_text.setdefault(target.text, []).append(target)
+    scale = GPU_JOB_SCALE if device.startswith("cuda") else 1
     job: list[Target] = []
     characters = 0
     for text, group in by_text.items():

@@ -15,7 +15,7 @@ CREATE OR REPLACE MACRO vote_transform(x, f) AS
 
 -- exp(-rank / R), scaled so that rank 1 has weight 1 and never underflows. R = 0 keeps rank 1 alone.
 CREATE OR REPLACE MACRO vote_weight(place, r) AS
-    CASE WHEN r > 0 THEN exp((1 - place) / r) WHEN r = 0 THEN (place = 1)::DOUBLE
+    CASE WHEN r > 0 AND NOT isnan(r::DOUBLE) THEN exp((1 - place) / r) WHEN r = 0 THEN (place = 1)::DOUBLE
         ELSE error('R must be zero or more.') END;
 
 CREATE OR REPLACE MACRO measure_pool(of_dataset, models, methods) AS TABLE

@@ -1,5 +1,6 @@
 import json
 import logging
+import os
 import shutil
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from tests.tiny_models import ARCHITECTURES, save_model
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 silence_libraries()
+# The tests run side by side, one for each core.
+os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
 
@@ -56,6 +59,14 @@ def built(models, tmp_path_factory):
 def index(built, tmp_path):
     """A copy of `built` at the default place."""
     return Index(shutil.copytree(built.path, tmp_path / "ctxsim-index"))
+
+
+@pytest.fixture
+def large(tmp_path):
+    rows = [
+        (f"The <b>star</b> rose {n} times over the road.", f"A <b>light</b> shone on {n}.", n % 7) for n in range(4000)
+    ]
+    return write_table(tmp_path / "large.tsv", [ONE_SLOT[0], *rows])
 
 
 class Outcome(NamedTuple):

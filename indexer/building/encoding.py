@@ -23,8 +23,6 @@ from ctxsim.query.store.vectors import save_statistics
 
 log = logging.getLogger(__name__)
 
-GPU_JOB_SCALE = 8
-
 
 class ModelBuild:
     """`senses` says, for each data set to encode, whether its gloss contexts are wanted too."""
@@ -145,7 +143,7 @@ class ModelBuild:
             self.options.report(self.name, done, total)
 
         def encode(targets: list[Target]) -> Iterator[Encoded]:
-            return runner.encode(split_into_jobs(targets, GPU_JOB_SCALE if "cuda" in model.device else 1), advance)
+            return runner.encode(split_into_jobs(targets, model.device), advance)
 
         self.options.report(self.name, 0, total)
         for folder, targets in missing.items():

@@ -6,12 +6,14 @@ import numpy as np
 import torch
 import transformers
 
+from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.alignment import Pass, Plan, Tokenizer, plan_passes
 from ctxsim.indexer.encoders.batches import Batch, Network, under_budget
 from ctxsim.indexer.encoders.loading import Checkpoint, choose_device
 from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
 from ctxsim.indexer.encoders.padded import PaddedNetwork
 from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.indexer.reference import reference_targets
 from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line
 from ctxsim.query.records import Target
 from ctxsim.query.store.shards import ROW, Shard
@@ -74,6 +76,19 @@ class Encoder:
                 self.network = PackedNetwork(self.network.model, top)
             else:
                 self.network.drop_blocks_above(top, self._probe_batch([5, 6, 7]))
+        if precision != "int8":
+            return
+        if not (isinstance(self.network, PackedNetwork) and int8.is_available()):
+            raise InputError(
+                f"--precision int8 is for BERT, RoBERTa and XLM-R on an x86 CPU, not for {self.name} on {self.device}. "
+                "Leave --precision out."
+            )
+        # Every token is read out, so that the top layer is calibrated as it would be below another.
+        passes = plan_passes(reference_targets("en"), self.tokenizer, left_to_right=False).passes
+        batch = Batch(
+            [Pass(p.ids, p.types, {0: list(range(len(p.ids)))}) for p in passes], self.tokenizer.pad_id, self.device
+        )
+        int8.quantise(self.network, lambda: self.network.states(batch, top))
 
     def _default_budget(self) -> int:
         if self.device.type != "cuda":

@@ -12,8 +12,6 @@ from ctxsim.query.systems.plans import CROSS_VALIDATED, FOLDS, NO_GOLD, Plan
 from ctxsim.query.systems.recipes import Learned, Mix, Term, Vote
 from ctxsim.query.systems.ridge import fit_ridge
 
-TOP_OF_SCALE = 10
-
 
 @dataclass(frozen=True)
 class Prediction:
@@ -66,7 +64,7 @@ def term_scores(connection: Connection, contents: Contents, dataset: str, terms:
 
 def _mix(recipe: Mix, features: np.ndarray) -> np.ndarray:
     total = recipe.offset + (features * [term.weight for term in recipe.terms]).sum(axis=2)
-    return TOP_OF_SCALE * np.tanh(np.maximum(total, 0) / recipe.saturation) if recipe.saturation else total
+    return total.clip(*recipe.bounds) if recipe.bounds else total
 
 
 def _gold(contents: Contents, dataset: str) -> np.ndarray:

@@ -26,11 +26,11 @@ class Term:
 
 @dataclass(frozen=True)
 class Mix:
-    """offset + the weighted sum of the terms. With `saturation` s, that sum x becomes 10 tanh(x / s), from 0 up."""
+    """offset + the weighted sum of the terms. `bounds`, if given, are the lowest and the highest score."""
 
     terms: list[Term]
     offset: float = 0.0
-    saturation: float = 0.0
+    bounds: list[float] = field(default_factory=list)
     trained_on: list[str] = field(default_factory=list)
 
 
@@ -121,8 +121,14 @@ def _recipe(lang: str, table: Any) -> Recipe:
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     recipe: Recipe = _checked(f"[{lang}]", table, KINDS[kind])
-    if negative := [name for name in ("r", "penalty", "saturation") if getattr(recipe, name, 0) < 0]:
+    if negative := [name for name in ("r", "penalty") if getattr(recipe, name, 0) < 0]:
         raise ValueError(f"{negative[0]} is negative; give zero or more")
+    if (
+        isinstance(recipe, Mix)
+        and recipe.bounds
+        and not (len(recipe.bounds) == 2 and recipe.bounds[0] < recipe.bounds[1])
+    ):
+        raise ValueError("bounds must be the lowest and the highest score, such as [0, 10]")
     return recipe
 
 

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.alignment import plan_passes
 from ctxsim.indexer.encoders.encoder import Encoder
 from ctxsim.indexer.jobs import ModelRequest
@@ -199,3 +200,15 @@ def test_cuda_is_chosen_and_equals_the_cpu_in_float32(models):
     on_gpu, on_cpu = (Encoder(ModelRequest(models["bert"], precision="float32", device=d)) for d in ("auto", "cpu"))
     assert on_gpu.facts.device == "cuda"
     assert_close(encode(on_gpu, targets), encode(on_cpu, targets))
+
+
+@pytest.mark.skipif(not int8.is_available(), reason="int8 needs an x86 CPU")
+def test_int8_stays_close_whatever_is_in_the_batch(models):
+    targets, plain = read_dataset(EXAMPLE).targets()[:24], PlainLoop(models["bert"])
+    encoder = Encoder(ModelRequest(models["bert"], device="cpu", precision="int8"))
+    together = encode(encoder, targets)
+    cosines = [cosine(found[-1], plain(t.text, *t.span)[-1]) for t, found in zip(targets, together, strict=True)]
+    assert 0.998 < min(cosines) < 0.999999
+    assert cosine(encode(encoder, targets[:1])[0, -1], together[0, -1]) > 0.9999
+    with pytest.raises(InputError, match="int8 is for BERT"):
+        Encoder(ModelRequest(models["gpt2"], device="cpu", precision="int8"))

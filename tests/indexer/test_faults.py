@@ -48,14 +48,6 @@ def test_a_build_that_dies_at_any_write_resumes_to_the_same_scores(runner, model
     assert len(survivors) >= 3
 
 
-@pytest.fixture
-def large(tmp_path):
-    rows = [
-        (f"The <b>star</b> rose {n} times over the road.", f"A <b>light</b> shone on {n}.", n % 7) for n in range(4000)
-    ]
-    return write_table(tmp_path / "large.tsv", [ONE_SLOT[0], *rows])
-
-
 @contextmanager
 def building(*arguments):
     command = [CTXSIM, "index", "build", *map(str, arguments), "--senses", "0"]

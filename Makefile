@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint wheel-check bench results
+
+demo: .venv/.core
+	$(BIN)/ctxsim demo
+
+test: lint
+	$(BIN)/ctxsim data fetch wordnet
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# mypy cannot follow an editable install, so it sees the packages through links.
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typed/ctxsim
+	for package in cli indexer query; do ln -sfn ../../../$$package build/typed/ctxsim/$$package; done
+	MYPYPATH=build/typed $(BIN)/mypy -p ctxsim.cli -p ctxsim.indexer -p ctxsim.query
+
+wheel-check: .venv/.dev
+	.ci/check-install
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.queries
+	$(BIN)/python -m benchmarks.scale
+
+results: .venv/.core
+	$(BIN)/ctxsim data fetch omw
+	$(BIN)/python -m benchmarks.results
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[$*]'
+	touch $@

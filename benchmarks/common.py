@@ -1,0 +1,51 @@
+"""What the benchmarks share."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ctxsim.indexer.public_data import fetch
+from ctxsim.query.formatting import columns_of, markdown
+
+BERT = "google-bert/bert-base-uncased"
+CTXSIM = str(Path(sys.executable).with_name("ctxsim"))
+
+
+def data_file(name: str) -> Path | None:
+    """From $CTXSIM_DATA, which has the folders cosimlex, scws, wic and dwug."""
+    path = Path(os.environ.get("CTXSIM_DATA", "data")) / name
+    return path if path.exists() else None
+
+
+def cosimlex(lang: str) -> Path:
+    name = f"cosimlex_{lang}.csv"
+    return data_file(f"cosimlex/{name}") or fetch("cosimlex")[0][0].with_name(name)
+
+
+def seconds(work: Callable[..., object], *arguments: Any) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def command(*arguments: object) -> None:
+    subprocess.run([CTXSIM, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+
+
+def table(rows: list[dict[str, Any]]) -> str:
+    return markdown(*columns_of(rows))
+
+
+def machine() -> str:
+    about = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    name = found[1] if (found := re.search(r"model name\s*: (.*)", about)) else platform.processor()
+    extensions = [flag for flag in ("avx2", "avx512f", "avx512_vnni") if flag in about.split()]
+    libraries = ", ".join(f"{library} {version(library)}" for library in ("torch", "transformers", "duckdb"))
+    return f"{name}, {os.cpu_count()} cores ({', '.join(extensions)}); {libraries}"

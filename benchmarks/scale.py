@@ -1,0 +1,82 @@
+"""Time, peak memory and disk as the data grows, and as the vectors widen. Linux only."""
+
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from benchmarks.common import BERT, CTXSIM, cosimlex, machine, table
+from ctxsim.indexer.encoders.loading import silence_libraries
+from ctxsim.query import Index
+
+SMALL_REAL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def run(*arguments: object) -> tuple[str, str]:
+    """Seconds, and the peak megabytes of the command's own process, which leaves out the model's."""
+    start, peak = time.perf_counter(), 0
+    with subprocess.Popen([CTXSIM, *map(str, arguments)]) as process:
+        while process.poll() is None:
+            lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+            peak = max([peak, *(int(line.split()[1]) for line in lines if line.startswith("VmHWM"))])
+            time.sleep(0.05)
+    assert process.returncode == os.EX_OK
+    return f"{time.perf_counter() - start:.1f}", f"{peak / 1024:.0f}"
+
+
+def measured(label: str, lines: list[str], model: object) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as scratch:
+        data, where = Path(scratch, "data.tsv"), ("--index", Path(scratch, "index"))
+        data.write_text("\n".join(lines), encoding="utf-8")
+        building, scoring = run("index", "build", data, "--model", model, *where), run("score", *where)
+        index = Index(where[1])
+        array, [info] = index.vectors()[0], index.info()
+        stored = sum(file.stat().st_size for file in index.path.glob("models/*/occurrences/*/*"))
+        least = array.size * 2 * (int(info["layers"].split("-")[1]) + 1)
+    figures = dict(zip(("build, s", "build, MB", "score, s", "score, MB"), (*building, *scoring), strict=True))
+    return {
+        "data and model": label,
+        **figures,
+        "vectors, MB": f"{stored / 2**20:.0f}",
+        "over the least": stored / least,
+    }
+
+
+def english(copies: int) -> list[str]:
+    """Each copy's texts end differently, so that none is found in the index already."""
+    header, *rows = (line.split("\t") for line in cosimlex("en").read_text(encoding="utf-8").splitlines())
+    made = (
+        [f"{cell} ({copy})" if "<strong>" in cell else cell for cell in row] for copy in range(copies) for row in rows
+    )
+    return ["\t".join(row) for row in (header, *made)]
+
+
+def short_items(count: int) -> list[str]:
+    return ["context1\tcontext2\tsim", *(f"<b>bank</b> {n}\t{n} <b>shore</b>\t{n % 11}" for n in range(count))]
+
+
+def save_tiny_model(folder: Path, width: int) -> Path:
+    config = transformers.BertConfig(
+        hidden_size=width, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32
+    )
+    transformers.BertModel(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(BERT).save_pretrained(folder)
+    return folder
+
+
+def main() -> None:
+    silence_libraries()
+    rows = [measured(f"{n} × English, MiniLM-L6", english(n), SMALL_REAL_MODEL) for n in (1, 10)]
+    with tempfile.TemporaryDirectory() as scratch:
+        for items, width in ((10_000, 128), (100_000, 128), (100_000, 512)):
+            model = save_tiny_model(Path(scratch, str(width)), width)
+            rows.append(measured(f"{items:,} items, 1 block of width {width}", short_items(items), model))
+    print(f"{machine()}\n\n{table(rows)}")
+
+
+if __name__ == "__main__":
+    main()

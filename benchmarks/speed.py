@@ -1,0 +1,116 @@
+"""ctxsim beside minicons, a plain transformers loop and the machine's matrix-product rate.
+
+All run on the same English CoSimLex contexts, with every layer of BERT-base on the CPU, and loading is left out. They
+take turns on blocks of contexts, so that a busy spell slows them alike.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from contextlib import closing
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import torch
+from minicons import cwe
+from scipy import stats
+
+from benchmarks.common import BERT, cosimlex, machine, seconds, table
+from ctxsim.indexer.encoders.loading import silence_libraries
+from ctxsim.indexer.jobs import ModelRequest, split_into_jobs
+from ctxsim.indexer.readers import read_dataset
+from ctxsim.indexer.runners.process import ProcessRunner
+from ctxsim.query.records import Target
+from ctxsim.query.scoring.chunks import pair_cosines
+from ctxsim.query.store.shards import ShardSet, write_shard
+
+TARGETS_PER_BLOCK = 340
+MINICONS_BATCH = 16
+ROWS_PER_PRODUCT = 1024
+PRODUCTS = "matrix products alone"
+
+
+def with_minicons(extractor: cwe.CWE, targets: list[Target]) -> None:
+    for start in range(0, len(targets), MINICONS_BATCH):
+        batch = [[target.text, torch.tensor(target.span)] for target in targets[start : start + MINICONS_BATCH]]
+        extractor.extract_representation(batch, layer="all")
+
+
+def with_plain_loop(extractor: cwe.CWE, targets: list[Target]) -> None:
+    for text, group in groupby(targets, lambda target: target.text):
+        inputs = extractor.tokenizer(text, return_tensors="pt", return_offsets_mapping=True)
+        starts, ends = inputs.pop("offset_mapping")[0].T
+        states = torch.cat(extractor.model(**inputs, output_hidden_states=True).hidden_states)
+        for target in group:
+            states[:, (starts < target.span[1]) & (ends > target.span[0])].mean(dim=1)
+
+
+def products_alone(extractor: cwe.CWE, targets: list[Target]) -> None:
+    """Every linear layer of the encoder, for every token, on ready inputs."""
+    tokens = sum(map(len, extractor.tokenizer(list({target.text for target in targets}))["input_ids"]))
+    weights = [module.weight for module in extractor.model.encoder.modules() if isinstance(module, torch.nn.Linear)]
+    inputs = {width: torch.randn(ROWS_PER_PRODUCT, width) for width in {len(weight) for weight in weights}}
+    outputs = {width: torch.empty_like(rows) for width, rows in inputs.items()}
+    for start in range(0, tokens, ROWS_PER_PRODUCT):
+        rows = min(ROWS_PER_PRODUCT, tokens - start)
+        for weight in weights:
+            torch.mm(inputs[weight.shape[1]][:rows], weight.T, out=outputs[len(weight)][:rows])
+
+
+def with_ctxsim(runner: ProcessRunner, folder: Path, targets: list[Target]) -> None:
+    """As in a build: tokenising, encoding in the worker process, and writing checksummed shards."""
+    for encoded in runner.encode(split_into_jobs(targets), lambda job, share: None):
+        write_shard(folder, encoded.shard)
+
+
+def subtask_scores(folder: Path, targets: list[Target], gold: np.ndarray, runner: ProcessRunner) -> np.ndarray:
+    shards, scores = ShardSet(folder), []
+    for layer in runner.facts.layers:
+        sims = pair_cosines(shards.read(shards.locate(targets), layer, runner.facts.width))
+        changes, gold_changes = sims[1::2] - sims[::2], gold[1::2] - gold[::2]
+        subtask1 = changes @ gold_changes / np.linalg.norm(changes) / np.linalg.norm(gold_changes)
+        scores.append((subtask1, stats.hmean([stats.pearsonr(sims, gold)[0], stats.spearmanr(sims, gold)[0]])))
+    return np.array(scores)
+
+
+@torch.inference_mode()
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--items", type=int, default=340, help="use only the first items")
+    items = parser.parse_args().items
+    silence_libraries()
+    dataset, extractor = read_dataset(cosimlex("en")), cwe.CWE(BERT, device="cpu")
+    targets, gold = dataset.targets()[: 4 * items], np.array([slot.gold for slot in dataset.slots()[: 2 * items]])
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(ProcessRunner(ModelRequest(BERT, device="cpu"))) as exact,
+        closing(ProcessRunner(ModelRequest(BERT, device="cpu", precision="int8"))) as fast,
+    ):
+        contenders: dict[str, Callable[[list[Target]], None]] = {
+            "minicons": lambda block: with_minicons(extractor, block),
+            "plain transformers loop": lambda block: with_plain_loop(extractor, block),
+            PRODUCTS: lambda block: products_alone(extractor, block),
+            "ctxsim, float32": lambda block: with_ctxsim(exact, Path(scratch, "exact"), block),
+            "ctxsim, int8": lambda block: with_ctxsim(fast, Path(scratch, "fast"), block),
+        }
+        times = dict.fromkeys(contenders, 0.0)
+        for start in range(0, len(targets), TARGETS_PER_BLOCK):
+            for name, work in contenders.items():
+                times[name] += seconds(work, targets[start : start + TARGETS_PER_BLOCK])
+        scores = [subtask_scores(Path(scratch, name), targets, gold, exact) for name in ("exact", "fast")]
+    rows = [
+        {
+            "": name,
+            "seconds": f"{time:.1f}",
+            "times minicons": f"{times['minicons'] / time:.2f}",
+            "of the product rate": f"{times[PRODUCTS] / time:.0%}",
+        }
+        for name, time in times.items()
+    ]
+    print(f"{machine()}\n{len(targets) // 2} contexts\n\n{table(rows)}")
+    print("Largest change from int8 at any layer, subtask 1 and 2:", np.abs(scores[0] - scores[1]).max(axis=0).round(4))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ctxsim.indexer import build
+from ctxsim.query import Index, InputError
+from tests.support import EXAMPLE, all_scores
+
+LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net"]
+
+
+def test_two_workers_give_the_local_scores_even_when_one_is_killed(runner, models, large):
+    if not shutil.which("unshare") or subprocess.run([*LOOPBACK_ONLY, "true"]).returncode:
+        pytest.skip("Ray is only started in a network namespace of its own, and none can be made here")
+    command = [*LOOPBACK_ONLY, sys.executable, Path(__file__).with_name("on_ray.py"), large, models["bert"]]
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=400)
+    assert finished.returncode == 0, finished.stderr
+    assert "A Ray worker died" in finished.stderr
+    assert finished.stdout.split()[-1] == "5"  # Two workers for each build, and one replacement.
+    local = all_scores(build(large, models=models["bert"], senses=0))
+    for name in ("calm", "killed"):
+        assert all_scores(Index(name)) == pytest.approx(local, abs=1e-3)
+
+
+def test_ctxsim_never_starts_a_cluster_of_its_own(models, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(InputError, match="joins a running cluster"):
+        build(EXAMPLE, models=models["bert"], senses=0, ray="local")

@@ -1,0 +1,77 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from ctxsim.indexer import build
+from tests.support import ONE_SLOT, write_table
+
+MARKUP = "<script>document.title='run'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
+FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    chromium, driver = shutil.which("chromium") or shutil.which("google-chrome"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("Chromium and chromedriver are not installed")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    for flag in [*FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('profile')}", *["--no-sandbox"] * is_root]:
+        options.add_argument(flag)
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield opened
+
+
+def opened(browser, path):
+    """The page's text, once it is seen to have loaded whole, offline."""
+    browser.get(Path(path).absolute().as_uri())
+    widths = [image.get_property("naturalWidth") for image in browser.find_elements(By.TAG_NAME, "img")]
+    assert min(widths) > 100
+    assert (browser.title, browser.get_log("browser")) == ("ctxsim report", [])
+    return browser.find_element(By.TAG_NAME, "body").text
+
+
+def test_the_report_has_every_figure(index, models, browser):
+    Path("mine.toml").write_text(f"[en]\nterms = [{{ model = '{models['bert']}', layer = 2 }}]")
+    index.score(systems="mine.toml")
+    index.report("report.html")
+    text = opened(browser, "report.html")
+    for caption in (
+        "with intervals",
+        "by layer and data set",
+        "by K",
+        "by R and F",
+        "against gold",
+        "worst misses",
+        ".n.0",
+    ):
+        assert caption in text
+    assert "published" not in text
+
+
+@pytest.mark.parametrize("columns", [2, 3])
+def test_markup_stays_text_with_and_without_gold(runner, models, tmp_path, browser, columns):
+    rows = [ONE_SLOT[0], *((f"{one} {MARKUP}", other, sim) for one, other, sim in ONE_SLOT[1:])]
+    index = build(write_table(tmp_path / "a.tsv", [row[:columns] for row in rows]), name=MARKUP, models=models["gpt2"])
+    written = index.report("report.html", assets="assets")
+    text = opened(browser, "report.html")
+    assert f"barked. {MARKUP}" in text
+    assert ("most similar pairs" if columns == 2 else "worst misses") in text
+    assert {"bank", "automobile"} <= {mark.text for mark in browser.find_elements(By.TAG_NAME, "mark")}
+    assert browser.find_elements(By.TAG_NAME, "script") == []
+    assert set(written[1:]) == set(Path("assets").iterdir())
+    assert not any("<script" in path.read_text().replace("\\<", "") for path in written[1:])
+
+
+def test_figures_and_tables_save_for_a_paper(index):
+    index.remove(dataset="example_en")
+    index.report("report.html", assets="paper", figures="png", tables="latex")
+    assert Path("paper/layers-pairs.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("paper/best-layers.tex").read_text().startswith(r"\begin{tabular}")

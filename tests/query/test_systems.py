@@ -1,0 +1,159 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
+
+from ctxsim.indexer import build, evaluate
+from ctxsim.query import InputError
+from ctxsim.query.systems.recipes import built_in, load_system
+from ctxsim.query.systems.ridge import fit_ridge
+from tests.support import EXAMPLE, example_rows, measure, reference_metrics, write_table
+
+GOLD = np.array([row[4:] for row in example_rows()[1:]], float)
+
+
+def recipe(name, body):
+    Path(f"{name}.toml").write_text(f"[default]\n{body}\n")
+    return f"{name}.toml"
+
+
+def terms(models):
+    one, other = json.dumps(models["bert"]), json.dumps(models["gpt2"])
+    return f'terms = [{{ model = {one}, layer = 2, weight = 2 }}, {{ model = {other}, layer = 1, method = "sense-concat-k4", weight = -1 }}]'
+
+
+def system_rows(index, system):
+    query = "SELECT dataset, protocol, dev_overlap FROM system_scores WHERE system = ? AND metric = 'pearson'"
+    return {dataset: tuple(rest) for dataset, *rest in index.sql(query, [system]).fetchall()}
+
+
+@pytest.mark.parametrize("name", ["baseline", "auxbert", "hitachi", "best", "learned"])
+def test_built_in_systems_load(name):
+    assert name in built_in()
+    assert load_system(name).recipe("en")
+
+
+def test_a_mix_is_its_weighted_sum_on_the_stated_scale(index, models):
+    predicted = index.predict(recipe("mine", f"offset = 0.1\nbounds = [0.2, 0.9]\n{terms(models)}"), "example_en")
+    index.score("sense-concat-k4", systems="mine.toml")
+    total = (
+        0.1
+        + 2 * measure(index, "example_en", models["bert"], 2)
+        - measure(index, "example_en", models["gpt2"], 1, "sense-concat-k4")
+    )
+    assert predicted.sims.ravel() == pytest.approx(np.clip(total, 0.2, 0.9))
+    assert predicted.changes == pytest.approx(np.diff(predicted.sims).ravel())
+    stored = index.sql("SELECT metric, value FROM system_scores WHERE dataset = 'example_en' AND ci_low < ci_high")
+    assert dict(stored.fetchall()) == pytest.approx(reference_metrics(predicted.sims, GOLD))
+    assert system_rows(index, "mine") == {"example_en": ("no gold", 0), "pairs": ("no gold", 0)}
+
+
+def test_a_changed_recipe_replaces_its_scores(index, models):
+    query = "SELECT value FROM system_scores WHERE dataset = 'pairs' AND metric = 'pearson'"
+    values = []
+    for weight in (1, -1):
+        index.score(
+            systems=recipe(
+                "mine", f"terms = [{{ model = {json.dumps(models['bert'])}, layer = 2, weight = {weight} }}]"
+            )
+        )
+        values += index.sql(query).fetchall()[0]
+    assert values[0] == pytest.approx(-values[1])
+
+
+def test_the_protocol_says_how_gold_was_used(index, runner, models, tmp_path):
+    header, *rows = example_rows()
+    files = [
+        write_table(tmp_path / "test.tsv", [header, *rows[:20]]),
+        write_table(tmp_path / "dev.tsv", [header, *rows[19:]]),
+    ]
+    build(files, models=[models["bert"], models["gpt2"]])
+    system = recipe("voting", f'kind = "vote"\nmodels = [{json.dumps(models["bert"])}]')
+    index.score(systems=system)
+    assert system_rows(index, "voting")["test"] == ("cross-validated", 0)
+    index.score(systems=system, dev="dev")
+    found = system_rows(index, "voting")
+    assert (found["test"], found["dev"], found["example_en"]) == (
+        ("development set", 1),
+        ("in-sample", 11),
+        ("in-sample", 11),
+    )
+    index.export("out", system="voting", datasets="test")
+    stored = index.sql("SELECT metric, value FROM system_scores WHERE dataset = 'test'").fetchall()
+    assert {row["metric"]: row["value"] for row in evaluate("out", files[0])} == pytest.approx(dict(stored))
+
+
+def test_learned_never_sees_the_gold_of_the_item_it_predicts(index, runner, models, tmp_path):
+    system, rows = recipe("fitted", f'kind = "learned"\n{terms(models)}'), example_rows()
+    before = index.predict(system, "example_en")
+    rows[1][4] = "-50"
+    build(write_table(tmp_path / "example_en.tsv", rows))
+    after = index.predict(system, "example_en")
+    assert after.protocol == "cross-validated"
+    assert after.sims[0] == pytest.approx(before.sims[0])
+    assert after.sims != pytest.approx(before.sims)
+
+
+def test_a_learned_system_can_be_stored_and_used_without_gold(index, runner, models, tmp_path):
+    system = recipe("fitted", f'kind = "learned"\n{terms(models)}')
+    index.learn("mine.toml", "example_en", system=system)
+    in_sample = index.predict("mine.toml", "example_en")
+    assert in_sample.protocol == "in-sample"
+    assert in_sample.sims.mean() == pytest.approx(GOLD.mean())
+    other = build(
+        write_table(tmp_path / "bare.tsv", [row[:4] for row in example_rows()]), index="other", systems="mine.toml"
+    )
+    assert other.predict("mine").sims == pytest.approx(in_sample.sims, abs=0.05)
+    with pytest.raises(InputError, match="needs gold"):
+        other.predict(system)
+
+
+def test_ridge_runs_from_least_squares_to_the_scaled_prior():
+    random = np.random.default_rng(0)
+    features, prior = random.normal(size=(50, 1, 3)), np.array([1.0, 1, 0])
+    gold = features @ [3, 1, -2] + random.normal(size=(50, 1))
+    free = LinearRegression().fit(features[:, 0], gold[:, 0])
+    assert fit_ridge(features, gold, prior, 1e-9)[0] == pytest.approx(free.coef_)
+    scale = LinearRegression().fit(features @ prior, gold[:, 0]).coef_
+    assert fit_ridge(features, gold, prior, 1e12)[0] == pytest.approx(scale * prior, abs=1e-6)
+
+
+def test_an_added_measure_is_ranked_votes_and_survives(index, runner):
+    index.add_measure("example_en", GOLD, model="it's; mine", method="oracle")
+    index.score()
+    build(EXAMPLE)
+    best = (
+        "SELECT model, value FROM leaderboard WHERE dataset = 'example_en' AND metric = 'subtask2' ORDER BY value DESC"
+    )
+    assert index.sql(best).fetchall()[0] == ("it's; mine", pytest.approx(1))
+    voted = index.sql("SELECT sim FROM cv_select_best('example_en') ORDER BY item, slot").fetchall()
+    assert np.ravel(voted) == pytest.approx(GOLD.ravel())
+    index.add_measure("example_en", -GOLD.ravel(), model="it's; mine", method="oracle")
+    assert measure(index, "example_en", "it's; mine", 0, "oracle") == pytest.approx(-GOLD.ravel())
+    index.remove(model="it's; mine")
+    assert "it's; mine" not in dict(index.sql(best).fetchall())
+
+
+@pytest.mark.parametrize(("sims", "said"), [(GOLD.T, "shape"), (GOLD * np.nan, "item 1"), (["a"] * 60, "not an array")])
+def test_a_bad_measure_is_refused(index, sims, said):
+    with pytest.raises(InputError, match=said):
+        index.add_measure("example_en", sims, model="mine", method="own")
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("terms = []", "must be a list"),
+        ('terms = [{ model = "m" }]', "needs layer"),
+        ('terms = [{ model = "m", layer = 1, wieght = 2 }]', "Did you mean 'weight'"),
+        ('terms = [{ model = "m", layer = 1, weight = nan }]', "must be a number"),
+        ('kind = "votes"', "Did you mean 'vote'"),
+        ("terms = [", "cannot be used"),
+        ('terms = [{ model = "m", layer = 1 }]', "needs m, which the index lacks"),
+    ],
+)
+def test_a_bad_recipe_names_its_fault(built, body, said):
+    with pytest.raises(InputError, match=said):
+        built.predict(recipe("mine", body), "pairs")

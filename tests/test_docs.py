@@ -1,0 +1,50 @@
+"""Runs each page's sql and python blocks, and the ctxsim commands in its sh blocks.
+
+Tiny models stand in for the real ones, in folders of the same names, and the bundled example for CoSimLex.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ctxsim.indexer import build
+from ctxsim.query import Index
+from ctxsim.query.systems.recipes import load_system, models_of
+from tests.support import EXAMPLE, ROOT, example_rows, write_table
+from tests.tiny_models import save_model
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(sh|sql|python|csv|toml) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def twelve_layers(tmp_path_factory):
+    return save_model("bert", tmp_path_factory.mktemp("deep"), num_hidden_layers=12)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+def test_the_examples_run(page, cli, twelve_layers):
+    for name in models_of(load_system("best").recipe("en")):
+        shutil.copytree(twelve_layers, name)
+    practice = write_table(Path("data_en.tsv"), example_rows()[:11])
+    build([shutil.copy(EXAMPLE, "cosimlex_en.csv"), practice], systems="auxbert")
+    names = {}
+    for language, file, code in BLOCK.findall(page.read_text()):
+        if file:
+            Path(file).write_text(code)
+        elif language == "sql":
+            assert Index().sql(code).fetchall(), code
+        elif language == "python":
+            exec(code, names)
+        for line in re.findall(r"^ctxsim .*", code, re.MULTILINE) if language == "sh" else ():
+            outcome = cli(*shlex.split(line, comments=True)[1:])
+            assert outcome.status == 0, f"{line}\n{outcome.err}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
