@@ -15,6 +15,8 @@ from ctxsim.indexer.public_data import fetch
 from ctxsim.query.formatting import columns_of, markdown
 
 BERT = "google-bert/bert-base-uncased"
+LANGUAGES = {"en": "English", "hr": "Croatian", "sl": "Slovene", "fi": "Finnish"}
+SUBTASKS = ("subtask1", "subtask2")
 CTXSIM = str(Path(sys.executable).with_name("ctxsim"))
 
 
@@ -37,6 +39,10 @@ def seconds(work: Callable[..., object], *arguments: Any) -> float:
 
 def command(*arguments: object) -> None:
     subprocess.run([CTXSIM, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+
+
+def figure(value: float | None, signed: bool = False) -> str:
+    return "–" if value is None else f"{value:{'+' * signed}z.3f}".replace("0.", ".")
 
 
 def table(rows: list[dict[str, Any]]) -> str:

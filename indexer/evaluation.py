@@ -115,7 +115,7 @@ def _matching(submitted: dict[str, Ratings], source: Path, gold: Gold) -> dict[s
     named = {
         n: r for n, r in fitting.items() if own in (PurePosixPath(n).parent.name, Path(n).stem.removeprefix("results_"))
     }
-    candidates = named or fitting
+    candidates = named or {name: ratings for name, ratings in fitting.items() if "/" not in name} or fitting
     whole = {name: ratings for name, ratings in candidates.items() if len(ratings.lines) == len(gold.sims)}
     # A file of the wrong length is passed over only where it can be another data set's.
     groups = {_group(name) for name in whole}
@@ -143,7 +143,7 @@ def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
     sims = np.array(ratings.sims(), float).T if ratings.sims() else np.zeros_like(gold.sims)
     changes = np.array(ratings.columns["change"], float) if "change" in ratings.columns else None
     items, slots = np.indices(sims.shape) + 1
-    columns = {"item": items, "slot": slots, "sim": sims, "gold": gold.sims}
+    columns: dict[str, np.ndarray] = {"item": items, "slot": slots, "sim": sims, "gold": gold.sims}
     if changes is not None:
         columns["change"] = np.column_stack([np.full_like(changes, np.nan), changes])
     with scratch_database() as connection:

@@ -10,7 +10,7 @@ from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.submission import Entry
 from ctxsim.query.systems.plans import IN_SAMPLE, plan_system
 from ctxsim.query.systems.predictions import Prediction, changes_of, predict, term_scores
-from ctxsim.query.systems.recipes import System, Term, models_of
+from ctxsim.query.systems.recipes import System, Term, Vote, models_of
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ def predict_system(
     """The prediction, and the models behind it."""
     plan = plan_system(snapshot.connection, snapshot.contents, system, dataset, dev, allow_missing)
     snapshot.require_current([dataset, plan.dev or dataset])
-    if plan.missing_models or plan.dev_overlap or (plan.note and not plan.dev):
+    if plan.missing_models or plan.dev_overlap or (isinstance(plan.recipe, Vote) and not plan.dev):
         label = " Its scores are in-sample." * (plan.protocol == IN_SAMPLE)
         log.warning("%s on %s: %s.%s", system.name, dataset, plan.note, label)
     return predict(snapshot.connection, snapshot.contents, plan), models_of(plan.recipe)

@@ -54,8 +54,8 @@ def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]], out: TextIO
     def write(row: Sequence[Any]) -> None:
         cells = list(map(_spreadsheet_cell, row))
         # csv leaves a lone carriage return unquoted, and a spreadsheet would start a row there.
-        quoting = csv.QUOTE_NONNUMERIC if any("\r" in str(cell) for cell in cells) else csv.QUOTE_MINIMAL
-        csv.writer(out, lineterminator="\n", quoting=quoting).writerow(cells)
+        has_return = any("\r" in str(cell) for cell in cells)
+        csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL).writerow(cells)
 
     write(columns)
     for row in rows:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import duckdb
@@ -12,8 +13,10 @@ from ctxsim.query.store.database import Connection
 
 Kind = duckdb.StatementType
 EXPLAIN = re.compile(r"\s*EXPLAIN\s+(ANALY[SZ]E\s+)?", re.IGNORECASE)
-# Besides temporary objects, CREATE makes the enums that PIVOT needs.
-HARMLESS_CREATE = re.compile(r"(\s|--.*\n)*CREATE\s+(OR\s+REPLACE\s+)?TEMP(ORARY)?\s|\s*$", re.IGNORECASE)
+CREATE_TEMPORARY = re.compile(r"(\s|--.*\n)*CREATE\s+(OR\s+REPLACE\s+)?TEMP(ORARY)?\s", re.IGNORECASE)
+# DuckDB expands a query that has a PIVOT into several statements.
+QUERY = re.compile(r"(\s|--.*\n|\()*(PIVOT|SELECT|FROM|WITH)\b", re.IGNORECASE)
+COPY = re.compile(rb"COPY\b")
 READ_ONLY = (
     "ctxsim's SQL is read-only: use SELECT, or CREATE TEMP. Save a result with `--format csv > FILE`, "
     "and keep tables of your own by opening results.duckdb in a DuckDB client."
@@ -32,9 +35,17 @@ def _is_harmless(connection: Connection, statement: Any) -> bool:
     if statement.type == Kind.EXPLAIN and (prefix := EXPLAIN.match(statement.query)):
         explained = connection.extract_statements(statement.query[prefix.end() :])
         return all(_is_harmless(connection, one) for one in explained)
-    return statement.type == Kind.SELECT or (
-        statement.type == Kind.CREATE and bool(HARMLESS_CREATE.match(statement.query))
-    )
+    if _has_copy(statement.query):
+        return False
+    start = {Kind.CREATE: CREATE_TEMPORARY, Kind.MULTI: QUERY}.get(statement.type)
+    return statement.type == Kind.SELECT or bool(start and start.match(statement.query))
+
+
+def _has_copy(query: str) -> bool:
+    """A SELECT can hold one, as in WITH written AS (COPY ...)."""
+    starts = [start for start, kind in duckdb.tokenize(query) if kind != duckdb.token_type.comment]
+    encoded = query.encode().upper()  # The offsets count bytes.
+    return any(encoded.startswith(b"(", one) and COPY.match(encoded, other) for one, other in pairwise(starts))
 
 
 def read_only_query(connection: Connection, query: str, parameters: Any = None) -> duckdb.DuckDBPyRelation:

@@ -19,7 +19,10 @@ FORBIDDEN = {
     "query": ("torch", "transformers", "nltk", "ctxsim.indexer", "ctxsim.cli"),
     "indexer": ("ctxsim.cli",),
 }
-COLUMNS = "SELECT table_name, column_name, data_type FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid) ORDER BY ALL"
+COLUMNS = """
+    SELECT table_name, column_name, data_type FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid)
+    ORDER BY ALL
+"""
 
 
 def imports(path):

@@ -7,7 +7,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from tests.support import EXAMPLE
 
 FAMILIES = ("bert", "gpt2", "xlm-roberta")
-LIMIT = 64
+LIMIT = 192
 DEPTH = 3
 WIDTH = 32
 SIZES = {"hidden_size": WIDTH, "num_hidden_layers": DEPTH, "num_attention_heads": 2, "intermediate_size": 64}

@@ -102,7 +102,8 @@ def _default_models(lang: str) -> list[str]:
 
 def _encode_all(contents: Contents, asked: Work, options: BuildOptions) -> list[CtxsimError]:
     """Build what was asked for, and keep what was built before up to date. Returns the failures among the former."""
-    manifest, failures = contents.manifest, []
+    manifest = contents.manifest
+    failures: list[CtxsimError] = []
     work = {model: dict(datasets) for model, datasets in asked.items()}
     for model, entry in manifest.models.items():
         for name, encoding in entry.datasets.items():

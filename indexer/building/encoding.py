@@ -78,7 +78,7 @@ class ModelBuild:
         return replace(known, layers=layers, precision=precision)
 
     def _as_loaded(self, facts: ModelFacts) -> ModelEntry:
-        return ModelEntry(**vars(facts) | {"layers": list(facts.layers)})
+        return replace(ModelEntry(**vars(facts)), layers=list(facts.layers))
 
     def _start(self, model: ModelEntry | None) -> Runner:
         options, known = self.options, self.contents.manifest.models.get(self.name)

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ def read_inputs(options: BuildOptions) -> list[Input]:
     """Read every file, and report the faults of all of them at once."""
     inputs: dict[str, Input] = {}
     problems = []
-    for path, gold in dict.fromkeys(zip(options.files, options.gold or [None] * len(options.files), strict=True)):
+    for path, gold in dict.fromkeys(zip_longest(options.files, options.gold)):
         try:
             dataset = read_dataset(path, gold, options.lang, options.name, options.encoding)
         except InputError as error:
@@ -36,7 +37,7 @@ def read_inputs(options: BuildOptions) -> list[Input]:
                 f"{inputs[dataset.name].dataset.source} and {path} would both be named {dataset.name}. "
                 "Build one of them apart, with --name."
             )
-        inputs[dataset.name] = Input(dataset, gold and str(gold))
+        inputs[dataset.name] = Input(dataset, str(gold) if gold else None)
     if problems:
         raise InputError("\n".join(problems))
     return list(inputs.values())

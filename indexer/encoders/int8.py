@@ -40,9 +40,8 @@ class Int8Linear:
         evened = torch.addcmul(self.shift, tokens, self.stretch)
         scales = torch.maximum(evened.amax(dim=1), -evened.amin(dim=1)).clamp_(min=1e-12)[:, None] / LARGEST_INPUT
         rounded = evened.mul_(1 / scales).add_(ZERO_POINT + 0.5).to(torch.uint8)
-        product = torch.ops.onednn.qlinear_pointwise(
-            rounded, 1.0, ZERO_POINT, self.weight, self.weight_scales, self.weight_zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        )  # fmt: skip
+        inputs, weights = (rounded, 1.0, ZERO_POINT), (self.weight, self.weight_scales, self.weight_zeros)
+        product = torch.ops.onednn.qlinear_pointwise(*inputs, *weights, None, 1.0, 0, torch.float32, "none", [], "")
         return torch.addcmul(self.bias, product, scales, out=product)
 
 

@@ -141,7 +141,7 @@ def _json_rows(text: str, name: str) -> list[Row]:
         if not is_array and len(line) > LONGEST_ROW_CHARACTERS:
             raise row_too_long(name, number)
         try:
-            parsed = json.loads(line) if line.strip() else []
+            parsed: Any = json.loads(line) if line.strip() else []
             json.dumps(parsed, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which is no text.
             found = list(enumerate(parsed, 1)) if is_array or not line.strip() else [(number, parsed)]
             records += [(place, dict(record.items())) for place, record in found]

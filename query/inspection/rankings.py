@@ -109,7 +109,8 @@ def _answered(rows: list[Row], ballot: Ballot) -> list[Row]:
 
 def vote(snapshot: Snapshot, ballot: Ballot, predictions: bool) -> list[Row]:
     """The vote's scores with their intervals or, on request or without gold, its predictions."""
-    arguments = _arguments(snapshot, ballot) | {"r": ballot.r, "f": ballot.transform}
+    arguments = _arguments(snapshot, ballot)
+    arguments.update(r=ballot.r, f=ballot.transform)
     connection, entry = snapshot.connection, snapshot.manifest.datasets[arguments["dataset"]]
     call = "vote($dev, $dataset" if ballot.dev else "cv_vote($dataset, k := $k, seed := $seed"
     options = "r := $r, f := $f, by_metric := $metric, models := $models, methods := $methods"

@@ -77,7 +77,7 @@ def insert_measures(connection: Connection, scored: Sequence[tuple[Measure, Scor
     insert_arrays(connection, "scores", {"id": first + numbers, **place(slots), "sim": sims.ravel()})
     if choosing := {n: scores.chosen for n, (_, scores) in enumerate(scored) if scores.chosen is not None}:
         chosen = np.stack(list(choosing.values()))
-        numbers, rows = np.nonzero(chosen >= 0)
-        ids = first + np.array(list(choosing))[numbers]
-        columns = {"id": ids, **place(rows // 2), "word": rows % 2 + 1, "sense_row": chosen[numbers, rows]}
+        choosers, rows = np.nonzero(chosen >= 0)
+        ids = first + np.array(list(choosing))[choosers]
+        columns = {"id": ids, **place(rows // 2), "word": rows % 2 + 1, "sense_row": chosen[choosers, rows]}
         insert_arrays(connection, "sense_choices", columns)

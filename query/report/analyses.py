@@ -94,7 +94,7 @@ def sweeps(snapshot: Snapshot) -> Section:
         "cosines of all models and layers; at 0 the best one decides alone. The peak of a sweep is in-sample.",
     )
     for dataset, rows in _grouped(fetch_rows(snapshot.connection, K_SWEEP), "dataset"):
-        chart = charts.curves(rows, "k", "model", dashes="family")
+        chart = charts.curves(rows, "k", "model", shapes="family")
         section.figures.append(Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart))
     manifest = snapshot.manifest
     for dataset, entry in manifest.datasets.items():

@@ -32,22 +32,24 @@ def heatmap(rows: list[Row]) -> Any:
     cells = _chart(rows, alt.Step(34), alt.Step(22)).encode(
         alt.X("layer:O", axis=alt.Axis(labelAngle=0)), alt.Y("dataset:N", title=None, sort=None)
     )
-    colours = cells.mark_rect().encode(alt.Color("value:Q", scale=alt.Scale(scheme="blues", domain=[0, 1], clamp=True)))
-    ink = alt.when(alt.datum.value > 0.55).then(alt.value("white")).otherwise(alt.value("black"))
-    numbers = cells.mark_text(fontSize=9).encode(alt.Text("value:Q", format=".2f"), color=ink)
-    return _styled(
-        alt.layer(colours, numbers).facet(row=alt.Row("metric:N", title=None)).resolve_scale(y="independent")
+    low, high = (extreme(row["value"] for row in rows) for extreme in (min, max))
+    colours = cells.mark_rect().encode(
+        alt.Color("value:Q", title=None, scale=alt.Scale(scheme="blues", domain=[low, high]))
     )
+    ink = alt.when(alt.datum.value > 0.4 * low + 0.6 * high).then(alt.value("white")).otherwise(alt.value("black"))
+    numbers = cells.mark_text(fontSize=9).encode(alt.Text("value:Q", format=".2f"), color=ink)
+    level = alt.Header(labelAngle=0, labelAlign="left")
+    return _styled(alt.layer(colours, numbers).facet(row=alt.Row("metric:N", title=None, header=level)))
 
 
-def curves(rows: list[Row], x: str, series: str, y_title: str = "score", dashes: str | None = None) -> Any:
+def curves(rows: list[Row], x: str, series: str, y_title: str = "score", shapes: str | None = None) -> Any:
     """rows(metric, value, `x`, `series`)"""
-    lines = _chart(rows).mark_line(point=alt.OverlayMarkDef(size=14))
+    lines = _chart(rows).mark_line(point=alt.OverlayMarkDef(size=45 if shapes else 14))
     lines = lines.encode(
         alt.X(f"{x}:O", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
         alt.Y(**_free("value", y_title)),
         alt.Color(f"{series}:N", title=None),
-        *([alt.StrokeDash(f"{dashes}:N", title=None)] if dashes else []),
+        *([alt.Shape(f"{shapes}:N", title=None, scale=alt.Scale(range=["cross", "circle"]))] if shapes else []),
     )
     return _styled(lines.facet(column=alt.Column("metric:N", title=None)))
 

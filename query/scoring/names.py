@@ -55,6 +55,11 @@ def senses_needed(name: str) -> int:
     return Method.named(name).candidates.k if is_method(name) else 0
 
 
+def without_senses(name: str) -> str | None:
+    """What is left of a method where there is no WordNet: the cosine, for one that fuses targets with senses."""
+    return re.sub(r"sense-.*", "cosine", name) if "sense-" in name else None if senses_needed(name) else name
+
+
 def standard_methods(k: int) -> list[str]:
     """What every build stores, given `k` senses."""
     by_k = [f"sense-mean-k{fewer}" for fewer in range(1, k + 1)]

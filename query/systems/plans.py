@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.scoring.names import senses_needed
+from ctxsim.query.scoring.names import senses_needed, without_senses
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
@@ -66,6 +66,8 @@ def plan_system(
         notes.append(f"{FOLDS} folds by word pair" if protocol == CROSS_VALIDATED else f"tuned on {dev}")
     elif isinstance(recipe, Vote):
         notes.append("with no gold to rank by, layers were ranked by depth; name a development set with --dev")
+    elif isinstance(recipe, Mix) and recipe.note:
+        notes.append(recipe.note)
     if overlap:
         notes.append(f"{overlap} of its {entry.items} items are development rows too")
     origins = [_origins(connection, manifest, recipe, name) for name in used]
@@ -115,10 +117,16 @@ def _fit_to_index(
             _require_stored(connection, name, list(names.values()), recipe.methods)
         return replace(recipe, models=list(names.values())), missing
     terms = [replace(term, model=names[term.model]) for term in recipe.terms if term.model in names]
-    has_wordnet = all(manifest.senses(t.model, name) for t in terms if t.without_senses for name in datasets)
-    if not has_wordnet and (allow_missing or manifest.datasets[datasets[0]].lang not in LANGUAGES):
-        terms = [replace(term, method=term.without_senses or term.method) for term in terms]
-        terms, missing = [term for term in terms if not senses_needed(term.method)], [*missing, WORDNET]
+    lacks_senses = not all(
+        manifest.senses(t.model, name)
+        for t in terms
+        if senses_needed(t.method)
+        for name in datasets
+        if t.model in ready
+    )
+    if lacks_senses and (allow_missing or manifest.datasets[datasets[0]].lang not in LANGUAGES):
+        plain = [replace(term, method=method) for term in terms if (method := without_senses(term.method))]
+        terms, missing = plain or terms, [*missing, WORDNET]
     for term in terms:
         for name, own in zip(datasets, added, strict=True):
             if (term.model, term.layer, term.method) not in own:
@@ -127,8 +135,10 @@ def _fit_to_index(
 
 
 def _require_scorable(contents: Contents, system: str, dataset: str, term: Term, ready: list[str]) -> None:
-    obstacle = f"{term.model} has no such measure at layer {term.layer}. Add it, or correct the recipe."
-    if term.model not in ready or (obstacle := Scorer(contents, dataset, term.model).obstacle(term.layer, term.method)):
+    obstacle: str | None = f"{term.model} has no such measure at layer {term.layer}. Add it, or correct the recipe."
+    if term.model in ready:
+        obstacle = Scorer(contents, dataset, term.model).obstacle(term.layer, term.method)
+    if obstacle:
         raise InputError(f"{system} cannot run on {dataset}: {obstacle}")
 
 

@@ -15,13 +15,10 @@ ANY_LANGUAGE = "default"
 
 @dataclass(frozen=True)
 class Term:
-    """One measure of a mix. `without_senses` stands in for its method where there is no WordNet."""
-
     model: str
     layer: int
     method: str = "cosine"
     weight: float = 1.0
-    without_senses: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,7 @@ class Mix:
     terms: list[Term]
     offset: float = 0.0
     bounds: list[float] = field(default_factory=list)
+    note: str = ""
     trained_on: list[str] = field(default_factory=list)
 
 
@@ -120,6 +118,9 @@ def _recipe(lang: str, table: Any) -> Recipe:
     kind = str(table.pop("kind", "mix"))
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
+    if "terms_of" in table:
+        own = table.get("terms", [])
+        table["terms"] = _borrowed_terms(str(table.pop("terms_of")), lang) + (own if isinstance(own, list) else [own])
     recipe: Recipe = _checked(f"[{lang}]", table, KINDS[kind])
     if negative := [name for name in ("r", "penalty") if getattr(recipe, name, 0) < 0]:
         raise ValueError(f"{negative[0]} is negative; give zero or more")
@@ -130,6 +131,15 @@ def _recipe(lang: str, table: Any) -> Recipe:
     ):
         raise ValueError("bounds must be the lowest and the highest score, such as [0, 10]")
     return recipe
+
+
+def _borrowed_terms(name: str, lang: str) -> list[Any]:
+    if name not in built_in():
+        raise unknown("built-in system", name, built_in())
+    recipe = load_system(name).recipe(lang)
+    if not isinstance(recipe, Mix | Learned):
+        raise ValueError(f"{name} has no terms for [{lang}]; list your own")
+    return [vars(term) for term in recipe.terms]
 
 
 def _checked(name: str, value: Any, kind: Any) -> Any:

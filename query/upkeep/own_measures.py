@@ -37,7 +37,7 @@ def add_measure(layout: Layout, dataset: str, model: str, layer: int, method: st
 
 def _checked(sims: ArrayLike, dataset: str, entry: DatasetEntry) -> np.ndarray:
     try:
-        values = np.ma.filled(np.ma.asarray(sims, dtype=float), np.nan)
+        values: np.ndarray = np.ma.filled(np.ma.asarray(sims, dtype=float), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError("The similarities are not an array of numbers. Give one number for each slot.") from error
     shapes = (entry.items, entry.slots), (entry.items * entry.slots,)

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -73,7 +74,7 @@ for command in {commands}:
     app(command, standalone_mode=False)
 """
     finished = subprocess.run(
-        [sys.executable, "-c", script], env={"CTXSIM_INDEX": "it's moved"}, capture_output=True, text=True
+        [sys.executable, "-c", script], env=os.environ | {"CTXSIM_INDEX": "it's moved"}, capture_output=True, text=True
     )
     assert finished.returncode == 0, finished.stderr
     assert "results_subtask2_en.tsv" in finished.stdout
@@ -104,7 +105,10 @@ def test_layers_and_vote_give_what_the_sql_does(cli, index, models):
         "--format",
         "json",
     ).rows
-    query = "SELECT max(value) FROM leaderboard WHERE dataset = 'example_en' AND model = ? AND method = 'cosine' AND metric = 'pearson'"
+    query = """
+        SELECT max(value) FROM leaderboard
+        WHERE dataset = 'example_en' AND model = ? AND method = 'cosine' AND metric = 'pearson'
+    """
     assert best["value"] == pytest.approx(index.sql(query, [models["bert"]]).fetchall()[0][0])
     voted = cli("vote", "--dataset", "example_en", "--r", 3, "--transform", "log", "--format", "json").rows
     expected = index.sql(

@@ -105,7 +105,11 @@ def test_a_refused_write_is_a_clear_error_and_loses_nothing(index, runner, model
 
 @contextmanager
 def open_shell(database):
-    script = "import duckdb, sys; c = duckdb.connect(sys.argv[1]); c.execute('CREATE TABLE mine AS SELECT 7'); print(); input()"
+    script = """
+import duckdb, sys
+shell = duckdb.connect(sys.argv[1]).execute("CREATE TABLE mine AS SELECT 7")
+input("ready\\n")
+"""
     command = [sys.executable, "-u", "-c", script, database]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
         shell.stdout.readline()

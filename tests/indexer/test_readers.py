@@ -214,3 +214,7 @@ def test_a_corrupted_file_is_read_or_refused_and_never_crashes(place, noise, sav
         )
     except InputError as error:
         assert "file.csv" in str(error)
+
+
+def test_wic_tokens_may_be_parted_by_no_break_spaces():
+    assert slots(unquoted(WIC).replace(" ", "\u00a0"))[1].first.form == "Banks"

@@ -66,6 +66,8 @@ def test_an_explanation_agrees_with_the_stored_tables(built, models):
         "COPY scores TO 'leak.csv'",
         "SELECT 1; COPY scores TO 'leak.csv'",
         "EXPLAIN ANALYZE COPY scores TO 'leak.csv'",
+        "SELECT 'é😀'; WITH é AS (/* */ COPY scores TO 'leak.csv') SELECT 1",
+        "COPY (PIVOT items ON dataset) TO 'leak.csv'",
         "ATTACH 'leak.csv' AS other",
         "CREATE TABLE mine AS SELECT 1",
     ],
@@ -81,7 +83,7 @@ def test_sql_allows_temporary_tables_pivots_and_a_users_files(built):
     assert built.sql(
         "CREATE TEMP TABLE t AS FROM 'tags.csv'; SELECT count(*) FROM t JOIN items USING (item)"
     ).fetchall() == [(2,)]
-    assert built.sql("PIVOT (SELECT dataset, item FROM items) ON dataset USING count(*)").fetchall() == [(30, 4)]
+    assert built.sql("PIVOT (SELECT dataset FROM items) ON dataset USING count(*)").fetchall() == [(30, 4)]
 
 
 def test_a_result_stays_usable_while_the_index_changes(index):

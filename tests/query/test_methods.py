@@ -37,7 +37,9 @@ class Reference:
 
     def senses(self, one, k, rank="rank", standardised=False):
         """The target's vector, and its senses' names, gloss vectors and definition vectors."""
-        query = f"SELECT synset, definition FROM senses WHERE dataset = 'example_en' AND lemma = ? AND {rank} BETWEEN 1 AND ?"
+        query = f"""
+            SELECT synset, definition FROM senses WHERE dataset = 'example_en' AND lemma = ? AND {rank} BETWEEN 1 AND ?
+        """
         found, word, backwards = [], one.word.lemma, self.left_to_right
         for synset, definition in self.index.sql(query, [word, k]).fetchall():
             text = f"{definition}: {word}" if backwards else f"{word} is {definition}"
@@ -73,7 +75,10 @@ def test_the_nearest_of_the_first_k_senses_is_fused_and_stored(index, reference,
         )
         chosen.append((synsets[nearest],))
     assert_scores(index, reference.model, f"{method}-k{k}", fused)
-    query = "SELECT synset FROM chosen_senses WHERE dataset = 'example_en' AND model = ? AND layer = ? AND method = ? ORDER BY item, slot, word"
+    query = """
+        SELECT synset FROM chosen_senses
+        WHERE dataset = 'example_en' AND model = ? AND layer = ? AND method = ? ORDER BY item, slot, word
+    """
     assert index.sql(query, [reference.model, LAYER, f"{method}-k{k}"]).fetchall()[:12] == chosen
 
 

@@ -10,7 +10,10 @@ from ctxsim.indexer import build
 from tests.support import ONE_SLOT, write_table
 
 MARKUP = "<script>document.title='run'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
-FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+FLAGS = """
+    --headless --disable-gpu --disable-quic --no-first-run
+    --disable-background-networking --disable-component-update --disable-sync
+"""
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,10 @@ from sklearn.linear_model import LinearRegression
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
-from ctxsim.query.systems.recipes import built_in, load_system
+from ctxsim.query.systems.recipes import built_in, load_system, models_of
 from ctxsim.query.systems.ridge import fit_ridge
 from tests.support import EXAMPLE, example_rows, measure, reference_metrics, write_table
+from tests.tiny_models import save_model
 
 GOLD = np.array([row[4:] for row in example_rows()[1:]], float)
 
@@ -21,7 +22,10 @@ def recipe(name, body):
 
 def terms(models):
     one, other = json.dumps(models["bert"]), json.dumps(models["gpt2"])
-    return f'terms = [{{ model = {one}, layer = 2, weight = 2 }}, {{ model = {other}, layer = 1, method = "sense-concat-k4", weight = -1 }}]'
+    return f"""terms = [
+        {{ model = {one}, layer = 2, weight = 2 }},
+        {{ model = {other}, layer = 1, method = "sense-concat-k4", weight = -1 }},
+    ]"""
 
 
 def system_rows(index, system):
@@ -157,3 +161,15 @@ def test_a_bad_measure_is_refused(index, sims, said):
 def test_a_bad_recipe_names_its_fault(built, body, said):
     with pytest.raises(InputError, match=said):
         built.predict(recipe("mine", body), "pairs")
+
+
+def test_best_runs_without_senses_in_a_language_that_has_no_wordnet_and_says_so(runner):
+    folders = [
+        save_model("bert", Path(name).name, num_hidden_layers=24 if "large" in name else 12)
+        for name in models_of(load_system("best").recipe("de"))
+    ]
+    index = build(EXAMPLE, lang="de", models=folders, systems="best")
+    predicted = index.predict("best")
+    assert (predicted.missing_models, predicted.protocol) == (["WordNet"], "no gold")
+    assert 0 <= predicted.sims.min() < predicted.sims.max() <= 10
+    assert system_rows(index, "learned") == {"example_en": ("cross-validated", 0)}

@@ -23,7 +23,7 @@ def _item(row: Row) -> Item:
         raise BadRow(f"the token positions are '{place[:40]}'; write them like 2-5")
     occurrences = []
     for sentence, position in zip(sentences, map(int, positions.groups()), strict=True):
-        tokens = list(re.finditer(r"[^ ]+", sentence))
+        tokens = list(re.finditer(r"\S+", sentence))
         if position >= len(tokens):
             raise BadRow(f"position {position} is past the sentence's {len(tokens)} tokens; count from 0")
         word = Word(lemma or tokens[position][0], part_of_speech(pos))
