@@ -1,6 +1,7 @@
 """Download WordNet from whichever of its publishers this machine can reach."""
 
 import logging
+import os
 import shutil
 import subprocess
 import tempfile
@@ -9,7 +10,7 @@ from pathlib import Path
 from ctxsim.indexer.downloads import download
 from ctxsim.indexer.lexicon.sources import download_folder
 from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
-from ctxsim.query.errors import CtxsimError, first_line
+from ctxsim.query.errors import CtxsimError, first_line, unknown
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +32,13 @@ def open_or_download(lang: str, folder: Path | None) -> WordNet:
 
 def download_wordnet(with_omw: bool) -> Path:
     corpora = CORPORA if with_omw else CORPORA[:1]
-    sources = {"NLTK": _from_nltk, "Debian": _from_debian, "conda-forge": _from_conda_forge}
+    sources = {"nltk": _from_nltk, "debian": _from_debian, "conda-forge": _from_conda_forge}
     if with_omw:
-        del sources["Debian"]
+        del sources["debian"]
+    if chosen := os.environ.get("CTXSIM_WORDNET_FROM"):
+        if chosen not in sources:
+            raise unknown("source", chosen, sources, "Correct CTXSIM_WORDNET_FROM.")
+        sources = {chosen: sources[chosen]}
     download_folder().mkdir(parents=True, exist_ok=True)
     faults = []
     for publisher, fetch in sources.items():

@@ -62,7 +62,8 @@ def no_wordnet(monkeypatch, tmp_path):
     [copy, *_] = sources.wordnet_copies(None)
     copy = sources.private_copy(copy)
     monkeypatch.setenv("CTXSIM_CACHE", str(tmp_path / "cache"))
-    monkeypatch.delenv("CTXSIM_WORDNET", raising=False)
+    for name in ("CTXSIM_WORDNET", "CTXSIM_WORDNET_FROM"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(nltk.data, "path", [])
     monkeypatch.setattr(sources, "SYSTEM_FOLDERS", ())
