@@ -1,8 +1,11 @@
 """Small random models, one for each tokenizer family and architecture."""
 
+import re
+import string
+
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from tests.support import EXAMPLE
 
@@ -13,10 +16,16 @@ WIDTH = 32
 SIZES = {"hidden_size": WIDTH, "num_hidden_layers": DEPTH, "num_attention_heads": 2, "intermediate_size": 64}
 
 
-def _trained(tokenizer, trainer, template=None, **special):
-    tokenizer.train_from_iterator(
-        [*EXAMPLE.read_text().splitlines(), "abcdefghijklmnopqrstuvwxyz 0123456789 -:;()[]"], trainer
-    )
+# Vocabularies are made by rule, because the tokenizer trainers differ from run to run.
+LETTERS = string.ascii_letters + string.digits + string.punctuation
+WORDS = sorted(set(re.findall(r"\b[a-z]{2,4}", EXAMPLE.read_text())))
+
+
+def _numbered(tokens):
+    return {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+
+
+def _wrapped(tokenizer, template=None, **special):
     if template:
         added = [(token, tokenizer.token_to_id(token)) for token in template.split() if token != "$A"]
         tokenizer.post_processor = processors.TemplateProcessing(single=template, special_tokens=added)
@@ -24,31 +33,26 @@ def _trained(tokenizer, trainer, template=None, **special):
 
 
 def word_piece():
-    tokenizer = Tokenizer(models.WordPiece(unk_token="[UNK]"))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *LETTERS, *(f"##{letter}" for letter in LETTERS), *WORDS]
+    tokenizer = Tokenizer(models.WordPiece(_numbered(pieces), unk_token="[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
-    trainer = trainers.WordPieceTrainer(
-        vocab_size=500, special_tokens=["[PAD]", "[UNK]", "[CLS]", "[SEP]"], show_progress=False
-    )
-    return _trained(tokenizer, trainer, "[CLS] $A [SEP]", unk_token="[UNK]", pad_token="[PAD]", sep_token="[SEP]")
+    return _wrapped(tokenizer, "[CLS] $A [SEP]", unk_token="[UNK]", pad_token="[PAD]", sep_token="[SEP]")
 
 
 def byte_level():
-    tokenizer = Tokenizer(models.BPE())
+    merges = list(dict.fromkeys((f"Ġ{word[:n]}", word[n]) for word in WORDS for n in range(len(word))))
+    pieces = ["<s>", *sorted(pre_tokenizers.ByteLevel.alphabet()), *map("".join, merges)]
+    tokenizer = Tokenizer(models.BPE(_numbered(pieces), merges))
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
-    alphabet = pre_tokenizers.ByteLevel.alphabet()
-    trainer = trainers.BpeTrainer(
-        vocab_size=700, initial_alphabet=alphabet, special_tokens=["<s>"], show_progress=False
-    )
-    return _trained(tokenizer, trainer, eos_token="<s>")
+    return _wrapped(tokenizer, eos_token="<s>")
 
 
 def sentence_piece(template="<s> $A </s>", **options):
-    tokenizer = Tokenizer(models.Unigram())
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "▁", *LETTERS, *(f"▁{word}" for word in WORDS)]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=3))
     tokenizer.normalizer = normalizers.Sequence([normalizers.Nmt(), normalizers.NFKC()])
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
-    special = ["<s>", "<pad>", "</s>", "<unk>"]
-    trainer = trainers.UnigramTrainer(vocab_size=500, special_tokens=special, unk_token="<unk>", show_progress=False)
-    return _trained(tokenizer, trainer, template, unk_token="<unk>", pad_token="<pad>", bos_token="<s>", **options)
+    return _wrapped(tokenizer, template, unk_token="<unk>", pad_token="<pad>", bos_token="<s>", **options)
 
 
 ARCHITECTURES = {
