@@ -24,6 +24,7 @@ AVERAGES = """
     WHERE list_contains($model, model) AND list_contains($method, method) AND list_contains($metric, metric)
     QUALIFY $top IS NULL OR rank <= $top ORDER BY model, method, metric, rank, layer
 """
+TWO_PAIRS = "SELECT DISTINCT pair FROM items WHERE dataset = ? LIMIT 2"
 OVERLAP = """
     SELECT count(DISTINCT own.item) AS items FROM shared_items AS own
     JOIN slots ON slots.dataset = other_dataset AND slots.item = other_item
@@ -94,6 +95,8 @@ def _arguments(snapshot: Snapshot, ballot: Ballot) -> Row:
     snapshot.require_current([dataset, tuned_on])
     if manifest.datasets[tuned_on].rated < 2:
         raise InputError(f"{tuned_on} has too little gold to rank measures by. Name a set that has gold with --dev.")
+    if not ballot.dev and len(fetch_rows(snapshot.connection, TWO_PAIRS, [dataset])) < 2:
+        raise InputError(f"Folds never split a word pair, and {dataset} has only one. Rank on another set with --dev.")
     for name in (tuned_on, dataset):
         pool = {"models": _stored(snapshot, "model", ballot.models, [name])}
         pool["methods"] = _stored(snapshot, "method", ballot.methods, [name])

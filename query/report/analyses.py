@@ -56,6 +56,7 @@ def systems(snapshot: Snapshot) -> Section:
     for row in rows:
         row["published"] = published.get((row["dataset"], row["system"], row["metric"]))
         row["winner"] = published.get((row["dataset"], WINNER, row["metric"]))
+        row["note"] = row.pop("note")  # Last, for it is the widest.
     if drawn := [row for row in rows if row["metric"].startswith("subtask") and row["value"] is not None]:
         labelled = [row | {"system": f"{row['dataset']}: {row['system']} ({row['protocol']})"} for row in drawn]
         section.figures.append(Figure("systems", "Systems, with intervals", charts.intervals(labelled)))

@@ -49,8 +49,10 @@ def curves(rows: list[Row], x: str, series: str, y_title: str = "score", shapes:
         alt.X(f"{x}:O", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
         alt.Y(**_free("value", y_title)),
         alt.Color(f"{series}:N", title=None),
-        *([alt.Shape(f"{shapes}:N", title=None, scale=alt.Scale(range=["cross", "circle"]))] if shapes else []),
     )
+    if shapes:
+        marks = alt.Shape(f"{shapes}:N", title=None, scale=alt.Scale(range=["cross", "circle"]))
+        lines = lines.encode(marks, alt.Detail(f"{shapes}:N"))
     return _styled(lines.facet(column=alt.Column("metric:N", title=None)))
 
 

@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from ctxsim.cli.main import app
-from tests.support import EXAMPLE, measure, run_process
+from tests.support import EXAMPLE, measure, run_process, write_table
 
 BANKS = "We sat on the <b>bank</b> of the river.", "The <b>bank</b> raised its rates."
 
@@ -167,3 +167,9 @@ def test_a_mistake_gets_a_short_message(cli, built, monkeypatch, arguments, said
     outcome = cli(*arguments)
     assert (outcome.status, outcome.out) == (1, "")
     assert said in outcome.err
+
+
+def test_one_word_pair_cannot_be_cross_validated(cli, models):
+    write_table(Path("banks.tsv"), [("context1", "context2", "sim"), *((*BANKS, n) for n in range(12))])
+    cli("index", "build", "banks.tsv", "--model", models["bert"], "--senses", 0)
+    assert "has only one" in cli("vote").err
