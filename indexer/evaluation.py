@@ -4,7 +4,7 @@ import logging
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -142,8 +142,8 @@ def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
         raise bad_rows([f"{ratings.path}, line {line}: a prediction is missing; give a number" for line in gaps])
     sims = np.array(ratings.sims(), float).T if ratings.sims() else np.zeros_like(gold.sims)
     changes = np.array(ratings.columns["change"], float) if "change" in ratings.columns else None
-    items, slots = np.indices(sims.shape) + 1
-    columns: dict[str, np.ndarray] = {"item": items, "slot": slots, "sim": sims, "gold": gold.sims}
+    items, slots = np.indices(sims.shape).reshape(2, -1) + 1
+    columns: dict[str, Any] = {"item": items, "slot": slots, "sim": sims, "gold": gold.sims}
     if changes is not None:
         columns["change"] = np.column_stack([np.full_like(changes, np.nan), changes])
     with scratch_database() as connection:
