@@ -25,6 +25,11 @@ os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
 
+def pytest_collection_modifyitems(items):
+    """The slow real models go first, so that the other core is busy while they run."""
+    items.sort(key=lambda item: item.path.name != "test_published.py")
+
+
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)

@@ -20,7 +20,7 @@ def command_paths(command=None, path=()):
         yield from command_paths(child, (*path, name))
 
 
-@pytest.mark.parametrize("path", command_paths())
+@pytest.mark.parametrize("path", list(command_paths()))
 def test_every_help_has_an_example(cli, path):
     assert f"Example: ctxsim {'' if path == ('data', 'fetch') else ' '.join(path)}" in cli(*path, "--help").out
 

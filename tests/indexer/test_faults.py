@@ -51,7 +51,9 @@ def test_a_build_that_dies_at_any_write_resumes_to_the_same_scores(runner, model
 @contextmanager
 def building(*arguments):
     command = [CTXSIM, "index", "build", *map(str, arguments), "--senses", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             yield process
         finally:
