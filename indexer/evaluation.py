@@ -44,7 +44,7 @@ def evaluate(predictions: PathName, gold: Names, *, lang: str | None = None, enc
 def _read_gold(path: Path, lang: str | None, encoding: str | None) -> Gold:
     lang = language_code(lang) if lang else language_in_name(path.stem)
     if dataset := try_read_dataset(path, lang=lang, encoding=encoding):
-        sims = np.array([[slot.gold for slot in item.slots] for item in dataset.items], float)
+        sims = dataset.gold()
     else:
         ratings = read_ratings(path, lang or "en", encoding)
         sims = np.array(ratings.sims() if ratings else [], float).T

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 Span = tuple[int, int]
 
 
@@ -119,6 +121,10 @@ class Dataset:
 
     def slots(self) -> list[Slot]:
         return [slot for item in self.items for slot in item.slots]
+
+    def gold(self) -> np.ndarray:
+        """(items, slots), with NaN for no rating."""
+        return np.array([[slot.gold for slot in item.slots] for item in self.items], float)
 
     def occurrences(self) -> list[Occurrence]:
         """Row 2n is the first word of slot n, and row 2n + 1 its second."""

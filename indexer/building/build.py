@@ -14,7 +14,7 @@ from ctxsim.query.store.integrity import discard_damage, missing_part
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest, SystemEntry
 from ctxsim.query.store.writing import writing
-from ctxsim.query.systems.recipes import Recipe, System, built_in, load_system, matching_model, models_of, senses_of
+from ctxsim.query.systems.recipes import Recipe, System, load_system, matching_model, models_of, senses_of
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,7 @@ def run_build(layout: Layout, inputs: list[Input], options: BuildOptions) -> Non
         names = _store_datasets(contents, inputs, systems, options)
         for system in systems:
             dev = manifest.systems.get(system.name, SystemEntry()).dev
-            recipe = None if system.name in built_in() else system.text
-            manifest.systems[system.name] = SystemEntry(recipe, dev, options.allow_missing)
+            manifest.systems[system.name] = system.entry(dev, options.allow_missing)
         layout.write_manifest(manifest)
         asked = _asked_work(manifest, names, systems, options)
         failures = _encode_all(contents, asked, options)

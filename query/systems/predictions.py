@@ -67,17 +67,13 @@ def _mix(recipe: Mix, features: np.ndarray) -> np.ndarray:
     return total.clip(*recipe.bounds) if recipe.bounds else total
 
 
-def _gold(contents: Contents, dataset: str) -> np.ndarray:
-    return np.array([[slot.gold for slot in item.slots] for item in contents.dataset(dataset).items], float)
-
-
 def _fitted(recipe: Learned, features: np.ndarray, gold: np.ndarray) -> Mix:
     weights, offset = fit_ridge(features, gold, np.array([term.weight for term in recipe.terms]), recipe.penalty)
     return Mix([replace(term, weight=float(w)) for term, w in zip(recipe.terms, weights, strict=True)], offset)
 
 
 def fit_on(connection: Connection, contents: Contents, recipe: Learned, dataset: str) -> Mix:
-    return _fitted(recipe, term_scores(connection, contents, dataset, recipe.terms), _gold(contents, dataset))
+    return _fitted(recipe, term_scores(connection, contents, dataset, recipe.terms), contents.dataset(dataset).gold())
 
 
 def _learn(connection: Connection, contents: Contents, plan: Plan, recipe: Learned, features: np.ndarray) -> np.ndarray:
@@ -86,7 +82,7 @@ def _learn(connection: Connection, contents: Contents, plan: Plan, recipe: Learn
         return _mix(fit_on(connection, contents, recipe, plan.dev), features)
     query = "SELECT fold FROM item_folds(?, k := ?) ORDER BY item"
     folds = np.asarray(connection.execute(query, [plan.dataset, FOLDS]).fetchnumpy()["fold"])
-    gold = _gold(contents, plan.dataset)
+    gold = contents.dataset(plan.dataset).gold()
     sims = np.empty_like(gold)
     for held_out in (folds == fold for fold in np.unique(folds)):
         sims[held_out] = _mix(_fitted(recipe, features[~held_out], gold[~held_out]), features[held_out])

@@ -9,6 +9,7 @@ from typing import Any, get_args, get_origin
 
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.scoring.names import senses_needed
+from ctxsim.query.store.manifest import SystemEntry
 
 ANY_LANGUAGE = "default"
 
@@ -57,6 +58,10 @@ class System:
     name: str
     text: str
     recipes: dict[str, Recipe]
+
+    def entry(self, dev: list[str], allow_missing: bool) -> SystemEntry:
+        """For the manifest. A built-in recipe is not stored, so that it follows the installed version."""
+        return SystemEntry(None if self.name in built_in() else self.text, dev, allow_missing)
 
     def recipe(self, lang: str) -> Recipe | None:
         return self.recipes.get(lang) or self.recipes.get(ANY_LANGUAGE)

@@ -7,11 +7,10 @@ from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import open_results
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.store.writing import writing
 from ctxsim.query.systems.plans import plan_system
 from ctxsim.query.systems.predictions import predict
-from ctxsim.query.systems.recipes import System, built_in, load_system
+from ctxsim.query.systems.recipes import System, load_system
 
 
 def score(layout: Layout, methods: list[str], systems: list[str], dev: list[str], allow_missing: bool) -> None:
@@ -28,8 +27,7 @@ def score(layout: Layout, methods: list[str], systems: list[str], dev: list[str]
             layout.write_manifest(manifest)
         for system in loaded:
             _check_system(contents, system, dev, allow_missing)
-            recipe = None if system.name in built_in() else system.text
-            manifest.systems[system.name] = SystemEntry(recipe, dev, allow_missing)
+            manifest.systems[system.name] = system.entry(dev, allow_missing)
         if systems:
             publish(contents)
             layout.write_manifest(manifest)
