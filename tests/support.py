@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from ctxsim.indexer.lexicon.sources import omw_table
+
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "example_en.tsv"
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -20,6 +22,9 @@ ONE_SLOT = [
     ("It is <b>hot</b> today.", "The soup is <b>cold</b>.", 2),
     ("He drove the <b>car</b>.", "Her <b>automobile</b> is red.", 9.5),
 ]
+needs_omw = pytest.mark.skipif(
+    not omw_table(None, "hrv"), reason="the Open Multilingual Wordnet is not installed; run `ctxsim data fetch omw`"
+)
 
 
 def public_data(name):

@@ -1,0 +1,35 @@
+"""The commands, flags and signatures on offer. `surface.json` holds those of commit b6b0c83."""
+
+import inspect
+import json
+
+import typer
+
+from ctxsim import indexer, query
+from ctxsim.cli.main import app
+
+
+def flags(command, path="ctxsim"):
+    found = {path: {name: bool(option.multiple) for option in command.params for name in option.opts}}
+    for name, child in getattr(command, "commands", {}).items():
+        found |= flags(child, f"{path} {name}")
+    return found
+
+
+def parameters(function):
+    """Each one's default, and its place if it can be given by place."""
+    return {
+        name: [None if one.kind is one.KEYWORD_ONLY else place, repr(one.default)]
+        for place, (name, one) in enumerate(inspect.signature(function).parameters.items())
+    }
+
+
+def surface():
+    functions = {name: getattr(indexer, name) for name in indexer.__all__}
+    methods = inspect.getmembers(query.Index, inspect.isfunction)
+    functions |= {f"Index.{name}": method for name, method in methods if name == "__init__" or name[0] != "_"}
+    return flags(typer.main.get_command(app)) | {name: parameters(function) for name, function in functions.items()}
+
+
+if __name__ == "__main__":
+    print("{" + ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in surface().items()) + "}")

@@ -1,0 +1,50 @@
+"""What the first release offered still works, and gives the released results."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ctxsim.indexer import build
+from ctxsim.query import Index
+from tests.release import program
+from tests.release.surface import surface
+
+HERE = Path(__file__).parent
+EXPECTED = json.loads((HERE / "expected.json").read_text())
+
+
+def assert_holds(found, released, tolerance, where=""):
+    """As equality, but a dict may have gained keys."""
+    if isinstance(released, dict):
+        assert released.keys() <= found.keys(), where
+        for key, value in released.items():
+            assert_holds(found[key], value, tolerance, f"{where}/{key}")
+    elif isinstance(released, list):
+        assert len(found) == len(released), where
+        for place, value in enumerate(released):
+            assert_holds(found[place], value, tolerance, f"{where}/{place}")
+    else:
+        assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
+
+
+def test_every_flag_and_argument_is_still_offered():
+    assert_holds(surface(), json.loads((HERE / "surface.json").read_text()), 0)
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_the_programs_questions_get_the_released_answers(rewritten):
+    shutil.unpack_archive(program.FIXTURE, "old")
+    if rewritten:
+        build(index="old")
+    assert_holds(program.ask("old"), EXPECTED["ask"], 1e-5)
+
+
+def test_the_programs_changes_have_the_released_effects(runner):
+    shutil.unpack_archive(program.FIXTURE, "old")
+    Path("learned1.toml").write_text(program.LEARNED)
+    Path("vote.toml").write_text(program.VOTE)
+    # Vectors are stored in float16, so another processor's last digits can show.
+    assert_holds(program.change("old"), EXPECTED["change"], 2e-3)
+    assert Index("old").verify() == []
