@@ -141,11 +141,13 @@ class Encoder:
             torch.cuda.empty_cache()
 
     def _for_storage(self, vectors: np.ndarray) -> np.ndarray:
-        largest = np.abs(vectors).max(initial=0)
+        # In torch, which is several times faster at this than numpy. A GPU would be kept waiting.
+        tensor = torch.from_numpy(vectors)
+        largest = float(tensor.abs().max()) if vectors.size else 0
         if not np.isfinite(largest):
             fix = "Check its weights" if self.facts.precision == "float32" else "Build with --precision float32"
             raise ModelError(f"{self.name} gives infinite or NaN vectors in {self.facts.precision}. {fix}.")
-        return vectors if largest > np.finfo(np.float16).max else vectors.astype(np.float16)
+        return vectors if largest > np.finfo(np.float16).max else tensor.half().numpy()
 
 
 def _out_of_memory(error: Exception) -> bool:

@@ -146,7 +146,7 @@ def test_the_token_budget_backs_off_when_memory_runs_out(models):
 
 @pytest.mark.parametrize(("scale", "fault"), [(1e6, None), (torch.nan, "NaN")])
 def test_huge_vectors_are_kept_and_nan_is_refused(models, scale, fault):
-    encoder, targets = Encoder(ModelRequest(models["bert"])), [Target("a star", (2, 6))]
+    encoder, targets = Encoder(ModelRequest(models["bert"], device="cpu")), [Target("a star", (2, 6))]
     expected, states = encode(encoder, targets), encoder.network.states
     encoder.network.states = lambda batch, top: [layer * scale for layer in states(batch, top)]
     if fault:
