@@ -1,19 +1,21 @@
 """`best` on the rows that played no part in choosing it, and what each of its ingredients adds."""
 
-import json
 import re
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from benchmarks.common import LANGUAGES, SUBTASKS, figure
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 from ctxsim.query.scoring.names import Method
-from ctxsim.query.store.database import fetch_rows, scratch_database
-from ctxsim.query.systems.recipes import Mix, Term, load_system
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.schema import scratch_database
+from ctxsim.query.systems.recipes import Mix, Term
+from ctxsim.query.systems.registry import load_system
 
 BERT_LARGE = "google-bert/bert-large-uncased"
 RELATIONS = ("antonym", "synonym", "hypernym", "path")
@@ -64,11 +66,9 @@ def _without(terms: list[Term]) -> dict[str, list[Term]]:
 
 
 def _predicted(index: Index, dataset: str, terms: list[Term], recipe: Mix) -> np.ndarray:
-    written = (", ".join(f"{key} = {json.dumps(value)}" for key, value in vars(term).items()) for term in terms)
-    lines = ["[default]", f"offset = {recipe.offset}", f"bounds = {recipe.bounds}"]
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "variant.toml")
-        path.write_text("\n".join([*lines, "terms = [", *(f"{{ {term} }}," for term in written), "]"]))
+        path.write_bytes(msgspec.toml.encode({"default": replace(recipe, terms=terms)}))
         return index.predict(path, dataset).sims
 
 

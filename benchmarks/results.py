@@ -17,7 +17,8 @@ from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 from ctxsim.query.report.published import WINNER, published_scores
 from ctxsim.query.store.database import open_results
-from ctxsim.query.systems.recipes import load_system, models_of
+from ctxsim.query.systems.recipes import models_of
+from ctxsim.query.systems.registry import load_system
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 MBERT = "google-bert/bert-base-multilingual-cased"

@@ -65,9 +65,9 @@ def with_ctxsim(runner: ProcessRunner, folder: Path, targets: list[Target]) -> N
 
 
 def subtask_scores(folder: Path, targets: list[Target], gold: np.ndarray, runner: ProcessRunner) -> np.ndarray:
-    shards, scores = ShardSet(folder), []
+    shards, sides, scores = ShardSet(folder), np.arange(len(targets)).reshape(-1, 2), []
     for layer in runner.facts.layers:
-        sims = pair_cosines(shards.read(shards.locate(targets), layer, runner.facts.width))
+        sims = pair_cosines(shards.read(shards.locate(targets), layer, runner.facts.width), sides)
         changes, gold_changes = sims[1::2] - sims[::2], gold[1::2] - gold[::2]
         subtask1 = changes @ gold_changes / np.linalg.norm(changes) / np.linalg.norm(gold_changes)
         scores.append((subtask1, stats.hmean([stats.pearsonr(sims, gold)[0], stats.spearmanr(sims, gold)[0]])))
@@ -81,7 +81,8 @@ def main() -> None:
     items = parser.parse_args().items
     silence_libraries()
     dataset, extractor = read_dataset(cosimlex("en")), cwe.CWE(BERT, device="cpu")
-    targets, gold = dataset.targets()[: 4 * items], np.array([slot.gold for slot in dataset.slots()[: 2 * items]])
+    all_targets = dataset.targets()
+    targets, gold = [all_targets[row] for row in dataset.sides()[: 2 * items].ravel()], dataset.gold()[:items].ravel()
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(ProcessRunner(ModelRequest(BERT, device="cpu"))) as exact,

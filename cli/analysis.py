@@ -56,12 +56,10 @@ def layers(
 
     Example: ctxsim layers --metric subtask2 --top 3
     """
-    from ctxsim.query.inspection import rankings
-    from ctxsim.query.store.layout import Layout
-    from ctxsim.query.store.reading import Snapshot
-
-    with Snapshot(Layout.at(index)) as snapshot:
-        show(rankings.layers(snapshot, dataset or [], model or [], method or [], metric or [], top, average), output)
+    rows = query.Index(index).layers(
+        dataset or (), models=model or (), methods=method or (), metrics=metric or (), top=top, average=average
+    )
+    show(rows, output)
     log.info("The best layer's score is in-sample. `ctxsim vote --r 0` cross-validates the choice.")
 
 
@@ -87,13 +85,20 @@ def vote(
 
     Example: ctxsim vote --dataset cosimlex_en --method cosine --transform log
     """
-    from ctxsim.query.inspection import rankings
-    from ctxsim.query.store.layout import Layout
-    from ctxsim.query.store.reading import Snapshot
-
-    ballot = rankings.Ballot(dataset, dev, model or [], method or [], r, transform, metric, folds, seed)
-    with Snapshot(Layout.at(index)) as snapshot:
-        show(rankings.sweep(snapshot, ballot) if sweep else rankings.vote(snapshot, ballot, predictions), output)
+    rows = query.Index(index).vote(
+        dataset,
+        dev=dev,
+        models=model or (),
+        methods=method or (),
+        r=r,
+        transform=transform,
+        metric=metric,
+        folds=folds,
+        seed=seed,
+        sweep=sweep,
+        predictions=predictions,
+    )
+    show(rows, output)
 
 
 @app.command()
@@ -121,12 +126,12 @@ def neighbours(
     word: Annotated[int, Option(help="The slot's word: 1 or 2.")] = 1,
     model: shared.Model = None,
     layer: shared.Layer = None,
-    glosses: Annotated[bool, Option("--glosses", help="Search glosses in place of occurrences.")] = False,
+    glosses: Annotated[bool, Option("--glosses", help="Search glosses in place of uses.")] = False,
     top: Annotated[int, Option(help="How many to list.")] = 10,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
-    """The indexed occurrences or glosses nearest to one occurrence, across all words.
+    """The indexed uses or glosses nearest to one use, across all words.
 
     Example: ctxsim neighbours cosimlex_en 12 --word 2 --glosses
     """

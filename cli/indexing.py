@@ -73,7 +73,10 @@ def info(index: shared.IndexPath = None, output: shared.Output = Format.table) -
     Example: ctxsim index info --format json
     """
     rows = query.Index(index).info()
-    show([{key: row.get(key) for key in INFO_COLUMNS} for row in rows] if output == Format.table else rows, output)
+    if output == Format.table:
+        columns = [*INFO_COLUMNS, "uses"] if any("uses" in row for row in rows) else INFO_COLUMNS
+        rows = [{key: row.get(key) for key in columns} for row in rows]
+    show(rows, output)
 
 
 @app.command()

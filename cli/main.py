@@ -9,7 +9,9 @@ import typer
 
 from ctxsim.cli import analysis, data, demo, indexing, scoring
 from ctxsim.cli.output import say, show_notes
-from ctxsim.query.errors import CtxsimError
+from ctxsim.query.errors import CtxsimError, is_interrupt
+
+INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (demo, scoring, analysis):
@@ -49,3 +51,7 @@ def run(arguments: list[str] | None = None) -> None:
         say(f"Error: {error}. Check the path, its permissions and the disk's free space.")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python fails again as it flushes a full stdout.
         sys.exit(1)
+    except RuntimeError as error:
+        if not is_interrupt(error):
+            raise
+        sys.exit(INTERRUPTED)

@@ -14,14 +14,15 @@ from ctxsim.query.arguments import PathName, Row, names
 from ctxsim.query.errors import InputError
 from ctxsim.query.inspection.explanations import candidate_senses, usual_method
 from ctxsim.query.languages import language_code
-from ctxsim.query.records import Dataset, Item
-from ctxsim.query.scoring.names import PAPER_K, Method, senses_needed
-from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.records import Dataset, PairRow
+from ctxsim.query.scoring.names import PAPER_K, Method, k_of
 from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.origins import Reading
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.plans import plan_system
 from ctxsim.query.systems.predictions import predict
-from ctxsim.query.systems.recipes import Mix, Term, load_system
+from ctxsim.query.systems.recipes import Mix, Term
+from ctxsim.query.systems.registry import load_system
+from ctxsim.query.systems.runs import prepare_run
 
 NAME = "comparison"
 SHOWN = {"sense": "synset", "definition": "definition"}
@@ -50,29 +51,29 @@ def compare(
     if method and senses is None:
         senses = Method.named(method).candidates.k
     chosen = None if model else load_system(str(system or "best"))
-    dataset = Dataset(NAME, language_code(lang), [_item(text1, text2, names(lemmas))], "the text")
+    dataset = Dataset.of_pairs(language_code(lang), [_item(text1, text2, names(lemmas))])
     options = BuildOptions(
         models=names(model),
         systems=() if model else [str(system or "best")],
-        senses=PAPER_K if model and senses is None and lang == "en" else senses,
+        k=PAPER_K if model and senses is None and lang == "en" else senses,
         wordnet=Path(wordnet) if wordnet else None,
         device=device,
     )
     with tempfile.TemporaryDirectory() as folder:
-        run_build(Layout(Path(folder)), [Input(dataset, None)], options)
+        run_build(Layout(Path(folder)), lambda contents: {NAME: Input(dataset, "the text", Reading(""))}, options)
         with Snapshot(Layout(Path(folder))) as snapshot:
             if chosen:
-                plan = plan_system(snapshot.connection, snapshot.contents, chosen, NAME, [], allow_missing=False)
-                sims, label = predict(snapshot.connection, snapshot.contents, plan).sims[0], chosen.name
-                terms = plan.recipe.terms if isinstance(plan.recipe, Mix) else []
+                run = prepare_run(snapshot.connection, snapshot.contents, chosen, NAME, [], allow_missing=False)
+                sims, label = predict(snapshot.connection, snapshot.contents, run).sims[0], chosen.name
+                terms = run.recipe.terms if isinstance(run.recipe, Mix) else []
             else:
-                scorer = Scorer(snapshot.contents, NAME, str(model))
-                top = scorer.vectors.model.depth if layer is None else layer
+                scorer = snapshot.contents.scorer(NAME, str(model))
+                top = scorer.source.layers[-1] if layer is None else layer
                 terms = [Term(str(model), top, method or usual_method(scorer))]
                 sims, label = scorer.score(top, terms[0].method).sims, f"{model}, layer {top}, {terms[0].method}"
             picked = _chosen_senses(snapshot, terms)
     return [
-        {"slot": number, "word1": slot.first.form, "word2": slot.second.form, "sim": float(sim)}
+        {"slot": number, "word1": pair.left.form, "word2": pair.right.form, "sim": float(sim)}
         | ({"change": float(sim - sims[0]) if number == 2 else None} if len(sims) == 2 else {})
         | {
             f"{key}{word}": picked.get((number, word), {}).get(source)
@@ -80,18 +81,18 @@ def compare(
             for key, source in SHOWN.items()
         }
         | {"scored_by": label}
-        for number, (slot, sim) in enumerate(zip(dataset.items[0].slots, sims, strict=True), 1)
+        for number, (pair, sim) in enumerate(zip(dataset.pairs(), sims, strict=True), 1)
     ]
 
 
 def _chosen_senses(snapshot: Snapshot, terms: list[Term]) -> dict[tuple[int, int], Row]:
     """By slot and word, as the first term that uses senses chooses them."""
-    term = next((term for term in terms if senses_needed(term.method)), None)
-    rows = candidate_senses(Scorer(snapshot.contents, NAME, term.model), 1, term.layer, term.method) if term else ()
+    term = next((term for term in terms if k_of(term.method)), None)
+    rows = candidate_senses(snapshot.contents.scorer(NAME, term.model), 1, term.layer, term.method) if term else ()
     return {(row["slot"], row["word"]): row for row in rows if row["chosen"]}
 
 
-def _item(text1: str, text2: str | None, lemmas: list[str]) -> Item:
+def _item(text1: str, text2: str | None, lemmas: list[str]) -> PairRow:
     if len(lemmas) > 2:
         raise InputError(f"There are {len(lemmas)} lemmas. Give one for both targets, or one for each.")
     try:
@@ -110,4 +111,4 @@ def _item(text1: str, text2: str | None, lemmas: list[str]) -> Item:
         raise InputError(f"Cannot compare: {problem}.") from problem
     except UnicodeEncodeError as error:
         raise InputError("The text is not valid Unicode. Set the terminal's encoding to UTF-8.") from error
-    return item if text2 else item._replace(slots=item.slots[:1])
+    return item if text2 else item._replace(pairs=item.pairs[:1])

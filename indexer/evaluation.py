@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.readers import try_read_dataset
+from ctxsim.indexer.readers import dataset_name, try_read_dataset
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
 from ctxsim.query.arguments import Names, PathName, Row, paths
 from ctxsim.query.errors import InputError, bad_rows, first_line
 from ctxsim.query.languages import language_code, language_in_name
-from ctxsim.query.store.database import fetch_rows, scratch_database
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.schema import scratch_database
 from ctxsim.query.submission import SUBTASK_FILE, safe_name
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ def _read_gold(path: Path, lang: str | None, encoding: str | None) -> Gold:
         sims = np.array(ratings.sims() if ratings else [], float).T
     if not np.isfinite(sims).any():
         raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim.")
-    return Gold(path, dataset.name if dataset else path.stem, lang, sims)
+    return Gold(path, dataset_name(path), lang, sims)
 
 
 def _is_results(name: str) -> bool:
@@ -107,7 +108,8 @@ def _matching(submitted: dict[str, Ratings], source: Path, gold: Gold) -> dict[s
     """The files for a gold file: those named after it, else those of its language, shape and length."""
     fitting = {name: ratings for name, ratings in submitted.items() if _fits(name, ratings, gold)}
     if not fitting:
-        kind = f"{('one', 'two')[gold.sims.shape[1] - 1]}-slot items" + f" in '{gold.lang}'" * bool(gold.lang)
+        kind = "one-slot items" if gold.sims.shape[1] == 1 else "two-slot items"
+        kind += f" in '{gold.lang}'" if gold.lang else ""
         raise InputError(
             f"{source} has no predictions for {gold.path}, which has {kind}. Check --gold, or pass --lang."
         )
@@ -150,5 +152,5 @@ def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
         connection.register("submitted", {name: column.ravel() for name, column in columns.items()})
         query = "FROM scores_of('submitted', resamples := affordable_resamples(?))"
         scores = fetch_rows(connection, query, [int(np.isfinite(gold.sims).sum())])
-    has = {True: changes is not None, False: bool(ratings.sims())}
-    return [score for score in scores if has[score["metric"] == "subtask1"]]
+    of_changes = [score for score in scores if score["metric"] == "subtask1" and changes is not None]
+    return of_changes + [score for score in scores if score["metric"] != "subtask1" and ratings.sims()]

@@ -12,7 +12,7 @@ from ctxsim.query.errors import unknown
 GITHUB = "https://raw.githubusercontent.com"
 
 
-class Source(NamedTuple):
+class PublicData(NamedTuple):
     """`files` gives each local name its name at `folder` and its SHA-256."""
 
     citation: str
@@ -26,7 +26,7 @@ def _cosimlex(**checksums: str) -> dict[str, tuple[str, str]]:
 
 
 SOURCES = {
-    "cosimlex": Source(
+    "cosimlex": PublicData(
         "Armendariz et al. (2020), CoSimLex: A Resource for Evaluating Graded Word Similarity in Context. "
         "hdl.handle.net/11356/1308",
         "Stated as CC BY 4.0 in one place and as GPL-3.0 in another.",
@@ -38,24 +38,24 @@ SOURCES = {
             sl="4b07ea726237de3ce2e6ba4f35a86f9f64c4d038cbeabca9ade72c111abb78ad",
         ),
     ),
-    "scws": Source(
+    "scws": PublicData(
         "Huang, Socher, Manning and Ng (2012), Improving Word Representations via Global Context and Multiple Word "
         "Prototypes.",
         "None stated.",
         "danlou/LMMS/65f5829a5c9d91a0c46db3633ddf3beb8a0af4e1/external/scws",
         {"scws.txt": ("ratings.txt", "b371cee6142e6be9fad9129a2b6cc7e3b945b7bc931b355051043fb438c16000")},
     ),
-    "wordnet": Source(
+    "wordnet": PublicData(
         "Fellbaum (1998), WordNet: An Electronic Lexical Database.", "The WordNet 3.0 licence, Princeton University."
     ),
-    "omw": Source(
+    "omw": PublicData(
         "Bond and Foster (2013), Linking and Extending an Open Multilingual Wordnet.",
         "Each language has its own: see the LICENSE files in omw-1.4.",
     ),
 }
 
 
-def fetch(name: str) -> tuple[list[Path], Source]:
+def fetch(name: str) -> tuple[list[Path], PublicData]:
     """Download what the cache lacks. $CTXSIM_MIRROR stands in for GitHub's raw-file address."""
     if name not in SOURCES:
         raise unknown("data set", name, SOURCES)

@@ -54,6 +54,16 @@ def warn_of_skipped(obstacles: Sequence[str | None]) -> None:
         log.warning("Left out: %s", cause)
 
 
+def some_of(things: Sequence[object], most: int) -> str:
+    """The first few, for a message."""
+    return ", ".join([*map(str, things[:most]), *(["..."] if len(things) > most else [])])
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """DuckDB turns Ctrl-C into an error of its own."""
+    return isinstance(error, RuntimeError) and str(error) == "Query interrupted"
+
+
 def first_line(error: BaseException) -> str:
     """A library's error, short enough to quote."""
     lines = str(error).strip().splitlines()

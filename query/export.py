@@ -8,9 +8,10 @@ from ctxsim.query.errors import InputError, unknown, warn_of_skipped
 from ctxsim.query.scoring.names import is_method
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.submission import Entry
-from ctxsim.query.systems.plans import IN_SAMPLE, plan_system
 from ctxsim.query.systems.predictions import Prediction, changes_of, predict, term_scores
+from ctxsim.query.systems.protocols import IN_SAMPLE
 from ctxsim.query.systems.recipes import System, Term, Vote, models_of
+from ctxsim.query.systems.runs import prepare_run
 
 log = logging.getLogger(__name__)
 
@@ -19,12 +20,11 @@ def predict_system(
     snapshot: Snapshot, system: System, dataset: str, dev: list[str], allow_missing: bool
 ) -> tuple[Prediction, list[str]]:
     """The prediction, and the models behind it."""
-    plan = plan_system(snapshot.connection, snapshot.contents, system, dataset, dev, allow_missing)
-    snapshot.require_current([dataset, plan.dev or dataset])
-    if plan.missing_models or plan.dev_overlap or (isinstance(plan.recipe, Vote) and not plan.dev):
-        label = " Its scores are in-sample." * (plan.protocol == IN_SAMPLE)
-        log.warning("%s on %s: %s.%s", system.name, dataset, plan.note, label)
-    return predict(snapshot.connection, snapshot.contents, plan), models_of(plan.recipe)
+    run = prepare_run(snapshot.connection, snapshot.contents, system, dataset, dev, allow_missing)
+    if run.missing_models or run.dev_overlap or (isinstance(run.recipe, Vote) and not run.dev):
+        label = " Its scores are in-sample." if run.protocol == IN_SAMPLE else ""
+        log.warning("%s on %s: %s.%s", system.name, dataset, run.note, label)
+    return predict(snapshot.connection, snapshot.contents, run), models_of(run.recipe)
 
 
 def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe: Row) -> Entry:
@@ -42,9 +42,10 @@ def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe
 
 
 def _datasets(snapshot: Snapshot, named: list[str]) -> list[str]:
-    if not snapshot.manifest.datasets:
+    manifest = snapshot.manifest
+    if not manifest.datasets:
         raise InputError("The index has no data sets. Add one with `ctxsim index build`.")
-    return [snapshot.manifest.dataset(name) for name in dict.fromkeys(named or snapshot.manifest.datasets)]
+    return list(map(manifest.paired_dataset, dict.fromkeys(named or manifest.paired_datasets() or manifest.datasets)))
 
 
 def system_entries(
@@ -67,7 +68,6 @@ def system_entries(
 
 def measure_entries(snapshot: Snapshot, term: Term, named: list[str]) -> list[Entry]:
     datasets = _datasets(snapshot, named)
-    snapshot.require_current(datasets)
     stored = snapshot.connection.sql("SELECT dataset, model, layer, method FROM measures").fetchall()
     having = {dataset for dataset, model, _, _ in stored if model == term.model}
     if not having:

@@ -12,6 +12,7 @@ from ctxsim.query.arguments import Row
 
 FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 PLAIN_NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+")
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
 LATEX |= {special: "\\" + special for special in "&%$#_{}"}
@@ -26,10 +27,13 @@ def readable(value: Any, digits: int = 3) -> str:
     """A cell on one line, for people. Control characters are spelt out, so that none reaches a terminal."""
     if isinstance(value, list):
         return ", ".join(readable(member, digits) for member in value)
-    text = "" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
-    return re.sub(
-        r"[\x00-\x1f\x7f-\x9f]", lambda control: " " if control[0].isspace() else ascii(control[0])[1:-1], text
-    )
+    if isinstance(value, float):
+        return f"{value:.{digits}f}"
+    return "" if value is None else CONTROL.sub(_spelt_out, str(value))
+
+
+def _spelt_out(control: re.Match[str]) -> str:
+    return " " if control[0].isspace() else ascii(control[0])[1:-1]
 
 
 def _plain(value: Any) -> Any:
@@ -68,7 +72,8 @@ def write_json(columns: Sequence[str], rows: Iterable[Sequence[Any]], out: TextI
         keys.append(f"{column}_{len(keys) + 1}" if column in keys else column)
     out.write("[")
     for number, row in enumerate(rows):
-        out.write("," * bool(number) + "\n" + json.dumps(_plain(dict(zip(keys, row, strict=True))), ensure_ascii=False))
+        out.write(",\n" if number else "\n")
+        out.write(json.dumps(_plain(dict(zip(keys, row, strict=True))), ensure_ascii=False))
     out.write("\n]\n")
 
 

@@ -9,16 +9,18 @@ from numpy.typing import ArrayLike
 from ctxsim.query import export
 from ctxsim.query.arguments import Names, PathName, Row, names
 from ctxsim.query.errors import InputError
-from ctxsim.query.inspection import arrays, explanations, neighbours, summary
+from ctxsim.query.inspection import arrays, explanations, neighbours, rankings, summary
 from ctxsim.query.statements import read_only_query
 from ctxsim.query.store import integrity
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import DamagedManifest, SystemEntry
+from ctxsim.query.store.manifest import SystemEntry
+from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.submission import write_submission
 from ctxsim.query.systems import storing
 from ctxsim.query.systems.predictions import Prediction
-from ctxsim.query.systems.recipes import System, Term, load_system
+from ctxsim.query.systems.recipes import System, Term
+from ctxsim.query.systems.registry import load_system
 from ctxsim.query.upkeep import own_measures, removal, rescoring
 
 
@@ -32,7 +34,7 @@ class Index:
     def __init__(self, path: PathName | None = None) -> None:
         self._layout = Layout.at(path)
         try:
-            self._layout.read_manifest()
+            read_manifest(self._layout)
         except DamagedManifest:
             if not self._layout.database.exists():
                 raise
@@ -46,7 +48,7 @@ class Index:
 
     def info(self) -> list[Row]:
         """A row for each data set and model, with its provenance."""
-        return summary.summary(self._layout.read_manifest())
+        return summary.summary(read_manifest(self._layout))
 
     def verify(self) -> list[str]:
         """Read every file. Returns what is damaged, which is nothing for a sound index."""
@@ -54,9 +56,7 @@ class Index:
 
     def sql(self, query: str, parameters: list[object] | dict[str, object] | None = None) -> duckdb.DuckDBPyRelation:
         """Run read-only SQL. The result has .fetchall(), .df(), .pl() and .fetchnumpy()."""
-        snapshot = Snapshot(self._layout)
-        snapshot.require_current()
-        return read_only_query(snapshot.connection, query, parameters)
+        return read_only_query(Snapshot(self._layout).connection, query, parameters)
 
     def vectors(
         self, dataset: str | None = None, model: str | None = None, layer: int | None = None, *, glosses: bool = False
@@ -70,7 +70,8 @@ class Index:
         """Run a system, given by name or as a .toml file."""
         with Snapshot(self._layout) as snapshot:
             loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
-            return export.predict_system(snapshot, loaded, snapshot.manifest.dataset(dataset), dev, allow_missing)[0]
+            dataset = snapshot.manifest.paired_dataset(dataset)
+            return export.predict_system(snapshot, loaded, dataset, dev, allow_missing)[0]
 
     def export(
         self,
@@ -110,6 +111,42 @@ class Index:
         with Snapshot(self._layout) as snapshot:
             storing.learn(snapshot, Path(out).expanduser(), dataset, str(system), allow_missing)
 
+    def layers(
+        self,
+        datasets: Names = (),
+        *,
+        models: Names = (),
+        methods: Names = (),
+        metrics: Names = (),
+        top: int | None = None,
+        average: bool = False,
+    ) -> list[Row]:
+        """Each model's layers, ranked against gold. The scores are in-sample."""
+        with Snapshot(self._layout) as snapshot:
+            return rankings.layers(
+                snapshot, names(datasets), names(models), names(methods), names(metrics), top, average
+            )
+
+    def vote(
+        self,
+        dataset: str | None = None,
+        *,
+        dev: str | None = None,
+        models: Names = (),
+        methods: Names = (),
+        r: float = 30,
+        transform: str = "identity",
+        metric: str = "subtask2",
+        folds: int = 10,
+        seed: int = 0,
+        sweep: bool = False,
+        predictions: bool = False,
+    ) -> list[Row]:
+        """The scores of a rank-weighted vote, cross-validated or tuned on `dev`. Without gold, its predictions."""
+        ballot = rankings.Ballot(dataset, dev, names(models), names(methods), r, transform, metric, folds, seed)
+        with Snapshot(self._layout) as snapshot:
+            return rankings.sweep(snapshot, ballot) if sweep else rankings.vote(snapshot, ballot, predictions)
+
     def explain(
         self, dataset: str, item: int, *, model: str | None = None, layer: int | None = None, method: str | None = None
     ) -> dict[str, list[Row]]:
@@ -129,7 +166,7 @@ class Index:
         glosses: bool = False,
         top: int = 10,
     ) -> list[Row]:
-        """The occurrences, or glosses, with the highest cosine to one occurrence."""
+        """The uses, or glosses, with the highest cosine to one use. Among single uses, `item` is the use_id."""
         with Snapshot(self._layout) as snapshot:
             return neighbours.neighbours(snapshot, dataset, (item, slot, word), model, layer, glosses, top)
 
@@ -154,6 +191,6 @@ class Index:
 
 def _system(snapshot: Snapshot, given: PathName, dev: Names, allow_missing: bool) -> tuple[System, list[str], bool]:
     """A system keeps the development sets that it was scored with, so that an export matches system_scores."""
-    system = load_system(str(given), snapshot.manifest.recipes())
+    system = load_system(str(given), snapshot.manifest)
     stored = snapshot.manifest.systems.get(system.name, SystemEntry())
     return system, names(dev) or stored.dev, allow_missing or stored.allow_missing

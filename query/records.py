@@ -1,8 +1,8 @@
-"""What every reader produces, whatever the file format."""
+"""Uses, and the items that compare them. Every reader produces these, whatever the file format."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -34,11 +34,16 @@ class Word(NamedTuple):
     pos: str = ""
 
 
-class Occurrence(NamedTuple):
+class Use(NamedTuple):
+    """One word in one text. `line` is in the user's file; `id` and `extra` are the user's own columns."""
+
     text: str
     start: int
     end: int
     word: Word
+    line: int = 0
+    id: str | None = None
+    extra: dict[str, str] | None = None
 
     @property
     def span(self) -> Span:
@@ -50,85 +55,115 @@ class Occurrence(NamedTuple):
 
 
 class Slot(NamedTuple):
-    first: Occurrence
-    second: Occurrence
-    gold: float | None = None
+    """Two uses to compare, as their places in the data set's uses."""
 
-    def targets(self) -> tuple[Target, Target]:
-        shared = self.first.text == self.second.text
-        return (
-            Target(self.first.text, self.first.span, self.second.span if shared else None),
-            Target(self.second.text, self.second.span, self.first.span if shared else None),
-        )
+    left: int
+    right: int
+    gold: float | None = None
 
 
 class Item(NamedTuple):
     slots: tuple[Slot, ...]
     line: int
+    id: str | None = None
+    extra: dict[str, str] | None = None
 
 
-class Sense(NamedTuple):
-    """A candidate sense. `rank` is its place in WordNet's order, from 1. `pos_rank` is its place by frequency among
-    the senses of the word's part of speech, and 0 for a sense of another part of speech."""
+class Pair(NamedTuple):
+    """A slot with its uses filled in."""
 
-    synset: str
-    definition: str
-    rank: int
-    pos_rank: int
+    left: Use
+    right: Use
+    gold: float | None = None
 
 
-@dataclass(frozen=True)
-class Lexicon:
-    """All that a data set needs of WordNet, so that scoring works without it."""
+class PairRow(NamedTuple):
+    """An item with its uses filled in, as a table of pairs gives it."""
 
-    k: int
-    source: str
-    copula: str
-    senses: dict[Word, list[Sense]]
-    relations: dict[tuple[str, str], dict[str, float]]
-
-    def template(self, left_to_right: bool) -> str:
-        # A left-to-right model must read the definition before it reaches the word.
-        return "{definition}: {word}" if left_to_right else f"{{word}} {self.copula} {{definition}}"
-
-    def rows(self) -> Iterator[tuple[Word, Sense]]:
-        """Every sense, in the order of the rows of the gloss arrays. A word's senses are adjacent."""
-        return ((word, sense) for word, senses in self.senses.items() for sense in senses)
-
-    def gloss_targets(self, left_to_right: bool) -> tuple[list[Target], list[Target]]:
-        """For each row's gloss context: the word, and the whole definition."""
-        words, definitions = [], []
-        for word, sense in self.rows():
-            text = self.template(left_to_right).format(word=word.lemma, definition=sense.definition)
-            first, last = (sense.definition, word.lemma) if left_to_right else (word.lemma, sense.definition)
-            head, tail = (0, len(first)), (len(text) - len(last), len(text))
-            words.append(Target(text, tail if left_to_right else head))
-            definitions.append(Target(text, head if left_to_right else tail, may_be_trimmed=True))
-        return words, definitions
+    pairs: tuple[Pair, ...]
+    line: int
+    id: str | None = None
+    extra: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
 class Dataset:
-    name: str
     lang: str
+    uses: list[Use]
     items: list[Item]
-    source: str = ""
-    lexicon: Lexicon | None = field(default=None, repr=False)
+
+    @classmethod
+    def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":
+        """A use that stands in several rows is kept once, at its first place."""
+        uses: list[Use] = []
+        places: dict[tuple[Target, Word], int] = {}
+
+        def place(use: Use, other: Use, line: int) -> int:
+            key = _target(use, other), use.word
+            if key not in places:
+                places[key] = len(uses)
+                uses.append(use._replace(line=line))
+            return places[key]
+
+        items = []
+        for row in rows:
+            slots = [
+                Slot(place(left, right, row.line), place(right, left, row.line), gold)
+                for left, right, gold in row.pairs
+            ]
+            items.append(Item(tuple(slots), row.line, row.id, row.extra))
+        return cls(lang, uses, items)
 
     @property
     def slots_per_item(self) -> int:
-        return len(self.items[0].slots)
+        return len(self.items[0].slots) if self.items else 0
 
     def slots(self) -> list[Slot]:
         return [slot for item in self.items for slot in item.slots]
+
+    def pair(self, slot: Slot) -> Pair:
+        return Pair(self.uses[slot.left], self.uses[slot.right], slot.gold)
+
+    def pairs(self) -> list[Pair]:
+        return list(map(self.pair, self.slots()))
+
+    def sides(self) -> np.ndarray:
+        """(slots, 2): the place of each slot's left and right use."""
+        return np.array([(slot.left, slot.right) for slot in self.slots()], np.int64).reshape(-1, 2)
 
     def gold(self) -> np.ndarray:
         """(items, slots), with NaN for no rating."""
         return np.array([[slot.gold for slot in item.slots] for item in self.items], float)
 
-    def occurrences(self) -> list[Occurrence]:
-        """Row 2n is the first word of slot n, and row 2n + 1 its second."""
-        return [occurrence for slot in self.slots() for occurrence in (slot.first, slot.second)]
-
     def targets(self) -> list[Target]:
-        return [target for slot in self.slots() for target in slot.targets()]
+        """One for each use. Its partner is the first use in its own text that it is compared with."""
+        targets = [Target(use.text, use.span) for use in self.uses]
+        for slot in reversed(self.slots()):
+            left, right = self.uses[slot.left], self.uses[slot.right]
+            if left.text == right.text:
+                targets[slot.left], targets[slot.right] = _target(left, right), _target(right, left)
+        return targets
+
+    def compares_the_same(self, other: "Dataset") -> bool:
+        """Whether a number for each of its slots fits the other's too. Lemmas, gold and columns may differ."""
+        return self._compared() == other._compared()
+
+    def _compared(self) -> tuple[int, list[tuple[str, Span]]]:
+        uses = [self.uses[place] for place in self.sides().ravel().tolist()] if self.items else self.uses
+        return self.slots_per_item, [(use.text, use.span) for use in uses]
+
+
+def _target(use: Use, compared_with: Use) -> Target:
+    return Target(use.text, use.span, compared_with.span if use.text == compared_with.text else None)
+
+
+def cut_at_targets(*uses: Use) -> list[str]:
+    """The text that these uses share, in pieces. The pieces at odd places are the targets."""
+    text = uses[0].text
+    edges = sorted(edge for span in {use.span for use in uses} for edge in span)
+    return [text[start:end] for start, end in zip([0, *edges], [*edges, len(text)], strict=True)]
+
+
+def by_text(pair: Pair) -> list[tuple[Use, ...]]:
+    """A pair's uses, together where they share their text."""
+    return [(pair.left, pair.right)] if pair.left.text == pair.right.text else [(pair.left,), (pair.right,)]

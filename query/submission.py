@@ -78,7 +78,7 @@ def _folders(files: dict[str, dict[str, bytes]], earlier: dict[str, Row]) -> dic
     for dataset, own in files.items():
         is_alone = all(claimants[name.casefold()] == 1 for name in own)
         was_there = all(earlier.get(name, {}).get("dataset") == dataset for name in own)
-        ending = f"-{digest(dataset)[:6]}" * (spellings[dataset.casefold()] > 1)
+        ending = f"-{digest(dataset)[:6]}" if spellings[dataset.casefold()] > 1 else ""
         folders[dataset] = "" if is_alone or was_there else f"{safe_name(dataset)}{ending}/"
     return folders
 

@@ -26,6 +26,12 @@ CREATE OR REPLACE VIEW shared_items AS
     SELECT own.dataset, own.item, other.dataset AS other_dataset, other.item AS other_item
     FROM items AS own JOIN items AS other ON own.item_key = other.item_key AND own.dataset <> other.dataset;
 
+-- The items of a data set that are among `item_keys`, and how many of those are rated.
+CREATE OR REPLACE MACRO overlap_with(of_dataset, item_keys) AS TABLE
+    SELECT count(DISTINCT item) AS items, count(DISTINCT item) FILTER (gold IS NOT NULL) AS rated
+    FROM items JOIN slots USING (dataset, item)
+    WHERE dataset = of_dataset AND item_key IN (SELECT unnest(item_keys::VARCHAR[]));
+
 -- Inside the macros, a misspelt name is an error and not an empty result.
 CREATE OR REPLACE MACRO known_dataset(wanted) AS
     CASE WHEN wanted IN (SELECT dataset FROM datasets) THEN wanted

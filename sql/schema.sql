@@ -1,20 +1,25 @@
 -- The tables of results.duckdb. Builds change rows in these alone, so tables that you add are safe.
+-- Those named ctxsim_… may change with the format: read them through the views of 00_records.sql.
 
--- One row: the format version, a digest of the installed views, and the manifest that the other tables reflect.
-CREATE TABLE ctxsim_meta (format_version INTEGER NOT NULL, views VARCHAR NOT NULL, manifest VARCHAR NOT NULL);
+CREATE TABLE IF NOT EXISTS ctxsim_meta (
+    format_version INTEGER NOT NULL,
+    views VARCHAR NOT NULL,        -- a digest of the installed views and macros
+    manifest VARCHAR NOT NULL,     -- the manifest that the other tables reflect
+    seal VARCHAR NOT NULL          -- a fingerprint of each of them, for `ctxsim index verify`
+);
 
-CREATE TABLE datasets (
-    dataset VARCHAR NOT NULL,
+CREATE TABLE IF NOT EXISTS datasets (
+    dataset VARCHAR PRIMARY KEY,
     lang VARCHAR NOT NULL,
     items INTEGER NOT NULL,
-    slots INTEGER NOT NULL,        -- in each item: 1 or 2
+    slots INTEGER NOT NULL,        -- in each item: 1 or 2, and 0 for a data set of single uses
     is_binary BOOLEAN NOT NULL,    -- gold is 0 or 1, as in WiC
     source VARCHAR NOT NULL,
     content_id VARCHAR NOT NULL,   -- changes when anything does
     inputs_id VARCHAR NOT NULL     -- changes when a text or a target does
 );
 
-CREATE TABLE items (
+CREATE TABLE IF NOT EXISTS items (
     dataset VARCHAR NOT NULL,
     item INTEGER NOT NULL,         -- from 1, in input order
     line INTEGER NOT NULL,         -- in the source file
@@ -22,34 +27,63 @@ CREATE TABLE items (
     item_key VARCHAR NOT NULL      -- equal for items with the same texts and targets
 );
 
-CREATE TABLE slots (dataset VARCHAR NOT NULL, item INTEGER NOT NULL, slot INTEGER NOT NULL, gold DOUBLE);
-
-CREATE TABLE occurrences (
+CREATE TABLE IF NOT EXISTS slots (
     dataset VARCHAR NOT NULL,
     item INTEGER NOT NULL,
     slot INTEGER NOT NULL,
-    word INTEGER NOT NULL,         -- 1 or 2
-    lemma VARCHAR NOT NULL,
-    pos VARCHAR NOT NULL,          -- n, v, a, r, or empty when unknown
-    form VARCHAR NOT NULL,
-    text VARCHAR NOT NULL,
-    span_start INTEGER NOT NULL,   -- in code points from 0, end excluded
-    span_end INTEGER NOT NULL
+    gold DOUBLE
 );
 
-CREATE TABLE senses (
+CREATE TABLE IF NOT EXISTS ctxsim_texts (dataset VARCHAR NOT NULL, text_id INTEGER NOT NULL, text VARCHAR NOT NULL);
+
+CREATE TABLE IF NOT EXISTS ctxsim_use_rows (
     dataset VARCHAR NOT NULL,
-    sense_row INTEGER NOT NULL,    -- its id in the data set's FAISS indexes
+    use_id INTEGER NOT NULL,       -- from 1, in input order
+    id VARCHAR,                    -- the user's
+    line INTEGER NOT NULL,
+    text_id INTEGER NOT NULL,
+    span_start INTEGER NOT NULL,   -- in code points from 0, end excluded
+    span_end INTEGER NOT NULL,
+    form VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    pos VARCHAR NOT NULL,          -- n, v, a, r, or empty when unknown
+    looked_up VARCHAR NOT NULL,    -- the spelling whose senses it has
+    extra MAP(VARCHAR, VARCHAR) NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS ctxsim_slot_sides (
+    dataset VARCHAR NOT NULL,
+    item INTEGER NOT NULL,
+    slot INTEGER NOT NULL,
+    left_use INTEGER NOT NULL,
+    right_use INTEGER NOT NULL
+);
+
+-- Only for the items that have an id or other columns.
+CREATE TABLE IF NOT EXISTS ctxsim_item_extras (
+    dataset VARCHAR NOT NULL,
+    item INTEGER NOT NULL,
+    id VARCHAR,
+    extra MAP(VARCHAR, VARCHAR) NOT NULL
+);
+
+-- A data set has the first k senses of each of its words, from one inventory.
+CREATE TABLE IF NOT EXISTS ctxsim_glossaries (dataset VARCHAR NOT NULL, inventory VARCHAR NOT NULL, k INTEGER NOT NULL);
+
+CREATE TABLE IF NOT EXISTS ctxsim_inventory_senses (
+    inventory VARCHAR NOT NULL,
     lemma VARCHAR NOT NULL,
     pos VARCHAR NOT NULL,
     synset VARCHAR NOT NULL,
     definition VARCHAR NOT NULL,
     rank INTEGER NOT NULL,         -- in WordNet's order
-    pos_rank INTEGER NOT NULL      -- by frequency within the word's part of speech; 0 outside it
+    pos_rank INTEGER NOT NULL,     -- by frequency within the word's part of speech; 0 outside it
+    sense_key VARCHAR,
+    frequency INTEGER              -- in the corpus that WordNet counts
 );
 
-CREATE TABLE sense_relations (
-    dataset VARCHAR NOT NULL,
+CREATE TABLE IF NOT EXISTS ctxsim_inventory_relations (
+    inventory VARCHAR NOT NULL,
     synset1 VARCHAR NOT NULL,
     synset2 VARCHAR NOT NULL,
     relation VARCHAR NOT NULL,
@@ -57,18 +91,24 @@ CREATE TABLE sense_relations (
 );
 
 -- A measure as scored on one data set.
-CREATE TABLE measures (
-    id INTEGER NOT NULL,
+CREATE TABLE IF NOT EXISTS measures (
+    id INTEGER PRIMARY KEY,
     dataset VARCHAR NOT NULL,
     model VARCHAR NOT NULL,
     layer INTEGER NOT NULL,
     method VARCHAR NOT NULL,
-    made_from VARCHAR              -- names the vectors behind it; NULL for a measure that a user added
+    made_from VARCHAR,             -- names the vectors behind it; NULL for a measure that a user added
+    UNIQUE (dataset, model, layer, method)
 );
 
-CREATE TABLE scores (id INTEGER NOT NULL, item INTEGER NOT NULL, slot INTEGER NOT NULL, sim DOUBLE NOT NULL);
+CREATE TABLE IF NOT EXISTS scores (
+    id INTEGER NOT NULL,
+    item INTEGER NOT NULL,
+    slot INTEGER NOT NULL,
+    sim DOUBLE NOT NULL
+);
 
-CREATE TABLE sense_choices (
+CREATE TABLE IF NOT EXISTS sense_choices (
     id INTEGER NOT NULL,
     item INTEGER NOT NULL,
     slot INTEGER NOT NULL,
@@ -76,17 +116,18 @@ CREATE TABLE sense_choices (
     sense_row INTEGER NOT NULL
 );
 
-CREATE TABLE system_runs (
+CREATE TABLE IF NOT EXISTS system_runs (
     dataset VARCHAR NOT NULL,
     system VARCHAR NOT NULL,
     protocol VARCHAR NOT NULL,     -- no gold, development set, cross-validated or in-sample
     dev_overlap INTEGER NOT NULL,  -- items that were development rows too
     missing_models VARCHAR[] NOT NULL,
     note VARCHAR NOT NULL,
-    made_from VARCHAR NOT NULL
+    made_from VARCHAR NOT NULL,
+    PRIMARY KEY (dataset, system)
 );
 
-CREATE TABLE system_predictions (
+CREATE TABLE IF NOT EXISTS system_predictions (
     dataset VARCHAR NOT NULL,
     system VARCHAR NOT NULL,
     item INTEGER NOT NULL,
@@ -96,7 +137,7 @@ CREATE TABLE system_predictions (
 );
 
 -- The output of bootstrap() for each run, kept because it takes about a second to compute.
-CREATE TABLE system_intervals (
+CREATE TABLE IF NOT EXISTS system_intervals (
     dataset VARCHAR NOT NULL,
     system VARCHAR NOT NULL,
     metric VARCHAR NOT NULL,

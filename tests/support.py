@@ -58,6 +58,22 @@ def measure(index, dataset, model, layer, method="cosine"):
     return np.array(index.sql(query, [dataset, model, layer, method]).fetchall())[:, 0]
 
 
+def files_of(folder):
+    """The content of every file but the lock."""
+    found = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != ".ctxsim-lock")
+    return {path: path.read_bytes() for path in found}
+
+
+def recipe_file(name, model, layer=2, more=""):
+    Path(name).write_text(f"[default]\nterms = [{{ model = '{model}', layer = {layer}{more} }}]\n")
+    return name
+
+
+def occurrences(dataset):
+    """Each slot's left use, and then its right one."""
+    return [use for pair in dataset.pairs() for use in (pair.left, pair.right)]
+
+
 def cosine(one, other):
     return float(np.dot(one, other) / np.linalg.norm(one) / np.linalg.norm(other))
 

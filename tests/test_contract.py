@@ -1,28 +1,32 @@
-"""What later versions must keep: import directions, public names, and the first format."""
+"""What later versions must keep: import directions and public names."""
 
 import ast
-import json
-import shutil
 import subprocess
 import sys
 import tomllib
 
-import duckdb
 import pytest
 
 from ctxsim import indexer, query
-from ctxsim.query.store.database import scratch_database
-from tests.support import FIXTURES, ROOT, all_scores
+from tests.support import ROOT
 
 FORBIDDEN = {
     "sql": ("ctxsim",),
     "query": ("torch", "transformers", "nltk", "ctxsim.indexer", "ctxsim.cli"),
+    "query/scoring": ("ctxsim.query.store", "duckdb", "pathlib"),
+    "query/methods": ("ctxsim.query.store", "duckdb", "pathlib"),
     "indexer": ("ctxsim.cli",),
 }
-COLUMNS = """
-    SELECT table_name, column_name, data_type FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid)
-    ORDER BY ALL
-"""
+# All else that the command line does goes through the public names.
+SHARED_WITH_THE_CLI = (
+    "ctxsim.query.arguments",
+    "ctxsim.query.errors",
+    "ctxsim.query.formatting",
+    "ctxsim.query.statements.plain_errors",
+    "ctxsim.query.store.files.write_output",
+    "ctxsim.indexer.public_data",
+    "ctxsim.indexer.readers.decoding",
+)
 
 
 def imports(path):
@@ -52,40 +56,10 @@ def test_the_public_names_exist_and_are_documented():
             assert name in (ROOT / "docs" / "api.md").read_text()
 
 
-@pytest.fixture
-def first_format():
-    shutil.unpack_archive(FIXTURES / "format-1.zip", "old")
-    return query.Index("old")
-
-
-def test_a_format_1_index_opens_whole_and_scores_the_same(first_format):
-    expected = {tuple(key): sim for *key, sim in json.loads((first_format.path / "expected.json").read_text())}
-    assert first_format.verify() == []
-    assert all_scores(first_format) == expected
-    assert len(first_format.export("out", system="mine")) == 3
-    first_format.score()
-    found = all_scores(first_format)
-    assert {key: found[key] for key in expected} == pytest.approx(expected, abs=1e-5)
-    assert first_format.sql("FROM notes").fetchall() == [("kept",)]
-    assert first_format.sql("FROM system_scores WHERE system = 'mine'").fetchall()
-
-
-def test_an_older_index_gets_todays_views_without_being_changed(first_format):
-    database = first_format.path / "results.duckdb"
-    with duckdb.connect(database) as connection:
-        connection.execute("DROP VIEW leaderboard; DROP MACRO TABLE metrics; UPDATE ctxsim_meta SET views = 'older'")
-    before = database.read_bytes()
-    assert first_format.sql("FROM layer_profiles").fetchall()
-    assert first_format.sql("WITH v AS (FROM system_of('two', 'mine')) FROM metrics('v')").fetchall()
-    assert database.read_bytes() == before
-
-
-def test_the_schema_has_not_changed_without_a_migration(first_format):
-    first_format.score()
-    with scratch_database() as fresh:
-        assert [row for row in first_format.sql(COLUMNS).fetchall() if row[0] != "notes"] == fresh.sql(
-            COLUMNS
-        ).fetchall()
+def test_the_command_line_calls_the_public_api():
+    found = {name for path in (ROOT / "cli").glob("*.py") for name in imports(path)}
+    inner = {name for name in found if name.startswith(("ctxsim.query.", "ctxsim.indexer."))}
+    assert {name for name in inner if not name.startswith(SHARED_WITH_THE_CLI)} == set()
 
 
 def test_the_encoder_benchmark_needs_no_other_dependency():

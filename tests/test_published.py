@@ -5,7 +5,7 @@ import pytest
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.indexer.readers import read_dataset
-from tests.support import public_data
+from tests.support import occurrences, public_data
 
 KIT_SCORES = {
     "en": (0.712528, 0.573121),
@@ -48,7 +48,7 @@ def test_the_kits_inputs_are_the_rated_files_without_gold(lang):
     rated, bare = (
         public_data(f"cosimlex/{name}") for name in (f"cosimlex_{lang}.csv", f"evaluation_kit/data/data_{lang}.tsv")
     )
-    assert read_dataset(bare).occurrences() == read_dataset(rated).occurrences()
+    assert occurrences(read_dataset(bare)) == occurrences(read_dataset(rated))
 
 
 @pytest.mark.parametrize(("name", "items"), [("scws/ratings.txt", 2003), ("wic/dev.data.txt", 638)])

@@ -44,7 +44,7 @@ def build(
         name=name,
         lang=lang,
         encoding=encoding,
-        senses=senses,
+        k=senses,
         wordnet=Path(wordnet) if wordnet else None,
         layers=None if layers is None else [int(layer) for layer in layers],
         precision=precision,
@@ -56,5 +56,5 @@ def build(
         progress=progress,
     )
     layout = Layout.at(index)
-    run_build(layout, read_inputs(options), options)
+    run_build(layout, lambda contents: read_inputs(contents, options), options)
     return Index(layout.root)

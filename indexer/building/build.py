@@ -1,145 +1,164 @@
-"""The order of a build: read, mend, store the data sets, then encode and publish one model at a time."""
+"""Running a build's plan.
+
+Until a model has loaded, every change is in memory. If no model that was asked for gets built, the index is put back
+as it was, and only the vectors made on the way are kept.
+"""
 
 import logging
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from msgspec.structs import replace
 
 from ctxsim.indexer.building.encoding import ModelBuild
-from ctxsim.indexer.building.inputs import Input, senses_asked, store_input, stored_input
+from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.options import BuildOptions
+from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Request, Role, Survey, plan_build
+from ctxsim.indexer.building.senses import store_dataset
+from ctxsim.indexer.revisions import FOLDER_PREFIX, folder_revision
 from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError
 from ctxsim.query.publishing import publish
+from ctxsim.query.publishing.measures import added_measures
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DatabaseBusy, open_results
 from ctxsim.query.store.integrity import discard_damage, missing_part
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import Manifest, SystemEntry
+from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.writing import writing
-from ctxsim.query.systems.recipes import Recipe, System, load_system, matching_model, models_of, senses_of
+from ctxsim.query.systems.registry import with_systems
 
 log = logging.getLogger(__name__)
 
-# For each model, its data sets, and whether each wants gloss contexts.
-Work = dict[str, dict[str, bool]]
+# Gives the data sets that a build brings, by name, from the index as it stands.
+InputReader = Callable[[Contents], dict[str, Input]]
 
 
-def run_build(layout: Layout, inputs: list[Input], options: BuildOptions) -> None:
-    if not inputs and not layout.manifest.exists() and not layout.database.exists():
+def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -> None:
+    first_inputs = None
+    # A bad file should not leave a new folder behind.
+    if not layout.holds_an_index() and not (first_inputs := read_inputs(Contents(layout, Manifest()))):
         raise InputError(f"There is no index at {layout.root} yet. Give a file to build one from.")
-    with writing(layout, create=True) as manifest:
-        systems = [load_system(name, manifest.recipes()) for name in options.systems]
+    with writing(layout, create=True) as start:
+        inputs = first_inputs or read_inputs(start)
+        manifest, systems = with_systems(start.manifest, options.systems, options.allow_missing)
         discard_damage(layout)
-        contents = Contents(layout, manifest)
-        names = _store_datasets(contents, inputs, systems, options)
-        for system in systems:
-            dev = manifest.systems.get(system.name, SystemEntry()).dev
-            manifest.systems[system.name] = system.entry(dev, options.allow_missing)
-        layout.write_manifest(manifest)
-        asked = _asked_work(manifest, names, systems, options)
-        failures = _encode_all(contents, asked, options)
-        try:
-            publish(contents)
-        except DatabaseBusy as error:
-            raise DatabaseBusy(f"{error} The vectors are stored, so nothing is encoded twice.") from error
-    if failures:
-        kind = InputError if all(isinstance(error, InputError) for error in failures) else ModelError
-        others = ["The other models are built, and can be used."] if len(failures) < len(asked) else []
-        raise kind("\n".join([*dict.fromkeys(map(str, failures)), *others]))
-
-
-def _recipes(systems: list[System], lang: str) -> list[Recipe]:
-    return [recipe for system in systems if (recipe := system.recipe(lang))]
-
-
-def _store_datasets(contents: Contents, inputs: list[Input], systems: list[System], options: BuildOptions) -> list[str]:
-    """Store this build's data sets, which are all of them where no file is given, and return their names."""
-    manifest = contents.manifest
-    only_mending = not (inputs or options.models or systems or options.senses)
-    given = {one.dataset.name: one for one in inputs} or {
-        name: stored_input(contents, name) for name in manifest.datasets
-    }
-    for system in systems:
-        if not any(system.recipe(one.dataset.lang) for one in given.values()):
-            raise InputError(f"{system.name} is for {', '.join(system.recipes)} only. Check --lang, or choose another.")
-    for name, entry in list(manifest.datasets.items()):
-        if (only_mending or name not in given) and not contents.layout.dataset(entry.id).exists():
-            store_input(contents, stored_input(contents, name), options, entry.senses, required=True)
-    for one in () if only_mending else given.values():
-        needed = max(map(senses_of, _recipes(systems, one.dataset.lang)), default=0)
-        senses = senses_asked(options, needed)
-        if senses < needed and not options.allow_missing:
-            raise InputError(f"The system needs {needed} senses a word, and --senses is {senses}. Leave --senses out.")
-        # Systems that use no senses need no WordNet.
-        if systems and not needed and not options.models and options.senses is None:
-            senses = 0
-        store_input(
-            contents, one, options, senses, required=bool(options.senses or needed) and not options.allow_missing
+        request = Request(
+            languages={name: one.dataset.lang for name, one in inputs.items()},
+            models=options.models,
+            systems=systems,
+            k=options.k,
+            layers=options.layers,
+            precision=options.precision,
+            allow_missing=options.allow_missing,
         )
-    return list(given)
+        plan = plan_build(manifest, request, _survey(start))
+        contents = start.with_manifest(manifest)
+        for step in plan.datasets:
+            given = inputs.get(step.name) or stored_input(contents, step.name)
+            contents = store_dataset(contents, step, given, options.wordnet)
+        _ModelLoop(start, contents, options).run(plan)
 
 
-def _asked_work(manifest: Manifest, names: list[str], systems: list[System], options: BuildOptions) -> Work:
-    work: Work = {}
-    for name in names:
-        lang, with_senses = manifest.datasets[name].lang, options.senses != 0
-        wanted = dict.fromkeys(options.models, with_senses)
-        for recipe in _recipes(systems, lang):
-            for model in models_of(recipe):
-                model = matching_model(model, [*options.models, *manifest.models]) or model
-                wanted[model] = wanted.get(model, False) or (with_senses and bool(options.senses or senses_of(recipe)))
-        if not options.models and not systems:
-            begun = {model: entry.datasets[name] for model, entry in manifest.models.items() if name in entry.datasets}
-            wanted = {model: bool(options.senses) or encoding.senses for model, encoding in begun.items()}
-            wanted = wanted or dict.fromkeys(manifest.models or _default_models(lang), with_senses)
-        for model, senses in wanted.items():
-            work.setdefault(model, {})[name] = senses
-    return work
-
-
-def _default_models(lang: str) -> list[str]:
-    return models_of(_recipes([load_system("auxbert"), load_system("baseline")], lang)[0])
-
-
-def _encode_all(contents: Contents, asked: Work, options: BuildOptions) -> list[CtxsimError]:
-    """Build what was asked for, and keep what was built before up to date. Returns the failures among the former."""
+def _survey(contents: Contents) -> Survey:
     manifest = contents.manifest
-    failures: list[CtxsimError] = []
-    work = {model: dict(datasets) for model, datasets in asked.items()}
-    for model, entry in manifest.models.items():
-        for name, encoding in entry.datasets.items():
-            if encoding.dataset_id:
-                work.setdefault(model, {})[name] = encoding.senses or work.get(model, {}).get(name, False)
-    by_name = bool(options.models or options.systems)
-    for model, senses in work.items():
-        if _is_behind(contents):
+    damaged = [name for name in manifest.datasets if not contents.has_records(name)]
+    folders = {name: model for name, model in manifest.models.items() if model.revision.startswith(FOLDER_PREFIX)}
+    reweighted = [name for name, model in folders.items() if folder_revision(name) not in (None, model.revision)]
+    added = set()
+    with suppress(StorageError), open_results(contents.layout.database)[0] as connection:
+        added = {(measure.model, measure.method) for measure in added_measures(connection)}
+    return Survey(damaged, reweighted, added)
+
+
+class _ModelLoop:
+    """The loop over the models. `contents` has the new data sets, and each model from when it is finished."""
+
+    def __init__(self, start: Contents, contents: Contents, options: BuildOptions) -> None:
+        self.start, self.contents, self.options = start, contents, options
+        self.had_database = start.layout.database.exists()
+        self.has_written = False
+        self.built: list[EncodeModel] = []
+        self.failures: list[CtxsimError] = []
+
+    def run(self, plan: BuildPlan) -> None:
+        for step in plan.models:
+            if step.role is Role.UPKEEP and self.failures and not self.built:
+                break
+            try:
+                self._build(step)
+            except (ModelError, InputError) as error:
+                self._withdraw_incomplete(step.name)
+                if step.role is Role.UPKEEP or (step.role is Role.OPTIONAL and isinstance(error, ModelError)):
+                    log.warning("%s", error)
+                else:
+                    self.failures.append(error)
+        if self.failures and not self.built:
+            self._put_back()
+        else:
+            self._publish()
+        if self.failures:
+            kind = InputError if all(isinstance(error, InputError) for error in self.failures) else ModelError
+            others = ["The other models are built, and can be used."] if self.built else []
+            raise kind("\n".join([*dict.fromkeys(map(str, self.failures)), *others]))
+
+    def _change(self, manifest: Manifest) -> None:
+        self.contents = self.contents.with_manifest(manifest)
+
+    def _build(self, step: EncodeModel) -> None:
+        with ExitStack() as held:
+            model_build = ModelBuild(self.contents, step, self.options, held)
+            self._change(self.contents.manifest.with_vector_folder(step.name, model_build.model))
+            if model_build.has_work:
+                self._record_start(step, model_build)
+            self._change(self.contents.manifest.with_model(step.name, model_build.run()))
+        self.built.append(step)
+        if model_build.has_work:
+            self.contents.save()
+
+    def _record_start(self, step: EncodeModel, model_build: ModelBuild) -> None:
+        """Save what is under way, so that a killed build resumes. A model is replaced only by a finished one."""
+        begun = self.contents
+        if not model_build.replaces_known:
+            begun = begun.with_manifest(begun.manifest.with_model(step.name, model_build.begun()))
+        self.has_written = True
+        begun.save()
+        datasets = begun.manifest.datasets
+        changes_datasets = any(datasets[name].id != entry.id for name, entry in self.start.manifest.datasets.items())
+        if not begun.layout.database.exists() or (self.built and not changes_datasets):
             with suppress(CtxsimError):  # Early results are a courtesy. The last publication reports any fault.
-                publish(contents, with_systems=False)
-        named = model in asked and (
-            by_name or model not in manifest.models or options.layers is not None or options.precision != "auto"
-        )
+                publish(begun, is_final=False)
+
+    def _withdraw_incomplete(self, name: str) -> None:
+        """After a failure, a model no longer claims the data sets for which it has lost vectors."""
+        manifest = self.contents.manifest
+        if model := manifest.models.get(name):
+            lost = {
+                dataset: replace(coverage, dataset_id=None)
+                for dataset, coverage in model.datasets.items()
+                if name in manifest.ready_models(dataset) and missing_part(self.contents, dataset, name)
+            }
+            self._change(manifest.with_model(name, model.with_coverage(lost)))
+
+    def _put_back(self) -> None:
+        if self.has_written:
+            manifest = replace(self.start.manifest, vector_folders=self.contents.manifest.vector_folders)
+            self.start.with_manifest(manifest).save()
+            if not self.had_database:
+                with suppress(StorageError):
+                    publish(self.start.with_manifest(manifest))
+
+    def _publish(self) -> None:
+        if self.failures:
+            self._put_back_unbuilt_datasets()
         try:
-            ModelBuild(contents, model, senses, options, named).run()
-        except (ModelError, InputError) as error:
-            _withdraw_incomplete(contents, model)
-            tolerated = options.allow_missing and model not in options.models and isinstance(error, ModelError)
-            if model in asked and not tolerated:
-                failures.append(error)
-            else:
-                log.warning("%s", error)
-    return failures
+            publish(self.contents)
+        except DatabaseBusy as error:
+            self.contents.save()
+            raise DatabaseBusy(f"{error} The vectors are stored, so nothing is encoded twice.") from error
 
-
-def _is_behind(contents: Contents) -> bool:
-    with suppress(StorageError):
-        connection, published = open_results(contents.layout.database)
-        connection.close()
-        return published != contents.manifest
-    return True
-
-
-def _withdraw_incomplete(contents: Contents, model: str) -> None:
-    """After a failure, a model no longer claims the data sets for which it has lost vectors."""
-    manifest = contents.manifest
-    for name, encoding in manifest.models[model].datasets.items() if model in manifest.models else ():
-        if model not in manifest.ready_models(name) or missing_part(contents, name, model):
-            encoding.dataset_id = None
-    contents.layout.write_manifest(manifest)
+    def _put_back_unbuilt_datasets(self) -> None:
+        for name in self.contents.manifest.datasets.keys() - {name for step in self.built for name in step.glosses}:
+            if name not in self.start.manifest.datasets:
+                self._change(self.contents.manifest.without_dataset(name))
+            elif self.start.has_records(name):
+                self.contents = self.contents.with_entry(name, self.start.manifest.datasets[name])

@@ -1,210 +1,211 @@
-"""One model's share of a build. The model is loaded only if some vector is missing."""
+"""The step that encodes under one model. The model is loaded only if some vector is missing."""
 
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import replace
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest, split_into_jobs
+from ctxsim.indexer.building.plan import EncodeModel
+from ctxsim.indexer.jobs import Encoded, ModelRequest, split_into_jobs
 from ctxsim.indexer.reference import reference_targets
-from ctxsim.indexer.revisions import FOLDER_PREFIX, folder_revision
+from ctxsim.indexer.revisions import FOLDER_PREFIX
 from ctxsim.indexer.runners import Job, Runner, start_runner
-from ctxsim.query.errors import ModelError, bad_rows
-from ctxsim.query.records import Dataset, Target
+from ctxsim.query.errors import ModelError, bad_rows, some_of
+from ctxsim.query.inventory import Glossary
+from ctxsim.query.records import Target
+from ctxsim.query.scoring.sources import fit_statistics
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.manifest import Encoding, ModelEntry
+from ctxsim.query.store.files import digest
+from ctxsim.query.store.manifest import Coverage, ModelEntry
 from ctxsim.query.store.shards import ShardSet, write_shard
-from ctxsim.query.store.vectors import save_statistics
+from ctxsim.query.store.vectors import StoredVectors, save_statistics, sense_index_name
 
 log = logging.getLogger(__name__)
 
 
 class ModelBuild:
-    """`senses` says, for each data set to encode, whether its gloss contexts are wanted too."""
+    """Making one loads the model, if it is needed, and writes nothing. `run` writes vectors, and never the manifest.
 
-    def __init__(
-        self, contents: Contents, name: str, senses: dict[str, bool], options: BuildOptions, named: bool
-    ) -> None:
-        self.contents, self.layout, self.name, self.senses, self.options = (
-            contents,
-            contents.layout,
-            name,
-            senses,
-            options,
-        )
-        self.named = named
-        self.datasets = [contents.dataset(dataset) for dataset in senses]
-        self.failures: dict[Target, str] = {}
+    The model stays loaded until `held` is closed.
+    """
 
-    def run(self) -> None:
-        model = self._as_known()
-        if model:
-            self._register(model)
-        if model is None or self._missing_vectors(model) or self._missing_statistics(model):
-            with closing(self._start(model)) as runner:
-                model = model or self._as_loaded(runner.facts)
-                self._register(model)
-                self._encode(model, runner)
+    def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions, held: ExitStack) -> None:
+        self._contents, self._layout, self._step, self._options = contents, contents.layout, step, options
+        self._runner: Runner | None = None
+        known = contents.manifest.models.get(step.name)
+        if known and step.revision and step.layers:
+            model = replace(known, precision=step.precision, layers=list(step.layers))
         else:
-            log.info("%s: nothing new to encode.", self.name)
-        problems = []
-        for dataset in self.datasets:
-            if rows := list(self._failed_rows(dataset)):
-                problems += rows
-            else:
-                self._finish(model, dataset)
-        self.layout.write_manifest(self.contents.manifest)
-        if problems:
-            raise bad_rows(problems)
+            self._runner = held.enter_context(closing(self._start()))
+            model = msgspec.convert(self._runner.facts, ModelEntry, from_attributes=True)
+        self.replaces_known = known is not None and known.id != model.id
+        self.model = known if known and not self.replaces_known else replace(model, datasets={}, statistics={})
+        self._missing_vectors = self._find_missing_vectors()
+        self._statistics = {lang: self._statistics_name(lang) for lang in self._languages()}
+        self._missing_statistics = {
+            name: reference_targets(lang)
+            for lang, name in self._statistics.items()
+            if not self._layout.statistics(self.model, name).exists()
+        }
+        if self.has_work and not self._runner:
+            self._runner = held.enter_context(closing(self._start()))
 
-    def _as_known(self) -> ModelEntry | None:
-        """The model's entry, where the manifest tells all that loading it would."""
-        known = self.contents.manifest.models.get(self.name)
-        if known is None or (
-            known.revision.startswith(FOLDER_PREFIX) and folder_revision(self.name) not in (None, known.revision)
-        ):
-            return None
-        if not self.named:
-            return known
-        layers = sorted({*known.layers, *(self.options.layers or range(known.depth + 1))})
-        if layers[-1] > known.depth:
-            return None
-        precision = known.precision if self.options.precision == "auto" else self.options.precision
-        return replace(known, layers=layers, precision=precision)
+    @property
+    def has_work(self) -> bool:
+        return bool(self._missing_vectors or self._missing_statistics)
 
-    def _as_loaded(self, facts: ModelFacts) -> ModelEntry:
-        return replace(ModelEntry(**vars(facts)), layers=list(facts.layers))
+    def begun(self) -> ModelEntry:
+        """The model's entry while it is being built, from which a killed build is resumed."""
+        new = {name: Coverage(has_glosses=wanted) for name, wanted in self._step.glosses.items()}
+        return replace(self.model, datasets=new | self.model.datasets)
 
-    def _start(self, model: ModelEntry | None) -> Runner:
-        options, known = self.options, self.contents.manifest.models.get(self.name)
-        if model and model.revision.startswith(FOLDER_PREFIX) and not Path(self.name).expanduser().is_dir():
-            raise ModelError(f"The model folder {self.name} is gone. Put it back, or build from where it was named.")
+    def run(self) -> ModelEntry:
+        model = replace(self.model, statistics=self.model.statistics | self._statistics)
+        if self._runner and self.has_work:
+            model = replace(model, device=self._runner.facts.device, libraries=self._runner.facts.libraries)
+            if failures := self._encode(self._runner):
+                self._refuse_failed_rows(failures)
+        else:
+            log.info("%s: nothing new to encode.", self._step.name)
+        if self.replaces_known:
+            log.warning(
+                "%s has other weights, precision or layers than before. Its scores are replaced.", self._step.name
+            )
+        return model.with_coverage({name: self._finish(model, name) for name in self._step.glosses})
+
+    def _start(self) -> Runner:
+        step, options = self._step, self._options
+        if step.revision and step.revision.startswith(FOLDER_PREFIX) and not Path(step.name).expanduser().is_dir():
+            raise ModelError(f"The model folder {step.name} is gone. Put it back, or build from where it was named.")
         request = ModelRequest(
-            self.name, None, "auto", None, options.device, options.token_budget, options.trust_remote_code
+            name=step.name,
+            revision=step.revision,
+            precision=step.precision,
+            layers=step.layers,
+            device=options.device,
+            token_budget=options.token_budget,
+            trust_remote_code=options.trust_remote_code,
         )
-        if model:
-            request = replace(request, revision=model.revision, precision=model.precision, layers=tuple(model.layers))
-        elif self.named:
-            request = replace(request, precision=options.precision, layers=tuple(set(options.layers or ())) or None)
-        elif known:
-            request = replace(request, precision=known.precision)
-        log.info("Loading %s.", self.name)
+        log.info("Loading %s.", step.name)
         runner = start_runner(request, options.ray)
-        if model and runner.facts.revision != model.revision:
+        if step.revision and runner.facts.revision != step.revision:
             runner.close()
-            raise ModelError(f"{self.name} is not the model that the index has under that name. Remove that one first.")
+            raise ModelError(f"{step.name} is not the model that the index has under that name. Remove that one first.")
         return runner
 
-    def _register(self, model: ModelEntry) -> None:
-        manifest = self.contents.manifest
-        known = manifest.models.get(self.name)
-        if known and known.id != model.id:
-            log.warning("%s has other weights, precision or layers than before. Its scores are replaced.", self.name)
-            model.earlier_ids = sorted({known.id, *known.earlier_ids} - {model.id})
-            model.datasets = {}
-        for name, senses in self.senses.items():
-            model.datasets.setdefault(name, Encoding(senses=senses))
-        manifest.models[self.name] = model
-        self.layout.write_manifest(manifest)
+    def _languages(self) -> list[str]:
+        return sorted({self._contents.manifest.datasets[name].lang for name in self._step.glosses})
 
-    def _gloss_targets(self, model: ModelEntry, dataset: Dataset) -> list[Target]:
-        if not (dataset.lexicon and self.senses[dataset.name]):
-            return []
-        words, definitions = dataset.lexicon.gloss_targets(model.left_to_right)
-        return words + definitions
+    def _statistics_name(self, lang: str) -> str:
+        """An index keeps the statistics that it has. New ones are named by a digest of their reference text."""
+        name = self.model.statistics.get(lang)
+        if name and self._layout.statistics(self.model, name).exists():
+            return name
+        return digest("statistics", [(target.text, target.span) for target in reference_targets(lang)])
 
-    def _missing_vectors(self, model: ModelEntry) -> dict[Path, list[Target]]:
-        wanted = {
-            self.layout.occurrences(model): (t for dataset in self.datasets for t in dataset.targets()),
-            self.layout.glosses(model): (t for dataset in self.datasets for t in self._gloss_targets(model, dataset)),
-        }
+    def _glossary(self, dataset: str) -> Glossary | None:
+        return self._contents.glossary(dataset) if self._step.glosses[dataset] else None
+
+    def _find_missing_vectors(self) -> dict[Path, list[Target]]:
+        uses = [target for name in self._step.glosses for target in self._contents.dataset(name).targets()]
+        glosses = []
+        for glossary in filter(None, map(self._glossary, self._step.glosses)):
+            words, definitions = glossary.gloss_targets(self.model.left_to_right)
+            glosses += words + definitions
+        wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
         missing = {folder: ShardSet(folder).lacking(dict.fromkeys(targets)) for folder, targets in wanted.items()}
         return {folder: targets for folder, targets in missing.items() if targets}
 
-    def _missing_statistics(self, model: ModelEntry) -> list[str]:
-        languages = sorted({dataset.lang for dataset in self.datasets})
-        return [lang for lang in languages if not self.layout.statistics(model, lang).exists()]
-
-    def _encode(self, model: ModelEntry, runner: Runner) -> None:
-        missing = self._missing_vectors(model)
-        references = {lang: reference_targets(lang) for lang in self._missing_statistics(model)}
-        self._warn_of_full_disk(model, missing)
-        model.device, model.libraries = runner.facts.device, runner.facts.libraries
-        total, done = sum(map(_characters, [*missing.values(), *references.values()])), 0.0
+    def _encode(self, runner: Runner) -> dict[Target, str]:
+        """Returns why each target that has no vector has none."""
+        name, missing, failures = self._step.name, self._missing_vectors, {}
+        self._warn_of_full_disk()
+        total, done = sum(map(_characters, [*missing.values(), *self._missing_statistics.values()])), 0.0
 
         def advance(job: Job, share: float) -> None:
             nonlocal done
             done += share * _characters(job)
-            self.options.report(self.name, done, total)
+            self._options.report(name, done, total)
 
         def encode(targets: list[Target]) -> Iterator[Encoded]:
-            return runner.encode(split_into_jobs(targets, model.device), advance)
+            return runner.encode(split_into_jobs(targets, runner.facts.device), advance)
 
-        self.options.report(self.name, 0, total)
+        self._options.report(name, 0, total)
         for folder, targets in missing.items():
             for encoded in encode(targets):
-                self.failures |= encoded.failures
+                failures.update(encoded.failures)
                 if len(encoded.shard.rows):
                     write_shard(folder, encoded.shard)
-        for lang, targets in references.items():
+        for statistics, targets in self._missing_statistics.items():
             shards = sorted((encoded.shard for encoded in encode(targets)), key=lambda shard: shard.rows.tobytes())
-            save_statistics(self.layout, model, lang, np.concatenate([shard.vectors for shard in shards], axis=1))
-        self.options.report(self.name, total, total)
-        log.info("%s: encoded %d new vectors on %s.", self.name, sum(map(len, missing.values())), model.device)
+            reference = np.concatenate([shard.vectors for shard in shards], axis=1)
+            save_statistics(self._layout.statistics(self.model, statistics), fit_statistics(reference))
+        self._options.report(name, total, total)
+        log.info("%s: encoded %d new vectors on %s.", name, sum(map(len, missing.values())), runner.facts.device)
+        return failures
 
-    def _warn_of_full_disk(self, model: ModelEntry, missing: dict[Path, list[Target]]) -> None:
+    def _warn_of_full_disk(self) -> None:
         # Gloss vectors count twice, for their FAISS indexes.
-        rows = sum(map(len, missing.values())) + len(missing.get(self.layout.glosses(model), ()))
-        needed, free = rows * len(model.layers) * model.width * 2, shutil.disk_usage(self.layout.root).free
+        glosses = self._missing_vectors.get(self._layout.gloss_shards(self.model.id), ())
+        rows = sum(map(len, self._missing_vectors.values())) + len(glosses)
+        needed, free = rows * len(self.model.layers) * self.model.width * 2, shutil.disk_usage(self._layout.root).free
         if needed > free:
-            log.warning(
-                "%s needs about %.0f MB, and the disk has %.0f MB free. Make room, or keep fewer --layers.",
-                *(self.name, needed / 1e6, free / 1e6),
-            )
+            message = "%s needs about %.0f MB, and the disk has %.0f MB free. Make room, or keep fewer --layers."
+            log.warning(message, self._step.name, needed / 1e6, free / 1e6)
 
-    def _failed_rows(self, dataset: Dataset) -> Iterator[str]:
-        for item in dataset.items if self.failures else ():
-            causes = [self.failures[t] for slot in item.slots for t in slot.targets() if t in self.failures]
-            if causes:
-                yield f"{dataset.source}, line {item.line}: under {self.name}, {causes[0]}"
+    def _refuse_failed_rows(self, failures: dict[Target, str]) -> None:
+        problems = []
+        for name in self._step.glosses:
+            dataset, source = self._contents.dataset(name), self._contents.manifest.datasets[name].source
+            problems += [
+                f"{source}, line {use.line}: under {self._step.name}, {failures[target]}"
+                for use, target in zip(dataset.uses, dataset.targets(), strict=True)
+                if target in failures
+            ]
+        if problems:
+            raise bad_rows(list(dict.fromkeys(problems)))
 
-    def _finish(self, model: ModelEntry, dataset: Dataset) -> None:
-        shards, targets = ShardSet(self.layout.occurrences(model)), dataset.targets()
-        rows = shards.rows[shards.locate(targets)]
-        lexicon = dataset.lexicon if self.senses[dataset.name] else None
-        encoding = Encoding(
-            dataset_id=self.contents.manifest.datasets[dataset.name].id,
-            senses=lexicon is not None,
-            gloss_template=lexicon.template(model.left_to_right) if lexicon else None,
-            cut_texts=len({targets[row].text for row in np.flatnonzero(rows["cut"])}),
-            unknown_targets=int(rows["unknown"].sum()),
+    def _finish(self, model: ModelEntry, name: str) -> Coverage:
+        entry, dataset, glossary = (
+            self._contents.manifest.datasets[name],
+            self._contents.dataset(name),
+            self._glossary(name),
         )
-        if lexicon:
-            self.contents.vectors(dataset.name, self.name).ensure_sense_indexes()
-        if encoding != model.datasets[dataset.name]:
-            self._report(dataset, encoding, np.flatnonzero(rows["unknown"]))
-        model.datasets[dataset.name] = encoding
+        earlier = model.datasets.get(name, Coverage())
+        sense_index = None
+        if glossary:
+            sense_index = (earlier.dataset_id == entry.id and earlier.sense_index) or sense_index_name(glossary)
+        vectors = StoredVectors(self._layout, model, dataset, glossary, sense_index)
+        if glossary:
+            vectors.ensure_sense_index()
+        flags = vectors.use_flags()
+        counted = dataset.sides().ravel() if dataset.items else np.arange(len(dataset.uses))
+        coverage = Coverage(
+            dataset_id=entry.id,
+            has_glosses=glossary is not None,
+            sense_index=sense_index,
+            gloss_template=glossary.template(model.left_to_right) if glossary else None,
+            cut_texts=len({dataset.uses[row].text for row in np.flatnonzero(flags["cut"])}),
+            unknown_targets=int(flags["unknown"][counted].sum()),
+        )
+        if coverage != earlier:
+            self._report(name, coverage, sorted({dataset.uses[row].line for row in np.flatnonzero(flags["unknown"])}))
+        return coverage
 
-    def _report(self, dataset: Dataset, encoding: Encoding, unknown_rows: np.ndarray) -> None:
-        if encoding.cut_texts:
+    def _report(self, name: str, coverage: Coverage, unknown_lines: list[int]) -> None:
+        if coverage.cut_texts:
             message = "%s: %d texts are longer than %s allows, and were cut to a window around their targets."
-            log.warning(message, dataset.name, encoding.cut_texts, self.name)
-        if len(unknown_rows):
-            lines = sorted({dataset.items[row // (2 * dataset.slots_per_item)].line for row in unknown_rows})
-            log.warning(
-                "%s: %s reads %d targets as unknown tokens only, so their vectors say little. See line %s.",
-                *(
-                    dataset.source,
-                    self.name,
-                    len(unknown_rows),
-                    ", ".join(map(str, lines[:10])) + ", ..." * (len(lines) > 10),
-                ),
-            )
+            log.warning(message, name, coverage.cut_texts, self._step.name)
+        if unknown_lines:
+            message = "%s: %s reads some targets as unknown tokens only, so their vectors say little. See line %s."
+            source = self._contents.manifest.datasets[name].source
+            log.warning(message, source, self._step.name, some_of(unknown_lines, 10))
 
 
 def _characters(targets: list[Target]) -> int:

@@ -1,115 +1,136 @@
-"""The data sets of a build: read, given their senses, and stored."""
+"""The data sets of a build, read from their files as they were read before."""
 
+import dataclasses
 import logging
-from dataclasses import replace
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxsim.indexer.building.options import DEFAULT_SENSES, BuildOptions
-from ctxsim.indexer.readers import read_dataset
-from ctxsim.query.errors import InputError, ModelError, StorageError
-from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.records import Dataset, Item, Lexicon
+from msgspec.structs import replace
+
+from ctxsim.indexer.building.options import BuildOptions
+from ctxsim.indexer.readers import dataset_name, read_dataset
+from ctxsim.query.errors import InputError, StorageError
+from ctxsim.query.records import Dataset
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.datasets import inputs_id, save_dataset
+from ctxsim.query.store.migrations.format_1 import inputs_id
+from ctxsim.query.store.origins import FileStamp, Reading, is_there
 
 log = logging.getLogger(__name__)
 
 
 class Input(NamedTuple):
+    """`source` is its file as the user named it."""
+
     dataset: Dataset
-    gold_source: str | None
+    source: str
+    reading: Reading
 
 
-def read_inputs(options: BuildOptions) -> list[Input]:
+def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
     """Read every file, and report the faults of all of them at once."""
     inputs: dict[str, Input] = {}
     problems = []
     for path, gold in dict.fromkeys(zip_longest(options.files, options.gold)):
+        name = options.name or dataset_name(path)
+        asked = Reading(str(path), str(gold) if gold else None, options.lang, options.encoding)
         try:
-            dataset = read_dataset(path, gold, options.lang, options.name, options.encoding)
+            one = _read_again(contents, name, asked) if name in contents.manifest.datasets else _read(name, asked)
         except InputError as error:
             problems.append(str(error))
             continue
-        if dataset.name in inputs:
+        if name in inputs:
             problems.append(
-                f"{inputs[dataset.name].dataset.source} and {path} would both be named {dataset.name}. "
-                "Build one of them apart, with --name."
+                f"{inputs[name].source} and {path} would both be named {name}. Build one of them apart, with --name."
             )
-        inputs[dataset.name] = Input(dataset, str(gold) if gold else None)
+        inputs[name] = one
     if problems:
         raise InputError("\n".join(problems))
-    return list(inputs.values())
+    return inputs
+
+
+def _read(name: str, asked: Reading) -> Input:
+    path, gold = Path(asked.path), Path(asked.gold) if asked.gold else None
+    files: list[FileStamp] = []
+    dataset = read_dataset(path, gold, asked.lang, name, asked.encoding, files)
+    reading = replace(asked, path=str(path.absolute()), gold=str(gold.absolute()) if gold else None, files=files)
+    return Input(dataset, asked.path, reading)
+
+
+def _read_again(contents: Contents, name: str, asked: Reading) -> Input:
+    """A data set that the index has. Whatever option is not given now is as it was before."""
+    before, earlier = contents.manifest.datasets[name].reading, stored_dataset(contents, name)
+    asked = replace(asked, lang=asked.lang or before.lang)
+    # A file that was saved again may have another encoding.
+    is_unedited = _is_as_read(before, asked.path)
+    if is_unedited:
+        asked = replace(asked, encoding=asked.encoding or before.encoding)
+    if asked.gold or not before.gold:
+        one = _read(name, asked)
+    elif is_unedited and is_there(before.gold):
+        one = _read(name, replace(asked, gold=before.gold))
+    else:
+        one = _with_earlier_gold(name, _read(name, asked), asked, before, earlier)
+    if earlier and not one.dataset.compares_the_same(earlier):
+        log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
+    return one
+
+
+def _is_as_read(before: Reading, path: str) -> bool:
+    """Whether this is the data file that was read before, wherever it now lies."""
+    own = [
+        stamp for stamp in before.files if Path(stamp.path).is_relative_to(before.path) and stamp.path != before.gold
+    ]
+    moved = (replace(one, path=str(Path(path) / Path(one.path).relative_to(before.path))) for one in own)
+    return bool(own) and all(stamp.is_current() for stamp in moved)
+
+
+def _with_earlier_gold(name: str, bare: Input, asked: Reading, before: Reading, earlier: Dataset | None) -> Input:
+    """Gold from a file of its own is matched by order, so it is kept only for the same pairs in the same order."""
+    assert before.gold
+    if any(slot.gold is not None for slot in bare.dataset.slots()):
+        return bare
+    if not (earlier and bare.dataset.compares_the_same(earlier)):
+        log.warning("%s has other pairs now, so it has no gold. If %s still fits, pass --gold.", name, before.gold)
+        return bare
+    if is_there(before.gold):
+        return _read(name, replace(asked, gold=before.gold))
+    log.info("%s keeps the gold that it had from %s.", name, before.gold)
+    items = [
+        item._replace(
+            slots=tuple(new._replace(gold=old.gold) for new, old in zip(item.slots, rated.slots, strict=True))
+        )
+        for item, rated in zip(bare.dataset.items, earlier.items, strict=True)
+    ]
+    return Input(dataclasses.replace(bare.dataset, items=items), bare.source, replace(bare.reading, gold=before.gold))
+
+
+def stored_dataset(contents: Contents, name: str) -> Dataset | None:
+    """None where the index's copy is lost."""
+    with suppress(StorageError):
+        return contents.dataset(name)
+    return None
 
 
 def stored_input(contents: Contents, name: str) -> Input:
-    """A data set of the index. Where its stored form is lost, its file is read again."""
-    entry = contents.manifest.datasets[name]
+    """A data set of the index. Its files are read again if its copy is lost, or if their gold may have been edited."""
+    entry, stored = contents.manifest.datasets[name], stored_dataset(contents, name)
+    edited = contents.manifest.edited_files(name)
+    if stored and not edited:
+        return Input(stored, entry.source, entry.reading)
     try:
-        return Input(contents.dataset(name), entry.gold_source)
-    except StorageError:
-        try:
-            dataset = read_dataset(
-                Path(entry.source), Path(entry.gold_source) if entry.gold_source else None, entry.lang, name
-            )
-        except InputError as error:
+        again = _read(name, replace(entry.reading, lang=entry.lang))
+        if inputs_id(again.dataset) != entry.inputs_id:
+            raise InputError(f"{entry.reading.path} has other texts or words than {name} has.")
+    except InputError as error:
+        if not stored:
             raise StorageError(
-                f"The index's copy of {name} is damaged, and {entry.source} cannot be read. "
+                f"The index's copy of {name} is damaged, and cannot be made again: {error}\n"
                 f"Give its file to `ctxsim index build`, or run `ctxsim index remove --dataset {name}`."
             ) from error
-        return Input(dataset, entry.gold_source)
-
-
-def store_input(contents: Contents, given: Input, options: BuildOptions, senses: int, required: bool) -> None:
-    """Store a data set with at least `senses` senses a word. Unless they are `required`, OMW may be absent."""
-    dataset, gold_source = given
-    entry, earlier = contents.manifest.datasets.get(dataset.name), _earlier(contents, dataset.name)
-    if entry and earlier and entry.inputs_id == inputs_id(dataset):
-        if entry.gold_source and all(slot.gold is None for slot in dataset.slots()):
-            log.info("%s keeps its gold from %s.", dataset.name, entry.gold_source)
-            items = [Item(old.slots, new.line) for old, new in zip(earlier.items, dataset.items, strict=True)]
-            dataset, gold_source = replace(dataset, items=items), entry.gold_source
-        if entry.lang == dataset.lang:
-            dataset = replace(dataset, lexicon=earlier.lexicon)
-    elif entry and earlier:
-        log.warning(
-            "%s differs from the %s in the index, and replaces it. To keep both, use --name.",
-            dataset.source,
-            dataset.name,
-        )
-    if entry and options.senses != 0:
-        senses = max(senses, entry.senses)
-    if senses > (dataset.lexicon.k if dataset.lexicon else 0):
-        dataset = replace(dataset, lexicon=_look_up(dataset, senses, options, required))
-    contents.manifest.datasets[dataset.name] = save_dataset(contents.layout, dataset, gold_source)
-
-
-def senses_asked(options: BuildOptions, by_systems: int) -> int:
-    return max(DEFAULT_SENSES, by_systems) if options.senses is None else options.senses
-
-
-def _earlier(contents: Contents, name: str) -> Dataset | None:
-    try:
-        return contents.dataset(name) if name in contents.manifest.datasets else None
-    except StorageError:
-        return None
-
-
-def _look_up(dataset: Dataset, k: int, options: BuildOptions, required: bool) -> Lexicon | None:
-    from ctxsim.indexer.lexicon.downloads import open_or_download
-    from ctxsim.indexer.lexicon.wordnet import NoWordNet
-
-    try:
-        lexicon = open_or_download(dataset.lang, options.wordnet).lexicon(dataset, k)
-    except NoWordNet as error:
-        if dataset.lang == "en" or (required and dataset.lang in LANGUAGES):
-            raise ModelError(f"{error} To build without senses, pass --senses 0.") from error
-        log.warning("%s gets no sense methods. %s", dataset.name, error)
-        return None
-    if bare := [word.lemma for word, senses in lexicon.senses.items() if not senses]:
-        log.warning(
-            "%s: %d of %d words have no senses in WordNet, and keep their own vectors: %s.",
-            *(dataset.name, len(bare), len(lexicon.senses), ", ".join(bare[:5]) + ", ..." * (len(bare) > 5)),
-        )
-    return lexicon
+        log.warning("%s stays as it was built. To change it, give its file to the build. %s", name, error)
+        return Input(stored, entry.source, entry.reading)
+    if edited:
+        log.warning("%s has been edited, and %s is read again.", edited[0], name)
+    return Input(again.dataset, entry.source, replace(again.reading, lang=entry.reading.lang))

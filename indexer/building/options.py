@@ -7,7 +7,6 @@ from pathlib import Path
 from ctxsim.indexer.jobs import PRECISIONS
 from ctxsim.query.errors import InputError, unknown
 
-DEFAULT_SENSES = 5
 MOST_SENSES = 100
 
 # Hears a label, the work done and the work in all.
@@ -23,7 +22,7 @@ class BuildOptions:
     name: str | None = None
     lang: str | None = None
     encoding: str | None = None
-    senses: int | None = None
+    k: int | None = None
     wordnet: Path | None = None
     layers: Sequence[int] | None = None
     precision: str = "auto"
@@ -45,8 +44,8 @@ class BuildOptions:
             )
         if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
             raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
-        if self.senses is not None and not 0 <= self.senses <= MOST_SENSES:
-            raise InputError(f"--senses is {self.senses}. Give a number from 0 to {MOST_SENSES}.")
+        if self.k is not None and not 0 <= self.k <= MOST_SENSES:
+            raise InputError(f"--senses is {self.k}. Give a number from 0 to {MOST_SENSES}.")
         if self.layers is not None and min(self.layers, default=-1) < 0:
             raise InputError("--layers counts from 0, the embeddings. Give some such as 0,9-12.")
         if self.token_budget is not None and self.token_budget < 1:

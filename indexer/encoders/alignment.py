@@ -32,7 +32,7 @@ class Pass:
 
 
 @dataclass
-class Plan:
+class PassPlan:
     passes: list[Pass] = field(default_factory=list)
     rows: list[tuple[bytes, bool, bool]] = field(default_factory=list)
     failures: dict[Target, str] = field(default_factory=dict)
@@ -51,17 +51,19 @@ def window(own: list[int], partner: list[int], body: range, room: int, left_to_r
     return range(start, min(start + room, body.stop))
 
 
-def plan_passes(targets: Sequence[Target], tokenizer: Tokenizer, left_to_right: bool) -> Plan:
+def plan_passes(targets: Sequence[Target], tokenizer: Tokenizer, left_to_right: bool) -> PassPlan:
     by_text: dict[str, list[Target]] = {}
     for target in targets:
         by_text.setdefault(target.text, []).append(target)
-    plan = Plan()
+    plan = PassPlan()
     for group, tokens in zip(by_text.values(), tokenizer.split(list(by_text)), strict=True):
         _plan_text(plan, group, tokens, tokenizer, left_to_right)
     return plan
 
 
-def _plan_text(plan: Plan, targets: list[Target], tokens: Tokens, tokenizer: Tokenizer, left_to_right: bool) -> None:
+def _plan_text(
+    plan: PassPlan, targets: list[Target], tokens: Tokens, tokenizer: Tokenizer, left_to_right: bool
+) -> None:
     real = [i for i, offset in enumerate(tokens.offsets) if offset]
     body = range(real[0], real[-1] + 1) if real else range(0)
     room = tokenizer.limit - (len(tokens.ids) - len(body))

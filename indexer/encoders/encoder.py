@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from ctxsim.indexer.encoders import int8
-from ctxsim.indexer.encoders.alignment import Pass, Plan, Tokenizer, plan_passes
+from ctxsim.indexer.encoders.alignment import Pass, PassPlan, Tokenizer, plan_passes
 from ctxsim.indexer.encoders.batches import Batch, Network, under_budget
 from ctxsim.indexer.encoders.loading import Checkpoint, choose_device
 from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
@@ -98,11 +98,11 @@ class Encoder:
         bytes_per_token = (self.facts.layers[-1] + 16) * self.facts.width * 4
         return max(512, min(LARGEST_CUDA_TOKEN_BUDGET, free // 2 // bytes_per_token))
 
-    def plan(self, targets: Sequence[Target]) -> Plan:
+    def plan(self, targets: Sequence[Target]) -> PassPlan:
         return plan_passes(targets, self.tokenizer, self.facts.left_to_right)
 
     @torch.inference_mode()
-    def run(self, plan: Plan, advance: Callable[[float], None] = lambda share: None) -> Encoded:
+    def run(self, plan: PassPlan, advance: Callable[[float], None] = lambda share: None) -> Encoded:
         """Encode a planned job. `advance` hears the share of it that each batch completes."""
         vectors = np.empty((len(self.facts.layers), len(plan.rows), self.facts.width), np.float32)
         total = sum(len(one.ids) for one in plan.passes)

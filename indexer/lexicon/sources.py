@@ -15,7 +15,7 @@ from ctxsim.query.store.files import SEAL, damage, digest, sealed_folder
 SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/share/wordnet-3.0/dict", "/usr/local/WordNet-3.0/dict")
 LEXICOGRAPHER_FILES = 45
 
-Source = Path | zipfile.Path
+Location = Path | zipfile.Path
 
 
 def download_folder() -> Path:
@@ -27,7 +27,7 @@ def _named_folder(named: Path | None) -> Path | None:
     return Path(name).expanduser() if name else None
 
 
-def _corpus_copies(roots: list[Path], corpus: str) -> Iterator[Source]:
+def _corpus_copies(roots: list[Path], corpus: str) -> Iterator[Location]:
     for root in roots:
         for parent in (root / "corpora", root):
             if os.path.isdir(parent / corpus):  # noqa: PTH112  (unlike Path.is_dir, false where access is denied)
@@ -40,7 +40,7 @@ def _usual_roots() -> list[Path]:
     return [*map(Path, nltk.data.path), download_folder()]
 
 
-def wordnet_copies(named: Path | None) -> list[Source]:
+def wordnet_copies(named: Path | None) -> list[Location]:
     """Every copy found, best first. A folder that the user names is the only candidate."""
     if folder := _named_folder(named):
         places = [folder, folder / "dict", *_corpus_copies([folder], "wordnet")]
@@ -52,7 +52,7 @@ def wordnet_copies(named: Path | None) -> list[Source]:
     return copies
 
 
-def omw_table(named: Path | None, code: str) -> Source | None:
+def omw_table(named: Path | None, code: str) -> Location | None:
     """The OMW 1.4 table of a language, by its three-letter code."""
     folder = _named_folder(named)
     for copy in _corpus_copies([folder, folder.parent] if folder else _usual_roots(), "omw-1.4"):
@@ -62,7 +62,7 @@ def omw_table(named: Path | None, code: str) -> Source | None:
     return None
 
 
-def private_copy(source: Source) -> Path:
+def private_copy(source: Location) -> Path:
     """A plain copy in the cache. NLTK refuses files that are hard-linked or that others can write."""
     origin = Path(source.root.filename or "") if isinstance(source, zipfile.Path) else source / "data.noun"
     copy = cache_folder() / "wordnet" / digest(str(origin.resolve()), origin.stat().st_mtime_ns)

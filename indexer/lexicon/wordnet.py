@@ -4,6 +4,7 @@ import functools
 import io
 import unicodedata
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 from ctxsim.indexer.lexicon import sources
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.query.errors import ModelError, first_line
+from ctxsim.query.inventory import Inventory, Sense
 from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.records import Dataset, Lexicon, Sense, Word
+from ctxsim.query.records import Dataset, Word
 
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
 PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}
@@ -52,7 +54,7 @@ class WordNet:
     def __init__(self, lang: str, folder: Path | None = None) -> None:
         if lang not in LANGUAGES:
             raise NoWordNet(f"The Open Multilingual Wordnet has no language '{lang}'.")
-        self.language = LANGUAGES[lang]
+        self.lang, self.language = lang, LANGUAGES[lang]
         readers = (_read(sources.private_copy(copy)) for copy in sources.wordnet_copies(folder))
         if lang == "en":
             self.reader: Any = next(readers, None)
@@ -82,43 +84,48 @@ class WordNet:
         with warnings.catch_warnings(action="ignore"):
             return [synset for synset in self.reader.synsets(spelling, lang=self.language.omw) if synset]
 
-    def _frequency(self, word: Word, synset: Any) -> int:
-        """How often the sense is tagged in WordNet's corpus. For other languages, with any English word."""
+    def _lemmas(self, word: Word, synset: Any) -> list[Any]:
+        """The synset's entries for the word. For other languages, those of any English word."""
         if self.language.omw != "eng":
-            return sum(lemma.count() for lemma in synset.lemmas())
+            return list(synset.lemmas())
         spelling = word.lemma.lower().replace(" ", "_")
         forms = {spelling, *self.reader._morphy(spelling, _part_of_speech(synset))}
-        return sum(lemma.count() for lemma in synset.lemmas() if lemma.name().lower() in forms)
+        return [lemma for lemma in synset.lemmas() if lemma.name().lower() in forms]
 
     def senses(self, word: Word, k: int) -> list[Sense]:
         """WordNet's first k senses, and the k most frequent of the word's part of speech."""
         synsets = self._synsets(word)
-        distinct = list(dict.fromkeys(synsets))
-        fitting = [synset for synset in distinct if _part_of_speech(synset) == word.pos] or distinct
-        by_frequency = sorted(fitting, key=lambda synset: -self._frequency(word, synset))
+        lemmas = {synset: self._lemmas(word, synset) for synset in synsets}
+        counts = {synset: sum(lemma.count() for lemma in own) for synset, own in lemmas.items()}
+        fitting = [synset for synset in lemmas if _part_of_speech(synset) == word.pos] or list(lemmas)
+        by_count = sorted(fitting, key=lambda synset: -counts[synset])
         senses = (
             Sense(
-                synset.name(),
-                synset.definition(),
-                synsets.index(synset) + 1,
-                by_frequency.index(synset) + 1 if synset in by_frequency else 0,
+                synset=synset.name(),
+                definition=synset.definition(),
+                rank=synsets.index(synset) + 1,
+                pos_rank=by_count.index(synset) + 1 if synset in by_count else 0,
+                key=own[0].key() if own and self.language.omw == "eng" else None,
+                frequency=counts[synset],
             )
-            for synset in distinct
+            for synset, own in lemmas.items()
         )
-        return [sense for sense in senses if sense.rank <= k or 0 < sense.pos_rank <= k]
+        return [sense for sense in senses if sense.is_among_first(k)]
 
-    def lexicon(self, dataset: Dataset, k: int) -> Lexicon:
-        pairs = dict.fromkeys((slot.first.word, slot.second.word) for slot in dataset.slots())
-        senses = {word: self.senses(word, k) for word in dict.fromkeys(word for pair in pairs for word in pair)}
-        synsets = {sense.synset: self.reader.synset(sense.synset) for found in senses.values() for sense in found}
+    def inventory(self, dataset: Dataset, k: int) -> Inventory:
+        """Just what one data set needs."""
+        senses = {word: self.senses(word, k) for word in dict.fromkeys(use.word for use in dataset.uses)}
+        found = Inventory(self.lang, self.source, self.language.copula, senses, word_depths=dict.fromkeys(senses, k))
+        pairs = found.pairs_of(dataset)
+        synsets = {sense.synset: self.reader.synset(sense.synset) for own in senses.values() for sense in own}
         relations = {
             (one.synset, other.synset): related
-            for first, second in pairs
-            for one in senses[first]
-            for other in senses[second]
+            for left, right in pairs
+            for one in senses[left]
+            for other in senses[right]
             if (related := relations_between(synsets[one.synset], synsets[other.synset]))
         }
-        return Lexicon(k, self.source, self.language.copula, senses, relations)
+        return replace(found, relations=relations, pair_depths=dict.fromkeys(pairs, k))
 
 
 def _part_of_speech(synset: Any) -> str:

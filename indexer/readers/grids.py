@@ -19,13 +19,13 @@ DELIMITERS = "\t,;|"
 ROWS_SEARCHED_FOR_A_HEADER = 50
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 Recogniser = Callable[[list[str]], bool]
-Split = tuple[list[Row], list[Row]]
+Split = tuple[list[GridRow], list[GridRow]]
 
 
 def find_rows(content: bytes, name: str, starts: Recogniser, lang: str, encoding: str | None) -> Split:
@@ -41,13 +41,13 @@ def find_rows(content: bytes, name: str, starts: Recogniser, lang: str, encoding
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return _from_start(_json_rows(text, name), starts)
     lines = text.split("\n")
-    _check_lengths([Row(number, [line]) for number, line in enumerate(lines, 1)], name)
+    _check_lengths([GridRow(number, [line]) for number, line in enumerate(lines, 1)], name)
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FILE_BYTES))
     visible = ((number, line) for number, line in enumerate(lines) if line.strip(DELIMITERS + " "))
     for _, (number, line) in zip(range(ROWS_SEARCHED_FOR_A_HEADER), visible, strict=False):
         for delimiter in sorted(DELIMITERS, key=lambda delimiter: delimiter not in line):
             if starts(line.split(delimiter)) or starts(next(_csv([line], delimiter, strict=False))):
-                above = _filled([Row(n, title.split(delimiter)) for n, title in enumerate(lines[:number], 1)])
+                above = _filled([GridRow(n, title.split(delimiter)) for n, title in enumerate(lines[:number], 1)])
                 return above, _check_lengths(_delimited(lines[number:], number + 1, delimiter, name), name)
     return [], []
 
@@ -56,33 +56,33 @@ def _csv(lines: list[str], delimiter: str, strict: bool) -> Any:
     return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=delimiter != "\t")
 
 
-def _filled(rows: list[Row]) -> list[Row]:
+def _filled(rows: list[GridRow]) -> list[GridRow]:
     return [row for row in rows if any(cell.strip() for cell in row.cells)]
 
 
-def _from_start(rows: list[Row], starts: Recogniser) -> Split:
+def _from_start(rows: list[GridRow], starts: Recogniser) -> Split:
     rows = _filled(rows)
     start = next((i for i, row in enumerate(rows[:ROWS_SEARCHED_FOR_A_HEADER]) if starts(row.cells)), None)
     return ([], []) if start is None else (rows[:start], rows[start:])
 
 
-def _check_lengths(rows: list[Row], name: str) -> list[Row]:
+def _check_lengths(rows: list[GridRow], name: str) -> list[GridRow]:
     for row in rows:
         if sum(map(len, row.cells)) > LONGEST_ROW_CHARACTERS:
             raise row_too_long(name, row.line)
     return rows
 
 
-def _delimited(lines: list[str], first: int, delimiter: str, name: str) -> list[Row]:
+def _delimited(lines: list[str], first: int, delimiter: str, name: str) -> list[GridRow]:
     """Quotes are a spreadsheet's quoting in some files, and part of the text in others, such as CoSimLex and SCWS."""
-    plain = _filled([Row(number, line.split(delimiter)) for number, line in enumerate(lines, first)])
+    plain = _filled([GridRow(number, line.split(delimiter)) for number, line in enumerate(lines, first)])
     if not any(cell.lstrip(" ").startswith('"') for row in plain for cell in row.cells):
         return plain
     plain_fits = len({len(row.cells) for row in plain}) == 1
     reader, quoted, start = _csv([line + "\n" for line in lines], delimiter, strict=True), [], first
     try:
         for cells in reader:
-            quoted.append(Row(start, cells))
+            quoted.append(GridRow(start, cells))
             start = first + reader.line_num
     except csv.Error as error:
         if plain_fits or delimiter == "\t":
@@ -114,7 +114,7 @@ def _cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _sheets(content: bytes, name: str) -> Iterator[list[Row]]:
+def _sheets(content: bytes, name: str) -> Iterator[list[GridRow]]:
     import openpyxl
 
     try:
@@ -123,9 +123,9 @@ def _sheets(content: bytes, name: str) -> Iterator[list[Row]]:
         with warnings.catch_warnings(action="ignore"):
             for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
                 sheet.reset_dimensions()  # Some programs record a wrong size, which would drop rows.
-                rows = _filled([Row(n, list(map(_cell, cells))) for n, cells in enumerate(sheet.values, 1)])
+                rows = _filled([GridRow(n, list(map(_cell, cells))) for n, cells in enumerate(sheet.values, 1)])
                 width = max((len(row.cells) for row in rows), default=0)
-                yield _check_lengths([Row(n, cells + [""] * (width - len(cells))) for n, cells in rows], name)
+                yield _check_lengths([GridRow(n, cells + [""] * (width - len(cells))) for n, cells in rows], name)
     except InputError:
         raise
     except Exception as error:
@@ -134,7 +134,7 @@ def _sheets(content: bytes, name: str) -> Iterator[list[Row]]:
         ) from error
 
 
-def _json_rows(text: str, name: str) -> list[Row]:
+def _json_rows(text: str, name: str) -> list[GridRow]:
     records, problems = [], []
     is_array = text.lstrip().startswith("[")
     for number, line in enumerate([text] if is_array else text.split("\n"), 1):
@@ -150,5 +150,5 @@ def _json_rows(text: str, name: str) -> list[Row]:
     if problems:
         raise bad_rows(problems)
     keys = list(dict.fromkeys(key for _, record in records for key in record))
-    rows = [Row(number, [_cell(record.get(key)) for key in keys]) for number, record in records]
-    return _check_lengths([Row(0, keys), *rows], name)
+    rows = [GridRow(number, [_cell(record.get(key)) for key in keys]) for number, record in records]
+    return _check_lengths([GridRow(0, keys), *rows], name)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctxsim.indexer.readers.grids import Row
+from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.marks import parse_marks
 from ctxsim.indexer.readers.tables import BadRow, Record, Table, column_name, number
 from ctxsim.query.errors import InputError, bad_rows
-from ctxsim.query.records import Item
+from ctxsim.query.records import PairRow
+from ctxsim.query.store.origins import FileStamp
 
 VALUE_COLUMNS = ("sim", "sim1", "sim2", "change")
 LABELS = {"t": 1.0, "true": 1.0, "f": 0.0, "false": 0.0}
@@ -36,9 +37,15 @@ def _is_label(cells: list[str]) -> bool:
     return cells[0].strip().lower() in LABELS and not "".join(cells[1:]).strip()
 
 
-def read_ratings(path: Path, lang: str, encoding: str | None = None, content: bytes | None = None) -> Ratings | None:
+def read_ratings(
+    path: Path,
+    lang: str,
+    encoding: str | None = None,
+    content: bytes | None = None,
+    files: list[FileStamp] | None = None,
+) -> Ratings | None:
     table = Table.read(
-        path, lambda cells: bool(cells) and (_is_header(cells) or _is_label(cells)), lang, encoding, content
+        path, lambda cells: bool(cells) and (_is_header(cells) or _is_label(cells)), lang, encoding, content, files
     )
     if not table.rows:
         return None
@@ -50,19 +57,19 @@ def read_ratings(path: Path, lang: str, encoding: str | None = None, content: by
     return Ratings(path, [row.line for row in table.rows[1:]], columns, [record for _, record in rows])
 
 
-def _label(row: Row) -> float | None:
+def _label(row: GridRow) -> float | None:
     if not _is_label(row.cells):
         raise BadRow(f"'{' '.join(row.cells)[:40]}' is no label; write T or F")
     return LABELS[row.cells[0].strip().lower()]
 
 
-def with_gold(items: list[Item], path: Path | None, data: Table) -> list[Item]:
+def with_gold(items: list[PairRow], path: Path | None, data: Table) -> list[PairRow]:
     """The items with the gold of a separate file, which replaces their own."""
     if path is None:
         return items
-    ratings = read_ratings(path, data.lang, data.encoding)
-    if ratings is None or len(ratings.sims()) != len(items[0].slots):
-        wanted = "a column sim, or T or F on each line" if len(items[0].slots) == 1 else "the columns sim1 and sim2"
+    ratings = read_ratings(path, data.lang, data.encoding, files=data.files)
+    if ratings is None or len(ratings.sims()) != len(items[0].pairs):
+        wanted = "a column sim, or T or F on each line" if len(items[0].pairs) == 1 else "the columns sim1 and sim2"
         raise InputError(f"{path} is no gold file for {data.path}. It needs {wanted}.")
     if len(ratings.lines) != len(items):
         raise InputError(
@@ -77,13 +84,13 @@ def with_gold(items: list[Item], path: Path | None, data: Table) -> list[Item]:
     if strays:
         raise bad_rows(strays)
     return [
-        item._replace(slots=tuple(slot._replace(gold=gold) for slot, gold in zip(item.slots, golds, strict=True)))
+        item._replace(pairs=tuple(slot._replace(gold=gold) for slot, gold in zip(item.pairs, golds, strict=True)))
         for item, golds in zip(items, zip(*ratings.sims(), strict=True), strict=True)
     ]
 
 
-def _describes(record: Record, item: Item) -> bool:
-    first = item.slots[0].first
+def _describes(record: Record, item: PairRow) -> bool:
+    first = item.pairs[0].left
     if context := record.get("context1"):
         try:
             return parse_marks(context)[0] == first.text

@@ -5,13 +5,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from ctxsim.indexer.readers.decoding import read_bytes
-from ctxsim.indexer.readers.grids import Recogniser, Row, find_rows
+from ctxsim.indexer.readers.grids import GridRow, Recogniser, find_rows
 from ctxsim.query.errors import InputError, bad_rows
+from ctxsim.query.store.origins import FileStamp
 
 log = logging.getLogger(__name__)
 
@@ -66,23 +67,34 @@ class Table:
     """The rows of one file, from its header, or from its first data row in a format that has none."""
 
     path: Path
-    above: list[Row]
-    rows: list[Row]
+    above: list[GridRow]
+    rows: list[GridRow]
     lang: str = "en"
     encoding: str | None = None
+    files: list[FileStamp] = field(default_factory=list)
 
     @classmethod
     def read(
-        cls, path: Path, starts: Recogniser, lang: str = "en", encoding: str | None = None, content: bytes | None = None
+        cls,
+        path: Path,
+        starts: Recogniser,
+        lang: str = "en",
+        encoding: str | None = None,
+        content: bytes | None = None,
+        files: list[FileStamp] | None = None,
     ) -> "Table":
-        content = read_bytes(path) if content is None else content
-        return cls(path, *find_rows(content, str(path), starts, lang, encoding), lang, encoding)
+        """A stamp of the file is added to `files`."""
+        files = [] if files is None else files
+        if content is None:
+            content = read_bytes(path)
+            files.append(FileStamp.of(path, content))
+        return cls(path, *find_rows(content, str(path), starts, lang, encoding), lang, encoding, files)
 
     @property
     def columns(self) -> list[str]:
         return [column_name(cell) for cell in self.rows[0].cells]
 
-    def parse_rows(self, rows: Iterable[Row], parse: Callable[[Row], Parsed]) -> list[Parsed]:
+    def parse_rows(self, rows: Iterable[GridRow], parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
         """Parse every row, or report all the bad ones."""
         parsed, problems = [], []
         for row in rows:
@@ -99,7 +111,7 @@ class Table:
     def usual_width(self) -> int:
         return Counter(len(row.cells) for row in self.rows).most_common(1)[0][0]
 
-    def parse_headless(self, parse: Callable[[Row], Parsed]) -> list[Parsed]:
+    def parse_headless(self, parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
         """As parse_rows, for a format with no header. What stands above the first row may be a broken row."""
         for row in self.above:
             if len([cell for cell in row.cells if cell.strip()]) > WIDEST_TITLE or "<b>" in "".join(row.cells):
@@ -117,7 +129,7 @@ class Table:
             columns.pop()
         first_gold = min((i for i, name in enumerate(columns) if name in GOLD_COLUMNS), default=len(columns))
 
-        def parse_row(row: Row) -> Parsed:
+        def parse_row(row: GridRow) -> Parsed:
             # A row may stop before its ratings. One that stops among them may have lost a cell and shifted the rest.
             if first_gold < len(row.cells) < len(columns) or "".join(row.cells[len(self.rows[0].cells) :]).strip():
                 raise BadRow(

@@ -113,9 +113,10 @@ class RayRunner:
         upcoming = next(waiting, None)
         while upcoming or self._retries or any(job for _, job in self._busy.values()):
             if self._idle and (upcoming or self._retries):
-                job, upcoming = (
-                    (self._retries.popleft(), upcoming) if self._retries else (upcoming, next(waiting, None))
-                )
+                if self._retries:
+                    job: Job | None = self._retries.popleft()
+                else:
+                    job, upcoming = upcoming, next(waiting, None)
                 worker = self._idle.pop()
                 self._busy[worker.encode.remote(job)] = worker, job
                 continue

@@ -13,6 +13,7 @@ OCCURRENCES = """
     SELECT row_number() OVER (ORDER BY item, slot, word) - 1 AS row, * EXCLUDE (dataset)
     FROM occurrences WHERE dataset = ? ORDER BY row
 """
+USES = "SELECT use_id - 1 AS row, * EXCLUDE (dataset) FROM ctxsim_uses WHERE dataset = ? ORDER BY row"
 GLOSSES = "SELECT sense_row AS row, * EXCLUDE (dataset, sense_row) FROM senses WHERE dataset = ? ORDER BY row"
 
 
@@ -20,17 +21,21 @@ def gathered(
     snapshot: Snapshot, dataset: str | None, model: str | None, layer: int | None, glosses: bool
 ) -> tuple[np.memmap, duckdb.DuckDBPyRelation]:
     dataset = snapshot.manifest.dataset(dataset)
-    snapshot.require_current([dataset])
     model = snapshot.manifest.model(model, dataset)
     vectors = snapshot.contents.vectors(dataset, model)
-    table = snapshot.connection.sql(GLOSSES if glosses else OCCURRENCES, params=[dataset])
-    if glosses and not (snapshot.manifest.senses(model, dataset) and len(table)):
-        raise InputError(f"{dataset} has no glosses under {model}. Run `ctxsim index build --senses 5`.")
-    read, shape = vectors.glosses if glosses else vectors.occurrences, (len(table), vectors.model.width)
+    layer = vectors.layers[-1] if layer is None else layer
+    if glosses:
+        read, query = vectors.glosses, GLOSSES
+        rows = np.arange(len(list(vectors.glossary.rows())) if vectors.glossary else 0)
+        if not len(rows):
+            raise InputError(f"{dataset} has no glosses under {model}. Run `ctxsim index build --senses 5`.")
+    elif vectors.dataset.items:
+        read, query, rows = vectors.uses, OCCURRENCES, vectors.dataset.sides().ravel()
+    else:
+        read, query, rows = vectors.uses, USES, np.arange(len(vectors.dataset.uses))
     with tempfile.TemporaryFile() as file:
-        for start in range(0, shape[0], ROWS_PER_READ):
-            file.write(
-                read(vectors.model.layers[-1] if layer is None else layer, slice(start, start + ROWS_PER_READ)).data
-            )
+        for start in range(0, len(rows), ROWS_PER_READ):
+            file.write(read(layer, rows[start : start + ROWS_PER_READ]).data)
         file.flush()
-        return np.memmap(file, np.float32, "r", shape=shape), table
+        array = np.memmap(file, np.float32, "r", shape=(len(rows), vectors.model.width))
+    return array, snapshot.connection.sql(query, params=[dataset])

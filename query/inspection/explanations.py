@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.records import Item, Occurrence
+from ctxsim.query.records import Item, Pair, Use, by_text, cut_at_targets
 from ctxsim.query.scoring.chunks import Candidates
 from ctxsim.query.scoring.names import PAPER_K, Method, is_method
 from ctxsim.query.scoring.scorer import Scorer
@@ -29,26 +31,22 @@ def item_at(contents: Contents, dataset: str, number: int) -> Item:
     return items[number - 1]
 
 
-def marked(*occurrences: Occurrence) -> str:
+def marked(*uses: Use) -> str:
     """A text with its targets between <b> and </b>."""
-    text = occurrences[0].text
-    for start, end in sorted({one.span for one in occurrences}, reverse=True):
-        text = f"{text[:start]}<b>{text[start:end]}</b>{text[end:]}"
-    return text
+    return "".join(f"<b>{piece}</b>" if place % 2 else piece for place, piece in enumerate(cut_at_targets(*uses)))
 
 
 def usual_method(scorer: Scorer) -> str:
-    return f"sense-mean-k{min(PAPER_K, scorer.senses)}" if scorer.senses else "cosine"
+    return f"sense-mean-k{min(PAPER_K, scorer.k)}" if scorer.k else "cosine"
 
 
 def explain(
     snapshot: Snapshot, dataset: str, number: int, model: str | None, layer: int | None, method: str | None
 ) -> dict[str, list[Row]]:
-    item = item_at(snapshot.contents, snapshot.manifest.dataset(dataset), number)
-    snapshot.require_current([dataset])
+    item = item_at(snapshot.contents, snapshot.manifest.paired_dataset(dataset), number)
     model = snapshot.manifest.model_or_first(model, dataset)
-    scorer = Scorer(snapshot.contents, dataset, model)
-    layer = scorer.vectors.model.layers[-1] if layer is None else layer
+    scorer = snapshot.contents.scorer(dataset, model)
+    layer = scorer.source.layers[-1] if layer is None else layer
     method = method or usual_method(scorer)
     by_layer = fetch_rows(snapshot.connection, BY_LAYER, [dataset, number, model, ["cosine", method]])
     if method not in {row["method"] for row in by_layer}:
@@ -57,7 +55,7 @@ def explain(
         raise unknown("stored method", method, [name for (name,) in stored], fix)
     by_system = fetch_rows(snapshot.connection, BY_SYSTEM, [dataset, number])
     return {
-        "contexts": list(_contexts(item)),
+        "contexts": list(_contexts(list(map(scorer.dataset.pair, item.slots)))),
         "senses": list(candidate_senses(scorer, number, layer, method if is_method(method) else "cosine")),
         "layers": [{"model": model} | _by_slot(row) for row in by_layer],
         "systems": list(map(_by_slot, by_system)),
@@ -69,11 +67,11 @@ def _by_slot(row: Row) -> Row:
     return row | ({"sim": sims[0]} if len(sims) == 1 else {"sim1": sims[0], "sim2": sims[1]})
 
 
-def _contexts(item: Item) -> Iterator[Row]:
-    for place, (first, second, gold) in enumerate(item.slots, 1):
-        for group in [(first, second)] if first.text == second.text else [(first,), (second,)]:
-            words = ", ".join(one.word.lemma for one in group)
-            yield {"slot": place, "words": words, "gold": gold, "context": marked(*group)}
+def _contexts(pairs: list[Pair]) -> Iterator[Row]:
+    for place, pair in enumerate(pairs, 1):
+        for uses in by_text(pair):
+            words = ", ".join(use.word.lemma for use in uses)
+            yield {"slot": place, "words": words, "gold": pair.gold, "context": marked(*uses)}
 
 
 def candidate_senses(scorer: Scorer, number: int, layer: int, name: str) -> Iterator[Row]:
@@ -82,23 +80,20 @@ def candidate_senses(scorer: Scorer, number: int, layer: int, name: str) -> Iter
         raise InputError(obstacle)
     if not scorer.grid:
         return
-    method, slots = Method.named(name), scorer.vectors.dataset.items[number - 1].slots
-    part = slice(2 * len(slots) * (number - 1), 2 * len(slots) * number)
-    chunk = scorer.chunk(layer, part, method.standardised)
-    candidates = method.candidates if method.candidates.k else Candidates(scorer.senses, by_pos=False)
-    chosen, allowed = chunk.nearest(candidates), scorer.grid.allowed(part, candidates)
-    for position, rows in enumerate(scorer.grid.rows[part].tolist()):
-        target = slots[position // 2][position % 2]
-        assert isinstance(target, Occurrence)
-        for column, row in enumerate(row for row in rows if row >= 0):
+    method, slots = Method.named(name), scorer.dataset.slots_per_item
+    chunk = scorer.chunk(layer, slice(slots * (number - 1), slots * number), method.standardised)
+    candidates = method.candidates if method.candidates.k else Candidates(scorer.k, by_pos=False)
+    chosen, allowed = chunk.nearest(candidates), chunk.allowed(candidates)
+    for (slot, side), use in np.ndenumerate(chunk.sides):
+        for column, row in enumerate(row for row in chunk.sense_rows[use] if row >= 0):
             sense = scorer.grid.senses[row]
             yield {
-                "slot": position // 2 + 1,
-                "word": position % 2 + 1,
-                "form": target.form,
+                "slot": slot + 1,
+                "word": side + 1,
+                "form": scorer.dataset.uses[chunk.use_rows[use]].form,
                 "synset": sense.synset,
-                "similarity": float(chunk.all_sense_cosines[position, column]),
-                "candidate": bool(allowed[position, column]),
-                "chosen": bool(row == chosen[position] and method.candidates.k),
+                "similarity": float(chunk.all_sense_cosines[use, column]),
+                "candidate": bool(allowed[use, column]),
+                "chosen": bool(row == chosen[use] and method.candidates.k),
                 "definition": sense.definition,
             }

@@ -7,7 +7,13 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.plans import CROSS_VALIDATED, DEVELOPMENT, IN_SAMPLE, MOST_OVERLAP
+from ctxsim.query.systems.protocols import (
+    CROSS_VALIDATED,
+    Overlap,
+    overlap_with,
+    protocol_after_tuning,
+    rated_item_keys,
+)
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +31,6 @@ AVERAGES = """
     QUALIFY $top IS NULL OR rank <= $top ORDER BY model, method, metric, rank, layer
 """
 TWO_PAIRS = "SELECT DISTINCT pair FROM items WHERE dataset = ? LIMIT 2"
-OVERLAP = """
-    SELECT count(DISTINCT own.item) AS items FROM shared_items AS own
-    JOIN slots ON slots.dataset = other_dataset AND slots.item = other_item
-    WHERE own.dataset = ? AND other_dataset = ? AND gold IS NOT NULL
-"""
 
 
 def _stored(snapshot: Snapshot, column: str, wanted: list[str], datasets: list[str]) -> list[str]:
@@ -59,7 +60,6 @@ def layers(
     if average and datasets:
         raise InputError("--average is over all the two-slot data sets. Leave --dataset out.")
     datasets = [snapshot.manifest.dataset(name) for name in datasets or snapshot.manifest.datasets]
-    snapshot.require_current(datasets)
     if not any(snapshot.manifest.datasets[name].rated for name in datasets):
         raise InputError("Layers are ranked by gold, and there is none. Add ratings to the file, or build with --gold.")
     filters = {
@@ -90,9 +90,8 @@ class Ballot:
 
 def _arguments(snapshot: Snapshot, ballot: Ballot) -> Row:
     manifest = snapshot.manifest
-    dataset = manifest.dataset(ballot.dataset)
-    tuned_on = manifest.dataset(ballot.dev or dataset)
-    snapshot.require_current([dataset, tuned_on])
+    dataset = manifest.paired_dataset(ballot.dataset)
+    tuned_on = manifest.paired_dataset(ballot.dev or dataset)
     if manifest.datasets[tuned_on].rated < 2:
         raise InputError(f"{tuned_on} has too little gold to rank measures by. Name a set that has gold with --dev.")
     if not ballot.dev and len(fetch_rows(snapshot.connection, TWO_PAIRS, [dataset])) < 2:
@@ -119,18 +118,15 @@ def vote(snapshot: Snapshot, ballot: Ballot, predictions: bool) -> list[Row]:
     options = "r := $r, f := $f, by_metric := $metric, models := $models, methods := $methods"
     fetch_rows(connection, f"CREATE TEMP TABLE voted AS FROM {call}, {options})", arguments)
     votes = _answered(fetch_rows(connection, "FROM voted ORDER BY item, slot"), ballot)
-    overlap = entry.rated if ballot.dev == arguments["dataset"] else 0
-    if ballot.dev and not overlap:
-        overlap = fetch_rows(connection, OVERLAP, [arguments["dataset"], ballot.dev])[0]["items"]
-    if overlap:
-        log.warning("%d of the %d items of %s are development rows too.", overlap, entry.items, arguments["dataset"])
+    dataset, protocol, overlap = arguments["dataset"], CROSS_VALIDATED, Overlap()
+    if ballot.dev:
+        overlap = overlap_with(connection, dataset, rated_item_keys(connection, ballot.dev))
+        protocol = protocol_after_tuning(entry, overlap)
+    if overlap.items:
+        log.warning("%d of the %d items of %s are development rows too.", overlap.items, entry.items, dataset)
     if predictions or not entry.rated:
         return votes
-    in_sample = overlap > MOST_OVERLAP * entry.rated
-    about = {
-        "protocol": IN_SAMPLE if in_sample else DEVELOPMENT if ballot.dev else CROSS_VALIDATED,
-        "dev_overlap": overlap,
-    }
+    about = {"protocol": protocol, "dev_overlap": overlap.items}
     return [row | about for row in fetch_rows(connection, "FROM scores_of('voted')")]
 
 

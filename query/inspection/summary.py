@@ -1,7 +1,7 @@
 """`ctxsim index info`."""
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.store.manifest import Encoding, Manifest, ModelEntry
+from ctxsim.query.store.manifest import Coverage, Manifest, ModelEntry
 
 
 def layer_ranges(layers: list[int]) -> str:
@@ -18,25 +18,26 @@ def summary(manifest: Manifest) -> list[Row]:
     rows = []
     for name, entry in manifest.datasets.items():
         about = {"dataset": name, "lang": entry.lang, "items": entry.items, "slots": entry.slots, "rated": entry.rated}
+        about |= {} if entry.items else {"uses": entry.uses}
         models = {model: found for model, found in manifest.models.items() if name in found.datasets}
         for model, found in models.items():
             state = "ready" if model in manifest.ready_models(name) else "unfinished"
-            own = {"model": model, "state": state, "senses": manifest.senses(model, name)}
+            own = {"model": model, "state": state, "senses": manifest.largest_k(model, name)}
             rows.append(about | own | _provenance(found, found.datasets[name]) | {"wordnet": entry.wordnet})
         if not models:
             rows.append(about | {"model": None, "state": "unfinished"})
     return rows
 
 
-def _provenance(model: ModelEntry, encoding: Encoding) -> Row:
+def _provenance(model: ModelEntry, coverage: Coverage) -> Row:
     return {
         "layers": layer_ranges(model.layers),
         "precision": model.precision,
-        "cut_texts": encoding.cut_texts,
-        "unknown_targets": encoding.unknown_targets,
+        "cut_texts": coverage.cut_texts,
+        "unknown_targets": coverage.unknown_targets,
         "width": model.width,
         "revision": model.revision,
         "device": model.device,
         "libraries": ", ".join(f"{library} {version}" for library, version in model.libraries.items()),
-        "gloss_template": encoding.gloss_template,
+        "gloss_template": coverage.gloss_template,
     }

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores, pair_cosines
+from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores
 from ctxsim.query.scoring.names import Base
 
 
 def mean(chunk: Chunk, candidates: Candidates) -> Scores:
     chosen = chunk.nearest(candidates)
-    return Scores(pair_cosines(chunk.occurrences + chunk.gloss_of(chosen)), chosen)
+    return chunk.compare(chunk.uses + chunk.gloss_of(chosen), chosen)
 
 
 def concat(chunk: Chunk, candidates: Candidates) -> Scores:
     chosen = chunk.nearest(candidates)
-    return Scores(pair_cosines(np.hstack([chunk.occurrences, chunk.gloss_of(chosen)])), chosen)
+    return chunk.compare(np.hstack([chunk.uses, chunk.gloss_of(chosen)]), chosen)
 
 
 BASES = {"sense-mean": Base(mean), "sense-concat": Base(concat)}

@@ -16,14 +16,12 @@ def _sense_pairs(first: list[str], second: list[str]) -> Iterable[tuple[str, str
 
 
 def related(relation: str, chunk: Chunk, candidates: Candidates) -> Scores:
-    grid = chunk.grid
-    rows = np.where(grid.allowed(chunk.part, candidates), grid.rows[chunk.part], -1)
-    synsets = [[grid.senses[row].synset for row in own if row >= 0] for own in rows.tolist()]
-    links = grid.lexicon.relations
-    strengths = [
-        max((links.get(pair, {}).get(relation, 0.0) for pair in _sense_pairs(first, second)), default=0.0)
-        for first, second in zip(synsets[::2], synsets[1::2], strict=True)
-    ]
+    rows = np.where(chunk.allowed(candidates), chunk.sense_rows, -1)
+    synsets = [[chunk.grid.senses[row].synset for row in own if row >= 0] for own in rows.tolist()]
+    strengths = []
+    for left, right in chunk.sides.tolist():
+        links = (chunk.grid.relations.get(pair, {}) for pair in _sense_pairs(synsets[left], synsets[right]))
+        strengths.append(max((link.get(relation, 0.0) for link in links), default=0.0))
     return Scores(np.array(strengths))
 
 

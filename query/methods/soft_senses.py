@@ -2,29 +2,29 @@
 
 import numpy as np
 
-from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores, pair_cosines
+from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores
 from ctxsim.query.scoring.names import Base
-from ctxsim.query.store.sense_index import unit
+from ctxsim.query.scoring.sense_index import unit
 
 TEMPERATURE = 0.05
 GLOSS_WEIGHT = 0.5
 
 
 def sense_weights(chunk: Chunk, candidates: Candidates) -> np.ndarray:
-    """A softmax over each occurrence's candidates; all zero where it has none."""
+    """A softmax over each use's candidates; all zero where it has none."""
     weights = np.exp(chunk.sense_cosines(candidates) / TEMPERATURE)
     return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
 
 
 def soft(chunk: Chunk, candidates: Candidates) -> Scores:
     senses = chunk.blend(chunk.glosses, sense_weights(chunk, candidates))
-    return Scores(pair_cosines(unit(chunk.occurrences) + GLOSS_WEIGHT * senses), chunk.nearest(candidates))
+    return chunk.compare(unit(chunk.uses) + GLOSS_WEIGHT * senses, chunk.nearest(candidates))
 
 
 def definition(chunk: Chunk, candidates: Candidates) -> Scores:
     """Compare the definitions themselves, which suits a sentence encoder."""
     definitions = chunk.blend(chunk.definitions, sense_weights(chunk, candidates))
-    return Scores(pair_cosines(definitions), chunk.nearest(candidates))
+    return chunk.compare(definitions, chunk.nearest(candidates))
 
 
 BASES = {"sense-soft": Base(soft), "definition": Base(definition)}

@@ -1,70 +1,107 @@
-"""The tables that describe data sets."""
+"""The tables that describe data sets and their senses."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ctxsim.query.records import Dataset, Item
+from ctxsim.query.inventory import Inventory
+from ctxsim.query.records import Dataset, Pair
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_rows
 from ctxsim.query.store.files import digest
-from ctxsim.query.store.manifest import DatasetEntry
+from ctxsim.query.store.manifest import Manifest
 
-log = logging.getLogger(__name__)
+Rows = dict[str, Iterable[Sequence[Any]]]
 
-TABLES = ("datasets", "items", "slots", "occurrences", "senses", "sense_relations")
-
-
-def sync_datasets(connection: Connection, contents: Contents) -> None:
-    entries = contents.manifest.datasets
-    kept = set()
-    stored = connection.sql("SELECT dataset, content_id, inputs_id, source FROM datasets").fetchall()
-    for name, content_id, inputs_id, source in stored:
-        entry = entries.get(name)
-        if entry and (entry.id, entry.source) == (content_id, source):
-            kept.add(name)
-            continue
-        for table in TABLES:
-            connection.execute(f"DELETE FROM {table} WHERE dataset = ?", [name])
-        if not entry or entry.inputs_id != inputs_id:
-            _forget_added_measures(connection, name, warn=entry is not None)
-    for name in entries.keys() - kept:
-        for table, rows in _rows(contents.dataset(name), entries[name]).items():
-            insert_rows(connection, table, ((name, *row) for row in rows))
+DATASET_TABLES = (
+    *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_rows", "ctxsim_slot_sides", "ctxsim_item_extras"),
+    "ctxsim_glossaries",
+)
+INVENTORY_TABLES = ("ctxsim_inventory_senses", "ctxsim_inventory_relations")
 
 
-def _forget_added_measures(connection: Connection, name: str, warn: bool) -> None:
-    added = "FROM measures WHERE dataset = ? AND made_from IS NULL"
-    connection.execute(f"DELETE FROM scores WHERE id IN (SELECT id {added})", [name])
-    [(count,)] = connection.execute(f"DELETE {added}", [name]).fetchall()
-    if count and warn:
-        log.warning("The texts of %s have changed, so the %d measures that you added to it are gone.", name, count)
+def sync_datasets(connection: Connection, contents: Contents, published: Manifest) -> None:
+    manifest = contents.manifest
+    stored = connection.sql("SELECT dataset, content_id, source FROM datasets").fetchall()
+    wanted = [(name, entry.id, entry.source) for name, entry in manifest.datasets.items()]
+    _delete(connection, DATASET_TABLES, "dataset", [row[0] for row in stored if row not in wanted])
+    for name in (row[0] for row in wanted if row not in stored):
+        _insert(connection, name, _dataset_rows(contents, name))
+
+    filled = {name for (name,) in connection.sql("SELECT DISTINCT inventory FROM ctxsim_inventory_senses").fetchall()}
+    kept = {name for name in filled if manifest.inventories.get(name) == published.inventories.get(name)}
+    _delete(connection, INVENTORY_TABLES, "inventory", filled - kept)
+    for name in manifest.inventories:
+        if name not in kept:
+            _insert(connection, name, _inventory_rows(contents.inventory(name)))
 
 
-def _pair(item: Item) -> str:
-    return " | ".join(sorted(occurrence.word.lemma.lower() for occurrence in item.slots[0][:2]))
+def _delete(connection: Connection, tables: Sequence[str], column: str, names: Iterable[str]) -> None:
+    for name in names:
+        for table in tables:
+            connection.execute(f"DELETE FROM {table} WHERE {column} = ?", [name])
 
 
-def _item_key(item: Item) -> str:
+def _insert(connection: Connection, name: str, tables: Rows) -> None:
+    for table, rows in tables.items():
+        insert_rows(connection, table, ((name, *row) for row in rows))
+
+
+def _word_pair(pair: Pair) -> str:
+    return " | ".join(sorted(use.word.lemma.lower() for use in (pair.left, pair.right)))
+
+
+def _item_key(pairs: list[Pair]) -> str:
     """Blind to spacing, and to the order of slots and words, which differ between the task's files."""
-    slots = ([("".join(one.text.split()), one.form) for one in (slot.first, slot.second)] for slot in item.slots)
+    slots = ([("".join(use.text.split()), use.form) for use in (pair.left, pair.right)] for pair in pairs)
     return digest(sorted(map(sorted, slots)))
 
 
-def _rows(dataset: Dataset, entry: DatasetEntry) -> dict[str, Iterable[Sequence[Any]]]:
-    items = list(enumerate(dataset.items, 1))
-    slots = [(number, place, slot) for number, item in items for place, slot in enumerate(item.slots, 1)]
-    is_binary = entry.slots == 1 and {slot.gold for _, _, slot in slots} - {None} == {0, 1}
-    senses, relations = (dataset.lexicon.rows(), dataset.lexicon.relations) if dataset.lexicon else ((), {})
+def _dataset_rows(contents: Contents, name: str) -> Rows:
+    entry, dataset = contents.manifest.datasets[name], contents.dataset(name)
+    is_binary = entry.slots == 1 and {slot.gold for slot in dataset.slots()} - {None} == {0, 1}
     return {
         "datasets": [(entry.lang, entry.items, entry.slots, is_binary, entry.source, entry.id, entry.inputs_id)],
-        "items": ((number, item.line, _pair(item), _item_key(item)) for number, item in items),
-        "slots": ((number, place, slot.gold) for number, place, slot in slots),
-        "occurrences": (
-            (number, place, word, *one.word, one.form, one.text, one.start, one.end)
-            for number, place, slot in slots
-            for word, one in enumerate((slot.first, slot.second), 1)
+        "ctxsim_glossaries": [(entry.inventory, entry.k)] if entry.inventory else [],
+        **_use_rows(contents, name),
+        **_item_rows(dataset),
+    }
+
+
+def _use_rows(contents: Contents, name: str) -> Rows:
+    uses, glossary = contents.dataset(name).uses, contents.glossary(name)
+    words = glossary.words if glossary else [use.word for use in uses]
+    texts = {text: number for number, text in enumerate(dict.fromkeys(use.text for use in uses), 1)}
+    return {
+        "ctxsim_texts": ((number, text) for text, number in texts.items()),
+        "ctxsim_use_rows": (
+            (number, use.id, use.line, texts[use.text], *use.span, use.form, *use.word, word.lemma, use.extra or {})
+            for number, (use, word) in enumerate(zip(uses, words, strict=True), 1)
         ),
-        "senses": ((row, *word, *sense) for row, (word, sense) in enumerate(senses)),
-        "sense_relations": ((*pair, *link) for pair, links in relations.items() for link in links.items()),
+    }
+
+
+def _item_rows(dataset: Dataset) -> Rows:
+    items = list(enumerate(dataset.items, 1))
+    slots = [(number, place, slot) for number, item in items for place, slot in enumerate(item.slots, 1)]
+    return {
+        "items": (
+            (number, item.line, _word_pair(dataset.pair(item.slots[0])), _item_key(list(map(dataset.pair, item.slots))))
+            for number, item in items
+        ),
+        "slots": ((number, place, slot.gold) for number, place, slot in slots),
+        "ctxsim_slot_sides": ((number, place, slot.left + 1, slot.right + 1) for number, place, slot in slots),
+        "ctxsim_item_extras": ((number, item.id, item.extra or {}) for number, item in items if item.id or item.extra),
+    }
+
+
+def _inventory_rows(inventory: Inventory) -> Rows:
+    return {
+        "ctxsim_inventory_senses": (
+            (*word, sense.synset, sense.definition, sense.rank, sense.pos_rank, sense.key, sense.frequency)
+            for word, senses in inventory.senses.items()
+            for sense in senses
+        ),
+        "ctxsim_inventory_relations": (
+            (*synsets, *relation) for synsets, values in inventory.relations.items() for relation in values.items()
+        ),
     }

@@ -1,5 +1,6 @@
 """The tables of measures, their scores and their chosen senses."""
 
+import logging
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -8,11 +9,14 @@ import numpy as np
 from ctxsim.query.errors import StorageError
 from ctxsim.query.scoring.chunks import Scores
 from ctxsim.query.scoring.names import standard_methods
-from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
+from ctxsim.query.store.database import ALTERED_TABLE, Connection, insert_arrays, insert_rows
+from ctxsim.query.store.manifest import Manifest
+
+log = logging.getLogger(__name__)
 
 SCORES_PER_INSERT = 200_000
+SIZES = "SELECT id, count(*) FROM scores WHERE id IN (SELECT unnest(?::INTEGER[])) GROUP BY id"
 
 
 class Measure(NamedTuple):
@@ -23,24 +27,66 @@ class Measure(NamedTuple):
     made_from: str | None
 
 
-def _wanted(contents: Contents) -> list[Measure]:
+def _stored(connection: Connection) -> dict[Measure, int]:
+    rows = connection.sql("SELECT id, dataset, model, layer, method, made_from FROM measures ORDER BY id").fetchall()
+    return {Measure(*measure): number for number, *measure in rows}
+
+
+def added_measures(connection: Connection) -> dict[Measure, int]:
+    """The measures that users added, with their ids."""
+    try:
+        return {measure: number for measure, number in _stored(connection).items() if measure.made_from is None}
+    except ALTERED_TABLE:
+        return {}
+
+
+def forget_outdated_added_measures(connection: Connection, contents: Contents, published: Manifest) -> None:
+    added = added_measures(connection)
+    sizes = dict(connection.execute(SIZES, [list(added.values())]).fetchall()) if added else {}
+    for name in dict.fromkeys(measure.dataset for measure in added):
+        ids = [number for measure, number in added.items() if measure.dataset == name]
+        entry = contents.manifest.datasets.get(name)
+        if entry is None:
+            delete_measures(connection, ids)
+        elif not _compares_the_same(contents, published, name):
+            delete_measures(connection, ids)
+            log.warning("The texts of %s have changed, so the %d measures that you added are gone.", name, len(ids))
+        elif partial := [number for number in ids if sizes.get(number) != entry.items * entry.slots]:
+            delete_measures(connection, partial)
+            log.warning("%d measures that you added to %s had lost scores, and are gone.", len(partial), name)
+
+
+def _compares_the_same(contents: Contents, published: Manifest, name: str) -> bool:
+    if name not in published.datasets:
+        return False
+    if contents.manifest.datasets[name].inputs_id == published.datasets[name].inputs_id:
+        return True
+    try:
+        return contents.dataset(name).compares_the_same(contents.with_manifest(published).dataset(name))
+    except StorageError:
+        return False
+
+
+def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
+    """A method that was once stored stays so, and a user's own measure is never displaced."""
     manifest, wanted = contents.manifest, []
-    for dataset in manifest.datasets:
+    for dataset in manifest.paired_datasets():
         for model in manifest.ready_models(dataset):
-            scorer, origin = Scorer(contents, dataset, model), manifest.made_from(dataset, model)
-            methods = dict.fromkeys([*standard_methods(scorer.senses), *manifest.methods])
+            scorer, origin = contents.scorer(dataset, model), manifest.made_from(dataset, model)
+            earlier = [one.method for one in stored if one.made_from and (one.dataset, one.model) == (dataset, model)]
+            methods = dict.fromkeys([*standard_methods(scorer.k), *manifest.methods, *earlier])
             wanted += [
                 Measure(dataset, model, layer, method, origin)
                 for layer in manifest.models[model].layers
                 for method in methods
-                if not scorer.obstacle(layer, method)
+                if not scorer.obstacle(layer, method) and Measure(dataset, model, layer, method, None) not in stored
             ]
     return wanted
 
 
 def sync_measures(connection: Connection, contents: Contents, again: Collection[str] | None) -> None:
-    wanted = _wanted(contents)
-    stored = {Measure(*measure): number for number, *measure in connection.sql("FROM measures").fetchall()}
+    stored = _stored(connection)
+    wanted = _wanted(contents, stored)
     kept = {measure for measure in wanted if measure in stored and again is not None and measure.method not in again}
     delete_measures(connection, [number for one, number in stored.items() if one.made_from and one not in kept])
     missing: dict[tuple[str, str], dict[int, list[Measure]]] = {}
@@ -48,7 +94,7 @@ def sync_measures(connection: Connection, contents: Contents, again: Collection[
         if measure not in kept:
             missing.setdefault((measure.dataset, measure.model), {}).setdefault(measure.layer, []).append(measure)
     for (dataset, model), by_layer in missing.items():
-        scorer, entry = Scorer(contents, dataset, model), contents.manifest.datasets[dataset]
+        scorer, entry = contents.scorer(dataset, model), contents.manifest.datasets[dataset]
         scored: list[tuple[Measure, Scores]] = []
         for layer, measures in by_layer.items():
             scored += zip(measures, scorer.score_together(layer, [one.method for one in measures]), strict=True)
@@ -77,7 +123,7 @@ def insert_measures(connection: Connection, scored: Sequence[tuple[Measure, Scor
     insert_arrays(connection, "scores", {"id": first + numbers, **place(slots), "sim": sims.ravel()})
     if choosing := {n: scores.chosen for n, (_, scores) in enumerate(scored) if scores.chosen is not None}:
         chosen = np.stack(list(choosing.values()))
-        choosers, rows = np.nonzero(chosen >= 0)
+        choosers, rows, sides = np.nonzero(chosen >= 0)
         ids = first + np.array(list(choosing))[choosers]
-        columns = {"id": ids, **place(rows // 2), "word": rows % 2 + 1, "sense_row": chosen[choosers, rows]}
+        columns = {"id": ids, **place(rows), "word": sides + 1, "sense_row": chosen[choosers, rows, sides]}
         insert_arrays(connection, "sense_choices", columns)

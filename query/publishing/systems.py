@@ -1,14 +1,22 @@
 """The tables behind system_scores."""
 
+import logging
+
 import numpy as np
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import SystemEntry
-from ctxsim.query.systems.plans import Plan, plan_system
-from ctxsim.query.systems.predictions import predict
-from ctxsim.query.systems.recipes import built_in, load_system
+from ctxsim.query.systems.predictions import Prediction, predict
+from ctxsim.query.systems.recipes import built_in
+from ctxsim.query.systems.registry import load_system
+from ctxsim.query.systems.runs import Run, prepare_run
+
+log = logging.getLogger(__name__)
+
+# For a data set and a system, why the one cannot run on the other.
+Obstacles = dict[tuple[str, str], str]
 
 TABLES = ("system_runs", "system_predictions", "system_intervals")
 INTERVALS = """
@@ -19,45 +27,48 @@ INTERVALS = """
 """
 
 
-def _plans(connection: Connection, contents: Contents) -> list[Plan]:
+def _runs(connection: Connection, contents: Contents) -> tuple[list[Run], Obstacles]:
     """Every system on every data set where it can run."""
-    manifest, plans = contents.manifest, []
+    manifest, runs, obstacles = contents.manifest, [], {}
     for name, entry in (dict.fromkeys(built_in(), SystemEntry()) | manifest.systems).items():
-        system = load_system(name, manifest.recipes())
+        system = load_system(name, manifest)
         dev = [other for other in entry.dev if other in manifest.datasets]
-        for dataset in manifest.datasets:
+        for dataset in manifest.paired_datasets():
             try:
-                plans.append(plan_system(connection, contents, system, dataset, dev, entry.allow_missing))
-            except InputError:
-                continue
-    return plans
+                runs.append(prepare_run(connection, contents, system, dataset, dev, entry.allow_missing))
+            except InputError as error:
+                obstacles[dataset, name] = str(error)
+    return runs, obstacles
 
 
-def sync_systems(connection: Connection, contents: Contents, compute: bool = True) -> None:
-    wanted = {(plan.dataset, plan.system, plan.made_from): plan for plan in _plans(connection, contents)}
+def sync_systems(connection: Connection, contents: Contents, compute: bool = True) -> Obstacles:
+    runs, obstacles = _runs(connection, contents)
+    wanted = {(run.dataset, run.system, run.made_from): run for run in runs}
     stored = set(connection.sql("SELECT dataset, system, made_from FROM system_runs").fetchall())
     for dataset, system, _ in stored - wanted.keys():
+        if compute and system in contents.manifest.systems and (dataset, system) in obstacles:
+            log.warning("%s no longer has scores on %s. %s", system, dataset, obstacles[dataset, system])
         for table in TABLES:
             connection.execute(f"DELETE FROM {table} WHERE dataset = ? AND system = ?", [dataset, system])
-    for key, plan in wanted.items():
+    for key, run in wanted.items():
         if compute and key not in stored:
-            _store(connection, contents, plan)
+            try:
+                _store(connection, contents, run, predict(connection, contents, run))
+            except InputError as error:  # Gold that ranks or fits nothing.
+                obstacles[run.dataset, run.system] = str(error)
+    return obstacles
 
 
-def _store(connection: Connection, contents: Contents, plan: Plan) -> None:
-    try:
-        predicted = predict(connection, contents, plan)
-    except InputError:
-        return  # Gold that ranks or fits nothing. Asking for the system by name says so.
-    names = {"dataset": plan.dataset, "system": plan.system}
-    run = (*names.values(), plan.protocol, plan.dev_overlap, plan.missing_models, plan.note, plan.made_from)
-    insert_rows(connection, "system_runs", [run])
+def _store(connection: Connection, contents: Contents, run: Run, predicted: Prediction) -> None:
+    names = {"dataset": run.dataset, "system": run.system}
+    about = (*names.values(), run.protocol, run.dev_overlap, run.missing_models, run.note, run.made_from)
+    insert_rows(connection, "system_runs", [about])
     items, slots = np.indices(predicted.sims.shape).reshape(2, -1) + 1
     changes = np.full(predicted.sims.shape, np.nan)  # Stored as NULL.
     if predicted.changes is not None:
         changes[:, 1] = predicted.changes
     columns = {"item": items, "slot": slots, "sim": predicted.sims.ravel(), "change": changes.ravel()}
     insert_arrays(connection, "system_predictions", columns, names)
-    entry = contents.manifest.datasets[plan.dataset]
+    entry = contents.manifest.datasets[run.dataset]
     if entry.rated:
         connection.execute(INTERVALS, names | {"rated": entry.rated * entry.slots})

@@ -27,7 +27,6 @@ def write_report(snapshot: Snapshot, out: Path, assets: Path | None, figures: st
         raise unknown("figure format", figures, FIGURE_FORMATS)
     if tables not in TABLE_FORMATS:
         raise unknown("table format", tables, TABLE_FORMATS)
-    snapshot.require_current()
     sections = [section for make in SECTIONS if (section := make(snapshot)).figures or section.tables]
     outputs = {out: _page(sections).encode()} | (_assets(sections, assets, figures, tables) if assets else {})
     for path, content in outputs.items():
@@ -57,5 +56,7 @@ def _assets(sections: list[Section], folder: Path, figures: str, tables: str) ->
     assets: dict[Path, bytes] = {}
     for name, ending, content in made:
         stem = re.sub(r"[^a-z0-9_]+", "-", name.lower())[:100].strip("-")
-        assets[folder / f"{stem}{f'-{len(assets)}' * (folder / f'{stem}{ending}' in assets)}{ending}"] = content
+        if folder / f"{stem}{ending}" in assets:
+            stem += f"-{len(assets)}"
+        assets[folder / f"{stem}{ending}"] = content
     return assets

@@ -7,11 +7,11 @@ from operator import itemgetter
 from ctxsim.query.arguments import Row
 from ctxsim.query.inspection.summary import summary
 from ctxsim.query.report import charts
-from ctxsim.query.report.parts import Figure, Section, Table
+from ctxsim.query.report.parts import Figure, ReportTable, Section
 from ctxsim.query.report.published import WINNER, published_scores
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.plans import FOLDS
+from ctxsim.query.systems.protocols import FOLDS
 
 MOST_SCORES_SWEPT = 400_000
 HEADLINE = "metric IN ('subtask1', 'subtask2') AND value IS NOT NULL"
@@ -62,7 +62,9 @@ def systems(snapshot: Snapshot) -> Section:
         section.figures.append(Figure("systems", "Systems, with intervals", charts.intervals(labelled)))
     if rows:
         filled = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]
-        section.tables.append(Table("systems", "System scores", [{key: row[key] for key in filled} for row in rows]))
+        section.tables.append(
+            ReportTable("systems", "System scores", [{key: row[key] for key in filled} for row in rows])
+        )
     return section
 
 
@@ -84,7 +86,7 @@ def layers(snapshot: Snapshot) -> Section:
             Figure(f"layers-{dataset}", f"{dataset}, which has no gold: mean similarity by layer", chart)
         )
     if best := [{key: row[key] for key in row if key != "rank"} for row in profiles if row["rank"] == 1]:
-        section.tables.append(Table("best-layers", "Each model's best layer (in-sample)", best))
+        section.tables.append(ReportTable("best-layers", "Each model's best layer (in-sample)", best))
     return section
 
 
@@ -112,5 +114,7 @@ def sweeps(snapshot: Snapshot) -> Section:
 def provenance(snapshot: Snapshot) -> Section:
     rows = [{key: row.get(key) for key in PROVENANCE} for row in summary(snapshot.manifest)]
     return Section(
-        "Provenance", "What the index holds.", tables=[Table("index", "Data sets and models", rows)] if rows else []
+        "Provenance",
+        "What the index holds.",
+        tables=[ReportTable("index", "Data sets and models", rows)] if rows else [],
     )

@@ -1,9 +1,11 @@
 """The section on single items: predicted against gold, and the pairs worth reading."""
 
+import math
+
 import numpy as np
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.records import Occurrence
+from ctxsim.query.records import by_text, cut_at_targets
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Example, Examples, Figure, Section
 from ctxsim.query.scoring.names import standard_methods
@@ -29,7 +31,7 @@ def predictions(snapshot: Snapshot) -> Section:
         "predicted and the gold rank.",
     )
     for dataset, entry in snapshot.manifest.datasets.items():
-        if not snapshot.manifest.ready_models(dataset):
+        if not (entry.items and snapshot.manifest.ready_models(dataset)):
             continue
         label, rows = _featured(snapshot, dataset)
         if entry.rated:
@@ -52,8 +54,8 @@ def predictions(snapshot: Snapshot) -> Section:
 def _usual_measure(snapshot: Snapshot, dataset: str) -> tuple[str, int, str]:
     """The last layer of a model that has senses, if any has."""
     manifest = snapshot.manifest
-    model = max(manifest.ready_models(dataset), key=lambda name: manifest.senses(name, dataset))
-    return model, manifest.models[model].layers[-1], standard_methods(manifest.senses(model, dataset))[-1]
+    model = max(manifest.ready_models(dataset), key=lambda name: manifest.largest_k(name, dataset))
+    return model, manifest.models[model].layers[-1], standard_methods(manifest.largest_k(model, dataset))[-1]
 
 
 def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
@@ -67,7 +69,7 @@ def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
 
 
 def _thinned(rows: list[Row]) -> list[Row]:
-    return rows[:: -(-len(rows) // MOST_POINTS)] if rows else []
+    return rows[:: math.ceil(len(rows) / MOST_POINTS)] if rows else []
 
 
 def _points(rows: list[Row]) -> list[Row]:
@@ -89,18 +91,13 @@ def _worst(rows: list[Row]) -> list[Row]:
     return [rows[place] for place in np.argsort(-gaps, kind="stable")[:EXAMPLES_SHOWN]]
 
 
-def _pieces(*occurrences: Occurrence) -> list[str]:
-    text = occurrences[0].text
-    cuts = [0, *sorted(edge for span in {one.span for one in occurrences} for edge in span), len(text)]
-    return [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
-
-
 def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
-    first, second, gold = snapshot.contents.dataset(dataset).items[row["item"] - 1].slots[row["slot"] - 1]
+    records = snapshot.contents.dataset(dataset)
+    pair = records.pair(records.items[row["item"] - 1].slots[row["slot"] - 1])
     place = f"item {row['item']}, slot {row['slot']}"
-    heading = f"{first.word.lemma} and {second.word.lemma} ({place}): predicted {row['sim']:.2f}"
-    contexts = [_pieces(first, second)] if first.text == second.text else [_pieces(first), _pieces(second)]
+    heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({place}): predicted {row['sim']:.2f}"
+    contexts = [cut_at_targets(*uses) for uses in by_text(pair)]
     glosses = fetch_rows(
         snapshot.connection, GLOSSES, [dataset, row["item"], row["slot"], *_usual_measure(snapshot, dataset)]
     )
-    return Example(heading + ("" if gold is None else f", gold {gold:.2f}"), contexts, glosses)
+    return Example(heading + ("" if pair.gold is None else f", gold {pair.gold:.2f}"), contexts, glosses)

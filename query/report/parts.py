@@ -14,7 +14,7 @@ class Figure(NamedTuple):
     chart: Any
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     name: str
     caption: str
     rows: list[Row]
@@ -38,5 +38,5 @@ class Section:
     title: str
     text: str
     figures: list[Figure] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[ReportTable] = field(default_factory=list)
     examples: list[Examples] = field(default_factory=list)

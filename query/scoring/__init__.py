@@ -1,1 +1,1 @@
-"""From stored vectors to similarities."""
+"""From vectors to similarities. Nothing here knows of the disk."""

@@ -12,6 +12,7 @@ from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores
 
 NAME = re.compile(r"(?:mix([2-9]|[1-9][0-9])-)?(std-)?([a-z-]+?)(?:(-pos)?-k([1-9][0-9]{0,3}))?")
 PAPER_K = 3
+DEFAULT_K = 5
 
 
 class Base(NamedTuple):
@@ -50,18 +51,22 @@ def is_method(name: str) -> bool:
     return parts is not None and parts[3] in bases() and bases()[parts[3]].uses_senses == bool(parts[5])
 
 
-def senses_needed(name: str) -> int:
+def k_of(name: str) -> int:
     """A method's K, and 0 for one without senses."""
     return Method.named(name).candidates.k if is_method(name) else 0
 
 
 def without_senses(name: str) -> str | None:
     """What is left of a method where there is no WordNet: the cosine, for one that fuses targets with senses."""
-    return re.sub(r"sense-.*", "cosine", name) if "sense-" in name else None if senses_needed(name) else name
+    if "sense-" in name:
+        return re.sub(r"sense-.*", "cosine", name)
+    return None if k_of(name) else name
 
 
 def standard_methods(k: int) -> list[str]:
     """What every build stores, given `k` senses."""
-    by_k = [f"sense-mean-k{fewer}" for fewer in range(1, k + 1)]
-    senses = [*by_k, f"sense-concat-k{min(k, PAPER_K)}", f"std-sense-soft-pos-k{k}"] if k else []
-    return ["cosine", "std-cosine", *senses]
+    if not k:
+        return ["cosine", "std-cosine"]
+    means = [f"sense-mean-k{fewer}" for fewer in range(1, k + 1)]
+    softs = [f"std-sense-soft-pos-k{some}" for some in sorted({min(k, DEFAULT_K), k})]
+    return ["cosine", "std-cosine", *means, f"sense-concat-k{min(k, PAPER_K)}", *softs]

@@ -6,40 +6,51 @@ from functools import cached_property
 import numpy as np
 
 from ctxsim.query.errors import InputError
+from ctxsim.query.inventory import Glossary
+from ctxsim.query.records import Dataset
 from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
 from ctxsim.query.scoring.names import Method, bases
-from ctxsim.query.store.contents import Contents
+from ctxsim.query.scoring.sources import VectorSource
 
 SLOTS_PER_CHUNK = 1024
 
 
 class Scorer:
-    def __init__(self, contents: Contents, dataset: str, model: str) -> None:
-        self.model, self.vectors = model, contents.vectors(dataset, model)
-        self.senses = contents.manifest.senses(model, dataset)
+    """The two names are for messages."""
+
+    def __init__(
+        self, dataset: Dataset, glossary: Glossary | None, source: VectorSource, dataset_name: str, model_name: str
+    ) -> None:
+        self.dataset, self.glossary, self.source = dataset, glossary, source
+        self.dataset_name, self.model_name = dataset_name, model_name
+        self.k = glossary.k if glossary else 0
         self._mixed_parts: dict[tuple[int, Method], np.ndarray] = {}
 
     @cached_property
     def grid(self) -> SenseGrid | None:
-        return SenseGrid(self.vectors.dataset) if self.senses else None
+        return SenseGrid(self.glossary) if self.glossary else None
+
+    @cached_property
+    def _sides(self) -> np.ndarray:
+        return self.dataset.sides()
 
     def obstacle(self, layer: int, name: str) -> str | None:
         """Why a measure cannot be scored, if it cannot."""
-        method, stored, dataset = Method.named(name), self.vectors.model.layers, self.vectors.dataset.name
-        if method.candidates.k > self.senses:
+        method, stored = Method.named(name), self.source.layers
+        if method.candidates.k > self.k:
             return (
-                f"{name} needs {method.candidates.k} senses a word, and {dataset} has {self.senses} under "
-                f"{self.model}. Run `ctxsim index build --senses {method.candidates.k}`."
+                f"{name} needs {method.candidates.k} senses a word, and {self.dataset_name} has {self.k} under "
+                f"{self.model_name}. Run `ctxsim index build --senses {method.candidates.k}`."
             )
         if absent := [needed for needed in method.layers(layer) if needed not in stored]:
             return (
-                f"{name} at layer {layer} needs layer {absent[0]} of {self.model}, and the index has "
+                f"{name} at layer {layer} needs layer {absent[0]} of {self.model_name}, and the index has "
                 f"{', '.join(map(str, stored))}. Choose another layer, or build with more --layers."
             )
         return None
 
-    def chunk(self, layer: int, part: slice, standardised: bool) -> Chunk:
-        return Chunk(self.vectors, self.grid, layer, part, standardised)
+    def chunk(self, layer: int, slots: slice, standardised: bool) -> Chunk:
+        return Chunk(self.source, self.grid, layer, self._sides[slots], standardised)
 
     def score(self, layer: int, name: str) -> Scores:
         return next(self.score_together(layer, [name]))
@@ -62,11 +73,10 @@ class Scorer:
             yield Scores(np.mean([self._mixed_parts[lower, single] for lower in method.layers(layer)], axis=0))
 
     def _compute(self, layer: int, wanted: set[Method]) -> dict[Method, Scores]:
-        dataset = self.vectors.dataset
         parts: dict[Method, list[Scores]] = {method: [] for method in wanted}
-        for start in range(0, len(dataset.items) * dataset.slots_per_item, SLOTS_PER_CHUNK):
-            part = slice(2 * start, 2 * (start + SLOTS_PER_CHUNK))
-            chunks = {standardised: self.chunk(layer, part, standardised) for standardised in (False, True)}
+        for start in range(0, len(self._sides), SLOTS_PER_CHUNK):
+            slots = slice(start, start + SLOTS_PER_CHUNK)
+            chunks = {standardised: self.chunk(layer, slots, standardised) for standardised in (False, True)}
             for method in wanted:
                 parts[method].append(bases()[method.base].compute(chunks[method.standardised], method.candidates))
         return {method: _joined(scores) for method, scores in parts.items()}

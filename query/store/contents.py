@@ -1,23 +1,149 @@
-"""An index's data sets and vectors, as one manifest describes them."""
+"""An index's data sets, senses and vectors, as one manifest describes them."""
 
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from ctxsim.query.inventory import Glossary, Inventory
 from ctxsim.query.records import Dataset
-from ctxsim.query.store.datasets import load_dataset
+from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.store import record_files
+from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.store.vectors import Vectors
+from ctxsim.query.store.manifest import DatasetEntry, Manifest
+from ctxsim.query.store.manifest_file import write_manifest
+from ctxsim.query.store.migrations import format_1
+from ctxsim.query.store.origins import Reading
+from ctxsim.query.store.vectors import StoredVectors
 
 
+@dataclass(frozen=True)
 class Contents:
-    def __init__(self, layout: Layout, manifest: Manifest) -> None:
-        self.layout, self.manifest = layout, manifest
-        self._datasets: dict[tuple[str, str], Dataset] = {}
+    """The `with_` methods give changed contents in memory. Nothing reaches the disk until they are saved."""
+
+    layout: Layout
+    manifest: Manifest
+    # Both are keyed by digest, so all versions of the contents can share them.
+    _loaded: dict[object, Any] = field(default_factory=dict)
+    _unsaved: dict[Path, tuple[str, bytes]] = field(default_factory=dict)
 
     def dataset(self, name: str) -> Dataset:
-        entry = self.manifest.datasets[name]
-        if (name, entry.id) not in self._datasets:
-            self._datasets[name, entry.id] = load_dataset(self.layout, name, entry)
-        return self._datasets[name, entry.id]
+        folder = self.dataset_folder(name)
+        if folder not in self._loaded:
+            require_intact(folder)
+            if format_1.is_dataset(folder):
+                self._loaded[folder] = format_1.dataset(folder)
+            else:
+                self._loaded[folder] = record_files.decode_dataset((folder / record_files.DATASET_FILE).read_bytes())
+        return self._loaded[folder]
 
-    def vectors(self, dataset: str, model: str) -> Vectors:
+    def dataset_folder(self, name: str) -> Path:
+        return self.layout.datasets / self.manifest.datasets[name].records
+
+    def inventory(self, name: str) -> Inventory:
+        folder = self.inventory_folder(name)
+        if (name, folder) not in self._loaded:
+            require_intact(folder)
+            if format_1.is_dataset(folder):
+                inventory = format_1.inventory(folder)
+            else:
+                inventory = record_files.decode_inventory((folder / record_files.INVENTORY_FILE).read_bytes())
+            self._loaded[name, folder] = inventory
+        return self._loaded[name, folder]
+
+    def inventory_folder(self, name: str) -> Path:
+        parent = self.layout.datasets if format_1.is_inventory(name) else self.layout.inventories
+        return parent / self.manifest.inventories[name]
+
+    def glossary(self, dataset: str) -> Glossary | None:
         entry = self.manifest.datasets[dataset]
-        return Vectors(self.layout, self.manifest.models[model], self.dataset(dataset), entry.id)
+        if entry.inventory is None:
+            return None
+        key = entry.records, self.manifest.inventories[entry.inventory], entry.k
+        if key not in self._loaded:
+            self._loaded[key] = self.inventory(entry.inventory).glossary(self.dataset(dataset), entry.k)
+        return self._loaded[key]
+
+    def vectors(self, dataset: str, model: str) -> StoredVectors:
+        entry = self.manifest.models[model]
+        coverage = entry.datasets[dataset]
+        glossary = self.glossary(dataset) if coverage.has_glosses else None
+        return StoredVectors(self.layout, entry, self.dataset(dataset), glossary, coverage.sense_index)
+
+    def scorer(self, dataset: str, model: str) -> Scorer:
+        vectors = self.vectors(dataset, model)
+        return Scorer(vectors.dataset, vectors.glossary, vectors, dataset, model)
+
+    def with_manifest(self, manifest: Manifest) -> "Contents":
+        return dataclasses.replace(self, manifest=manifest)
+
+    def with_entry(self, name: str, entry: DatasetEntry) -> "Contents":
+        return self.with_manifest(replace(self.manifest, datasets=self.manifest.datasets | {name: entry}))
+
+    def with_inventory(self, name: str, inventory: Inventory) -> "Contents":
+        content = record_files.encode_inventory(inventory)
+        folder = self.layout.inventories / record_files.content_id(content)
+        self._loaded[name, folder], self._unsaved[folder] = inventory, (record_files.INVENTORY_FILE, content)
+        return self.with_manifest(replace(self.manifest, inventories=self.manifest.inventories | {name: folder.name}))
+
+    def with_dataset(
+        self, name: str, dataset: Dataset, source: str, reading: Reading, k: int = 0, inventory: str | None = None
+    ) -> "Contents":
+        """`inventory` must cover the data set's words to `k` senses."""
+        content = record_files.encode_dataset(dataset)
+        folder = self.layout.datasets / record_files.content_id(content)
+        self._loaded[folder], self._unsaved[folder] = dataset, (record_files.DATASET_FILE, content)
+        earlier = self.manifest.datasets.get(name)
+        if earlier and (earlier.records, earlier.k, earlier.inventory) == (folder.name, k, inventory):
+            return self.with_entry(name, replace(earlier, source=source, reading=reading))
+        entry = DatasetEntry(
+            id=digest(folder.name, k, inventory),
+            records=folder.name,
+            inputs_id=format_1.inputs_id(dataset),
+            lang=dataset.lang,
+            uses=len(dataset.uses),
+            items=len(dataset.items),
+            slots=dataset.slots_per_item,
+            rated=sum(any(slot.gold is not None for slot in item.slots) for item in dataset.items),
+            source=source,
+            reading=reading,
+            k=k,
+            inventory=inventory,
+            wordnet=self.inventory(inventory).source if inventory else None,
+        )
+        return self.with_entry(name, entry)
+
+    def has_records(self, name: str) -> bool:
+        """False where the data set's own folder, or that of its inventory, is lost."""
+        inventory = self.manifest.datasets[name].inventory
+        folders = [self.dataset_folder(name), *([self.inventory_folder(inventory)] if inventory else [])]
+        return all(folder in self._unsaved or folder.exists() for folder in folders)
+
+    def record_folders(self) -> list[Path]:
+        manifest = self.manifest
+        return [*map(self.dataset_folder, manifest.datasets), *map(self.inventory_folder, manifest.inventories)]
+
+    def derived_folders(self) -> set[Path]:
+        """Those of Layout.derived_folders that it refers to."""
+        folders = set(self.record_folders())
+        for model in self.manifest.models.values():
+            names = filter(None, (coverage.sense_index for coverage in model.datasets.values()))
+            folders.update(self.layout.sense_index(model, name) for name in names)
+        return folders
+
+    def save_records(self) -> None:
+        for folder in self.record_folders():
+            if folder in self._unsaved and not folder.exists():
+                name, content = self._unsaved[folder]
+                with sealed_folder(folder) as scratch:
+                    (scratch / name).write_bytes(content)
+            self._unsaved.pop(folder, None)
+
+    def save(self) -> None:
+        if not self.layout.holds_an_index():
+            write_manifest(self.layout, Manifest())  # First, so that a kill leaves a folder that is known to be ours.
+        self.save_records()
+        write_manifest(self.layout, self.manifest)

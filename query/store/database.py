@@ -9,7 +9,6 @@ import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from importlib.resources import files
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,14 +17,17 @@ import duckdb
 import numpy as np
 
 from ctxsim.query.errors import InputError, StorageError, first_line
-from ctxsim.query.store.files import atomic_file, digest
-from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest, check_format
+from ctxsim.query.store.files import atomic_file
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest_file import check_format, from_json
 
 Connection = duckdb.DuckDBPyConnection
 
 # Readable by DuckDB clients older than ours.
 STORAGE_VERSION = "v1.2.0"
 ROWS_PER_INSERT = 10_000
+# What ctxsim's own queries raise when a table is not as it left it.
+ALTERED_TABLE = duckdb.CatalogException, duckdb.BinderException
 
 
 class DatabaseBusy(StorageError):
@@ -36,49 +38,16 @@ class DamagedDatabase(StorageError):
     """results.duckdb is missing or unreadable. A build makes it again."""
 
 
-def _view_scripts() -> list[str]:
-    scripts = sorted(files("ctxsim.sql").iterdir(), key=lambda script: script.name)
-    return [s.read_text(encoding="utf-8") for s in scripts if s.name[0].isdigit() and s.name.endswith(".sql")]
-
-
-def install(connection: Connection) -> None:
-    """Create the tables if there are none, and bring the views and macros up to date."""
-    if not connection.sql("FROM duckdb_tables() WHERE table_name = 'ctxsim_meta'").fetchall():
-        connection.execute((files("ctxsim.sql") / "schema.sql").read_text(encoding="utf-8"))
-        connection.execute("INSERT INTO ctxsim_meta VALUES (?, '', ?)", [FORMAT_VERSION, Manifest().to_json()])
-    if not views_are_current(connection):
-        scripts = _view_scripts()
-        connection.execute("\n".join(["BEGIN;", *scripts, "COMMIT;"]))
-        connection.execute("UPDATE ctxsim_meta SET views = ?", [digest(scripts)])
-
-
-def views_are_current(connection: Connection) -> bool:
-    return connection.sql("SELECT views FROM ctxsim_meta").fetchall() == [(digest(_view_scripts()),)]
-
-
-def overlay_views(connection: Connection) -> None:
-    """Give a read-only database from another version this version's views and macros, for this connection alone."""
-    if not views_are_current(connection):
-        connection.execute("\n".join(_view_scripts()).replace("CREATE OR REPLACE ", "CREATE OR REPLACE TEMP "))
-
-
-def _connect() -> Connection:
+def connect_in_memory() -> Connection:
     spill = Path(tempfile.gettempdir()) / f"ctxsim-{uuid.uuid4().hex}"
     connection = duckdb.connect(config={"temp_directory": str(spill), "autoinstall_known_extensions": False})
     connection.execute("SET enable_progress_bar = false")
     return connection
 
 
-def scratch_database() -> Connection:
-    """An empty database in memory, with every view and macro."""
-    connection = _connect()
-    install(connection)
-    return connection
-
-
 def _attach(path: Path, options: str) -> Connection:
     # Attached to a new instance: duckdb.connect(path) would reuse one that still shows a replaced file.
-    connection = _connect()
+    connection = connect_in_memory()
     literal = str(path).replace("'", "''")
     try:
         connection.execute(f"ATTACH '{literal}' AS results (TYPE duckdb, {options}); USE results")
@@ -97,18 +66,22 @@ def open_results(path: Path) -> tuple[Connection, Manifest]:
     """A read-only connection, and the manifest that its tables reflect."""
     try:
         connection = _attach(path, "READ_ONLY")
-        [(version, manifest)] = connection.sql("SELECT format_version, manifest FROM ctxsim_meta").fetchall()
+        return connection, published_manifest(connection, path)
     except (duckdb.Error, ValueError) as error:
         if "Permission denied" in str(error):
             raise StorageError(f"Cannot read {path}: permission denied. Check its owner and mode.") from error
         cause = f"damaged ({first_line(error)})" if path.exists() else "missing"
         raise DamagedDatabase(f"{path} is {cause}. Run `ctxsim index build` to make it again.") from error
+
+
+def published_manifest(connection: Connection, path: Path) -> Manifest:
+    [(version, manifest)] = connection.sql("SELECT format_version, manifest FROM ctxsim_meta").fetchall()
     check_format(version, path)
-    return connection, Manifest.from_json(manifest, path)
+    return from_json(manifest, path)
 
 
 @contextmanager
-def changing(path: Path) -> Iterator[Connection]:
+def changing_a_copy(path: Path) -> Iterator[Connection]:
     """A writable copy of the database, users' tables and all, which replaces it if the block succeeds."""
     with ExitStack() as held:
         original = None
@@ -120,15 +93,30 @@ def changing(path: Path) -> Iterator[Connection]:
             # The read lock keeps writers out until the swap. Closing any handle on the file would release it.
             original = held.enter_context(path.open("rb"))
             held.enter_context(open_results(path)[0])
-        with atomic_file(path) as scratch:
+        with atomic_file(path) as scratch, _writable_by_duckdb(scratch) as draft:
             if original:
-                with scratch.open("wb") as copy:
+                with draft.open("wb") as copy:
                     shutil.copyfileobj(original, copy)
-                shutil.copymode(path, scratch)
-            with _attach(scratch, "READ_WRITE" if original else f"STORAGE_VERSION '{STORAGE_VERSION}'") as connection:
-                install(connection)
+                shutil.copymode(path, draft)
+            with _attach(draft, "READ_WRITE" if original else f"STORAGE_VERSION '{STORAGE_VERSION}'") as connection:
                 yield connection
                 connection.execute("CHECKPOINT")
+
+
+@contextmanager
+def _writable_by_duckdb(path: Path) -> Iterator[Path]:
+    """A place to make the file `path`. DuckDB takes a ? for the start of a URL's query, and loses its log there."""
+    if "?" not in str(path):
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, path.name)
+        shutil.move(Path(folder, path.name), path)
+
+
+def changing_in_place(path: Path) -> Connection:
+    """For a disk with no room for a copy. Readers are locked out meanwhile."""
+    return _attach(path, "READ_WRITE")
 
 
 def insert_rows(connection: Connection, table: str, rows: Iterable[Sequence[Any]]) -> None:

@@ -15,6 +15,9 @@ from ctxsim.query.errors import InputError, StorageError
 SCRATCH_PREFIX = ".partial-"
 SEAL = "seal.json"
 
+# The files whose checksum this process has confirmed, as they were then.
+_confirmed: set[tuple[object, ...]] = set()
+
 
 def digest(*parts: Any) -> str:
     """A short name for some content, safe as a file name."""
@@ -84,8 +87,21 @@ def sealed_folder(path: Path) -> Iterator[Path]:
         delete(scratch)
 
 
-def damage(folder: Path, thorough: bool) -> str | None:
-    """What is wrong with a sealed folder, if anything. Without `thorough` only sizes are compared."""
+def _has_checksum(path: Path, sha256: str, afresh: bool) -> bool:
+    status = path.stat()
+    state = path, sha256, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    if afresh or state not in _confirmed:
+        if checksum(path) != sha256:
+            return False
+        _confirmed.add(state)
+    return True
+
+
+def damage(folder: Path, thorough: bool, afresh: bool = False) -> str | None:
+    """What is wrong with a sealed folder, if anything.
+
+    Without `thorough` only sizes are compared. With it a file is hashed once in a process, unless `afresh`.
+    """
     try:
         seal = json.loads((folder / SEAL).read_text())
         if unsealed := {file.name for file in folder.glob("[!.]*")} - {SEAL, *seal}:
@@ -93,7 +109,7 @@ def damage(folder: Path, thorough: bool) -> str | None:
         for name, recorded in seal.items():
             if (folder / name).stat().st_size != recorded["bytes"]:
                 return f"{name} has the wrong size"
-            if thorough and checksum(folder / name) != recorded["sha256"]:
+            if thorough and not _has_checksum(folder / name, recorded["sha256"], afresh):
                 return f"{name} does not match its checksum"
     except FileNotFoundError as error:
         return f"{Path(error.filename).name} is missing"

@@ -1,7 +1,6 @@
 """Finding damage, and clearing it away."""
 
 import logging
-import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,18 +8,21 @@ from pathlib import Path
 import duckdb
 
 from ctxsim.query.errors import StorageError, first_line
+from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, open_results
 from ctxsim.query.store.files import damage, delete
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import DamagedManifest, Manifest
-from ctxsim.query.store.shards import ShardSet
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
+from ctxsim.query.store.upgrading import damaged_copy_of
 
 log = logging.getLogger(__name__)
 
 
 def damaged_folders(layout: Layout) -> dict[Path, str]:
-    return {folder: problem for folder in layout.sealed_folders() if (problem := damage(folder, thorough=True))}
+    found = {folder: damage(folder, thorough=True, afresh=True) for folder in layout.sealed_folders()}
+    return {folder: problem for folder, problem in found.items() if problem}
 
 
 def database_damage(layout: Layout) -> str | None:
@@ -37,41 +39,36 @@ def database_damage(layout: Layout) -> str | None:
     return None
 
 
-def missing_part(contents: Contents, name: str, model_name: str) -> str | None:
+def missing_part(contents: Contents, dataset: str, model: str) -> str | None:
     """The first thing that a model lacks for a data set."""
-    layout, entry, model = contents.layout, contents.manifest.datasets[name], contents.manifest.models[model_name]
-    folders = [layout.statistics(model, entry.lang)]
     try:
-        dataset = contents.dataset(name)
-        ShardSet(layout.occurrences(model)).locate(dataset.targets())
-        if dataset.lexicon and model.datasets[name].senses:
-            words, definitions = dataset.lexicon.gloss_targets(model.left_to_right)
-            ShardSet(layout.glosses(model)).locate(words + definitions)
-            folders.append(layout.sense_indexes(model, entry.id))
+        contents.vectors(dataset, model).require_complete()
     except StorageError as error:
         return str(error)
-    return next((f"{folder} is missing." for folder in folders if not folder.exists()), None)
+    return None
 
 
 def _missing_parts(contents: Contents) -> Iterator[str]:
-    for name, entry in contents.manifest.datasets.items():
-        if not contents.layout.dataset(entry.id).exists():
-            yield f"{contents.layout.dataset(entry.id)} is missing."
-        else:
-            yield from filter(None, (missing_part(contents, name, m) for m in contents.manifest.ready_models(name)))
+    if lost := [folder for folder in contents.record_folders() if not folder.exists()]:
+        yield from (f"{folder} is missing." for folder in dict.fromkeys(lost))
+        return
+    for name in contents.manifest.datasets:
+        yield from filter(None, (missing_part(contents, name, m) for m in contents.manifest.ready_models(name)))
 
 
 def problems(layout: Layout) -> list[str]:
     """Everything that is wrong with an index, one sentence each."""
     try:
-        manifest, found = layout.read_manifest(), []
+        manifest, found = read_manifest(layout), []
     except DamagedManifest as error:
         manifest, found = Manifest(), [str(error)]
     folders = [f"{folder} is damaged: {problem}." for folder, problem in damaged_folders(layout).items()]
     found += folders or _missing_parts(Contents(layout, manifest))
     if problem := database_damage(layout):
-        found.append(f"{layout.database.name}: {problem}")
-    return found
+        return [*found, f"{layout.database.name}: {problem}"]
+    with open_results(layout.database)[0] as connection:
+        altered = table_seal.altered_tables(connection) + table_seal.altered_views(connection)
+    return found + [f"{layout.database.name}: ctxsim's own {name} has been altered or dropped." for name in altered]
 
 
 def discard_damage(layout: Layout) -> None:
@@ -82,8 +79,7 @@ def discard_damage(layout: Layout) -> None:
     with suppress(DatabaseBusy):
         if layout.database.exists() and database_damage(layout):
             # It may hold tables of the user's own, so it is never deleted.
-            kept = layout.root / f"results.damaged-{uuid.uuid4().hex[:8]}.duckdb"
-            layout.database.rename(kept)
+            kept = layout.database.rename(damaged_copy_of(layout.database))
             with suppress(FileNotFoundError):
                 Path(f"{layout.database}.wal").rename(f"{kept}.wal")
             log.warning(

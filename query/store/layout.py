@@ -4,9 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctxsim.query.errors import StorageError
-from ctxsim.query.store.files import atomic_file, sealed_children
-from ctxsim.query.store.manifest import Manifest, ModelEntry
+from ctxsim.query.store.files import SCRATCH_PREFIX, sealed_children
+from ctxsim.query.store.manifest import ModelEntry
 
 DEFAULT_INDEX = "ctxsim-index"
 
@@ -31,38 +30,46 @@ class Layout:
     def lock(self) -> Path:
         return self.root / ".ctxsim-lock"
 
-    def dataset(self, dataset_id: str) -> Path:
-        return self.root / "datasets" / dataset_id
+    @property
+    def datasets(self) -> Path:
+        return self.root / "datasets"
 
-    def model_folder(self, model_id: str) -> Path:
+    @property
+    def inventories(self) -> Path:
+        return self.root / "inventories"
+
+    def model(self, model_id: str) -> Path:
         return self.root / "models" / model_id
 
-    def model(self, model: ModelEntry) -> Path:
-        return self.model_folder(model.id)
+    def use_shards(self, model_id: str) -> Path:
+        return self.model(model_id) / "occurrences"
 
-    def occurrences(self, model: ModelEntry) -> Path:
-        return self.model(model) / "occurrences"
+    def gloss_shards(self, model_id: str) -> Path:
+        return self.model(model_id) / "glosses"
 
-    def glosses(self, model: ModelEntry) -> Path:
-        return self.model(model) / "glosses"
+    def sense_index(self, model: ModelEntry, name: str) -> Path:
+        return self.model(model.id) / "senses" / name
 
-    def sense_indexes(self, model: ModelEntry, dataset_id: str) -> Path:
-        return self.model(model) / "senses" / dataset_id
+    def statistics(self, model: ModelEntry, name: str) -> Path:
+        return self.model(model.id) / "statistics" / name
 
-    def statistics(self, model: ModelEntry, lang: str) -> Path:
-        return self.model(model) / "statistics" / lang
+    def holds_an_index(self) -> bool:
+        return self.manifest.is_file() or self.database.is_file()
 
     def sealed_folders(self) -> list[Path]:
-        parents = [self.root / "datasets", *sorted(self.root.glob("models/[!.]*/[!.]*"))]
+        parents = [self.datasets, self.inventories, *sorted(self.root.glob("models/[!.]*/[!.]*"))]
         return [folder for parent in parents for folder in sealed_children(parent)]
 
-    def read_manifest(self) -> Manifest:
-        if not self.manifest.is_file() and not self.database.is_file():
-            raise StorageError(f"There is no index at {self.root}. Run `ctxsim index build`, or name one with --index.")
-        return Manifest.from_json(self.manifest.read_bytes() if self.manifest.is_file() else b"", self.manifest)
+    def derived_folders(self) -> list[Path]:
+        """Those that are made again without a model, and are deleted once nothing refers to them."""
+        parents = [self.datasets, self.inventories, *self.root.glob("models/[!.]*/senses")]
+        return [folder for parent in parents for folder in sealed_children(parent)]
 
-    def write_manifest(self, manifest: Manifest) -> None:
-        text = manifest.to_json()
-        if not self.manifest.is_file() or self.manifest.read_bytes() != text.encode():
-            with atomic_file(self.manifest) as scratch:
-                scratch.write_bytes(text.encode())
+    def removable_folders(self) -> list[Path]:
+        """All that a removal may delete: the sealed folders, and then models' whole ones."""
+        return self.sealed_folders() + sealed_children(self.root / "models")
+
+    def leftovers(self) -> list[Path]:
+        """The scratch files of writers that were killed."""
+        places = ("", "datasets/", "inventories/", "models/", "models/*/*/")
+        return [path for place in places for path in self.root.glob(f"{place}{SCRATCH_PREFIX}*")]

@@ -1,53 +1,55 @@
-"""What an index holds, and where it came from."""
+"""What an index holds, and where it came from. A manifest is a value: a change makes a new one."""
 
-import json
 import logging
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any
 
-from ctxsim.query.errors import InputError, StorageError, unknown
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.store.files import digest
+from ctxsim.query.store.origins import FileStamp, Reading
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Raise this when a method's numbers change, so that the next build scores everything again.
 SCORING_VERSION = 1
 
 
-class DamagedManifest(StorageError):
-    """The manifest cannot be trusted. A build restores it from the copy in results.duckdb."""
+class DatasetEntry(Struct, frozen=True):
+    """`id` changes when anything in the data set does, and `records` names the folder of its uses and items.
 
+    It has the first `k` senses of each word, from `inventory`. `source` is its file as the user named it.
+    """
 
-@dataclass
-class DatasetEntry:
     id: str
+    records: str
     inputs_id: str
     lang: str
+    uses: int | None  # Format 1 does not count them.
     items: int
     slots: int
     rated: int
     source: str
-    gold_source: str | None
-    senses: int
-    wordnet: str | None
+    reading: Reading
+    k: int = 0
+    inventory: str | None = None
+    wordnet: str | None = None
 
 
-@dataclass
-class Encoding:
+class Coverage(Struct, frozen=True):
     """A data set under a model. It is ready once `dataset_id` is that of the data set as it stands."""
 
     dataset_id: str | None = None
-    senses: bool = False
+    has_glosses: bool = False
+    sense_index: str | None = None
     gloss_template: str | None = None
     cut_texts: int = 0
     unknown_targets: int = 0
 
 
-@dataclass
-class ModelEntry:
-    """`earlier_ids` names the folders of its vectors in other revisions, precisions or layers."""
+class ModelEntry(Struct, frozen=True):
+    """`statistics` names, for each language, the artefact that standardises its vectors."""
 
     revision: str
     precision: str
@@ -57,33 +59,58 @@ class ModelEntry:
     left_to_right: bool
     device: str
     libraries: dict[str, str]
-    datasets: dict[str, Encoding] = field(default_factory=dict)
-    earlier_ids: list[str] = field(default_factory=list)
+    datasets: dict[str, Coverage] = {}
+    statistics: dict[str, str] = {}
 
     @property
     def id(self) -> str:
         return digest(self.revision, self.precision, self.layers)
 
+    def with_coverage(self, coverage: dict[str, Coverage]) -> "ModelEntry":
+        return replace(self, datasets=self.datasets | coverage)
 
-@dataclass
-class SystemEntry:
+
+class SystemEntry(Struct, frozen=True):
     """A system to keep scored: its recipe as TOML (None for a built-in one), and the user's options."""
 
     recipe: str | None = None
-    dev: list[str] = field(default_factory=list)
+    dev: list[str] = []
     allow_missing: bool = False
+    file: FileStamp | None = None
 
 
-@dataclass
-class Manifest:
-    datasets: dict[str, DatasetEntry] = field(default_factory=dict)
-    models: dict[str, ModelEntry] = field(default_factory=dict)
-    methods: list[str] = field(default_factory=list)
-    systems: dict[str, SystemEntry] = field(default_factory=dict)
+class Manifest(Struct, frozen=True):
+    """`inventories` gives each one's folder.
+
+    `vector_folders` lists, by model, every folder that a build has begun, so that removal finds those of other
+    precisions and of failed builds too. `discarded` lists the paths that a removal has yet to delete.
+    """
+
+    datasets: dict[str, DatasetEntry] = {}
+    inventories: dict[str, str] = {}
+    models: dict[str, ModelEntry] = {}
+    methods: list[str] = []
+    systems: dict[str, SystemEntry] = {}
+    vector_folders: dict[str, list[str]] = {}
+    discarded: list[str] = []
 
     def dataset(self, name: str | None) -> str:
         """A data set's name, checked. None stands for the only one."""
         return _one_of("data set", name, list(self.datasets), "--dataset")
+
+    def paired_dataset(self, name: str | None) -> str:
+        """As dataset(), for a question about pairs."""
+        if name is None and len(paired := self.paired_datasets()) == 1:
+            return paired[0]
+        if not self.datasets[name := self.dataset(name)].items:
+            raise InputError(
+                f"{name} holds single uses, and has no pairs to score. See the view `uses`, "
+                "or build a table with the columns context1 and context2."
+            )
+        return name
+
+    def paired_datasets(self) -> list[str]:
+        return [name for name, entry in self.datasets.items() if entry.items]
 
     def model(self, name: str | None, dataset: str) -> str:
         """The name of a model that is ready for the data set. None stands for the only one."""
@@ -100,53 +127,45 @@ class Manifest:
 
     def ready_models(self, dataset: str) -> list[str]:
         current = self.datasets[dataset].id
-        return [n for n, model in self.models.items() if model.datasets.get(dataset, Encoding()).dataset_id == current]
+        return [n for n, model in self.models.items() if model.datasets.get(dataset, Coverage()).dataset_id == current]
 
-    def senses(self, model: str, dataset: str) -> int:
-        """The largest K that can be scored."""
-        return self.datasets[dataset].senses if self.models[model].datasets[dataset].senses else 0
+    def largest_k(self, model: str, dataset: str) -> int:
+        """How many senses of each word can be scored."""
+        return self.datasets[dataset].k if self.models[model].datasets[dataset].has_glosses else 0
 
     def made_from(self, dataset: str, model: str) -> str:
         """Changes whenever the model's scores on the data set would."""
         return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id)
 
-    def recipes(self) -> dict[str, str]:
-        return {name: entry.recipe for name, entry in self.systems.items() if entry.recipe}
+    def edited_files(self, dataset: str) -> list[str]:
+        """Those that differ from what was read. A file that has since become another data set is that one's."""
+        edited = [stamp.path for stamp in self.datasets[dataset].reading.files if stamp.is_edited()]
+        others = (stamp for entry in self.datasets.values() for stamp in entry.reading.files if stamp.path in edited)
+        reused = {stamp.path for stamp in others if stamp.is_current()}
+        return [path for path in edited if path not in reused]
 
-    def to_json(self) -> str:
-        content = asdict(self)
-        header = {"application": "ctxsim", "format_version": FORMAT_VERSION, "checksum": digest(content)}
-        return json.dumps(header | content, indent=1)
+    def with_model(self, name: str, model: ModelEntry) -> "Manifest":
+        return replace(self, models=self.models | {name: model})
 
-    @classmethod
-    def from_json(cls, text: str | bytes, origin: Path) -> "Manifest":
-        try:
-            content: dict[str, Any] = json.loads(text)
-            if content.pop("application") != "ctxsim":
-                raise ValueError
-            check_format(content.pop("format_version"), origin)
-            if content.pop("checksum") != digest(content):
-                raise ValueError
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise DamagedManifest(
-                f"{origin} is damaged, or not ctxsim's. Run `ctxsim index build` to mend it."
-            ) from error
-        return cls(
-            {name: DatasetEntry(**entry) for name, entry in content["datasets"].items()},
-            {
-                name: ModelEntry(**entry | {"datasets": {n: Encoding(**e) for n, e in entry["datasets"].items()}})
-                for name, entry in content["models"].items()
-            },
-            content["methods"],
-            {name: SystemEntry(**entry) for name, entry in content["systems"].items()},
+    def with_vector_folder(self, name: str, model: ModelEntry) -> "Manifest":
+        folders = sorted({*self.vector_folders.get(name, ()), model.id})
+        return replace(self, vector_folders=self.vector_folders | {name: folders})
+
+    def without_dataset(self, name: str) -> "Manifest":
+        return replace(
+            self,
+            datasets=without(self.datasets, name),
+            models={key: replace(one, datasets=without(one.datasets, name)) for key, one in self.models.items()},
+            systems={key: replace(one, dev=[d for d in one.dev if d != name]) for key, one in self.systems.items()},
         )
 
+    def without_spare_inventories(self) -> "Manifest":
+        used = {entry.inventory for entry in self.datasets.values()}
+        return replace(self, inventories={name: folder for name, folder in self.inventories.items() if name in used})
 
-def check_format(version: int, origin: Path) -> None:
-    if version > FORMAT_VERSION:
-        raise StorageError(
-            f"{origin} is in index format {version}, newer than this ctxsim's format {FORMAT_VERSION}. Upgrade ctxsim."
-        )
+
+def without(entries: dict, name: str) -> dict:
+    return {key: entry for key, entry in entries.items() if key != name}
 
 
 def _one_of(kind: str, name: str | None, known: list[str], flag: str, fix: str = "") -> str:

@@ -1,13 +1,14 @@
-"""Reading an index. It takes no lock, so it works during a build and on a read-only copy."""
+"""Reading an index. It takes no lock and writes nothing, so it works during a build and on a read-only copy."""
 
 import logging
-from contextlib import suppress
 
-from ctxsim.query.errors import StorageError
+from ctxsim.query.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, open_results, overlay_views
+from ctxsim.query.store.database import ALTERED_TABLE, Connection, open_results
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import DamagedManifest
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
+from ctxsim.query.store.schema import overlay_views
 
 log = logging.getLogger(__name__)
 
@@ -16,31 +17,43 @@ class Snapshot:
     """The database as last published, and the vectors behind it."""
 
     def __init__(self, layout: Layout) -> None:
-        latest = None
-        with suppress(DamagedManifest):
-            latest = layout.read_manifest()
+        try:
+            intended: Manifest | None = read_manifest(layout)
+        except DamagedManifest:
+            intended = None
         self.connection: Connection
         self.connection, self.manifest = open_results(layout.database)
         self.contents = Contents(layout, self.manifest)
-        overlay_views(self.connection)
-        if latest is None:
+        try:
+            overlay_views(self.connection)
+        except ALTERED_TABLE as error:
+            raise self._altered(error) from error
+        if intended is None:
             log.warning("%s is damaged. Run `ctxsim index build` to mend it.", layout.manifest)
-        current = (latest or self.manifest).datasets
-        # A build that ends between the two reads leaves `latest` the older one, and deletes that version's folder.
-        self._stale = [
-            name
-            for name, entry in self.manifest.datasets.items()
-            if name in current and current[name].id != entry.id and layout.dataset(current[name].id).exists()
-        ]
+        self._warn_if_behind(intended or self.manifest)
 
-    def require_current(self, datasets: list[str] | None = None) -> None:
-        if stale := [name for name in self._stale if datasets is None or name in datasets]:
-            raise StorageError(
-                f"{stale[0]} has changed, and its build has not finished. Wait for it, or run `ctxsim index build`."
-            )
+    def _warn_if_behind(self, intended: Manifest) -> None:
+        for name, entry in self.manifest.datasets.items():
+            if intended.datasets.get(name, entry).id != entry.id:
+                log.warning("%s has changed, and its build has not finished. These are its earlier results.", name)
+            elif edited := self.manifest.edited_files(name):
+                log.warning("%s has been edited since %s was read. Give it to `ctxsim index build`.", edited[0], name)
+        for name, system in self.manifest.systems.items():
+            if system.file and system.file.is_edited():
+                log.warning("%s has been edited since %s was scored. Run `ctxsim score`.", system.file.path, name)
+
+    def _altered(self, error: BaseException) -> StorageError:
+        return StorageError(
+            f"{self.contents.layout.database} has been altered ({first_line(error)}). "
+            "Run `ctxsim index build` to mend it."
+        )
 
     def __enter__(self) -> "Snapshot":
         return self
 
-    def __exit__(self, *raised: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.connection.close()
+        if isinstance(error, ALTERED_TABLE):
+            raise self._altered(error) from error
+        if is_interrupt(error):
+            raise KeyboardInterrupt from None

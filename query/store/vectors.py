@@ -1,90 +1,116 @@
-"""One data set's vectors under one model."""
+"""One data set's vectors under one model, and the artefacts that are fitted to a model's vectors."""
 
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from ctxsim.query.errors import InputError
+from ctxsim.query.inventory import Glossary
 from ctxsim.query.records import Dataset
-from ctxsim.query.store.files import require_intact, sealed_folder
+from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import ModelEntry
-from ctxsim.query.store.sense_index import SenseIndex
 from ctxsim.query.store.shards import ShardSet, load_array
 
-# A dimension that barely varies would otherwise be blown up to noise.
-LEAST_DEVIATION_SHARE = 0.05
 ROWS_PER_READ = 8192
 
 
-def save_statistics(layout: Layout, model: ModelEntry, lang: str, reference: np.ndarray) -> None:
-    """Store the mean and deviation of each dimension of `reference`, which is (layers, rows, width)."""
-    reference = reference.astype(np.float32)
-    deviations = reference.std(axis=1)
-    floor = LEAST_DEVIATION_SHARE * np.median(deviations, axis=1, keepdims=True) + 1e-12
-    with sealed_folder(layout.statistics(model, lang)) as scratch:
-        np.save(scratch / "statistics.npy", np.stack([reference.mean(axis=1), np.maximum(deviations, floor)]))
+def save_statistics(folder: Path, statistics: np.ndarray) -> None:
+    with sealed_folder(folder) as scratch:
+        np.save(scratch / "statistics.npy", statistics)
 
 
-class Vectors:
-    """Rows follow Dataset.occurrences() and Lexicon.rows()."""
+def sense_index_name(glossary: Glossary) -> str:
+    """A digest of the gloss contexts in it, so data sets with the same words share one."""
+    return digest(glossary.copula, [(word.lemma, sense.definition) for word, sense in glossary.rows()])
 
-    def __init__(self, layout: Layout, model: ModelEntry, dataset: Dataset, dataset_id: str) -> None:
-        self.layout, self.model, self.dataset = layout, model, dataset
-        self._sense_folder = layout.sense_indexes(model, dataset_id)
-        self._sense_folder_checked = False
+
+class StoredVectors:
+    """The VectorSource of an index."""
+
+    def __init__(
+        self, layout: Layout, model: ModelEntry, dataset: Dataset, glossary: Glossary | None, sense_index: str | None
+    ) -> None:
+        self.layout, self.model, self.dataset, self.glossary = layout, model, dataset, glossary
+        self.layers = model.layers
+        self._sense_index = sense_index
 
     @cached_property
-    def _occurrences(self) -> tuple[ShardSet, np.ndarray]:
-        shards = ShardSet(self.layout.occurrences(self.model))
+    def _uses(self) -> tuple[ShardSet, np.ndarray]:
+        shards = ShardSet(self.layout.use_shards(self.model.id))
         return shards, shards.locate(self.dataset.targets())
 
     @cached_property
     def _glosses(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
-        assert self.dataset.lexicon
-        shards = ShardSet(self.layout.glosses(self.model))
-        words, definitions = self.dataset.lexicon.gloss_targets(self.model.left_to_right)
+        assert self.glossary
+        shards = ShardSet(self.layout.gloss_shards(self.model.id))
+        words, definitions = self.glossary.gloss_targets(self.model.left_to_right)
         return shards, shards.locate(words), shards.locate(definitions)
+
+    @property
+    def _statistics_folder(self) -> Path:
+        return self.layout.statistics(self.model, self.model.statistics[self.dataset.lang])
+
+    @property
+    def _sense_folder(self) -> Path:
+        assert self._sense_index
+        return self.layout.sense_index(self.model, self._sense_index)
 
     @cached_property
     def _statistics(self) -> np.ndarray:
-        folder = self.layout.statistics(self.model, self.dataset.lang)
-        require_intact(folder)
-        return np.array(load_array(folder / "statistics.npy"))
+        require_intact(self._statistics_folder)
+        return np.array(load_array(self._statistics_folder / "statistics.npy"))
 
     def _position(self, layer: int) -> int:
-        if layer not in self.model.layers:
-            stored = ", ".join(map(str, self.model.layers))
+        if layer not in self.layers:
+            stored = ", ".join(map(str, self.layers))
             raise InputError(f"Layer {layer} of this model is not in the index, which has {stored}. Choose among them.")
-        return self.model.layers.index(layer)
+        return self.layers.index(layer)
 
-    def occurrences(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
-        shards, positions = self._occurrences
+    def uses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
+        shards, positions = self._uses
         return shards.read(positions[rows], self._position(layer), self.model.width)
 
     def glosses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
-        """The word's vector in each gloss context."""
         shards, positions, _ = self._glosses
         return shards.read(positions[rows], self._position(layer), self.model.width)
 
     def definitions(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
-        """The mean vector of the definition in each gloss context."""
         shards, _, positions = self._glosses
         return shards.read(positions[rows], self._position(layer), self.model.width)
 
-    def standardise(self, layer: int, vectors: np.ndarray) -> np.ndarray:
-        means, deviations = self._statistics[:, self._position(layer)]
-        return (vectors - means) / deviations
+    def statistics(self, layer: int) -> np.ndarray:
+        return self._statistics[:, self._position(layer)]
 
     def sense_index(self, layer: int) -> SenseIndex:
-        self._position(layer)
-        if not self._sense_folder_checked:
-            require_intact(self._sense_folder)
-            self._sense_folder_checked = True
-        return SenseIndex.open(self._sense_folder, layer)
+        import faiss
 
-    def ensure_sense_indexes(self) -> None:
-        if not self._sense_folder.exists():
-            with sealed_folder(self._sense_folder) as scratch:
-                for layer in self.model.layers:
-                    SenseIndex.of(self.glosses(layer, slice(None))).save(scratch, layer)
+        self._position(layer)
+        require_intact(self._sense_folder)
+        return SenseIndex(faiss.read_index(str(self._sense_folder / f"layer-{layer}.faiss"), faiss.IO_FLAG_MMAP_IFC))
+
+    def ensure_sense_index(self) -> None:
+        if self._sense_folder.exists():
+            return
+        import faiss
+
+        with sealed_folder(self._sense_folder) as scratch:
+            for layer in self.layers:
+                index = SenseIndex.of(self.glosses(layer, slice(None))).index
+                # Through Python, so that a full disk raises an OSError.
+                (scratch / f"layer-{layer}.faiss").write_bytes(faiss.serialize_index(index).data)
+
+    def use_flags(self) -> np.ndarray:
+        """For each use, whether its text was `cut` and whether its tokens are all `unknown`."""
+        shards, positions = self._uses
+        return shards.rows[positions]
+
+    def require_complete(self) -> None:
+        """Raises a StorageError that names the first thing missing."""
+        self.use_flags()
+        require_intact(self._statistics_folder, thorough=False)
+        if self.glossary:
+            self.glosses(self.layers[0], slice(0))
+            require_intact(self._sense_folder, thorough=False)

@@ -7,39 +7,53 @@ from contextlib import contextmanager, suppress
 
 import duckdb
 from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
-from ctxsim.query.errors import StorageError, first_line
+from ctxsim.query.errors import StorageError, first_line, is_interrupt
+from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, open_results
-from ctxsim.query.store.files import SCRATCH_PREFIX, delete, sealed_children
+from ctxsim.query.store.files import SCRATCH_PREFIX, SEAL, delete
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import DamagedManifest, Manifest
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
+from ctxsim.query.store.migrations.to_format_2 import upgrade_contents
 
 log = logging.getLogger(__name__)
 
+REFUSED_WRITE = OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException
+
 
 @contextmanager
-def writing(layout: Layout, create: bool = False) -> Iterator[Manifest]:
-    """Hold the index's lock, and yield its manifest. With `create`, start an index or restore its manifest."""
+def writing(layout: Layout, create: bool = False) -> Iterator[Contents]:
+    """Hold the index's lock, and yield its contents in today's format. Nothing is written until they are saved.
+
+    With `create`, start an index or restore its manifest.
+    """
     try:
         if create:
             _refuse_foreign_folder(layout)
             layout.root.mkdir(parents=True, exist_ok=True)
         else:
-            layout.read_manifest()
+            read_manifest(layout)
         with _locked(layout):
-            for pattern in ("", "datasets/", "models/", "models/*/*/"):
-                for leftover in list(layout.root.glob(f"{pattern}{SCRATCH_PREFIX}*")):
-                    delete(leftover)
-            manifest = _manifest_to_build_on(layout) if create else layout.read_manifest()
-            layout.write_manifest(manifest)
-            yield manifest
-    except (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            for leftover in layout.leftovers():
+                delete(leftover)
+            contents = Contents(layout, _manifest_to_build_on(layout) if create else read_manifest(layout))
+            yield upgrade_contents(delete_discarded(contents))
+    except REFUSED_WRITE as error:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else first_line(error)
-        denied = isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS, errno.EPERM)
-        fix = "Copy it to a folder that you can write to" if denied else "Check the disk's free space"
+        fix = "Copy it to a folder that you can write to" if is_denied(error) else "Check the disk's free space"
         raise StorageError(
             f"Cannot write to {layout.root}: {cause}. {fix}, and run the command again; finished work is kept."
         ) from error
+    except RuntimeError as error:
+        if is_interrupt(error):
+            raise KeyboardInterrupt from None
+        raise
+
+
+def is_denied(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS, errno.EPERM)
 
 
 @contextmanager
@@ -65,7 +79,7 @@ def _refuse_foreign_folder(layout: Layout) -> None:
             return
         if layout.manifest.is_file():
             with suppress(DamagedManifest):
-                layout.read_manifest()
+                read_manifest(layout)
                 return
         with suppress(DamagedDatabase):
             open_results(layout.database)[0].close()
@@ -74,10 +88,10 @@ def _refuse_foreign_folder(layout: Layout) -> None:
 
 
 def _manifest_to_build_on(layout: Layout) -> Manifest:
-    if not layout.manifest.exists() and not layout.database.exists():
+    if not layout.holds_an_index():
         return Manifest()
     try:
-        return layout.read_manifest()
+        return read_manifest(layout)
     except DamagedManifest:
         connection, manifest = open_results(layout.database)
         connection.close()
@@ -85,10 +99,21 @@ def _manifest_to_build_on(layout: Layout) -> Manifest:
         return manifest
 
 
-def delete_superseded(layout: Layout, manifest: Manifest) -> None:
-    """Delete the stored forms and sense indexes of data sets that have changed or gone. Vectors stay."""
-    current = {entry.id for entry in manifest.datasets.values()}
-    for parent in (layout.root / "datasets", *layout.root.glob("models/*/senses")):
-        for folder in sealed_children(parent):
-            if folder.name not in current and (folder / "seal.json").exists():
-                delete(folder)
+def delete_discarded(contents: Contents) -> Contents:
+    """Finish a removal."""
+    if not contents.manifest.discarded:
+        return contents
+    for path in contents.layout.removable_folders():
+        if path.relative_to(contents.layout.root).as_posix() in contents.manifest.discarded:
+            delete(path)
+    contents = contents.with_manifest(replace(contents.manifest, discarded=[]))
+    contents.save()
+    return contents
+
+
+def delete_superseded(contents: Contents) -> None:
+    """Delete the records and sense indexes that nothing refers to any more. Vectors stay."""
+    current = contents.derived_folders()
+    for folder in contents.layout.derived_folders():
+        if folder not in current and (folder / SEAL).exists():
+            delete(folder)

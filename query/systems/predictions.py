@@ -1,16 +1,18 @@
-"""Running a planned system."""
+"""Making a run's predictions."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec.structs import replace
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, run_query
-from ctxsim.query.systems.plans import CROSS_VALIDATED, FOLDS, NO_GOLD, Plan
+from ctxsim.query.systems.protocols import CROSS_VALIDATED, FOLDS, NO_GOLD
 from ctxsim.query.systems.recipes import Learned, Mix, Term, Vote
 from ctxsim.query.systems.ridge import fit_ridge
+from ctxsim.query.systems.runs import Run
 
 
 @dataclass(frozen=True)
@@ -30,22 +32,22 @@ def changes_of(sims: np.ndarray) -> np.ndarray | None:
     return sims[:, 1] - sims[:, 0] if sims.shape[1] == 2 else None
 
 
-def predict(connection: Connection, contents: Contents, plan: Plan) -> Prediction:
+def predict(connection: Connection, contents: Contents, run: Run) -> Prediction:
     """The stored predictions where they are current, else new ones. Nothing is written."""
-    recipe, names = plan.recipe, [plan.dataset, plan.system]
+    recipe, names = run.recipe, [run.dataset, run.system]
     if connection.execute(
-        "FROM system_runs WHERE dataset = ? AND system = ? AND made_from = ?", [*names, plan.made_from]
+        "FROM system_runs WHERE dataset = ? AND system = ? AND made_from = ?", [*names, run.made_from]
     ).fetchall():
-        sims, changes = _fetch(connection, contents, plan, "system_of(?, ?)", names)
+        sims, changes = _fetch(connection, contents, run, "system_of(?, ?)", names)
     elif isinstance(recipe, Vote):
-        sims, changes = _vote(connection, contents, plan, recipe)
+        sims, changes = _vote(connection, contents, run, recipe)
     else:
-        features = term_scores(connection, contents, plan.dataset, recipe.terms)
+        features = term_scores(connection, contents, run.dataset, recipe.terms)
         sims = (
-            _mix(recipe, features) if isinstance(recipe, Mix) else _learn(connection, contents, plan, recipe, features)
+            _mix(recipe, features) if isinstance(recipe, Mix) else _learn(connection, contents, run, recipe, features)
         )
         changes = changes_of(sims)
-    return Prediction(plan.dataset, sims, changes, plan.protocol, plan.dev_overlap, plan.missing_models, plan.note)
+    return Prediction(run.dataset, sims, changes, run.protocol, run.dev_overlap, run.missing_models, run.note)
 
 
 def term_scores(connection: Connection, contents: Contents, dataset: str, terms: list[Term]) -> np.ndarray:
@@ -56,8 +58,9 @@ def term_scores(connection: Connection, contents: Contents, dataset: str, terms:
         stored = "SELECT sim FROM measure_of(?, ?, ?, of_method := ?) ORDER BY item, slot"
         sims = connection.execute(stored, [dataset, term.model, term.layer, term.method]).fetchnumpy()["sim"]
         if not len(sims):
-            scorer = scorers.setdefault(term.model, Scorer(contents, dataset, term.model))
-            sims = scorer.score(term.layer, term.method).sims
+            if term.model not in scorers:
+                scorers[term.model] = contents.scorer(dataset, term.model)
+            sims = scorers[term.model].score(term.layer, term.method).sims
         columns.append(np.asarray(sims))
     return np.stack(columns, axis=1).reshape(contents.manifest.datasets[dataset].items, -1, len(terms))
 
@@ -76,34 +79,36 @@ def fit_on(connection: Connection, contents: Contents, recipe: Learned, dataset:
     return _fitted(recipe, term_scores(connection, contents, dataset, recipe.terms), contents.dataset(dataset).gold())
 
 
-def _learn(connection: Connection, contents: Contents, plan: Plan, recipe: Learned, features: np.ndarray) -> np.ndarray:
-    assert plan.dev
-    if plan.protocol != CROSS_VALIDATED:
-        return _mix(fit_on(connection, contents, recipe, plan.dev), features)
+def _learn(connection: Connection, contents: Contents, run: Run, recipe: Learned, features: np.ndarray) -> np.ndarray:
+    assert run.dev
+    if run.protocol != CROSS_VALIDATED:
+        return _mix(fit_on(connection, contents, recipe, run.dev), features)
     query = "SELECT fold FROM item_folds(?, k := ?) ORDER BY item"
-    folds = np.asarray(connection.execute(query, [plan.dataset, FOLDS]).fetchnumpy()["fold"])
-    gold = contents.dataset(plan.dataset).gold()
+    folds = np.asarray(connection.execute(query, [run.dataset, FOLDS]).fetchnumpy()["fold"])
+    gold = contents.dataset(run.dataset).gold()
     sims = np.empty_like(gold)
     for held_out in (folds == fold for fold in np.unique(folds)):
         sims[held_out] = _mix(_fitted(recipe, features[~held_out], gold[~held_out]), features[held_out])
     return sims
 
 
-def _vote(connection: Connection, contents: Contents, plan: Plan, recipe: Vote) -> tuple[np.ndarray, np.ndarray | None]:
-    if plan.protocol == CROSS_VALIDATED:
-        call, sources = f"cv_vote(?, k := {FOLDS}", [plan.dataset]
+def _vote(connection: Connection, contents: Contents, run: Run, recipe: Vote) -> tuple[np.ndarray, np.ndarray | None]:
+    if run.protocol == CROSS_VALIDATED:
+        call, sources = f"cv_vote(?, k := {FOLDS}", [run.dataset]
+    elif run.dev:
+        call, sources = "vote(?, ?", [run.dev, run.dataset]
     else:
-        call, sources = ("vote(?, ?", [plan.dev, plan.dataset]) if plan.dev else ("depth_vote(?", [plan.dataset])
+        call, sources = "depth_vote(?", [run.dataset]
     options = [recipe.r, recipe.transform, recipe.models, recipe.methods]
     return _fetch(
-        connection, contents, plan, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options]
+        connection, contents, run, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options]
     )
 
 
 def _fetch(
-    connection: Connection, contents: Contents, plan: Plan, source: str, parameters: list
+    connection: Connection, contents: Contents, run: Run, source: str, parameters: list
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    entry = contents.manifest.datasets[plan.dataset]
+    entry = contents.manifest.datasets[run.dataset]
     rows = run_query(connection, f"SELECT sim, change FROM {source} ORDER BY item, slot", parameters).fetchall()
     values = np.array(rows, float).reshape(-1, 2)
     if len(rows) == entry.items * entry.slots:
@@ -111,5 +116,5 @@ def _fetch(
         if np.isfinite(sims).all() and (changes is None or np.isfinite(changes).all()):
             return sims, changes
     raise InputError(
-        f"The gold of {plan.dev} is too uniform or sparse to rank measures by. Name another set with --dev."
+        f"The gold of {run.dev} is too uniform or sparse to rank measures by. Name another set with --dev."
     )

@@ -1,67 +1,85 @@
 """Reading and checking a system's TOML."""
 
-import math
+import re
+import sys
 import tomllib
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import dataclass
 from importlib.resources import files
-from pathlib import Path, PurePath
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
 
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.scoring.names import senses_needed
-from ctxsim.query.store.manifest import SystemEntry
+from ctxsim.query.scoring.names import k_of
 
 ANY_LANGUAGE = "default"
 
+Number = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+NotNegative = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+FILLED = Meta(min_length=1)
+# msgspec's messages, in a recipe's terms. The first that fits is used.
+MESSAGES = {
+    r"missing required field `(\w+)`": r"needs \1",
+    r"Expected `array": "must be a list with something in it",
+    r"Expected `float` >= 0": "must be a number, zero or more",
+    r"Expected `float": "must be a number",
+    r"Expected `int": "must be a number without decimals",
+    r"Expected `str": "must be text",
+    r"Expected `object": "must be a table",
+}
 
-@dataclass(frozen=True)
-class Term:
+
+class Strict(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A mistyped key is an error."""
+
+
+class Term(Strict, frozen=True):
     model: str
     layer: int
     method: str = "cosine"
-    weight: float = 1.0
+    weight: Number = 1.0
 
 
-@dataclass(frozen=True)
-class Mix:
-    """offset + the weighted sum of the terms. `bounds`, if given, are the lowest and the highest score."""
+class Mix(Strict, frozen=True):
+    """offset + the weighted sum of the terms. `bounds`, if given, are the lowest and the highest score.
 
-    terms: list[Term]
-    offset: float = 0.0
-    bounds: list[float] = field(default_factory=list)
+    `trained_on` has the keys of the items that it was fitted on.
+    """
+
+    terms: Annotated[list[Term], FILLED]
+    offset: Number = 0.0
+    bounds: list[Number] = []
     note: str = ""
-    trained_on: list[str] = field(default_factory=list)
+    trained_on: list[str] = []
+
+    def __post_init__(self) -> None:
+        if self.bounds and not (len(self.bounds) == 2 and self.bounds[0] < self.bounds[1]):
+            raise ValueError("bounds must be the lowest and the highest score, such as [0, 10]")
 
 
-@dataclass(frozen=True)
-class Learned:
+class Learned(Strict, frozen=True):
     """Ridge regression over the terms, shrunk towards their given weights."""
 
-    terms: list[Term]
-    penalty: float = 30.0
+    terms: Annotated[list[Term], FILLED]
+    penalty: NotNegative = 30.0
 
 
-@dataclass(frozen=True)
-class Vote:
-    models: list[str]
-    methods: list[str] = field(default_factory=lambda: ["cosine"])
-    r: float = 30.0
+class Vote(Strict, frozen=True):
+    models: Annotated[list[str], FILLED]
+    methods: Annotated[list[str], FILLED] = msgspec.field(default_factory=lambda: ["cosine"])
+    r: NotNegative = 30.0
     transform: str = "identity"
 
 
 Recipe = Mix | Learned | Vote
-KINDS: dict[str, type] = {"mix": Mix, "learned": Learned, "vote": Vote}
+KINDS: dict[str, type[Recipe]] = {"mix": Mix, "learned": Learned, "vote": Vote}
 
 
 @dataclass(frozen=True)
 class System:
     name: str
-    text: str
     recipes: dict[str, Recipe]
-
-    def entry(self, dev: list[str], allow_missing: bool) -> SystemEntry:
-        """For the manifest. A built-in recipe is not stored, so that it follows the installed version."""
-        return SystemEntry(None if self.name in built_in() else self.text, dev, allow_missing)
 
     def recipe(self, lang: str) -> Recipe | None:
         return self.recipes.get(lang) or self.recipes.get(ANY_LANGUAGE)
@@ -71,17 +89,9 @@ def models_of(recipe: Recipe) -> list[str]:
     return recipe.models if isinstance(recipe, Vote) else list(dict.fromkeys(term.model for term in recipe.terms))
 
 
-def senses_of(recipe: Recipe) -> int:
-    """The largest K that a recipe uses."""
+def largest_k(recipe: Recipe) -> int:
     methods = recipe.methods if isinstance(recipe, Vote) else [term.method for term in recipe.terms]
-    return max(map(senses_needed, methods))
-
-
-def matching_model(wanted: str, present: list[str]) -> str | None:
-    """The same model may be named with its owner, without it, or as a folder."""
-    if wanted in present:
-        return wanted
-    return next((name for name in present if PurePath(name).name == PurePath(wanted).name), None)
+    return max(map(k_of, methods))
 
 
 def built_in() -> dict[str, str]:
@@ -89,20 +99,10 @@ def built_in() -> dict[str, str]:
     return {file.name.removesuffix(".toml"): file.read_text(encoding="utf-8") for file in found}
 
 
-def load_system(given: str, stored: dict[str, str] | None = None) -> System:
-    """A system by name, built in or `stored` in an index, or from a .toml file."""
-    known = built_in() | (stored or {})
-    if given in known:
-        return parse_system(given, known[given])
-    path = Path(given)
-    if path.suffix.lower() != ".toml":
-        raise unknown("system", given, known, "A system of your own is the path of a .toml file.")
-    if path.stem in built_in():
-        raise InputError(f"'{path.stem}' is the name of a built-in system. Give {path} another name.")
-    try:
-        return parse_system(path.stem, path.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Check the path, and save the file as UTF-8.") from error
+def built_in_system(name: str) -> System:
+    if name not in built_in():
+        raise unknown("built-in system", name, built_in())
+    return parse_system(name, built_in()[name])
 
 
 def parse_system(name: str, text: str) -> System:
@@ -114,7 +114,7 @@ def parse_system(name: str, text: str) -> System:
         recipes = {lang: _recipe(lang, table) for lang, table in content.items()}
     except (ValueError, InputError) as error:
         raise InputError(f"The system {name} cannot be used: {str(error).rstrip('.')}.") from error
-    return System(name, text, recipes)
+    return System(name, recipes)
 
 
 def _recipe(lang: str, table: Any) -> Recipe:
@@ -126,45 +126,25 @@ def _recipe(lang: str, table: Any) -> Recipe:
     if "terms_of" in table:
         own = table.get("terms", [])
         table["terms"] = _borrowed_terms(str(table.pop("terms_of")), lang) + (own if isinstance(own, list) else [own])
-    recipe: Recipe = _checked(f"[{lang}]", table, KINDS[kind])
-    if negative := [name for name in ("r", "penalty") if getattr(recipe, name, 0) < 0]:
-        raise ValueError(f"{negative[0]} is negative; give zero or more")
-    if (
-        isinstance(recipe, Mix)
-        and recipe.bounds
-        and not (len(recipe.bounds) == 2 and recipe.bounds[0] < recipe.bounds[1])
-    ):
-        raise ValueError("bounds must be the lowest and the highest score, such as [0, 10]")
-    return recipe
+    try:
+        return msgspec.convert(table, KINDS[kind])
+    except msgspec.ValidationError as error:
+        raise _explained(str(error), lang, KINDS[kind]) from error
+
+
+def _explained(message: str, lang: str, kind: type[Recipe]) -> Exception:
+    fault, _, path = message.removesuffix("`").partition(" - at `$")
+    if stray := re.search(r"unknown field `(.*?)`?$", fault):
+        return unknown("key", stray[1], (Term if path else kind).__struct_fields__)
+    place = re.sub(r"\[(\d+)\]", lambda index: f" no. {int(index[1]) + 1}", path.replace(".", ", "))
+    for pattern, wording in MESSAGES.items():
+        if found := re.search(pattern, fault):
+            return ValueError(f"[{lang}]{place} {found.expand(wording)}")
+    return ValueError(fault)
 
 
 def _borrowed_terms(name: str, lang: str) -> list[Any]:
-    if name not in built_in():
-        raise unknown("built-in system", name, built_in())
-    recipe = load_system(name).recipe(lang)
+    recipe = built_in_system(name).recipe(lang)
     if not isinstance(recipe, Mix | Learned):
         raise ValueError(f"{name} has no terms for [{lang}]; list your own")
-    return [vars(term) for term in recipe.terms]
-
-
-def _checked(name: str, value: Any, kind: Any) -> Any:
-    if get_origin(kind) is list:
-        if not isinstance(value, list) or not value:
-            raise ValueError(f"{name} must be a list with something in it")
-        return [_checked(f"each of {name}", member, get_args(kind)[0]) for member in value]
-    if kind in (str, int, float):
-        if type(value) not in ((int, float) if kind is float else (kind,)) or (
-            kind is float and not math.isfinite(value)
-        ):
-            raise ValueError(f"{name} must be {'text' if kind is str else 'a number'}, and is {value!r}")
-        return kind(value)
-    if not isinstance(value, dict):
-        raise ValueError(f"{name} must be a table")
-    known = {one.name: one for one in fields(kind)}
-    if strays := value.keys() - known.keys():
-        raise unknown("key", min(strays), known)
-    if absent := [
-        key for key, one in known.items() if one.default is one.default_factory is MISSING and key not in value
-    ]:
-        raise ValueError(f"{name} needs {absent[0]}")
-    return kind(**{key: _checked(key, member, known[key].type) for key, member in value.items()})
+    return list(msgspec.to_builtins(recipe.terms))

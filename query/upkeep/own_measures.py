@@ -4,35 +4,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ctxsim.query.errors import InputError
-from ctxsim.query.publishing import publish
-from ctxsim.query.publishing.measures import Measure, delete_measures, insert_measures
-from ctxsim.query.publishing.systems import sync_systems
+from ctxsim.query.publishing import publishing
+from ctxsim.query.publishing.measures import Measure, added_measures, delete_measures, insert_measures
 from ctxsim.query.scoring.chunks import Scores
 from ctxsim.query.scoring.names import is_method
-from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import changing
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import DatasetEntry
 from ctxsim.query.store.writing import writing
 
-SAME_MEASURE = "SELECT id FROM measures WHERE dataset = ? AND model = ? AND layer = ? AND method = ?"
-
 
 def add_measure(layout: Layout, dataset: str, model: str, layer: int, method: str, sims: ArrayLike) -> None:
-    with writing(layout) as manifest:
-        entry = manifest.datasets[manifest.dataset(dataset)]
+    with writing(layout) as contents:
+        dataset = contents.manifest.paired_dataset(dataset)
+        entry = contents.manifest.datasets[dataset]
         if not model.strip() or not method.strip() or not isinstance(layer, int | np.integer) or layer < 0:
             raise InputError("A measure needs a model's name, a method's name and a layer from 0. Give all three.")
-        if model in manifest.models and is_method(method):
+        if model in contents.manifest.models and is_method(method):
             raise InputError(f"ctxsim computes {method} for {model} itself. Give your method another name.")
         scores, measure = Scores(_checked(sims, dataset, entry)), Measure(dataset, model, int(layer), method, None)
-        contents = Contents(layout, manifest)
-        publish(contents, with_systems=False)
-        with changing(layout.database) as connection:
-            replaced = connection.execute(SAME_MEASURE, measure[:4]).fetchall()
-            delete_measures(connection, [number for (number,) in replaced])
+        with publishing(contents) as connection:
+            delete_measures(
+                connection, [number for one, number in added_measures(connection).items() if one == measure]
+            )
             insert_measures(connection, [(measure, scores)], entry.slots)
-            sync_systems(connection, contents)
 
 
 def _checked(sims: ArrayLike, dataset: str, entry: DatasetEntry) -> np.ndarray:

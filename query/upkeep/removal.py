@@ -1,61 +1,94 @@
-"""`ctxsim index remove`. Files go last, so a kill leaves spare files and never a missing one."""
+"""`ctxsim index remove`.
 
+The manifest lists the files to delete before any is deleted, so the next writer finishes a removal that was killed.
+"""
+
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ctxsim.query.errors import StorageError, unknown
-from ctxsim.query.publishing import publish
-from ctxsim.query.publishing.measures import delete_measures
+from ctxsim.query.publishing import publishing
+from ctxsim.query.publishing.measures import added_measures, delete_measures
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import changing, open_results
+from ctxsim.query.store.database import DamagedDatabase, open_results
 from ctxsim.query.store.files import delete
 from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.manifest import Manifest, without
 from ctxsim.query.store.shards import ShardSet
-from ctxsim.query.store.writing import writing
+from ctxsim.query.store.writing import REFUSED_WRITE, delete_discarded, is_denied, writing
 
 
 def remove_model(layout: Layout, name: str) -> None:
-    with writing(layout) as manifest:
-        with open_results(layout.database)[0] as connection:
-            added = connection.sql("SELECT model, id FROM measures WHERE made_from IS NULL").fetchall()
-        if name not in (known := {*manifest.models, *(model for model, _ in added)}):
+    with writing(layout) as contents:
+        manifest = contents.manifest
+        published, models_of_added = _published(layout)
+        if name not in (known := {*manifest.models, *manifest.vector_folders, *published.models, *models_of_added}):
             raise unknown("model", name, known)
-        if own := [number for model, number in added if model == name]:
-            with changing(layout.database) as connection:
-                delete_measures(connection, own)
-        removed = manifest.models.pop(name, None)
-        publish(Contents(layout, manifest))
-        layout.write_manifest(manifest)
+        left = replace(
+            manifest, models=without(manifest.models, name), vector_folders=without(manifest.vector_folders, name)
+        )
         # Two names for the same weights share a folder.
-        in_use = {model.id for model in manifest.models.values()}
-        for model_id in {removed.id, *removed.earlier_ids} - in_use if removed else ():
-            delete(layout.model_folder(model_id))
+        spare = set(manifest.vector_folders.get(name, ())) - {model.id for model in left.models.values()}
+        _remove(contents.with_manifest(left), map(layout.model, spare), name)
 
 
 def remove_dataset(layout: Layout, name: str) -> None:
-    with writing(layout) as manifest:
-        contents, spare = Contents(layout, manifest), set()
-        others = list(manifest.datasets.keys() - {manifest.dataset(name)})
-        with suppress(StorageError):  # A damaged data set can be removed too, though its vectors then stay.
-            spare = _shards(contents, [name]) - _shards(contents, others)
-        del manifest.datasets[name]
-        for model in manifest.models.values():
-            model.datasets.pop(name, None)
-        for system in manifest.systems.values():
-            system.dev = [dev for dev in system.dev if dev != name]
-        publish(contents)
-        layout.write_manifest(manifest)
-        for shard in spare:
-            delete(shard)
+    with writing(layout) as contents:
+        if name not in _published(layout)[0].datasets:
+            contents.manifest.dataset(name)
+        left = contents.with_manifest(contents.manifest.without_dataset(name).without_spare_inventories())
+        _remove(left, [*_spare_shards(left), *contents.derived_folders() - left.derived_folders()])
 
 
-def _shards(contents: Contents, names: list[str]) -> set[Path]:
-    """Every shard that holds a vector of these data sets."""
-    found: set[Path] = set()
-    for model in contents.manifest.models.values():
-        occurrences, glosses = ShardSet(contents.layout.occurrences(model)), ShardSet(contents.layout.glosses(model))
-        for dataset in map(contents.dataset, names):
-            found |= occurrences.holding(dataset.targets())
-            for targets in dataset.lexicon.gloss_targets(model.left_to_right) if dataset.lexicon else ():
-                found |= glosses.holding(targets)
-    return found
+def _published(layout: Layout) -> tuple[Manifest, set[str]]:
+    """What the database has, which after a killed removal is more than the manifest does."""
+    try:
+        connection, manifest = open_results(layout.database)
+    except DamagedDatabase:
+        if layout.database.exists():
+            raise
+        return Manifest(), set()
+    with connection:
+        return manifest, {measure.model for measure in added_measures(connection)}
+
+
+def _spare_shards(contents: Contents) -> Iterator[Path]:
+    """Those that hold no vector of any data set. What is damaged cannot be judged, and stays."""
+    layout, manifest = contents.layout, contents.manifest
+    for name, model in manifest.models.items():
+        with suppress(StorageError):
+            uses = [target for dataset in manifest.datasets for target in contents.dataset(dataset).targets()]
+            glossaries = filter(None, map(contents.glossary, manifest.datasets))
+            glosses = [
+                target for one in glossaries for part in one.gloss_targets(model.left_to_right) for target in part
+            ]
+            for model_id in manifest.vector_folders[name]:
+                for folder, targets in ((layout.use_shards(model_id), uses), (layout.gloss_shards(model_id), glosses)):
+                    shards = ShardSet(folder)
+                    yield from set(shards.shards) - shards.holding(targets)
+
+
+def _remove(left: Contents, spare: Iterable[Path], model: str | None = None) -> None:
+    paths = set(spare)
+    discarded = sorted(path.relative_to(left.layout.root).as_posix() for path in paths)
+    left = left.with_manifest(replace(left.manifest, discarded=discarded))
+    try:
+        _withdraw(left, model, in_place=False)
+    except REFUSED_WRITE as error:
+        if is_denied(error):
+            raise
+        # The disk is full, which is often why something is removed. So make room first, and copy nothing.
+        for path in paths:
+            delete(path)
+        _withdraw(left, model, in_place=left.layout.database.exists())
+    delete_discarded(left)
+
+
+def _withdraw(left: Contents, model: str | None, in_place: bool) -> None:
+    with publishing(left, in_place=in_place) as connection:
+        added = added_measures(connection)
+        delete_measures(connection, [number for measure, number in added.items() if measure.model == model])
+        left.save()

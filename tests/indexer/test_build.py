@@ -8,7 +8,17 @@ import pytest
 from ctxsim.indexer import build
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.query import Index, InputError, ModelError, StorageError
-from tests.support import EXAMPLE, FIXTURES, ONE_SLOT, all_scores, cosine, example_rows, measure, write_table
+from tests.support import (
+    EXAMPLE,
+    FIXTURES,
+    ONE_SLOT,
+    all_scores,
+    cosine,
+    example_rows,
+    measure,
+    occurrences,
+    write_table,
+)
 from tests.tiny_models import DEPTH, FAMILIES, WIDTH, PlainLoop, save_model
 
 
@@ -20,7 +30,7 @@ def pairs(tmp_path):
 @pytest.mark.parametrize("kind", FAMILIES)
 def test_stored_vectors_and_cosines_equal_a_plain_loop(runner, models, kind):
     index, plain = build(EXAMPLE, models=models[kind], senses=0), PlainLoop(models[kind])
-    expected = np.stack([plain(one.text, *one.span) for one in read_dataset(EXAMPLE).occurrences()])
+    expected = np.stack([plain(one.text, *one.span) for one in occurrences(read_dataset(EXAMPLE))])
     for layer in range(DEPTH + 1):
         np.testing.assert_allclose(index.vectors(layer=layer)[0], expected[:, layer], atol=3e-3, rtol=2e-3)
         cosines = list(map(cosine, expected[::2, layer], expected[1::2, layer]))

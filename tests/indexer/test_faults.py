@@ -160,7 +160,8 @@ def alter(path):
         "models/*/glosses/*/rows.npy",
         "models/*/senses/*/layer-1.faiss",
         "models/*/statistics/*/statistics.npy",
-        "datasets/*/dataset.json",
+        "datasets/*/records.json",
+        "inventories/*/inventory.json",
         "manifest.json",
         "results.duckdb",
     ],
@@ -199,16 +200,19 @@ def test_a_newer_format_is_refused_by_name(index, runner):
             attempt()
 
 
-def test_scores_of_a_changed_file_are_withheld_until_its_build_ends(index, runner, tmp_path, monkeypatch):
+def test_a_changed_files_earlier_scores_are_shown_until_its_build_ends(index, runner, tmp_path, monkeypatch, caplog):
     def dying(*arguments, **keywords):
         raise KeyboardInterrupt
 
+    before, rows = all_scores(index), [*ONE_SLOT[:2], ("A new <b>dog</b>.", "A new <b>cat</b>.", 3)]
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("ctxsim.indexer.building.build.publish", dying)
-        build(write_table(tmp_path / "pairs.tsv", ONE_SLOT[:3]))
-    with pytest.raises(StorageError, match="pairs has changed"):
-        index.sql("FROM predictions")
+        build(write_table(tmp_path / "pairs.tsv", rows))
+    assert all_scores(index) == before
+    assert "pairs has changed, and its build has not finished" in caplog.text
+    runner.reset()
     assert build().sql("SELECT max(item) FROM predictions WHERE dataset = 'pairs'").fetchall() == [(2,)]
+    assert runner.loaded == []
 
 
 def test_a_read_only_index_can_be_queried_and_is_not_touched(index, models):

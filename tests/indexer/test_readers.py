@@ -12,7 +12,7 @@ from ctxsim.indexer.readers import decoding, read_dataset
 from ctxsim.indexer.readers.marks import parse_marks
 from ctxsim.indexer.readers.tables import BadRow
 from ctxsim.query import InputError
-from ctxsim.query.records import Word
+from ctxsim.query.records import Pair, Word
 from tests.support import ONE_SLOT, write_table
 
 TABLE = [
@@ -51,7 +51,8 @@ def workbook(rows):
 
 def slots(content, name="file.csv", **options):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_dataset(Path(name), **options).slots()
+    pairs = read_dataset(Path(name), **options).pairs()
+    return [Pair(left._replace(line=0), right._replace(line=0), gold) for left, right, gold in pairs]
 
 
 SAVED = {
@@ -76,19 +77,19 @@ WITH_HEADER = {
 
 def test_targets_are_where_their_marks_are_and_word1_is_found_by_its_lemma():
     found = slots(unquoted(TABLE))
-    assert [(slot.first.form, slot.second.form, slot.gold) for slot in found] == [
+    assert [(slot.left.form, slot.right.form, slot.gold) for slot in found] == [
         ("cars", "bus", 1.5),
         ("car", "bus", 7),
         ("cat", "dog", 0.25),
         ("cats", "dogs", None),
     ]
-    assert (found[2].first.text, found[2].first.span) == ("a cat, cat and dog", (7, 10))
+    assert (found[2].left.text, found[2].left.span) == ("a cat, cat and dog", (7, 10))
 
 
 def test_the_inflected_columns_decide_before_the_lemmas():
     header = ["word1", "word2", "context1", "context2", "word1_context1", "word2_context1"]
     row = ["go", "wend", "<b>goes</b> <b>went</b>", "<b>go</b> <b>wend</b>", "went", "goes"]
-    assert slots(unquoted([header, row]))[0].first.form == "went"
+    assert slots(unquoted([header, row]))[0].left.form == "went"
 
 
 @pytest.mark.parametrize(
@@ -126,11 +127,11 @@ def test_dwug_takes_the_mean_judgment_without_cannot_decide(tmp_path):
     judgments = [("identifier1", "identifier2", "judgment"), ("a", "b", 4), ("b", "a", 1), ("a", "b", 0), ("a", "c", 0)]
     write_table(tmp_path / "judgments.csv", judgments)
     found = slots(unquoted(uses), "uses.csv")
-    assert [(slot.second.text, slot.second.form, slot.gold) for slot in found] == [
+    assert [(slot.right.text, slot.right.form, slot.gold) for slot in found] == [
         ("b plane", "plane", 2.5),
         ("c plane", "plane", None),
     ]
-    assert found[0].first.word == Word("plane", "n")
+    assert found[0].left.word == Word("plane", "n")
 
 
 def test_all_bad_rows_are_reported_at_once():
@@ -199,7 +200,7 @@ def test_any_marking_gives_sound_spans_or_a_reason(marked):
 @given(st.lists(TEXT, min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_any_text_survives_a_spreadsheets_quoting(texts, delimiter):
     rows = [ONE_SLOT[0], *((f"<b>a</b>{text}.", f".{text}<b>b</b>", 1) for text in texts)]
-    assert [(slot.first.text, slot.second.text) for slot in slots(delimited(rows, delimiter))] == [
+    assert [(slot.left.text, slot.right.text) for slot in slots(delimited(rows, delimiter))] == [
         (f"a{text}.", f".{text}b") for text in texts
     ]
 
@@ -209,12 +210,10 @@ def test_any_text_survives_a_spreadsheets_quoting(texts, delimiter):
 def test_a_corrupted_file_is_read_or_refused_and_never_crashes(place, noise, save):
     content = save(TABLE).encode()
     try:
-        assert all(
-            slot.first.form and slot.second.form for slot in slots(content[:place] + noise + content[place + 2 :])
-        )
+        assert all(slot.left.form and slot.right.form for slot in slots(content[:place] + noise + content[place + 2 :]))
     except InputError as error:
         assert "file.csv" in str(error)
 
 
 def test_wic_tokens_may_be_parted_by_no_break_spaces():
-    assert slots(unquoted(WIC).replace(" ", "\u00a0"))[1].first.form == "Banks"
+    assert slots(unquoted(WIC).replace(" ", "\u00a0"))[1].left.form == "Banks"

@@ -1,6 +1,7 @@
 """Each method against a plain transformers loop and numpy."""
 
 import functools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,12 +10,15 @@ from scipy.special import softmax
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.query import InputError
+from ctxsim.query.inventory import Glossary, Sense
+from ctxsim.query.records import Dataset, Item, Slot, Use, Word
 from ctxsim.query.scoring import scorer
-from tests.support import EXAMPLE, all_scores, cosine, measure
+from ctxsim.query.scoring.sense_index import SenseIndex
+from tests.support import EXAMPLE, all_scores, cosine, measure, occurrences
 from tests.tiny_models import PlainLoop
 
 LAYER = 2
-OCCURRENCES = read_dataset(EXAMPLE).occurrences()[:24]
+OCCURRENCES = occurrences(read_dataset(EXAMPLE))[:24]
 
 
 def unit(vector):
@@ -128,3 +132,20 @@ def test_a_method_that_cannot_be_scored_is_refused(index, method, said):
     with pytest.raises(InputError, match=said):
         index.score(method)
     assert method not in {key[3] for key in all_scores(index)}
+
+
+def test_a_method_needs_arrays_and_no_index():
+    uses = [Use(f"text {n}", 0, 4, Word(word)) for n, word in enumerate(["a", "a", "b"])]
+    dataset = Dataset("en", uses, [Item((Slot(2, 0),), 1), Item((Slot(0, 1),), 2)])
+    senses = {Word("a"): [Sense("a1", "one", 1, 1), Sense("a2", "two", 2, 2)], Word("b"): []}
+    own, glosses = np.array([[1, 0.1], [0.1, 1], [1, 1]], np.float32), np.eye(2, dtype=np.float32)
+    source = SimpleNamespace(
+        layers=[0],
+        uses=lambda layer, rows: own[rows],
+        glosses=lambda layer, rows: glosses[rows],
+        sense_index=lambda layer: SenseIndex.of(glosses),
+    )
+    glossary = Glossary(2, "is", [use.word for use in uses], senses, {})
+    found = scorer.Scorer(dataset, glossary, source, "data", "model").score(0, "sense-mean-k2")
+    assert found.sims == pytest.approx([cosine([1, 1], [2, 0.1]), cosine([2, 0.1], [0.1, 2])])
+    assert found.chosen.tolist() == [[-1, 0], [0, 1]]

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,11 @@ from sklearn.linear_model import LinearRegression
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
-from ctxsim.query.systems.recipes import built_in, load_system, models_of
+from ctxsim.query.systems.model_names import matching_model
+from ctxsim.query.systems.recipes import built_in, models_of
+from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.ridge import fit_ridge
-from tests.support import EXAMPLE, example_rows, measure, reference_metrics, write_table
+from tests.support import EXAMPLE, example_rows, measure, recipe_file, reference_metrics, write_table
 from tests.tiny_models import save_model
 
 GOLD = np.array([row[4:] for row in example_rows()[1:]], float)
@@ -173,3 +176,45 @@ def test_best_runs_without_senses_in_a_language_that_has_no_wordnet_and_says_so(
     assert (predicted.missing_models, predicted.protocol) == (["WordNet"], "no gold")
     assert 0 <= predicted.sims.min() < predicted.sims.max() <= 10
     assert system_rows(index, "learned") == {"example_en": ("cross-validated", 0)}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "present", "matches"),
+    [
+        ("run2/final", "run1/final", False),
+        ("run2/final", "/data/run1/final", False),
+        ("run2/final", "final", False),
+        ("/data/run2/final", "/data/run1/final", False),
+        ("run1/final", "/data/run1/final", True),
+        ("run1/final", "./run1/final/", True),
+        ("google-bert/bert-base-uncased", "someone/bert-base-uncased", False),
+        ("bert-base-uncased", "someone/bert-base-uncased", False),
+        ("someone/bert-base-uncased", "google-bert/bert-base-uncased", False),
+        ("google-bert/bert-base-uncased", "bert-base-uncased", True),
+        ("bert-base-uncased", "google-bert/bert-base-uncased", True),
+        ("google-bert/bert-base-uncased", "models/bert-base-uncased", True),
+        ("google-bert/bert-base-uncased", "./copies/bert-base-uncased", True),
+        ("google-bert/bert-base-uncased", "/data/copies/bert-base-uncased", True),
+    ],
+)
+def test_which_model_a_recipe_means(wanted, present, matches):
+    assert matching_model(wanted, ["other", present]) == (present if matches else None)
+
+
+def test_a_recipe_is_not_run_with_another_model_of_the_same_last_name(runner, models):
+    index = build(EXAMPLE, models=shutil.copytree(models["bert"], "run1/final"), senses=0)
+    with pytest.raises(InputError, match="needs run2/final.*It has run1/final"):
+        index.predict(recipe_file("mine.toml", "run2/final"))
+    assert matching_model("final", ["/a/final", "/b/final"]) is None
+
+
+@pytest.mark.parametrize(("dev_rows", "protocol"), [((0, 1), "in-sample"), ((20, 21), "development set")])
+def test_the_share_of_the_rated_items_decides_what_is_in_sample(runner, models, tmp_path, dev_rows, protocol):
+    """Ten of the thirty items are rated, and two of the thirty are development rows."""
+    header, *rows = example_rows()
+    partly = write_table(tmp_path / "partly.tsv", [header, *rows[:10], *([*row[:4], "", ""] for row in rows[10:])])
+    dev = write_table(tmp_path / "dev.tsv", [header, *(rows[place] for place in dev_rows)])
+    index = build([partly, dev], models=models["bert"], senses=0)
+    index.score(systems=recipe("voting", f'kind = "vote"\nmodels = [{json.dumps(models["bert"])}]'), dev="dev")
+    assert system_rows(index, "voting")["partly"] == (protocol, 2)
+    assert {(row["protocol"], row["dev_overlap"]) for row in index.vote("partly", dev="dev")} == {(protocol, 2)}

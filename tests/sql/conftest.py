@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from ctxsim.query.store.database import insert_arrays, insert_rows, scratch_database
+from ctxsim.query.store.database import insert_arrays, insert_rows
+from ctxsim.query.store.schema import scratch_database
 
 
 @pytest.fixture(scope="module")

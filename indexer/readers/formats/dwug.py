@@ -6,7 +6,7 @@ from statistics import fmean
 
 from ctxsim.indexer.readers.tables import PARTS_OF_SPEECH, BadRow, Record, Table, has_columns, number
 from ctxsim.query.errors import InputError
-from ctxsim.query.records import Item, Occurrence, Slot, Word
+from ctxsim.query.records import Dataset, Pair, PairRow, Use, Word
 
 USE_COLUMNS = ("identifier", "context", "indexestargettoken")
 JUDGMENT_COLUMNS = ("identifier1", "identifier2", "judgment")
@@ -15,7 +15,7 @@ CANNOT_DECIDE = 0
 starts = has_columns(*USE_COLUMNS)
 
 
-def _use(record: Record) -> Occurrence:
+def _use(record: Record) -> Use:
     text, place = record["context"], record["indexestargettoken"]
     span = re.fullmatch(r"\s*([0-9]{1,6}):([0-9]{1,6})\s*", place)
     start, end = map(int, span.groups()) if span else (0, 0)
@@ -24,11 +24,11 @@ def _use(record: Record) -> Occurrence:
         raise BadRow(f"indexes_target_token is '{place[:40]}', which marks no word of the context; write start:end")
     stem, _, tag = record["lemma"].strip().rpartition("_")
     word = Word(stem, PARTS_OF_SPEECH[tag]) if stem and tag in PARTS_OF_SPEECH else Word(record["lemma"].strip())
-    return Occurrence(text, start, end, word if word.lemma else Word(target.lower()))
+    return Use(text, start, end, word if word.lemma else Word(target.lower()))
 
 
-def read(table: Table, gold: Path | None) -> list[Item]:
-    uses: dict[str, tuple[Occurrence, int]] = {}
+def read(table: Table, gold: Path | None) -> Dataset:
+    uses: dict[str, tuple[Use, int]] = {}
 
     def add_use(record: Record, line: int) -> None:
         if (identifier := record["identifier"].strip()) in uses:
@@ -37,7 +37,7 @@ def read(table: Table, gold: Path | None) -> list[Item]:
 
     table.parse_records((*USE_COLUMNS, "lemma"), add_use)
     path = gold or min(table.path.parent.glob("judgments.*"), default=None)
-    judgments = path and Table.read(path, has_columns(*JUDGMENT_COLUMNS), table.lang, table.encoding)
+    judgments = path and Table.read(path, has_columns(*JUDGMENT_COLUMNS), table.lang, table.encoding, files=table.files)
     if not judgments or not judgments.rows:
         raise InputError(
             f"{table.path} needs a table of identifier1, identifier2 and judgment. "
@@ -54,7 +54,8 @@ def read(table: Table, gold: Path | None) -> list[Item]:
             ratings.append(rating)
 
     judgments.parse_records(JUDGMENT_COLUMNS, add_judgment)
-    return [
-        Item((Slot(uses[one][0], uses[other][0], fmean(ratings) if ratings else None),), uses[one][1])
+    rows = (
+        PairRow((Pair(uses[one][0], uses[other][0], fmean(ratings) if ratings else None),), uses[one][1])
         for (one, other), ratings in pairs.items()
-    ]
+    )
+    return Dataset.of_pairs(table.lang, rows)

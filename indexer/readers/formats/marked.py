@@ -8,7 +8,7 @@ from ctxsim.indexer.readers.marks import TAG, order_evidence, parse_marks
 from ctxsim.indexer.readers.ratings import with_gold
 from ctxsim.indexer.readers.tables import BadRow, Record, Table, has_columns, number, part_of_speech
 from ctxsim.query.errors import InputError
-from ctxsim.query.records import Item, Occurrence, Slot, Span, Word
+from ctxsim.query.records import Dataset, Pair, PairRow, Span, Use, Word
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ CLEAR_EVIDENCE = 0.2
 starts = has_columns(*CONTEXTS)
 
 
-def read(table: Table, gold: Path | None) -> list[Item]:
+def read(table: Table, gold: Path | None) -> Dataset:
     marks = _usual_marks(table)
     wanted, unwanted = ({"sim"}, {"sim1", "sim2"}) if marks == 1 else ({"sim1", "sim2"}, {"sim"})
     present = set(table.columns)
@@ -36,7 +36,7 @@ def read(table: Table, gold: Path | None) -> list[Item]:
     if not wanted <= present and not gold and (lookalikes := present & GOLD_LOOKALIKES):
         log.warning("%s: '%s' is not read as gold. To use it, name it %s.", table.path, min(lookalikes), min(wanted))
     items = table.parse_records(COLUMNS, lambda record, line: item_of(record, marks, line, table.path))
-    return with_gold(items, gold, table)
+    return Dataset.of_pairs(table.lang, with_gold(items, gold, table))
 
 
 def _usual_marks(table: Table) -> int:
@@ -49,7 +49,7 @@ def _usual_marks(table: Table) -> int:
     return 1 if counts[1] > counts[2] else 2
 
 
-def item_of(given: Record, marks: int, line: int, origin: object) -> Item:
+def item_of(given: Record, marks: int, line: int, origin: object) -> PairRow:
     record = dict.fromkeys(COLUMNS, "") | given
     lemmas = [(record[f"word{n}"] or record["word"]).strip() for n in "12"]
     parts = [part_of_speech(record[f"pos{n}"] or record["pos"]) for n in "12"]
@@ -59,18 +59,18 @@ def item_of(given: Record, marks: int, line: int, origin: object) -> Item:
             fault = "a missing" if len(spans) < marks else "an extra"
             raise BadRow(f"{column} has {fault} mark: {len(spans)} in place of {marks}; mark targets <b>like this</b>")
 
-    def occurrence(text: str, span: Span, word: int) -> Occurrence:
-        return Occurrence(text, *span, Word(lemmas[word] or text[slice(*span)].lower(), parts[word]))
+    def occurrence(text: str, span: Span, word: int) -> Use:
+        return Use(text, *span, Word(lemmas[word] or text[slice(*span)].lower(), parts[word]))
 
     if marks == 1:
         first, second = (occurrence(text, spans[0], word) for word, (text, spans) in enumerate(contexts))
-        return Item((Slot(first, second, number(record["sim"], "sim")),), line)
+        return PairRow((Pair(first, second, number(record["sim"], "sim")),), line)
 
-    slots: list[Slot] = []
+    slots: list[Pair] = []
     for n, (text, spans) in enumerate(contexts, 1):
         forms = [text[slice(*span)] for span in spans]
         inflected = [record[f"word{word}context{n}"].strip() for word in "12"]
-        earlier = [slots[0].first.form, slots[0].second.form] if slots else ["", ""]
+        earlier = [slots[0].left.form, slots[0].right.form] if slots else ["", ""]
         evidence = (order_evidence(forms, words) for words in (inflected, lemmas, earlier) if any(words))
         order = next((value for value in evidence if abs(value) >= CLEAR_EVIDENCE), 0)
         if not order and lemmas[0] != lemmas[1]:
@@ -80,5 +80,5 @@ def item_of(given: Record, marks: int, line: int, origin: object) -> Item:
                 *(origin, line, n, lemmas[0], n, n),
             )
         one, other = spans[::-1] if order < 0 else spans
-        slots.append(Slot(occurrence(text, one, 0), occurrence(text, other, 1), number(record[f"sim{n}"], f"sim{n}")))
-    return Item(tuple(slots), line)
+        slots.append(Pair(occurrence(text, one, 0), occurrence(text, other, 1), number(record[f"sim{n}"], f"sim{n}")))
+    return PairRow(tuple(slots), line)

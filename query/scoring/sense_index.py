@@ -1,6 +1,5 @@
 """FAISS indexes over gloss vectors, searched within one word's senses at a time."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,19 +22,6 @@ class SenseIndex:
         index = faiss.IndexFlatIP(glosses.shape[1])
         index.add(unit(glosses))
         return cls(index)
-
-    @classmethod
-    def open(cls, folder: Path, layer: int) -> "SenseIndex":
-        import faiss
-
-        return cls(faiss.read_index(str(folder / f"layer-{layer}.faiss"), faiss.IO_FLAG_MMAP_IFC))
-
-    def save(self, folder: Path, layer: int) -> None:
-        import faiss
-
-        # Through Python, so that a full disk raises an OSError.
-        with (folder / f"layer-{layer}.faiss").open("wb") as file:
-            file.write(faiss.serialize_index(self.index).data)
 
     def nearest(self, query: np.ndarray, top: int) -> list[tuple[int, float]]:
         """The rows nearest to one query, among all rows, with their cosines."""

@@ -1,27 +1,34 @@
 """How a system would run on a data set: with which models, and which gold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.scoring.names import senses_needed, without_senses
-from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.scoring.names import k_of, without_senses
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.systems.recipes import Learned, Mix, Recipe, System, Term, Vote, matching_model, models_of
+from ctxsim.query.systems.model_names import matching_model, namesakes_of
+from ctxsim.query.systems.protocols import (
+    CROSS_VALIDATED,
+    FOLDS,
+    NO_GOLD,
+    Overlap,
+    overlap_with,
+    protocol_after_tuning,
+    rated_item_keys,
+)
+from ctxsim.query.systems.recipes import Learned, Mix, Recipe, System, Term, Vote, models_of
 
-FOLDS = 10
-# The practice kit is 3 to 5% of the test set. Much more overlap than that is no development set.
-MOST_OVERLAP = 0.1
-NO_GOLD, DEVELOPMENT, CROSS_VALIDATED, IN_SAMPLE = "no gold", "development set", "cross-validated", "in-sample"
 WORDNET = "WordNet"
 
 
 @dataclass(frozen=True)
-class Plan:
+class Run:
     """`recipe` names models as the index does. `dev` is None without gold, and `dataset` itself to cross-validate."""
 
     system: str
@@ -35,9 +42,9 @@ class Plan:
     made_from: str
 
 
-def plan_system(
+def prepare_run(
     connection: Connection, contents: Contents, system: System, dataset: str, devs: Sequence[str], allow_missing: bool
-) -> Plan:
+) -> Run:
     manifest = contents.manifest
     entry = manifest.datasets[dataset]
     recipe = system.recipe(entry.lang)
@@ -54,13 +61,12 @@ def plan_system(
         )
     used = list(dict.fromkeys([dataset, dev or dataset]))
     recipe, missing = _fit_to_index(connection, contents, system.name, recipe, used, allow_missing)
-    overlap = _overlap(connection, recipe, dataset, dev) if dev != dataset or dataset in devs else 0
-    if overlap > MOST_OVERLAP * entry.items:
-        protocol = IN_SAMPLE
-    elif dev == dataset:
+    protocol, overlap = NO_GOLD, Overlap()
+    if dev == dataset and dataset not in devs:
         protocol = CROSS_VALIDATED
-    else:
-        protocol = DEVELOPMENT if dev or (isinstance(recipe, Mix) and recipe.trained_on) else NO_GOLD
+    elif tuned_on := _tuned_on(connection, recipe, dev):
+        overlap = overlap_with(connection, dataset, tuned_on)
+        protocol = protocol_after_tuning(entry, overlap)
     notes = [f"ran without {', '.join(missing)}"] if missing else []
     if dev:
         notes.append(f"{FOLDS} folds by word pair" if protocol == CROSS_VALIDATED else f"tuned on {dev}")
@@ -68,18 +74,18 @@ def plan_system(
         notes.append("with no gold to rank by, layers were ranked by depth; name a development set with --dev")
     elif isinstance(recipe, Mix) and recipe.note:
         notes.append(recipe.note)
-    if overlap:
-        notes.append(f"{overlap} of its {entry.items} items are development rows too")
+    if overlap.items:
+        notes.append(f"{overlap.items} of its {entry.items} items are development rows too")
     origins = [_origins(connection, manifest, recipe, name) for name in used]
     key = digest(repr(recipe), protocol, notes, origins)
-    return Plan(system.name, dataset, recipe, dev, protocol, overlap, missing, "; ".join(notes), key)
+    return Run(system.name, dataset, recipe, dev, protocol, overlap.items, missing, "; ".join(notes), key)
 
 
 def development_set(manifest: Manifest, dataset: str, named: Sequence[str]) -> str | None:
     """The one named for the language; else the data set's own gold; else the only comparable set that has gold."""
     entry = manifest.datasets[dataset]
     if named:
-        names = [manifest.dataset(name) for name in dict.fromkeys(named)]
+        names = [manifest.paired_dataset(name) for name in dict.fromkeys(named)]
         fitting = names if len(names) == 1 else [name for name in names if manifest.datasets[name].lang == entry.lang]
         if len(fitting) != 1:
             raise InputError(f"--dev names {len(fitting)} data sets in {entry.lang}. Name one for each language.")
@@ -108,22 +114,19 @@ def _fit_to_index(
     names = {wanted: name for wanted in models_of(recipe) if (name := matching_model(wanted, present))}
     missing = [wanted for wanted in models_of(recipe) if wanted not in names]
     if missing and not (allow_missing and names):
+        fix = f"Run `ctxsim index build --system {system}`" + (", or pass --allow-missing." if names else ".")
+        if namesakes := namesakes_of(missing[0], present):
+            fix += f" It has {' and '.join(namesakes)}; if that is the model meant, name it so in a recipe."
         raise InputError(
-            f"{system} needs {', '.join(missing)}, which the index lacks for {' and '.join(datasets)}. "
-            f"Run `ctxsim index build --system {system}`" + (", or pass --allow-missing." if names else ".")
+            f"{system} needs {', '.join(missing)}, which the index lacks for {' and '.join(datasets)}. {fix}"
         )
     if isinstance(recipe, Vote):
         for name in datasets:
             _require_stored(connection, name, list(names.values()), recipe.methods)
         return replace(recipe, models=list(names.values())), missing
     terms = [replace(term, model=names[term.model]) for term in recipe.terms if term.model in names]
-    lacks_senses = not all(
-        manifest.senses(t.model, name)
-        for t in terms
-        if senses_needed(t.method)
-        for name in datasets
-        if t.model in ready
-    )
+    needing_senses = {term.model for term in terms if k_of(term.method) and term.model in ready}
+    lacks_senses = not all(manifest.largest_k(model, name) for model in needing_senses for name in datasets)
     if lacks_senses and (allow_missing or manifest.datasets[datasets[0]].lang not in LANGUAGES):
         plain = [replace(term, method=method) for term in terms if (method := without_senses(term.method))]
         terms, missing = plain or terms, [*missing, WORDNET]
@@ -137,7 +140,7 @@ def _fit_to_index(
 def _require_scorable(contents: Contents, system: str, dataset: str, term: Term, ready: list[str]) -> None:
     obstacle: str | None = f"{term.model} has no such measure at layer {term.layer}. Add it, or correct the recipe."
     if term.model in ready:
-        obstacle = Scorer(contents, dataset, term.model).obstacle(term.layer, term.method)
+        obstacle = contents.scorer(dataset, term.model).obstacle(term.layer, term.method)
     if obstacle:
         raise InputError(f"{system} cannot run on {dataset}: {obstacle}")
 
@@ -168,7 +171,7 @@ def _added_measures(connection: Connection, dataset: str) -> dict[tuple[str, int
 def _origins(connection: Connection, manifest: Manifest, recipe: Recipe, dataset: str) -> list[object]:
     models = models_of(recipe)
     built = [
-        (manifest.made_from(dataset, m), manifest.senses(m, dataset))
+        (manifest.made_from(dataset, m), manifest.largest_k(m, dataset))
         for m in manifest.ready_models(dataset)
         if m in models
     ]
@@ -176,14 +179,8 @@ def _origins(connection: Connection, manifest: Manifest, recipe: Recipe, dataset
     return [manifest.datasets[dataset].id, built, added]
 
 
-def _overlap(connection: Connection, recipe: Recipe, dataset: str, dev: str | None) -> int:
-    if isinstance(recipe, Mix) and not recipe.trained_on:
-        return 0
-    keys = recipe.trained_on if isinstance(recipe, Mix) else rated_item_keys(connection, dev) if dev else []
-    query = "SELECT count(*) FROM items WHERE dataset = ? AND item_key IN (SELECT unnest(?::VARCHAR[]))"
-    return int(connection.execute(query, [dataset, keys]).fetchall()[0][0])
-
-
-def rated_item_keys(connection: Connection, dataset: str) -> list[str]:
-    query = "SELECT DISTINCT item_key FROM items JOIN slots USING (dataset, item) WHERE dataset = ? AND gold NOTNULL"
-    return sorted(key for (key,) in connection.execute(query, [dataset]).fetchall())
+def _tuned_on(connection: Connection, recipe: Recipe, dev: str | None) -> list[str]:
+    """The keys of the items whose gold shapes the predictions."""
+    if isinstance(recipe, Mix):
+        return recipe.trained_on
+    return rated_item_keys(connection, dev) if dev else []

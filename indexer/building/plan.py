@@ -1,0 +1,185 @@
+"""What a build will do: a pure function of the manifest, the request and what was found on disk."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from ctxsim.query.errors import InputError
+from ctxsim.query.scoring.names import DEFAULT_K, is_method
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.systems.model_names import matching_model
+from ctxsim.query.systems.recipes import Recipe, System, built_in_system, largest_k, models_of
+
+
+@dataclass(frozen=True)
+class Request:
+    """`languages` has the data sets that the build brings. With none, it is about all those of the index."""
+
+    languages: dict[str, str] = field(default_factory=dict)
+    models: Sequence[str] = ()
+    systems: Sequence[System] = ()
+    k: int | None = None
+    layers: Sequence[int] | None = None
+    precision: str = "auto"
+    allow_missing: bool = False
+
+    def recipes(self, lang: str) -> list[Recipe]:
+        return [recipe for system in self.systems if (recipe := system.recipe(lang))]
+
+    @property
+    def names_models(self) -> bool:
+        return bool(self.models or self.systems)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the manifest cannot tell."""
+
+    damaged_datasets: Collection[str] = ()
+    reweighted_models: Collection[str] = ()
+    added_measures: Collection[tuple[str, str]] = ()  # The model and the method of each.
+
+
+class LookUp(Enum):
+    """What to do about senses that the index lacks."""
+
+    REQUIRED = "look them up, or fail"
+    OPTIONAL = "look them up if there is a wordnet"
+    NEVER = "go without"
+
+
+class StoreDataset(NamedTuple):
+    name: str
+    k: int
+    look_up: LookUp
+
+
+class Role(Enum):
+    ASKED = "its failure fails the build"
+    OPTIONAL = "a system's model that may be missing"
+    UPKEEP = "built before, and kept up to date"
+
+
+class EncodeModel(NamedTuple):
+    """`glosses` has its data sets, and whether each needs gloss contexts too.
+
+    `revision` is None where only loading the model can tell it, and then `layers` of None are all of them.
+    """
+
+    name: str
+    glosses: dict[str, bool]
+    revision: str | None
+    precision: str
+    layers: tuple[int, ...] | None
+    role: Role
+
+
+class BuildPlan(NamedTuple):
+    """The steps, in their order. Models for upkeep come last."""
+
+    datasets: list[StoreDataset]
+    models: list[EncodeModel]
+
+
+def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPlan:
+    """Raises an InputError for a request that cannot be met."""
+    languages = request.languages or {name: entry.lang for name, entry in manifest.datasets.items()}
+    for system in request.systems:
+        if not any(map(system.recipe, languages.values())):
+            raise InputError(f"{system.name} is for {', '.join(system.recipes)} only. Check --lang, or choose another.")
+    asked = {name: _asked_models(manifest, request, name, lang) for name, lang in languages.items()}
+    datasets = [_store(manifest, request, name, lang, any(asked[name].values())) for name, lang in languages.items()]
+    datasets += [
+        StoreDataset(name, manifest.datasets[name].k, LookUp.OPTIONAL)
+        for name in survey.damaged_datasets
+        if name not in languages
+    ]
+    asked_models = dict.fromkeys(model for models in asked.values() for model in models)
+    models = []
+    for model in asked_models | dict.fromkeys(manifest.models):
+        glosses = _built_before(manifest, model)
+        for name in (name for name in asked if model in asked[name]):
+            glosses[name] = glosses.get(name, False) or asked[name][model]
+        if glosses:
+            models.append(_encode(manifest, request, survey, model, glosses, model in asked_models))
+    return BuildPlan(datasets, models)
+
+
+def _asked_models(manifest: Manifest, request: Request, dataset: str, lang: str) -> dict[str, bool]:
+    """The models asked for on a data set, and whether each is to encode gloss contexts."""
+    may_use_senses = request.k != 0
+    if not request.names_models:
+        begun = {name: model.datasets[dataset] for name, model in manifest.models.items() if dataset in model.datasets}
+        if begun:
+            return {name: bool(request.k) or coverage.has_glosses for name, coverage in begun.items()}
+        return dict.fromkeys(manifest.models or _default_models(lang), may_use_senses)
+    models = dict.fromkeys(request.models, may_use_senses)
+    for recipe in request.recipes(lang):
+        uses_senses = may_use_senses and bool(request.k or largest_k(recipe))
+        for wanted in models_of(recipe):
+            name = matching_model(wanted, list(request.models)) or matching_model(wanted, list(manifest.models))
+            models[name or wanted] = models.get(name or wanted, False) or uses_senses
+    return models
+
+
+def _default_models(lang: str) -> list[str]:
+    recipe = built_in_system("auxbert").recipe(lang) or built_in_system("baseline").recipe(lang)
+    assert recipe
+    return models_of(recipe)
+
+
+def _store(manifest: Manifest, request: Request, name: str, lang: str, needs_glosses: bool) -> StoreDataset:
+    stored_k = manifest.datasets[name].k if name in manifest.datasets else 0
+    needed_k = max(map(largest_k, request.recipes(lang)), default=0)
+    if request.k is not None and request.k < needed_k and not request.allow_missing:
+        raise InputError(f"The system needs {needed_k} senses a word, and --senses is {request.k}. Leave --senses out.")
+    if request.k == 0:
+        return StoreDataset(name, stored_k, LookUp.NEVER)
+    asks_for_more = bool(request.k or (needs_glosses and (request.languages or request.names_models)))
+    if not asks_for_more:
+        return StoreDataset(name, stored_k, LookUp.OPTIONAL)
+    is_required = bool(request.k or needed_k) and not request.allow_missing
+    k = max(stored_k, request.k or max(DEFAULT_K, needed_k))
+    return StoreDataset(name, k, LookUp.REQUIRED if is_required else LookUp.OPTIONAL)
+
+
+def _built_before(manifest: Manifest, model: str) -> dict[str, bool]:
+    coverage = manifest.models[model].datasets if model in manifest.models else {}
+    return {name: one.has_glosses for name, one in coverage.items() if one.dataset_id}
+
+
+def _encode(
+    manifest: Manifest, request: Request, survey: Survey, name: str, glosses: dict[str, bool], is_asked: bool
+) -> EncodeModel:
+    known = manifest.models.get(name)
+    if not known:
+        _refuse_clash(name, survey)
+    if not is_asked:
+        role = Role.UPKEEP
+    else:
+        role = Role.OPTIONAL if request.allow_missing and name not in request.models else Role.ASKED
+    sets_options = request.names_models or request.layers is not None or request.precision != "auto"
+    follows_request = not known or (is_asked and sets_options)
+    layers = tuple(sorted(set(request.layers))) if request.layers else None
+
+    if not known or name in survey.reweighted_models:
+        if follows_request:
+            return EncodeModel(name, glosses, None, request.precision, layers, role)
+        assert known
+        return EncodeModel(name, glosses, None, known.precision, None, role)
+    if not follows_request:
+        return EncodeModel(name, glosses, known.revision, known.precision, tuple(known.layers), role)
+    if layers and layers[-1] > known.depth:
+        raise InputError(f"{name} has layers 0 to {known.depth}, so --layers cannot include {layers[-1]}.")
+    all_layers = tuple(sorted({*known.layers, *(layers or range(known.depth + 1))}))
+    precision = known.precision if request.precision == "auto" else request.precision
+    return EncodeModel(name, glosses, known.revision, precision, all_layers, role)
+
+
+def _refuse_clash(name: str, survey: Survey) -> None:
+    if clashing := sorted(method for model, method in survey.added_measures if model == name and is_method(method)):
+        raise InputError(
+            f"You added a measure of your own as {name}, {clashing[0]}, and the model {name} would have one of that "
+            f"name. Add yours again under another model's name, and run `ctxsim index remove --model {name}`."
+        )

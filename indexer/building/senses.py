@@ -1,0 +1,76 @@
+"""The step that stores a data set, with its senses in its language's inventory."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ctxsim.indexer.building.inputs import Input
+from ctxsim.indexer.building.plan import LookUp, StoreDataset
+from ctxsim.query.errors import ModelError, StorageError, some_of
+from ctxsim.query.inventory import Inventory
+from ctxsim.query.languages import LANGUAGES
+from ctxsim.query.records import Dataset
+from ctxsim.query.store.contents import Contents
+
+log = logging.getLogger(__name__)
+
+
+def store_dataset(contents: Contents, step: StoreDataset, given: Input, wordnet: Path | None) -> Contents:
+    """In memory alone."""
+    contents, k, inventory = _with_senses(contents, step, given.dataset, wordnet)
+    return contents.with_dataset(step.name, given.dataset, given.source, given.reading, k, inventory)
+
+
+def _with_senses(
+    contents: Contents, step: StoreDataset, dataset: Dataset, wordnet: Path | None
+) -> tuple[Contents, int, str | None]:
+    """The contents, and the K and the inventory that the data set gets."""
+    entry = contents.manifest.datasets.get(step.name)
+    own = [entry.inventory] if entry and entry.inventory and entry.lang == dataset.lang else []
+    if step.k and (name := _covering(contents, own, dataset, step.k)):
+        return contents, step.k, name
+    if not step.k or step.look_up is LookUp.NEVER:
+        return contents, 0, None
+
+    from ctxsim.indexer.lexicon.downloads import open_or_download
+    from ctxsim.indexer.lexicon.wordnet import NoWordNet
+
+    try:
+        found = open_or_download(dataset.lang, wordnet).inventory(dataset, step.k)
+    except NoWordNet as error:
+        if name := _covering(contents, contents.manifest.inventories, dataset, step.k):
+            return contents, step.k, name
+        is_optional = step.look_up is LookUp.OPTIONAL or dataset.lang not in LANGUAGES
+        if is_optional and entry and (name := _covering(contents, own, dataset, entry.k)):
+            log.warning("%s keeps the %d senses a word that it has. %s", step.name, entry.k, error)
+            return contents, entry.k, name
+        if own or dataset.lang == "en" or not is_optional:
+            raise ModelError(f"{error} To build without senses, pass --senses 0.") from error
+        log.warning("%s gets no sense methods. %s", step.name, error)
+        return contents, 0, None
+    _warn_of_words_without_senses(step, dataset, found)
+    earlier = _readable(contents, found.name)
+    return contents.with_inventory(found.name, earlier.extended(found) if earlier else found), step.k, found.name
+
+
+def _readable(contents: Contents, name: str) -> Inventory | None:
+    with suppress(StorageError):
+        return contents.inventory(name) if name in contents.manifest.inventories else None
+    return None
+
+
+def _covering(contents: Contents, names: Iterable[str], dataset: Dataset, k: int) -> str | None:
+    """The first of these inventories that has all that the data set needs."""
+    for name in names:
+        inventory = _readable(contents, name)
+        if inventory and inventory.lang == dataset.lang and inventory.covers(dataset, k):
+            return name
+    return None
+
+
+def _warn_of_words_without_senses(step: StoreDataset, dataset: Dataset, inventory: Inventory) -> None:
+    senses = inventory.glossary(dataset, step.k).senses
+    if bare := [word.lemma for word, found in senses.items() if not found]:
+        message = "%s: %d of %d words have no senses in WordNet, and keep their own vectors: %s."
+        log.warning(message, step.name, len(bare), len(senses), some_of(bare, 5))

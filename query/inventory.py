@@ -1,0 +1,120 @@
+"""What an index knows of a language's wordnet, so that scoring works without one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ctxsim.query.records import Dataset, Target, Word
+
+WordPair = tuple[Word, Word]
+# For two synsets, the strength of each relation that holds between them.
+Relations = dict[tuple[str, str], dict[str, float]]
+
+
+class Sense(NamedTuple):
+    """A candidate sense of a word.
+
+    `rank` is its place in WordNet's order, from 1. `pos_rank` is its place by `frequency` among the senses of the
+    word's part of speech, and 0 for one of another part of speech. `key` is WordNet's sense key, for English. An index
+    migrated from format 1 has no keys or frequencies for the senses that it had then.
+    """
+
+    synset: str
+    definition: str
+    rank: int
+    pos_rank: int
+    key: str | None = None
+    frequency: int | None = None
+
+    def is_among_first(self, k: int) -> bool:
+        return self.rank <= k or 0 < self.pos_rank <= k
+
+
+@dataclass(frozen=True)
+class Glossary:
+    """One data set's view of an inventory: the first `k` senses of each of its words. `words` has each use's word."""
+
+    k: int
+    copula: str
+    words: list[Word]
+    senses: dict[Word, list[Sense]]
+    relations: Relations
+
+    def template(self, left_to_right: bool) -> str:
+        # A left-to-right model must read the definition before it reaches the word.
+        return "{definition}: {word}" if left_to_right else f"{{word}} {self.copula} {{definition}}"
+
+    def rows(self) -> Iterator[tuple[Word, Sense]]:
+        """Every sense, in the order of the rows of the gloss arrays. A word's senses are adjacent."""
+        return ((word, sense) for word, senses in self.senses.items() for sense in senses)
+
+    def gloss_targets(self, left_to_right: bool) -> tuple[list[Target], list[Target]]:
+        """For each row's gloss context: the word, and the whole definition."""
+        words, definitions = [], []
+        for word, sense in self.rows():
+            text = self.template(left_to_right).format(word=word.lemma, definition=sense.definition)
+            first, last = (sense.definition, word.lemma) if left_to_right else (word.lemma, sense.definition)
+            head, tail = (0, len(first)), (len(text) - len(last), len(text))
+            words.append(Target(text, tail if left_to_right else head))
+            definitions.append(Target(text, head if left_to_right else tail, may_be_trimmed=True))
+        return words, definitions
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """The senses of one language in one wordnet, shared by its data sets. It only ever grows.
+
+    `word_depths` and `pair_depths` say to which K each word was looked up, and each pair of words related.
+    """
+
+    lang: str
+    source: str
+    copula: str
+    senses: dict[Word, list[Sense]] = field(default_factory=dict)
+    relations: Relations = field(default_factory=dict)
+    word_depths: dict[Word, int] = field(default_factory=dict)
+    pair_depths: dict[WordPair, int] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"{self.lang}: {self.source}"
+
+    def words_of(self, dataset: Dataset) -> list[Word]:
+        """The word whose senses each use has."""
+        return [use.word for use in dataset.uses]
+
+    def pairs_of(self, dataset: Dataset) -> list[WordPair]:
+        words = self.words_of(dataset)
+        return list(dict.fromkeys((words[slot.left], words[slot.right]) for slot in dataset.slots()))
+
+    def covers(self, dataset: Dataset, k: int) -> bool:
+        has_words = all(self.word_depths.get(word, 0) >= k for word in self.words_of(dataset))
+        return has_words and all(self.pair_depths.get(pair, 0) >= k for pair in self.pairs_of(dataset))
+
+    def glossary(self, dataset: Dataset, k: int) -> Glossary:
+        words = self.words_of(dataset)
+        senses = {word: [one for one in self.senses[word] if one.is_among_first(k)] for word in dict.fromkeys(words)}
+        return Glossary(k, self.copula, words, senses, self.relations)
+
+    def extended(self, more: "Inventory") -> "Inventory":
+        """What it has stays as it is, so that no other data set's scores change."""
+        senses = dict(self.senses)
+        for word, found in more.senses.items():
+            own = senses.get(word, [])
+            depth, known = self.word_depths.get(word, 0), {sense.synset for sense in own}
+            deeper = [sense for sense in found if not sense.is_among_first(depth) and sense.synset not in known]
+            senses[word] = sorted(own + deeper, key=lambda sense: sense.rank)
+        word_depths = {word: max(k, self.word_depths.get(word, 0)) for word, k in more.word_depths.items()}
+        pair_depths = {pair: max(k, self.pair_depths.get(pair, 0)) for pair, k in more.pair_depths.items()}
+        relations = self.relations | {
+            pair: found for pair, found in more.relations.items() if pair not in self.relations
+        }
+        return Inventory(
+            self.lang,
+            self.source,
+            self.copula,
+            senses,
+            relations,
+            self.word_depths | word_depths,
+            self.pair_depths | pair_depths,
+        )

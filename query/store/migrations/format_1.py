@@ -1,0 +1,138 @@
+"""Format 1, frozen. Its records are stored by position, so every position is spelt out here, and none may change."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ctxsim.query.inventory import Inventory, Sense
+from ctxsim.query.records import Dataset, Pair, PairRow, Use, Word
+from ctxsim.query.store.files import digest
+from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry, SystemEntry
+from ctxsim.query.store.origins import Reading
+
+DATASET_FILE = "dataset.json"
+# Each data set has an inventory of its own, inside its own file.
+INVENTORY_PREFIX = "format 1: "
+COLUMNS = {
+    "datasets": "dataset lang items slots is_binary source content_id inputs_id",
+    "items": "dataset item line pair item_key",
+    "slots": "dataset item slot gold",
+    "occurrences": "dataset item slot word lemma pos form text span_start span_end",
+    "senses": "dataset sense_row lemma pos synset definition rank pos_rank",
+    "sense_relations": "dataset synset1 synset2 relation value",
+    "measures": "id dataset model layer method made_from",
+    "scores": "id item slot sim",
+    "sense_choices": "id item slot word sense_row",
+    "system_runs": "dataset system protocol dev_overlap missing_models note made_from",
+    "system_predictions": "dataset system item slot sim change",
+    "system_intervals": "dataset system metric value ci_low ci_high n resamples",
+}
+
+
+def manifest(stored: dict[str, Any]) -> Manifest:
+    datasets = {name: _dataset_entry(name, entry) for name, entry in stored["datasets"].items()}
+    models = {name: _model_entry(entry, datasets) for name, entry in stored["models"].items()}
+    return Manifest(
+        datasets=datasets,
+        inventories={entry.inventory: entry.id for entry in datasets.values() if entry.inventory},
+        models=models,
+        methods=stored["methods"],
+        systems={
+            name: SystemEntry(entry["recipe"], entry["dev"], entry["allow_missing"])
+            for name, entry in stored["systems"].items()
+        },
+        vector_folders={name: [models[name].id, *entry["earlier_ids"]] for name, entry in stored["models"].items()},
+    )
+
+
+def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:
+    # Format 1 does not say whether the language was given. It was, unless a name's ending or the default explains it.
+    endings = [one.rpartition("_")[2].lower() for one in (name, Path(stored["source"]).stem) if "_" in one]
+    given_lang = None if stored["lang"] in ("en", *endings) else stored["lang"]
+    return DatasetEntry(
+        id=stored["id"],
+        records=stored["id"],
+        inputs_id=stored["inputs_id"],
+        lang=stored["lang"],
+        uses=None,
+        items=stored["items"],
+        slots=stored["slots"],
+        rated=stored["rated"],
+        source=stored["source"],
+        reading=Reading(stored["source"], stored["gold_source"], given_lang),
+        k=stored["senses"],
+        inventory=INVENTORY_PREFIX + stored["id"] if stored["senses"] else None,
+        wordnet=stored["wordnet"],
+    )
+
+
+def _model_entry(stored: dict[str, Any], datasets: dict[str, DatasetEntry]) -> ModelEntry:
+    coverage = {
+        name: Coverage(
+            dataset_id=one["dataset_id"],
+            has_glosses=one["senses"],
+            sense_index=one["dataset_id"] if one["senses"] else None,
+            gloss_template=one["gloss_template"],
+            cut_texts=one["cut_texts"],
+            unknown_targets=one["unknown_targets"],
+        )
+        for name, one in stored["datasets"].items()
+    }
+    languages = [datasets[name].lang for name, one in coverage.items() if one.dataset_id == datasets[name].id]
+    facts = ("revision", "precision", "layers", "depth", "width", "left_to_right", "device", "libraries")
+    return ModelEntry(
+        **{name: stored[name] for name in facts}, datasets=coverage, statistics={lang: lang for lang in languages}
+    )
+
+
+def is_dataset(folder: Path) -> bool:
+    return (folder / DATASET_FILE).exists()
+
+
+def is_inventory(name: str) -> bool:
+    return name.startswith(INVENTORY_PREFIX)
+
+
+def dataset(folder: Path) -> Dataset:
+    return _dataset(json.loads((folder / DATASET_FILE).read_bytes()))
+
+
+def _dataset(stored: dict[str, Any]) -> Dataset:
+    rows = (
+        PairRow(pairs=tuple(Pair(_use(left), _use(right), gold) for left, right, gold in slots), line=line)
+        for slots, line in stored["items"]
+    )
+    return Dataset.of_pairs(stored["lang"], rows)
+
+
+def _use(stored: list[Any]) -> Use:
+    text, start, end, (lemma, pos) = stored
+    return Use(text=text, start=start, end=end, word=Word(lemma=lemma, pos=pos))
+
+
+def inventory(folder: Path) -> Inventory:
+    stored = json.loads((folder / DATASET_FILE).read_bytes())
+    lexicon = stored["lexicon"]
+    senses = {
+        Word(lemma=lemma, pos=pos): [
+            Sense(synset=synset, definition=definition, rank=rank, pos_rank=pos_rank)
+            for synset, definition, rank, pos_rank in found
+        ]
+        for (lemma, pos), found in lexicon["senses"]
+    }
+    return Inventory(
+        lang=stored["lang"],
+        source=lexicon["source"],
+        copula=lexicon["copula"],
+        senses=senses,
+        relations={(one, other): values for (one, other), values in lexicon["relations"]},
+        word_depths=dict.fromkeys(senses, lexicon["k"]),
+        pair_depths={(pair.left.word, pair.right.word): lexicon["k"] for pair in _dataset(stored).pairs()},
+    )
+
+
+def inputs_id(dataset: Dataset) -> str:
+    """Equal for data sets with the same texts, targets and lemmas. Every later format keeps this digest."""
+    compared = [use for pair in dataset.pairs() for use in (pair.left, pair.right)] or dataset.uses
+    uses = [[use.text, use.start, use.end, [use.word.lemma, use.word.pos]] for use in compared]
+    return digest(dataset.slots_per_item, uses)

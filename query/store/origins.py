@@ -1,0 +1,56 @@
+"""The user's files behind a data set or a recipe, so that a rebuild reads them as before and an edit is noticed."""
+
+import hashlib
+from pathlib import Path
+
+from msgspec import Struct
+
+from ctxsim.query.store.files import checksum
+
+
+class FileStamp(Struct, frozen=True):
+    """A file as it was when it was read. `path` is absolute."""
+
+    path: str
+    sha256: str
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, path: Path, content: bytes) -> "FileStamp":
+        return cls(str(path.absolute()), hashlib.sha256(content).hexdigest(), len(content), path.stat().st_mtime_ns)
+
+    def is_current(self) -> bool:
+        """Whether the file is there, with that content."""
+        path = Path(self.path)
+        try:
+            status = path.stat()
+            if status.st_size != self.size:
+                return False
+            return status.st_mtime_ns == self.modified or checksum(path) == self.sha256
+        except OSError:
+            return False
+
+    def is_edited(self) -> bool:
+        """False for a file that is gone, as all are when an index is copied to another machine."""
+        return not self.is_current() and is_there(self.path)
+
+
+def is_there(path: str) -> bool:
+    try:
+        return Path(path).is_file()
+    except OSError:
+        return False
+
+
+class Reading(Struct, frozen=True):
+    """How a data set was read. `lang` and `encoding` are the user's options, and None where ctxsim worked them out.
+
+    The paths are absolute, except in a data set from format 1, which has no `files` either.
+    """
+
+    path: str
+    gold: str | None = None
+    lang: str | None = None
+    encoding: str | None = None
+    files: list[FileStamp] = []

@@ -1,0 +1,77 @@
+"""Data sets and inventories as JSON.
+
+Fields are stored by name, and one that has its default is left out. So a new field changes no stored file or digest.
+"""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ctxsim.query.inventory import Inventory, Sense
+from ctxsim.query.records import Dataset, Item, Slot, Use, Word
+
+DATASET_FILE = "records.json"
+INVENTORY_FILE = "inventory.json"
+
+
+def content_id(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]
+
+
+def _by_name(record: NamedTuple, **replaced: Any) -> dict[str, Any]:
+    defaults = record._field_defaults
+    fields = zip(record._fields, record, strict=True)
+    return {name: value for name, value in fields if name not in defaults or value != defaults[name]} | replaced
+
+
+def encode_dataset(dataset: Dataset) -> bytes:
+    texts = {text: number for number, text in enumerate(dict.fromkeys(use.text for use in dataset.uses))}
+    words = {word: number for number, word in enumerate(dict.fromkeys(use.word for use in dataset.uses))}
+    content = {
+        "lang": dataset.lang,
+        "texts": list(texts),
+        "words": list(map(_by_name, words)),
+        "uses": [_by_name(use, text=texts[use.text], word=words[use.word]) for use in dataset.uses],
+        "items": [_by_name(item, slots=list(map(_by_name, item.slots))) for item in dataset.items],
+    }
+    return msgspec.json.encode(content)
+
+
+def decode_dataset(content: bytes) -> Dataset:
+    stored = msgspec.json.decode(content)
+    texts, words = stored["texts"], [Word(**word) for word in stored["words"]]
+    uses = [Use(text=texts[use.pop("text")], word=words[use.pop("word")], **use) for use in stored.pop("uses")]
+    items = [Item(tuple(Slot(**slot) for slot in item.pop("slots")), **item) for item in stored.pop("items")]
+    return Dataset(stored["lang"], uses, items)
+
+
+def encode_inventory(inventory: Inventory) -> bytes:
+    numbers = {word: number for number, word in enumerate(inventory.senses)}
+    content = {
+        "lang": inventory.lang,
+        "source": inventory.source,
+        "copula": inventory.copula,
+        "words": [
+            {"word": _by_name(word), "k": inventory.word_depths[word], "senses": list(map(_by_name, senses))}
+            for word, senses in inventory.senses.items()
+        ],
+        "pairs": [{"words": [numbers[word] for word in pair], "k": k} for pair, k in inventory.pair_depths.items()],
+        "relations": [{"synsets": pair, "values": values} for pair, values in inventory.relations.items()],
+    }
+    return msgspec.json.encode(content)
+
+
+def decode_inventory(content: bytes) -> Inventory:
+    stored = msgspec.json.decode(content)
+    words = [Word(**entry["word"]) for entry in stored["words"]]
+    entries = dict(zip(words, stored["words"], strict=True))
+    return Inventory(
+        stored["lang"],
+        stored["source"],
+        stored["copula"],
+        senses={word: [Sense(**sense) for sense in entry["senses"]] for word, entry in entries.items()},
+        relations={tuple(entry["synsets"]): entry["values"] for entry in stored["relations"]},
+        word_depths={word: entry["k"] for word, entry in entries.items()},
+        pair_depths={(words[pair["words"][0]], words[pair["words"][1]]): pair["k"] for pair in stored["pairs"]},
+    )

@@ -1,0 +1,89 @@
+"""Putting the tables, views and macros of sql/ into a database."""
+
+import functools
+import re
+from importlib.resources import files
+
+from ctxsim.query.store.database import Connection, connect_in_memory
+from ctxsim.query.store.files import digest
+from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
+from ctxsim.query.store.manifest_file import to_json
+
+# The only views that read the tables in which formats differ.
+RECORD_VIEWS = "00_records.sql"
+# Each is `ctxsim_NAME` too. A user's table from before the view was added keeps the short name.
+SHORT_NAMES = ("uses", "slot_uses", "item_columns")
+MARK = "Made by ctxsim."
+
+
+@functools.cache
+def script(name: str) -> str:
+    return files("ctxsim.sql").joinpath(name).read_text(encoding="utf-8")
+
+
+def run_script(connection: Connection, name: str) -> None:
+    connection.execute(script(name))
+
+
+def view_scripts(format_version: int = FORMAT_VERSION) -> list[str]:
+    names = sorted(file.name for file in files("ctxsim.sql").iterdir() if re.fullmatch(r"\d.*\.sql", file.name))
+    if format_version != FORMAT_VERSION:
+        names[names.index(RECORD_VIEWS)] = f"migrations/format_{format_version}_records.sql"
+    return list(map(script, names))
+
+
+def own_tables() -> list[str]:
+    return re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", script("schema.sql"))
+
+
+def own_views_and_macros() -> dict[str, str]:
+    """The kind of each, as DuckDB names it."""
+    definition = r"CREATE OR REPLACE (VIEW|MACRO) (\w+)[^;]*?\sAS\s+(TABLE)?"
+    found = re.findall(definition, "\n".join(view_scripts()))
+    return {name: f"{kind} {table}".strip() for kind, name, table in found}
+
+
+def format_of(connection: Connection) -> int | None:
+    """None for a new database."""
+    if not connection.sql("FROM duckdb_tables() WHERE table_name = 'ctxsim_meta'").fetchall():
+        return None
+    return int(connection.sql("SELECT format_version FROM ctxsim_meta").fetchall()[0][0])
+
+
+def create_tables(connection: Connection) -> None:
+    run_script(connection, "schema.sql")
+    connection.execute("INSERT INTO ctxsim_meta VALUES (?, '', ?, '{}')", [FORMAT_VERSION, to_json(Manifest())])
+
+
+def views_are_current(connection: Connection) -> bool:
+    return connection.sql("SELECT views FROM ctxsim_meta").fetchall() == [(digest(view_scripts()),)]
+
+
+def install_views(connection: Connection) -> None:
+    marks = [f"COMMENT ON {kind} {name} IS '{MARK}';" for name, kind in own_views_and_macros().items()]
+    connection.execute("\n".join(["BEGIN;", *view_scripts(), *marks, "COMMIT;"]))
+    _offer_short_names(connection, "VIEW")
+    connection.execute("UPDATE ctxsim_meta SET views = ?", [digest(view_scripts())])
+
+
+def overlay_views(connection: Connection) -> None:
+    """Give a read-only database from another version this version's views and macros, for this connection alone."""
+    if not views_are_current(connection):
+        scripts = view_scripts(format_of(connection) or FORMAT_VERSION)
+        connection.execute("\n".join(scripts).replace("CREATE OR REPLACE ", "CREATE OR REPLACE TEMP "))
+        _offer_short_names(connection, "TEMP VIEW")
+
+
+def _offer_short_names(connection: Connection, kind: str) -> None:
+    taken = {name.lower() for (name,) in connection.sql("SHOW TABLES").fetchall()}
+    for name in SHORT_NAMES:
+        if name not in taken:
+            connection.execute(f"CREATE {kind} {name} AS FROM ctxsim_{name}")
+
+
+def scratch_database() -> Connection:
+    """An empty database in memory, with every view and macro."""
+    connection = connect_in_memory()
+    create_tables(connection)
+    install_views(connection)
+    return connection

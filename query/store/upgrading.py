@@ -1,0 +1,71 @@
+"""Bringing a writable database to today's format, with ctxsim's own tables in a state that can be trusted."""
+
+import logging
+import shutil
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+
+from ctxsim.query.store import schema, table_seal
+from ctxsim.query.store.database import ALTERED_TABLE, Connection
+from ctxsim.query.store.migrations import format_1, to_format_2
+
+log = logging.getLogger(__name__)
+
+# A measure that a user added cannot be computed again.
+SAVE_ADDED_MEASURES = """
+    CREATE TEMP TABLE saved_measures AS SELECT id, dataset, model, layer, method, made_from FROM measures
+        WHERE made_from IS NULL;
+    CREATE TEMP TABLE saved_scores AS SELECT id, item, slot, sim FROM scores SEMI JOIN saved_measures USING (id);
+"""
+RESTORE_ADDED_MEASURES = """
+    INSERT INTO scores FROM saved_scores; INSERT OR IGNORE INTO measures FROM saved_measures;
+"""
+
+
+def damaged_copy_of(database: Path) -> Path:
+    return database.with_name(f"results.damaged-{uuid.uuid4().hex[:8]}.duckdb")
+
+
+def make_current(connection: Connection, database: Path) -> None:
+    """Tables that something else has changed are emptied, to be filled again. `database` is then kept as a copy."""
+    version = schema.format_of(connection)
+    tables = table_seal.altered_tables(connection) if version else []
+    views = table_seal.altered_views(connection) if version else []
+    if altered := tables + views:
+        kept = damaged_copy_of(database)
+        shutil.copy(database, kept)
+        log.warning(
+            "Something else has changed ctxsim's own %s, which it now makes again. Your tables stay; check any "
+            "measures that you added. The database as it was is in %s.",
+            ", ".join(altered),
+            kept.name,
+        )
+    if version is None:
+        schema.create_tables(connection)
+    elif tables:
+        _start_tables_afresh(connection)
+    elif version == 1:
+        to_format_2.upgrade_database(connection)
+    _drop(connection, views)
+    if altered or not schema.views_are_current(connection):
+        schema.install_views(connection)
+
+
+def _start_tables_afresh(connection: Connection) -> None:
+    with suppress(*ALTERED_TABLE):
+        connection.execute(SAVE_ADDED_MEASURES)
+    _drop(connection, [*schema.own_tables(), *format_1.COLUMNS])
+    schema.create_tables(connection)
+    with suppress(duckdb.CatalogException, duckdb.ConstraintException):
+        connection.execute(RESTORE_ADDED_MEASURES)
+
+
+def _drop(connection: Connection, names: list[str]) -> None:
+    """Whichever of a table and a view each name now is."""
+    for name in names:
+        for kind in ("TABLE", "VIEW"):
+            with suppress(duckdb.CatalogException):
+                connection.execute(f"DROP {kind} IF EXISTS {name}")

@@ -1,0 +1,49 @@
+-- The records of each data set. No later file reads the tables behind these views.
+-- ctxsim_uses, ctxsim_slot_uses and ctxsim_item_columns are also offered without their prefix.
+
+CREATE OR REPLACE VIEW ctxsim_uses AS
+    SELECT dataset, use_id, id, lemma, pos, form, text, span_start, span_end, extra, line
+    FROM ctxsim_use_rows JOIN ctxsim_texts USING (dataset, text_id);
+
+CREATE OR REPLACE VIEW ctxsim_slot_uses AS
+    SELECT dataset, item, slot, left_use, right_use, gold FROM ctxsim_slot_sides JOIN slots USING (dataset, item, slot);
+
+CREATE OR REPLACE VIEW ctxsim_item_columns AS
+    SELECT dataset, item, id, coalesce(extra, MAP {}) AS extra
+    FROM items LEFT JOIN ctxsim_item_extras USING (dataset, item);
+
+-- A row for each side of each slot. `word` is 1 for the left and 2 for the right.
+CREATE OR REPLACE VIEW occurrences AS
+    WITH sides AS (
+        SELECT dataset, item, slot, unnest([1, 2]) AS word, unnest([left_use, right_use]) AS use_id
+        FROM ctxsim_slot_sides
+    )
+    SELECT dataset, item, slot, word, looked_up AS lemma, pos, form, text, span_start, span_end
+    FROM sides JOIN ctxsim_use_rows USING (dataset, use_id) JOIN ctxsim_texts USING (dataset, text_id)
+    ORDER BY dataset, item, slot, word;
+
+-- Each data set's candidate senses. `sense_row` is the sense's id in the data set's FAISS indexes.
+CREATE OR REPLACE VIEW senses AS
+    WITH words AS (SELECT dataset, looked_up AS lemma, pos, min(use_id) AS first_use FROM ctxsim_use_rows GROUP BY ALL)
+    SELECT dataset, (row_number() OVER (PARTITION BY dataset ORDER BY first_use, rank) - 1)::INTEGER AS sense_row,
+        lemma, pos, synset, definition, rank, pos_rank
+    FROM words JOIN ctxsim_glossaries USING (dataset) JOIN ctxsim_inventory_senses USING (inventory, lemma, pos)
+    WHERE rank <= k OR pos_rank BETWEEN 1 AND k
+    ORDER BY dataset, sense_row;
+
+-- How the senses of each slot's left word relate to those of its right word.
+CREATE OR REPLACE VIEW sense_relations AS
+    WITH word_pairs AS (
+        SELECT DISTINCT sides.dataset, l.looked_up AS lemma1, l.pos AS pos1, r.looked_up AS lemma2, r.pos AS pos2
+        FROM ctxsim_slot_sides AS sides
+        JOIN ctxsim_use_rows AS l ON l.dataset = sides.dataset AND l.use_id = left_use
+        JOIN ctxsim_use_rows AS r ON r.dataset = sides.dataset AND r.use_id = right_use
+    ), sense_pairs AS (
+        SELECT DISTINCT word_pairs.dataset, l.synset AS synset1, r.synset AS synset2
+        FROM word_pairs
+        JOIN senses AS l ON l.dataset = word_pairs.dataset AND l.lemma = lemma1 AND l.pos = pos1
+        JOIN senses AS r ON r.dataset = word_pairs.dataset AND r.lemma = lemma2 AND r.pos = pos2
+    )
+    SELECT dataset, synset1, synset2, relation, value
+    FROM sense_pairs JOIN ctxsim_glossaries USING (dataset)
+    JOIN ctxsim_inventory_relations USING (inventory, synset1, synset2);

@@ -1,0 +1,1 @@
+"""The SQL that reads and upgrades older formats."""
