@@ -27,13 +27,14 @@ def sql(
 
     Example: ctxsim sql "SELECT * FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5"
     """
-    from ctxsim.indexer.readers.decoding import decode, read_bytes
+    from ctxsim.indexer.readers.decoding import decode, detect, read_bytes
     from ctxsim.query.statements import plain_errors
 
     if (statement is None) == (file is None):
         raise query.InputError("Give the query either as an argument or with --file.")
     if file:
-        statement = decode(sys.stdin.buffer.read() if str(file) == "-" else read_bytes(file), str(file), "en", None)
+        content = sys.stdin.buffer.read() if str(file) == "-" else read_bytes(file)
+        statement = decode(content, file, detect(content))
     result = query.Index(index).sql(statement or "")
     with plain_errors():
         rows = result.iter_rows()
@@ -148,11 +149,17 @@ def report(
     assets: Annotated[Path | None, Option(metavar="DIR", help="Also save each figure and table here.")] = None,
     figures: Annotated[str, Option(help="The saved figures' format: svg or png.")] = "svg",
     tables: Annotated[str, Option(help="The saved tables' format: markdown or latex.")] = "markdown",
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", show_default="those with a few values", help="Show scores by this column. Repeatable."
+        ),
+    ] = None,
     index: shared.IndexPath = None,
 ) -> None:
     """Write one HTML file of figures, tables and worst misses, which works offline.
 
     Example: ctxsim report --out report.html --assets paper --figures png --tables latex
     """
-    for path in query.Index(index).report(out, assets=assets, figures=figures, tables=tables):
+    for path in query.Index(index).report(out, assets=assets, figures=figures, tables=tables, by=by or ()):
         print(path)

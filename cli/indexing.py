@@ -18,13 +18,16 @@ INFO_COLUMNS = ("dataset", "lang", "items", "rated", "model", "state", "layers",
 
 @app.command()
 def build(
-    files: Annotated[list[Path] | None, Argument(help="Data files. With none: the data sets in the index.")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(help="Data files, or DWUG folders. With none: the data sets in the index.")
+    ] = None,
     model: Annotated[list[str] | None, Option(help="A Hugging Face name or a folder. Repeatable.")] = None,
     system: shared.Systems = None,
     gold: Annotated[list[Path] | None, Option(help="Ratings in a file of their own; one for each data file.")] = None,
     name: Annotated[str | None, Option(show_default="the file's stem", help="The data set's name.")] = None,
     lang: shared.Lang = None,
     encoding: shared.Encoding = None,
+    column: shared.Columns = None,
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
     layers: Annotated[str | None, Option(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
@@ -52,6 +55,7 @@ def build(
             name=name,
             lang=lang,
             encoding=encoding,
+            columns=shared.parse_columns(column),
             senses=senses,
             wordnet=wordnet,
             layers=None if layers is None else shared.parse_layers(layers),

@@ -40,6 +40,14 @@ Dev = Annotated[
 AllowMissing = Annotated[bool, Option("--allow-missing", help="Run a system without the models that it lacks.")]
 Lang = Annotated[str | None, Option("--lang", show_default="from a suffix such as _hr, else en", help="The language.")]
 Encoding = Annotated[str | None, Option("--encoding", help="The files' text encoding, where the guess is wrong.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="NAME=THEIRS",
+        help='Your header for a column, as in context1="Sentence A". Repeatable; several for sim are averaged.',
+    ),
+]
 Senses = Annotated[
     int | None,
     Option("--senses", metavar="K", show_default="5", help="WordNet senses for each word; 0 needs no WordNet."),
@@ -50,6 +58,16 @@ WordNet = Annotated[
 Device = Annotated[str, Option("--device", help="auto, cpu, mps, cuda or cuda:N.")]
 Item = Annotated[int, Argument(help="The item's row among the data, from 1.")]
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
+
+
+def parse_columns(given: list[str] | None) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+    for option in given or ():
+        name, _, theirs = option.partition("=")
+        if not theirs.strip():
+            raise InputError(f"--column is '{option}'. Give NAME=THEIRS, such as context1=\"Sentence A\".")
+        columns.setdefault(name, []).append(theirs)
+    return columns
 
 
 def parse_layers(given: str) -> list[int]:

@@ -40,6 +40,9 @@ def export(
     dataset: shared.Datasets = None,
     dev: shared.Dev = None,
     allow_missing: shared.AllowMissing = False,
+    with_columns: Annotated[
+        bool, Option("--with-columns", help="Also write DATASET.csv: your own rows, with the predictions beside them.")
+    ] = False,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
@@ -56,6 +59,7 @@ def export(
         datasets=dataset or (),
         dev=dev or (),
         allow_missing=allow_missing,
+        with_columns=with_columns,
     )
     show([{key: row[key] for key in ("file", "dataset", "rows", "protocol")} for row in written], output)
 
@@ -66,13 +70,16 @@ def evaluate(
     gold: Annotated[list[Path], Option(help="A data file with ratings, or the ratings alone. Repeatable.")],
     lang: shared.Lang = None,
     encoding: shared.Encoding = None,
+    column: shared.Columns = None,
     output: shared.Output = Format.table,
 ) -> None:
     """The official metrics of any submission, with 95% intervals. Needs no index.
 
     Example: ctxsim evaluate submission --gold cosimlex_en.csv
     """
-    show(indexer.evaluate(predictions, gold, lang=lang, encoding=encoding), output)
+    show(
+        indexer.evaluate(predictions, gold, lang=lang, encoding=encoding, columns=shared.parse_columns(column)), output
+    )
 
 
 @app.command()

@@ -7,14 +7,17 @@ from pathlib import Path
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import Input
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.readers.formats.marked import item_of
+from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.marks import parse_marks
-from ctxsim.indexer.readers.tables import BadRow
+from ctxsim.indexer.readers.spans import SpanChecks
+from ctxsim.indexer.readers.tables import Record
+from ctxsim.indexer.readers.targets import single_use
+from ctxsim.indexer.readers.two_targets import two_slots
 from ctxsim.query.arguments import PathName, Row, names
 from ctxsim.query.errors import InputError
 from ctxsim.query.inspection.explanations import candidate_senses, usual_method
-from ctxsim.query.languages import language_code
-from ctxsim.query.records import Dataset, PairRow
+from ctxsim.query.languages import language_code, languages_of_sides
+from ctxsim.query.records import Dataset, Pair, PairRow
 from ctxsim.query.scoring.names import PAPER_K, Method, k_of
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.origins import Reading
@@ -51,7 +54,7 @@ def compare(
     if method and senses is None:
         senses = Method.named(method).candidates.k
     chosen = None if model else load_system(str(system or "best"))
-    dataset = Dataset.of_pairs(language_code(lang), [_item(text1, text2, names(lemmas))])
+    dataset = Dataset.of_pairs(language_code(lang), [_item(text1, text2, names(lemmas), language_code(lang))])
     options = BuildOptions(
         models=names(model),
         systems=() if model else [str(system or "best")],
@@ -92,7 +95,7 @@ def _chosen_senses(snapshot: Snapshot, terms: list[Term]) -> dict[tuple[int, int
     return {(row["slot"], row["word"]): row for row in rows if row["chosen"]}
 
 
-def _item(text1: str, text2: str | None, lemmas: list[str]) -> PairRow:
+def _item(text1: str, text2: str | None, lemmas: list[str], lang: str) -> PairRow:
     if len(lemmas) > 2:
         raise InputError(f"There are {len(lemmas)} lemmas. Give one for both targets, or one for each.")
     try:
@@ -104,11 +107,17 @@ def _item(text1: str, text2: str | None, lemmas: list[str]) -> PairRow:
                 f"it finds {' and '.join(map(str, counts))} marked targets. Mark them <b>like this</b>: "
                 "two in one text, or one or two in each of two texts"
             )
-        record = {"context1": text1, "context2": text2 or text1}
-        record |= {"word1": lemmas[0], "word2": lemmas[-1]} if lemmas else {}
-        item = item_of(record, counts[0], 1, "the text")
+        cells = {"context1": text1, "context2": text2 or text1}
+        cells |= {"word1": lemmas[0], "word2": lemmas[-1]} if lemmas else {}
+        record = Record(1, list(cells.values()), {name: [place] for place, name in enumerate(cells)}, list(cells))
+        checks = SpanChecks()
+        if counts[0] == 2:
+            pairs = two_slots(record, lang, "the text", checks)
+        else:
+            left_lang, right_lang = languages_of_sides(lang)
+            pairs = (Pair(single_use(record, "1", left_lang, checks), single_use(record, "2", right_lang, checks)),)
     except BadRow as problem:
         raise InputError(f"Cannot compare: {problem}.") from problem
     except UnicodeEncodeError as error:
         raise InputError("The text is not valid Unicode. Set the terminal's encoding to UTF-8.") from error
-    return item if text2 else item._replace(pairs=item.pairs[:1])
+    return PairRow(pairs if text2 else pairs[:1], 1)

@@ -3,17 +3,21 @@
 import logging
 import zipfile
 import zlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.readers import dataset_name, try_read_dataset
+from ctxsim.indexer.readers import dataset_name, try_read
+from ctxsim.indexer.readers.columns import ColumnMap, column_map
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
+from ctxsim.indexer.readers.source import Source
 from ctxsim.query.arguments import Names, PathName, Row, paths
 from ctxsim.query.errors import InputError, bad_rows, first_line
 from ctxsim.query.languages import language_code, language_in_name
+from ctxsim.query.scores import scores_query
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.schema import scratch_database
 from ctxsim.query.submission import SUBTASK_FILE, safe_name
@@ -28,30 +32,39 @@ class Gold(NamedTuple):
     name: str
     lang: str | None
     sims: np.ndarray
+    is_ordinal: bool
 
 
-def evaluate(predictions: PathName, gold: Names, *, lang: str | None = None, encoding: str | None = None) -> list[Row]:
+def evaluate(
+    predictions: PathName,
+    gold: Names,
+    *,
+    lang: str | None = None,
+    encoding: str | None = None,
+    columns: Mapping[str, str | Iterable[str]] | None = None,
+) -> list[Row]:
     """Each metric, with its 95% interval, of a file, folder or zip of predictions against each gold file."""
     if not paths(gold):
         raise InputError("There is nothing to evaluate against. Name a file that has ratings with --gold.")
     source, rows = Path(predictions).expanduser(), []
     submitted = _submitted(source)
-    for truth in (_read_gold(path, lang, encoding) for path in paths(gold)):
+    for truth in (_read_gold(path, lang, encoding, column_map(columns)) for path in paths(gold)):
         for name, ratings in _matching(submitted, source, truth).items():
             rows += [{"dataset": truth.name, **score, "file": name} for score in _scores(ratings, truth)]
     return rows
 
 
-def _read_gold(path: Path, lang: str | None, encoding: str | None) -> Gold:
-    lang = language_code(lang) if lang else language_in_name(path.stem)
-    if dataset := try_read_dataset(path, lang=lang, encoding=encoding):
+def _read_gold(path: Path, lang: str | None, encoding: str | None, columns: ColumnMap) -> Gold:
+    source = Source(path, dataset_name(path), lang=lang, encoding=encoding, columns=columns)
+    if dataset := try_read(source):
         sims = dataset.gold()
     else:
-        ratings = read_ratings(path, lang or "en", encoding)
+        ratings = read_ratings(source, path)
         sims = np.array(ratings.sims() if ratings else [], float).T
     if not np.isfinite(sims).any():
-        raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim.")
-    return Gold(path, dataset_name(path), lang, sims)
+        raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim, or pass --column.")
+    stated = language_code(lang) if lang else language_in_name(path.stem)
+    return Gold(path, source.name, stated, sims, bool(dataset and dataset.is_ordinal))
 
 
 def _is_results(name: str) -> bool:
@@ -92,7 +105,7 @@ def _members(path: Path) -> dict[str, bytes]:
 
 
 def _read_predictions(path: Path, content: bytes | None) -> Ratings:
-    ratings = read_ratings(path, "en", None, content)
+    ratings = read_ratings(Source(path, path.stem), path, content)
     if ratings is None or not (ratings.sims() or "change" in ratings.columns):
         raise InputError(f"{path} needs a header: change, or sim_context1 and sim_context2, or sim. Add it.")
     return ratings
@@ -141,7 +154,9 @@ def _group(name: str) -> tuple[str, str]:
 def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
     values = np.array(list(ratings.columns.values()), float)
     if gaps := [line for line, row in zip(ratings.lines, values.T, strict=True) if np.isnan(row).any()]:
-        raise bad_rows([f"{ratings.path}, line {line}: a prediction is missing; give a number" for line in gaps])
+        raise bad_rows(
+            [f"{ratings.path}, line {line}: a prediction is missing, or is no number; give one" for line in gaps]
+        )
     sims = np.array(ratings.sims(), float).T if ratings.sims() else np.zeros_like(gold.sims)
     changes = np.array(ratings.columns["change"], float) if "change" in ratings.columns else None
     items, slots = np.indices(sims.shape).reshape(2, -1) + 1
@@ -150,7 +165,7 @@ def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
         columns["change"] = np.column_stack([np.full_like(changes, np.nan), changes])
     with scratch_database() as connection:
         connection.register("submitted", {name: column.ravel() for name, column in columns.items()})
-        query = "FROM scores_of('submitted', resamples := affordable_resamples(?))"
-        scores = fetch_rows(connection, query, [int(np.isfinite(gold.sims).sum())])
+        query = scores_query("submitted", "affordable_resamples($rated)", gold.is_ordinal)
+        scores = fetch_rows(connection, query, {"rated": int(np.isfinite(gold.sims).sum())})
     of_changes = [score for score in scores if score["metric"] == "subtask1" and changes is not None]
     return of_changes + [score for score in scores if score["metric"] != "subtask1" and ratings.sims()]

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown, warn_of_skipped
+from ctxsim.query.own_rows import rows_with_predictions
 from ctxsim.query.scoring.names import is_method
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.submission import Entry
@@ -39,6 +40,11 @@ def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe
         "ctxsim": version("ctxsim"),
     }
     return Entry(prediction, dataset.lang, provenance)
+
+
+def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:
+    name = entry.prediction.dataset
+    return entry._replace(own_rows=rows_with_predictions(name, snapshot.contents.dataset(name), entry.prediction.sims))
 
 
 def _datasets(snapshot: Snapshot, named: list[str]) -> list[str]:

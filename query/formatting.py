@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from ctxsim.query.arguments import Row
 
 FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r\n]")
-PLAIN_NUMBER = re.compile(r"[+-]?[0-9]*\.?[0-9]+")
+PLAIN_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}

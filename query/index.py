@@ -1,4 +1,7 @@
-"""The Python API of a built index. The command line calls it too."""
+"""The Python API of a built index. The command line calls it too.
+
+What writes, verifies or draws is imported on use, so that a query starts quickly.
+"""
 
 from pathlib import Path
 
@@ -11,7 +14,6 @@ from ctxsim.query.arguments import Names, PathName, Row, names
 from ctxsim.query.errors import InputError
 from ctxsim.query.inspection import arrays, explanations, neighbours, rankings, summary
 from ctxsim.query.statements import read_only_query
-from ctxsim.query.store import integrity
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
@@ -21,7 +23,6 @@ from ctxsim.query.systems import storing
 from ctxsim.query.systems.predictions import Prediction
 from ctxsim.query.systems.recipes import System, Term
 from ctxsim.query.systems.registry import load_system
-from ctxsim.query.upkeep import own_measures, removal, rescoring
 
 
 class Index:
@@ -52,6 +53,8 @@ class Index:
 
     def verify(self) -> list[str]:
         """Read every file. Returns what is damaged, which is nothing for a sound index."""
+        from ctxsim.query.store import integrity
+
         return integrity.problems(self._layout)
 
     def sql(self, query: str, parameters: list[object] | dict[str, object] | None = None) -> duckdb.DuckDBPyRelation:
@@ -84,8 +87,12 @@ class Index:
         datasets: Names = (),
         dev: Names = (),
         allow_missing: bool = False,
+        with_columns: bool = False,
     ) -> list[Row]:
-        """Write the predictions of a system, or of one measure, in the task's format. Returns a row for each file."""
+        """Write the predictions of a system, or of one measure, in the task's format. Returns a row for each file.
+
+        `with_columns` also writes each data set's own rows, with the predictions beside them.
+        """
         with Snapshot(self._layout) as snapshot:
             if system and (model, layer, method) == (None, None, None):
                 loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
@@ -94,14 +101,20 @@ class Index:
                 entries = export.measure_entries(snapshot, Term(model, int(layer), method or "cosine"), names(datasets))
             else:
                 raise InputError("Say what to export: either --system S, or --model M with --layer N.")
-        return write_submission(Path(out).expanduser(), entries)
+            if with_columns:
+                entries = [export.with_own_rows(snapshot, entry) for entry in entries]
+        return write_submission(Path(out).expanduser(), entries, snapshot.manifest.input_files())
 
     def score(self, methods: Names = (), *, systems: Names = (), dev: Names = (), allow_missing: bool = False) -> None:
         """Store more methods or systems, which later builds keep current. With neither, score all again."""
+        from ctxsim.query.upkeep import rescoring
+
         rescoring.score(self._layout, names(methods), names(systems), names(dev), allow_missing)
 
     def add_measure(self, dataset: str, sims: ArrayLike, *, model: str, method: str, layer: int = 0) -> None:
         """Store your own similarities, shaped (items, slots) or flat, for `leaderboard`, voting and systems."""
+        from ctxsim.query.upkeep import own_measures
+
         own_measures.add_measure(self._layout, dataset, model, layer, method, sims)
 
     def learn(
@@ -171,16 +184,28 @@ class Index:
             return neighbours.neighbours(snapshot, dataset, (item, slot, word), model, layer, glosses, top)
 
     def report(
-        self, out: PathName, *, assets: PathName | None = None, figures: str = "svg", tables: str = "markdown"
+        self,
+        out: PathName,
+        *,
+        assets: PathName | None = None,
+        figures: str = "svg",
+        tables: str = "markdown",
+        by: Names = (),
     ) -> list[Path]:
-        """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written."""
+        """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written.
+
+        `by` names your own columns to show scores by.
+        """
         from ctxsim.query.report import write_report
 
         with Snapshot(self._layout) as snapshot:
-            return write_report(snapshot, Path(out).expanduser(), Path(assets) if assets else None, figures, tables)
+            folder = Path(assets) if assets else None
+            return write_report(snapshot, Path(out).expanduser(), folder, figures, tables, names(by))
 
     def remove(self, *, model: str | None = None, dataset: str | None = None) -> None:
         """Delete one model or one data set, with its scores and the vectors that nothing else uses."""
+        from ctxsim.query.upkeep import removal
+
         if model is not None and dataset is None:
             removal.remove_model(self._layout, model)
         elif dataset is not None and model is None:

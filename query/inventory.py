@@ -80,15 +80,25 @@ class Inventory:
         return f"{self.lang}: {self.source}"
 
     def words_of(self, dataset: Dataset) -> list[Word]:
-        """The word whose senses each use has."""
-        return [use.word for use in dataset.uses]
+        """The word whose senses each use has: its own, or its dictionary form where only that has any."""
+        words = []
+        for use in dataset.uses:
+            fallback = use.dictionary_form and not self.senses.get(use.word) and Word(use.dictionary_form, use.word.pos)
+            words.append(fallback if fallback and self.senses.get(fallback) else use.word)
+        return words
+
+    def words_to_look_up(self, dataset: Dataset) -> list[Word]:
+        """Each use's own word, and its dictionary form unless the word is known to have senses."""
+        lacking = (use for use in dataset.uses if use.dictionary_form and not self.senses.get(use.word))
+        fallbacks = (Word(use.lemma, use.word.pos) for use in lacking)
+        return list(dict.fromkeys([*(use.word for use in dataset.uses), *fallbacks]))
 
     def pairs_of(self, dataset: Dataset) -> list[WordPair]:
         words = self.words_of(dataset)
         return list(dict.fromkeys((words[slot.left], words[slot.right]) for slot in dataset.slots()))
 
     def covers(self, dataset: Dataset, k: int) -> bool:
-        has_words = all(self.word_depths.get(word, 0) >= k for word in self.words_of(dataset))
+        has_words = all(self.word_depths.get(word, 0) >= k for word in self.words_to_look_up(dataset))
         return has_words and all(self.pair_depths.get(pair, 0) >= k for pair in self.pairs_of(dataset))
 
     def glossary(self, dataset: Dataset, k: int) -> Glossary:

@@ -51,10 +51,18 @@ ALSO_WORDS = {"id", "is", "ms"}
 
 
 def language_code(given: str) -> str:
-    code = given.strip().lower()
-    if not re.fullmatch(r"[a-z]{2,3}", code):
+    """Two, as in de-en, are those of the left and the right texts."""
+    codes = given.strip().lower().split("-")
+    # In en-US and pt-BR the second part is a country.
+    if len(codes) > 2 or not all(re.fullmatch(r"[a-z]{2,3}", code) for code in codes) or re.search(r"-[A-Z]", given):
         raise InputError(f"'{given}' is not a language code. Give two or three letters, such as --lang hr.")
-    return next((short for short, language in LANGUAGES.items() if language.omw == code), code)
+    short = {language.omw: code for code, language in LANGUAGES.items()}
+    return "-".join(dict.fromkeys(short.get(code, code) for code in codes))
+
+
+def languages_of_sides(lang: str) -> tuple[str, str]:
+    codes = lang.split("-")
+    return codes[0], codes[-1]
 
 
 def language_in_name(name: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +35,10 @@ class Word(NamedTuple):
 
 
 class Use(NamedTuple):
-    """One word in one text. `line` is in the user's file; `id` and `extra` are the user's own columns."""
+    """One word in one text. `line` is in the user's file; `id` and `extra` are the user's own columns.
+
+    Where the user gave no lemma, `word` is the form, and `dictionary_form` the lemmatiser's, if that differs.
+    """
 
     text: str
     start: int
@@ -44,6 +47,13 @@ class Use(NamedTuple):
     line: int = 0
     id: str | None = None
     extra: dict[str, str] | None = None
+    dictionary_form: str | None = None
+    gold_senses: list[str] | None = None
+    gold_cluster: int | None = None
+
+    @property
+    def lemma(self) -> str:
+        return self.dictionary_form or self.word.lemma
 
     @property
     def span(self) -> Span:
@@ -86,11 +96,31 @@ class PairRow(NamedTuple):
     extra: dict[str, str] | None = None
 
 
+class GoldChange(NamedTuple):
+    """How much people found a word to differ between two groups of its uses."""
+
+    lemma: str
+    pos: str
+    group1: str
+    group2: str
+    graded: float | None
+    binary: bool | None
+
+
 @dataclass(frozen=True)
 class Dataset:
+    """`lang` is such as de-en where the left and the right uses differ in language.
+
+    `table` is the user's header and a row for each item, as they were given. `is_ordinal` says that gold is labels
+    on a scale, to be scored by Krippendorff's alpha.
+    """
+
     lang: str
     uses: list[Use]
     items: list[Item]
+    table: list[list[str]] | None = None
+    is_ordinal: bool = False
+    changes: list[GoldChange] = field(default_factory=list)
 
     @classmethod
     def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":
@@ -162,6 +192,11 @@ def cut_at_targets(*uses: Use) -> list[str]:
     text = uses[0].text
     edges = sorted(edge for span in {use.span for use in uses} for edge in span)
     return [text[start:end] for start, end in zip([0, *edges], [*edges, len(text)], strict=True)]
+
+
+def marked(*uses: Use) -> str:
+    """The text that these uses share, with the targets between <b> and </b>."""
+    return "".join(f"<b>{piece}</b>" if place % 2 else piece for place, piece in enumerate(cut_at_targets(*uses)))
 
 
 def by_text(pair: Pair) -> list[tuple[Use, ...]]:

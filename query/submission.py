@@ -13,7 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.query.arguments import Row
+from ctxsim.query.errors import InputError
 from ctxsim.query.store.files import digest, write_output
+from ctxsim.query.store.origins import is_there
 from ctxsim.query.systems.predictions import Prediction
 
 log = logging.getLogger(__name__)
@@ -23,11 +25,12 @@ SUBTASK_FILE = re.compile(r"results_subtask([12])_([a-z]{2,3})\.\w+", re.IGNOREC
 
 
 class Entry(NamedTuple):
-    """One data set's predictions, and what provenance.json says of them."""
+    """One data set's predictions, and what provenance.json says of them. `own_rows` is the content of its CSV file."""
 
     prediction: Prediction
     lang: str
     provenance: Row
+    own_rows: bytes | None = None
 
 
 def safe_name(name: str) -> str:
@@ -43,11 +46,14 @@ def _tsv(header: str, values: np.ndarray) -> bytes:
 
 def _files(entry: Entry) -> dict[str, bytes]:
     prediction = entry.prediction
+    name = safe_name(prediction.dataset)
+    own_rows = {f"{name}.csv": entry.own_rows} if entry.own_rows else {}
     if prediction.changes is None:
-        return {f"results_{safe_name(prediction.dataset)}.tsv": _tsv("sim", prediction.sims)}
+        return {f"results_{name}.tsv": _tsv("sim", prediction.sims), **own_rows}
     return {
         f"results_subtask1_{entry.lang}.tsv": _tsv("change", prediction.changes),
         f"results_subtask2_{entry.lang}.tsv": _tsv("sim_context1\tsim_context2", prediction.sims),
+        **own_rows,
     }
 
 
@@ -76,17 +82,27 @@ def _folders(files: dict[str, dict[str, bytes]], earlier: dict[str, Row]) -> dic
     spellings = Counter(name.casefold() for name in {dataset for _, dataset in claims})
     folders = {}
     for dataset, own in files.items():
-        is_alone = all(claimants[name.casefold()] == 1 for name in own)
-        was_there = all(earlier.get(name, {}).get("dataset") == dataset for name in own)
+        contested = [name for name in own if claimants[name.casefold()] > 1]
+        keeps_its_place = all(earlier.get(name, {}).get("dataset") == dataset for name in contested)
         ending = f"-{digest(dataset)[:6]}" if spellings[dataset.casefold()] > 1 else ""
-        folders[dataset] = "" if is_alone or was_there else f"{safe_name(dataset)}{ending}/"
+        folders[dataset] = "" if keeps_its_place else f"{safe_name(dataset)}{ending}/"
     return folders
 
 
-def write_submission(out: Path, entries: list[Entry]) -> list[Row]:
+def _refuse_to_overwrite(paths: list[Path], inputs: list[str], earlier: list[Path]) -> None:
+    """A data set's rows are written under its own name, which is also that of the file that they came from."""
+    for path in filter(Path.exists, paths):
+        is_input = any(is_there(other) and path.samefile(other) for other in inputs)
+        if is_input or (path.suffix == ".csv" and path not in earlier):
+            raise InputError(f"The export would overwrite {path}, which is a file of yours. Give --out another folder.")
+
+
+def write_submission(out: Path, entries: list[Entry], inputs: list[str]) -> list[Row]:
     """Write the files, zips and provenance, and return what provenance.json says of each file written."""
     files, earlier = {entry.prediction.dataset: _files(entry) for entry in entries}, _earlier(out)
     folders = _folders(files, earlier)
+    paths = [out / folders[dataset] / name for dataset, own in files.items() for name in own]
+    _refuse_to_overwrite(paths, inputs, [out / name for name in earlier])
     written: dict[str, Row] = {}
     zips: dict[str, dict[str, bytes]] = {}
     for entry in entries:

@@ -1,5 +1,5 @@
 -- The records of each data set. No later file reads the tables behind these views.
--- ctxsim_uses, ctxsim_slot_uses and ctxsim_item_columns are also offered without their prefix.
+-- Those that docs/sql.md lists are also offered without the prefix ctxsim_.
 
 CREATE OR REPLACE VIEW ctxsim_uses AS
     SELECT dataset, use_id, id, lemma, pos, form, text, span_start, span_end, extra, line
@@ -11,6 +11,17 @@ CREATE OR REPLACE VIEW ctxsim_slot_uses AS
 CREATE OR REPLACE VIEW ctxsim_item_columns AS
     SELECT dataset, item, id, coalesce(extra, MAP {}) AS extra
     FROM items LEFT JOIN ctxsim_item_extras USING (dataset, item);
+
+CREATE OR REPLACE VIEW ctxsim_gold_senses AS
+    SELECT dataset, use_id, unnest(gold_senses) AS sense_key FROM ctxsim_use_rows;
+
+CREATE OR REPLACE VIEW ctxsim_gold_clusters AS
+    SELECT dataset, use_id, gold_cluster AS cluster FROM ctxsim_use_rows WHERE gold_cluster IS NOT NULL;
+
+CREATE OR REPLACE VIEW ctxsim_gold_changes AS
+    SELECT dataset, lemma, pos, group1, group2, change_graded, change_binary FROM ctxsim_change_rows;
+
+CREATE OR REPLACE VIEW ctxsim_ordinal_datasets AS SELECT dataset FROM ctxsim_gold_scales WHERE is_ordinal;
 
 -- A row for each side of each slot. `word` is 1 for the left and 2 for the right.
 CREATE OR REPLACE VIEW occurrences AS

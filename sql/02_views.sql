@@ -8,9 +8,15 @@ CREATE OR REPLACE VIEW predictions AS SELECT * EXCLUDE (id) FROM measure_rows;
 
 CREATE OR REPLACE VIEW leaderboard AS
     WITH changed AS (FROM with_changes('measure_rows')),
-    binary_rows AS (FROM measure_rows SEMI JOIN (FROM datasets WHERE is_binary) USING (dataset))
+    binary_rows AS (FROM measure_rows SEMI JOIN (FROM datasets WHERE is_binary) USING (dataset)),
+    ordinal_rows AS (FROM measure_rows SEMI JOIN ctxsim_ordinal_datasets USING (dataset)),
+    ordinal_labels AS (FROM held_out_labels('ordinal_rows'))
     SELECT dataset, model, layer, method, metric, value, n
-    FROM (FROM grouped_metrics('changed') UNION ALL FROM held_out_accuracy('binary_rows'))
+    FROM (
+        FROM grouped_metrics('changed')
+        UNION ALL FROM held_out_accuracy('binary_rows')
+        UNION ALL FROM grouped_alpha('ordinal_labels')
+    )
     JOIN measures USING (dataset, id);
 
 CREATE OR REPLACE VIEW chosen_senses AS
@@ -54,3 +60,15 @@ CREATE OR REPLACE MACRO accuracy_from(dev, test) AS TABLE
     JOIN predictions USING (model, layer, method)
     WHERE dataset = known_dataset(test) AND gold IS NOT NULL
     GROUP BY ALL;
+
+-- Ordinal alpha on `test` of every measure, with the thresholds of `dev`.
+CREATE OR REPLACE MACRO alpha_from(dev, test) AS TABLE
+    WITH dev_rows AS (SELECT *, 0 AS part FROM measure_rows WHERE dataset = known_dataset(dev)),
+    test_labels AS (
+        SELECT tested.dataset, tested.id, item, slot, min(label) AS label, gold
+        FROM (SELECT model, layer, method, label, highest FROM label_thresholds('dev_rows') JOIN measures USING (id))
+        JOIN measure_rows AS tested USING (model, layer, method)
+        WHERE tested.dataset = known_dataset(test) AND sim <= highest
+        GROUP BY ALL
+    )
+    SELECT model, layer, method, value AS alpha, n FROM grouped_alpha('test_labels') JOIN measures USING (id);

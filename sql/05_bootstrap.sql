@@ -13,30 +13,45 @@ CREATE OR REPLACE MACRO bootstrap_draws(population, resamples, seed) AS TABLE
     )
     SELECT resample, (scramble32(state) * population) >> 32 AS place FROM draw_round2;
 
--- The metrics of each `dataset` in source, on the real rows (resample 0) and on every resample. All get the same draws.
-CREATE OR REPLACE MACRO resampled_metrics(source, resamples, seed) AS TABLE
+-- The real rows of source with `id` 0, and each resample's with its number. Every `dataset` gets the same draws.
+CREATE OR REPLACE MACRO resampled_rows(source, resamples, seed) AS TABLE
     WITH placed_rows AS MATERIALIZED (
         SELECT * EXCLUDE (id), dense_rank() OVER (ORDER BY item) - 1 AS place
         FROM query_table(source) WHERE gold IS NOT NULL AND sim IS NOT NULL
-    ), drawn_rows AS (
-        SELECT *, 0 AS id FROM placed_rows
-        UNION ALL
-        SELECT placed_rows.*, resample
-        FROM bootstrap_draws((SELECT count(DISTINCT place) FROM placed_rows), resamples, seed)
-        JOIN placed_rows USING (place)
     )
+    SELECT *, 0 AS id FROM placed_rows
+    UNION ALL
+    SELECT placed_rows.*, resample
+    FROM bootstrap_draws((SELECT count(DISTINCT place) FROM placed_rows), resamples, seed)
+    JOIN placed_rows USING (place);
+
+CREATE OR REPLACE MACRO resampled_metrics(source, resamples, seed) AS TABLE
+    WITH drawn_rows AS (FROM resampled_rows(source, resamples, seed))
     SELECT dataset, id AS resample, metric, value, n FROM grouped_metrics('drawn_rows');
 
--- Each metric with its 95% interval.
--- source(item, slot, sim, gold [, change])
-CREATE OR REPLACE MACRO bootstrap(source, resamples := 1000, seed := 0) AS TABLE
-    WITH bootstrap_input AS (FROM as_one_group(source))
+-- source(resample, metric, value, n)
+CREATE OR REPLACE MACRO percentile_intervals(source) AS TABLE
     SELECT metric, max(value) FILTER (resample = 0) AS value,
         quantile_cont(value, 0.025) FILTER (resample > 0) AS ci_low,
         quantile_cont(value, 0.975) FILTER (resample > 0) AS ci_high,
         max(n) FILTER (resample = 0) AS n
-    FROM resampled_metrics('bootstrap_input', resamples, seed)
-    GROUP BY metric HAVING bool_or(resample = 0);
+    FROM query_table(source) GROUP BY metric HAVING bool_or(resample = 0);
+
+-- Each metric with its 95% interval.
+-- source(item, slot, sim, gold [, change])
+CREATE OR REPLACE MACRO bootstrap(source, resamples := 1000, seed := 0) AS TABLE
+    WITH bootstrap_input AS (FROM as_one_group(source)),
+    bootstrap_values AS (FROM resampled_metrics('bootstrap_input', resamples, seed))
+    FROM percentile_intervals('bootstrap_values');
+
+-- Ordinal alpha of one-slot items, with thresholds from the other half of them. The interval holds those fixed.
+-- source(item, slot, sim, gold)
+CREATE OR REPLACE MACRO alpha_of(source, resamples := 1000, seed := 0) AS TABLE
+    WITH alpha_scores AS (FROM as_one_group(source)),
+    alpha_labels AS (FROM held_out_labels('alpha_scores')),
+    alpha_draws AS (FROM resampled_rows('alpha_labels', resamples, seed)),
+    alpha_values AS (SELECT id AS resample, metric, value, n FROM grouped_alpha('alpha_draws'))
+    FROM percentile_intervals('alpha_values');
 
 -- Is source_a better than source_b? Both are scored on the same resamples of the slots that they share.
 -- p_value is two-sided: twice the share of resamples on the rarer side of zero.

@@ -48,8 +48,22 @@ CREATE TABLE IF NOT EXISTS ctxsim_use_rows (
     lemma VARCHAR NOT NULL,
     pos VARCHAR NOT NULL,          -- n, v, a, r, or empty when unknown
     looked_up VARCHAR NOT NULL,    -- the spelling whose senses it has
-    extra MAP(VARCHAR, VARCHAR) NOT NULL
+    extra MAP(VARCHAR, VARCHAR) NOT NULL,
+    gold_senses VARCHAR[],
+    gold_cluster INTEGER
 );
+
+CREATE TABLE IF NOT EXISTS ctxsim_change_rows (
+    dataset VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    pos VARCHAR NOT NULL,
+    group1 VARCHAR NOT NULL,
+    group2 VARCHAR NOT NULL,
+    change_graded DOUBLE,
+    change_binary BOOLEAN
+);
+
+CREATE TABLE IF NOT EXISTS ctxsim_gold_scales (dataset VARCHAR NOT NULL, is_ordinal BOOLEAN NOT NULL);
 
 CREATE TABLE IF NOT EXISTS ctxsim_slot_sides (
     dataset VARCHAR NOT NULL,

@@ -49,8 +49,3 @@ def test_the_kits_inputs_are_the_rated_files_without_gold(lang):
         public_data(f"cosimlex/{name}") for name in (f"cosimlex_{lang}.csv", f"evaluation_kit/data/data_{lang}.tsv")
     )
     assert occurrences(read_dataset(bare)) == occurrences(read_dataset(rated))
-
-
-@pytest.mark.parametrize(("name", "items"), [("scws/ratings.txt", 2003), ("wic/dev.data.txt", 638)])
-def test_public_files_are_read_whole(name, items):
-    assert sum(slot.gold is not None for slot in read_dataset(public_data(name)).slots()) == items

@@ -1,11 +1,12 @@
 """The public face of a build."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import read_inputs
 from ctxsim.indexer.building.options import BuildOptions, Progress
+from ctxsim.indexer.readers.columns import column_map
 from ctxsim.query.arguments import Names, PathName, names, paths
 from ctxsim.query.index import Index
 from ctxsim.query.store.layout import Layout
@@ -21,6 +22,7 @@ def build(
     name: str | None = None,
     lang: str | None = None,
     encoding: str | None = None,
+    columns: Mapping[str, str | Iterable[str]] | None = None,
     senses: int | None = None,
     wordnet: PathName | None = None,
     layers: Iterable[int] | None = None,
@@ -34,6 +36,7 @@ def build(
 ) -> Index:
     """Encode what the index lacks, and store the standard scores. The arguments are those of `ctxsim index build`.
 
+    `columns` gives your header for each of ctxsim's columns, or a list of raters' headers to average.
     `progress` is called with a model's name, the work done and the work in all.
     """
     options = BuildOptions(
@@ -44,6 +47,7 @@ def build(
         name=name,
         lang=lang,
         encoding=encoding,
+        columns=column_map(columns),
         k=senses,
         wordnet=Path(wordnet) if wordnet else None,
         layers=None if layers is None else [int(layer) for layer in layers],

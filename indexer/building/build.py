@@ -51,7 +51,7 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
             precision=options.precision,
             allow_missing=options.allow_missing,
         )
-        plan = plan_build(manifest, request, _survey(start))
+        plan = plan_build(manifest, request, _survey(start, request))
         contents = start.with_manifest(manifest)
         for step in plan.datasets:
             given = inputs.get(step.name) or stored_input(contents, step.name)
@@ -59,14 +59,16 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         _ModelLoop(start, contents, options).run(plan)
 
 
-def _survey(contents: Contents) -> Survey:
+def _survey(contents: Contents, request: Request) -> Survey:
     manifest = contents.manifest
     damaged = [name for name in manifest.datasets if not contents.has_records(name)]
     folders = {name: model for name, model in manifest.models.items() if model.revision.startswith(FOLDER_PREFIX)}
     reweighted = [name for name, model in folders.items() if folder_revision(name) not in (None, model.revision)]
     added = set()
-    with suppress(StorageError), open_results(contents.layout.database)[0] as connection:
-        added = {(measure.model, measure.method) for measure in added_measures(connection)}
+    may_add_models = request.systems or not manifest.models or set(request.models) - manifest.models.keys()
+    if may_add_models:
+        with suppress(StorageError), open_results(contents.layout.database)[0] as connection:
+            added = {(measure.model, measure.method) for measure in added_measures(connection)}
     return Survey(damaged, reweighted, added)
 
 

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.readers import dataset_name, read_dataset
+from ctxsim.indexer.readers import dataset_name, read_source
+from ctxsim.indexer.readers.language_check import warn_of_another_language
+from ctxsim.indexer.readers.source import Source
 from ctxsim.query.errors import InputError, StorageError
 from ctxsim.query.records import Dataset
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.migrations.format_1 import inputs_id
-from ctxsim.query.store.origins import FileStamp, Reading, is_there
+from ctxsim.query.store.origins import Reading, is_there
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +36,7 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
     problems = []
     for path, gold in dict.fromkeys(zip_longest(options.files, options.gold)):
         name = options.name or dataset_name(path)
-        asked = Reading(str(path), str(gold) if gold else None, options.lang, options.encoding)
+        asked = Reading(str(path), str(gold) if gold else None, options.lang, options.encoding, options.columns)
         try:
             one = _read_again(contents, name, asked) if name in contents.manifest.datasets else _read(name, asked)
         except InputError as error:
@@ -44,34 +46,41 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
             problems.append(
                 f"{inputs[name].source} and {path} would both be named {name}. Build one of them apart, with --name."
             )
+        entry = contents.manifest.datasets.get(name)
+        if not entry or (entry.lang, entry.reading.files) != (one.dataset.lang, one.reading.files):
+            warn_of_another_language(name, one.dataset)
         inputs[name] = one
     if problems:
         raise InputError("\n".join(problems))
     return inputs
 
 
-def _read(name: str, asked: Reading) -> Input:
-    path, gold = Path(asked.path), Path(asked.gold) if asked.gold else None
-    files: list[FileStamp] = []
-    dataset = read_dataset(path, gold, asked.lang, name, asked.encoding, files)
-    reading = replace(asked, path=str(path.absolute()), gold=str(gold.absolute()) if gold else None, files=files)
+def _read(name: str, asked: Reading, before: Reading | None = None) -> Input:
+    """Where `asked` has no language, encoding or column, the one from `before` holds."""
+    path, gold, before = Path(asked.path), Path(asked.gold) if asked.gold else None, before or Reading("")
+    lang = asked.lang or before.lang
+    source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns)
+    dataset = read_source(source)
+    reading = Reading(
+        path=str(path.absolute()),
+        gold=str(gold.absolute()) if gold else None,
+        lang=lang,
+        encoding=asked.encoding or before.encoding,
+        columns=before.columns | asked.columns,
+        files=list(dict.fromkeys(source.files)),
+    )
     return Input(dataset, asked.path, reading)
 
 
 def _read_again(contents: Contents, name: str, asked: Reading) -> Input:
-    """A data set that the index has. Whatever option is not given now is as it was before."""
+    """A data set that the index has."""
     before, earlier = contents.manifest.datasets[name].reading, stored_dataset(contents, name)
-    asked = replace(asked, lang=asked.lang or before.lang)
-    # A file that was saved again may have another encoding.
-    is_unedited = _is_as_read(before, asked.path)
-    if is_unedited:
-        asked = replace(asked, encoding=asked.encoding or before.encoding)
     if asked.gold or not before.gold:
-        one = _read(name, asked)
-    elif is_unedited and is_there(before.gold):
-        one = _read(name, replace(asked, gold=before.gold))
+        one = _read(name, asked, before)
+    elif _is_as_read(before, asked.path) and is_there(before.gold):
+        one = _read(name, replace(asked, gold=before.gold), before)
     else:
-        one = _with_earlier_gold(name, _read(name, asked), asked, before, earlier)
+        one = _with_earlier_gold(name, _read(name, asked, before), asked, before, earlier)
     if earlier and not one.dataset.compares_the_same(earlier):
         log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
     return one
@@ -95,7 +104,7 @@ def _with_earlier_gold(name: str, bare: Input, asked: Reading, before: Reading, 
         log.warning("%s has other pairs now, so it has no gold. If %s still fits, pass --gold.", name, before.gold)
         return bare
     if is_there(before.gold):
-        return _read(name, replace(asked, gold=before.gold))
+        return _read(name, replace(asked, gold=before.gold), before)
     log.info("%s keeps the gold that it had from %s.", name, before.gold)
     items = [
         item._replace(
@@ -120,7 +129,7 @@ def stored_input(contents: Contents, name: str) -> Input:
     if stored and not edited:
         return Input(stored, entry.source, entry.reading)
     try:
-        again = _read(name, replace(entry.reading, lang=entry.lang))
+        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), entry.reading)
         if inputs_id(again.dataset) != entry.inputs_id:
             raise InputError(f"{entry.reading.path} has other texts or words than {name} has.")
     except InputError as error:

@@ -1,10 +1,11 @@
 """What a build was asked for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctxsim.indexer.jobs import PRECISIONS
+from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.query.errors import InputError, unknown
 
 MOST_SENSES = 100
@@ -22,6 +23,7 @@ class BuildOptions:
     name: str | None = None
     lang: str | None = None
     encoding: str | None = None
+    columns: ColumnMap = field(default_factory=dict)
     k: int | None = None
     wordnet: Path | None = None
     layers: Sequence[int] | None = None
@@ -42,6 +44,8 @@ class BuildOptions:
             raise InputError(
                 f"There are {len(self.files)} files and {len(self.gold)} --gold. Give one for each, in order."
             )
+        if self.columns and not self.files:
+            raise InputError("--column says how to read a file. Give the file too.")
         if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
             raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
         if self.k is not None and not 0 <= self.k <= MOST_SENSES:

@@ -52,6 +52,8 @@ class WordNet:
     """One language's senses. Other languages than English find English synsets through OMW."""
 
     def __init__(self, lang: str, folder: Path | None = None) -> None:
+        if "-" in lang:
+            raise NoWordNet(f"Senses are looked up in one language, and '{lang}' is two.")
         if lang not in LANGUAGES:
             raise NoWordNet(f"The Open Multilingual Wordnet has no language '{lang}'.")
         self.lang, self.language = lang, LANGUAGES[lang]
@@ -115,7 +117,9 @@ class WordNet:
     def inventory(self, dataset: Dataset, k: int) -> Inventory:
         """Just what one data set needs."""
         senses = {word: self.senses(word, k) for word in dict.fromkeys(use.word for use in dataset.uses)}
-        found = Inventory(self.lang, self.source, self.language.copula, senses, word_depths=dict.fromkeys(senses, k))
+        found = Inventory(self.lang, self.source, self.language.copula, senses)
+        senses |= {word: self.senses(word, k) for word in found.words_to_look_up(dataset) if word not in senses}
+        found = replace(found, senses=senses, word_depths=dict.fromkeys(senses, k))
         pairs = found.pairs_of(dataset)
         synsets = {sense.synset: self.reader.synset(sense.synset) for own in senses.values() for sense in own}
         relations = {

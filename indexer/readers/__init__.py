@@ -1,53 +1,49 @@
 """Read a data set in any known format, recognised from its content."""
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ctxsim.indexer.readers import formats
-from ctxsim.indexer.readers.tables import Table
+from ctxsim.indexer.readers.formats import dwug
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.suggestions import not_understood
+from ctxsim.indexer.readers.tables import read_table
 from ctxsim.query.errors import InputError
-from ctxsim.query.languages import language_code, language_in_name
 from ctxsim.query.plugins import modules_in
 from ctxsim.query.records import Dataset
-from ctxsim.query.store.origins import FileStamp
 
 
 def dataset_name(path: Path) -> str:
-    return path.resolve().name if path.is_dir() else path.stem
-
-
-def try_read_dataset(
-    path: Path,
-    gold: Path | None = None,
-    lang: str | None = None,
-    name: str | None = None,
-    encoding: str | None = None,
-    files: list[FileStamp] | None = None,
-) -> Dataset | None:
-    """None where the file is in no known format. A folder stands for the uses.csv of DWUG in it."""
-    name = name or dataset_name(path)
+    """Every word of a DWUG has a uses.csv, so that file is named after its folder."""
     if path.is_dir():
-        path /= "uses.csv"
-    lang = language_code(lang) if lang else language_in_name(name) or language_in_name(path.stem) or "en"
+        return path.resolve().name
+    source = Source(path, path.stem)
+    with suppress(InputError):
+        if path.stem == "uses" and read_table(source, path, partial(dwug.starts, source=source), quiet=True).rows:
+            return path.resolve().parent.name
+    return path.stem
+
+
+def try_read(source: Source) -> Dataset | None:
+    """None where the file is in no known format."""
     known = modules_in(formats)
-    table = Table.read(path, lambda cells: any(module.starts(cells) for module in known), lang, encoding, files=files)
+    for module in known:
+        if hasattr(module, "opens") and module.opens(source):
+            return module.read_whole(source)
+    tabular = [module for module in known if hasattr(module, "starts")]
+    table = read_table(source, source.path, lambda cells: any(module.starts(cells, source) for module in tabular))
     if not table.rows:
         return None
-    reader = next((module for module in known if module.starts(table.rows[0].cells)), None)
-    return reader.read(table, gold) if reader else None
+    return next(module for module in tabular if module.starts(table.rows[0].cells, source)).read(table)
 
 
-def read_dataset(
-    path: Path,
-    gold: Path | None = None,
-    lang: str | None = None,
-    name: str | None = None,
-    encoding: str | None = None,
-    files: list[FileStamp] | None = None,
-) -> Dataset:
-    dataset = try_read_dataset(path, gold, lang, name, encoding, files)
+def read_source(source: Source) -> Dataset:
+    dataset = try_read(source)
     if dataset is None:
-        raise InputError(
-            f"{path} is empty or in no known format. Give a table with the columns context1 and context2, "
-            "or a file of CoSimLex, SCWS, WiC or DWUG (uses.csv)."
-        )
+        raise not_understood(source)
     return dataset
+
+
+def read_dataset(path: Path, gold: Path | None = None, lang: str | None = None) -> Dataset:
+    return read_source(Source(path, dataset_name(path), gold, lang))

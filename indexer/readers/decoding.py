@@ -1,29 +1,15 @@
 """From a file's bytes to its text, within limits on size."""
 
-import codecs
-import logging
 import re
 from pathlib import Path
 
 from ctxsim.query.errors import InputError
 
-log = logging.getLogger(__name__)
-
 LARGEST_FILE_BYTES = 512 * 2**20
 LONGEST_ROW_CHARACTERS = 200_000
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-CODE_PAGES = {
-    **dict.fromkeys(["cs", "hr", "hu", "pl", "ro", "sk", "sl", "sq"], "cp1250"),
-    **dict.fromkeys(["bg", "ru", "uk"], "cp1251"),
-    **dict.fromkeys(["et", "lt", "lv"], "cp1257"),
-    **{"el": "cp1253", "tr": "cp1254", "he": "cp1255", "ar": "cp1256", "th": "cp874", "ja": "cp932", "zh": "cp936"},
-}
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+# What spreadsheets save. Given all that it knows, chardet takes short files for DOS and Mac encodings.
+LEGACY = [*(f"cp{page}" for page in range(1250, 1258)), "iso8859-2", "cp874", "cp932", "gb18030"]
 
 
 def check_size(name: object, size: int) -> None:
@@ -46,7 +32,7 @@ def read_bytes(path: Path) -> bytes:
             blocks: list[bytes] = []
             while block := file.read(4 * LONGEST_ROW_CHARACTERS + 4):
                 unbroken = len(block) > 4 * LONGEST_ROW_CHARACTERS and not re.search(rb"[\r\n]", block)
-                if unbroken and not (blocks[0] if blocks else block).startswith((b"PK", b"[")):
+                if unbroken and not (blocks[0] if blocks else block).startswith((b"PK", b"[", b"<")):
                     raise row_too_long(path, 1 + sum(earlier.count(b"\n") for earlier in blocks))
                 blocks.append(block)
                 check_size(path, len(blocks[0]) * (len(blocks) - 1))
@@ -55,35 +41,31 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def decode(content: bytes, name: str, lang: str, encoding: str | None) -> str:
+def detect(content: bytes, lang: str | None = None) -> str:
+    """The likeliest encoding. A line or two says too little, so a stated language narrows the choice."""
+    import chardet
+    from chardet.registry import REGISTRY
+
+    candidates = [name for name in LEGACY if lang in REGISTRY[name].languages] or LEGACY
+    found = chardet.detect(
+        content,
+        max_bytes=len(content) or 1,
+        include_encodings=UNICODE + candidates,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"
+
+
+def decode(content: bytes, name: object, encoding: str) -> str:
     """The text, with every line end as a line feed."""
-    known = encoding or _unicode_encoding(content)
-    chosen = known or CODE_PAGES.get(lang, "cp1252")
     try:
-        text = content.decode(chosen)
+        text = content.decode(encoding)
     except LookupError as error:
-        raise InputError(f"'{chosen}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
+        raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name}, line {line}: this is not {chosen} text. Save the file as UTF-8, or name its --encoding."
+            f"{name}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name its --encoding."
         ) from error
-    if not known and (sample := re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)):
-        log.warning(
-            "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding.", name, chosen, sample[0]
-        )
     return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
-
-
-def _unicode_encoding(content: bytes) -> str | None:
-    for mark, encoding in BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    head = content[:200]
-    if head.count(0) > len(head) // 4:
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    # A code page's letters rarely form valid UTF-8, so a file where many do is damaged UTF-8, and is reported as that.
-    text = content.decode("utf-8", "replace")
-    invalid = text.count("\ufffd") - content.count("\ufffd".encode())
-    valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-    return "utf-8" if valid >= invalid else None

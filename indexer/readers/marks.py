@@ -5,7 +5,7 @@ import unicodedata
 from difflib import SequenceMatcher
 from os.path import commonprefix
 
-from ctxsim.indexer.readers.tables import BadRow
+from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.query.records import Span
 
 TAG = re.compile(r"<(/?)(strong|b)\s*>", re.IGNORECASE)

@@ -1,22 +1,26 @@
-"""Files of numbers with no ids, matched to items by order: separate gold, and submissions."""
+"""Files of numbers: separate gold, and submissions."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from ctxsim.indexer.readers.cells import LABELS, BadRow, number
+from ctxsim.indexer.readers.columns import GOLD, LABEL_HEADERS, places_of
+from ctxsim.indexer.readers.gold_columns import check_decimal_commas, with_label_as_gold
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.marks import parse_marks
-from ctxsim.indexer.readers.tables import BadRow, Record, Table, column_name, number
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.query.errors import InputError, bad_rows
 from ctxsim.query.records import PairRow
-from ctxsim.query.store.origins import FileStamp
 
-VALUE_COLUMNS = ("sim", "sim1", "sim2", "change")
-LABELS = {"t": 1.0, "true": 1.0, "f": 0.0, "false": 0.0}
+VALUE_COLUMNS = (*GOLD, "change")
+# What the data sets that keep their gold in a file of its own call the two files.
+GOLD_BESIDE = [(".data.jl", ".labels.tsv"), (".data.xml", ".gold.key.txt"), (".data.", ".gold."), (".data", ".gold")]
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """`records` holds the other cells of each row, where the file has a header."""
+    """`records` holds each row's other cells, where the file has any."""
 
     path: Path
     lines: list[int]
@@ -29,72 +33,102 @@ class Ratings:
         return [self.columns[name] for name in names if name in self.columns]
 
 
-def _is_header(cells: list[str]) -> bool:
-    return any(column_name(cell) in VALUE_COLUMNS for cell in cells)
+def gold_file(source: Source) -> Path | None:
+    """The user's, else the one that was published beside the data."""
+    name = source.path.name
+    beside = (source.path.with_name(name.replace(data, gold)) for data, gold in GOLD_BESIDE if data in name)
+    return source.gold or next(filter(Path.is_file, beside), None)
+
+
+def _is_header(cells: list[str], source: Source) -> bool:
+    has_label = any(places_of(header, cells) for header in LABEL_HEADERS)
+    return has_label or any(source.has_columns(cells, name) for name in VALUE_COLUMNS)
 
 
 def _is_label(cells: list[str]) -> bool:
-    return cells[0].strip().lower() in LABELS and not "".join(cells[1:]).strip()
+    """WiC's T or F."""
+    return bool(cells) and cells[0].strip().lower() in LABELS and not "".join(cells[1:]).strip()
 
 
-def read_ratings(
-    path: Path,
-    lang: str,
-    encoding: str | None = None,
-    content: bytes | None = None,
-    files: list[FileStamp] | None = None,
-) -> Ratings | None:
-    table = Table.read(
-        path, lambda cells: bool(cells) and (_is_header(cells) or _is_label(cells)), lang, encoding, content, files
-    )
+def _is_labelled_id(cells: list[str]) -> bool:
+    """TempoWiC's id, and 0 or 1."""
+    return len(cells) == 2 and "-" in cells[0][1:] and cells[1].strip() in ("0", "1")
+
+
+def read_ratings(source: Source, path: Path, content: bytes | None = None) -> Ratings | None:
+    def starts(cells: list[str]) -> bool:
+        return _is_header(cells, source) or _is_label(cells) or _is_labelled_id(cells)
+
+    table = read_table(source, path, starts, content)
     if not table.rows:
         return None
+    table.warn_of_caveat()
     if _is_label(table.rows[0].cells):
         return Ratings(path, [row.line for row in table.rows], {"sim": table.parse_headless(_label)}, [])
-    names = [name for name in VALUE_COLUMNS if name in table.columns]
-    rows = table.parse_records(names, lambda record, _: ([number(record[name], name) for name in names], record))
+    if not _is_header(table.rows[0].cells, source):
+        table = Table(source, path, table.grid._replace(rows=[GridRow(0, ["id", "sim"]), *table.rows]))
+    places = with_label_as_gold(table, table.places(VALUE_COLUMNS))
+    check_decimal_commas(table, places)
+    names = list(places)
+    for name in ("id", "context1", "word1"):
+        places |= {name: found} if (found := places_of(name, table.rows[0].cells)) else {}
+    rows = table.parse_records(places, lambda record: (list(map(record.rating, names)), record))
     columns = {name: [values[i] for values, _ in rows] for i, name in enumerate(names)}
-    return Ratings(path, [row.line for row in table.rows[1:]], columns, [record for _, record in rows])
+    return Ratings(path, [record.line for _, record in rows], columns, [record for _, record in rows])
 
 
 def _label(row: GridRow) -> float | None:
     if not _is_label(row.cells):
         raise BadRow(f"'{' '.join(row.cells)[:40]}' is no label; write T or F")
-    return LABELS[row.cells[0].strip().lower()]
+    return number(row.cells[0], "the label")
 
 
-def with_gold(items: list[PairRow], path: Path | None, data: Table) -> list[PairRow]:
-    """The items with the gold of a separate file, which replaces their own."""
+def with_gold(rows: list[PairRow], source: Source) -> list[PairRow]:
+    """The rows with the gold of a separate file, if there is one, in place of their own."""
+    path, slots = gold_file(source), len(rows[0].pairs)
     if path is None:
-        return items
-    ratings = read_ratings(path, data.lang, data.encoding, files=data.files)
-    if ratings is None or len(ratings.sims()) != len(items[0].pairs):
-        wanted = "a column sim, or T or F on each line" if len(items[0].pairs) == 1 else "the columns sim1 and sim2"
-        raise InputError(f"{path} is no gold file for {data.path}. It needs {wanted}.")
-    if len(ratings.lines) != len(items):
+        return rows
+    ratings = read_ratings(source, path)
+    if ratings is None or len(ratings.sims()) != slots:
+        wanted = "a column sim, or T or F on each line" if slots == 1 else "the columns sim1 and sim2"
+        raise InputError(f"{path} is no gold file for {source.path}. It needs {wanted}.")
+    if len(ratings.lines) != len(rows):
         raise InputError(
-            f"{path} has {len(ratings.lines)} rows of gold, and {data.path} has {len(items)} items. "
-            "Gold is matched by order, so give each item one row, with NA where it has no rating."
+            f"{path} has {len(ratings.lines)} rows of gold, and {source.path} has {len(rows)} items. "
+            "Give each item one row, in the same order, with NA where it has no rating."
         )
+    order, golds = _matching_order(rows, ratings, source), list(zip(*ratings.sims(), strict=True))
     strays = [
-        f"{path}, line {line}: this is not the pair on line {item.line} of {data.path}; put both files in one order"
-        for line, record, item in zip(ratings.lines, ratings.records, items, strict=False)
-        if not _describes(record, item)
+        f"{path}, line {ratings.lines[place]}: this is not the pair on line {row.line} of {source.path}; "
+        "put both files in one order"
+        for row, place in zip(rows, order, strict=True)
+        if ratings.records and not _describes(ratings.records[place], row)
     ]
     if strays:
         raise bad_rows(strays)
     return [
-        item._replace(pairs=tuple(slot._replace(gold=gold) for slot, gold in zip(item.pairs, golds, strict=True)))
-        for item, golds in zip(items, zip(*ratings.sims(), strict=True), strict=True)
+        row._replace(pairs=tuple(pair._replace(gold=gold) for pair, gold in zip(row.pairs, golds[place], strict=True)))
+        for row, place in zip(rows, order, strict=True)
     ]
 
 
-def _describes(record: Record, item: PairRow) -> bool:
-    first = item.pairs[0].left
-    if context := record.get("context1"):
+def _matching_order(rows: list[PairRow], ratings: Ratings, source: Source) -> list[int]:
+    """Each row's place among the ratings: by id where both files have the same ids, else by order."""
+    places = {record.cell("id").strip(): place for place, record in enumerate(ratings.records)}
+    ids = [(row.id or "").strip() for row in rows]
+    if len(places) == len(set(ids)) == len(rows) and "" not in (*places, *ids) and places.keys() & set(ids):
+        if strays := [one for one in ids if one not in places]:
+            raise InputError(f"{ratings.path} has no row for the id '{strays[0]}' of {source.path}. Add it.")
+        return [places[one] for one in ids]
+    return list(range(len(rows)))
+
+
+def _describes(record: Record, row: PairRow) -> bool:
+    left = row.pairs[0].left
+    if context := record.cell("context1"):
         try:
-            return parse_marks(context)[0] == first.text
+            return parse_marks(context)[0] == left.text.strip()
         except BadRow:
             return False
-    lemma_was_given = first.word.lemma != first.form.lower()
-    return not (lemma_was_given and record.get("word1")) or record["word1"].strip().lower() == first.word.lemma.lower()
+    word, lemma_was_given = record.cell("word1").strip(), left.word.lemma != left.form.lower()
+    return not (lemma_was_given and word) or word.lower() == left.word.lemma.lower()

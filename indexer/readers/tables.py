@@ -1,98 +1,122 @@
-"""Rows with named columns, numbers as people write them, and errors gathered row by row."""
+"""A data set's files, as tables with named columns. Errors are gathered row by row."""
 
 import logging
-import math
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from ctxsim.indexer.readers.decoding import read_bytes
-from ctxsim.indexer.readers.grids import GridRow, Recogniser, find_rows
+from ctxsim.indexer.readers import json_rows, workbooks
+from ctxsim.indexer.readers.cells import BadRow, mean_rating, number
+from ctxsim.indexer.readers.columns import distinct_headers, find_columns, places_of
+from ctxsim.indexer.readers.delimited import delimited_grid
+from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser
+from ctxsim.indexer.readers.source import Source
 from ctxsim.query.errors import InputError, bad_rows
-from ctxsim.query.store.origins import FileStamp
 
 log = logging.getLogger(__name__)
 
 Parsed = TypeVar("Parsed")
-Record = dict[str, str]
 
 WIDEST_TITLE = 2
-ALIASES = {"simcontext1": "sim1", "simcontext2": "sim2"}
-GOLD_COLUMNS = ("sim", "sim1", "sim2", "change", "judgment")
-PARTS_OF_SPEECH = {
-    **dict.fromkeys(["n", "noun", "propn", "nn", "nns", "nnp"], "n"),
-    **dict.fromkeys(["v", "verb", "vb", "vbd", "vbg", "vbn", "vbp", "vbz"], "v"),
-    **dict.fromkeys(["a", "s", "j", "adj", "adjective", "jj"], "a"),
-    **dict.fromkeys(["r", "adv", "adverb", "rb"], "r"),
-}
+RATING_COLUMNS = ("sim", "sim1", "sim2", "change", "judgment")
 
 
-class BadRow(ValueError):
-    """What is wrong with one row, and how to mend it."""
+class Record(NamedTuple):
+    """A row below a header. A column that the table lacks reads as empty."""
 
+    line: int
+    cells: list[str]
+    places: dict[str, list[int]]
+    headers: list[str]
 
-def column_name(cell: str) -> str:
-    name = re.sub(r'[\s_\-"\ufeff\u200b]', "", cell.lower())
-    return ALIASES.get(name, name)
+    def cell(self, *names: str) -> str:
+        """The first of these columns that has something in it."""
+        for name in names:
+            if name in self.places and (cell := self._at(self.places[name][0])).strip():
+                return cell
+        return ""
 
+    def rating(self, name: str) -> float | None:
+        """The mean, where several raters' columns have the name."""
+        return mean_rating([number(self._at(place), self.headers[place]) for place in self.places.get(name, ())])
 
-def has_columns(*names: str) -> Recogniser:
-    return lambda cells: set(names) <= set(map(column_name, cells))
+    def header(self, name: str) -> str:
+        return self.headers[self.places[name][0]] if name in self.places else name
 
+    def others(self, places: list[int]) -> dict[str, str] | None:
+        return {self.headers[place]: str(self.cells[place]) for place in places} or None
 
-def number(cell: str, column: str) -> float | None:
-    """A rating with a decimal point or comma. An empty cell, or R's NA, is no rating."""
-    text = cell.strip().replace("\u2212", "-")
-    if text in ("", "NA"):
-        return None
-    if re.fullmatch(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?", text):
-        value = float(text.replace(",", "."))
-        if math.isfinite(value):
-            return value
-    raise BadRow(f"{column} is '{cell[:40]}', which is no number; write a number or leave it empty")
-
-
-def part_of_speech(cell: str) -> str:
-    tag = cell.strip().lower()
-    if tag and tag not in PARTS_OF_SPEECH:
-        raise BadRow(f"the part of speech is '{cell[:40]}'; write n, v, a or r, or leave it empty")
-    return PARTS_OF_SPEECH.get(tag, "")
+    def _at(self, place: int) -> str:
+        if isinstance(self.cells[place], workbooks.Uncomputed):
+            raise BadRow(
+                f"{self.headers[place]} is a formula with no stored value; "
+                "open the file in a spreadsheet program and save it"
+            )
+        return self.cells[place]
 
 
 @dataclass(frozen=True)
 class Table:
     """The rows of one file, from its header, or from its first data row in a format that has none."""
 
+    source: Source
     path: Path
-    above: list[GridRow]
-    rows: list[GridRow]
-    lang: str = "en"
-    encoding: str | None = None
-    files: list[FileStamp] = field(default_factory=list)
-
-    @classmethod
-    def read(
-        cls,
-        path: Path,
-        starts: Recogniser,
-        lang: str = "en",
-        encoding: str | None = None,
-        content: bytes | None = None,
-        files: list[FileStamp] | None = None,
-    ) -> "Table":
-        """A stamp of the file is added to `files`."""
-        files = [] if files is None else files
-        if content is None:
-            content = read_bytes(path)
-            files.append(FileStamp.of(path, content))
-        return cls(path, *find_rows(content, str(path), starts, lang, encoding), lang, encoding, files)
+    grid: Grid
 
     @property
-    def columns(self) -> list[str]:
-        return [column_name(cell) for cell in self.rows[0].cells]
+    def rows(self) -> list[GridRow]:
+        return self.grid.rows
+
+    @cached_property
+    def headers(self) -> list[str]:
+        return distinct_headers(self.rows[0].cells)
+
+    def rereadings(self) -> Iterator["Table"]:
+        return (replace(self, grid=self.grid._replace(rows=rows, caveat="")) for rows in self.grid.rereadings())
+
+    def warn_of_caveat(self) -> None:
+        if self.grid.caveat:
+            log.warning("%s", self.grid.caveat)
+
+    def column(self, place: int) -> list[str]:
+        return [row.cells[place] if place < len(row.cells) else "" for row in self.rows[1:]]
+
+    def places(self, names: Collection[str]) -> dict[str, list[int]]:
+        """Where each of these columns is, if it is there."""
+        cells = self.rows[0].cells
+        mapped = self.source.mapping_for(cells)
+        for name in filter(mapped.__contains__, names):
+            if absent := [header for header in mapped[name] if not places_of(header, cells)]:
+                raise InputError(
+                    f"{self.path} has no column '{absent[0]}' to take for {name}. It has: {', '.join(self.headers)}. "
+                    "Correct --column."
+                )
+        found = find_columns(cells, names, mapped)
+        for name, places in found.items():
+            if name != "id" and len(places) > len(mapped.get(name, [name])):
+                raise InputError(
+                    f"{self.path} has two columns named {cells[places[-1]].strip()}. Rename or delete one."
+                )
+        return found
+
+    def kept_places(self) -> list[int]:
+        """Those of the columns that have a header, or anything in them."""
+        header = self.rows[0].cells
+        return [place for place, cell in enumerate(header) if cell.strip() or "".join(self.column(place)).strip()]
+
+    def other_places(self, places: dict[str, list[int]]) -> list[int]:
+        """The user's other columns. Those that are averaged are among them, so that each rater is kept."""
+        taken = {own[0] for name, own in places.items() if len(own) == 1 or name == "id"}
+        return [place for place in self.kept_places() if place not in taken]
+
+    def as_given(self) -> list[list[str]]:
+        """The header and the rows, to give back to the user."""
+        kept, width = self.kept_places(), len(self.headers)
+        rows = [self.headers, *(_padded(row.cells, width) for row in self.rows[1:])]
+        return [[str(cells[place]) for place in kept] for cells in rows]
 
     def parse_rows(self, rows: Iterable[GridRow], parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
         """Parse every row, or report all the bad ones."""
@@ -113,29 +137,42 @@ class Table:
 
     def parse_headless(self, parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
         """As parse_rows, for a format with no header. What stands above the first row may be a broken row."""
-        for row in self.above:
+        for row in self.grid.above:
             if len([cell for cell in row.cells if cell.strip()]) > WIDEST_TITLE or "<b>" in "".join(row.cells):
                 return self.parse_rows([row, *self.rows], parse)
-        if self.above:
+        if self.grid.above:
             log.warning("%s: the rows above line %d were skipped as a title.", self.path, self.rows[0].line)
         return self.parse_rows(self.rows, parse)
 
-    def parse_records(self, used: Iterable[str], parse: Callable[[Record, int], Parsed]) -> list[Parsed]:
-        """As parse_rows, below a header. `parse` gets the `used` columns by name, and the line."""
-        columns, used = self.columns, list(used)
-        if repeated := [name for name in used if columns.count(name) > 1]:
-            raise InputError(f"{self.path} has two columns named {repeated[0]}. Rename or delete one.")
-        while not columns[-1]:
-            columns.pop()
-        first_gold = min((i for i, name in enumerate(columns) if name in GOLD_COLUMNS), default=len(columns))
+    def parse_records(self, places: dict[str, list[int]], parse: Callable[[Record], Parsed]) -> list[Parsed]:
+        """As parse_rows, below a header."""
+        header = self.rows[0].cells
+        named = max(place for place, cell in enumerate(header, 1) if cell.strip())
+        first_rating = min((min(places[name]) for name in RATING_COLUMNS if name in places), default=named)
+        fix = "give it one for each column, and quote cells that hold the delimiter"
+        if self.grid.delimiter == ",":
+            fix += ", such as a number with a decimal comma"
 
         def parse_row(row: GridRow) -> Parsed:
             # A row may stop before its ratings. One that stops among them may have lost a cell and shifted the rest.
-            if first_gold < len(row.cells) < len(columns) or "".join(row.cells[len(self.rows[0].cells) :]).strip():
-                raise BadRow(
-                    f"it has {len(row.cells)} cells and the header has {len(columns)}; "
-                    "give it one for each column, and quote cells that hold the delimiter"
-                )
-            return parse(dict.fromkeys(used, "") | dict(zip(columns, row.cells, strict=False)), row.line)
+            if first_rating < len(row.cells) < named or "".join(row.cells[len(header) :]).strip():
+                raise BadRow(f"it has {len(row.cells)} cells and the header has {named}; {fix}")
+            return parse(Record(row.line, _padded(row.cells, len(header)), places, self.headers))
 
         return self.parse_rows(self.rows[1:], parse_row)
+
+
+def _padded(cells: list[str], width: int) -> list[str]:
+    return cells if len(cells) >= width else cells + [""] * (width - len(cells))
+
+
+def read_table(
+    source: Source, path: Path, starts: Recogniser, content: bytes | None = None, quiet: bool = False
+) -> Table:
+    """From the first row that `starts` accepts. It has no rows if there is none."""
+    content = source.content(path) if content is None else content
+    if content.startswith((workbooks.SIGNATURE, workbooks.OLD_SIGNATURE)):
+        return Table(source, path, workbooks.workbook_grid(content, path, starts))
+    text = source.text(path, content, quiet)
+    to_grid = json_rows.json_grid if json_rows.START.match(text) else delimited_grid
+    return Table(source, path, to_grid(text, path, starts))

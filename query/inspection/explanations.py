@@ -6,7 +6,7 @@ import numpy as np
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.records import Item, Pair, Use, by_text, cut_at_targets
+from ctxsim.query.records import Item, Pair, by_text, marked
 from ctxsim.query.scoring.chunks import Candidates
 from ctxsim.query.scoring.names import PAPER_K, Method, is_method
 from ctxsim.query.scoring.scorer import Scorer
@@ -29,11 +29,6 @@ def item_at(contents: Contents, dataset: str, number: int) -> Item:
     if not 1 <= number <= len(items):
         raise InputError(f"{dataset} has no item {number}. Give a number from 1 to {len(items)}.")
     return items[number - 1]
-
-
-def marked(*uses: Use) -> str:
-    """A text with its targets between <b> and </b>."""
-    return "".join(f"<b>{piece}</b>" if place % 2 else piece for place, piece in enumerate(cut_at_targets(*uses)))
 
 
 def usual_method(scorer: Scorer) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError
-from ctxsim.query.inspection.explanations import item_at, marked
-from ctxsim.query.records import Dataset
+from ctxsim.query.inspection.explanations import item_at
+from ctxsim.query.records import Dataset, marked
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.reading import Snapshot

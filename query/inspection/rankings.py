@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.scores import has_ordinal_gold, scores_query
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.protocols import (
@@ -17,7 +18,8 @@ from ctxsim.query.systems.protocols import (
 
 log = logging.getLogger(__name__)
 
-METRICS = ("subtask1", "subtask2", "pearson", "spearman", "auc", "accuracy")
+METRICS = ("subtask1", "subtask2", "pearson", "spearman", "auc", "accuracy", "alpha")
+RESAMPLES = 1000
 PROFILES = """
     SELECT dataset, model, method, metric, layer, value, n, rank FROM layer_profiles
     WHERE list_contains($dataset, dataset) AND list_contains($model, model) AND list_contains($method, method)
@@ -65,7 +67,7 @@ def layers(
     filters = {
         "model": _stored(snapshot, "model", models, datasets),
         "method": _stored(snapshot, "method", methods or ["cosine"], datasets),
-        "metric": list(map(_metric, metrics)) or ["subtask1", "subtask2", "auc"],
+        "metric": list(map(_metric, metrics)) or ["subtask1", "subtask2", "auc", "alpha"],
         "top": top,
     }
     if average:
@@ -127,7 +129,8 @@ def vote(snapshot: Snapshot, ballot: Ballot, predictions: bool) -> list[Row]:
     if predictions or not entry.rated:
         return votes
     about = {"protocol": protocol, "dev_overlap": overlap.items}
-    return [row | about for row in fetch_rows(connection, "FROM scores_of('voted')")]
+    query = scores_query("voted", str(RESAMPLES), has_ordinal_gold(connection, dataset))
+    return [row | about for row in fetch_rows(connection, query)]
 
 
 def sweep(snapshot: Snapshot, ballot: Ballot) -> list[Row]:

@@ -14,7 +14,7 @@ Rows = dict[str, Iterable[Sequence[Any]]]
 
 DATASET_TABLES = (
     *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_rows", "ctxsim_slot_sides", "ctxsim_item_extras"),
-    "ctxsim_glossaries",
+    *("ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales"),
 )
 INVENTORY_TABLES = ("ctxsim_inventory_senses", "ctxsim_inventory_relations")
 
@@ -62,6 +62,8 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
     return {
         "datasets": [(entry.lang, entry.items, entry.slots, is_binary, entry.source, entry.id, entry.inputs_id)],
         "ctxsim_glossaries": [(entry.inventory, entry.k)] if entry.inventory else [],
+        "ctxsim_change_rows": dataset.changes,
+        "ctxsim_gold_scales": [(dataset.is_ordinal,)],
         **_use_rows(contents, name),
         **_item_rows(dataset),
     }
@@ -74,7 +76,8 @@ def _use_rows(contents: Contents, name: str) -> Rows:
     return {
         "ctxsim_texts": ((number, text) for text, number in texts.items()),
         "ctxsim_use_rows": (
-            (number, use.id, use.line, texts[use.text], *use.span, use.form, *use.word, word.lemma, use.extra or {})
+            (number, use.id, use.line, texts[use.text], *use.span, use.form, use.lemma, use.word.pos, word.lemma)
+            + (use.extra or {}, use.gold_senses, use.gold_cluster)
             for number, (use, word) in enumerate(zip(uses, words, strict=True), 1)
         ),
     }

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 
 from ctxsim.query.errors import InputError
+from ctxsim.query.scores import has_ordinal_gold, scores_query
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import SystemEntry
@@ -23,7 +24,7 @@ INTERVALS = """
     INSERT INTO system_intervals
     WITH predicted AS (FROM system_of($dataset, $system))
     SELECT $dataset, $system, *, CASE WHEN metric = 'accuracy' THEN 0 ELSE affordable_resamples($rated) END
-    FROM scores_of('predicted', resamples := affordable_resamples($rated))
+    FROM ({scores})
 """
 
 
@@ -71,4 +72,5 @@ def _store(connection: Connection, contents: Contents, run: Run, predicted: Pred
     insert_arrays(connection, "system_predictions", columns, names)
     entry = contents.manifest.datasets[run.dataset]
     if entry.rated:
-        connection.execute(INTERVALS, names | {"rated": entry.rated * entry.slots})
+        scores = scores_query("predicted", "affordable_resamples($rated)", has_ordinal_gold(connection, run.dataset))
+        connection.execute(INTERVALS.format(scores=scores), names | {"rated": entry.rated * entry.slots})

@@ -11,23 +11,32 @@ import vl_convert
 
 from ctxsim.query import formatting
 from ctxsim.query.errors import unknown
-from ctxsim.query.report import analyses, items
+from ctxsim.query.report import analyses, groups, items
 from ctxsim.query.report.parts import Figure, Section
 from ctxsim.query.store.files import write_output
 from ctxsim.query.store.reading import Snapshot
 
-SECTIONS = (analyses.systems, analyses.layers, analyses.sweeps, items.predictions, analyses.provenance)
 FIGURE_FORMATS = ("svg", "png")
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
 PNG_SCALE = 2
 
 
-def write_report(snapshot: Snapshot, out: Path, assets: Path | None, figures: str, tables: str) -> list[Path]:
+def write_report(
+    snapshot: Snapshot, out: Path, assets: Path | None, figures: str, tables: str, by: list[str]
+) -> list[Path]:
     if figures not in FIGURE_FORMATS:
         raise unknown("figure format", figures, FIGURE_FORMATS)
     if tables not in TABLE_FORMATS:
         raise unknown("table format", tables, TABLE_FORMATS)
-    sections = [section for make in SECTIONS if (section := make(snapshot)).figures or section.tables]
+    sections = [
+        analyses.systems(snapshot),
+        groups.by_columns(snapshot, by),
+        analyses.layers(snapshot),
+        analyses.sweeps(snapshot),
+        items.predictions(snapshot),
+        analyses.provenance(snapshot),
+    ]
+    sections = [section for section in sections if section.figures or section.tables]
     outputs = {out: _page(sections).encode()} | (_assets(sections, assets, figures, tables) if assets else {})
     for path, content in outputs.items():
         write_output(path, content)

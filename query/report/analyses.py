@@ -7,7 +7,7 @@ from operator import itemgetter
 from ctxsim.query.arguments import Row
 from ctxsim.query.inspection.summary import summary
 from ctxsim.query.report import charts
-from ctxsim.query.report.parts import Figure, ReportTable, Section
+from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
 from ctxsim.query.report.published import WINNER, published_scores
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
@@ -61,10 +61,7 @@ def systems(snapshot: Snapshot) -> Section:
         labelled = [row | {"system": f"{row['dataset']}: {row['system']} ({row['protocol']})"} for row in drawn]
         section.figures.append(Figure("systems", "Systems, with intervals", charts.intervals(labelled)))
     if rows:
-        filled = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]
-        section.tables.append(
-            ReportTable("systems", "System scores", [{key: row[key] for key in filled} for row in rows])
-        )
+        section.tables.append(ReportTable("systems", "System scores", without_empty_columns(rows)))
     return section
 
 

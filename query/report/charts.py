@@ -56,6 +56,25 @@ def curves(rows: list[Row], x: str, series: str, y_title: str = "score", shapes:
     return _styled(lines.facet(column=alt.Column("metric:N", title=None)))
 
 
+def groups_by_layer(rows: list[Row], column: str) -> Any:
+    """rows(value, layer, mean, ci_low, ci_high, spearman, spearman_low, spearman_high)"""
+    panels = {"mean score": ("mean", "ci_low", "ci_high"), "Spearman": ("spearman", "spearman_low", "spearman_high")}
+    points = [
+        {"panel": panel, "group": row["value"] or "(empty)", "layer": row["layer"]}
+        | {"middle": row[middle], "low": row[low], "high": row[high]}
+        for panel, (middle, low, high) in panels.items()
+        for row in rows
+        if row[middle] is not None
+    ]
+    groups = _chart(points).encode(
+        alt.X("layer:O", axis=alt.Axis(labelAngle=0, labelOverlap=True)), alt.Color("group:N", title=readable(column))
+    )
+    bands = groups.mark_area(opacity=0.15).encode(alt.Y(**_free("low", "score"), stack=None), alt.Y2("high:Q"))
+    lines = groups.mark_line(point=alt.OverlayMarkDef(size=14)).encode(alt.Y(**_free("middle", "score")))
+    side_by_side = alt.layer(bands, lines).facet(column=alt.Column("panel:N", title=None, sort="descending"))
+    return _styled(side_by_side.resolve_scale(y="independent"))
+
+
 def intervals(rows: list[Row]) -> Any:
     """rows(system, metric, value, ci_low, ci_high, published, winner)"""
     across = _chart(rows, 330, alt.Step(20)).encode(alt.Y("system:N", title=None))

@@ -40,3 +40,8 @@ class Section:
     figures: list[Figure] = field(default_factory=list)
     tables: list[ReportTable] = field(default_factory=list)
     examples: list[Examples] = field(default_factory=list)
+
+
+def without_empty_columns(rows: list[Row]) -> list[Row]:
+    filled = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]
+    return [{key: row[key] for key in filled} for row in rows]

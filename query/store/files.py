@@ -5,7 +5,8 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from ctxsim.query.errors import InputError, StorageError
 
 SCRATCH_PREFIX = ".partial-"
 SEAL = "seal.json"
+MOST_IN_TURN = 2
 
 # The files whose checksum this process has confirmed, as they were then.
 _confirmed: set[tuple[object, ...]] = set()
@@ -109,13 +111,23 @@ def damage(folder: Path, thorough: bool, afresh: bool = False) -> str | None:
         for name, recorded in seal.items():
             if (folder / name).stat().st_size != recorded["bytes"]:
                 return f"{name} has the wrong size"
-            if thorough and not _has_checksum(folder / name, recorded["sha256"], afresh):
-                return f"{name} does not match its checksum"
+        if thorough:
+            matches = side_by_side(lambda name: _has_checksum(folder / name, seal[name]["sha256"], afresh), list(seal))
+            if not all(matches):
+                return f"{list(seal)[matches.index(False)]} does not match its checksum"
     except FileNotFoundError as error:
         return f"{Path(error.filename).name} is missing"
     except (ValueError, KeyError, TypeError, AttributeError):
         return f"{SEAL} is unreadable"
     return None
+
+
+def side_by_side(work: Callable[[Any], Any], things: list[Any]) -> list[Any]:
+    """For hashing, which lets other threads run."""
+    if len(things) <= MOST_IN_TURN:
+        return list(map(work, things))
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(work, things))
 
 
 def damaged(path: Path, problem: str) -> StorageError:

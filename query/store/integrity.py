@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -11,7 +12,7 @@ from ctxsim.query.errors import StorageError, first_line
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, open_results
-from ctxsim.query.store.files import damage, delete
+from ctxsim.query.store.files import damage, delete, side_by_side
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
@@ -21,8 +22,9 @@ log = logging.getLogger(__name__)
 
 
 def damaged_folders(layout: Layout) -> dict[Path, str]:
-    found = {folder: damage(folder, thorough=True, afresh=True) for folder in layout.sealed_folders()}
-    return {folder: problem for folder, problem in found.items() if problem}
+    folders = layout.sealed_folders()
+    found = side_by_side(partial(damage, thorough=True, afresh=True), folders)
+    return {folder: problem for folder, problem in zip(folders, found, strict=True) if problem}
 
 
 def database_damage(layout: Layout) -> str | None:

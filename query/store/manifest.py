@@ -137,6 +137,11 @@ class Manifest(Struct, frozen=True):
         """Changes whenever the model's scores on the data set would."""
         return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id)
 
+    def input_files(self) -> list[str]:
+        """The user's files that the data sets were read from."""
+        readings = [entry.reading for entry in self.datasets.values()]
+        return [path for one in readings for path in (one.path, *(stamp.path for stamp in one.files))]
+
     def edited_files(self, dataset: str) -> list[str]:
         """Those that differ from what was read. A file that has since become another data set is that one's."""
         edited = [stamp.path for stamp in self.datasets[dataset].reading.files if stamp.is_edited()]

@@ -44,7 +44,7 @@ def is_there(path: str) -> bool:
 
 
 class Reading(Struct, frozen=True):
-    """How a data set was read. `lang` and `encoding` are the user's options, and None where ctxsim worked them out.
+    """How a data set was read. All but `files` are the user's options, and are empty where none was given.
 
     The paths are absolute, except in a data set from format 1, which has no `files` either.
     """
@@ -53,4 +53,5 @@ class Reading(Struct, frozen=True):
     gold: str | None = None
     lang: str | None = None
     encoding: str | None = None
+    columns: dict[str, list[str]] = {}
     files: list[FileStamp] = []

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ctxsim.query.inventory import Inventory, Sense
-from ctxsim.query.records import Dataset, Item, Slot, Use, Word
+from ctxsim.query.records import Dataset, GoldChange, Item, Slot, Use, Word
 
 DATASET_FILE = "records.json"
 INVENTORY_FILE = "inventory.json"
@@ -35,7 +35,12 @@ def encode_dataset(dataset: Dataset) -> bytes:
         "uses": [_by_name(use, text=texts[use.text], word=words[use.word]) for use in dataset.uses],
         "items": [_by_name(item, slots=list(map(_by_name, item.slots))) for item in dataset.items],
     }
-    return msgspec.json.encode(content)
+    optional = {
+        "table": dataset.table,
+        "is_ordinal": dataset.is_ordinal,
+        "changes": list(map(_by_name, dataset.changes)),
+    }
+    return msgspec.json.encode(content | {name: value for name, value in optional.items() if value})
 
 
 def decode_dataset(content: bytes) -> Dataset:
@@ -43,7 +48,8 @@ def decode_dataset(content: bytes) -> Dataset:
     texts, words = stored["texts"], [Word(**word) for word in stored["words"]]
     uses = [Use(text=texts[use.pop("text")], word=words[use.pop("word")], **use) for use in stored.pop("uses")]
     items = [Item(tuple(Slot(**slot) for slot in item.pop("slots")), **item) for item in stored.pop("items")]
-    return Dataset(stored["lang"], uses, items)
+    changes = [GoldChange(**change) for change in stored.get("changes", ())]
+    return Dataset(stored["lang"], uses, items, stored.get("table"), stored.get("is_ordinal", False), changes)
 
 
 def encode_inventory(inventory: Inventory) -> bytes:

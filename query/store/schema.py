@@ -12,7 +12,7 @@ from ctxsim.query.store.manifest_file import to_json
 # The only views that read the tables in which formats differ.
 RECORD_VIEWS = "00_records.sql"
 # Each is `ctxsim_NAME` too. A user's table from before the view was added keeps the short name.
-SHORT_NAMES = ("uses", "slot_uses", "item_columns")
+SHORT_NAMES = ("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes")
 MARK = "Made by ctxsim."
 
 

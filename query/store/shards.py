@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ctxsim.query.records import Target
-from ctxsim.query.store.files import damaged, require_intact, sealed_children, sealed_folder
+from ctxsim.query.store.files import damaged, require_intact, sealed_children, sealed_folder, side_by_side
 
 ROW = np.dtype([("key", "V16"), ("cut", "?"), ("unknown", "?")])
 
@@ -73,10 +73,10 @@ class ShardSet:
         """Copy one layer's vectors out as float32. Each map is dropped at once, so memory stays flat."""
         vectors = np.empty((len(positions), width), np.float32)
         owners = self._owners(positions)
+        unchecked = set(owners.tolist()) - self._checked
+        side_by_side(require_intact, [self.shards[owner] for owner in unchecked])
+        self._checked |= unchecked
         for owner in np.unique(owners):
-            if owner not in self._checked:
-                require_intact(self.shards[owner])
-                self._checked.add(owner)
             wanted = owners == owner
             stored = load_array(self.shards[owner] / "vectors.npy")
             vectors[wanted] = stored[layer_position, positions[wanted] - self._starts[owner]]

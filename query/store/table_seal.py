@@ -28,11 +28,10 @@ MARKED = """
 
 
 def _fingerprints(connection: Connection, tables: list[str]) -> dict[str, dict[str, str]]:
-    columns, found = dict(connection.sql(COLUMNS).fetchall()), {}
-    for table in filter(columns.__contains__, tables):
-        [(rows, content)] = connection.sql(f"SELECT count(*), sum(hash(*COLUMNS(*))) FROM {table}").fetchall()
-        found[table] = {"shape": f"{rows} rows of {columns[table]}", "content": str(content)}
-    return found
+    columns = dict(connection.sql(COLUMNS).fetchall())
+    sums = [f"SELECT '{table}', count(*), sum(hash(*COLUMNS(*))) FROM {table}" for table in tables if table in columns]
+    found = connection.execute(" UNION ALL ".join(sums)).fetchall() if sums else []
+    return {table: {"shape": f"{rows} rows of {columns[table]}", "content": str(total)} for table, rows, total in found}
 
 
 def seal(connection: Connection) -> None:

@@ -59,6 +59,11 @@ class StoredVectors:
         return self.layout.sense_index(self.model, self._sense_index)
 
     @cached_property
+    def _checked_sense_folder(self) -> Path:
+        require_intact(self._sense_folder)
+        return self._sense_folder
+
+    @cached_property
     def _statistics(self) -> np.ndarray:
         require_intact(self._statistics_folder)
         return np.array(load_array(self._statistics_folder / "statistics.npy"))
@@ -88,8 +93,8 @@ class StoredVectors:
         import faiss
 
         self._position(layer)
-        require_intact(self._sense_folder)
-        return SenseIndex(faiss.read_index(str(self._sense_folder / f"layer-{layer}.faiss"), faiss.IO_FLAG_MMAP_IFC))
+        path = self._checked_sense_folder / f"layer-{layer}.faiss"
+        return SenseIndex(faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC))
 
     def ensure_sense_index(self) -> None:
         if self._sense_folder.exists():

@@ -23,3 +23,15 @@ CREATE OR REPLACE VIEW ctxsim_slot_uses AS
 
 CREATE OR REPLACE VIEW ctxsim_item_columns AS
     SELECT dataset, item, NULL::VARCHAR AS id, MAP {}::MAP(VARCHAR, VARCHAR) AS extra FROM items;
+
+-- Format 1 has none of these.
+CREATE OR REPLACE VIEW ctxsim_gold_senses AS SELECT dataset, 0 AS use_id, '' AS sense_key FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_gold_clusters AS SELECT dataset, 0 AS use_id, 0 AS cluster FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_gold_changes AS
+    SELECT dataset, '' AS lemma, '' AS pos, '' AS group1, '' AS group2, 0::DOUBLE AS change_graded,
+        false AS change_binary
+    FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_ordinal_datasets AS SELECT dataset FROM datasets WHERE false;

@@ -42,7 +42,8 @@ def test_stored_vectors_and_cosines_equal_a_plain_loop(runner, models, kind):
 def test_the_real_worker_process_gives_the_same_scores(built, models, pairs):
     heard = []
     index = build(pairs, models=models["bert"], progress=lambda *report: heard.append(report))
-    assert all_scores(index) == pytest.approx({key: all_scores(built)[key] for key in all_scores(index)}, abs=1e-3)
+    found, expected = all_scores(index), all_scores(built)
+    assert found == pytest.approx({key: expected[key] for key in found}, abs=1e-3)
     assert [done for _, done, _ in heard] == sorted(done for _, done, _ in heard)
     assert heard[-1][1] == heard[-1][2] > heard[0][1] == 0
 

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ctxsim.indexer.readers import decoding, read_dataset
+from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.marks import parse_marks
-from ctxsim.indexer.readers.tables import BadRow
 from ctxsim.query import InputError
 from ctxsim.query.records import Pair, Word
 from tests.support import ONE_SLOT, write_table

@@ -1,5 +1,9 @@
-"""One module for each file format. A module here is found by itself, and has:
+"""One module for each file format. A module here is found by itself, and they are tried in alphabetical order.
 
-- `starts(cells) -> bool`: whether a row is the format's header or, without one, a data row;
-- `read(table, gold) -> Dataset`: `gold` is the user's separate gold file, if any.
+A format that is a table has:
+
+- `starts(cells, source) -> bool`: whether a row is its header or, without one, a data row;
+- `read(table) -> Dataset`.
+
+One that is not, such as a folder, has `opens(source) -> bool` and `read_whole(source) -> Dataset`.
 """

@@ -1,61 +1,106 @@
-"""DWUG: uses.csv, with judgments.csv beside it. Each judged pair of uses is an item, and its gold the mean judgment."""
+"""DWUG and CoMeDi: a table of uses, with judgments of pairs beside it. A whole DWUG has a folder for each word."""
 
 import re
-from pathlib import Path
-from statistics import fmean
 
-from ctxsim.indexer.readers.tables import PARTS_OF_SPEECH, BadRow, Record, Table, has_columns, number
+from ctxsim.indexer.readers import dwug_gold
+from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH, BadRow
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.spans import SpanChecks, best_reading, warn_of_misfits
+from ctxsim.indexer.readers.tables import Record, Table, read_table
+from ctxsim.indexer.readers.targets import use_at
 from ctxsim.query.errors import InputError
-from ctxsim.query.records import Dataset, Pair, PairRow, Use, Word
+from ctxsim.query.records import Dataset, GoldChange, Item, Use, Word
 
-USE_COLUMNS = ("identifier", "context", "indexestargettoken")
-JUDGMENT_COLUMNS = ("identifier1", "identifier2", "judgment")
-CANNOT_DECIDE = 0
-
-starts = has_columns(*USE_COLUMNS)
-
-
-def _use(record: Record) -> Use:
-    text, place = record["context"], record["indexestargettoken"]
-    span = re.fullmatch(r"\s*([0-9]{1,6}):([0-9]{1,6})\s*", place)
-    start, end = map(int, span.groups()) if span else (0, 0)
-    target = text[start:end]
-    if end > len(text) or not target.strip():
-        raise BadRow(f"indexes_target_token is '{place[:40]}', which marks no word of the context; write start:end")
-    stem, _, tag = record["lemma"].strip().rpartition("_")
-    word = Word(stem, PARTS_OF_SPEECH[tag]) if stem and tag in PARTS_OF_SPEECH else Word(record["lemma"].strip())
-    return Use(text, start, end, word if word.lemma else Word(target.lower()))
+REQUIRED = ("identifier", "context", "indexes_target_token")
+# How the tags of CLAWS, Penn, STTS and Universal Dependencies begin.
+TAG_BEGINNINGS = {"adj": "a", "adv": "r", "jj": "a", "rb": "r", "rr": "r", "nn": "n", "np": "n", "noun": "n", "v": "v"}
+TAGGED_LEMMA = re.compile(rf"(.+)(?:_({'|'.join(PARTS_OF_SPEECH)})|-(nn|vb|jj|rb))")
 
 
-def read(table: Table, gold: Path | None) -> Dataset:
-    uses: dict[str, tuple[Use, int]] = {}
+def opens(source: Source) -> bool:
+    return source.path.is_dir()
 
-    def add_use(record: Record, line: int) -> None:
-        if (identifier := record["identifier"].strip()) in uses:
-            raise BadRow(f"the identifier '{identifier}' is on line {uses[identifier][1]} too; give each use its own")
-        uses[identifier] = _use(record), line
 
-    table.parse_records((*USE_COLUMNS, "lemma"), add_use)
-    path = gold or min(table.path.parent.glob("judgments.*"), default=None)
-    judgments = path and Table.read(path, has_columns(*JUDGMENT_COLUMNS), table.lang, table.encoding, files=table.files)
-    if not judgments or not judgments.rows:
+def starts(cells: list[str], source: Source) -> bool:
+    return source.has_columns(cells, *REQUIRED)
+
+
+def read(table: Table) -> Dataset:
+    return _read(table.source, [table])
+
+
+def read_whole(source: Source) -> Dataset:
+    for folders in ([source.path], source.path.glob("data/[!.]*"), source.path.glob("[!.]*")):
+        if paths := [path for folder in sorted(folders) if (path := dwug_gold.table_in(folder, "uses"))]:
+            break
+    else:
         raise InputError(
-            f"{table.path} needs a table of identifier1, identifier2 and judgment. "
-            "Put judgments.csv beside it, or name it with --gold."
+            f"{source.path} is a folder with no uses.csv in it or in its words' folders. "
+            "Give a file, or the folder of a DWUG or of one of its words."
         )
-    pairs: dict[tuple[str, str], list[float]] = {}
+    if source.gold and len(paths) > 1:
+        raise InputError(f"{source.path} has several words, each with its own judgments. Leave --gold out.")
+    tables = [read_table(source, path, lambda cells: starts(cells, source)) for path in paths]
+    if strays := [table.path for table in tables if not table.rows]:
+        raise InputError(
+            f"{strays[0]} needs the columns {', '.join(REQUIRED)}. If it is your own table, give the file."
+        )
+    return _read(source, tables)
 
-    def add_judgment(record: Record, line: int) -> None:
-        pair = record["identifier1"].strip(), record["identifier2"].strip()
-        if strangers := [identifier for identifier in pair if identifier not in uses]:
-            raise BadRow(f"'{strangers[0]}' is not in {table.path.name}; add the use or delete the judgment")
-        ratings = pairs.setdefault(pair[::-1] if pair[::-1] in pairs else pair, [])
-        if (rating := number(record["judgment"], "judgment")) not in (None, CANNOT_DECIDE):
-            ratings.append(rating)
 
-    judgments.parse_records(JUDGMENT_COLUMNS, add_judgment)
-    rows = (
-        PairRow((Pair(uses[one][0], uses[other][0], fmean(ratings) if ratings else None),), uses[one][1])
-        for (one, other), ratings in pairs.items()
-    )
-    return Dataset.of_pairs(table.lang, rows)
+def _read(source: Source, tables: list[Table]) -> Dataset:
+    lang = source.language(names=_names_that_tell_the_language(source, tables[0]))
+    uses: list[Use] = []
+    items: list[Item] = []
+    misfits, is_ordinal, words = [], False, dict[str, Word]()
+    for table in tables:
+        rows, checks = best_reading(table, lambda reading, checks: _uses(reading, lang, checks))
+        own = dwug_gold.with_clusters([use for _, use in rows], table)
+        judged, has_labels = dwug_gold.judged_pairs(own, len(uses), table)
+        items += judged
+        uses += own
+        misfits += checks.problems(table.path)
+        is_ordinal |= has_labels
+        words |= {lemma: use.word for lemma, use in rows}
+    changes: list[GoldChange] = dwug_gold.changes(words, tables[0])
+    warn_of_misfits(misfits)
+    return Dataset(lang, uses, items, is_ordinal=is_ordinal, changes=changes)
+
+
+def _names_that_tell_the_language(source: Source, table: Table) -> list[str]:
+    """In a word's name, _nn marks a noun and not Nynorsk."""
+    root = dwug_gold.root_of(table.path)
+    names = [source.name, *([root.name] if root else [])]
+    lemmas = table.places(["lemma"]).get("lemma")
+    tags_nouns = not lemmas or any(lemma.strip().endswith(("_nn", "-nn")) for lemma in table.column(lemmas[0]))
+    is_a_word = len(set(table.column(lemmas[0]))) == 1 if lemmas else True
+    return [
+        name for name in names if not (name.endswith("_nn") and (tags_nouns or (is_a_word and name == source.name)))
+    ]
+
+
+def _word(lemma: str, tag: str) -> Word:
+    if tagged := TAGGED_LEMMA.fullmatch(lemma):
+        return Word(tagged[1], PARTS_OF_SPEECH[tagged[2] or tagged[3]])
+    beginnings = (pos for beginning, pos in TAG_BEGINNINGS.items() if tag.startswith(beginning))
+    return Word(lemma, PARTS_OF_SPEECH.get(tag) or next(beginnings, ""))
+
+
+def _uses(table: Table, lang: str, checks: SpanChecks) -> list[tuple[str, Use]]:
+    """Each with its lemma as the file has it, tag and all."""
+    places, lines = table.places([*REQUIRED, "lemma", "pos"]), dict[str, int]()
+    others = table.other_places(places)
+
+    def parse(record: Record) -> tuple[str, Use]:
+        identifier, place = record.cell("identifier").strip(), record.cell("indexes_target_token")
+        if lines.setdefault(identifier, record.line) != record.line:
+            raise BadRow(f"the identifier '{identifier}' is on line {lines[identifier]} too; give each use its own")
+        if not (offsets := re.fullmatch(r"\s*([0-9]{1,6}):([0-9]{1,6})\s*", place)):
+            raise BadRow(f"the target's place is '{place[:40]}', which marks no word of the context; write start:end")
+        text, lemma = str(record.cell("context")), record.cell("lemma").strip()
+        word = _word(lemma, record.cell("pos").strip().lower())
+        span = checks.check(text, (int(offsets[1]), int(offsets[2])), word.lemma, lang, record.line)
+        use = use_at(text, span, *word, lang)
+        return lemma, use._replace(line=record.line, id=identifier, extra=record.others(others))
+
+    return table.parse_records(places, parse)

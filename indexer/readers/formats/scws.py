@@ -1,17 +1,18 @@
 """SCWS, with no header: id, word, part of speech, word, part of speech, two contexts, mean rating, ten ratings."""
 
-from pathlib import Path
-
-from ctxsim.indexer.readers.formats.marked import item_of
+from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH, BadRow
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.ratings import with_gold
-from ctxsim.indexer.readers.tables import PARTS_OF_SPEECH, BadRow, Table
-from ctxsim.query.records import Dataset, PairRow
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.spans import SpanChecks
+from ctxsim.indexer.readers.tables import Record, Table
+from ctxsim.indexer.readers.targets import single_use
+from ctxsim.query.records import Dataset, Pair, PairRow
 
-COLUMNS = ("id", "word1", "pos1", "word2", "pos2", "context1", "context2", "sim")
+COLUMNS = ["id", "word1", "pos1", "word2", "pos2", "context1", "context2", "sim"]
 
 
-def starts(cells: list[str]) -> bool:
+def starts(cells: list[str], source: Source) -> bool:
     # Loose enough to accept a bad first row, which must be reported and not skipped as a title.
     if len(cells) < 6:
         return False
@@ -19,12 +20,16 @@ def starts(cells: list[str]) -> bool:
     return sum(signs) >= 2
 
 
-def read(table: Table, gold: Path | None) -> Dataset:
-    width = table.usual_width()
+def read(table: Table) -> Dataset:
+    lang, width = table.source.language(), table.usual_width()
+    places = {name: [place] for place, name in enumerate(COLUMNS[:width])}
 
     def parse(row: GridRow) -> PairRow:
         if len(row.cells) != width or width < len(COLUMNS) - 1:
             raise BadRow(f"it has {len(row.cells)} cells in place of {max(width, len(COLUMNS))}; check its delimiters")
-        return item_of(dict(zip(COLUMNS, row.cells, strict=False)), 1, row.line, table.path)
+        record = Record(row.line, row.cells, places, COLUMNS)
+        left, right = (single_use(record, side, lang, SpanChecks()) for side in "12")
+        return PairRow((Pair(left, right, record.rating("sim")),), row.line, record.cell("id").strip() or None)
 
-    return Dataset.of_pairs(table.lang, with_gold(table.parse_headless(parse), gold, table))
+    table.warn_of_caveat()
+    return Dataset.of_pairs(lang, with_gold(table.parse_headless(parse), table.source))

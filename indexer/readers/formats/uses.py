@@ -1,28 +1,34 @@
-"""The user's table of single uses: a context with a marked target in each row."""
+"""The user's table of single uses."""
 
-from pathlib import Path
-
-from ctxsim.indexer.readers.marks import parse_marks
-from ctxsim.indexer.readers.tables import BadRow, Record, Table, has_columns, part_of_speech
+from ctxsim.indexer.readers.columns import PER_SIDE
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.spans import SpanChecks, read_checked
+from ctxsim.indexer.readers.tables import Record, Table
+from ctxsim.indexer.readers.targets import single_use
 from ctxsim.query.errors import InputError
-from ctxsim.query.records import Dataset, Use, Word
+from ctxsim.query.records import Dataset, Use
 
-COLUMNS = ("id", "context", "word", "pos")
-
-starts = has_columns("context")
+COLUMNS = ("id", *PER_SIDE)
 
 
-def read(table: Table, gold: Path | None) -> Dataset:
-    if gold:
+def starts(cells: list[str], source: Source) -> bool:
+    is_half_a_pair = source.has_columns(cells, "context1") or source.has_columns(cells, "context2")
+    is_meant_for_pairs = source.columns.keys() & {"context1", "context2"}
+    return source.has_columns(cells, "context") and not (is_half_a_pair or is_meant_for_pairs)
+
+
+def read(table: Table) -> Dataset:
+    if table.source.gold:
         raise InputError(f"{table.path} holds single uses, and has no pairs to rate. Leave --gold out.")
-    headers = dict(zip(table.columns, table.rows[0].cells, strict=True))
+    lang, places = table.source.language(), table.places(COLUMNS)
 
-    def parse(record: Record, line: int) -> Use:
-        text, spans = parse_marks(record["context"], "context")
-        if len(spans) != 1:
-            raise BadRow(f"context has {len(spans)} marks in place of 1; mark the target <b>like this</b>")
-        word = Word(record["word"].strip() or text[slice(*spans[0])].lower(), part_of_speech(record["pos"]))
-        extra = {headers[name]: cell for name, cell in record.items() if name and name not in COLUMNS}
-        return Use(text, *spans[0], word, line, record["id"] or None, extra or None)
+    def parse(reading: Table, checks: SpanChecks) -> list[Use]:
+        others = reading.other_places(places)
 
-    return Dataset(table.lang, table.parse_records(COLUMNS, parse), [])
+        def use_of(record: Record) -> Use:
+            use = single_use(record, "", lang, checks)
+            return use._replace(line=record.line, id=str(record.cell("id")) or None, extra=record.others(others))
+
+        return reading.parse_records(places, use_of)
+
+    return Dataset(lang, read_checked(table, parse), [])

@@ -1,0 +1,31 @@
+"""AM2iCo: a text in some language against one in English, with the targets between <word> and </word>."""
+
+from dataclasses import replace
+
+from ctxsim.indexer.readers.columns import plain_header
+from ctxsim.indexer.readers.formats import pairs
+from ctxsim.indexer.readers.grids import GridRow
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.tables import Table
+from ctxsim.query.languages import language_code
+from ctxsim.query.records import Dataset
+
+HEADER = ["context1", "context2", "label"]
+
+
+def starts(cells: list[str], source: Source) -> bool:
+    return sorted(filter(None, map(plain_header, cells))) == HEADER
+
+
+def read(table: Table) -> Dataset:
+    """A user's own table may have the same header."""
+    if not any("<word>" in cell for row in table.rows[1:] for cell in row.cells):
+        return pairs.read(table)
+    lang = table.source.language()
+    rows = [
+        GridRow(line, [cell.replace("<word>", "<b>").replace("</word>", "</b>") for cell in cells])
+        for line, cells in table.rows
+    ]
+    marked = replace(table, grid=table.grid._replace(rows=rows, rereadings=list))
+    dataset = pairs.read_pairs(marked, lang if "-" in lang else language_code(f"{lang}-en"))
+    return replace(dataset, table=table.as_given())

@@ -1,0 +1,34 @@
+"""XL-WiC, with no header: lemma, part of speech, the offsets of both targets, two sentences, and perhaps 0 or 1."""
+
+from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH, BadRow
+from ctxsim.indexer.readers.grids import GridRow
+from ctxsim.indexer.readers.ratings import with_gold
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.spans import SpanChecks, read_checked
+from ctxsim.indexer.readers.tables import Record, Table
+from ctxsim.indexer.readers.targets import single_use
+from ctxsim.query.records import Dataset, Pair, PairRow
+
+COLUMNS = ["word", "pos", "start1", "end1", "start2", "end2", "context1", "context2", "sim"]
+
+
+def starts(cells: list[str], source: Source) -> bool:
+    # Loose enough to accept a bad first row, which must be reported and not skipped as a title.
+    if len(cells) < len(COLUMNS) - 1:
+        return False
+    return cells[1].strip().lower() in PARTS_OF_SPEECH and sum(cell.strip().isdigit() for cell in cells[2:6]) >= 3
+
+
+def read(table: Table) -> Dataset:
+    lang, width = table.source.language(), table.usual_width()
+    places = {name: [place] for place, name in enumerate(COLUMNS[:width])}
+
+    def parse(row: GridRow, checks: SpanChecks) -> PairRow:
+        if len(row.cells) != width or width < len(COLUMNS) - 1 or "".join(row.cells[len(COLUMNS) :]).strip():
+            raise BadRow(f"it has {len(row.cells)} cells in place of {len(COLUMNS)}; check its delimiters")
+        record = Record(row.line, row.cells, places, COLUMNS)
+        left, right = (single_use(record, side, lang, checks) for side in "12")
+        return PairRow((Pair(left, right, record.rating("sim")),), row.line)
+
+    rows = read_checked(table, lambda reading, checks: reading.parse_headless(lambda row: parse(row, checks)))
+    return Dataset.of_pairs(lang, with_gold(rows, table.source))

@@ -1,0 +1,42 @@
+"""JSON Lines, or a JSON array of objects."""
+
+import json
+import re
+from typing import Any
+
+from ctxsim.indexer.readers.decoding import LONGEST_ROW_CHARACTERS, row_too_long
+from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, as_cell, check_lengths, from_start
+from ctxsim.query.errors import bad_rows, first_line
+
+START = re.compile(r'\s*(\[\s*)?\{\s*"')
+
+
+def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
+    """In an array, a row's line is its place. An inner object's keys become columns such as tweet1.text."""
+    records, problems = [], []
+    is_array = text.lstrip().startswith("[")
+    for number, line in enumerate([text] if is_array else text.split("\n"), 1):
+        if not is_array and len(line) > LONGEST_ROW_CHARACTERS:
+            raise row_too_long(name, number)
+        try:
+            parsed: Any = json.loads(line) if line.strip() else []
+            json.dumps(parsed, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which is no text.
+            found = list(enumerate(parsed, 1)) if is_array or not line.strip() else [(number, parsed)]
+            records += [(place, _cells(record)) for place, record in found]
+        except (ValueError, AttributeError, RecursionError) as error:
+            problems.append(f"{name}, line {number}: not a JSON object ({first_line(error)}); write one on each line")
+    if problems:
+        raise bad_rows(problems)
+    keys = list(dict.fromkeys(key for _, record in records for key in record))
+    rows = [GridRow(number, [record.get(key, "") for key in keys]) for number, record in records]
+    return from_start(check_lengths([GridRow(0, keys), *rows], name), starts)
+
+
+def _cells(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            cells.update(_cells(value, f"{prefix}{key}."))
+        else:
+            cells[prefix + key] = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else as_cell(value)
+    return cells

@@ -1,0 +1,69 @@
+"""What a reader is given: a path and the user's options."""
+
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctxsim.indexer.readers import decoding
+from ctxsim.indexer.readers.columns import ColumnMap, find_columns, places_of
+from ctxsim.query.languages import language_code, language_in_name
+from ctxsim.query.store.origins import FileStamp
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Source:
+    """A data set's file or folder, and the user's options for it. It records a stamp of each file that it reads.
+
+    The `earlier_` options are those of the last build. They count only where the file, which may have been saved
+    again, still calls for them.
+    """
+
+    path: Path
+    name: str
+    gold: Path | None = None
+    lang: str | None = None
+    encoding: str | None = None
+    columns: ColumnMap = field(default_factory=dict)
+    earlier_encoding: str | None = None
+    earlier_columns: ColumnMap = field(default_factory=dict)
+    files: list[FileStamp] = field(default_factory=list)
+    _contents: dict[Path, bytes] = field(default_factory=dict)
+
+    def content(self, path: Path) -> bytes:
+        """The latest file is kept, since a pipe can be read only once."""
+        if path not in self._contents:
+            self._contents = {path: decoding.read_bytes(path)}
+            self.files.append(FileStamp.of(path, self._contents[path]))
+        return self._contents[path]
+
+    def language(self, stated: str | None = None, names: Iterable[str] | None = None) -> str:
+        """The user's, else what the file itself has `stated`, else that of the ending of one of `names`."""
+        choices = [(self.lang, "--lang says so"), (stated, "its file says so")]
+        for name in (self.name, self.path.stem) if names is None else names:
+            choices.append((language_in_name(name), f"of the name {name}"))
+        lang, why = next(((lang, why) for lang, why in choices if lang), ("en", "nothing names another language"))
+        log.info("%s is read as '%s', because %s.", self.name, language_code(lang), why)
+        return language_code(lang)
+
+    def mapping_for(self, cells: list[str]) -> ColumnMap:
+        earlier = self.earlier_columns.items()
+        return {name: own for name, own in earlier if any(places_of(one, cells) for one in own)} | self.columns
+
+    def has_columns(self, cells: list[str], *names: str) -> bool:
+        return len(find_columns(cells, names, self.mapping_for(cells))) == len(names)
+
+    def text(self, path: Path, content: bytes, quiet: bool) -> str:
+        lang = language_code(self.lang) if self.lang else language_in_name(self.name)
+        encoding = self.encoding or decoding.detect(content, lang)
+        if self.encoding or encoding in decoding.UNICODE:
+            return decoding.decode(content, path, encoding)
+        text = decoding.decode(content, path, self.earlier_encoding or encoding)
+        sample = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)
+        if sample and not (quiet or self.earlier_encoding):
+            message = "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding."
+            log.warning(message, path, encoding, sample[0])
+        return text

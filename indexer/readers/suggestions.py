@@ -1,0 +1,90 @@
+"""The message for a table that is not understood: its columns, and the --column options that would do."""
+
+import shlex
+from statistics import fmean
+
+from ctxsim.indexer.readers.cells import DECIMAL, are_ratings
+from ctxsim.indexer.readers.columns import find_columns, places_of
+from ctxsim.indexer.readers.gold_columns import LIKELY_GOLD
+from ctxsim.indexer.readers.lemmas import folded, has_spaces
+from ctxsim.indexer.readers.marks import TAG
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.tables import Table, read_table
+from ctxsim.indexer.readers.targets import with_marks
+from ctxsim.query.errors import InputError
+
+LONGEST_HEADER = 60
+FEWEST_WORDS_IN_A_CONTEXT = 2
+STEM_LETTERS = 3
+ROWS_SAMPLED = 200
+
+
+def not_understood(source: Source) -> InputError:
+    table = _likeliest_table(source)
+    needed = "A table of pairs needs the columns context1 and context2, and one of single uses needs context."
+    if table is None:
+        cause = "has no header that ctxsim can find" if source.content(source.path).strip() else "is empty"
+        return InputError(f"{source.path} {cause}. {needed}")
+    found = f"{source.path} has the columns {', '.join(map(repr, table.headers))}."
+    absent = [header for own in source.columns.values() for header in own if not places_of(header, table.rows[0].cells)]
+    if absent:
+        found += f" None is '{absent[0]}'."
+    options = " ".join(f"--column {name}={shlex.quote(header)}" for name, header in _guesses(table))
+    return InputError(f"{found} {needed} Say which is which, as in:\n  {options or '--column context=HEADER'}")
+
+
+def _likeliest_table(source: Source) -> Table | None:
+    """From the widest row near the top whose cells could all be headers."""
+    seen: list[list[str]] = []
+
+    def note(cells: list[str]) -> bool:
+        named = [cell.strip() for cell in cells if cell.strip()]
+        if named and all(
+            len(cell) <= LONGEST_HEADER and not DECIMAL.fullmatch(cell) and not TAG.search(cell) for cell in named
+        ):
+            seen.append(cells)
+        return False
+
+    read_table(source, source.path, note, quiet=True)
+    for header in sorted(seen, key=lambda cells: -sum(bool(cell.strip()) for cell in cells)):
+        try:
+            table = read_table(source, source.path, header.__eq__, quiet=True)
+        except InputError:
+            continue
+        if table.usual_width() == len(table.headers):
+            return table
+    return None
+
+
+def _guesses(table: Table) -> list[tuple[str, str]]:
+    columns = {place: list(map(with_marks, table.column(place)[:ROWS_SAMPLED])) for place in table.kept_places()}
+    if len(table.rows) < 2:
+        return []
+    lengths = {
+        place: fmean(len(cell.split()) if has_spaces(cell) else len(cell) / 2 for cell in cells)
+        for place, cells in columns.items()
+    }
+    marked = [place for place, cells in columns.items() if any(map(TAG.search, cells))]
+    longest = sorted(
+        (place for place in columns if lengths[place] >= FEWEST_WORDS_IN_A_CONTEXT), key=lengths.__getitem__
+    )
+    contexts = marked[:2] or sorted(longest[-2:])
+    sides = ["1", "2"] if len(contexts) == 2 else [""]
+    guesses = [(f"context{side}", place) for side, place in zip(sides, contexts, strict=False)]
+    others = [place for place in columns if place not in contexts]
+    words = [next((place for place in others if _stands_in(columns[place], columns[own])), None) for own in contexts]
+    if words and None not in words:
+        word_sides = sides if len(set(words)) == 2 else [""]
+        guesses += [(f"word{side}", place) for side, place in zip(word_sides, words, strict=False) if place is not None]
+    if len(contexts) == 2:
+        guesses += [("sim", p) for p in others if LIKELY_GOLD.search(table.headers[p]) and are_ratings(columns[p])]
+    known = find_columns(table.rows[0].cells, [name for name, _ in guesses], {})
+    return [(name, table.headers[place]) for name, place in guesses if known.get(name) != [place]]
+
+
+def _stands_in(words: list[str], contexts: list[str]) -> bool:
+    stems = [folded(word.strip())[:STEM_LETTERS] for word in words]
+    hits = sum(
+        len(stem) > 1 and stem.isalpha() and stem in folded(text) for stem, text in zip(stems, contexts, strict=True)
+    )
+    return 2 * hits > len(words)

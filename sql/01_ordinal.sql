@@ -1,0 +1,54 @@
+-- CoMeDi's metric: Krippendorff's alpha for ordinal labels, between predictions and gold.
+
+-- The ordinal distance of two labels is the difference of their average ranks among all the labels of both sides.
+-- source(dataset, id, label, gold)
+CREATE OR REPLACE MACRO grouped_alpha(source) AS TABLE
+    WITH alpha_cells AS (
+        SELECT dataset, id, label, gold, count(*) AS n FROM query_table(source)
+        WHERE label IS NOT NULL AND gold IS NOT NULL GROUP BY ALL
+    ), alpha_levels AS (
+        SELECT dataset, id, level, sum(n) AS times,
+            sum(sum(n)) OVER (PARTITION BY dataset, id ORDER BY level) - times / 2 AS rank
+        FROM (SELECT dataset, id, unnest([label, gold]) AS level, n FROM alpha_cells) GROUP BY dataset, id, level
+    ), alpha_expected AS (
+        SELECT dataset, id, sum(times) AS total, 2 * (sum(times * rank ^ 2) - total ^ 3 / 4) / (total - 1) AS expected
+        FROM alpha_levels GROUP BY dataset, id
+    ), alpha_observed AS (
+        SELECT cells.dataset, cells.id, sum(n * (ours.rank - theirs.rank) ^ 2) / sum(n) AS observed, sum(n) AS n
+        FROM alpha_cells AS cells
+        JOIN alpha_levels AS ours ON (ours.dataset, ours.id, ours.level) = (cells.dataset, cells.id, label)
+        JOIN alpha_levels AS theirs ON (theirs.dataset, theirs.id, theirs.level) = (cells.dataset, cells.id, gold)
+        GROUP BY ALL
+    )
+    SELECT dataset, id, 'alpha' AS metric, 1 - observed / nullif(expected, 0) AS value, n::BIGINT AS n
+    FROM alpha_observed JOIN alpha_expected USING (dataset, id);
+
+-- For each gold label of each (dataset, id, part), the highest score that is to get it. The thresholds give each label
+-- as many rows as gold does, and lie halfway between two neighbouring scores.
+-- source(dataset, id, part, sim, gold)
+CREATE OR REPLACE MACRO label_thresholds(source) AS TABLE
+    WITH label_rows AS (FROM query_table(source) WHERE gold IS NOT NULL),
+    label_cuts AS (
+        SELECT dataset, id, part, row_number() OVER rising AS place, (sim + lead(sim) OVER rising) / 2 AS highest
+        FROM label_rows WINDOW rising AS (PARTITION BY dataset, id, part ORDER BY sim)
+    ), label_places AS (
+        SELECT dataset, id, part, gold AS label, sum(count(*)) OVER (PARTITION BY dataset, id, part ORDER BY gold) AS place
+        FROM label_rows GROUP BY dataset, id, part, gold
+    )
+    SELECT dataset, id, part, label, coalesce(highest, 'infinity') AS highest
+    FROM label_places JOIN label_cuts USING (dataset, id, part, place);
+
+-- Odd items are labelled with the thresholds of the even ones, and even items with those of the odd ones.
+-- source(dataset, id, item, sim, gold)
+CREATE OR REPLACE MACRO held_out_labels(source) AS TABLE
+    WITH labelled_rows AS (SELECT dataset, id, item, sim, gold, item % 2 AS part FROM query_table(source))
+    SELECT own.dataset, own.id, item, sim, min(label) AS label, gold
+    FROM labelled_rows AS own
+    JOIN label_thresholds('labelled_rows') AS other
+        ON own.dataset = other.dataset AND own.id = other.id AND own.part <> other.part AND sim <= highest
+    GROUP BY own.dataset, own.id, item, sim, gold;
+
+-- source(label, gold)
+CREATE OR REPLACE MACRO ordinal_alpha(source) AS TABLE
+    WITH alpha_input AS (SELECT '' AS dataset, 0 AS id, label, gold FROM query_table(source))
+    SELECT metric, value, n FROM grouped_alpha('alpha_input');
