@@ -8,6 +8,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from ctxsim.indexer import build
@@ -32,6 +33,10 @@ def test_the_examples_run(page, cli, twelve_layers):
         shutil.copytree(twelve_layers, name)
     practice = write_table(Path("data_en.tsv"), example_rows()[:11])
     build([shutil.copy(EXAMPLE, "cosimlex_en.csv"), practice], systems="auxbert")
+    sheet = openpyxl.Workbook()
+    for row in (["Sentence A", "Sentence B", "word"], ["We sat on the bank.", "Banks raise their rates.", "bank"]):
+        sheet.active.append(row)
+    sheet.save("stimuli.xlsx")
     names = {}
     for language, file, code in BLOCK.findall(page.read_text()):
         if file:
