@@ -27,14 +27,14 @@ def sql(
 
     Example: ctxsim sql "SELECT * FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5"
     """
-    from ctxsim.indexer.readers.decoding import decode, detect, read_bytes
+    from ctxsim.indexer.readers.decoding import read_bytes, text_of
     from ctxsim.query.statements import plain_errors
 
     if (statement is None) == (file is None):
         raise query.InputError("Give the query either as an argument or with --file.")
     if file:
         content = sys.stdin.buffer.read() if str(file) == "-" else read_bytes(file)
-        statement = decode(content, file, detect(content))
+        statement = text_of(content, file)
     result = query.Index(index).sql(statement or "")
     with plain_errors():
         rows = result.iter_rows()

@@ -3,9 +3,10 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 from ctxsim.indexer.readers import formats
-from ctxsim.indexer.readers.formats import dwug
+from ctxsim.indexer.readers.formats import dwug, uses
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.suggestions import not_understood
 from ctxsim.indexer.readers.tables import read_table
@@ -18,9 +19,10 @@ def dataset_name(path: Path) -> str:
     """Every word of a DWUG has a uses.csv, so that file is named after its folder."""
     if path.is_dir():
         return path.resolve().name
-    source = Source(path, path.stem)
+    # Any encoding will do to read that header, and a named one gets no warning.
+    source = Source(path, path.stem, earlier_encoding="latin-1")
     with suppress(InputError):
-        if path.stem == "uses" and read_table(source, path, partial(dwug.starts, source=source), quiet=True).rows:
+        if path.stem == "uses" and read_table(source, path, partial(dwug.starts, source=source)).rows:
             return path.resolve().parent.name
     return path.stem
 
@@ -31,11 +33,16 @@ def try_read(source: Source) -> Dataset | None:
     for module in known:
         if hasattr(module, "opens") and module.opens(source):
             return module.read_whole(source)
-    tabular = [module for module in known if hasattr(module, "starts")]
-    table = read_table(source, source.path, lambda cells: any(module.starts(cells, source) for module in tabular))
-    if not table.rows:
-        return None
-    return next(module for module in tabular if module.starts(table.rows[0].cells, source)).read(table)
+    # One word of a title can look like the header of a table of uses, so that is tried last.
+    for tried in ([module for module in known if hasattr(module, "starts") and module is not uses], [uses]):
+        table = read_table(source, source.path, partial(_starts_any, tried, source))
+        if table.rows:
+            return next(module for module in tried if module.starts(table.rows[0].cells, source)).read(table)
+    return None
+
+
+def _starts_any(modules: list[ModuleType], source: Source, cells: list[str]) -> bool:
+    return any(module.starts(cells, source) for module in modules)
 
 
 def read_source(source: Source) -> Dataset:

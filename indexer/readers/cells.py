@@ -54,9 +54,10 @@ def mean_rating(ratings: Sequence[float | None]) -> float | None:
 
 def offset(cell: str, column: str) -> int:
     """pandas writes 14.0 in a column that has gaps."""
-    if not (whole := re.fullmatch(r"\s*([0-9]{1,6})(?:[.,]0+)?\s*", cell)):
+    value = float(cell.replace(",", ".")) if DECIMAL.fullmatch(cell.strip()) else -1.0
+    if value < 0 or not value.is_integer():
         raise BadRow(f"{column} is '{cell[:40]}', which is no offset; count the characters from 0")
-    return int(whole[1])
+    return int(value)
 
 
 def part_of_speech(cell: str) -> str:

@@ -1,9 +1,12 @@
 """From a file's bytes to its text, within limits on size."""
 
+import logging
 import re
 from pathlib import Path
 
 from ctxsim.query.errors import InputError
+
+log = logging.getLogger(__name__)
 
 LARGEST_FILE_BYTES = 512 * 2**20
 LONGEST_ROW_CHARACTERS = 200_000
@@ -41,7 +44,22 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def detect(content: bytes, lang: str | None = None) -> str:
+def text_of(
+    content: bytes, name: object, encoding: str | None = None, lang: str | None = None, earlier: str | None = None
+) -> str:
+    """`earlier` is the encoding that the user named last time. It holds unless the file has been saved as Unicode."""
+    chosen = encoding or _detect(content, lang)
+    if encoding or chosen in UNICODE:
+        return _decode(content, name, chosen)
+    text = _decode(content, name, earlier or chosen)
+    if not earlier and (sample := re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)):
+        log.warning(
+            "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding.", name, chosen, sample[0]
+        )
+    return text
+
+
+def _detect(content: bytes, lang: str | None) -> str:
     """The likeliest encoding. A line or two says too little, so a stated language narrows the choice."""
     import chardet
     from chardet.registry import REGISTRY
@@ -57,7 +75,7 @@ def detect(content: bytes, lang: str | None = None) -> str:
     return found["encoding"] or "utf-8"
 
 
-def decode(content: bytes, name: object, encoding: str) -> str:
+def _decode(content: bytes, name: object, encoding: str) -> str:
     """The text, with every line end as a line feed."""
     try:
         text = content.decode(encoding)

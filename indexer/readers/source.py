@@ -1,7 +1,6 @@
 """What a reader is given: a path and the user's options."""
 
 import logging
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +31,7 @@ class Source:
     earlier_columns: ColumnMap = field(default_factory=dict)
     files: list[FileStamp] = field(default_factory=list)
     _contents: dict[Path, bytes] = field(default_factory=dict)
+    _texts: dict[Path, str] = field(default_factory=dict)
 
     def content(self, path: Path) -> bytes:
         """The latest file is kept, since a pipe can be read only once."""
@@ -56,14 +56,8 @@ class Source:
     def has_columns(self, cells: list[str], *names: str) -> bool:
         return len(find_columns(cells, names, self.mapping_for(cells))) == len(names)
 
-    def text(self, path: Path, content: bytes, quiet: bool) -> str:
-        lang = language_code(self.lang) if self.lang else language_in_name(self.name)
-        encoding = self.encoding or decoding.detect(content, lang)
-        if self.encoding or encoding in decoding.UNICODE:
-            return decoding.decode(content, path, encoding)
-        text = decoding.decode(content, path, self.earlier_encoding or encoding)
-        sample = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)
-        if sample and not (quiet or self.earlier_encoding):
-            message = "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding."
-            log.warning(message, path, encoding, sample[0])
-        return text
+    def text(self, path: Path, content: bytes) -> str:
+        if path not in self._texts:
+            lang = language_code(self.lang) if self.lang else language_in_name(self.name)
+            self._texts = {path: decoding.text_of(content, path, self.encoding, lang, self.earlier_encoding)}
+        return self._texts[path]

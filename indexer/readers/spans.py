@@ -21,6 +21,7 @@ Parsed = TypeVar("Parsed")
 # Old spellings and OCR errors keep more of a word than this, and other words rarely do.
 LEAST_LIKENESS = 0.6
 MISFITS_SHOWN = 5
+SPARE_WORDS_IN_A_MARK = 1
 
 
 class Misfit(NamedTuple):
@@ -29,20 +30,25 @@ class Misfit(NamedTuple):
 
 
 class SpanChecks:
-    """Gathers the rows of one table whose positions do not fit their words, and those whose target is a guess."""
+    """Gathers the rows of one table whose positions do not fit their words, and those whose target is in doubt."""
 
     def __init__(self) -> None:
         self.lines: set[int] = set()
         self.misfits: list[Misfit] = []
-        self.guesses: list[str] = []
+        self.doubts: list[str] = []
 
     def find(
         self, text: str, word: str, lang: str, column: str, line: int, form: str = "", taken: Span | None = None
     ) -> Span:
         span, is_guess = find_word(text, word, lang, column, form, taken)
         if is_guess:
-            self.guesses.append(f"line {line}: '{text[slice(*span)]}' for '{word}'")
+            self.doubts.append(f"line {line}: '{text[slice(*span)]}' is taken for '{word}' on its look alone")
         return span
+
+    def check_mark(self, form: str, word: str, line: int) -> None:
+        """Bold type or markup around a whole sentence was not meant as a mark."""
+        if word and len(form.split()) > len(TOKEN.findall(word)) + SPARE_WORDS_IN_A_MARK:
+            self.doubts.append(f"line {line}: the mark holds '{form[:60]}', which is more than '{word}'")
 
     def check(self, text: str, span: Span, word: str, lang: str, line: int) -> Span:
         """`word` may be empty, and then the span only has to be whole words."""
@@ -134,7 +140,7 @@ def warn_of_misfits(problems: Sequence[str]) -> None:
 def read_checked(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> Parsed:
     parsed, checks = best_reading(table, parse)
     warn_of_misfits(checks.problems(table.path))
-    if checks.guesses:
-        message = "%s: these targets were taken on their look alone. Where one is wrong, mark the right one:"
-        log.warning("%s", "\n  ".join([message % table.path, *checks.guesses[:MOST_PROBLEMS_SHOWN]]))
+    if checks.doubts:
+        message = "%s: check these targets, and where one is wrong, mark the right one:"
+        log.warning("%s", "\n  ".join([message % table.path, *checks.doubts[:MOST_PROBLEMS_SHOWN]]))
     return parsed

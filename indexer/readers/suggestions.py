@@ -40,15 +40,16 @@ def _likeliest_table(source: Source) -> Table | None:
     def note(cells: list[str]) -> bool:
         named = [cell.strip() for cell in cells if cell.strip()]
         if named and all(
-            len(cell) <= LONGEST_HEADER and not DECIMAL.fullmatch(cell) and not TAG.search(cell) for cell in named
+            len(cell) <= LONGEST_HEADER and not DECIMAL.fullmatch(cell) and "\t" not in cell and not TAG.search(cell)
+            for cell in named
         ):
             seen.append(cells)
         return False
 
-    read_table(source, source.path, note, quiet=True)
+    read_table(source, source.path, note)
     for header in sorted(seen, key=lambda cells: -sum(bool(cell.strip()) for cell in cells)):
         try:
-            table = read_table(source, source.path, header.__eq__, quiet=True)
+            table = read_table(source, source.path, header.__eq__)
         except InputError:
             continue
         if table.usual_width() == len(table.headers):

@@ -166,13 +166,11 @@ def _padded(cells: list[str], width: int) -> list[str]:
     return cells if len(cells) >= width else cells + [""] * (width - len(cells))
 
 
-def read_table(
-    source: Source, path: Path, starts: Recogniser, content: bytes | None = None, quiet: bool = False
-) -> Table:
+def read_table(source: Source, path: Path, starts: Recogniser, content: bytes | None = None) -> Table:
     """From the first row that `starts` accepts. It has no rows if there is none."""
     content = source.content(path) if content is None else content
     if content.startswith((workbooks.SIGNATURE, workbooks.OLD_SIGNATURE)):
         return Table(source, path, workbooks.workbook_grid(content, path, starts))
-    text = source.text(path, content, quiet)
+    text = source.text(path, content)
     to_grid = json_rows.json_grid if json_rows.START.match(text) else delimited_grid
     return Table(source, path, to_grid(text, path, starts))

@@ -35,6 +35,7 @@ def single_use(record: Record, side: str, lang: str, checks: SpanChecks) -> Use:
     if len(spans) > 1:
         raise BadRow(f"{column} has an extra mark: {len(spans)} in place of 1; mark targets <b>like this</b>")
     if spans:
+        checks.check_mark(text[slice(*spans[0])], word, record.line)
         return use_at(text, spans[0], word, pos, lang)
     edges = [(record.cell(name), record.header(name)) for name in (f"start{side}", f"end{side}")]
     if any(edge.strip() not in ("", "NA") for edge, _ in edges):

@@ -86,7 +86,21 @@ def test_a_word_that_is_absent_or_stands_twice_is_reported_with_the_way_to_settl
 
 def test_a_guess_is_never_silent(caplog):
     assert read([("context", "word"), ("Videl je stražarja.", "stražar")], lang="sl").uses[0].form == "stražarja"
-    assert "line 2: 'stražarja' for 'stražar'" in caplog.text
+    assert "line 2: 'stražarja' is taken for 'stražar' on its look alone" in caplog.text
+
+
+def test_a_whole_sentence_in_bold_is_not_taken_silently(caplog):
+    read([("context", "word"), (f"<b>{RIVER}</b>", "bank")])
+    assert "line 2: the mark holds 'We sat on the bank.', which is more than 'bank'" in caplog.text
+
+
+def test_spaces_that_were_put_around_cells_do_not_shift_offsets(caplog):
+    rows = [[f" {cell} " for cell in row] for row in (OFFSETS, ("bank", RIVER, RATES, 14, 18, 0, 5))]
+    assert (forms(read(save(rows, delimiter="\t"))), caplog.text) == (["bank", "Banks"], "")
+
+
+def test_a_title_is_no_header_of_single_uses():
+    assert forms(read([("Sentence",), ("context1", "context2"), MARKED])) == ["dog", "cat"]
 
 
 def test_a_mark_comes_before_offsets_and_offsets_before_the_word():

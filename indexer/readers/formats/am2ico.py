@@ -2,24 +2,23 @@
 
 from dataclasses import replace
 
-from ctxsim.indexer.readers.columns import plain_header
 from ctxsim.indexer.readers.formats import pairs
 from ctxsim.indexer.readers.grids import GridRow
+from ctxsim.indexer.readers.marks import TAG
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Table
 from ctxsim.query.languages import language_code
 from ctxsim.query.records import Dataset
 
-HEADER = ["context1", "context2", "label"]
-
 
 def starts(cells: list[str], source: Source) -> bool:
-    return sorted(filter(None, map(plain_header, cells))) == HEADER
+    return pairs.starts(cells, source)
 
 
 def read(table: Table) -> Dataset:
-    """A user's own table may have the same header."""
-    if not any("<word>" in cell for row in table.rows[1:] for cell in row.cells):
+    """Only its marks tell it from any other table of pairs."""
+    cells = [cell for row in table.rows[1:] for cell in row.cells]
+    if not any("<word>" in cell for cell in cells) or any(map(TAG.search, cells)):
         return pairs.read(table)
     lang = table.source.language()
     rows = [

@@ -9,7 +9,7 @@ from ctxsim.indexer.readers.spans import SpanChecks, best_reading, warn_of_misfi
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.indexer.readers.targets import use_at
 from ctxsim.query.errors import InputError
-from ctxsim.query.records import Dataset, GoldChange, Item, Use, Word
+from ctxsim.query.records import Dataset, Item, Use, Word
 
 REQUIRED = ("identifier", "context", "indexes_target_token")
 # How the tags of CLAWS, Penn, STTS and Universal Dependencies begin.
@@ -62,7 +62,7 @@ def _read(source: Source, tables: list[Table]) -> Dataset:
         misfits += checks.problems(table.path)
         is_ordinal |= has_labels
         words |= {lemma: use.word for lemma, use in rows}
-    changes: list[GoldChange] = dwug_gold.changes(words, tables[0])
+    changes = dwug_gold.changes(words, tables[0])
     warn_of_misfits(misfits)
     return Dataset(lang, uses, items, is_ordinal=is_ordinal, changes=changes)
 
@@ -71,12 +71,7 @@ def _names_that_tell_the_language(source: Source, table: Table) -> list[str]:
     """In a word's name, _nn marks a noun and not Nynorsk."""
     root = dwug_gold.root_of(table.path)
     names = [source.name, *([root.name] if root else [])]
-    lemmas = table.places(["lemma"]).get("lemma")
-    tags_nouns = not lemmas or any(lemma.strip().endswith(("_nn", "-nn")) for lemma in table.column(lemmas[0]))
-    is_a_word = len(set(table.column(lemmas[0]))) == 1 if lemmas else True
-    return [
-        name for name in names if not (name.endswith("_nn") and (tags_nouns or (is_a_word and name == source.name)))
-    ]
+    return [name for name in names if not name.endswith("_nn")]
 
 
 def _word(lemma: str, tag: str) -> Word:

@@ -29,7 +29,7 @@ ROWS_SAMPLED = 200
 
 
 def starts(cells: list[str], source: Source) -> bool:
-    return source.has_columns(cells, *CONTEXTS)
+    return "context" not in source.columns and source.has_columns(cells, *CONTEXTS)
 
 
 def read(table: Table) -> Dataset:

@@ -13,8 +13,8 @@ COLUMNS = ("id", *PER_SIDE)
 
 def starts(cells: list[str], source: Source) -> bool:
     is_half_a_pair = source.has_columns(cells, "context1") or source.has_columns(cells, "context2")
-    is_meant_for_pairs = source.columns.keys() & {"context1", "context2"}
-    return source.has_columns(cells, "context") and not (is_half_a_pair or is_meant_for_pairs)
+    is_meant_for_pairs = is_half_a_pair or bool(source.columns.keys() & {"context1", "context2"})
+    return source.has_columns(cells, "context") and ("context" in source.columns or not is_meant_for_pairs)
 
 
 def read(table: Table) -> Dataset:

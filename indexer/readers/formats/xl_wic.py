@@ -1,6 +1,6 @@
 """XL-WiC, with no header: lemma, part of speech, the offsets of both targets, two sentences, and perhaps 0 or 1."""
 
-from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH, BadRow
+from ctxsim.indexer.readers.cells import DECIMAL, PARTS_OF_SPEECH, BadRow
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.ratings import with_gold
 from ctxsim.indexer.readers.source import Source
@@ -16,7 +16,8 @@ def starts(cells: list[str], source: Source) -> bool:
     # Loose enough to accept a bad first row, which must be reported and not skipped as a title.
     if len(cells) < len(COLUMNS) - 1:
         return False
-    return cells[1].strip().lower() in PARTS_OF_SPEECH and sum(cell.strip().isdigit() for cell in cells[2:6]) >= 3
+    numbers = sum(DECIMAL.fullmatch(cell.strip()) is not None for cell in cells[2:6])
+    return cells[1].strip().lower() in PARTS_OF_SPEECH and numbers >= 3
 
 
 def read(table: Table) -> Dataset:
