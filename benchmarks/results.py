@@ -53,14 +53,12 @@ def build_everything(folder: str) -> Index:
     build(files, index=folder, systems=["best", "auxbert", "baseline"])
     build(files, index=folder, models=MBERT, senses=0)
     build(cosimlex("en"), index=folder, models=[ingredients.BERT_LARGE, XLM_R, GPT2], senses=0)
-    others = {
-        "scws": data_file("scws/ratings.txt") or fetch("scws")[0][0],
-        "wic_dev": data_file("wic/dev.data.txt"),
-        "dwug_plane": data_file("dwug/plane_nn"),
-    }
-    for name, path in others.items():
-        if path:
-            build(path, index=folder, name=name, systems=["best", "auxbert"])
+    systems = ["best", "auxbert"]
+    build(data_file("scws/ratings.txt") or fetch("scws")[0][0], index=folder, name="scws", systems=systems)
+    if wic := data_file("wic/dev.data.txt"):
+        build(wic, index=folder, name="wic_dev", systems=systems)
+    if plane := data_file("dwug/plane_nn"):
+        build(plane, index=folder, systems=systems)
     index = Index(folder)
     index.score(systems="hitachi", allow_missing=True)
     return index

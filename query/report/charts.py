@@ -67,7 +67,8 @@ def groups_by_layer(rows: list[Row], column: str) -> Any:
         if row[middle] is not None
     ]
     groups = _chart(points).encode(
-        alt.X("layer:O", axis=alt.Axis(labelAngle=0, labelOverlap=True)), alt.Color("group:N", title=readable(column))
+        alt.X("layer:O", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        alt.Color("group:N", title=readable(column), legend=alt.Legend(symbolOpacity=1)),
     )
     bands = groups.mark_area(opacity=0.15).encode(alt.Y(**_free("low", "score"), stack=None), alt.Y2("high:Q"))
     lines = groups.mark_line(point=alt.OverlayMarkDef(size=14)).encode(alt.Y(**_free("middle", "score")))
