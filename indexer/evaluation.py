@@ -17,6 +17,7 @@ from ctxsim.indexer.readers.source import Source
 from ctxsim.query.arguments import Names, PathName, Row, paths
 from ctxsim.query.errors import InputError, bad_rows, first_line
 from ctxsim.query.languages import language_code, language_in_name
+from ctxsim.query.records import Dataset
 from ctxsim.query.scores import scores_query
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.schema import scratch_database
@@ -56,15 +57,27 @@ def evaluate(
 
 def _read_gold(path: Path, lang: str | None, encoding: str | None, columns: ColumnMap) -> Gold:
     source = Source(path, dataset_name(path), lang=lang, encoding=encoding, columns=columns)
-    if dataset := try_read(source):
+    if dataset := _pairs_in(source):
         sims = dataset.gold()
     else:
-        ratings = read_ratings(source, path)
+        ratings = None if path.is_dir() else read_ratings(source, path)
         sims = np.array(ratings.sims() if ratings else [], float).T
     if not np.isfinite(sims).any():
         raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim, or pass --column.")
     stated = language_code(lang) if lang else language_in_name(path.stem)
     return Gold(path, source.name, stated, sims, bool(dataset and dataset.is_ordinal))
+
+
+def _pairs_in(source: Source) -> Dataset | None:
+    """None for ratings alone, which may have sentences beside them that show no targets."""
+    try:
+        dataset = try_read(source)
+    except InputError:
+        ratings = None if source.path.is_dir() else read_ratings(source, source.path)
+        if not ratings or any(record.cell("context1") for record in ratings.records):
+            raise
+        return None
+    return dataset if dataset and dataset.items else None
 
 
 def _is_results(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Read a data set in any known format, recognised from its content."""
 
+import logging
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,8 @@ from ctxsim.indexer.readers.tables import read_table
 from ctxsim.query.errors import InputError
 from ctxsim.query.plugins import modules_in
 from ctxsim.query.records import Dataset
+
+log = logging.getLogger(__name__)
 
 
 def dataset_name(path: Path) -> str:
@@ -49,6 +52,8 @@ def read_source(source: Source) -> Dataset:
     dataset = try_read(source)
     if dataset is None:
         raise not_understood(source)
+    if unused := sorted(source.columns.keys() - source.columns_found):
+        log.warning("%s is in a format that has no column %s, so that --column is not used.", source.path, unused[0])
     return dataset
 
 

@@ -27,8 +27,6 @@ USUAL_HEADERS = {
     "indexes_target_token": ("indices_target_token",),
     "judgment": ("median_cleaned",),
 }
-# Gold only if it holds ratings: it is also a common name for a condition.
-LABEL_HEADERS = ("label", "tag")
 
 
 @functools.lru_cache(maxsize=4096)

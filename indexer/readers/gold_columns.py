@@ -3,9 +3,10 @@
 import logging
 import re
 import shlex
+from collections.abc import Sequence
 
 from ctxsim.indexer.readers.cells import are_ratings
-from ctxsim.indexer.readers.columns import GOLD, LABEL_HEADERS, places_of
+from ctxsim.indexer.readers.columns import GOLD, places_of
 from ctxsim.indexer.readers.tables import Table
 from ctxsim.query.errors import InputError, some_of
 
@@ -17,11 +18,12 @@ LIKELY_GOLD = re.compile(r"rat(er|ing)|score|gold|mean|sim|judg|annot", re.IGNOR
 HOLDS_TEXT = re.compile(r"note|comment|remark", re.IGNORECASE)
 
 
-def with_label_as_gold(table: Table, places: Places) -> Places:
+def with_label_as_gold(table: Table, places: Places, headers: Sequence[str] = ("label",)) -> Places:
+    """Only if it holds ratings: `label` is also a common name for a condition."""
     if places.keys() & GOLD:
         return places
     others = table.other_places(places)
-    labels = (place for header in LABEL_HEADERS for place in places_of(header, table.rows[0].cells) if place in others)
+    labels = (place for header in headers for place in places_of(header, table.rows[0].cells) if place in others)
     label = next((place for place in labels if are_ratings(table.column(place))), None)
     return places if label is None else places | {"sim": [label]}
 

@@ -1,10 +1,11 @@
 """Files of numbers: separate gold, and submissions."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctxsim.indexer.readers.cells import LABELS, BadRow, number
-from ctxsim.indexer.readers.columns import GOLD, LABEL_HEADERS, places_of
+from ctxsim.indexer.readers.columns import GOLD, places_of
 from ctxsim.indexer.readers.gold_columns import check_decimal_commas, with_label_as_gold
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.marks import parse_marks
@@ -13,6 +14,10 @@ from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.query.errors import InputError, bad_rows
 from ctxsim.query.records import PairRow
 
+log = logging.getLogger(__name__)
+
+# MCL-WiC's gold is in `tag`.
+LABEL_HEADERS = ("label", "tag")
 VALUE_COLUMNS = (*GOLD, "change")
 # What the data sets that keep their gold in a file of its own call the two files.
 GOLD_BESIDE = [(".data.jl", ".labels.tsv"), (".data.xml", ".gold.key.txt"), (".data.", ".gold."), (".data", ".gold")]
@@ -67,7 +72,7 @@ def read_ratings(source: Source, path: Path, content: bytes | None = None) -> Ra
         return Ratings(path, [row.line for row in table.rows], {"sim": table.parse_headless(_label)}, [])
     if not _is_header(table.rows[0].cells, source):
         table = Table(source, path, table.grid._replace(rows=[GridRow(0, ["id", "sim"]), *table.rows]))
-    places = with_label_as_gold(table, table.places(VALUE_COLUMNS))
+    places = with_label_as_gold(table, table.places(VALUE_COLUMNS), LABEL_HEADERS)
     check_decimal_commas(table, places)
     names = list(places)
     for name in ("id", "context1", "word1"):
@@ -116,11 +121,17 @@ def _matching_order(rows: list[PairRow], ratings: Ratings, source: Source) -> li
     """Each row's place among the ratings: by id where both files have the same ids, else by order."""
     places = {record.cell("id").strip(): place for place, record in enumerate(ratings.records)}
     ids = [(row.id or "").strip() for row in rows]
-    if len(places) == len(set(ids)) == len(rows) and "" not in (*places, *ids) and places.keys() & set(ids):
-        if strays := [one for one in ids if one not in places]:
-            raise InputError(f"{ratings.path} has no row for the id '{strays[0]}' of {source.path}. Add it.")
+    in_order = list(range(len(rows)))
+    if "" in (*places, *ids) or not len(places) == len(set(ids)) == len(rows):
+        return in_order
+    strays = [one for one in ids if one not in places]
+    if not strays:
         return [places[one] for one in ids]
-    return list(range(len(rows)))
+    # Row numbers may count from 0 in one file and from 1 in the other.
+    if len(strays) < len(ids) and not all(map(str.isdigit, ids)):
+        raise InputError(f"{ratings.path} has no row for the id '{strays[0]}' of {source.path}. Add it.")
+    log.warning("%s has other ids than %s, so its rows are matched by order. Check it.", ratings.path, source.path)
+    return in_order
 
 
 def _describes(record: Record, row: PairRow) -> bool:

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Source:
-    """A data set's file or folder, and the user's options for it. It records a stamp of each file that it reads.
+    """A data set's file or folder, and the user's options for it. It records what files and columns are read.
 
     The `earlier_` options are those of the last build. They count only where the file, which may have been saved
     again, still calls for them.
@@ -30,6 +30,7 @@ class Source:
     earlier_encoding: str | None = None
     earlier_columns: ColumnMap = field(default_factory=dict)
     files: list[FileStamp] = field(default_factory=list)
+    columns_found: set[str] = field(default_factory=set)
     _contents: dict[Path, bytes] = field(default_factory=dict)
     _texts: dict[Path, str] = field(default_factory=dict)
 

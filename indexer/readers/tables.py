@@ -100,6 +100,7 @@ class Table:
                 raise InputError(
                     f"{self.path} has two columns named {cells[places[-1]].strip()}. Rename or delete one."
                 )
+        self.source.columns_found.update(found)
         return found
 
     def kept_places(self) -> list[int]:

@@ -1,10 +1,11 @@
 """From a row's cells to its uses. A target is at its mark, else at its offsets, else at a form of its word."""
 
 from ctxsim.indexer.readers.cells import BadRow, offset, part_of_speech
+from ctxsim.indexer.readers.columns import plain_header
 from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.indexer.readers.marks import TAG, parse_marks
 from ctxsim.indexer.readers.spans import SpanChecks
-from ctxsim.indexer.readers.tables import Record
+from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.workbooks import PartlyBold
 from ctxsim.query.records import Span, Use, Word
 
@@ -12,6 +13,20 @@ from ctxsim.query.records import Span, Use, Word
 def with_marks(cell: str) -> str:
     """In a workbook, bold text is a mark, unless the cell has marks of its own."""
     return cell.marked if isinstance(cell, PartlyBold) and not TAG.search(cell) else str(cell)
+
+
+def without_needless_targets(table: Table, places: dict[str, list[int]]) -> dict[str, list[int]]:
+    """A column `target` may be anything, such as a class. It is taken for the word only where a mark is lacking."""
+    contexts = (table.column(own[0]) for name, own in places.items() if name.startswith("context"))
+    mapped = table.source.mapping_for(table.rows[0].cells)
+    guessed = [
+        name
+        for name, own in places.items()
+        if name not in mapped and plain_header(table.headers[own[0]]).startswith("target")
+    ]
+    if guessed and all(TAG.search(with_marks(cell)) for cells in contexts for cell in cells):
+        return {name: own for name, own in places.items() if name not in guessed}
+    return places
 
 
 def use_at(text: str, span: Span, word: str, pos: str, lang: str) -> Use:

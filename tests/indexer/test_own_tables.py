@@ -137,6 +137,26 @@ def test_a_label_that_holds_no_ratings_is_just_a_column():
     assert (golds(dataset), dataset.items[0].extra) == ([None], {"label": "control"})
 
 
+def test_beside_marks_the_columns_target_and_tag_are_just_columns():
+    dataset = read([("context1", "context2", "target", "tag"), (*MARKED, 1, 2)])
+    assert (dataset.uses[0].lemma, golds(dataset), dataset.items[0].extra) == (
+        "dog",
+        [None],
+        {"target": "1", "tag": "2"},
+    )
+
+
+def test_a_mapping_that_the_format_has_no_use_for_gets_a_warning(caplog):
+    read([("context", "score"), (MARKED[0], 1)], {"sim": "score"})
+    assert "has no column sim, so that --column is not used" in caplog.text
+
+
+def test_gold_with_other_ids_is_matched_by_order_and_says_so(caplog):
+    rows = [("id", "context1", "context2"), (1, *MARKED), (2, *MARKED)]
+    assert golds(read(rows, gold=save([("id", "sim"), (0, 5), (1, 7)], "gold.csv"))) == [5, 7]
+    assert "has other ids" in caplog.text
+
+
 def test_headers_are_mapped_raters_averaged_and_the_rest_kept():
     rows = [
         ("No.", "Sentence A", "Sentence B", "word", "Target", "R1", "R2", "", "note", "note"),

@@ -75,6 +75,13 @@ def test_a_wrong_choice_writes_nothing(built, models, options, said):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize("texts", [("text",), ("sentence1", "sentence2")])
+def test_gold_may_have_sentences_without_targets_beside_it(tmp_path, texts):
+    submitted = write_table(tmp_path / "mine.tsv", [("sim",), (1,), (2,), (4,)])
+    gold = write_table(tmp_path / "gold.tsv", [("sim", *texts), *((sim, *texts) for sim in (1, 3, 2))])
+    assert values(evaluate(submitted, gold))["spearman"] == pytest.approx(0.5)
+
+
 def test_gold_may_be_ratings_alone_and_may_have_gaps(tmp_path):
     sims = np.random.default_rng(0).normal(GOLD)
     submitted = write_table(tmp_path / "mine.tsv", [("sim_context1", "sim_context2"), *sims])

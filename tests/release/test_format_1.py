@@ -169,6 +169,15 @@ def test_data_sets_from_differing_copies_of_wordnet_keep_their_own_senses(old):
     assert old.sql(query).fetchall() == [("one", "shore.n.01"), ("two", "bank.n.01")]
 
 
+@pytest.mark.parametrize(
+    ("source", "lang", "given"), [("a.tsv", "hr", "hr"), ("a_hr.tsv", "en", "en"), ("gift_nn", "nn", None)]
+)
+def test_a_language_that_must_have_been_given_is_remembered(old, source, lang, given):
+    stored = json.loads(Path("old/manifest.json").read_text())
+    stored["datasets"]["one"] |= {"source": source, "lang": lang}
+    assert format_1.manifest(stored).datasets["one"].reading.lang == given
+
+
 def test_the_digest_of_a_data_sets_inputs_is_frozen(old):
     for entry in json.loads(Path("old/manifest.json").read_text())["datasets"].values():
         dataset = format_1.dataset(Path("old/datasets", entry["id"]))

@@ -14,7 +14,7 @@ from ctxsim.indexer.readers.ratings import gold_file, with_gold
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table
-from ctxsim.indexer.readers.targets import single_use, with_marks
+from ctxsim.indexer.readers.targets import single_use, with_marks, without_needless_targets
 from ctxsim.indexer.readers.two_targets import two_slots
 from ctxsim.query.errors import InputError
 from ctxsim.query.languages import languages_of_sides
@@ -67,6 +67,7 @@ def _columns(table: Table, lang: str) -> tuple[Places, int]:
     # With a gold file, --column sim=… names a column of that file.
     mapped = table.source.mapping_for(table.rows[0].cells)
     places = table.places([name for name in COLUMNS if not (has_gold_file and name in GOLD and name in mapped)])
+    places = without_needless_targets(table, places)
     slots = _slots(table, places, lang)
     if slots == 1 and not has_gold_file:
         places = gold_columns.with_label_as_gold(table, places)

@@ -4,7 +4,7 @@ from ctxsim.indexer.readers.columns import PER_SIDE
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table
-from ctxsim.indexer.readers.targets import single_use
+from ctxsim.indexer.readers.targets import single_use, without_needless_targets
 from ctxsim.query.errors import InputError
 from ctxsim.query.records import Dataset, Use
 
@@ -20,7 +20,7 @@ def starts(cells: list[str], source: Source) -> bool:
 def read(table: Table) -> Dataset:
     if table.source.gold:
         raise InputError(f"{table.path} holds single uses, and has no pairs to rate. Leave --gold out.")
-    lang, places = table.source.language(), table.places(COLUMNS)
+    lang, places = table.source.language(), without_needless_targets(table, table.places(COLUMNS))
 
     def parse(reading: Table, checks: SpanChecks) -> list[Use]:
         others = reading.other_places(places)

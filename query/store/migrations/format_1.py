@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxsim.query.inventory import Inventory, Sense
+from ctxsim.query.languages import language_in_name
 from ctxsim.query.records import Dataset, Pair, PairRow, Use, Word
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry, SystemEntry
@@ -47,8 +48,8 @@ def manifest(stored: dict[str, Any]) -> Manifest:
 
 def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:
     # Format 1 does not say whether the language was given. It was, unless a name's ending or the default explains it.
-    endings = [one.rpartition("_")[2].lower() for one in (name, Path(stored["source"]).stem) if "_" in one]
-    given_lang = None if stored["lang"] in ("en", *endings) else stored["lang"]
+    inferred = language_in_name(name) or language_in_name(Path(stored["source"]).stem) or "en"
+    given_lang = None if stored["lang"] == inferred else stored["lang"]
     return DatasetEntry(
         id=stored["id"],
         records=stored["id"],
