@@ -12,7 +12,7 @@ from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
 from ctxsim.query.scoring.names import Method, bases
 from ctxsim.query.scoring.sources import VectorSource
 
-SLOTS_PER_CHUNK = 256
+SLOTS_PER_CHUNK = 1024
 
 
 class Scorer:
