@@ -4,12 +4,8 @@ from contextlib import suppress
 from typing import Any
 
 import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ctxsim.indexer.encoders.batches import Batch
-
-# cuDNN's kernel is left out. It is compiled anew for each shape, and nearly every batch has its own.
-ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class PaddedNetwork:
@@ -22,8 +18,7 @@ class PaddedNetwork:
         inputs = {"input_ids": batch.ids, "attention_mask": batch.mask}
         if batch.types is not None:
             inputs["token_type_ids"] = batch.types
-        with sdpa_kernel(ATTENTION_KERNELS):
-            hidden = self.model(**inputs, output_hidden_states=True).hidden_states
+        hidden = self.model(**inputs, output_hidden_states=True).hidden_states
         return [layer[batch.read_sequences, batch.read_positions] for layer in hidden[: top + 1]]
 
     def drop_blocks_above(self, top: int, probe: Batch) -> None:
