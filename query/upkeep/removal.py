@@ -58,10 +58,13 @@ def _published(layout: Layout) -> tuple[Manifest, set[str]]:
 def _spare_shards(contents: Contents) -> Iterator[Path]:
     """Those that hold no vector of any data set. What is damaged cannot be judged, and stays."""
     layout, manifest = contents.layout, contents.manifest
+    try:
+        uses = [target for dataset in manifest.datasets for target in contents.dataset(dataset).targets()]
+        glossaries = list(filter(None, map(contents.glossary, manifest.datasets)))
+    except StorageError:
+        return
     for name, model in manifest.models.items():
         with suppress(StorageError):
-            uses = [target for dataset in manifest.datasets for target in contents.dataset(dataset).targets()]
-            glossaries = filter(None, map(contents.glossary, manifest.datasets))
             glosses = [
                 target for one in glossaries for part in one.gloss_targets(model.left_to_right) for target in part
             ]
