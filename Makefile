@@ -29,6 +29,7 @@ bench: .venv/.bench
 
 results: .venv/.core
 	$(BIN)/ctxsim data fetch omw
+	$(BIN)/python -m benchmarks.best
 	$(BIN)/python -m benchmarks.results
 
 $(BIN)/pip:

@@ -15,13 +15,15 @@ from ctxsim.indexer.public_data import fetch
 from ctxsim.query.formatting import columns_of, markdown
 
 BERT = "google-bert/bert-base-uncased"
+XLM_R = "FacebookAI/xlm-roberta-large"
+RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
 LANGUAGES = {"en": "English", "hr": "Croatian", "sl": "Slovene", "fi": "Finnish"}
 SUBTASKS = ("subtask1", "subtask2")
 CTXSIM = str(Path(sys.executable).with_name("ctxsim"))
 
 
 def data_file(name: str) -> Path | None:
-    """From $CTXSIM_DATA, which has the folders cosimlex, scws, wic and dwug."""
+    """From $CTXSIM_DATA, which has folders such as cosimlex, wsd and dwug_en."""
     path = Path(os.environ.get("CTXSIM_DATA", "data")) / name
     return path if path.exists() else None
 
@@ -43,6 +45,23 @@ def command(*arguments: object) -> None:
 
 def figure(value: float | None, signed: bool = False) -> str:
     return "–" if value is None else f"{value:{'+' * signed}z.3f}".replace("0.", ".")
+
+
+def percent(value: float) -> str:
+    return f"{100 * value:.1f}"
+
+
+def interval(row: dict[str, Any], shown: Callable[[float], str] = figure) -> str:
+    return f"{shown(row['value'])} [{shown(row['ci_low'])}, {shown(row['ci_high'])}]"
+
+
+def write_tables(tables: dict[str, list[dict[str, Any]]]) -> None:
+    """Into their marked places in docs/results.md."""
+    page = RESULTS.read_text(encoding="utf-8")
+    for name, rows in tables.items():
+        before, mark, rest = page.partition(f"<!-- table: {name} -->\n")
+        page = before + mark + table(rows) + rest[rest.index("<!-- end -->") :]
+    RESULTS.write_text(page, encoding="utf-8")
 
 
 def table(rows: list[dict[str, Any]]) -> str:

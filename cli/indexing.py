@@ -31,13 +31,11 @@ def build(
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
     layers: Annotated[str | None, Option(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
-    precision: Annotated[
-        str, Option(help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
-    ] = "auto",
+    precision: shared.Precision = "auto",
     device: shared.Device = "auto",
     token_budget: Annotated[int | None, Option(show_default="fits the device", help="Tokens in a batch.")] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Encode on this running Ray cluster.")] = None,
-    trust_remote_code: Annotated[bool, Option("--trust-remote-code", help="Let a model run its own code.")] = False,
+    trust_remote_code: shared.TrustRemoteCode = False,
     allow_missing: shared.AllowMissing = False,
     index: shared.IndexPath = None,
 ) -> None:

@@ -56,6 +56,10 @@ WordNet = Annotated[
     Path | None, Option("--wordnet", envvar="CTXSIM_WORDNET", metavar="DIR", help="A WordNet or nltk_data folder.")
 ]
 Device = Annotated[str, Option("--device", help="auto, cpu, mps, cuda or cuda:N.")]
+Precision = Annotated[
+    str, Option("--precision", help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
+]
+TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Let a model run its own code.")]
 Item = Annotated[int, Argument(help="The item's row among the data, from 1.")]
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
 

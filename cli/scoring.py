@@ -133,9 +133,10 @@ def compare(
     if output != Format.table:
         show(rows, output)
         return
-    show([{key: row[key] for key in row if not key.startswith(("sense", "definition"))} for row in rows], output)
+    of_senses = ("sense", "probability", "definition")
+    show([{key: row[key] for key in row if not key.startswith(of_senses)} for row in rows], output)
     chosen = [
-        {"slot": row["slot"]} | {key: row[f"{key}{word}"] for key in ("word", "sense", "definition")}
+        {"slot": row["slot"]} | {key: row[f"{key}{word}"] for key in ("word", *of_senses)}
         for row in rows
         for word in (1, 2)
     ]

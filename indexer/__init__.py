@@ -8,6 +8,15 @@ if TYPE_CHECKING:
     from ctxsim.indexer.building.api import build
     from ctxsim.indexer.comparing import compare
     from ctxsim.indexer.evaluation import evaluate
+    from ctxsim.indexer.spaces.fitting import fit_space
+    from ctxsim.indexer.tagging import senses
 
-__all__ = ["build", "compare", "evaluate"]
-__getattr__ = on_first_use(__name__, build="building.api", compare="comparing", evaluate="evaluation")
+__all__ = ["build", "compare", "evaluate", "fit_space", "senses"]
+__getattr__ = on_first_use(
+    __name__,
+    build="building.api",
+    compare="comparing",
+    evaluate="evaluation",
+    fit_space="spaces.fitting",
+    senses="tagging",
+)

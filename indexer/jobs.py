@@ -36,6 +36,7 @@ class ModelFacts:
     left_to_right: bool
     device: str
     libraries: dict[str, str]
+    signature: list[float]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown, warn_of_skipped
 from ctxsim.query.own_rows import rows_with_predictions
 from ctxsim.query.scoring.names import is_method
+from ctxsim.query.store.manifest import Coverage, ModelEntry
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.submission import Entry
 from ctxsim.query.systems.predictions import Prediction, changes_of, predict, term_scores
@@ -35,11 +36,16 @@ def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe
         "protocol": prediction.protocol,
         "note": prediction.note,
         "missing_models": prediction.missing_models,
-        "models": {name: {"revision": model.revision, "precision": model.precision} for name, model in built.items()},
+        "models": {name: _model_provenance(model, prediction.dataset) for name, model in built.items()},
         "wordnet": dataset.wordnet,
         "ctxsim": version("ctxsim"),
     }
     return Entry(prediction, dataset.lang, provenance)
+
+
+def _model_provenance(model: ModelEntry, dataset: str) -> Row:
+    space = model.datasets.get(dataset, Coverage()).space
+    return {"revision": model.revision, "precision": model.precision} | ({"sense_space": space} if space else {})
 
 
 def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:
@@ -69,7 +75,8 @@ def system_entries(
         warn_of_skipped(obstacles)
         datasets = [name for name, obstacle in zip(datasets, obstacles, strict=True) if not obstacle]
     predicted = [predict_system(snapshot, system, name, dev, allow_missing) for name in datasets]
-    return [_entry(snapshot, prediction, models, {"system": system.name}) for prediction, models in predicted]
+    about = {"system": system.name} | ({"version": system.version} if system.version else {})
+    return [_entry(snapshot, prediction, models, about) for prediction, models in predicted]
 
 
 def measure_entries(snapshot: Snapshot, term: Term, named: list[str]) -> list[Entry]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ctxsim.query import export
 from ctxsim.query.arguments import Names, PathName, Row, names
 from ctxsim.query.errors import InputError
-from ctxsim.query.inspection import arrays, explanations, neighbours, rankings, summary
+from ctxsim.query.inspection import arrays, explanations, neighbours, rankings, senses, summary
 from ctxsim.query.statements import read_only_query
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
@@ -159,6 +159,11 @@ class Index:
         ballot = rankings.Ballot(dataset, dev, names(models), names(methods), r, transform, metric, folds, seed)
         with Snapshot(self._layout) as snapshot:
             return rankings.sweep(snapshot, ballot) if sweep else rankings.vote(snapshot, ballot, predictions)
+
+    def senses(self, dataset: str | None = None, *, top: int | None = 1) -> list[Row]:
+        """The `top` likeliest senses of each use, or with None all of them. The view `use_senses` has the same."""
+        with Snapshot(self._layout) as snapshot:
+            return senses.senses_of_uses(snapshot, dataset, top)
 
     def explain(
         self, dataset: str, item: int, *, model: str | None = None, layer: int | None = None, method: str | None = None

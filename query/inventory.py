@@ -1,33 +1,15 @@
 """What an index knows of a language's wordnet, so that scoring works without one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
+from ctxsim.query.candidates import CandidateList, Query
 from ctxsim.query.records import Dataset, Target, Word
+from ctxsim.query.senses import Sense, gloss_targets, gloss_template
 
 WordPair = tuple[Word, Word]
 # For two synsets, the strength of each relation that holds between them.
 Relations = dict[tuple[str, str], dict[str, float]]
-
-
-class Sense(NamedTuple):
-    """A candidate sense of a word.
-
-    `rank` is its place in WordNet's order, from 1. `pos_rank` is its place by `frequency` among the senses of the
-    word's part of speech, and 0 for one of another part of speech. `key` is WordNet's sense key, for English. An index
-    migrated from format 1 has no keys or frequencies for the senses that it had then.
-    """
-
-    synset: str
-    definition: str
-    rank: int
-    pos_rank: int
-    key: str | None = None
-    frequency: int | None = None
-
-    def is_among_first(self, k: int) -> bool:
-        return self.rank <= k or 0 < self.pos_rank <= k
 
 
 @dataclass(frozen=True)
@@ -41,23 +23,15 @@ class Glossary:
     relations: Relations
 
     def template(self, left_to_right: bool) -> str:
-        # A left-to-right model must read the definition before it reaches the word.
-        return "{definition}: {word}" if left_to_right else f"{{word}} {self.copula} {{definition}}"
+        return gloss_template(self.copula, left_to_right)
 
     def rows(self) -> Iterator[tuple[Word, Sense]]:
         """Every sense, in the order of the rows of the gloss arrays. A word's senses are adjacent."""
         return ((word, sense) for word, senses in self.senses.items() for sense in senses)
 
     def gloss_targets(self, left_to_right: bool) -> tuple[list[Target], list[Target]]:
-        """For each row's gloss context: the word, and the whole definition."""
-        words, definitions = [], []
-        for word, sense in self.rows():
-            text = self.template(left_to_right).format(word=word.lemma, definition=sense.definition)
-            first, last = (sense.definition, word.lemma) if left_to_right else (word.lemma, sense.definition)
-            head, tail = (0, len(first)), (len(text) - len(last), len(text))
-            words.append(Target(text, tail if left_to_right else head))
-            definitions.append(Target(text, head if left_to_right else tail, may_be_trimmed=True))
-        return words, definitions
+        glosses = ((word.lemma, sense.definition) for word, sense in self.rows())
+        return gloss_targets(glosses, self.copula, left_to_right)
 
 
 @dataclass(frozen=True)
@@ -65,6 +39,7 @@ class Inventory:
     """The senses of one language in one wordnet, shared by its data sets. It only ever grows.
 
     `word_depths` and `pair_depths` say to which K each word was looked up, and each pair of words related.
+    `senses` are as the papers look them up. `candidates` are all of a word's, for the data sets that get tagged.
     """
 
     lang: str
@@ -74,6 +49,7 @@ class Inventory:
     relations: Relations = field(default_factory=dict)
     word_depths: dict[Word, int] = field(default_factory=dict)
     pair_depths: dict[WordPair, int] = field(default_factory=dict)
+    candidates: dict[Query, list[Sense]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -106,6 +82,12 @@ class Inventory:
         senses = {word: [one for one in self.senses[word] if one.is_among_first(k)] for word in dict.fromkeys(words)}
         return Glossary(k, self.copula, words, senses, self.relations)
 
+    def candidate_list(self, dataset: Dataset) -> CandidateList | None:
+        queries = list(map(Query.of, dataset.uses))
+        if not self.candidates.keys() >= set(queries):
+            return None
+        return CandidateList(self.copula, queries, {query: self.candidates[query] for query in queries})
+
     def extended(self, more: "Inventory") -> "Inventory":
         """What it has stays as it is, so that no other data set's scores change."""
         senses = dict(self.senses)
@@ -119,12 +101,10 @@ class Inventory:
         relations = self.relations | {
             pair: found for pair, found in more.relations.items() if pair not in self.relations
         }
-        return Inventory(
-            self.lang,
-            self.source,
-            self.copula,
-            senses,
-            relations,
-            self.word_depths | word_depths,
-            self.pair_depths | pair_depths,
+        return replace(
+            self,
+            senses=senses,
+            relations=relations,
+            word_depths=self.word_depths | word_depths,
+            pair_depths=self.pair_depths | pair_depths,
         )

@@ -50,6 +50,7 @@ class Use(NamedTuple):
     dictionary_form: str | None = None
     gold_senses: list[str] | None = None
     gold_cluster: int | None = None
+    has_given_word: bool = False
 
     @property
     def lemma(self) -> str:
@@ -85,6 +86,12 @@ class Pair(NamedTuple):
     left: Use
     right: Use
     gold: float | None = None
+
+    @property
+    def is_of_one_word(self) -> bool:
+        """They share a lemma or a form."""
+        left, right = ({use.lemma.casefold(), use.form.casefold()} for use in (self.left, self.right))
+        return bool(left & right)
 
 
 class PairRow(NamedTuple):

@@ -58,3 +58,10 @@ CREATE OR REPLACE VIEW sense_relations AS
     SELECT dataset, synset1, synset2, relation, value
     FROM sense_pairs JOIN ctxsim_glossaries USING (dataset)
     JOIN ctxsim_inventory_relations USING (inventory, synset1, synset2);
+
+CREATE OR REPLACE VIEW ctxsim_sense_taggers AS SELECT dataset, model, space, note FROM ctxsim_taggers;
+
+CREATE OR REPLACE VIEW ctxsim_use_senses AS
+    SELECT dataset, use_id, model, synset, sense_key, definition, probability, rank, lemma, pos, frequency,
+        frequency_rank, similarity
+    FROM ctxsim_tag_rows JOIN ctxsim_candidate_rows USING (dataset, sense_row) JOIN ctxsim_taggers USING (dataset);

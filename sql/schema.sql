@@ -104,6 +104,36 @@ CREATE TABLE IF NOT EXISTS ctxsim_inventory_relations (
     value DOUBLE NOT NULL
 );
 
+-- The one model that tags a data set's uses with senses.
+CREATE TABLE IF NOT EXISTS ctxsim_taggers (
+    dataset VARCHAR PRIMARY KEY,
+    model VARCHAR NOT NULL,
+    space VARCHAR NOT NULL,        -- the digest of its sense space
+    note VARCHAR NOT NULL,         -- what is known of its accuracy
+    made_from VARCHAR NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS ctxsim_candidate_rows (
+    dataset VARCHAR NOT NULL,
+    sense_row INTEGER NOT NULL,
+    lemma VARCHAR NOT NULL,
+    pos VARCHAR NOT NULL,
+    synset VARCHAR NOT NULL,
+    sense_key VARCHAR,             -- for English
+    definition VARCHAR NOT NULL,
+    frequency INTEGER NOT NULL,
+    frequency_rank INTEGER NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS ctxsim_tag_rows (
+    dataset VARCHAR NOT NULL,
+    use_id INTEGER NOT NULL,
+    sense_row INTEGER NOT NULL,
+    similarity FLOAT NOT NULL,     -- the cosine in the sense space
+    probability DOUBLE NOT NULL,
+    rank INTEGER NOT NULL
+);
+
 -- A measure as scored on one data set.
 CREATE TABLE IF NOT EXISTS measures (
     id INTEGER PRIMARY KEY,

@@ -12,10 +12,13 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel
+from ctxsim.indexer.building.senses import with_candidates
+from ctxsim.indexer.building.spaces import needs_signature, space_for_build
 from ctxsim.indexer.jobs import Encoded, ModelRequest, split_into_jobs
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.revisions import FOLDER_PREFIX
 from ctxsim.indexer.runners import Job, Runner, start_runner
+from ctxsim.query.candidates import CandidateList
 from ctxsim.query.errors import ModelError, bad_rows, some_of
 from ctxsim.query.inventory import Glossary
 from ctxsim.query.records import Target
@@ -24,7 +27,7 @@ from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Coverage, ModelEntry
 from ctxsim.query.store.shards import ShardSet, write_shard
-from ctxsim.query.store.vectors import StoredVectors, save_statistics, sense_index_name
+from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics, sense_index_name
 
 log = logging.getLogger(__name__)
 
@@ -32,20 +35,30 @@ log = logging.getLogger(__name__)
 class ModelBuild:
     """Making one loads the model, if it is needed, and writes nothing. `run` writes vectors, and never the manifest.
 
-    The model stays loaded until `held` is closed.
+    The model stays loaded until `held` is closed. `contents` gains the senses that its sense space needs.
     """
 
     def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions, held: ExitStack) -> None:
-        self._contents, self._layout, self._step, self._options = contents, contents.layout, step, options
+        self.contents, self._layout, self._step, self._options = contents, contents.layout, step, options
         self._runner: Runner | None = None
         known = contents.manifest.models.get(step.name)
-        if known and step.revision and step.layers:
+        if known and step.revision and step.layers and not needs_signature(step, known):
             model = replace(known, precision=step.precision, layers=list(step.layers))
         else:
             self._runner = held.enter_context(closing(self._start()))
             model = msgspec.convert(self._runner.facts, ModelEntry, from_attributes=True)
         self.replaces_known = known is not None and known.id != model.id
-        self.model = known if known and not self.replaces_known else replace(model, datasets={}, statistics={})
+        if known and not self.replaces_known:
+            self.model = replace(known, signature=known.signature or model.signature)
+        else:
+            self.model = replace(model, datasets={}, statistics={})
+        self._space = space_for_build(contents, step, self.model)
+        if self._space:
+            self.model = replace(self.model, space=self._space.name)
+        is_usable = self._space and set(self._space.about.layers) <= set(self.model.layers)
+        self._in_space = step.spaces & step.glosses.keys() if is_usable else set()
+        for name in sorted(filter(step.glosses.__getitem__, self._in_space)):
+            self.contents = with_candidates(self.contents, name, options.wordnet)
         self._missing_vectors = self._find_missing_vectors()
         self._statistics = {lang: self._statistics_name(lang) for lang in self._languages()}
         self._missing_statistics = {
@@ -63,12 +76,17 @@ class ModelBuild:
     def begun(self) -> ModelEntry:
         """The model's entry while it is being built, from which a killed build is resumed."""
         new = {name: Coverage(has_glosses=wanted) for name, wanted in self._step.glosses.items()}
-        return replace(self.model, datasets=new | self.model.datasets)
+        begun = (new | self.model.datasets).items()
+        wanting = {name: replace(one, wants_space=True) for name, one in begun if name in self._step.spaces}
+        return replace(self.model, datasets=dict(begun) | wanting)
 
     def run(self) -> ModelEntry:
         model = replace(self.model, statistics=self.model.statistics | self._statistics)
+        if self._space and not (folder := self._layout.spaces / self._space.name).exists():
+            save_space(folder, self._space)
         if self._runner and self.has_work:
-            model = replace(model, device=self._runner.facts.device, libraries=self._runner.facts.libraries)
+            facts = self._runner.facts
+            model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
             if failures := self._encode(self._runner):
                 self._refuse_failed_rows(failures)
         else:
@@ -100,7 +118,7 @@ class ModelBuild:
         return runner
 
     def _languages(self) -> list[str]:
-        return sorted({self._contents.manifest.datasets[name].lang for name in self._step.glosses})
+        return sorted({self.contents.manifest.datasets[name].lang for name in self._step.glosses})
 
     def _statistics_name(self, lang: str) -> str:
         """An index keeps the statistics that it has. New ones are named by a digest of their reference text."""
@@ -110,13 +128,17 @@ class ModelBuild:
         return digest("statistics", [(target.text, target.span) for target in reference_targets(lang)])
 
     def _glossary(self, dataset: str) -> Glossary | None:
-        return self._contents.glossary(dataset) if self._step.glosses[dataset] else None
+        return self.contents.glossary(dataset) if self._step.glosses[dataset] else None
+
+    def _candidates(self, dataset: str) -> CandidateList | None:
+        is_tagged = dataset in self._in_space and self._step.glosses[dataset]
+        return self.contents.candidates(dataset) if is_tagged else None
 
     def _find_missing_vectors(self) -> dict[Path, list[Target]]:
-        uses = [target for name in self._step.glosses for target in self._contents.dataset(name).targets()]
+        uses = [target for name in self._step.glosses for target in self.contents.dataset(name).targets()]
         glosses = []
-        for glossary in filter(None, map(self._glossary, self._step.glosses)):
-            words, definitions = glossary.gloss_targets(self.model.left_to_right)
+        for senses in [*map(self._glossary, self._step.glosses), *map(self._candidates, self._step.glosses)]:
+            words, definitions = senses.gloss_targets(self.model.left_to_right) if senses else ([], [])
             glosses += words + definitions
         wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
         missing = {folder: ShardSet(folder).lacking(dict.fromkeys(targets)) for folder, targets in wanted.items()}
@@ -162,7 +184,7 @@ class ModelBuild:
     def _refuse_failed_rows(self, failures: dict[Target, str]) -> None:
         problems = []
         for name in self._step.glosses:
-            dataset, source = self._contents.dataset(name), self._contents.manifest.datasets[name].source
+            dataset, source = self.contents.dataset(name), self.contents.manifest.datasets[name].source
             problems += [
                 f"{source}, line {use.line}: under {self._step.name}, {failures[target]}"
                 for use, target in zip(dataset.uses, dataset.targets(), strict=True)
@@ -173,24 +195,31 @@ class ModelBuild:
 
     def _finish(self, model: ModelEntry, name: str) -> Coverage:
         entry, dataset, glossary = (
-            self._contents.manifest.datasets[name],
-            self._contents.dataset(name),
+            self.contents.manifest.datasets[name],
+            self.contents.dataset(name),
             self._glossary(name),
         )
         earlier = model.datasets.get(name, Coverage())
         sense_index = None
         if glossary:
             sense_index = (earlier.dataset_id == entry.id and earlier.sense_index) or sense_index_name(glossary)
-        vectors = StoredVectors(self._layout, model, dataset, glossary, sense_index)
-        if glossary:
-            vectors.ensure_sense_index()
-        flags = vectors.use_flags()
-        counted = dataset.sides().ravel() if dataset.items else np.arange(len(dataset.uses))
+        candidates = self._candidates(name)
         coverage = Coverage(
             dataset_id=entry.id,
             has_glosses=glossary is not None,
             sense_index=sense_index,
             gloss_template=glossary.template(model.left_to_right) if glossary else None,
+            wants_space=name in self._step.spaces,
+            space=self.model.space if name in self._in_space else None,
+            has_candidates=candidates is not None,
+        )
+        vectors = StoredVectors(self._layout, model, coverage, dataset, glossary, candidates)
+        if glossary:
+            vectors.ensure_sense_index()
+        flags = vectors.use_flags()
+        counted = dataset.sides().ravel() if dataset.items else np.arange(len(dataset.uses))
+        coverage = replace(
+            coverage,
             cut_texts=len({dataset.uses[row].text for row in np.flatnonzero(flags["cut"])}),
             unknown_targets=int(flags["unknown"][counted].sum()),
         )
@@ -204,7 +233,7 @@ class ModelBuild:
             log.warning(message, name, coverage.cut_texts, self._step.name)
         if unknown_lines:
             message = "%s: %s reads some targets as unknown tokens only, so their vectors say little. See line %s."
-            source = self._contents.manifest.datasets[name].source
+            source = self.contents.manifest.datasets[name].source
             log.warning(message, source, self._step.name, some_of(unknown_lines, 10))
 
 

@@ -9,7 +9,7 @@ from ctxsim.query.errors import InputError
 from ctxsim.query.scoring.names import DEFAULT_K, is_method
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.systems.model_names import matching_model
-from ctxsim.query.systems.recipes import Recipe, System, built_in_system, largest_k, models_of
+from ctxsim.query.systems.recipes import Recipe, System, built_in_system, largest_k, models_in_space, models_of
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class Role(Enum):
 class EncodeModel(NamedTuple):
     """`glosses` has its data sets, and whether each needs gloss contexts too.
 
+    `spaces` are those that get its sense space, if it has one.
     `revision` is None where only loading the model can tell it, and then `layers` of None are all of them.
     """
 
@@ -73,6 +74,7 @@ class EncodeModel(NamedTuple):
     precision: str
     layers: tuple[int, ...] | None
     role: Role
+    spaces: frozenset[str] = frozenset()
 
 
 class BuildPlan(NamedTuple):
@@ -102,7 +104,9 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
         for name in (name for name in asked if model in asked[name]):
             glosses[name] = glosses.get(name, False) or asked[name][model]
         if glosses:
-            models.append(_encode(manifest, request, survey, model, glosses, model in asked_models))
+            step = _encode(manifest, request, survey, model, glosses, model in asked_models)
+            asking = {name: languages[name] for name in asked if model in asked[name]}
+            models.append(step._replace(spaces=_wanting_space(manifest, request, model, asking)))
     return BuildPlan(datasets, models)
 
 
@@ -118,9 +122,28 @@ def _asked_models(manifest: Manifest, request: Request, dataset: str, lang: str)
     for recipe in request.recipes(lang):
         uses_senses = may_use_senses and bool(request.k or largest_k(recipe))
         for wanted in models_of(recipe):
-            name = matching_model(wanted, list(request.models)) or matching_model(wanted, list(manifest.models))
-            models[name or wanted] = models.get(name or wanted, False) or uses_senses
+            name = _name_here(manifest, request, wanted)
+            models[name] = models.get(name, False) or uses_senses
     return models
+
+
+def _wanting_space(manifest: Manifest, request: Request, model: str, asking: dict[str, str]) -> frozenset[str]:
+    """A model that is named gets its space, and a system's only if the recipe uses it. `asking` gives languages."""
+    coverage = manifest.models[model].datasets if model in manifest.models else {}
+    wanting = {name for name, one in coverage.items() if one.wants_space}
+    if model in request.models or not (request.names_models or coverage):
+        return frozenset({*wanting, *asking})
+    if not request.names_models:
+        return frozenset({*wanting, *(asking.keys() - coverage.keys() if wanting else ())})
+    for name, lang in asking.items():
+        in_space = (wanted for recipe in request.recipes(lang) for wanted in models_in_space(recipe))
+        if any(_name_here(manifest, request, wanted) == model for wanted in in_space):
+            wanting.add(name)
+    return frozenset(wanting)
+
+
+def _name_here(manifest: Manifest, request: Request, wanted: str) -> str:
+    return matching_model(wanted, list(request.models)) or matching_model(wanted, list(manifest.models)) or wanted
 
 
 def _default_models(lang: str) -> list[str]:

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ctxsim.indexer.building.inputs import Input
 from ctxsim.indexer.building.plan import LookUp, StoreDataset
+from ctxsim.query.candidates import Query
 from ctxsim.query.errors import ModelError, StorageError, some_of
 from ctxsim.query.inventory import Inventory
 from ctxsim.query.languages import LANGUAGES
@@ -54,6 +56,29 @@ def _with_senses(
     return contents.with_inventory(found.name, earlier.extended(found) if earlier else found), step.k, found.name
 
 
+def with_candidates(contents: Contents, name: str, wordnet: Path | None) -> Contents:
+    """With all the senses of a data set's words in its inventory, in memory alone."""
+    entry = contents.manifest.datasets[name]
+    if entry.inventory is None or contents.candidates(name):
+        return contents
+
+    from ctxsim.indexer.lexicon.downloads import open_or_download
+    from ctxsim.indexer.lexicon.wordnet import NoWordNet
+
+    try:
+        source = open_or_download(entry.lang, wordnet)
+    except NoWordNet as error:
+        log.warning("%s is not tagged with senses. %s", name, error)
+        return contents
+    inventory = contents.inventory(entry.inventory)
+    if source.source != inventory.source:
+        log.warning("%s is not tagged with senses. Name a copy of its %s with --wordnet.", name, inventory.source)
+        return contents
+    queries = dict.fromkeys(map(Query.of, contents.dataset(name).uses))
+    found = {query: source.candidates(query) for query in queries if query not in inventory.candidates}
+    return contents.with_inventory(entry.inventory, replace(inventory, candidates=inventory.candidates | found))
+
+
 def _readable(contents: Contents, name: str) -> Inventory | None:
     with suppress(StorageError):
         return contents.inventory(name) if name in contents.manifest.inventories else None
@@ -72,5 +97,5 @@ def _covering(contents: Contents, names: Iterable[str], dataset: Dataset, k: int
 def _warn_of_words_without_senses(step: StoreDataset, dataset: Dataset, inventory: Inventory) -> None:
     senses = inventory.glossary(dataset, step.k).senses
     if bare := [word.lemma for word, found in senses.items() if not found]:
-        message = "%s: %d of %d words have no senses in WordNet, and keep their own vectors: %s."
+        message = "%s: %d of %d words have no senses as the papers look them up, and keep their own vectors there: %s."
         log.warning(message, step.name, len(bare), len(senses), some_of(bare, 5))

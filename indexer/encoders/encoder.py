@@ -18,6 +18,7 @@ from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line
 from ctxsim.query.records import Target
 from ctxsim.query.store.shards import ROW, Shard
 
+SIGNATURE_LENGTH = 32
 CPU_TOKEN_BUDGET = 1024
 MPS_TOKEN_BUDGET = 4096
 LARGEST_CUDA_TOKEN_BUDGET = 65536
@@ -37,7 +38,7 @@ class Encoder:
             layers = tuple(sorted(request.layers or range(depth + 1)))
             if layers[-1] > depth:
                 raise InputError(f"{self.name} has layers 0 to {depth}, so --layers cannot include {layers[-1]}.")
-            width, left_to_right = self._probe(depth)
+            width, left_to_right, signature = self._probe(depth)
             self._streamline(layers[-1], precision)
         except InputError:
             raise
@@ -45,7 +46,7 @@ class Encoder:
             raise _cannot_load(self.name, error) from error
         libraries = {"torch": str(torch.__version__), "transformers": transformers.__version__}
         self.facts = ModelFacts(
-            checkpoint.revision, precision, layers, depth, width, left_to_right, str(self.device), libraries
+            checkpoint.revision, precision, layers, depth, width, left_to_right, str(self.device), libraries, signature
         )
         self.token_budget = request.token_budget or self._default_budget()
 
@@ -63,12 +64,13 @@ class Encoder:
     def _probe_batch(self, ids: list[int]) -> Batch:
         return Batch([Pass(ids, None, {0: [0, 1]})], self.tokenizer.pad_id, self.device)
 
-    def _probe(self, depth: int) -> tuple[int, bool]:
-        """The width, and whether a token is blind to those after it. Configs do not say so reliably."""
+    def _probe(self, depth: int) -> tuple[int, bool, list[float]]:
+        """The width, whether a token is blind to those after it (configs do not say so reliably), and a signature."""
         one, other = (self.network.states(self._probe_batch([5, 6, last]), depth) for last in (7, 8))
         if len(one) != depth + 1 or len({layer.shape for layer in one}) != 1:
             raise ModelError("its hidden states are not one vector of one width for each token and layer")
-        return one[0].shape[1], torch.allclose(one[-1], other[-1], rtol=1e-6, atol=1e-7)
+        signature = [round(value, 4) for value in one[-1][1, :SIGNATURE_LENGTH].float().nan_to_num().tolist()]
+        return one[0].shape[1], torch.allclose(one[-1], other[-1], rtol=1e-6, atol=1e-7), signature
 
     def _streamline(self, top: int, precision: str) -> None:
         if isinstance(self.network, PaddedNetwork):

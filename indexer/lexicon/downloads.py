@@ -1,4 +1,4 @@
-"""Download WordNet from whichever of its publishers this machine can reach."""
+"""Download WordNet and SemCor from whichever of their publishers this machine can reach."""
 
 import logging
 import os
@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 from ctxsim.indexer.downloads import download
-from ctxsim.indexer.lexicon.sources import download_folder
+from ctxsim.indexer.lexicon.sources import corpus_folders, download_folder
 from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
-from ctxsim.query.errors import CtxsimError, first_line, unknown
+from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line, unknown
 
 log = logging.getLogger(__name__)
 
@@ -30,10 +30,37 @@ def open_or_download(lang: str, folder: Path | None) -> WordNet:
     return WordNet(lang, folder)
 
 
+def semcor_folder(named: Path | None) -> Path:
+    """The folder that the user names, else NLTK's unpacked copy, else a download."""
+    places = [named, named / "semcor", named / "corpora/semcor"] if named else corpus_folders("semcor")
+    if found := next((place for place in places if (place / "brown1/tagfiles").is_dir()), None):
+        return found
+    if named:
+        raise InputError(f"{named} holds no SemCor. Name the folder that has brown1/tagfiles.")
+    if faults := _download(("semcor",)):
+        raise ModelError(
+            f"SemCor is not installed, and cannot be downloaded ({faults}). "
+            "Unpack NLTK's package semcor, and name it with --semcor."
+        )
+    return download_folder() / "corpora/semcor"
+
+
 def download_wordnet(with_omw: bool) -> Path:
     corpora = CORPORA if with_omw else CORPORA[:1]
+    if faults := _download(corpora):
+        raise NoWordNet(
+            f"WordNet is not installed, and cannot be downloaded ({faults}). "
+            f"Run `python -m nltk.downloader {' '.join(corpora)}`"
+            + ("" if with_omw else " or `apt-get install wordnet-base`")
+            + ", or name a copy with --wordnet."
+        )
+    return download_folder()
+
+
+def _download(corpora: tuple[str, ...]) -> str | None:
+    """None once a publisher has given them, and otherwise what went wrong with each."""
     sources = {"nltk": _from_nltk, "debian": _from_debian, "conda-forge": _from_conda_forge}
-    if with_omw:
+    if corpora != ("wordnet",):
         del sources["debian"]
     if chosen := os.environ.get("CTXSIM_WORDNET_FROM"):
         if chosen not in sources:
@@ -50,15 +77,10 @@ def download_wordnet(with_omw: bool) -> Path:
                     target.parent.mkdir(exist_ok=True)
                     shutil.rmtree(target, ignore_errors=True)
                     fetched.replace(target)
-            return download_folder()
+            return None
         except (OSError, subprocess.SubprocessError, CtxsimError) as error:
             faults.append(f"{publisher}: {first_line(error)[:120]}")
-    raise NoWordNet(
-        f"WordNet is not installed, and cannot be downloaded ({'; '.join(faults)}). "
-        f"Run `python -m nltk.downloader {' '.join(corpora)}`"
-        + ("" if with_omw else " or `apt-get install wordnet-base`")
-        + ", or name a copy with --wordnet."
-    )
+    return "; ".join(faults)
 
 
 def _run(folder: Path, *command: str) -> None:

@@ -40,6 +40,10 @@ def _usual_roots() -> list[Path]:
     return [*map(Path, nltk.data.path), download_folder()]
 
 
+def corpus_folders(corpus: str) -> list[Path]:
+    return [copy for copy in _corpus_copies(_usual_roots(), corpus) if isinstance(copy, Path)]
+
+
 def wordnet_copies(named: Path | None) -> list[Location]:
     """Every copy found, best first. A folder that the user names is the only candidate."""
     if folder := _named_folder(named):

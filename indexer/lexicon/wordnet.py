@@ -12,11 +12,14 @@ import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
 from ctxsim.indexer.lexicon import sources
+from ctxsim.indexer.lexicon.candidates import all_senses, part_of_speech
 from ctxsim.indexer.lexicon.relations import relations_between
+from ctxsim.query.candidates import Query
 from ctxsim.query.errors import ModelError, first_line
-from ctxsim.query.inventory import Inventory, Sense
+from ctxsim.query.inventory import Inventory
 from ctxsim.query.languages import LANGUAGES
 from ctxsim.query.records import Dataset, Word
+from ctxsim.query.senses import Sense
 
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
 PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}
@@ -91,15 +94,15 @@ class WordNet:
         if self.language.omw != "eng":
             return list(synset.lemmas())
         spelling = word.lemma.lower().replace(" ", "_")
-        forms = {spelling, *self.reader._morphy(spelling, _part_of_speech(synset))}
+        forms = {spelling, *self.reader._morphy(spelling, part_of_speech(synset))}
         return [lemma for lemma in synset.lemmas() if lemma.name().lower() in forms]
 
     def senses(self, word: Word, k: int) -> list[Sense]:
-        """WordNet's first k senses, and the k most frequent of the word's part of speech."""
+        """As the papers look them up: WordNet's first k, and the k most frequent of the word's part of speech."""
         synsets = self._synsets(word)
         lemmas = {synset: self._lemmas(word, synset) for synset in synsets}
         counts = {synset: sum(lemma.count() for lemma in own) for synset, own in lemmas.items()}
-        fitting = [synset for synset in lemmas if _part_of_speech(synset) == word.pos] or list(lemmas)
+        fitting = [synset for synset in lemmas if part_of_speech(synset) == word.pos] or list(lemmas)
         by_count = sorted(fitting, key=lambda synset: -counts[synset])
         senses = (
             Sense(
@@ -113,6 +116,9 @@ class WordNet:
             for synset, own in lemmas.items()
         )
         return [sense for sense in senses if sense.is_among_first(k)]
+
+    def candidates(self, query: Query) -> list[Sense]:
+        return all_senses(self.reader, self.lang, query)
 
     def inventory(self, dataset: Dataset, k: int) -> Inventory:
         """Just what one data set needs."""
@@ -130,7 +136,3 @@ class WordNet:
             if (related := relations_between(synsets[one.synset], synsets[other.synset]))
         }
         return replace(found, relations=relations, pair_depths=dict.fromkeys(pairs, k))
-
-
-def _part_of_speech(synset: Any) -> str:
-    return "a" if synset.pos() == "s" else synset.pos()

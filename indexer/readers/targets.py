@@ -32,7 +32,7 @@ def without_needless_targets(table: Table, places: dict[str, list[int]]) -> dict
 def use_at(text: str, span: Span, word: str, pos: str, lang: str) -> Use:
     """Without a word, senses are looked up under the form, and under its lemma only where the form has none."""
     if word:
-        return Use(text, *span, Word(word, pos))
+        return Use(text, *span, Word(word, pos), has_given_word=True)
     form = text[slice(*span)]
     lemma = lemma_of(form, lang)
     return Use(text, *span, Word(form.lower(), pos), dictionary_form=None if lemma == form.lower() else lemma)

@@ -1,18 +1,22 @@
 """`ctxsim explain`: why an item scores as it does."""
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.inspection.senses import NEAREST_GLOSSES, accuracy_note, senses_of_item, tell_accuracy
 from ctxsim.query.records import Item, Pair, by_text, marked
 from ctxsim.query.scoring.chunks import Candidates
-from ctxsim.query.scoring.names import PAPER_K, Method, is_method
+from ctxsim.query.scoring.names import PAPER_K, Method, is_method, k_of
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
+
+log = logging.getLogger(__name__)
 
 BY_LAYER = """
     SELECT layer, method, list(sim ORDER BY slot) AS sims FROM predictions
@@ -39,22 +43,35 @@ def explain(
     snapshot: Snapshot, dataset: str, number: int, model: str | None, layer: int | None, method: str | None
 ) -> dict[str, list[Row]]:
     item = item_at(snapshot.contents, snapshot.manifest.paired_dataset(dataset), number)
+    is_about_method = bool(method and k_of(method))
     model = snapshot.manifest.model_or_first(model, dataset)
     scorer = snapshot.contents.scorer(dataset, model)
-    layer = scorer.source.layers[-1] if layer is None else layer
     method = method or usual_method(scorer)
+    layer = scorer.usual_layer(method) if layer is None else layer
     by_layer = fetch_rows(snapshot.connection, BY_LAYER, [dataset, number, model, ["cosine", method]])
     if method not in {row["method"] for row in by_layer}:
         fix = f"Store it with `ctxsim score --method {method}`." if is_method(method) else ""
         stored = snapshot.connection.execute("SELECT DISTINCT method FROM measures WHERE model = ?", [model]).fetchall()
         raise unknown("stored method", method, [name for (name,) in stored], fix)
     by_system = fetch_rows(snapshot.connection, BY_SYSTEM, [dataset, number])
+    if accuracy_note(snapshot, dataset) and not is_about_method:
+        tell_accuracy(snapshot, dataset)
+        senses = list(_tagged_senses(snapshot, dataset, number))
+    elif senses := list(candidate_senses(scorer, number, layer, method if is_method(method) else "cosine")):
+        log.warning("%s", NEAREST_GLOSSES)
     return {
         "contexts": list(_contexts(list(map(scorer.dataset.pair, item.slots)))),
-        "senses": list(candidate_senses(scorer, number, layer, method if is_method(method) else "cosine")),
+        "senses": senses,
         "layers": [{"model": model} | _by_slot(row) for row in by_layer],
         "systems": list(map(_by_slot, by_system)),
     }
+
+
+def _tagged_senses(snapshot: Snapshot, dataset: str, number: int) -> Iterator[Row]:
+    """With every key that candidate_senses gives."""
+    for row in senses_of_item(snapshot, dataset, number):
+        about = {key: row[key] for key in ("slot", "word", "form", "synset", "probability", "similarity")}
+        yield about | {"candidate": True, "chosen": row["rank"] == 1, "definition": row["definition"]}
 
 
 def _by_slot(row: Row) -> Row:

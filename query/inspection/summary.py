@@ -40,4 +40,5 @@ def _provenance(model: ModelEntry, coverage: Coverage) -> Row:
         "device": model.device,
         "libraries": ", ".join(f"{library} {version}" for library, version in model.libraries.items()),
         "gloss_template": coverage.gloss_template,
+        "sense_space": coverage.space,
     }

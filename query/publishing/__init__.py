@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ctxsim.query.publishing.datasets import sync_datasets
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
 from ctxsim.query.publishing.systems import sync_systems
+from ctxsim.query.publishing.tags import sync_tags
 from ctxsim.query.store import schema, table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, changing_a_copy, changing_in_place, published_manifest
@@ -35,6 +36,7 @@ def publishing(
         sync_datasets(connection, contents, published)
         forget_outdated_added_measures(connection, contents, published)
         sync_measures(connection, contents, again)
+        sync_tags(connection, contents)
         connection.execute("UPDATE ctxsim_meta SET manifest = ?", [to_json(replace(contents.manifest, discarded=[]))])
         connection.execute("COMMIT")
         yield connection

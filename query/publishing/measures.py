@@ -8,7 +8,7 @@ import numpy as np
 
 from ctxsim.query.errors import StorageError
 from ctxsim.query.scoring.chunks import Scores
-from ctxsim.query.scoring.names import standard_methods
+from ctxsim.query.scoring.names import SPACE, SPACE_SENSES, standard_methods
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest
@@ -74,7 +74,7 @@ def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
         for model in manifest.ready_models(dataset):
             scorer, origin = contents.scorer(dataset, model), manifest.made_from(dataset, model)
             earlier = [one.method for one in stored if one.made_from and (one.dataset, one.model) == (dataset, model)]
-            methods = dict.fromkeys([*standard_methods(scorer.k), *manifest.methods, *earlier])
+            methods = dict.fromkeys([*standard_methods(scorer.k), SPACE, SPACE_SENSES, *manifest.methods, *earlier])
             wanted += [
                 Measure(dataset, model, layer, method, origin)
                 for layer in manifest.models[model].layers

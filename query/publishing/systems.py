@@ -10,9 +10,9 @@ from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.systems.predictions import Prediction, predict
-from ctxsim.query.systems.recipes import built_in
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.runs import Run, prepare_run
+from ctxsim.query.systems.versions import plain_names
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ INTERVALS = """
 def _runs(connection: Connection, contents: Contents) -> tuple[list[Run], Obstacles]:
     """Every system on every data set where it can run."""
     manifest, runs, obstacles = contents.manifest, [], {}
-    for name, entry in (dict.fromkeys(built_in(), SystemEntry()) | manifest.systems).items():
+    for name, entry in (dict.fromkeys(plain_names(), SystemEntry()) | manifest.systems).items():
         system = load_system(name, manifest)
         dev = [other for other in entry.dev if other in manifest.datasets]
         for dataset in manifest.paired_datasets():

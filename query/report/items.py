@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ctxsim.query.arguments import Row
+from ctxsim.query.inspection.senses import NEAREST_GLOSSES, accuracy_note, senses_of_item
 from ctxsim.query.records import by_text, cut_at_targets
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Example, Examples, Figure, Section
@@ -12,14 +13,14 @@ from ctxsim.query.scoring.names import standard_methods
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
-FEATURED_SYSTEMS = ("best", "auxbert", "hitachi", "baseline")
+FEATURED_SYSTEMS = ("best", "best-1", "auxbert", "hitachi", "baseline")
 EXAMPLES_SHOWN = 5
 MOST_POINTS = 2500
 MEASURE = """
     WITH measured AS (FROM measure_of(?, ?, ?, of_method := ?)) FROM as_one_group('measured') ORDER BY item, slot
 """
 GLOSSES = """
-    SELECT lemma, synset, definition, model, layer, method FROM chosen_senses
+    SELECT lemma AS form, synset, definition, NULL AS probability FROM chosen_senses
     WHERE dataset = ? AND item = ? AND slot = ? AND model = ? AND layer = ? AND method = ? ORDER BY word
 """
 
@@ -43,8 +44,9 @@ def predictions(snapshot: Snapshot) -> Section:
             ranked, shown = sorted(rows, key=lambda row: -row["sim"]), min(EXAMPLES_SHOWN, (len(rows) + 1) // 2)
             chosen = {"the most similar pairs": ranked[:shown], "the least similar pairs": ranked[shown:][::-1][:shown]}
         section.figures.append(figure)
+        note = accuracy_note(snapshot, dataset) or (NEAREST_GLOSSES if entry.k else "")
         section.examples += [
-            Examples(f"{dataset}: {kind} under {label}", [_example(snapshot, dataset, row) for row in picked])
+            Examples(f"{dataset}: {kind} under {label}", note, [_example(snapshot, dataset, row) for row in picked])
             for kind, picked in chosen.items()
             if picked
         ]
@@ -97,7 +99,10 @@ def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
     place = f"item {row['item']}, slot {row['slot']}"
     heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({place}): predicted {row['sim']:.2f}"
     contexts = [cut_at_targets(*uses) for uses in by_text(pair)]
-    glosses = fetch_rows(
-        snapshot.connection, GLOSSES, [dataset, row["item"], row["slot"], *_usual_measure(snapshot, dataset)]
-    )
+    if accuracy_note(snapshot, dataset):
+        tagged = senses_of_item(snapshot, dataset, row["item"])
+        glosses = [sense for sense in tagged if (sense["slot"], sense["rank"]) == (row["slot"], 1)]
+    else:
+        where = [dataset, row["item"], row["slot"], *_usual_measure(snapshot, dataset)]
+        glosses = fetch_rows(snapshot.connection, GLOSSES, where)
     return Example(heading + ("" if pair.gold is None else f", gold {pair.gold:.2f}"), contexts, glosses)

@@ -29,7 +29,10 @@ class Example(NamedTuple):
 
 
 class Examples(NamedTuple):
+    """`note` says how far their senses can be trusted."""
+
     caption: str
+    note: str
     examples: list[Example]
 
 

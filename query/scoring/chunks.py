@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.query.inventory import Glossary
+from ctxsim.query.scoring import sources
 from ctxsim.query.scoring.sense_index import SenseIndex, unit
 from ctxsim.query.scoring.sources import VectorSource
+from ctxsim.query.scoring.tagger import Tagger
 
 
 class Candidates(NamedTuple):
@@ -56,8 +58,15 @@ class Chunk:
     """Every array has a row for each of `use_rows`. `sides` gives each slot's left and right use, as such rows."""
 
     def __init__(
-        self, source: VectorSource, grid: SenseGrid | None, layer: int, compared: np.ndarray, standardised: bool
+        self,
+        source: VectorSource,
+        grid: SenseGrid | None,
+        tagger: Tagger,
+        layer: int,
+        compared: np.ndarray,
+        standardised: bool,
     ) -> None:
+        self.tagger = tagger
         self._source, self._grid, self._layer, self._standardised = source, grid, layer, standardised
         self.use_rows = np.unique(compared)
         self.sides = np.searchsorted(self.use_rows, compared)
@@ -72,10 +81,7 @@ class Chunk:
         return self._grid
 
     def _prepared(self, vectors: np.ndarray) -> np.ndarray:
-        if not self._standardised:
-            return vectors
-        means, deviations = self._source.statistics(self._layer)
-        return (vectors - means) / deviations
+        return sources.standardised(self._source, self._layer, vectors) if self._standardised else vectors
 
     @cached_property
     def uses(self) -> np.ndarray:

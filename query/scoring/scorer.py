@@ -9,8 +9,9 @@ from ctxsim.query.errors import InputError
 from ctxsim.query.inventory import Glossary
 from ctxsim.query.records import Dataset
 from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
-from ctxsim.query.scoring.names import Method, bases
+from ctxsim.query.scoring.names import SPACE_SENSES, Method, bases, uses_space
 from ctxsim.query.scoring.sources import VectorSource
+from ctxsim.query.scoring.tagger import Tagger
 
 SLOTS_PER_CHUNK = 1024
 
@@ -24,6 +25,7 @@ class Scorer:
         self.dataset, self.glossary, self.source = dataset, glossary, source
         self.dataset_name, self.model_name = dataset_name, model_name
         self.k = glossary.k if glossary else 0
+        self.tagger = Tagger(source)
         self._mixed_parts: dict[tuple[int, Method], np.ndarray] = {}
 
     @cached_property
@@ -34,9 +36,16 @@ class Scorer:
     def _sides(self) -> np.ndarray:
         return self.dataset.sides()
 
+    def usual_layer(self, name: str) -> int:
+        """The last, or the one that the sense space counts as."""
+        space = uses_space(name) and self.source.space
+        return space.about.layers[-1] if space else self.source.layers[-1]
+
     def obstacle(self, layer: int, name: str) -> str | None:
         """Why a measure cannot be scored, if it cannot."""
         method, stored = Method.named(name), self.source.layers
+        if uses_space(name):
+            return self._obstacle_to_space(layer, name)
         if method.candidates.k > self.k:
             return (
                 f"{name} needs {method.candidates.k} senses a word, and {self.dataset_name} has {self.k} under "
@@ -49,8 +58,21 @@ class Scorer:
             )
         return None
 
+    def _obstacle_to_space(self, layer: int, name: str) -> str | None:
+        space, build = self.source.space, f"`ctxsim index build --model {self.model_name}`"
+        if space is None:
+            return (
+                f"{name} needs a sense space, and {self.dataset_name} has none under {self.model_name}. "
+                f"Run {build}, after `ctxsim space fit` if ctxsim comes with no space for that model."
+            )
+        if name == SPACE_SENSES and not self.source.candidates:
+            return f"{name} needs WordNet's senses, and {self.dataset_name} has none. Run {build}, or use `space`."
+        if layer != space.about.layers[-1]:
+            return f"The sense space of {self.model_name} counts as layer {space.about.layers[-1]}. Name that layer."
+        return None
+
     def chunk(self, layer: int, slots: slice, standardised: bool) -> Chunk:
-        return Chunk(self.source, self.grid, layer, self._sides[slots], standardised)
+        return Chunk(self.source, self.grid, self.tagger, layer, self._sides[slots], standardised)
 
     def score(self, layer: int, name: str) -> Scores:
         return next(self.score_together(layer, [name]))

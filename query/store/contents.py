@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ctxsim.query.candidates import CandidateList
 from ctxsim.query.inventory import Glossary, Inventory
 from ctxsim.query.records import Dataset
 from ctxsim.query.scoring.scorer import Scorer
@@ -67,11 +68,22 @@ class Contents:
             self._loaded[key] = self.inventory(entry.inventory).glossary(self.dataset(dataset), entry.k)
         return self._loaded[key]
 
+    def candidates(self, dataset: str) -> CandidateList | None:
+        """None unless all of the data set's words have been looked up in full."""
+        entry = self.manifest.datasets[dataset]
+        if entry.inventory is None or not self.inventory(entry.inventory).candidates:
+            return None
+        key = entry.records, self.manifest.inventories[entry.inventory]
+        if key not in self._loaded:
+            self._loaded[key] = self.inventory(entry.inventory).candidate_list(self.dataset(dataset))
+        return self._loaded[key]
+
     def vectors(self, dataset: str, model: str) -> StoredVectors:
         entry = self.manifest.models[model]
         coverage = entry.datasets[dataset]
         glossary = self.glossary(dataset) if coverage.has_glosses else None
-        return StoredVectors(self.layout, entry, self.dataset(dataset), glossary, coverage.sense_index)
+        candidates = self.candidates(dataset) if coverage.has_candidates else None
+        return StoredVectors(self.layout, entry, coverage, self.dataset(dataset), glossary, candidates)
 
     def scorer(self, dataset: str, model: str) -> Scorer:
         vectors = self.vectors(dataset, model)
@@ -132,6 +144,8 @@ class Contents:
         for model in self.manifest.models.values():
             names = filter(None, (coverage.sense_index for coverage in model.datasets.values()))
             folders.update(self.layout.sense_index(model, name) for name in names)
+            spaces = {model.space, *(coverage.space for coverage in model.datasets.values())}
+            folders.update(self.layout.spaces / name for name in spaces if name)
         return folders
 
     def save_records(self) -> None:

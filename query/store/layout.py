@@ -38,6 +38,10 @@ class Layout:
     def inventories(self) -> Path:
         return self.root / "inventories"
 
+    @property
+    def spaces(self) -> Path:
+        return self.root / "spaces"
+
     def model(self, model_id: str) -> Path:
         return self.root / "models" / model_id
 
@@ -57,12 +61,12 @@ class Layout:
         return self.manifest.is_file() or self.database.is_file()
 
     def sealed_folders(self) -> list[Path]:
-        parents = [self.datasets, self.inventories, *sorted(self.root.glob("models/[!.]*/[!.]*"))]
+        parents = [self.datasets, self.inventories, self.spaces, *sorted(self.root.glob("models/[!.]*/[!.]*"))]
         return [folder for parent in parents for folder in sealed_children(parent)]
 
     def derived_folders(self) -> list[Path]:
         """Those that are made again without a model, and are deleted once nothing refers to them."""
-        parents = [self.datasets, self.inventories, *self.root.glob("models/[!.]*/senses")]
+        parents = [self.datasets, self.inventories, self.spaces, *self.root.glob("models/[!.]*/senses")]
         return [folder for parent in parents for folder in sealed_children(parent)]
 
     def removable_folders(self) -> list[Path]:
@@ -71,5 +75,5 @@ class Layout:
 
     def leftovers(self) -> list[Path]:
         """The scratch files of writers that were killed."""
-        places = ("", "datasets/", "inventories/", "models/", "models/*/*/")
+        places = ("", "datasets/", "inventories/", "spaces/", "models/", "models/*/*/")
         return [path for place in places for path in self.root.glob(f"{place}{SCRATCH_PREFIX}*")]

@@ -38,7 +38,11 @@ class DatasetEntry(Struct, frozen=True):
 
 
 class Coverage(Struct, frozen=True):
-    """A data set under a model. It is ready once `dataset_id` is that of the data set as it stands."""
+    """A data set under a model. It is ready once `dataset_id` is that of the data set as it stands.
+
+    `space` is the sense space that it has: None where it `wants_space`, but the model lacks one or its layers.
+    `has_candidates` says that the gloss contexts of all its words' senses are encoded, so that it can be tagged.
+    """
 
     dataset_id: str | None = None
     has_glosses: bool = False
@@ -46,10 +50,16 @@ class Coverage(Struct, frozen=True):
     gloss_template: str | None = None
     cut_texts: int = 0
     unknown_targets: int = 0
+    wants_space: bool = False
+    space: str | None = None
+    has_candidates: bool = False
 
 
 class ModelEntry(Struct, frozen=True):
-    """`statistics` names, for each language, the artefact that standardises its vectors."""
+    """`statistics` names, for each language, the artefact that standardises its vectors.
+
+    `signature` is a little of its output for a fixed input, by which a copy under another revision is known.
+    """
 
     revision: str
     precision: str
@@ -61,6 +71,8 @@ class ModelEntry(Struct, frozen=True):
     libraries: dict[str, str]
     datasets: dict[str, Coverage] = {}
     statistics: dict[str, str] = {}
+    signature: list[float] = []
+    space: str | None = None
 
     @property
     def id(self) -> str:
@@ -84,6 +96,7 @@ class Manifest(Struct, frozen=True):
 
     `vector_folders` lists, by model, every folder that a build has begun, so that removal finds those of other
     precisions and of failed builds too. `discarded` lists the paths that a removal has yet to delete.
+    `versions` says which version of a built-in system, such as best-1, its plain name means here.
     """
 
     datasets: dict[str, DatasetEntry] = {}
@@ -93,6 +106,7 @@ class Manifest(Struct, frozen=True):
     systems: dict[str, SystemEntry] = {}
     vector_folders: dict[str, list[str]] = {}
     discarded: list[str] = []
+    versions: dict[str, str] = {}
 
     def dataset(self, name: str | None) -> str:
         """A data set's name, checked. None stands for the only one."""
@@ -135,7 +149,9 @@ class Manifest(Struct, frozen=True):
 
     def made_from(self, dataset: str, model: str) -> str:
         """Changes whenever the model's scores on the data set would."""
-        return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id)
+        coverage = self.models[model].datasets[dataset]
+        space = [coverage.space, coverage.has_candidates] if coverage.space else []
+        return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space)
 
     def input_files(self) -> list[str]:
         """The user's files that the data sets were read from."""

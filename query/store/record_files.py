@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ctxsim.query.inventory import Inventory, Sense
+from ctxsim.query.candidates import Query
+from ctxsim.query.inventory import Inventory
 from ctxsim.query.records import Dataset, GoldChange, Item, Slot, Use, Word
+from ctxsim.query.senses import Sense
 
 DATASET_FILE = "records.json"
 INVENTORY_FILE = "inventory.json"
@@ -65,7 +67,11 @@ def encode_inventory(inventory: Inventory) -> bytes:
         "pairs": [{"words": [numbers[word] for word in pair], "k": k} for pair, k in inventory.pair_depths.items()],
         "relations": [{"synsets": pair, "values": values} for pair, values in inventory.relations.items()],
     }
-    return msgspec.json.encode(content)
+    candidates = [
+        {"query": _by_name(query), "senses": list(map(_by_name, senses))}
+        for query, senses in inventory.candidates.items()
+    ]
+    return msgspec.json.encode(content | ({"candidates": candidates} if candidates else {}))
 
 
 def decode_inventory(content: bytes) -> Inventory:
@@ -80,4 +86,8 @@ def decode_inventory(content: bytes) -> Inventory:
         relations={tuple(entry["synsets"]): entry["values"] for entry in stored["relations"]},
         word_depths={word: entry["k"] for word, entry in entries.items()},
         pair_depths={(words[pair["words"][0]], words[pair["words"][1]]): pair["k"] for pair in stored["pairs"]},
+        candidates={
+            Query(**entry["query"]): [Sense(**sense) for sense in entry["senses"]]
+            for entry in stored.get("candidates", ())
+        },
     )

@@ -12,7 +12,10 @@ from ctxsim.query.store.manifest_file import to_json
 # The only views that read the tables in which formats differ.
 RECORD_VIEWS = "00_records.sql"
 # Each is `ctxsim_NAME` too. A user's table from before the view was added keeps the short name.
-SHORT_NAMES = ("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes")
+SHORT_NAMES = (
+    *("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes"),
+    *("use_senses", "sense_taggers", "sense_answers", "sense_scores", "sense_calibration"),
+)
 MARK = "Made by ctxsim."
 
 

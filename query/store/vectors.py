@@ -5,21 +5,34 @@ from pathlib import Path
 
 import numpy as np
 
+from ctxsim.query.candidates import CandidateList
 from ctxsim.query.errors import InputError
 from ctxsim.query.inventory import Glossary
 from ctxsim.query.records import Dataset
 from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import ModelEntry
+from ctxsim.query.store.manifest import Coverage, ModelEntry
 from ctxsim.query.store.shards import ShardSet, load_array
 
 ROWS_PER_READ = 8192
+SPACE_FILE = "space.npz"
 
 
 def save_statistics(folder: Path, statistics: np.ndarray) -> None:
     with sealed_folder(folder) as scratch:
         np.save(scratch / "statistics.npy", statistics)
+
+
+def save_space(folder: Path, space: SenseSpace) -> None:
+    with sealed_folder(folder) as scratch:
+        (scratch / SPACE_FILE).write_bytes(space.content)
+
+
+def load_space(folder: Path) -> SenseSpace:
+    require_intact(folder)
+    return SenseSpace((folder / SPACE_FILE).read_bytes())
 
 
 def sense_index_name(glossary: Glossary) -> str:
@@ -31,11 +44,22 @@ class StoredVectors:
     """The VectorSource of an index."""
 
     def __init__(
-        self, layout: Layout, model: ModelEntry, dataset: Dataset, glossary: Glossary | None, sense_index: str | None
+        self,
+        layout: Layout,
+        model: ModelEntry,
+        coverage: Coverage,
+        dataset: Dataset,
+        glossary: Glossary | None,
+        candidates: CandidateList | None,
     ) -> None:
-        self.layout, self.model, self.dataset, self.glossary = layout, model, dataset, glossary
+        self.layout, self.model, self.dataset = layout, model, dataset
+        self.glossary, self.candidates = glossary, candidates
         self.layers = model.layers
-        self._sense_index = sense_index
+        self._sense_index, self._space = coverage.sense_index, coverage.space
+
+    @cached_property
+    def space(self) -> SenseSpace | None:
+        return load_space(self.layout.spaces / self._space) if self._space else None
 
     @cached_property
     def _uses(self) -> tuple[ShardSet, np.ndarray]:
@@ -44,9 +68,16 @@ class StoredVectors:
 
     @cached_property
     def _glosses(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
-        assert self.glossary
+        return self._located(self.glossary)
+
+    @cached_property
+    def _candidates(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
+        return self._located(self.candidates)
+
+    def _located(self, senses: Glossary | CandidateList | None) -> tuple[ShardSet, np.ndarray, np.ndarray]:
+        assert senses
         shards = ShardSet(self.layout.gloss_shards(self.model.id))
-        words, definitions = self.glossary.gloss_targets(self.model.left_to_right)
+        words, definitions = senses.gloss_targets(self.model.left_to_right)
         return shards, shards.locate(words), shards.locate(definitions)
 
     @property
@@ -86,6 +117,10 @@ class StoredVectors:
         shards, _, positions = self._glosses
         return shards.read(positions[rows], self._position(layer), self.model.width)
 
+    def candidate_glosses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
+        shards, *parts = self._candidates
+        return np.stack([shards.read(positions[rows], self._position(layer), self.model.width) for positions in parts])
+
     def statistics(self, layer: int) -> np.ndarray:
         return self._statistics[:, self._position(layer)]
 
@@ -119,3 +154,7 @@ class StoredVectors:
         if self.glossary:
             self.glosses(self.layers[0], slice(0))
             require_intact(self._sense_folder, thorough=False)
+        if self._space:
+            require_intact(self.layout.spaces / self._space, thorough=False)
+        if self.candidates:
+            self.candidate_glosses(self.layers[0], slice(0))

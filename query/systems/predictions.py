@@ -43,9 +43,10 @@ def predict(connection: Connection, contents: Contents, run: Run) -> Prediction:
         sims, changes = _vote(connection, contents, run, recipe)
     else:
         features = term_scores(connection, contents, run.dataset, recipe.terms)
-        sims = (
-            _mix(recipe, features) if isinstance(recipe, Mix) else _learn(connection, contents, run, recipe, features)
-        )
+        if isinstance(recipe, Mix):
+            sims = _with_same_word_scores(connection, contents, run.dataset, recipe, _mix(recipe, features))
+        else:
+            sims = _learn(connection, contents, run, recipe, features)
         changes = changes_of(sims)
     return Prediction(run.dataset, sims, changes, run.protocol, run.dev_overlap, run.missing_models, run.note)
 
@@ -68,6 +69,18 @@ def term_scores(connection: Connection, contents: Contents, dataset: str, terms:
 def _mix(recipe: Mix, features: np.ndarray) -> np.ndarray:
     total = recipe.offset + (features * [term.weight for term in recipe.terms]).sum(axis=2)
     return total.clip(*recipe.bounds) if recipe.bounds else total
+
+
+def _with_same_word_scores(
+    connection: Connection, contents: Contents, dataset: str, recipe: Mix, sims: np.ndarray
+) -> np.ndarray:
+    if recipe.same_word is None:
+        return sims
+    (low, high), own = recipe.bounds, Mix(recipe.same_word.terms, recipe.same_word.offset)
+    log_odds = _mix(own, term_scores(connection, contents, dataset, own.terms))
+    share = (1 + np.tanh(log_odds / 2)) / 2  # The logistic function, which cannot overflow in this form.
+    is_one_word = np.array([pair.is_of_one_word for pair in contents.dataset(dataset).pairs()]).reshape(sims.shape)
+    return np.where(is_one_word, low + (high - low) * share, sims)
 
 
 def _fitted(recipe: Learned, features: np.ndarray, gold: np.ndarray) -> Mix:

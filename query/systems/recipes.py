@@ -3,15 +3,16 @@
 import re
 import sys
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.scoring.names import k_of
+from ctxsim.query.scoring.names import k_of, needs_wordnet, uses_space
+from ctxsim.query.systems.versions import built_in_names, plain_name, recipe_files, version_of
 
 ANY_LANGUAGE = "default"
 
@@ -41,6 +42,16 @@ class Term(Strict, frozen=True):
     weight: Number = 1.0
 
 
+class SameWord(Strict, frozen=True):
+    """What a mix takes instead where both targets are one word, whose uses are alike in any sense.
+
+    offset + the weighted sum of the terms is the log odds of the score's place between the mix's bounds.
+    """
+
+    terms: Annotated[list[Term], FILLED]
+    offset: Number = 0.0
+
+
 class Mix(Strict, frozen=True):
     """offset + the weighted sum of the terms. `bounds`, if given, are the lowest and the highest score.
 
@@ -52,10 +63,13 @@ class Mix(Strict, frozen=True):
     bounds: list[Number] = []
     note: str = ""
     trained_on: list[str] = []
+    same_word: SameWord | None = None
 
     def __post_init__(self) -> None:
         if self.bounds and not (len(self.bounds) == 2 and self.bounds[0] < self.bounds[1]):
             raise ValueError("bounds must be the lowest and the highest score, such as [0, 10]")
+        if self.same_word and not self.bounds:
+            raise ValueError("same_word needs bounds, such as [0, 10]")
 
 
 class Learned(Strict, frozen=True):
@@ -78,46 +92,66 @@ KINDS: dict[str, type[Recipe]] = {"mix": Mix, "learned": Learned, "vote": Vote}
 
 @dataclass(frozen=True)
 class System:
+    """`version` is such as best-2, for a built-in system that has versions."""
+
     name: str
     recipes: dict[str, Recipe]
+    version: str | None = None
 
     def recipe(self, lang: str) -> Recipe | None:
         return self.recipes.get(lang) or self.recipes.get(ANY_LANGUAGE)
 
 
+def terms_of(recipe: Mix | Learned) -> list[Term]:
+    return recipe.terms + (recipe.same_word.terms if isinstance(recipe, Mix) and recipe.same_word else [])
+
+
 def models_of(recipe: Recipe) -> list[str]:
-    return recipe.models if isinstance(recipe, Vote) else list(dict.fromkeys(term.model for term in recipe.terms))
+    return recipe.models if isinstance(recipe, Vote) else list(dict.fromkeys(term.model for term in terms_of(recipe)))
 
 
 def largest_k(recipe: Recipe) -> int:
-    methods = recipe.methods if isinstance(recipe, Vote) else [term.method for term in recipe.terms]
-    return max(map(k_of, methods))
+    """All of a word's senses are kept beside its first few, so a method that needs them counts as needing one."""
+    methods = recipe.methods if isinstance(recipe, Vote) else [term.method for term in terms_of(recipe)]
+    return max(k_of(method) or int(needs_wordnet(method)) for method in methods)
 
 
-def built_in() -> dict[str, str]:
-    found = sorted((file for file in files(__package__).iterdir() if file.name.endswith(".toml")), key=str)
-    return {file.name.removesuffix(".toml"): file.read_text(encoding="utf-8") for file in found}
+def models_in_space(recipe: Recipe) -> list[str]:
+    """Those whose sense space it uses."""
+    if isinstance(recipe, Vote):
+        return recipe.models if any(map(uses_space, recipe.methods)) else []
+    return list(dict.fromkeys(term.model for term in terms_of(recipe) if uses_space(term.method)))
 
 
-def built_in_system(name: str) -> System:
-    if name not in built_in():
-        raise unknown("built-in system", name, built_in())
-    return parse_system(name, built_in()[name])
+def built_in_system(name: str, pinned: Mapping[str, str] = {}) -> System:
+    """`pinned` has the versions that an index keeps."""
+    if name not in built_in_names():
+        raise unknown("built-in system", name, built_in_names())
+    version = version_of(name, pinned)
+    recipes = parse_system(name, recipe_files()[version]).recipes
+    return System(name, recipes, version if plain_name(version) != version else None)
 
 
-def parse_system(name: str, text: str) -> System:
+def usual_tagger(lang: str) -> str:
+    """The model with which the newest `best` tags senses."""
+    recipe = built_in_system("best").recipe(lang)
+    assert recipe
+    return models_in_space(recipe)[0]
+
+
+def parse_system(name: str, text: str, pinned: Mapping[str, str] = {}) -> System:
     try:
         content = tomllib.loads(text)
         content.pop("description", None)
         if not content:
             raise ValueError(f"it has no recipe; add a table [{ANY_LANGUAGE}] or one named after a language")
-        recipes = {lang: _recipe(lang, table) for lang, table in content.items()}
+        recipes = {lang: _recipe(lang, table, pinned) for lang, table in content.items()}
     except (ValueError, InputError) as error:
         raise InputError(f"The system {name} cannot be used: {str(error).rstrip('.')}.") from error
     return System(name, recipes)
 
 
-def _recipe(lang: str, table: Any) -> Recipe:
+def _recipe(lang: str, table: Any, pinned: Mapping[str, str]) -> Recipe:
     if not isinstance(table, dict) or not (lang == ANY_LANGUAGE or len(lang) in (2, 3)):
         raise ValueError(f"'{lang}' is no recipe; put each in a table [{ANY_LANGUAGE}] or one such as [en]")
     kind = str(table.pop("kind", "mix"))
@@ -125,7 +159,8 @@ def _recipe(lang: str, table: Any) -> Recipe:
         raise unknown("kind", kind, KINDS)
     if "terms_of" in table:
         own = table.get("terms", [])
-        table["terms"] = _borrowed_terms(str(table.pop("terms_of")), lang) + (own if isinstance(own, list) else [own])
+        lender = built_in_system(str(table.pop("terms_of")), pinned)
+        table["terms"] = _borrowed_terms(lender, lang) + (own if isinstance(own, list) else [own])
     try:
         return msgspec.convert(table, KINDS[kind])
     except msgspec.ValidationError as error:
@@ -135,7 +170,7 @@ def _recipe(lang: str, table: Any) -> Recipe:
 def _explained(message: str, lang: str, kind: type[Recipe]) -> Exception:
     fault, _, path = message.removesuffix("`").partition(" - at `$")
     if stray := re.search(r"unknown field `(.*?)`?$", fault):
-        return unknown("key", stray[1], (Term if path else kind).__struct_fields__)
+        return unknown("key", stray[1], (Term if "terms" in path else SameWord if path else kind).__struct_fields__)
     place = re.sub(r"\[(\d+)\]", lambda index: f" no. {int(index[1]) + 1}", path.replace(".", ", "))
     for pattern, wording in MESSAGES.items():
         if found := re.search(pattern, fault):
@@ -143,8 +178,8 @@ def _explained(message: str, lang: str, kind: type[Recipe]) -> Exception:
     return ValueError(fault)
 
 
-def _borrowed_terms(name: str, lang: str) -> list[Any]:
-    recipe = built_in_system(name).recipe(lang)
+def _borrowed_terms(lender: System, lang: str) -> list[Any]:
+    recipe = lender.recipe(lang)
     if not isinstance(recipe, Mix | Learned):
-        raise ValueError(f"{name} has no terms for [{lang}]; list your own")
+        raise ValueError(f"{lender.name} has no terms for [{lang}]; list your own")
     return list(msgspec.to_builtins(recipe.terms))

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from msgspec.structs import replace
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.scoring.names import k_of, without_senses
+from ctxsim.query.scoring.names import needs_wordnet, uses_space, without_senses, without_space
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import digest
@@ -60,14 +61,15 @@ def prepare_run(
             "Name a data set that has gold with --dev, or use --system best."
         )
     used = list(dict.fromkeys([dataset, dev or dataset]))
-    recipe, missing = _fit_to_index(connection, contents, system.name, recipe, used, allow_missing)
+    recipe, missing = _fit_to_index(connection, contents, system, recipe, used, allow_missing)
     protocol, overlap = NO_GOLD, Overlap()
     if dev == dataset and dataset not in devs:
         protocol = CROSS_VALIDATED
     elif tuned_on := _tuned_on(connection, recipe, dev):
         overlap = overlap_with(connection, dataset, tuned_on)
         protocol = protocol_after_tuning(entry, overlap)
-    notes = [f"ran without {', '.join(missing)}"] if missing else []
+    notes = [f"version {system.version}"] if system.version else []
+    notes += [f"ran without {', '.join(missing)}"] if missing else []
     if dev:
         notes.append(f"{FOLDS} folds by word pair" if protocol == CROSS_VALIDATED else f"tuned on {dev}")
     elif isinstance(recipe, Vote):
@@ -105,7 +107,7 @@ def development_set(manifest: Manifest, dataset: str, named: Sequence[str]) -> s
 
 
 def _fit_to_index(
-    connection: Connection, contents: Contents, system: str, recipe: Recipe, datasets: list[str], allow_missing: bool
+    connection: Connection, contents: Contents, system: System, recipe: Recipe, datasets: list[str], allow_missing: bool
 ) -> tuple[Recipe, list[str]]:
     manifest = contents.manifest
     ready = [m for m in manifest.ready_models(datasets[0]) if m in manifest.ready_models(datasets[-1])]
@@ -114,27 +116,63 @@ def _fit_to_index(
     names = {wanted: name for wanted in models_of(recipe) if (name := matching_model(wanted, present))}
     missing = [wanted for wanted in models_of(recipe) if wanted not in names]
     if missing and not (allow_missing and names):
-        fix = f"Run `ctxsim index build --system {system}`" + (", or pass --allow-missing." if names else ".")
+        fix = f"Run `ctxsim index build --system {system.name}`" + (", or pass --allow-missing." if names else ".")
         if namesakes := namesakes_of(missing[0], present):
             fix += f" It has {' and '.join(namesakes)}; if that is the model meant, name it so in a recipe."
         raise InputError(
-            f"{system} needs {', '.join(missing)}, which the index lacks for {' and '.join(datasets)}. {fix}"
+            f"{system.name} needs {', '.join(missing)}, which the index lacks for {' and '.join(datasets)}. {fix}"
         )
     if isinstance(recipe, Vote):
         for name in datasets:
             _require_stored(connection, name, list(names.values()), recipe.methods)
         return replace(recipe, models=list(names.values())), missing
-    terms = [replace(term, model=names[term.model]) for term in recipe.terms if term.model in names]
-    needing_senses = {term.model for term in terms if k_of(term.method) and term.model in ready}
-    lacks_senses = not all(manifest.largest_k(model, name) for model in needing_senses for name in datasets)
+
+    def fitted(wanted: list[Term]) -> list[Term]:
+        terms = [replace(term, model=names[term.model]) for term in wanted if term.model in names]
+        terms, lacking = _without_what_is_lacking(manifest, system, terms, datasets, allow_missing)
+        missing.extend(one for one in lacking if one not in missing)
+        for term, (name, own) in product(terms, zip(datasets, added, strict=True)):
+            if (term.model, term.layer, term.method) not in own:
+                _require_scorable(contents, system.name, name, term, ready)
+        return _keeping_scale(terms, wanted)
+
+    terms = fitted(recipe.terms)
+    if isinstance(recipe, Mix) and recipe.same_word:
+        own = fitted(recipe.same_word.terms)
+        recipe = replace(recipe, same_word=replace(recipe.same_word, terms=own) if own else None)
+    if not terms:
+        raise InputError(f"{system.name} needs {', '.join(missing)}. Run `ctxsim index build --system {system.name}`.")
+    return replace(recipe, terms=terms), missing
+
+
+def _without_what_is_lacking(
+    manifest: Manifest, system: System, terms: list[Term], datasets: list[str], allow_missing: bool
+) -> tuple[list[Term], list[str]]:
+    """The terms that can stand in where a sense space or WordNet is not to be had, and what they go without."""
+    lacking = []
+    if allow_missing or system.version:
+        terms, spaceless = _fit_to_spaces(manifest, terms, datasets)
+        lacking += [f"the sense space of {model}" for model in spaceless]
+    needing_senses = {term.model for term in terms if needs_wordnet(term.method)}
+    built = [(model, name) for name in datasets for model in manifest.ready_models(name) if model in needing_senses]
+    lacks_senses = not all(manifest.largest_k(model, name) for model, name in built)
     if lacks_senses and (allow_missing or manifest.datasets[datasets[0]].lang not in LANGUAGES):
         plain = [replace(term, method=method) for term in terms if (method := without_senses(term.method))]
-        terms, missing = plain or terms, [*missing, WORDNET]
-    for term in terms:
-        for name, own in zip(datasets, added, strict=True):
-            if (term.model, term.layer, term.method) not in own:
-                _require_scorable(contents, system, name, term, ready)
-    return replace(recipe, terms=_keeping_scale(terms, recipe.terms)), missing
+        return plain or terms, [*lacking, WORDNET]
+    return terms, lacking
+
+
+def _fit_to_spaces(manifest: Manifest, terms: list[Term], datasets: list[str]) -> tuple[list[Term], list[str]]:
+    """A folder that stands in for a recipe's model may have other weights, for which the build found no space."""
+
+    def has_none(term: Term) -> bool:
+        model = manifest.models.get(term.model)
+        if not model or model.space or not uses_space(term.method):
+            return False
+        return all(name in model.datasets and model.datasets[name].wants_space for name in datasets)
+
+    plain = [replace(term, method=without_space(term.method)) if has_none(term) else term for term in terms]
+    return plain, list(dict.fromkeys(term.model for term in terms if has_none(term)))
 
 
 def _require_scorable(contents: Contents, system: str, dataset: str, term: Term, ready: list[str]) -> None:

@@ -10,13 +10,14 @@ from ctxsim.query.store.files import write_output
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.predictions import fit_on
 from ctxsim.query.systems.protocols import rated_item_keys
-from ctxsim.query.systems.recipes import ANY_LANGUAGE, Learned, built_in
+from ctxsim.query.systems.recipes import ANY_LANGUAGE, Learned
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.runs import prepare_run
+from ctxsim.query.systems.versions import plain_names
 
 
 def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_missing: bool) -> None:
-    if out.suffix != ".toml" or out.stem in built_in():
+    if out.suffix != ".toml" or out.stem in plain_names():
         raise InputError(
             f"{out} cannot name a system. Use a .toml file named unlike the built-in ones, such as mine.toml."
         )

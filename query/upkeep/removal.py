@@ -60,7 +60,8 @@ def _spare_shards(contents: Contents) -> Iterator[Path]:
     layout, manifest = contents.layout, contents.manifest
     try:
         uses = [target for dataset in manifest.datasets for target in contents.dataset(dataset).targets()]
-        glossaries = list(filter(None, map(contents.glossary, manifest.datasets)))
+        found = [*map(contents.glossary, manifest.datasets), *map(contents.candidates, manifest.datasets)]
+        glossaries = [one for one in found if one]
     except StorageError:
         return
     for name, model in manifest.models.items():

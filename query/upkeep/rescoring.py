@@ -31,11 +31,12 @@ def score(layout: Layout, methods: list[str], systems: list[str], dev: list[str]
 def _check_method(contents: Contents, method: str) -> None:
     Method.named(method)
     manifest = contents.manifest
-    obstacles = [
-        contents.scorer(dataset, model).obstacle(manifest.models[model].layers[-1], method)
+    scorers = [
+        contents.scorer(dataset, model)
         for dataset in manifest.paired_datasets()
         for model in manifest.ready_models(dataset)
     ]
+    obstacles = [scorer.obstacle(scorer.usual_layer(method), method) for scorer in scorers]
     if not obstacles:
         raise InputError("The index has no vectors of pairs yet. Run `ctxsim index build`.")
     warn_of_skipped(obstacles)

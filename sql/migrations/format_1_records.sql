@@ -35,3 +35,11 @@ CREATE OR REPLACE VIEW ctxsim_gold_changes AS
     FROM datasets WHERE false;
 
 CREATE OR REPLACE VIEW ctxsim_ordinal_datasets AS SELECT dataset FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_sense_taggers AS
+    SELECT dataset, '' AS model, '' AS space, '' AS note FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_use_senses AS
+    SELECT dataset, 0 AS use_id, '' AS model, '' AS synset, '' AS sense_key, '' AS definition, 0::DOUBLE AS probability,
+        0 AS rank, '' AS lemma, '' AS pos, 0 AS frequency, 0 AS frequency_rank, 0::FLOAT AS similarity
+    FROM datasets WHERE false;

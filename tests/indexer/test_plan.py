@@ -117,8 +117,31 @@ CASES = {
 def test_the_plan(case):
     manifest, request, datasets, models = CASES[case]
     before = copy.deepcopy(manifest)
-    assert plan_build(manifest, request, Survey()) == ([StoreDataset(*step) for step in datasets], models)
+    plan = plan_build(manifest, request, Survey())
+    assert plan.datasets == [StoreDataset(*step) for step in datasets]
+    assert [step._replace(spaces=frozenset()) for step in plan.models] == models
     assert manifest == before
+
+
+IN_SPACE = replace(BUILT, models={"m": model(a=Coverage("id", True, wants_space=True))})
+
+
+@pytest.mark.parametrize(
+    ("manifest", "asked", "spaces"),
+    [
+        (EMPTY, Request(EN), {BERT: {"a"}}),
+        (EMPTY, Request(EN, systems=[built_in_system("auxbert")]), {}),
+        (EMPTY, Request(EN, systems=[built_in_system("best-1")]), {}),
+        (EMPTY, Request(EN, systems=[built_in_system("best-2")]), {BERT: {"a"}}),
+        (BUILT, Request(), {}),
+        (BUILT, Request(NEW), {}),
+        (BUILT, Request(NEW, ["m"]), {"m": {"b"}}),
+        (IN_SPACE, Request(NEW), {"m": {"a", "b"}}),
+        (IN_SPACE, Request(NEW, ["o"]), {"m": {"a"}, "o": {"b"}}),
+    ],
+)
+def test_who_gets_a_sense_space(manifest, asked, spaces):
+    assert {step.name: step.spaces for step in plan_build(manifest, asked, Survey()).models if step.spaces} == spaces
 
 
 def test_a_damaged_data_set_is_stored_again_in_any_build():

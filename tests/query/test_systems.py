@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
 from ctxsim.query.systems.model_names import matching_model
-from ctxsim.query.systems.recipes import built_in, models_of
+from ctxsim.query.systems.recipes import models_of
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.ridge import fit_ridge
 from tests.support import EXAMPLE, example_rows, measure, recipe_file, reference_metrics, write_table
@@ -36,9 +37,8 @@ def system_rows(index, system):
     return {dataset: tuple(rest) for dataset, *rest in index.sql(query, [system]).fetchall()}
 
 
-@pytest.mark.parametrize("name", ["baseline", "auxbert", "hitachi", "best", "learned"])
+@pytest.mark.parametrize("name", ["baseline", "auxbert", "hitachi", "best", "best-1", "learned", "learned-1"])
 def test_built_in_systems_load(name):
-    assert name in built_in()
     assert load_system(name).recipe("en")
 
 
@@ -55,6 +55,14 @@ def test_a_mix_is_its_weighted_sum_on_the_stated_scale(index, models):
     stored = index.sql("SELECT metric, value FROM system_scores WHERE dataset = 'example_en' AND ci_low < ci_high")
     assert dict(stored.fetchall()) == pytest.approx(reference_metrics(predicted.sims, GOLD))
     assert system_rows(index, "mine") == {"example_en": ("no gold", 0), "pairs": ("no gold", 0)}
+
+
+def test_a_mix_has_its_own_terms_for_one_word_in_two_texts(index, models):
+    own = f"same_word = {{ offset = -3, terms = [{{ model = {json.dumps(models['gpt2'])}, layer = 3, weight = 4 }}] }}"
+    bodies = (f"bounds = [-2, 8]\n{more}\n{terms(models)}" for more in ("", own))
+    plain, split = (index.predict(recipe("mine", body), "pairs").sims.ravel() for body in bodies)
+    banks = -2 + 10 * expit(4 * measure(index, "pairs", models["gpt2"], 3)[0] - 3)
+    assert split == pytest.approx([banks, *plain[1:]])
 
 
 def test_a_changed_recipe_replaces_its_scores(index, models):

@@ -1,4 +1,4 @@
-"""`best` with its real models, against the scores that commit b6b0c83 gave.
+"""`best-1` with its real models, against the scores that commit b6b0c83 gave.
 
 The pairs are a word in two senses, antonyms, a hypernym and unrelated words, so that every term counts. The sentences
 are model-written.
@@ -28,7 +28,7 @@ def test_best_gives_the_released_scores(tmp_path, lang, rows):
     pairs = write_table(
         tmp_path / "pairs.tsv", [("word1", "word2", "context1", "context2"), *(row[:4] for row in rows)]
     )
-    index = build(pairs, lang=lang, systems="best", device="cpu")
-    assert index.predict("best").sims.ravel() == pytest.approx([row[4] for row in rows], abs=2e-3)
+    index = build(pairs, lang=lang, systems="best-1", device="cpu")
+    assert index.predict("best-1").sims.ravel() == pytest.approx([row[4] for row in rows], abs=2e-3)
     related = index.sql("SELECT DISTINCT relation FROM sense_relations").fetchall()
     assert {("antonym",), ("hypernym",), ("path",)} <= set(related)

@@ -29,7 +29,8 @@ def _row(row: GridRow, lang: str, checks: SpanChecks) -> PairRow:
         if position >= len(tokens):
             raise BadRow(f"position {position} is past the sentence's {len(tokens)} tokens; count from 0")
         span = checks.check(sentence, tokens[position].span(), lemma, lang, row.line)
-        uses.append(Use(sentence, *span, Word(lemma or tokens[position][0], part_of_speech(pos))))
+        word = Word(lemma or tokens[position][0], part_of_speech(pos))
+        uses.append(Use(sentence, *span, word, has_given_word=bool(lemma)))
     return PairRow((Pair(uses[0], uses[1]),), row.line)
 
 

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ctxsim.query.inventory import Inventory, Sense
+from ctxsim.query.inventory import Inventory
 from ctxsim.query.languages import language_in_name
 from ctxsim.query.records import Dataset, Pair, PairRow, Use, Word
+from ctxsim.query.senses import Sense
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry, SystemEntry
 from ctxsim.query.store.origins import Reading
@@ -14,6 +15,10 @@ from ctxsim.query.store.origins import Reading
 DATASET_FILE = "dataset.json"
 # Each data set has an inventory of its own, inside its own file.
 INVENTORY_PREFIX = "format 1: "
+MODELS_OF_BEST = (
+    {"bert-base-uncased", "all-mpnet-base-v2"},
+    {"xlm-roberta-large", "bert-base-multilingual-uncased", "paraphrase-multilingual-MiniLM-L12-v2"},
+)
 COLUMNS = {
     "datasets": "dataset lang items slots is_binary source content_id inputs_id",
     "items": "dataset item line pair item_key",
@@ -43,7 +48,16 @@ def manifest(stored: dict[str, Any]) -> Manifest:
             for name, entry in stored["systems"].items()
         },
         vector_folders={name: [models[name].id, *entry["earlier_ids"]] for name, entry in stored["models"].items()},
+        versions=_versions(stored),
     )
+
+
+def _versions(stored: dict[str, Any]) -> dict[str, str]:
+    """An index has `best` and `learned` if either was asked for, or if it has their models."""
+    models = {Path(name).name for name in stored["models"]}
+    has_best = stored["systems"].keys() & {"best", "learned"} or any(models >= needed for needed in MODELS_OF_BEST)
+    borrows_terms = any("terms_of" in (entry["recipe"] or "") for entry in stored["systems"].values())
+    return {"best": "best-1", "learned": "learned-1"} if has_best or borrows_terms else {}
 
 
 def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:

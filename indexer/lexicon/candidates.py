@@ -1,0 +1,109 @@
+"""Every sense that a use may have. The papers' look-up, which stems even a lemma, is in wordnet.py."""
+
+import functools
+import warnings
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+from ctxsim.indexer.lexicon.spelling import (
+    ENDINGS,
+    FUNCTION_WORDS,
+    english_stems,
+    irregular_stems,
+    listed_spellings,
+    plain,
+)
+from ctxsim.indexer.readers.lemmas import lemma_of
+from ctxsim.query.candidates import Query
+from ctxsim.query.languages import LANGUAGES
+from ctxsim.query.senses import Sense
+
+PARTS_OF_SPEECH = tuple(ENDINGS)
+
+
+def part_of_speech(synset: Any) -> str:
+    return "a" if synset.pos() == "s" else synset.pos()
+
+
+@functools.cache
+def _entries(reader: Any, lang: str) -> dict[str, list[str]]:
+    """The wordnet's entries, by their plain spelling."""
+    entries: dict[str, list[str]] = {}
+    for entry in sorted(reader.all_lemma_names(lang=LANGUAGES[lang].omw)):
+        for spelling in listed_spellings(entry, lang):
+            entries.setdefault(spelling, []).append(entry)
+    return entries
+
+
+def all_senses(reader: Any, lang: str, query: Query) -> list[Sense]:
+    """The likeliest first. A part of speech that the word does not have is ignored."""
+    find = _english if lang == "en" else _other
+    senses = query.pos and find(reader, lang, query, (query.pos,))
+    senses = senses or find(reader, lang, query, PARTS_OF_SPEECH)
+    # Within one English entry, WordNet's own order is by frequency, and also settles ties.
+    if lang != "en" or len({(sense.lemma, sense.pos) for sense in senses}) > 1:
+        senses.sort(key=lambda sense: -(sense.frequency or 0))
+    distinct: dict[str, Sense] = {}
+    for sense in senses:
+        distinct.setdefault(sense.synset, sense)
+    return [sense._replace(rank=rank, pos_rank=rank) for rank, sense in enumerate(distinct.values(), 1)]
+
+
+def _sense(synset: Any, lemma: str, key: str | None, frequency: int) -> Sense:
+    category = int(synset.lemmas()[0].key().partition("%")[2].split(":")[1])
+    return Sense(synset.name(), synset.definition(), 0, 0, key, frequency, lemma, category)
+
+
+def _english(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> list[Sense]:
+    written, form = query.spelling, plain(query.spelling, lang)
+    is_acronym = len(written) > 1 and written.isupper()
+    if form in FUNCTION_WORDS and not (query.pos or is_acronym):
+        return []
+    entries = _entries(reader, lang)
+    as_written = [entry for entry in entries.get(form, ()) if entry == "_".join(written.lower().split())]
+    own = [*_listed(reader, as_written, parts)] or [*_listed(reader, entries.get(form, []), parts)]
+    # The verb "found" is not "find". But a given word may be a form after all: "banks" is only a botanist's name.
+    is_common_word = any(not lemma.name()[0].isupper() for lemma in own)
+    if query.is_lemma and is_common_word and query.pos:
+        return list(map(_english_sense, own))
+    inflected = []
+    for pos in parts:
+        irregular = (lambda _: []) if query.is_lemma and is_common_word else irregular_stems(reader, pos)
+        stems = [entry for stem in english_stems(form, pos, irregular) for entry in entries.get(stem, ())]
+        # "was" is no plural of WA.
+        inflected += [lemma for lemma in _listed(reader, stems, (pos,)) if not _is_short_name(lemma)]
+    found = own + inflected or _listed(reader, entries.get(plain(lemma_of(written, lang), lang), []), parts)
+    return list(map(_english_sense, found))
+
+
+def _is_short_name(lemma: Any) -> bool:
+    return len(lemma.name()) <= 2 and not lemma.name().islower()
+
+
+def _listed(reader: Any, entries: list[str], parts: tuple[str, ...]) -> Iterator[Any]:
+    """NLTK's lemmas of exactly these entries, one for each sense. Its `synsets` would add those of their stems."""
+    for entry, pos in product(entries, parts):
+        for offset in reader._lemma_pos_offset_map[entry].get(pos, ()):
+            synset = reader.synset_from_pos_and_offset(pos, offset)
+            yield next(lemma for lemma in synset.lemmas() if lemma.name().lower() == entry)
+
+
+def _english_sense(lemma: Any) -> Sense:
+    return _sense(lemma.synset(), lemma.name().lower().replace("_", " "), lemma.key(), lemma.count())
+
+
+def _other(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> list[Sense]:
+    """A sense's frequency is that of all its English words together."""
+    senses: list[Sense] = []
+    for lemma in dict.fromkeys([query.spelling.lower(), lemma_of(query.spelling, lang).lower()]):
+        if senses and query.is_lemma:
+            break
+        for entry in _entries(reader, lang).get(plain(lemma, lang), ()):
+            # NLTK warns about, and gives None for, an OMW entry that points at no synset.
+            with warnings.catch_warnings(action="ignore"):
+                synsets = reader.synsets(entry, lang=LANGUAGES[lang].omw)
+            for synset in (synset for synset in synsets if synset and part_of_speech(synset) in parts):
+                frequency = sum(english.count() for english in synset.lemmas())
+                senses.append(_sense(synset, lemma.replace("_", " "), None, frequency))
+    return senses

@@ -1,0 +1,81 @@
+"""Tagged uses with their candidate senses, as the arrays that fitting takes."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.indexer.spaces.tagged_uses import TaggedUses
+from ctxsim.query.candidates import Query
+from ctxsim.query.errors import InputError
+from ctxsim.query.records import Use
+from ctxsim.query.senses import Sense
+
+
+class Examples(NamedTuple):
+    """`glosses` is (2, senses, width). The two masks and `candidates` are (uses, most candidates).
+
+    `candidates` are rows of the senses, and -1 beyond a use's last. `is_same_entry` marks those that would be left if
+    the lemma and the part of speech were given. `answers` has the row of each use's first right sense.
+    """
+
+    uses: np.ndarray
+    glosses: np.ndarray
+    categories: np.ndarray
+    frequencies: np.ndarray
+    candidates: np.ndarray
+    is_right: np.ndarray
+    is_same_entry: np.ndarray
+    answers: np.ndarray
+
+
+class Lesson(NamedTuple):
+    """The training uses come first. `candidates` has each use's, as places in `senses`."""
+
+    uses: list[Use]
+    training_count: int
+    senses: list[Sense]
+    candidates: list[list[int]]
+
+    @classmethod
+    def of(cls, tagged: TaggedUses, wordnet: WordNet) -> "Lesson":
+        """Without the uses whose right sense is no candidate, which are mostly phrases that SemCor tags by a part."""
+        queries = dict.fromkeys(map(Query.of, [*tagged.training, *tagged.held_out]))
+        found = {query: wordnet.candidates(query) for query in queries}
+
+        def is_answerable(use: Use) -> bool:
+            return any(sense.key in (use.gold_senses or ()) for sense in found[Query.of(use)])
+
+        training, held_out = (list(filter(is_answerable, part)) for part in tagged)
+        if not (training and held_out):
+            raise InputError("SemCor has too few uses of these words to fit to. Raise --words, or check --semcor.")
+        uses = training + held_out
+        senses = {sense.key: sense for use in uses for sense in found[Query.of(use)]}
+        places = {key: place for place, key in enumerate(senses)}
+        candidates = [[places[sense.key] for sense in found[Query.of(use)]] for use in uses]
+        return cls(uses, len(training), list(senses.values()), candidates)
+
+    def examples(self, use_vectors: np.ndarray, gloss_vectors: np.ndarray) -> tuple[Examples, Examples]:
+        """The training ones, and the held-out ones."""
+        shape = len(self.uses), max(map(len, self.candidates))
+        candidates, is_right, is_same_entry = np.full(shape, -1), np.zeros(shape, bool), np.zeros(shape, bool)
+        entries = [(sense.lemma, sense.pos) for sense in self.senses]
+        for row, (use, own) in enumerate(zip(self.uses, self.candidates, strict=True)):
+            right = [place for place in own if self.senses[place].key in (use.gold_senses or ())]
+            candidates[row, : len(own)] = own
+            is_right[row, : len(own)] = [place in right for place in own]
+            is_same_entry[row, : len(own)] = [place in right or entries[place] == entries[right[0]] for place in own]
+        answers = candidates[np.arange(len(candidates)), is_right.argmax(axis=1)]
+        categories, frequencies = np.array([sense.category for sense in self.senses]), self._frequencies()
+
+        def part(rows: slice) -> Examples:
+            of_uses = candidates[rows], is_right[rows], is_same_entry[rows], answers[rows]
+            return Examples(use_vectors[rows], gloss_vectors, categories, frequencies, *of_uses)
+
+        return part(slice(self.training_count)), part(slice(self.training_count, None))
+
+    def _frequencies(self) -> np.ndarray:
+        """WordNet counted its senses in SemCor, so the held-out uses are taken out of the counts."""
+        held_out = Counter(key for use in self.uses[self.training_count :] for key in use.gold_senses or ())
+        return np.array([max(0, (sense.frequency or 0) - held_out[sense.key or ""]) for sense in self.senses])

@@ -1,0 +1,50 @@
+"""The sense spaces on this machine: those that come with ctxsim, and those that the user has fitted."""
+
+import logging
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from ctxsim.indexer.cache import cache_folder
+from ctxsim.query.errors import StorageError
+from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.store.manifest import ModelEntry
+
+log = logging.getLogger(__name__)
+
+# bfloat16 moves a model's signature by less than this share of its length, and fine-tuning by much more.
+SIGNATURE_TOLERANCE = 0.05
+
+
+def fitted_folder() -> Path:
+    return cache_folder() / "spaces"
+
+
+def shipped_spaces() -> list[SenseSpace]:
+    found = (file for file in files(__package__).iterdir() if file.name.endswith(".npz"))
+    return [SenseSpace(file.read_bytes()) for file in sorted(found, key=str)]
+
+
+def known_spaces() -> list[SenseSpace]:
+    """The shipped ones come first, so that a built-in system gives the same scores everywhere. Then the newest."""
+    spaces = shipped_spaces()
+    for file in sorted(fitted_folder().glob("*.npz"), key=lambda file: -file.stat().st_mtime_ns):
+        try:
+            spaces.append(SenseSpace(file.read_bytes()))
+        except StorageError as error:
+            log.warning("%s is left out. %s", file, error)
+    return spaces
+
+
+def is_space_of(space: SenseSpace, model: ModelEntry) -> bool:
+    """A copy in a folder, or a revision that changed only the model card, has the same signature."""
+    if space.about.revision == model.revision:
+        return True
+    own, other = np.array(space.about.signature), np.array(model.signature)
+    is_comparable = own.shape == other.shape and space.width == model.width
+    return is_comparable and bool(np.linalg.norm(own - other) < SIGNATURE_TOLERANCE * np.linalg.norm(own))
+
+
+def find_space(model: ModelEntry) -> SenseSpace | None:
+    return next((space for space in known_spaces() if is_space_of(space, model)), None)

@@ -1,0 +1,61 @@
+"""`ctxsim senses`: the senses that a data set's uses were tagged with."""
+
+import logging
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.errors import InputError
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.recipes import usual_tagger
+
+log = logging.getLogger(__name__)
+
+NEAREST_GLOSSES = (
+    "These senses are only the nearest of the first few glosses, and are often wrong. "
+    "See `ctxsim senses` for better ones, with their probabilities."
+)
+# A use that has no senses keeps its row.
+OF_USES = """
+    SELECT use_id, id, form, rank, synset, sense_key, probability, definition, tagger.model
+    FROM ctxsim_uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
+    LEFT JOIN (FROM ctxsim_use_senses WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
+    WHERE dataset = $dataset ORDER BY use_id, rank
+"""
+OF_ITEM = """
+    WITH sides AS (
+        SELECT dataset, slot, unnest([1, 2]) AS word, unnest([left_use, right_use]) AS use_id
+        FROM ctxsim_slot_uses WHERE dataset = ? AND item = ?
+    )
+    SELECT slot, word, form, rank, synset, probability, similarity, definition
+    FROM sides JOIN ctxsim_uses USING (dataset, use_id) JOIN ctxsim_use_senses USING (dataset, use_id)
+    ORDER BY slot, word, rank
+"""
+
+
+def accuracy_note(snapshot: Snapshot, dataset: str) -> str | None:
+    """What is known of the tagger's accuracy. None where the data set is not tagged."""
+    rows = fetch_rows(snapshot.connection, "SELECT model, note FROM ctxsim_sense_taggers WHERE dataset = ?", [dataset])
+    return f"The senses are by {rows[0]['model']}. {rows[0]['note']}" if rows else None
+
+
+def tell_accuracy(snapshot: Snapshot, dataset: str) -> None:
+    if note := accuracy_note(snapshot, dataset):
+        log.log(logging.INFO if snapshot.manifest.datasets[dataset].lang == "en" else logging.WARNING, "%s", note)
+
+
+def senses_of_item(snapshot: Snapshot, dataset: str, item: int) -> list[Row]:
+    return fetch_rows(snapshot.connection, OF_ITEM, [dataset, item])
+
+
+def senses_of_uses(snapshot: Snapshot, dataset: str | None, top: int | None) -> list[Row]:
+    dataset = snapshot.manifest.dataset(dataset)
+    if top is not None and top < 1:
+        raise InputError("--top counts from 1. Give the number of senses to list for each use.")
+    if not accuracy_note(snapshot, dataset):
+        model = usual_tagger(snapshot.manifest.datasets[dataset].lang)
+        raise InputError(
+            f"{dataset} is not tagged with senses. That takes a wordnet of its language, and a model with a sense "
+            f"space. Run `ctxsim index build --model {model}`, or `ctxsim space fit` for another model."
+        )
+    tell_accuracy(snapshot, dataset)
+    return fetch_rows(snapshot.connection, OF_USES, {"dataset": dataset, "top": top})

@@ -1,0 +1,94 @@
+"""A sense space: two small maps that put a use near its sense. Applying one takes numpy alone."""
+
+import hashlib
+import io
+import zipfile
+import zlib
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from ctxsim.query.errors import StorageError
+from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.senses import Sense
+
+# The shifts of the senses that were seen are stored as whole numbers of this.
+SHIFT_STEP = 0.01
+
+
+class About(Struct, frozen=True):
+    """What a space was fitted to. `accuracy` is on the held-out uses, and `baseline` their most frequent senses'."""
+
+    model: str
+    revision: str
+    signature: list[float]
+    layers: list[int]
+    words: int
+    notice: str
+    temperature: float = 1.0
+    prior_weight: float = 0.0
+    held_out_uses: int = 0
+    accuracy: float = 0.0
+    baseline: float = 0.0
+
+
+def pooled(layers: Sequence[np.ndarray]) -> np.ndarray:
+    """What the maps take: the unit mean of the standardised layers."""
+    return unit(np.sum(layers, axis=0))
+
+
+def probabilities(cosines: np.ndarray, frequencies: np.ndarray, temperature: float, prior_weight: float) -> np.ndarray:
+    """A softmax over each row's senses. A cosine of -inf is no sense, and a row of them gives zeros."""
+    logits = cosines.astype(float) / temperature + prior_weight * np.log1p(frequencies)
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-1e9))
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+
+
+def definition_keys(senses: Sequence[Sense]) -> np.ndarray:
+    """A sense is known by its definition, for a synset's name can mean another in another version of WordNet."""
+    digests = (hashlib.blake2b(sense.definition.encode(), digest_size=8).digest() for sense in senses)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+class SenseSpace:
+    """`content` is its .npz file, and `name` the digest of that."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content, self.name = content, hashlib.sha256(content).hexdigest()[:20]
+        try:
+            stored = dict(np.load(io.BytesIO(content), allow_pickle=False))
+            self.about = msgspec.json.decode(stored.pop("about").tobytes(), type=About)
+            self.arrays: dict[str, np.ndarray] = stored
+            self.width = len(self.arrays["use_map"])
+        except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            raise StorageError("It is no sense space, or a damaged one. Make it with `ctxsim space fit`.") from error
+
+    @classmethod
+    def of(cls, about: About, arrays: dict[str, np.ndarray]) -> "SenseSpace":
+        file = io.BytesIO()
+        stored = {
+            name: array.astype(np.float16) if array.dtype.kind == "f" else array for name, array in arrays.items()
+        }
+        np.savez_compressed(
+            file, allow_pickle=False, about=np.frombuffer(msgspec.json.encode(about), np.uint8), **stored
+        )
+        return cls(file.getvalue())
+
+    def place_uses(self, uses: np.ndarray) -> np.ndarray:
+        """From pooled vectors to unit ones in the space."""
+        return unit((uses - self.arrays["use_mean"]) @ self.arrays["use_map"])
+
+    def place_senses(self, glosses: np.ndarray, senses: Sequence[Sense]) -> np.ndarray:
+        """`glosses` is (2, senses, width): the pooled word, and the pooled definition, of each gloss context.
+
+        A sense that the space has seen in use is then shifted towards those uses.
+        """
+        centred = np.hstack(list(glosses)) - self.arrays["sense_mean"]
+        categories = np.array([sense.category for sense in senses], int)
+        places = unit(centred @ self.arrays["sense_map"] + self.arrays["category_shifts"][categories])
+        seen, keys = self.arrays["seen_senses"], definition_keys(senses)
+        is_seen = np.isin(keys, seen)
+        places[is_seen] += SHIFT_STEP * self.arrays["seen_shifts"][np.searchsorted(seen, keys[is_seen])]
+        return unit(places)

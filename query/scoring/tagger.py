@@ -1,0 +1,84 @@
+"""A data set's uses in a model's sense space, and the probabilities of their senses."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxsim.query.scoring.sense_index import SenseIndex, unit
+from ctxsim.query.scoring.sources import VectorSource, standardised
+from ctxsim.query.scoring.space import SenseSpace, pooled, probabilities
+
+SENSES_PER_READ = 4096
+SENSE_WEIGHT = 0.5
+
+
+class Tags(NamedTuple):
+    """Each is (uses, most senses). `rows` are those of the CandidateList, and -1 beyond a use's last sense."""
+
+    rows: np.ndarray
+    cosines: np.ndarray
+    probabilities: np.ndarray
+
+
+class Tagger:
+    """It reads nothing until it is asked."""
+
+    def __init__(self, source: VectorSource) -> None:
+        self._source = source
+
+    @property
+    def _space(self) -> SenseSpace:
+        assert self._source.space
+        return self._source.space
+
+    def _pooled(self, read: Callable[[int, np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+        return pooled([standardised(self._source, layer, read(layer, rows)) for layer in self._space.about.layers])
+
+    def places(self, uses: np.ndarray) -> np.ndarray:
+        """Unit vectors."""
+        return self._space.place_uses(self._pooled(self._source.uses, uses))
+
+    @cached_property
+    def _sense_places(self) -> np.ndarray:
+        assert self._source.candidates
+        senses, places = self._source.candidates.rows(), []
+        for rows in np.array_split(np.arange(len(senses)), len(senses) // SENSES_PER_READ + 1):
+            glosses = self._pooled(self._source.candidate_glosses, rows)
+            places.append(self._space.place_senses(glosses, [senses[row] for row in rows]))
+        return np.concatenate(places)
+
+    @cached_property
+    def _sense_index(self) -> SenseIndex:
+        return SenseIndex.of(self._sense_places)
+
+    @cached_property
+    def _frequencies(self) -> np.ndarray:
+        """The extra last entry is what row -1 reads."""
+        assert self._source.candidates
+        return np.array([*(sense.frequency for sense in self._source.candidates.rows()), 0])
+
+    @cached_property
+    def _sense_ranges(self) -> np.ndarray:
+        assert self._source.candidates
+        return self._source.candidates.ranges()
+
+    def _tag(self, uses: np.ndarray, places: np.ndarray) -> Tags:
+        firsts, counts = self._sense_ranges[uses].T
+        columns = np.arange(counts.max(initial=0))
+        rows = np.where(columns < counts[:, None], firsts[:, None] + columns, -1)
+        cosines = self._sense_index.similarities(places, firsts, counts, len(columns))
+        about, frequencies = self._space.about, self._frequencies[rows]
+        return Tags(rows, cosines, probabilities(cosines, frequencies, about.temperature, about.prior_weight))
+
+    def tag(self, uses: np.ndarray) -> Tags:
+        return self._tag(uses, self.places(uses))
+
+    def places_with_senses(self, uses: np.ndarray) -> np.ndarray:
+        """Each use's place, plus half the mean of its senses' places under their probabilities."""
+        places = self.places(uses)
+        tags, blended = self._tag(uses, places), places.copy()
+        for rows, weights in zip(tags.rows.T, tags.probabilities.T, strict=True):
+            blended += SENSE_WEIGHT * weights[:, None] * self._sense_places[rows]
+        return unit(blended)

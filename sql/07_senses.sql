@@ -1,0 +1,39 @@
+-- Senses against gold.
+
+-- A row for each use that has gold senses, under the tagger and under the baseline. With no answer, is_right is NULL.
+CREATE OR REPLACE VIEW ctxsim_sense_answers AS
+    WITH gold AS (SELECT dataset, use_id, list(sense_key) AS gold_keys FROM ctxsim_gold_senses GROUP BY ALL),
+    answers AS (
+        SELECT dataset, use_id, false AS is_baseline, sense_key, probability FROM ctxsim_use_senses WHERE rank = 1
+        UNION ALL
+        SELECT dataset, use_id, true, sense_key, NULL FROM ctxsim_use_senses WHERE frequency_rank = 1
+    )
+    SELECT dataset, use_id, CASE WHEN is_baseline THEN 'first sense' ELSE model END AS tagger, probability,
+        list_contains(gold_keys, sense_key) AS is_right
+    FROM gold JOIN ctxsim_sense_taggers USING (dataset) CROSS JOIN (VALUES (false), (true)) AS kinds(is_baseline)
+    LEFT JOIN answers USING (dataset, use_id, is_baseline);
+
+-- An end of Wilson's 95% interval for a share: `side` is -1 or 1.
+CREATE OR REPLACE MACRO wilson_bound(share, n, side) AS
+    (share + 1.9208 / n + side * 1.96 * sqrt((share * (1 - share) + 0.9604 / n) / n)) / (1 + 3.8416 / n);
+
+-- F1 as Raganato et al. (2017) score it. It is the share right among the mean of the answered and all uses.
+-- source: some rows of sense_answers
+CREATE OR REPLACE MACRO sense_f1(source) AS TABLE
+    WITH counted_answers AS (
+        SELECT dataset, tagger, count(*) FILTER (is_right) AS hits, count(is_right) AS answered, count(*) AS n,
+            2 * hits / (answered + n) AS f1
+        FROM query_table(source) GROUP BY dataset, tagger
+    )
+    SELECT dataset, tagger, f1, wilson_bound(f1, n, -1) AS ci_low, wilson_bound(f1, n, 1) AS ci_high,
+        hits / nullif(answered, 0) AS precision, hits / n AS recall, n
+    FROM counted_answers ORDER BY dataset, tagger = 'first sense';
+
+CREATE OR REPLACE VIEW ctxsim_sense_scores AS FROM sense_f1('ctxsim_sense_answers');
+
+-- For each tenth of the probability of the chosen sense, how often that sense is right.
+CREATE OR REPLACE VIEW ctxsim_sense_calibration AS
+    SELECT dataset, tagger, least(floor(probability * 10), 9) / 10 AS at_least, avg(probability) AS mean_probability,
+        avg(is_right::INTEGER) AS accuracy, count(*) AS n
+    FROM ctxsim_sense_answers WHERE probability IS NOT NULL AND is_right IS NOT NULL
+    GROUP BY ALL ORDER BY dataset, at_least;
