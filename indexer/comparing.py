@@ -26,7 +26,7 @@ from ctxsim.query.systems.runs import prepare_run
 
 log = logging.getLogger(__name__)
 
-SHOWN = {"sense": "synset", "probability": "probability", "definition": "definition"}
+SHOWN = {"sense": "synset", "definition": "definition"}
 
 
 def compare(
@@ -83,6 +83,7 @@ def compare(
             for key, source in SHOWN.items()
         }
         | {"scored_by": label}
+        | {f"probability{word}": picked.get((number, word), {}).get("probability") for word in (1, 2)}
         | ({"version": chosen.version} if chosen and chosen.version else {})
         for number, (pair, sim) in enumerate(zip(dataset.pairs(), sims, strict=True), 1)
     ]

@@ -89,9 +89,9 @@ class Pair(NamedTuple):
 
     @property
     def is_of_one_word(self) -> bool:
-        """They share a lemma or a form."""
-        left, right = ({use.lemma.casefold(), use.form.casefold()} for use in (self.left, self.right))
-        return bool(left & right)
+        """They have the same lemma, or the same form."""
+        left, right = self.left, self.right
+        return left.lemma.casefold() == right.lemma.casefold() or left.form.casefold() == right.form.casefold()
 
 
 class PairRow(NamedTuple):

@@ -36,6 +36,7 @@ def isolated(monkeypatch, tmp_path):
     monkeypatch.delenv("CTXSIM_INDEX", raising=False)
     logger = logging.getLogger("ctxsim")
     logger.handlers, logger.propagate = [], True
+    logger.setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -30,6 +30,7 @@ def write_report(
         raise unknown("table format", tables, TABLE_FORMATS)
     sections = [
         analyses.systems(snapshot),
+        analyses.senses(snapshot),
         groups.by_columns(snapshot, by),
         analyses.layers(snapshot),
         analyses.sweeps(snapshot),

@@ -1,4 +1,4 @@
-"""The sections on systems, layers and sweeps."""
+"""The sections on systems, senses, layers and sweeps."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -63,6 +63,15 @@ def systems(snapshot: Snapshot) -> Section:
     if rows:
         section.tables.append(ReportTable("systems", "System scores", without_empty_columns(rows)))
     return section
+
+
+def senses(snapshot: Snapshot) -> Section:
+    rows = fetch_rows(snapshot.connection, "FROM ctxsim_sense_scores")
+    return Section(
+        "Senses against gold",
+        "The tagger, beside always taking the most frequent sense. Intervals are Wilson's, at 95%.",
+        tables=[ReportTable("senses", "F1", rows)] if rows else [],
+    )
 
 
 def layers(snapshot: Snapshot) -> Section:

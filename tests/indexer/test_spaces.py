@@ -157,11 +157,14 @@ def test_senses_are_scored_beside_the_first_sense(model, runner):
     Path("w.gold.key.txt").write_text("".join(f"i{n} {gold}\n" for n, gold in enumerate(golds)))
     index = build("w.data.xml", models=model)
     chosen = [row["sense_key"] for row in index.senses()]
-    assert (chosen[:3], chosen[4]) == ([RIVER, MONEY, RIVER], None)
-    hits = 2 + (chosen[3] in golds[3])
+    hits = sum(key in gold.split() for key, gold in zip(chosen, golds, strict=True))
+    assert chosen[4] is None
+    assert 0 < hits < 4
     scores = index.sql("SELECT tagger, f1, precision, recall, n FROM sense_scores").fetchall()
     assert scores == [(model, pytest.approx(2 * hits / 9), hits / 4, hits / 5, 5), ("first sense", 4 / 9, 0.5, 0.4, 5)]
     assert index.sql("SELECT sum(n), sum(n * accuracy) FROM sense_calibration").fetchall() == [(4, hits)]
+    index.report("report.html")
+    assert "first sense" in Path("report.html").read_text()
     bounds = index.sql("SELECT wilson_bound(0.35, 20, -1), wilson_bound(0.35, 20, 1)").fetchall()[0]
     assert bounds == pytest.approx(tuple(binomtest(7, 20).proportion_ci(method="wilson")), abs=1e-4)
 

@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
+from ctxsim.query.records import Pair, Use, Word
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import models_of
 from ctxsim.query.systems.registry import load_system
@@ -63,6 +64,15 @@ def test_a_mix_has_its_own_terms_for_one_word_in_two_texts(index, models):
     plain, split = (index.predict(recipe("mine", body), "pairs").sims.ravel() for body in bodies)
     banks = -2 + 10 * expit(4 * measure(index, "pairs", models["gpt2"], 3)[0] - 3)
     assert split == pytest.approx([banks, *plain[1:]])
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "is_one"),
+    [("Banks bank", "bank bank", True), ("saw see", "saw saw", True), ("bull calf", "calves bull", False)],
+)
+def test_one_word_is_one_lemma_or_one_form(left, right, is_one):
+    uses = (Use(form, 0, len(form), Word(lemma)) for form, lemma in (left.split(), right.split()))
+    assert Pair(*uses).is_of_one_word == is_one
 
 
 def test_a_changed_recipe_replaces_its_scores(index, models):
@@ -181,7 +191,8 @@ def test_best_runs_without_senses_in_a_language_that_has_no_wordnet_and_says_so(
     ]
     index = build(EXAMPLE, lang="de", models=folders, systems="best")
     predicted = index.predict("best")
-    assert (predicted.missing_models, predicted.protocol) == (["WordNet"], "no gold")
+    assert predicted.missing_models == ["the sense space of xlm-roberta-large", "WordNet"]
+    assert predicted.protocol == "no gold"
     assert 0 <= predicted.sims.min() < predicted.sims.max() <= 10
     assert system_rows(index, "learned") == {"example_en": ("cross-validated", 0)}
 

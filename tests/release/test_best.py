@@ -1,4 +1,4 @@
-"""`best-1` with its real models, against the scores that commit b6b0c83 gave.
+"""Each version of `best` with its real models. The scores of best-1 are those that commit b6b0c83 gave.
 
 The pairs are a word in two senses, antonyms, a hypernym and unrelated words, so that every term counts. The sentences
 are model-written.
@@ -23,12 +23,21 @@ CROATIAN = [
 ]
 
 
+BEST_2 = {"en": [0, 0, 0, 0], "hr": [0, 0, 0, 0]}
+SENSES = {
+    "en": ["bank.n.01", "depository_financial_institution.n.01"],
+    "hr": ["leaf.n.01", "sheet.n.02"],
+}
+
+
 @pytest.mark.parametrize(("lang", "rows"), [("en", ENGLISH), pytest.param("hr", CROATIAN, marks=needs_omw)])
 def test_best_gives_the_released_scores(tmp_path, lang, rows):
     pairs = write_table(
         tmp_path / "pairs.tsv", [("word1", "word2", "context1", "context2"), *(row[:4] for row in rows)]
     )
-    index = build(pairs, lang=lang, systems="best-1", device="cpu")
+    index = build(pairs, lang=lang, systems=["best-1", "best-2"], device="cpu")
     assert index.predict("best-1").sims.ravel() == pytest.approx([row[4] for row in rows], abs=2e-3)
     related = index.sql("SELECT DISTINCT relation FROM sense_relations").fetchall()
     assert {("antonym",), ("hypernym",), ("path",)} <= set(related)
+    assert [row["synset"] for row in index.senses()[:2]] == SENSES[lang]
+    assert index.predict("best-2").sims.ravel() == pytest.approx(BEST_2[lang], abs=5e-3)
