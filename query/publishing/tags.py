@@ -35,7 +35,8 @@ def sync_tags(connection: Connection, contents: Contents) -> None:
 def _store(connection: Connection, contents: Contents, dataset: str, model: str, made_from: str) -> None:
     scorer = contents.scorer(dataset, model)
     space, candidates, count = scorer.source.space, scorer.source.candidates, len(scorer.dataset.uses)
-    assert space and candidates
+    if not (space and candidates):  # A lost inventory, which the build that is under way has yet to fill.
+        return
     note = _accuracy_note(space, scorer.dataset.lang)
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = (
