@@ -13,7 +13,7 @@ from ctxsim.query.store.manifest import ModelEntry
 
 log = logging.getLogger(__name__)
 
-# bfloat16 moves a model's signature by less than this share of its length, and fine-tuning by much more.
+# A share of the signature's length. It is meant to allow for a lower precision, and not for fine-tuning.
 SIGNATURE_TOLERANCE = 0.05
 
 

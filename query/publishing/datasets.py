@@ -23,19 +23,19 @@ def sync_datasets(connection: Connection, contents: Contents, published: Manifes
     manifest = contents.manifest
     stored = connection.sql("SELECT dataset, content_id, source FROM datasets").fetchall()
     wanted = [(name, entry.id, entry.source) for name, entry in manifest.datasets.items()]
-    _delete(connection, DATASET_TABLES, "dataset", [row[0] for row in stored if row not in wanted])
+    delete_rows(connection, DATASET_TABLES, "dataset", [row[0] for row in stored if row not in wanted])
     for name in (row[0] for row in wanted if row not in stored):
         _insert(connection, name, _dataset_rows(contents, name))
 
     filled = {name for (name,) in connection.sql("SELECT DISTINCT inventory FROM ctxsim_inventory_senses").fetchall()}
     kept = {name for name in filled if manifest.inventories.get(name) == published.inventories.get(name)}
-    _delete(connection, INVENTORY_TABLES, "inventory", filled - kept)
+    delete_rows(connection, INVENTORY_TABLES, "inventory", filled - kept)
     for name in manifest.inventories:
         if name not in kept:
             _insert(connection, name, _inventory_rows(contents.inventory(name)))
 
 
-def _delete(connection: Connection, tables: Sequence[str], column: str, names: Iterable[str]) -> None:
+def delete_rows(connection: Connection, tables: Sequence[str], column: str, names: Iterable[str]) -> None:
     for name in names:
         for table in tables:
             connection.execute(f"DELETE FROM {table} WHERE {column} = ?", [name])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
@@ -24,9 +25,7 @@ def sync_tags(connection: Connection, contents: Contents) -> None:
     models = {name: tagging_model(manifest, name) for name in manifest.datasets}
     wanted = [(name, model, manifest.made_from(name, model)) for name, model in models.items() if model]
     stored = connection.sql("SELECT dataset, model, made_from FROM ctxsim_taggers").fetchall()
-    for dataset, _, _ in set(stored) - set(wanted):
-        for table in TABLES:
-            connection.execute(f"DELETE FROM {table} WHERE dataset = ?", [dataset])
+    delete_rows(connection, TABLES, "dataset", [tagger[0] for tagger in stored if tagger not in wanted])
     for tagger in wanted:
         if tagger not in stored:
             _store(connection, contents, *tagger)
