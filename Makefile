@@ -26,6 +26,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.queries
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.serving
 
 results: .venv/.core
 	$(BIN)/ctxsim data fetch omw

@@ -3,12 +3,12 @@
 import sys
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from ctxsim import query
+from ctxsim import indexer, query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, show, show_columns, show_parts
@@ -121,26 +121,37 @@ def explain(
 
 @app.command()
 def neighbours(
-    dataset: shared.DatasetName,
-    item: shared.Item,
+    dataset: Annotated[
+        str | None, Argument(metavar="[DATASET]", help="The item's data set, or with --text the one to search.")
+    ] = None,
+    item: Annotated[int | None, Argument(help="The item's row among the data, from 1.")] = None,
+    text: Annotated[str | None, Option(help="In place of an item: a text with a word marked <b>like this</b>.")] = None,
+    lemma: Annotated[str | None, Option(help="List only this word's uses or glosses.")] = None,
     slot: Annotated[int, Option(help="The item's slot: 1 or 2.")] = 1,
     word: Annotated[int, Option(help="The slot's word: 1 or 2.")] = 1,
     model: shared.Model = None,
     layer: shared.Layer = None,
     glosses: Annotated[bool, Option("--glosses", help="Search glosses in place of uses.")] = False,
     top: Annotated[int, Option(help="How many to list.")] = 10,
+    device: shared.Device = "auto",
+    trust_remote_code: shared.TrustRemoteCode = False,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
-    """The indexed uses or glosses nearest to one use, across all words.
+    """The indexed uses or glosses nearest to one use, or to a text of your own, across all words.
 
-    Example: ctxsim neighbours cosimlex_en 12 --word 2 --glosses
+    Example: ctxsim neighbours --text "a <b>bank</b> loan" --lemma bank
     """
-    opened = query.Index(index)
-    show(
-        opened.neighbours(dataset, item, slot=slot, word=word, model=model, layer=layer, glosses=glosses, top=top),
-        output,
-    )
+    search: dict[str, Any] = {"model": model, "layer": layer, "glosses": glosses, "lemma": lemma, "top": top}
+    if text is not None and item is None:
+        rows = indexer.neighbours(
+            text, index=index, dataset=dataset, device=device, trust_remote_code=trust_remote_code, **search
+        )
+    elif text is None and dataset is not None and item is not None:
+        rows = query.Index(index).neighbours(dataset, item, slot=slot, word=word, **search)
+    else:
+        raise query.InputError("Give either a data set and an item, or --text.")
+    show(rows, output)
 
 
 @app.command()

@@ -107,6 +107,7 @@ def compare(
     layer: shared.Layer = None,
     method: shared.Method = None,
     lemma: Annotated[list[str] | None, Option(help="The targets' dictionary forms: one for both, or two.")] = None,
+    pos: Annotated[list[str] | None, Option(help="Their parts of speech, such as n: one for both, or two.")] = None,
     lang: Annotated[str, Option(help="The language.")] = "en",
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
@@ -125,6 +126,7 @@ def compare(
         layer=layer,
         method=method,
         lemmas=lemma or (),
+        pos=pos or (),
         lang=lang,
         senses=senses,
         wordnet=wordnet,
@@ -134,7 +136,9 @@ def compare(
         show(rows, output)
         return
     of_senses = ("sense", "probability", "definition")
-    show([{key: row[key] for key in row if not key.startswith(of_senses)} for row in rows], output)
+    show([{key: row[key] for key in row if not key.startswith((*of_senses, "method"))} for row in rows], output)
+    for method in dict.fromkeys(row["method"] for row in rows if row["method"] not in row["scored_by"]):
+        print(f"Method: {method}")
     chosen = [
         {"slot": row["slot"]} | {key: row[f"{key}{word}"] for key in ("word", *of_senses)}
         for row in rows

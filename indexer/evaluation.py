@@ -4,26 +4,31 @@ import logging
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.readers import dataset_name, try_read
+from ctxsim.indexer.readers import dataset_name, frames, try_read
 from ctxsim.indexer.readers.columns import ColumnMap, column_map
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
-from ctxsim.indexer.readers.source import Source
-from ctxsim.query.arguments import Names, PathName, Row, paths
-from ctxsim.query.errors import InputError, bad_rows, first_line
+from ctxsim.indexer.readers.source import Held, Source
+from ctxsim.query.arguments import Row
+from ctxsim.query.errors import InputError, bad_rows, first_line, row_place
 from ctxsim.query.languages import language_code, language_in_name
 from ctxsim.query.records import Dataset
 from ctxsim.query.scores import scores_query
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.schema import scratch_database
 from ctxsim.query.submission import SUBTASK_FILE, safe_name
+from ctxsim.query.systems.predictions import Prediction
 
 log = logging.getLogger(__name__)
+
+# Beside the user's own rows the predictions are in these columns, and `sim` is the gold.
+PREDICTED = {"sim": ["predicted"], "sim1": ["predicted1"], "sim2": ["predicted2"]}
 
 
 class Gold(NamedTuple):
@@ -37,26 +42,42 @@ class Gold(NamedTuple):
 
 
 def evaluate(
-    predictions: PathName,
-    gold: Names,
+    predictions: Any,
+    gold: Any,
     *,
     lang: str | None = None,
     encoding: str | None = None,
     columns: Mapping[str, str | Iterable[str]] | None = None,
 ) -> list[Row]:
-    """Each metric, with its 95% interval, of a file, folder or zip of predictions against each gold file."""
-    if not paths(gold):
+    """Each metric, with its 95% interval, of a file, folder or zip of predictions against each gold file.
+
+    Either may also be a data frame, a list of rows or an array.
+    """
+    held: Held = {}
+    if not (gold_files := frames.paths_or_table(gold, "the gold", frames.NUMBERS, held)):
         raise InputError("There is nothing to evaluate against. Name a file that has ratings with --gold.")
-    source, rows = Path(predictions).expanduser(), []
-    submitted = _submitted(source)
-    for truth in (_read_gold(path, lang, encoding, column_map(columns)) for path in paths(gold)):
+    if isinstance(predictions, Prediction):
+        predictions = _rows_of(predictions)
+    sources = frames.paths_or_table(predictions, "the predictions", frames.NUMBERS, held)
+    if len(sources) != 1:
+        raise InputError("Give one file, folder, zip, data frame or array of predictions.")
+    [source], rows = sources, []
+    submitted = {source.name: _read_predictions(source, None, held)} if source in held else _submitted(source)
+    for truth in (_read_gold(path, lang, encoding, column_map(columns), held) for path in gold_files):
         for name, ratings in _matching(submitted, source, truth).items():
             rows += [{"dataset": truth.name, **score, "file": name} for score in _scores(ratings, truth)]
     return rows
 
 
-def _read_gold(path: Path, lang: str | None, encoding: str | None, columns: ColumnMap) -> Gold:
-    source = Source(path, dataset_name(path), lang=lang, encoding=encoding, columns=columns)
+def _rows_of(prediction: Prediction) -> list[Row]:
+    if prediction.changes is None:
+        return [{"sim": sim} for [sim] in prediction.sims.tolist()]
+    rows = np.column_stack([prediction.sims, prediction.changes]).tolist()
+    return [dict(zip(("sim1", "sim2", "change"), row, strict=True)) for row in rows]
+
+
+def _read_gold(path: Path, lang: str | None, encoding: str | None, columns: ColumnMap, held: Held) -> Gold:
+    source = Source(path, dataset_name(path), lang=lang, encoding=encoding, columns=columns, held=held)
     if dataset := _pairs_in(source):
         sims = dataset.gold()
     else:
@@ -101,10 +122,10 @@ def _submitted(source: Path) -> dict[str, Ratings]:
     elif source.suffix.lower() == ".zip":
         contents = dict(_members(source))
     else:
-        return {source.name: _read_predictions(source, None)}
+        return {source.name: _read_predictions(source, None, {})}
     if not contents:
         raise InputError(f"{source} holds no predictions. Name them like results_subtask1_en.tsv, or give one file.")
-    return {name: _read_predictions(source / name, content) for name, content in contents.items()}
+    return {name: _read_predictions(source / name, content, {}) for name, content in contents.items()}
 
 
 def _members(path: Path) -> dict[str, bytes]:
@@ -117,10 +138,15 @@ def _members(path: Path) -> dict[str, bytes]:
         raise InputError(f"Cannot read {path}: {first_line(error)}. Check the path, or zip the files again.") from error
 
 
-def _read_predictions(path: Path, content: bytes | None) -> Ratings:
-    ratings = read_ratings(Source(path, path.stem), path, content)
+def _read_predictions(path: Path, content: bytes | None, held: Held) -> Ratings:
+    source = Source(path, path.stem, earlier_columns=PREDICTED, held=held)
+    ratings = read_ratings(source, path, content)
     if ratings is None or not (ratings.sims() or "change" in ratings.columns):
         raise InputError(f"{path} needs a header: change, or sim_context1 and sim_context2, or sim. Add it.")
+    is_beside_own_rows = bool(ratings.records) and ratings.records[0].header("sim1") in PREDICTED["sim1"]
+    if len(ratings.sims()) == 2 and (is_beside_own_rows or (path in held and "change" not in ratings.columns)):
+        first, second = np.array(ratings.sims(), float)
+        return replace(ratings, columns=ratings.columns | {"change": (second - first).tolist()})
     return ratings
 
 
@@ -168,7 +194,7 @@ def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
     values = np.array(list(ratings.columns.values()), float)
     if gaps := [line for line, row in zip(ratings.lines, values.T, strict=True) if np.isnan(row).any()]:
         raise bad_rows(
-            [f"{ratings.path}, line {line}: a prediction is missing, or is no number; give one" for line in gaps]
+            [f"{row_place(ratings.path, line)}: a prediction is missing, or is no number; give one" for line in gaps]
         )
     sims = np.array(ratings.sims(), float).T if ratings.sims() else np.zeros_like(gold.sims)
     changes = np.array(ratings.columns["change"], float) if "change" in ratings.columns else None

@@ -40,6 +40,15 @@ class ModelFacts:
 
 
 @dataclass(frozen=True)
+class Task:
+    """A job for one of a process's loaded models. Without `layers`, it is for all those of the request."""
+
+    model: ModelRequest
+    job: list[Target]
+    layers: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Encoded:
     """The result of one job: the vectors, and the reason for each target that has none."""
 

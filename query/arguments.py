@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from numbers import Integral
 from pathlib import Path
 from typing import Any
+
+from ctxsim.query.errors import InputError
 
 PathName = str | os.PathLike[str]
 # A lone string is one name, never a list of letters.
@@ -11,9 +14,23 @@ Names = PathName | Iterable[PathName]
 Row = dict[str, Any]
 
 
+def is_path(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
 def names(given: Names | None) -> list[str]:
-    several = [given] if isinstance(given, str | os.PathLike) else given or ()
+    if given is None:
+        return []
+    several = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+    if strays := [name for name in several if not is_path(name)]:
+        raise InputError(f"Give a name or a path, or a list of them, and not {type(strays[0]).__name__}.")
     return [os.fspath(name) for name in several]
+
+
+def whole_number(name: str, given: Any, least: int = 0) -> int:
+    if isinstance(given, bool) or not isinstance(given, Integral) or given < least:
+        raise InputError(f"{name} is {given!r}. Give a whole number, from {least}.")
+    return int(given)
 
 
 def paths(given: Names | None) -> list[Path]:

@@ -36,6 +36,16 @@ def unknown(kind: str, name: str, known: Iterable[str], fix: str = "") -> InputE
     return InputError(" ".join([*parts, fix]).strip())
 
 
+def is_held_name(name: object) -> bool:
+    """A table that was passed in Python has a name such as <the pairs> in place of a path."""
+    return str(name).startswith("<") and str(name).endswith(">")
+
+
+def row_place(name: object, line: int) -> str:
+    """For a message. In a table that was passed in Python, a line is a row's place, from 1."""
+    return f"{name}, row {line} (position {line - 1})" if is_held_name(name) else f"{name}, line {line}"
+
+
 def bad_rows(problems: Sequence[str]) -> InputError:
     """One error for all bad rows, so that a file is mended in one go."""
     shown = list(problems[:MOST_PROBLEMS_SHOWN])

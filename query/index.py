@@ -182,11 +182,15 @@ class Index:
         model: str | None = None,
         layer: int | None = None,
         glosses: bool = False,
+        lemma: str | None = None,
         top: int = 10,
     ) -> list[Row]:
-        """The uses, or glosses, with the highest cosine to one use. Among single uses, `item` is the use_id."""
+        """The uses, or glosses, with the highest cosine to one use. Among single uses, `item` is the use_id.
+
+        `lemma` keeps only that word's. `ctxsim.indexer.neighbours` starts from a text that is not in the index.
+        """
         with Snapshot(self._layout) as snapshot:
-            return neighbours.neighbours(snapshot, dataset, (item, slot, word), model, layer, glosses, top)
+            return neighbours.neighbours(snapshot, dataset, (item, slot, word), model, layer, glosses, lemma, top)
 
     def report(
         self,

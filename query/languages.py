@@ -52,9 +52,13 @@ ALSO_WORDS = {"id", "is", "ms"}
 
 def language_code(given: str) -> str:
     """Two, as in de-en, are those of the left and the right texts."""
-    codes = given.strip().lower().split("-")
+    codes = str(given).strip().lower().split("-")
     # In en-US and pt-BR the second part is a country.
-    if len(codes) > 2 or not all(re.fullmatch(r"[a-z]{2,3}", code) for code in codes) or re.search(r"-[A-Z]", given):
+    if (
+        len(codes) > 2
+        or not all(re.fullmatch(r"[a-z]{2,3}", code) for code in codes)
+        or re.search(r"-[A-Z]", str(given))
+    ):
         raise InputError(f"'{given}' is not a language code. Give two or three letters, such as --lang hr.")
     short = {language.omw: code for code, language in LANGUAGES.items()}
     return "-".join(dict.fromkeys(short.get(code, code) for code in codes))

@@ -12,8 +12,9 @@ from ctxsim.cli.main import run
 from ctxsim.indexer import build
 from ctxsim.indexer.building import encoding
 from ctxsim.indexer.encoders.loading import silence_libraries
+from ctxsim.indexer.serving import shared
 from ctxsim.query import Index
-from tests.in_process import InProcess
+from tests.in_process import InProcess, NoProcess
 from tests.support import EXAMPLE, ONE_SLOT, write_table
 from tests.tiny_models import ARCHITECTURES, save_model
 
@@ -37,6 +38,8 @@ def isolated(monkeypatch, tmp_path):
     logger = logging.getLogger("ctxsim")
     logger.handlers, logger.propagate = [], True
     logger.setLevel(logging.NOTSET)
+    yield
+    shared.models.close()
 
 
 @pytest.fixture(scope="session")
@@ -48,6 +51,7 @@ def models(tmp_path_factory):
 @pytest.fixture
 def runner(monkeypatch):
     monkeypatch.setattr(encoding, "start_runner", counting := InProcess())
+    monkeypatch.setattr("ctxsim.indexer.serving.models.EncodingProcess", lambda: NoProcess(counting))
     return counting
 
 

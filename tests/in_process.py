@@ -25,3 +25,26 @@ class InProcess:
 
     def reset(self):
         self.loaded, self.encoded = [], []
+
+
+class NoProcess:
+    """Stands in for EncodingProcess, and adds its work to an InProcess's counts."""
+
+    is_usable = True
+
+    def __init__(self, counts):
+        self.counts, self.encoders = counts, {}
+
+    def load(self, request):
+        self.encoders[request] = Encoder(request)
+        self.counts.loaded.append(request.name)
+        return self.encoders[request].facts
+
+    def encode(self, tasks, advance):
+        for task in tasks:
+            self.counts.encoded += task.job
+            encoder = self.encoders[task.model]
+            yield encoder.run(encoder.plan(task.job), layers=task.layers)
+
+    def close(self):
+        self.encoders.clear()

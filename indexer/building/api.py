@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import read_inputs
 from ctxsim.indexer.building.options import BuildOptions, Progress
+from ctxsim.indexer.readers import frames
 from ctxsim.indexer.readers.columns import column_map
-from ctxsim.query.arguments import Names, PathName, names, paths
+from ctxsim.indexer.readers.source import Held
+from ctxsim.query.arguments import Names, PathName, names
 from ctxsim.query.index import Index
 from ctxsim.query.store.layout import Layout
 
 
 def build(
-    files: Names = (),
+    files: Any = (),
     *,
     index: PathName | None = None,
     models: Names = (),
     systems: Names = (),
-    gold: Names = (),
+    gold: Any = (),
     name: str | None = None,
     lang: str | None = None,
     encoding: str | None = None,
@@ -36,15 +39,19 @@ def build(
 ) -> Index:
     """Encode what the index lacks, and store the standard scores. The arguments are those of `ctxsim index build`.
 
+    `files` may be one data frame or list of rows, which is named `name` or else "data", and `gold` an array.
     `columns` gives your header for each of ctxsim's columns, or a list of raters' headers to average.
     `progress` is called with a model's name, the work done and the work in all.
     """
+    held: Held = {}
+    data_files = frames.paths_or_table(files, "the data", frames.PAIRS, held)
     options = BuildOptions(
-        files=paths(files),
+        files=data_files,
         models=names(models),
         systems=names(systems),
-        gold=paths(gold),
-        name=name,
+        gold=frames.paths_or_table(gold, "the gold", frames.NUMBERS, held),
+        held=held,
+        name="data" if name is None and frames.is_held(files) else name,
         lang=lang,
         encoding=encoding,
         columns=column_map(columns),

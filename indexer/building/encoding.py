@@ -19,7 +19,7 @@ from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.revisions import FOLDER_PREFIX
 from ctxsim.indexer.runners import Job, Runner, start_runner
 from ctxsim.query.candidates import CandidateList
-from ctxsim.query.errors import ModelError, bad_rows, some_of
+from ctxsim.query.errors import ModelError, bad_rows, row_place, some_of
 from ctxsim.query.inventory import Glossary
 from ctxsim.query.records import Target
 from ctxsim.query.scoring.sources import fit_statistics
@@ -186,7 +186,7 @@ class ModelBuild:
         for name in self._step.glosses:
             dataset, source = self.contents.dataset(name), self.contents.manifest.datasets[name].source
             problems += [
-                f"{source}, line {use.line}: under {self._step.name}, {failures[target]}"
+                f"{row_place(source, use.line)}: under {self._step.name}, {failures[target]}"
                 for use, target in zip(dataset.uses, dataset.targets(), strict=True)
                 if target in failures
             ]

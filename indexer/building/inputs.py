@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.readers import dataset_name, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
-from ctxsim.indexer.readers.source import Source
-from ctxsim.query.errors import InputError, StorageError
+from ctxsim.indexer.readers.source import Held, Source
+from ctxsim.query.errors import InputError, StorageError, is_held_name
 from ctxsim.query.records import Dataset
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.migrations.format_1 import inputs_id
@@ -38,7 +38,8 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
         name = options.name or dataset_name(path)
         asked = Reading(str(path), str(gold) if gold else None, options.lang, options.encoding, options.columns)
         try:
-            one = _read_again(contents, name, asked) if name in contents.manifest.datasets else _read(name, asked)
+            is_known = name in contents.manifest.datasets
+            one = _read_again(contents, name, asked, options.held) if is_known else _read(name, asked, options.held)
         except InputError as error:
             problems.append(str(error))
             continue
@@ -55,15 +56,15 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
     return inputs
 
 
-def _read(name: str, asked: Reading, before: Reading | None = None) -> Input:
+def _read(name: str, asked: Reading, held: Held, before: Reading | None = None) -> Input:
     """Where `asked` has no language, encoding or column, the one from `before` holds."""
     path, gold, before = Path(asked.path), Path(asked.gold) if asked.gold else None, before or Reading("")
     lang = asked.lang or before.lang
-    source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns)
+    source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns, held)
     dataset = read_source(source)
     reading = Reading(
-        path=str(path.absolute()),
-        gold=str(gold.absolute()) if gold else None,
+        path=str(path if path in held else path.absolute()),
+        gold=str(gold if gold in held else gold.absolute()) if gold else None,
         lang=lang,
         encoding=asked.encoding or before.encoding,
         columns=before.columns | asked.columns,
@@ -72,15 +73,15 @@ def _read(name: str, asked: Reading, before: Reading | None = None) -> Input:
     return Input(dataset, asked.path, reading)
 
 
-def _read_again(contents: Contents, name: str, asked: Reading) -> Input:
+def _read_again(contents: Contents, name: str, asked: Reading, held: Held) -> Input:
     """A data set that the index has."""
     before, earlier = contents.manifest.datasets[name].reading, stored_dataset(contents, name)
     if asked.gold or not before.gold:
-        one = _read(name, asked, before)
+        one = _read(name, asked, held, before)
     elif _is_as_read(before, asked.path) and is_there(before.gold):
-        one = _read(name, replace(asked, gold=before.gold), before)
+        one = _read(name, replace(asked, gold=before.gold), held, before)
     else:
-        one = _with_earlier_gold(name, _read(name, asked, before), asked, before, earlier)
+        one = _with_earlier_gold(name, _read(name, asked, held, before), asked, held, before, earlier)
     if earlier and not one.dataset.compares_the_same(earlier):
         log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
     return one
@@ -95,7 +96,9 @@ def _is_as_read(before: Reading, path: str) -> bool:
     return bool(own) and all(stamp.is_current() for stamp in moved)
 
 
-def _with_earlier_gold(name: str, bare: Input, asked: Reading, before: Reading, earlier: Dataset | None) -> Input:
+def _with_earlier_gold(
+    name: str, bare: Input, asked: Reading, held: Held, before: Reading, earlier: Dataset | None
+) -> Input:
     """Gold from a file of its own is matched by order, so it is kept only for the same pairs in the same order."""
     assert before.gold
     if any(slot.gold is not None for slot in bare.dataset.slots()):
@@ -104,7 +107,7 @@ def _with_earlier_gold(name: str, bare: Input, asked: Reading, before: Reading, 
         log.warning("%s has other pairs now, so it has no gold. If %s still fits, pass --gold.", name, before.gold)
         return bare
     if is_there(before.gold):
-        return _read(name, replace(asked, gold=before.gold), before)
+        return _read(name, replace(asked, gold=before.gold), held, before)
     log.info("%s keeps the gold that it had from %s.", name, before.gold)
     items = [
         item._replace(
@@ -129,7 +132,9 @@ def stored_input(contents: Contents, name: str) -> Input:
     if stored and not edited:
         return Input(stored, entry.source, entry.reading)
     try:
-        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), entry.reading)
+        if is_held_name(entry.reading.path):
+            raise InputError("It was passed in Python, and has no file.")
+        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), {}, entry.reading)
         if inputs_id(again.dataset) != entry.inputs_id:
             raise InputError(f"{entry.reading.path} has other texts or words than {name} has.")
     except InputError as error:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import Path
 
 from ctxsim.indexer.jobs import PRECISIONS
 from ctxsim.indexer.readers.columns import ColumnMap
+from ctxsim.indexer.readers.source import Held
 from ctxsim.query.errors import InputError, unknown
 
 MOST_SENSES = 100
@@ -14,12 +16,20 @@ MOST_SENSES = 100
 Progress = Callable[[str, float, float], None]
 
 
+def check_senses(k: int | None) -> None:
+    if k is not None and not (isinstance(k, Integral) and 0 <= k <= MOST_SENSES):
+        raise InputError(f"--senses is {k}. Give a number from 0 to {MOST_SENSES}.")
+
+
 @dataclass(frozen=True)
 class BuildOptions:
+    """`held` has the rows of those `files` and `gold` that were passed as tables."""
+
     files: Sequence[Path] = ()
     models: Sequence[str] = ()
     systems: Sequence[str] = ()
     gold: Sequence[Path] = ()
+    held: Held = field(default_factory=dict)
     name: str | None = None
     lang: str | None = None
     encoding: str | None = None
@@ -48,8 +58,7 @@ class BuildOptions:
             raise InputError("--column says how to read a file. Give the file too.")
         if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
             raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
-        if self.k is not None and not 0 <= self.k <= MOST_SENSES:
-            raise InputError(f"--senses is {self.k}. Give a number from 0 to {MOST_SENSES}.")
+        check_senses(self.k)
         if self.layers is not None and min(self.layers, default=-1) < 0:
             raise InputError("--layers counts from 0, the embeddings. Give some such as 0,9-12.")
         if self.token_budget is not None and self.token_budget < 1:

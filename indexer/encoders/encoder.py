@@ -82,8 +82,8 @@ class Encoder:
             return
         if not (isinstance(self.network, PackedNetwork) and int8.is_available()):
             raise InputError(
-                f"--precision int8 is for BERT, RoBERTa and XLM-R on an x86 CPU, not for {self.name} on {self.device}. "
-                "Leave --precision out."
+                "--precision int8 is for BERT, RoBERTa, XLM-R and MPNet on an x86 CPU, "
+                f"not for {self.name} on {self.device}. Leave --precision out."
             )
         # Every token is read out, so that the top layer is calibrated as it would be below another.
         passes = plan_passes(reference_targets("en"), self.tokenizer, left_to_right=False).passes
@@ -104,14 +104,20 @@ class Encoder:
         return plan_passes(targets, self.tokenizer, self.facts.left_to_right)
 
     @torch.inference_mode()
-    def run(self, plan: PassPlan, advance: Callable[[float], None] = lambda share: None) -> Encoded:
-        """Encode a planned job. `advance` hears the share of it that each batch completes."""
-        vectors = np.empty((len(self.facts.layers), len(plan.rows), self.facts.width), np.float32)
+    def run(
+        self, plan: PassPlan, advance: Callable[[float], None] = lambda share: None, layers: Sequence[int] = ()
+    ) -> Encoded:
+        """Encode a planned job, at the given rising `layers` or else at all that were loaded.
+
+        `advance` hears the share of the job that each batch completes.
+        """
+        layers = layers or self.facts.layers
+        vectors = np.empty((len(layers), len(plan.rows), self.facts.width), np.float32)
         total = sum(len(one.ids) for one in plan.passes)
         waiting = list(under_budget(plan.passes, self.token_budget, self.network.padded))
         while waiting:
             passes = waiting.pop(0)
-            if self._try_batch(passes, vectors):
+            if self._try_batch(passes, layers, vectors):
                 advance(sum(len(one.ids) for one in passes) / total)
             else:
                 self._back_off(passes)
@@ -119,12 +125,12 @@ class Encoder:
                 waiting = list(under_budget(left, self.token_budget, self.network.padded))
         return Encoded(Shard(np.array(plan.rows, ROW), self._for_storage(vectors)), plan.failures)
 
-    def _try_batch(self, passes: list[Pass], vectors: np.ndarray) -> bool:
+    def _try_batch(self, passes: list[Pass], layers: Sequence[int], vectors: np.ndarray) -> bool:
         """False if memory ran out. Returning lets go of the failed batch's tensors before the next try."""
         try:
             batch = Batch(passes, self.tokenizer.pad_id, self.device)
-            states = self.network.states(batch, self.facts.layers[-1])
-            pooled = torch.stack([batch.pool(states[layer]) for layer in self.facts.layers])
+            states = self.network.states(batch, layers[-1])
+            pooled = torch.stack([batch.pool(states[layer]) for layer in layers])
             vectors[:, batch.rows] = pooled.cpu().numpy()
         except (RuntimeError, MemoryError) as error:
             if not _out_of_memory(error):

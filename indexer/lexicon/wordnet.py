@@ -2,6 +2,8 @@
 
 import functools
 import io
+import os
+import threading
 import unicodedata
 import warnings
 from dataclasses import replace
@@ -16,13 +18,16 @@ from ctxsim.indexer.lexicon.candidates import all_senses, part_of_speech
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.query.candidates import Query
 from ctxsim.query.errors import ModelError, first_line
-from ctxsim.query.inventory import Inventory
+from ctxsim.query.inventory import Inventory, Relations
 from ctxsim.query.languages import LANGUAGES
 from ctxsim.query.records import Dataset, Word
 from ctxsim.query.senses import Sense
 
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
 PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}
+LOOK_UPS_KEPT = 20_000
+# NLTK's reader seeks in files that it keeps open, and all threads share it.
+_READING = threading.RLock()
 
 
 class NoWordNet(ModelError):
@@ -33,15 +38,32 @@ class _Reader(WordNetCorpusReader):
     def map_wn(self, version: str = "wordnet") -> None:
         """NLTK would look for its own corpus here, to map offsets that ctxsim never uses."""
 
+    @functools.cached_property
+    def _counts(self) -> dict[str, int]:
+        with self.open("cntlist.rev") as file:
+            return {key: int(count) for key, _, count in map(str.split, file.read().splitlines())}
+
+    def lemma_count(self, lemma: Any) -> int:
+        """NLTK searches the file for each lemma, which takes milliseconds."""
+        return self._counts.get(lemma.key(), 0)
+
+    def forget_open_files(self) -> None:
+        """A forked process would share their positions with its parent."""
+        self._data_file_map: dict[str, Any] = {}
+        self._key_synset_file = None
+
 
 @functools.cache
 def _read(folder: Path) -> Any:
     nltk.data.path.append(str(folder))  # NLTK reads only below the folders on this list.
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _Reader(str(folder), None)
+            reader = _Reader(str(folder), None)
     except (OSError, ValueError, WordNetError) as error:
         raise ModelError(f"WordNet cannot be read: {first_line(error)}. Name a whole copy with --wordnet.") from error
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=reader.forget_open_files)
+    return reader
 
 
 def _has_princeton_offsets(reader: Any) -> bool:
@@ -60,6 +82,12 @@ class WordNet:
         if lang not in LANGUAGES:
             raise NoWordNet(f"The Open Multilingual Wordnet has no language '{lang}'.")
         self.lang, self.language = lang, LANGUAGES[lang]
+        kept = functools.lru_cache(LOOK_UPS_KEPT)
+        self.senses, self.candidates, self._related = kept(self._senses), kept(self._candidates), kept(self._relate)
+        with _READING:
+            self._open(lang, folder)
+
+    def _open(self, lang: str, folder: Path | None) -> None:
         readers = (_read(sources.private_copy(copy)) for copy in sources.wordnet_copies(folder))
         if lang == "en":
             self.reader: Any = next(readers, None)
@@ -97,11 +125,12 @@ class WordNet:
         forms = {spelling, *self.reader._morphy(spelling, part_of_speech(synset))}
         return [lemma for lemma in synset.lemmas() if lemma.name().lower() in forms]
 
-    def senses(self, word: Word, k: int) -> list[Sense]:
+    def _senses(self, word: Word, k: int) -> list[Sense]:
         """As the papers look them up: WordNet's first k, and the k most frequent of the word's part of speech."""
-        synsets = self._synsets(word)
-        lemmas = {synset: self._lemmas(word, synset) for synset in synsets}
-        counts = {synset: sum(lemma.count() for lemma in own) for synset, own in lemmas.items()}
+        with _READING:
+            synsets = self._synsets(word)
+            lemmas = {synset: self._lemmas(word, synset) for synset in synsets}
+            counts = {synset: sum(lemma.count() for lemma in own) for synset, own in lemmas.items()}
         fitting = [synset for synset in lemmas if part_of_speech(synset) == word.pos] or list(lemmas)
         by_count = sorted(fitting, key=lambda synset: -counts[synset])
         senses = (
@@ -117,8 +146,17 @@ class WordNet:
         )
         return [sense for sense in senses if sense.is_among_first(k)]
 
-    def candidates(self, query: Query) -> list[Sense]:
-        return all_senses(self.reader, self.lang, query)
+    def _candidates(self, query: Query) -> list[Sense]:
+        with _READING:
+            return all_senses(self.reader, self.lang, query)
+
+    def _relate(self, left: Word, right: Word, k: int) -> Relations:
+        with _READING:
+            ones, others = (
+                [self.reader.synset(sense.synset) for sense in self.senses(word, k)] for word in (left, right)
+            )
+            found = {(one.name(), other.name()): relations_between(one, other) for one in ones for other in others}
+        return {pair: related for pair, related in found.items() if related}
 
     def inventory(self, dataset: Dataset, k: int) -> Inventory:
         """Just what one data set needs."""
@@ -127,12 +165,5 @@ class WordNet:
         senses |= {word: self.senses(word, k) for word in found.words_to_look_up(dataset) if word not in senses}
         found = replace(found, senses=senses, word_depths=dict.fromkeys(senses, k))
         pairs = found.pairs_of(dataset)
-        synsets = {sense.synset: self.reader.synset(sense.synset) for own in senses.values() for sense in own}
-        relations = {
-            (one.synset, other.synset): related
-            for left, right in pairs
-            for one in senses[left]
-            for other in senses[right]
-            if (related := relations_between(synsets[one.synset], synsets[other.synset]))
-        }
+        relations = {synsets: related for pair in pairs for synsets, related in self._related(*pair, k).items()}
         return replace(found, relations=relations, pair_depths=dict.fromkeys(pairs, k))

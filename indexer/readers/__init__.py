@@ -7,7 +7,10 @@ from pathlib import Path
 from types import ModuleType
 
 from ctxsim.indexer.readers import formats
+from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.indexer.readers.formats import dwug, uses
+from ctxsim.indexer.readers.frames import HeldTable
+from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.suggestions import not_understood
 from ctxsim.indexer.readers.tables import read_table
@@ -54,6 +57,20 @@ def read_source(source: Source) -> Dataset:
         raise not_understood(source)
     if unused := sorted(source.columns.keys() - source.columns_found):
         log.warning("%s is in a format that has no column %s, so that --column is not used.", source.path, unused[0])
+    return dataset
+
+
+def read_held(table: HeldTable, layout: ModuleType, lang: str, columns: ColumnMap) -> Dataset:
+    """A table in one given format, to be scored and not stored, so that its gold does not matter."""
+    if not table.records:
+        return Dataset(lang, [], [])
+    held = {table.path: table.grid_rows()}
+    source = Source(table.path, str(table.path), lang=lang, columns=columns, held=held, wants_gold=False)
+    found = read_table(source, table.path, partial(layout.starts, source=source))
+    if not found.rows:
+        raise not_understood(source)
+    dataset = layout.read(found)
+    warn_of_another_language(source.name, dataset)
     return dataset
 
 

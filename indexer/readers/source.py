@@ -7,10 +7,14 @@ from pathlib import Path
 
 from ctxsim.indexer.readers import decoding
 from ctxsim.indexer.readers.columns import ColumnMap, find_columns, places_of
+from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.query.languages import language_code, language_in_name
 from ctxsim.query.store.origins import FileStamp
 
 log = logging.getLogger(__name__)
+
+# The rows of the tables that were passed in Python, by the names that stand for their paths.
+Held = dict[Path, list[GridRow]]
 
 
 @dataclass
@@ -29,6 +33,8 @@ class Source:
     columns: ColumnMap = field(default_factory=dict)
     earlier_encoding: str | None = None
     earlier_columns: ColumnMap = field(default_factory=dict)
+    held: Held = field(default_factory=dict)
+    wants_gold: bool = True
     files: list[FileStamp] = field(default_factory=list)
     columns_found: set[str] = field(default_factory=set)
     _contents: dict[Path, bytes] = field(default_factory=dict)

@@ -11,7 +11,7 @@ from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.finding import find_word
 from ctxsim.indexer.readers.lemmas import TOKEN, folded, has_spaces, possible_lemmas
 from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows
+from ctxsim.query.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_place
 from ctxsim.query.records import Span
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class SpanChecks:
         return span
 
     def problems(self, path: object) -> list[str]:
-        return [f"{path}, line {line}: {problem}" for line, problem in self.misfits]
+        return [f"{row_place(path, line)}: {problem}" for line, problem in self.misfits]
 
     def are_mostly_wrong(self) -> bool:
         return bool(self.misfits) and 2 * len({misfit.line for misfit in self.misfits}) >= len(self.lines)

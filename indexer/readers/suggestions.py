@@ -23,7 +23,8 @@ def not_understood(source: Source) -> InputError:
     table = _likeliest_table(source)
     needed = "A table of pairs needs the columns context1 and context2, and one of single uses needs context."
     if table is None:
-        cause = "has no header that ctxsim can find" if source.content(source.path).strip() else "is empty"
+        is_filled = source.path in source.held or source.content(source.path).strip()
+        cause = "has no header that ctxsim can find" if is_filled else "is empty"
         return InputError(f"{source.path} {cause}. {needed}")
     found = f"{source.path} has the columns {', '.join(map(repr, table.headers))}."
     absent = [header for own in source.columns.values() for header in own if not places_of(header, table.rows[0].cells)]

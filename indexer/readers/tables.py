@@ -14,7 +14,7 @@ from ctxsim.indexer.readers.columns import distinct_headers, find_columns, place
 from ctxsim.indexer.readers.delimited import delimited_grid
 from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.errors import InputError, bad_rows
+from ctxsim.query.errors import InputError, bad_rows, row_place
 
 log = logging.getLogger(__name__)
 
@@ -126,7 +126,7 @@ class Table:
             try:
                 parsed.append(parse(row))
             except BadRow as problem:
-                problems.append(f"{self.path}, line {row.line}: {problem}")
+                problems.append(f"{row_place(self.path, row.line)}: {problem}")
         if problems:
             raise bad_rows(problems)
         if not parsed:
@@ -169,6 +169,8 @@ def _padded(cells: list[str], width: int) -> list[str]:
 
 def read_table(source: Source, path: Path, starts: Recogniser, content: bytes | None = None) -> Table:
     """From the first row that `starts` accepts. It has no rows if there is none."""
+    if rows := source.held.get(path):
+        return Table(source, path, Grid(rows=rows) if starts(rows[0].cells) else Grid())
     content = source.content(path) if content is None else content
     if content.startswith((workbooks.SIGNATURE, workbooks.OLD_SIGNATURE)):
         return Table(source, path, workbooks.workbook_grid(content, path, starts))

@@ -1,4 +1,4 @@
-"""The child of a ProcessRunner. It reads a request and then jobs from its parent, and never touches the index."""
+"""The child of an EncodingProcess. It loads the models that its parent names, and encodes tasks under them."""
 
 import os
 import pickle
@@ -9,6 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from ctxsim.indexer.jobs import ModelRequest, Task
 from ctxsim.query.errors import CtxsimError
 
 
@@ -19,6 +20,7 @@ def serve() -> None:
     questions = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     messages: queue.Queue[Any] = queue.Queue()
+    encoders: dict[ModelRequest, Any] = {}
     tokenising = ThreadPoolExecutor(1)
 
     def answer(message: object) -> None:
@@ -27,10 +29,10 @@ def serve() -> None:
 
     def listen() -> None:
         try:
-            messages.put(pickle.load(questions))
             while True:
-                job = pickle.load(questions)
-                messages.put(tokenising.submit(encoder.plan, job))
+                message = pickle.load(questions)
+                is_task = isinstance(message, Task)
+                messages.put((message, is_task and tokenising.submit(encoders[message.model].plan, message.job)))
         finally:
             os._exit(0)  # The parent has gone, however it went.
 
@@ -40,10 +42,13 @@ def serve() -> None:
 
     silence_libraries()
     try:
-        encoder = Encoder(messages.get())
-        answer(encoder.facts)
         while True:
-            answer(encoder.run(messages.get().result(), answer))
+            message, planned = messages.get()
+            if planned:
+                answer(encoders[message.model].run(planned.result(), answer, message.layers))
+            else:
+                encoders[message] = Encoder(message)
+                answer(encoders[message].facts)
     except CtxsimError as error:
         answer(error)
     except Exception as error:

@@ -1,5 +1,6 @@
 """The sense spaces on this machine: those that come with ctxsim, and those that the user has fitted."""
 
+import functools
 import logging
 from importlib.resources import files
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ctxsim.indexer.cache import cache_folder
+from ctxsim.indexer.jobs import ModelFacts
 from ctxsim.query.errors import StorageError
 from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.store.manifest import ModelEntry
@@ -15,29 +17,36 @@ log = logging.getLogger(__name__)
 
 # A share of the signature's length. It is meant to allow for a lower precision, and not for fine-tuning.
 SIGNATURE_TOLERANCE = 0.05
+SPACES_KEPT = 8
 
 
 def fitted_folder() -> Path:
     return cache_folder() / "spaces"
 
 
-def shipped_spaces() -> list[SenseSpace]:
+@functools.cache
+def shipped_spaces() -> tuple[SenseSpace, ...]:
     found = (file for file in files(__package__).iterdir() if file.name.endswith(".npz"))
-    return [SenseSpace(file.read_bytes()) for file in sorted(found, key=str)]
+    return tuple(SenseSpace(file.read_bytes()) for file in sorted(found, key=str))
+
+
+@functools.lru_cache(maxsize=SPACES_KEPT)
+def _unpacked(content: bytes) -> SenseSpace:
+    return SenseSpace(content)
 
 
 def known_spaces() -> list[SenseSpace]:
     """The shipped ones come first, so that a built-in system gives the same scores everywhere. Then the newest."""
-    spaces = shipped_spaces()
+    spaces = list(shipped_spaces())
     for file in sorted(fitted_folder().glob("*.npz"), key=lambda file: -file.stat().st_mtime_ns):
         try:
-            spaces.append(SenseSpace(file.read_bytes()))
+            spaces.append(_unpacked(file.read_bytes()))
         except StorageError as error:
             log.warning("%s is left out. %s", file, error)
     return spaces
 
 
-def is_space_of(space: SenseSpace, model: ModelEntry) -> bool:
+def is_space_of(space: SenseSpace, model: ModelEntry | ModelFacts) -> bool:
     """A copy in a folder, or a revision that changed only the model card, has the same signature."""
     if space.about.revision == model.revision:
         return True
@@ -46,5 +55,5 @@ def is_space_of(space: SenseSpace, model: ModelEntry) -> bool:
     return is_comparable and bool(np.linalg.norm(own - other) < SIGNATURE_TOLERANCE * np.linalg.norm(own))
 
 
-def find_space(model: ModelEntry) -> SenseSpace | None:
+def find_space(model: ModelEntry | ModelFacts) -> SenseSpace | None:
     return next((space for space in known_spaces() if is_space_of(space, model)), None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.inspection.senses import NEAREST_GLOSSES, accuracy_note, senses_of_item, tell_accuracy
+from ctxsim.query.inspection.senses import NEAREST_GLOSSES, senses_of_item, tagger_note, tell_accuracy
 from ctxsim.query.records import Item, Pair, by_text, marked
 from ctxsim.query.scoring.chunks import Candidates
 from ctxsim.query.scoring.names import PAPER_K, Method, is_method, k_of
@@ -54,7 +54,7 @@ def explain(
         stored = snapshot.connection.execute("SELECT DISTINCT method FROM measures WHERE model = ?", [model]).fetchall()
         raise unknown("stored method", method, [name for (name,) in stored], fix)
     by_system = fetch_rows(snapshot.connection, BY_SYSTEM, [dataset, number])
-    if accuracy_note(snapshot, dataset) and not is_about_method:
+    if tagger_note(snapshot, dataset) and not is_about_method:
         tell_accuracy(snapshot, dataset)
         senses = list(_tagged_senses(snapshot, dataset, number))
     elif senses := list(candidate_senses(scorer, number, layer, method if is_method(method) else "cosine")):

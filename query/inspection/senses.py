@@ -32,15 +32,24 @@ OF_ITEM = """
 """
 
 
-def accuracy_note(snapshot: Snapshot, dataset: str) -> str | None:
+def tagger_note(snapshot: Snapshot, dataset: str) -> str | None:
     """What is known of the tagger's accuracy. None where the data set is not tagged."""
     rows = fetch_rows(snapshot.connection, "SELECT model, note FROM ctxsim_sense_taggers WHERE dataset = ?", [dataset])
-    return f"The senses are by {rows[0]['model']}. {rows[0]['note']}" if rows else None
+    return naming_tagger(rows[0]["model"], rows[0]["note"]) if rows else None
+
+
+def naming_tagger(model: str, note: str) -> str:
+    return f"The senses are by {model}. {note}"
+
+
+def tell(note: str, lang: str) -> None:
+    """Outside English, where accuracy is not known, it is a warning."""
+    log.log(logging.INFO if lang == "en" else logging.WARNING, "%s", note)
 
 
 def tell_accuracy(snapshot: Snapshot, dataset: str) -> None:
-    if note := accuracy_note(snapshot, dataset):
-        log.log(logging.INFO if snapshot.manifest.datasets[dataset].lang == "en" else logging.WARNING, "%s", note)
+    if note := tagger_note(snapshot, dataset):
+        tell(note, snapshot.manifest.datasets[dataset].lang)
 
 
 def senses_of_item(snapshot: Snapshot, dataset: str, item: int) -> list[Row]:
@@ -51,7 +60,7 @@ def senses_of_uses(snapshot: Snapshot, dataset: str | None, top: int | None) -> 
     dataset = snapshot.manifest.dataset(dataset)
     if top is not None and top < 1:
         raise InputError("--top counts from 1. Give the number of senses to list for each use.")
-    if not accuracy_note(snapshot, dataset):
+    if not tagger_note(snapshot, dataset):
         model = usual_tagger(snapshot.manifest.datasets[dataset].lang)
         raise InputError(
             f"{dataset} is not tagged with senses. That takes a wordnet of its language, and a model with a sense "

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ctxsim.query.publishing.datasets import delete_rows
-from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.scoring.space import accuracy_note
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest
@@ -36,7 +36,7 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
     space, candidates, count = scorer.source.space, scorer.source.candidates, len(scorer.dataset.uses)
     if not (space and candidates):  # A lost inventory, which the build that is under way has yet to fill.
         return
-    note = _accuracy_note(space, scorer.dataset.lang)
+    note = accuracy_note(space.about, scorer.dataset.lang)
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = (
         (dataset, row, sense.lemma, sense.pos, sense.synset, sense.key, sense.definition, sense.frequency, sense.rank)
@@ -55,16 +55,3 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
             "rank": ranks[filled],
         }
         insert_arrays(connection, "ctxsim_tag_rows", columns, {"dataset": dataset})
-
-
-def _accuracy_note(space: SenseSpace, lang: str) -> str:
-    if lang != "en":
-        return (
-            f"Accuracy in '{lang}' has not been measured. The sense space was fitted in English, so these "
-            "probabilities may be too high."
-        )
-    about = space.about
-    return (
-        f"On {about.held_out_uses:,} held-out uses of ambiguous words in SemCor, with no part of speech given, this "
-        f"tagger is right {about.accuracy:.0%} of the time, and the most frequent sense {about.baseline:.0%}."
-    )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.inspection.senses import NEAREST_GLOSSES, accuracy_note, senses_of_item
+from ctxsim.query.inspection.senses import NEAREST_GLOSSES, tagger_note, senses_of_item
 from ctxsim.query.records import by_text, cut_at_targets
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Example, Examples, Figure, Section
@@ -44,7 +44,7 @@ def predictions(snapshot: Snapshot) -> Section:
             ranked, shown = sorted(rows, key=lambda row: -row["sim"]), min(EXAMPLES_SHOWN, (len(rows) + 1) // 2)
             chosen = {"the most similar pairs": ranked[:shown], "the least similar pairs": ranked[shown:][::-1][:shown]}
         section.figures.append(figure)
-        note = accuracy_note(snapshot, dataset) or (NEAREST_GLOSSES if entry.k else "")
+        note = tagger_note(snapshot, dataset) or (NEAREST_GLOSSES if entry.k else "")
         section.examples += [
             Examples(f"{dataset}: {kind} under {label}", note, [_example(snapshot, dataset, row) for row in picked])
             for kind, picked in chosen.items()
@@ -99,7 +99,7 @@ def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
     place = f"item {row['item']}, slot {row['slot']}"
     heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({place}): predicted {row['sim']:.2f}"
     contexts = [cut_at_targets(*uses) for uses in by_text(pair)]
-    if accuracy_note(snapshot, dataset):
+    if tagger_note(snapshot, dataset):
         tagged = senses_of_item(snapshot, dataset, row["item"])
         glosses = [sense for sense in tagged if (sense["slot"], sense["rank"]) == (row["slot"], 1)]
     else:

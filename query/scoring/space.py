@@ -34,6 +34,18 @@ class About(Struct, frozen=True):
     baseline: float = 0.0
 
 
+def accuracy_note(about: About, lang: str) -> str:
+    if lang != "en":
+        return (
+            f"Accuracy in '{lang}' has not been measured. The sense space was fitted in English, so these "
+            "probabilities may be too high."
+        )
+    return (
+        f"On {about.held_out_uses:,} held-out uses of ambiguous words in SemCor, with no part of speech given, this "
+        f"tagger is right {about.accuracy:.0%} of the time, and the most frequent sense {about.baseline:.0%}."
+    )
+
+
 def pooled(layers: Sequence[np.ndarray]) -> np.ndarray:
     """What the maps take: the unit mean of the standardised layers."""
     return unit(np.sum(layers, axis=0))
@@ -60,7 +72,9 @@ class SenseSpace:
         try:
             stored = dict(np.load(io.BytesIO(content), allow_pickle=False))
             self.about = msgspec.json.decode(stored.pop("about").tobytes(), type=About)
-            self.arrays: dict[str, np.ndarray] = stored
+            self.arrays: dict[str, np.ndarray] = {
+                name: array.astype(np.float32) if array.dtype.kind == "f" else array for name, array in stored.items()
+            }
             self.width = len(self.arrays["use_map"])
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise StorageError("It is no sense space, or a damaged one. Make it with `ctxsim space fit`.") from error
@@ -89,6 +103,7 @@ class SenseSpace:
         categories = np.array([sense.category for sense in senses], int)
         places = unit(centred @ self.arrays["sense_map"] + self.arrays["category_shifts"][categories])
         seen, keys = self.arrays["seen_senses"], definition_keys(senses)
-        is_seen = np.isin(keys, seen)
-        places[is_seen] += SHIFT_STEP * self.arrays["seen_shifts"][np.searchsorted(seen, keys[is_seen])]
+        rows = np.searchsorted(seen, keys)
+        is_seen = np.searchsorted(seen, keys, side="right") > rows
+        places[is_seen] += SHIFT_STEP * self.arrays["seen_shifts"][rows[is_seen]]
         return unit(places)

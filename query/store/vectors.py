@@ -40,6 +40,13 @@ def sense_index_name(glossary: Glossary) -> str:
     return digest(glossary.copula, [(word.lemma, sense.definition) for word, sense in glossary.rows()])
 
 
+def layer_position(layers: list[int], layer: int) -> int:
+    if layer not in layers:
+        stored = ", ".join(map(str, layers))
+        raise InputError(f"Layer {layer} of this model is not in the index, which has {stored}. Choose among them.")
+    return layers.index(layer)
+
+
 class StoredVectors:
     """The VectorSource of an index."""
 
@@ -100,10 +107,7 @@ class StoredVectors:
         return np.array(load_array(self._statistics_folder / "statistics.npy"))
 
     def _position(self, layer: int) -> int:
-        if layer not in self.layers:
-            stored = ", ".join(map(str, self.layers))
-            raise InputError(f"Layer {layer} of this model is not in the index, which has {stored}. Choose among them.")
-        return self.layers.index(layer)
+        return layer_position(self.layers, layer)
 
     def uses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
         shards, positions = self._uses

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from ctxsim.query.errors import InputError
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, run_query
+from ctxsim.query.store.database import Connection, insert_arrays, insert_rows, run_query
+from ctxsim.query.store.schema import scratch_database
+from ctxsim.query.systems.mixing import mixed, mixed_for_one_word
 from ctxsim.query.systems.protocols import CROSS_VALIDATED, FOLDS, NO_GOLD
 from ctxsim.query.systems.recipes import Learned, Mix, Term, Vote
 from ctxsim.query.systems.ridge import fit_ridge
@@ -44,7 +46,7 @@ def predict(connection: Connection, contents: Contents, run: Run) -> Prediction:
     else:
         features = term_scores(connection, contents, run.dataset, recipe.terms)
         if isinstance(recipe, Mix):
-            sims = _with_same_word_scores(connection, contents, run.dataset, recipe, _mix(recipe, features))
+            sims = _with_same_word_scores(connection, contents, run.dataset, recipe, mixed(recipe, features))
         else:
             sims = _learn(connection, contents, run, recipe, features)
         changes = changes_of(sims)
@@ -66,21 +68,14 @@ def term_scores(connection: Connection, contents: Contents, dataset: str, terms:
     return np.stack(columns, axis=1).reshape(contents.manifest.datasets[dataset].items, -1, len(terms))
 
 
-def _mix(recipe: Mix, features: np.ndarray) -> np.ndarray:
-    total = recipe.offset + (features * [term.weight for term in recipe.terms]).sum(axis=2)
-    return total.clip(*recipe.bounds) if recipe.bounds else total
-
-
 def _with_same_word_scores(
     connection: Connection, contents: Contents, dataset: str, recipe: Mix, sims: np.ndarray
 ) -> np.ndarray:
-    if recipe.same_word is None:
-        return sims
-    (low, high), own = recipe.bounds, Mix(recipe.same_word.terms, recipe.same_word.offset)
-    log_odds = _mix(own, term_scores(connection, contents, dataset, own.terms))
-    share = (1 + np.tanh(log_odds / 2)) / 2  # The logistic function, which cannot overflow in this form.
     is_one_word = np.array([pair.is_of_one_word for pair in contents.dataset(dataset).pairs()]).reshape(sims.shape)
-    return np.where(is_one_word, low + (high - low) * share, sims)
+    if recipe.same_word is None or not is_one_word.any():
+        return sims
+    features = term_scores(connection, contents, dataset, recipe.same_word.terms)
+    return np.where(is_one_word, mixed_for_one_word(recipe, features), sims)
 
 
 def _fitted(recipe: Learned, features: np.ndarray, gold: np.ndarray) -> Mix:
@@ -95,13 +90,13 @@ def fit_on(connection: Connection, contents: Contents, recipe: Learned, dataset:
 def _learn(connection: Connection, contents: Contents, run: Run, recipe: Learned, features: np.ndarray) -> np.ndarray:
     assert run.dev
     if run.protocol != CROSS_VALIDATED:
-        return _mix(fit_on(connection, contents, recipe, run.dev), features)
+        return mixed(fit_on(connection, contents, recipe, run.dev), features)
     query = "SELECT fold FROM item_folds(?, k := ?) ORDER BY item"
     folds = np.asarray(connection.execute(query, [run.dataset, FOLDS]).fetchnumpy()["fold"])
     gold = contents.dataset(run.dataset).gold()
     sims = np.empty_like(gold)
     for held_out in (folds == fold for fold in np.unique(folds)):
-        sims[held_out] = _mix(_fitted(recipe, features[~held_out], gold[~held_out]), features[held_out])
+        sims[held_out] = mixed(_fitted(recipe, features[~held_out], gold[~held_out]), features[held_out])
     return sims
 
 
@@ -116,6 +111,21 @@ def _vote(connection: Connection, contents: Contents, run: Run, recipe: Vote) ->
     return _fetch(
         connection, contents, run, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options]
     )
+
+
+def vote_by_depth(recipe: Vote, terms: list[Term], features: np.ndarray) -> np.ndarray:
+    """The vote that needs no gold, over (slots, terms) scores that are in no index."""
+    slots, numbers = np.indices(features.shape).reshape(2, -1)
+    with scratch_database() as connection:
+        insert_rows(connection, "datasets", [("held", "", len(features), 1, False, "", "", "")])
+        insert_rows(connection, "slots", (("held", item, 1, None) for item in range(len(features))))
+        insert_rows(
+            connection, "measures", ((n, "held", t.model, t.layer, t.method, None) for n, t in enumerate(terms))
+        )
+        scores = {"id": numbers, "item": slots, "slot": np.ones_like(slots), "sim": features.ravel()}
+        insert_arrays(connection, "scores", scores)
+        query = "SELECT sim FROM depth_vote('held', r := ?, f := ?) ORDER BY item"
+        return np.asarray(run_query(connection, query, [recipe.r, recipe.transform]).fetchnumpy()["sim"])
 
 
 def _fetch(

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.scoring.names import needs_wordnet, uses_space, without_senses, without_space
+from ctxsim.query.scoring.names import needs_wordnet
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.systems.mixing import WORDNET, keeping_scale, terms_without_spaces, terms_without_wordnet
 from ctxsim.query.systems.model_names import matching_model, namesakes_of
 from ctxsim.query.systems.protocols import (
     CROSS_VALIDATED,
@@ -24,8 +25,6 @@ from ctxsim.query.systems.protocols import (
     rated_item_keys,
 )
 from ctxsim.query.systems.recipes import Learned, Mix, Recipe, System, Term, Vote, models_of
-
-WORDNET = "WordNet"
 
 
 @dataclass(frozen=True)
@@ -134,7 +133,7 @@ def _fit_to_index(
         for term, (name, own) in product(terms, zip(datasets, added, strict=True)):
             if (term.model, term.layer, term.method) not in own:
                 _require_scorable(contents, system.name, name, term, ready)
-        return _keeping_scale(terms, wanted)
+        return keeping_scale(terms, wanted)
 
     terms = fitted(recipe.terms)
     if isinstance(recipe, Mix) and recipe.same_word:
@@ -149,30 +148,24 @@ def _without_what_is_lacking(
     manifest: Manifest, system: System, terms: list[Term], datasets: list[str], allow_missing: bool
 ) -> tuple[list[Term], list[str]]:
     """The terms that can stand in where a sense space or WordNet is not to be had, and what they go without."""
-    lacking = []
+    lacking: list[str] = []
     if allow_missing or system.version:
-        terms, spaceless = _fit_to_spaces(manifest, terms, datasets)
-        lacking += [f"the sense space of {model}" for model in spaceless]
+        terms, lacking = terms_without_spaces(terms, _spaceless_models(manifest, datasets))
     needing_senses = {term.model for term in terms if needs_wordnet(term.method)}
     built = [(model, name) for name in datasets for model in manifest.ready_models(name) if model in needing_senses]
     lacks_senses = not all(manifest.largest_k(model, name) for model, name in built)
     if lacks_senses and (allow_missing or manifest.datasets[datasets[0]].lang not in LANGUAGES):
-        plain = [replace(term, method=method) for term in terms if (method := without_senses(term.method))]
-        return plain or terms, [*lacking, WORDNET]
+        return terms_without_wordnet(terms), [*lacking, WORDNET]
     return terms, lacking
 
 
-def _fit_to_spaces(manifest: Manifest, terms: list[Term], datasets: list[str]) -> tuple[list[Term], list[str]]:
-    """A folder that stands in for a recipe's model may have other weights, for which the build found no space."""
-
-    def has_none(term: Term) -> bool:
-        model = manifest.models.get(term.model)
-        if not model or model.space or not uses_space(term.method):
-            return False
-        return all(name in model.datasets and model.datasets[name].wants_space for name in datasets)
-
-    plain = [replace(term, method=without_space(term.method)) if has_none(term) else term for term in terms]
-    return plain, list(dict.fromkeys(term.model for term in terms if has_none(term)))
+def _spaceless_models(manifest: Manifest, datasets: list[str]) -> list[str]:
+    """Those for which the build looked for a space, and found none."""
+    return [
+        name
+        for name, model in manifest.models.items()
+        if not model.space and all(one in model.datasets and model.datasets[one].wants_space for one in datasets)
+    ]
 
 
 def _require_scorable(contents: Contents, system: str, dataset: str, term: Term, ready: list[str]) -> None:
@@ -181,11 +174,6 @@ def _require_scorable(contents: Contents, system: str, dataset: str, term: Term,
         obstacle = contents.scorer(dataset, term.model).obstacle(term.layer, term.method)
     if obstacle:
         raise InputError(f"{system} cannot run on {dataset}: {obstacle}")
-
-
-def _keeping_scale(kept: list[Term], all_terms: list[Term]) -> list[Term]:
-    whole, left = (sum(max(term.weight, 0) for term in terms) for terms in (all_terms, kept))
-    return [replace(term, weight=term.weight * (whole / left)) for term in kept] if left else kept
 
 
 def _require_stored(connection: Connection, dataset: str, models: list[str], methods: list[str]) -> None:

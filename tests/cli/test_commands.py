@@ -130,7 +130,8 @@ def test_layers_and_vote_give_what_the_sql_does(cli, index, models):
 def test_compare_gives_what_an_index_does(cli, built, models):
     [row] = cli("compare", *BANKS, "--model", models["bert"], "--format", "json").rows
     assert row["sim"] == pytest.approx(measure(built, "pairs", models["bert"], 3, "sense-mean-k3")[0], abs=1e-3)
-    assert row["sense1"].split(".")[0] in ("bank", "depository_financial_institution")
+    senses = built.explain("pairs", 1, model=models["bert"])["senses"]
+    assert [row["sense1"], row["sense2"]] == [sense["synset"] for sense in senses if sense["chosen"]]
     text = EXAMPLE.read_text().split("\n")[1].split("\t")[2]
     [row] = cli("compare", text, "--model", models["bert"], "--layer", 1, "--method", "cosine", "--format", "json").rows
     assert row["sim"] == pytest.approx(measure(built, "example_en", models["bert"], 1)[0], abs=1e-3)

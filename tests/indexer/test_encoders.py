@@ -203,9 +203,10 @@ def test_cuda_is_chosen_and_equals_the_cpu_in_float32(models):
 
 
 @pytest.mark.skipif(not int8.is_available(), reason="int8 needs an x86 CPU")
-def test_int8_stays_close_whatever_is_in_the_batch(models):
-    targets, plain = read_dataset(EXAMPLE).targets()[:24], PlainLoop(models["bert"])
-    encoder = Encoder(ModelRequest(models["bert"], device="cpu", precision="int8"))
+@pytest.mark.parametrize("kind", ["bert", "mpnet"])
+def test_int8_stays_close_whatever_is_in_the_batch(models, kind):
+    targets, plain = read_dataset(EXAMPLE).targets()[:24], PlainLoop(models[kind])
+    encoder = Encoder(ModelRequest(models[kind], device="cpu", precision="int8"))
     together = encode(encoder, targets)
     cosines = [cosine(found[-1], plain(t.text, *t.span)[-1]) for t, found in zip(targets, together, strict=True)]
     assert 0.998 < min(cosines) < 0.999999

@@ -5,11 +5,12 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 from scipy.stats import binomtest
 
-from ctxsim.indexer import build, compare, fit_space, senses
+from ctxsim.indexer import build, compare, fit_space, load, senses
 from ctxsim.indexer.building import encoding
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.reference import reference_targets
@@ -130,6 +131,22 @@ def test_senses_and_scores_equal_a_plain_loop(fitted, tagged):
         cosine(left_place, right_place), abs=5e-3
     )
     assert tagged.sql("SELECT DISTINCT layer FROM leaderboard WHERE method LIKE 'space%'").fetchall() == [(3,)]
+
+
+def test_a_loaded_scorer_tags_and_scores_as_the_index_does(model, tagged):
+    scorer, texts = load(model=model, method="space-senses"), [text for row in ONE_SLOT[1:] for text in row[:2]]
+    stored = measure(tagged, "pairs", model, 3, "space-senses")
+    sims = [row["sim"] for row in scorer.compare([row[:2] for row in ONE_SLOT[1:]])]
+    assert sims == pytest.approx(stored, abs=1e-3 * np.ptp(stored))
+    for found, row in zip(scorer.senses(texts, top=2), tagged.senses(top=2), strict=True):
+        assert (found["synset"], found["probability"]) == (row["synset"], pytest.approx(row["probability"], abs=0.01))
+    frame = pd.DataFrame({"context": ["Come with <b>us</b>.", BANKS[0]], "rank": [7, 8]}, index=["x", "y"])
+    found = scorer.senses(frame, top=2)
+    assert list(zip(found.index, found["rank"], found["synset"].notna(), strict=True)) == [
+        ("x", 7, False),
+        ("y", 8, True),
+        ("y", 8, True),
+    ]
 
 
 def test_every_command_shows_the_same_senses(model, tagged, cli):

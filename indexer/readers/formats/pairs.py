@@ -69,6 +69,8 @@ def _columns(table: Table, lang: str) -> tuple[Places, int]:
     places = table.places([name for name in COLUMNS if not (has_gold_file and name in GOLD and name in mapped)])
     places = without_needless_targets(table, places)
     slots = _slots(table, places, lang)
+    if not table.source.wants_gold:
+        return {name: own for name, own in places.items() if name not in GOLD}, slots
     if slots == 1 and not has_gold_file:
         places = gold_columns.with_label_as_gold(table, places)
     wanted, present = ["sim"] if slots == 1 else ["sim1", "sim2"], places.keys() & GOLD

@@ -1,0 +1,46 @@
+"""`ctxsim neighbours --text`: searching an index for a text that is not in it."""
+
+import numpy as np
+
+from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.serving.models import anchored
+from ctxsim.indexer.serving.shared import kept_models
+from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
+from ctxsim.indexer.typed import TYPED, typed_use
+from ctxsim.query.arguments import PathName, Row
+from ctxsim.query.inspection.neighbours import Search
+from ctxsim.query.languages import languages_of_sides
+from ctxsim.query.records import Dataset
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.reading import Snapshot
+
+
+def neighbours(
+    text: str,
+    *,
+    index: PathName | None = None,
+    dataset: str | None = None,
+    lemma: str | None = None,
+    model: str | None = None,
+    layer: int | None = None,
+    glosses: bool = False,
+    top: int = 10,
+    device: str = "auto",
+    trust_remote_code: bool = False,
+) -> list[Row]:
+    """The indexed uses, or glosses, with the highest cosine to the word that is marked <b>like this</b>.
+
+    `dataset` and `lemma` narrow the search. In a text with no mark, `lemma` is also the word to look for.
+    """
+    with Snapshot(Layout.at(index)) as snapshot:
+        manifest = snapshot.manifest
+        datasets = list(manifest.datasets) if dataset is None else [manifest.dataset(dataset)]
+        search = Search(snapshot, datasets, model, layer, glosses, lemma, top)
+        lang = languages_of_sides(manifest.datasets[search.datasets[0]].lang)[0]
+        use = typed_use(text, lang, lemma, None, "search")
+        revision = manifest.models[search.model].revision
+        request = anchored(ModelRequest(search.model, revision, device=device, trust_remote_code=trust_remote_code))
+        with kept_models([request]) as models:
+            source = EncodedVectors(models, request, (search.layer,), None, Texts(Dataset(lang, [use], []), TYPED))
+            query = source.uses(search.layer, np.array([0]))
+        return search.nearest(query)

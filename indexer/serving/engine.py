@@ -1,0 +1,208 @@
+"""A recipe over loaded models. A model is loaded, and a word looked up, only when an answer needs it."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace as with_fields
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from ctxsim.indexer.readers.lemmas import lemma_of
+from ctxsim.indexer.serving.choices import USUAL_LAYER, Choice
+from ctxsim.indexer.serving.models import Layers, LoadedModels
+from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
+from ctxsim.indexer.spaces.library import find_space
+from ctxsim.query.candidates import CandidateList, Query
+from ctxsim.query.errors import InputError
+from ctxsim.query.languages import LANGUAGES, languages_of_sides
+from ctxsim.query.records import Dataset, Pair, PairRow
+from ctxsim.query.scoring.names import SPACE_SENSES, Method, k_of, needs_wordnet, uses_space
+from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.systems import mixing
+from ctxsim.query.systems.predictions import vote_by_depth
+from ctxsim.query.systems.recipes import Mix, Term, Vote, largest_k, terms_of
+
+log = logging.getLogger(__name__)
+
+PAIRS_PER_PART = 1024
+
+
+class Part(NamedTuple):
+    """The scores of the pairs at `places`, which all got the same `terms`, and each model's scorer of them."""
+
+    places: list[int]
+    sims: np.ndarray
+    terms: list[Term]
+    scorers: dict[str, Scorer]
+
+
+class Engine:
+    """Callers hold `models.lock`."""
+
+    def __init__(self, choice: Choice, models: LoadedModels) -> None:
+        self.choice, self.models = choice, models
+        self.requests = choice.requests()
+        self._terms: dict[bool, list[Term]] = {}
+        self._spaces: dict[str, SenseSpace | None] = {}
+
+    @cached_property
+    def wordnet(self) -> Any:
+        from ctxsim.indexer.lexicon.downloads import open_or_download
+
+        return open_or_download(self.choice.lang, self.choice.wordnet)
+
+    @property
+    def label(self) -> str:
+        if self.choice.system:
+            return self.choice.system.name
+        [term] = self.terms()
+        return f"{term.model}, layer {term.layer}, {term.method}"
+
+    def usual_layer(self, model: str) -> int:
+        """That of its first term, or in a vote its last."""
+        layers = [term.layer for kind in self._kinds for term in self.terms(kind) if term.model == model]
+        is_named = layers and isinstance(self.choice.recipe, Mix)
+        return layers[0] if is_named else self.models.about(self.requests[model]).depth
+
+    def space(self, model: str) -> SenseSpace | None:
+        if model not in self._spaces:
+            self._spaces[model] = find_space(self.models.about(self.requests[model]))
+        return self._spaces[model]
+
+    def load_all(self) -> None:
+        """With the dictionaries and the statistics, so that every fault shows now and no call waits for them."""
+        self.models.start()
+        for lang in languages_of_sides(self.choice.lang):
+            lemma_of("word", lang)  # Its first call reads its dictionary.
+        if largest_k(self.choice.recipe) and self._may_look_up:
+            self.wordnet.candidates(Query("word", "", is_lemma=False))  # Its first look-up indexes its spellings.
+        terms = [term for is_one_word in self._kinds for term in self.terms(is_one_word)]
+        for model in {one.model for one in terms if Method.named(one.method).standardised or uses_space(one.method)}:
+            self.models.statistics(self.requests[model], self.layers(model), self.choice.lang)
+
+    @property
+    def _may_look_up(self) -> bool:
+        """A system goes without senses in a language that has no wordnet. A method that was named does not."""
+        return self.choice.lang in LANGUAGES or not self.choice.system
+
+    @property
+    def _kinds(self) -> tuple[bool, ...]:
+        """Whether the pairs that are scored together are of one word."""
+        return (False, True) if isinstance(self.choice.recipe, Mix) and self.choice.recipe.same_word else (False,)
+
+    def _wanted(self, is_one_word: bool) -> list[Term]:
+        recipe = self.choice.recipe
+        if isinstance(recipe, Mix):
+            return recipe.same_word.terms if is_one_word and recipe.same_word else recipe.terms
+        return [
+            Term(model, layer, method)
+            for model, method in product(recipe.models, recipe.methods)
+            for layer in self._layers_that_vote(model, method)
+        ]
+
+    def _layers_that_vote(self, model: str, method: str) -> Iterable[int]:
+        if uses_space(method):
+            return [USUAL_LAYER]
+        return range(Method.named(method).mixed_layers - 1, self.models.about(self.requests[model]).depth + 1)
+
+    def terms(self, is_one_word: bool = False) -> list[Term]:
+        """As they can be scored here. It loads their models."""
+        if is_one_word not in self._terms:
+            system, wanted = self.choice.system, self._wanted(is_one_word)
+            terms, lacking = wanted, list[str]()
+            if system and system.version:
+                spaceless = [one.model for one in terms if uses_space(one.method) and not self.space(one.model)]
+                terms, lacking = mixing.terms_without_spaces(terms, spaceless)
+            if not self._may_look_up and any(needs_wordnet(term.method) for term in terms):
+                terms, lacking = mixing.terms_without_wordnet(terms), [*lacking, mixing.WORDNET]
+            if system and lacking:
+                log.warning("%s ran without %s.", system.name, ", ".join(lacking))
+            self._terms[is_one_word] = list(map(self._checked, mixing.keeping_scale(terms, wanted)))
+        return self._terms[is_one_word]
+
+    def _checked(self, term: Term) -> Term:
+        depth = self.models.about(self.requests[term.model]).depth
+        if uses_space(term.method):
+            layer = self.required_space(term.model).about.layers[-1]
+            if term.layer not in (USUAL_LAYER, layer):
+                raise InputError(f"The sense space of {term.model} counts as layer {layer}. Name that layer.")
+            return replace(term, layer=layer)
+        term = replace(term, layer=depth) if term.layer == USUAL_LAYER else term
+        if term.layer > depth or Method.named(term.method).layers(term.layer)[0] < 0:
+            raise InputError(
+                f"{term.model} has layers 0 to {depth}, so {term.method} cannot be scored at layer {term.layer}. "
+                "Choose another layer."
+            )
+        return term
+
+    def required_space(self, model: str) -> SenseSpace:
+        if not (space := self.space(model)):
+            raise InputError(f"{model} has no sense space. Make one with `ctxsim space fit --model {model}`.")
+        return space
+
+    def layers(self, model: str, terms: Sequence[Term] = (), with_space: bool = False) -> Layers:
+        """Those of all the recipe's terms, so that pairs of either kind share the model's gloss vectors."""
+        recipe = self.choice.recipe
+        named = [term for term in terms_of(recipe) if term.layer != USUAL_LAYER] if isinstance(recipe, Mix) else []
+        own = [term for term in (*named, *terms, *self._terms.get(False, ())) if term.model == model]
+        depth = self.models.about(self.requests[model]).depth
+        layers = {layer for term in own for layer in Method.named(term.method).layers(term.layer)}
+        if (with_space or any(uses_space(term.method) for term in own)) and (space := self.space(model)):
+            layers.update(space.about.layers)
+        return tuple(sorted(layer for layer in layers if 0 <= layer <= depth))
+
+    def look_up(self, dataset: Dataset, origin: object, methods: Iterable[str], tags: bool = False) -> Texts:
+        if not self._may_look_up:
+            return Texts(dataset, origin)
+        texts, methods = Texts(dataset, origin), set(methods)
+        if k := max(map(k_of, methods), default=0):
+            texts = texts._replace(glossary=self.wordnet.inventory(dataset, k).glossary(dataset, k))
+        if tags or SPACE_SENSES in methods:
+            queries = list(map(Query.of, dataset.uses))
+            senses = {query: self.wordnet.candidates(query) for query in queries}
+            texts = texts._replace(candidates=CandidateList(self.wordnet.language.copula, queries, senses))
+        return texts
+
+    def scorer(self, model: str, layers: Layers, texts: Texts) -> Scorer:
+        source = EncodedVectors(self.models, self.requests[model], layers, self.space(model), texts)
+        return Scorer(texts.dataset, texts.glossary, source, str(texts.origin), model)
+
+    def score(self, dataset: Dataset, origin: object, tags: bool = False) -> Iterator[Part]:
+        """Its slots, a bounded number at a time. With `tags`, a scorer whose model has a space can tag."""
+        rows = [PairRow((dataset.pair(slot),), item.line) for item in dataset.items for slot in item.slots]
+        for is_one_word in self._kinds:
+            places = [place for place, row in enumerate(rows) if self._kind_of(row.pairs[0]) == is_one_word]
+            for start in range(0, len(places), PAIRS_PER_PART):
+                own = places[start : start + PAIRS_PER_PART]
+                part = Dataset.of_pairs(dataset.lang, (rows[place] for place in own))
+                yield Part(own, *self._score(part, origin, is_one_word, tags))
+
+    def _kind_of(self, pair: Pair) -> bool:
+        return True in self._kinds and pair.is_of_one_word
+
+    def _score(
+        self, dataset: Dataset, origin: object, is_one_word: bool, tags: bool
+    ) -> tuple[np.ndarray, list[Term], dict[str, Scorer]]:
+        recipe = self.choice.recipe
+        if is_one_word not in self._terms and isinstance(recipe, Mix):
+            # WordNet keeps what it finds, so this is done while the process is still importing torch.
+            self.look_up(dataset, origin, (term.method for term in self._wanted(is_one_word)), tags)
+        terms = self.terms(is_one_word)
+        texts = self.look_up(dataset, origin, (term.method for term in terms), tags)
+        models = dict.fromkeys(term.model for term in terms)
+        scorers = {model: self.scorer(model, self.layers(model, terms, tags), texts) for model in models}
+        features = np.stack([scorers[term.model].score(term.layer, term.method).sims for term in terms], axis=1)
+        if isinstance(recipe, Vote):
+            return vote_by_depth(recipe, terms, features), terms, scorers
+        if is_one_word and recipe.same_word:
+            own = replace(recipe, same_word=replace(recipe.same_word, terms=terms))
+            return mixing.mixed_for_one_word(own, features), terms, scorers
+        return mixing.mixed(replace(recipe, terms=terms), features), terms, scorers
+
+    def uses_in_parts(self, dataset: Dataset) -> Iterator[Dataset]:
+        size = 2 * PAIRS_PER_PART
+        return (with_fields(dataset, uses=dataset.uses[n : n + size]) for n in range(0, len(dataset.uses), size))

@@ -1,0 +1,144 @@
+"""Models that stay loaded in one child process, and the gloss vectors that they have made."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+
+from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest, Task, split_into_jobs
+from ctxsim.indexer.reference import reference_targets
+from ctxsim.indexer.runners.process import EncodingProcess, ProcessDied
+from ctxsim.query.errors import ModelError
+from ctxsim.query.records import Target
+from ctxsim.query.scoring.sources import fit_statistics
+
+log = logging.getLogger(__name__)
+
+Layers = tuple[int, ...]
+Answer = TypeVar("Answer")
+
+CACHE_BYTES = 512 * 2**20
+# About what an entry's key and array take, besides the numbers.
+BYTES_PER_ENTRY = 600
+
+
+class Encoding(NamedTuple):
+    """`vectors` is (layers, targets, width), and `flags` has each target's `cut` and `unknown`.
+
+    With any `failures`, both are empty.
+    """
+
+    vectors: np.ndarray
+    flags: np.ndarray
+    failures: dict[Target, str]
+
+
+def anchored(model: ModelRequest) -> ModelRequest:
+    """With a folder's whole path, which holds when the working folder changes."""
+    folder = Path(model.name).expanduser()
+    return replace(model, name=str(folder.resolve())) if folder.is_dir() else model
+
+
+class LoadedModels:
+    """A model is loaded when it is first needed, and again if the process has died or was interrupted.
+
+    Callers hold `lock` around their work.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.facts: dict[ModelRequest, ModelFacts] = {}
+        self._process: EncodingProcess | None = None
+        self._loaded: dict[ModelRequest, ModelRequest] = {}
+        self._cache: LRUCache[object, np.ndarray] = LRUCache(CACHE_BYTES, lambda array: array.nbytes + BYTES_PER_ENTRY)
+
+    def start(self) -> EncodingProcess:
+        """Returns at once, so that words can be looked up while the process imports torch."""
+        if not (self._process and self._process.is_usable):
+            self._stop()
+            self._process = EncodingProcess()
+        return self._process
+
+    def _stop(self) -> None:
+        process, self._process, self._loaded = self._process, None, {}
+        if process:
+            process.close()
+
+    def close(self) -> None:
+        with self.lock:
+            self._stop()
+            self.facts.clear()
+            self._cache.clear()
+
+    def _ask(self, model: ModelRequest, question: Callable[[EncodingProcess, ModelRequest], Answer]) -> Answer:
+        """A question that is cut short leaves its answer in the pipe, so the process is then ended."""
+        may_retry = model in self.facts
+        while True:
+            try:
+                process = self.start()
+                return question(process, self._load(process, model))
+            except ProcessDied:
+                self._stop()
+                if not may_retry:
+                    raise
+                may_retry = False
+            except BaseException:
+                self._stop()
+                raise
+
+    def _load(self, process: EncodingProcess, model: ModelRequest) -> ModelRequest:
+        """Returns the request that the process knows it by. It keeps its revision, since its glosses are kept."""
+        if model not in self._loaded:
+            revision = self.facts[model].revision if model in self.facts else model.revision
+            pinned = replace(model, revision=revision)
+            log.info("Loading %s.", model.name)
+            facts = process.load(pinned)
+            if revision not in (None, facts.revision):
+                raise ModelError(f"{model.name} has other weights than before. Load or build it again.")
+            self.facts[model], self._loaded[model] = facts, pinned
+        return self._loaded[model]
+
+    def about(self, model: ModelRequest) -> ModelFacts:
+        return self.facts.get(model) or self._ask(model, lambda *_: self.facts[model])
+
+    def _shards(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> list[Encoded]:
+        jobs = list(split_into_jobs(targets, self.about(model).device))
+
+        def encode(process: EncodingProcess, pinned: ModelRequest) -> list[Encoded]:
+            return list(process.encode((Task(pinned, job, layers) for job in jobs), lambda job, share: None))
+
+        return self._ask(model, encode)
+
+    def encode(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> Encoding:
+        encoded = self._shards(model, layers, targets)
+        if failures := {target: cause for one in encoded for target, cause in one.failures.items()}:
+            return Encoding(np.empty(0), np.empty(0), failures)
+        rows = np.concatenate([one.shard.rows for one in encoded])
+        places = {key: place for place, key in enumerate(rows["key"].tolist())}
+        order = [places[key] if (key := one.key()) in places else places[one.key(cut=True)] for one in targets]
+        return Encoding(np.concatenate([one.shard.vectors for one in encoded], axis=1)[:, order], rows[order], {})
+
+    def glosses(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> np.ndarray:
+        """(layers, targets, width). Each is encoded once, while the cache has room."""
+        found = {target: kept for target in targets if (kept := self._cache.get((model, layers, target))) is not None}
+        if missing := [target for target in dict.fromkeys(targets) if target not in found]:
+            encoding = self.encode(model, layers, missing)
+            for target, cause in encoding.failures.items():
+                raise ModelError(f"{model.name} cannot read the gloss '{target.text[:60]}': {cause}.")
+            for place, target in enumerate(missing):
+                found[target] = self._cache[model, layers, target] = encoding.vectors[:, place].copy()
+        if not targets:
+            return np.empty((len(layers), 0, self.about(model).width), np.float16)
+        return np.stack([found[target] for target in targets], axis=1)
+
+    def statistics(self, model: ModelRequest, layers: Layers, lang: str) -> np.ndarray:
+        """(2, layers, width), as an index would have them."""
+        if (kept := self._cache.get((model, layers, lang))) is None:
+            shards = [one.shard.vectors for one in self._shards(model, layers, reference_targets(lang))]
+            kept = self._cache[model, layers, lang] = fit_statistics(np.concatenate(shards, axis=1))
+        return kept
