@@ -1,5 +1,6 @@
 """The child of an EncodingProcess. It loads the models that its parent names, and encodes tasks under them."""
 
+import gc
 import os
 import pickle
 import queue
@@ -37,9 +38,15 @@ def serve() -> None:
             os._exit(0)  # The parent has gone, however it went.
 
     threading.Thread(target=listen, daemon=True).start()
+    gc.disable()  # The imports make a million objects that all stay, and collecting would only walk them.
+    # Now, while the parent is busy with WordNet. transformers would leave it until a model is loaded.
+    import transformers.modeling_utils  # noqa: F401
+
     from ctxsim.indexer.encoders.encoder import Encoder
     from ctxsim.indexer.encoders.loading import silence_libraries
 
+    gc.freeze()
+    gc.enable()
     silence_libraries()
     try:
         while True:
