@@ -162,15 +162,28 @@ def report(
     tables: Annotated[str, Option(help="The saved tables' format: markdown or latex.")] = "markdown",
     by: Annotated[
         list[str] | None,
-        Option(
-            metavar="COLUMN", show_default="those with a few values", help="Show scores by this column. Repeatable."
-        ),
+        Option(metavar="COLUMN", show_default="those with a few values", help="Group by this column. Repeatable."),
     ] = None,
+    word: Annotated[
+        list[str] | None, Option(show_default="the 30 most changed", help="Give this word a page. Repeatable.")
+    ] = None,
+    period: shared.Period = None,
+    split: shared.Splits = None,
     index: shared.IndexPath = None,
 ) -> None:
     """Write one HTML file of figures, tables and worst misses, which works offline.
 
     Example: ctxsim report --out report.html --assets paper --figures png --tables latex
     """
-    for path in query.Index(index).report(out, assets=assets, figures=figures, tables=tables, by=by or ()):
+    written = query.Index(index).report(
+        out,
+        assets=assets,
+        figures=figures,
+        tables=tables,
+        by=by or (),
+        words=word or (),
+        period=period,
+        splits=split or (),
+    )
+    for path in written:
         print(path)

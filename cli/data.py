@@ -10,7 +10,7 @@ app = typer.Typer(no_args_is_help=True, help="Get public data.\n\nExample: ctxsi
 
 
 @app.command()
-def fetch(name: Annotated[str, typer.Argument(help="cosimlex, scws, wordnet or omw.")]) -> None:
+def fetch(name: Annotated[str, typer.Argument(help="cosimlex, scws, inaugural, wordnet or omw.")]) -> None:
     """Download to your cache, check the checksums, and print the paths, citation and licence.
 
     Example: ctxsim index build $(ctxsim data fetch cosimlex) --system best

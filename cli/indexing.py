@@ -19,7 +19,7 @@ INFO_COLUMNS = ("dataset", "lang", "items", "rated", "model", "state", "layers",
 @app.command()
 def build(
     files: Annotated[
-        list[Path] | None, Argument(help="Data files, or DWUG folders. With none: the data sets in the index.")
+        list[Path] | None, Argument(help="Data files, DWUG folders or corpora. With none: the data sets in the index.")
     ] = None,
     model: Annotated[list[str] | None, Option(help="A Hugging Face name or a folder. Repeatable.")] = None,
     system: shared.Systems = None,
@@ -28,6 +28,10 @@ def build(
     lang: shared.Lang = None,
     encoding: shared.Encoding = None,
     column: shared.Columns = None,
+    word: Annotated[list[str] | None, Option(help="Find this word's uses in a corpus. Repeatable.")] = None,
+    words: Annotated[Path | None, Option(metavar="FILE", help="The same, for a word on each line.")] = None,
+    max_uses: Annotated[int | None, Option(show_default="1000", help="Sample a word that has more uses.")] = None,
+    seed: Annotated[int | None, Option(show_default="0", help="Fixes that sample.")] = None,
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
     layers: Annotated[str | None, Option(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
@@ -54,6 +58,10 @@ def build(
             lang=lang,
             encoding=encoding,
             columns=shared.parse_columns(column),
+            words=word or (),
+            words_file=words,
+            max_uses=max_uses,
+            seed=seed,
             senses=senses,
             wordnet=wordnet,
             layers=None if layers is None else shared.parse_layers(layers),
@@ -65,7 +73,8 @@ def build(
             allow_missing=allow_missing,
             progress=progress,
         )
-    log.info("%s is ready. Try `ctxsim layers`, `ctxsim report` or `ctxsim export`.", built.path)
+    commands = "`ctxsim change`" if word or words else "`ctxsim layers`, `ctxsim export`"
+    log.info("%s is ready. Try %s or `ctxsim report`.", built.path, commands)
 
 
 @app.command()

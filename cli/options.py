@@ -60,6 +60,10 @@ Precision = Annotated[
     str, Option("--precision", help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
 ]
 TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Let a model run its own code.")]
+Period = Annotated[
+    int | None, Option("--period", metavar="YEARS", show_default="at most six round ones", help="A period's length.")
+]
+Splits = Annotated[list[int] | None, Option("--split", metavar="YEAR", help="Begin a period here. Repeatable.")]
 Item = Annotated[int, Argument(help="The item's row among the data, from 1.")]
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
 

@@ -45,6 +45,9 @@ SOURCES = {
         "danlou/LMMS/65f5829a5c9d91a0c46db3633ddf3beb8a0af4e1/external/scws",
         {"scws.txt": ("ratings.txt", "b371cee6142e6be9fad9129a2b6cc7e3b945b7bc931b355051043fb438c16000")},
     ),
+    "inaugural": PublicData(
+        "The inaugural addresses of the presidents of the United States, from 1789, as NLTK has them.", "Public domain."
+    ),
     "wordnet": PublicData(
         "Fellbaum (1998), WordNet: An Electronic Lexical Database.", "The WordNet 3.0 licence, Princeton University."
     ),
@@ -60,6 +63,10 @@ def fetch(name: str) -> tuple[list[Path], PublicData]:
     if name not in SOURCES:
         raise unknown("data set", name, SOURCES)
     source = SOURCES[name]
+    if name == "inaugural":
+        from ctxsim.indexer.lexicon.downloads import inaugural_folder
+
+        return [inaugural_folder()], source
     if not source.files:
         return _fetch_wordnet(with_omw=name == "omw"), source
     base = f"{os.environ.get('CTXSIM_MIRROR', GITHUB).rstrip('/')}/{source.folder}"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 log = logging.getLogger(__name__)
 
 MOST_PROBLEMS_SHOWN = 500
+MOST_NAMES_SHOWN = 60
 
 
 class CtxsimError(Exception):
@@ -32,7 +33,7 @@ def unknown(kind: str, name: str, known: Iterable[str], fix: str = "") -> InputE
     parts = [f"No {kind} named '{name}'."]
     if close:
         parts.append(f"Did you mean '{close[0]}'?")
-    parts.append(f"Available: {', '.join(names) or 'none'}.")
+    parts.append(f"Available: {some_of(names, MOST_NAMES_SHOWN) or 'none'}.")
     return InputError(" ".join([*parts, fix]).strip())
 
 

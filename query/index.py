@@ -3,6 +3,7 @@
 What writes, verifies or draws is imported on use, so that a query starts quickly.
 """
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import duckdb
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from ctxsim.query import export
 from ctxsim.query.arguments import Names, PathName, Row, names
 from ctxsim.query.errors import InputError
-from ctxsim.query.inspection import arrays, explanations, neighbours, rankings, senses, summary
+from ctxsim.query.inspection import arrays, changes, explanations, neighbours, rankings, senses, summary
 from ctxsim.query.statements import read_only_query
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
@@ -165,6 +166,30 @@ class Index:
         with Snapshot(self._layout) as snapshot:
             return senses.senses_of_uses(snapshot, dataset, top)
 
+    def change(
+        self,
+        dataset: str | None = None,
+        *,
+        by: str,
+        period: int | None = None,
+        splits: int | Iterable[int] = (),
+        groups: str | Iterable[str | int] = (),
+        words: Names = (),
+        documents: str | None = None,
+        min_uses: int = 5,
+        permutations: int = 999,
+        seed: int = 0,
+        progress: Callable[[str, float, float], None] | None = None,
+    ) -> list[Row]:
+        """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
+
+        `by` is one of the uses' columns. Years fall into periods of `period` years, or those that begin at `splits`.
+        """
+        named = list(map(str, changes.several(groups)))
+        grouping = changes.Grouping(by, period, changes.several(splits), named, documents)
+        with Snapshot(self._layout) as snapshot:
+            return changes.changes(snapshot, dataset, grouping, names(words), min_uses, permutations, seed, progress)
+
     def explain(
         self, dataset: str, item: int, *, model: str | None = None, layer: int | None = None, method: str | None = None
     ) -> dict[str, list[Row]]:
@@ -200,16 +225,22 @@ class Index:
         figures: str = "svg",
         tables: str = "markdown",
         by: Names = (),
+        words: Names = (),
+        period: int | None = None,
+        splits: int | Iterable[int] = (),
     ) -> list[Path]:
         """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written.
 
-        `by` names your own columns to show scores by.
+        `by` names your own columns to show scores and change by, and `words` those that get a page.
+        `period` and `splits` are as for `change`.
         """
         from ctxsim.query.report import write_report
+        from ctxsim.query.report.words import WordPages
 
+        pages = WordPages(names(by), names(words), period, changes.several(splits))
         with Snapshot(self._layout) as snapshot:
             folder = Path(assets) if assets else None
-            return write_report(snapshot, Path(out).expanduser(), folder, figures, tables, names(by))
+            return write_report(snapshot, Path(out).expanduser(), folder, figures, tables, pages)
 
     def remove(self, *, model: str | None = None, dataset: str | None = None) -> None:
         """Delete one model or one data set, with its scores and the vectors that nothing else uses."""

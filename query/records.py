@@ -119,7 +119,7 @@ class Dataset:
     """`lang` is such as de-en where the left and the right uses differ in language.
 
     `table` is the user's header and a row for each item, as they were given. `is_ordinal` says that gold is labels
-    on a scale, to be scored by Krippendorff's alpha.
+    on a scale, to be scored by Krippendorff's alpha. `found` counts each word's uses in a corpus, before any sampling.
     """
 
     lang: str
@@ -128,6 +128,7 @@ class Dataset:
     table: list[list[str]] | None = None
     is_ordinal: bool = False
     changes: list[GoldChange] = field(default_factory=list)
+    found: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":

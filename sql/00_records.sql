@@ -65,3 +65,16 @@ CREATE OR REPLACE VIEW ctxsim_use_senses AS
     SELECT dataset, use_id, model, synset, sense_key, definition, probability, rank, lemma, pos, frequency,
         frequency_rank, similarity
     FROM ctxsim_tag_rows JOIN ctxsim_candidate_rows USING (dataset, sense_row) JOIN ctxsim_taggers USING (dataset);
+
+-- `uses` without the texts, which a query over a million uses need not read.
+CREATE OR REPLACE VIEW ctxsim_use_columns AS SELECT dataset, use_id, lemma, text_id, extra FROM ctxsim_use_rows;
+
+CREATE OR REPLACE VIEW ctxsim_corpus_words AS
+    SELECT dataset, lemma, found, count(use_id) AS kept
+    FROM ctxsim_word_counts LEFT JOIN ctxsim_use_rows USING (dataset, lemma) GROUP BY ALL ORDER BY dataset, lemma;
+
+CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, model, method FROM ctxsim_placers;
+
+CREATE OR REPLACE VIEW ctxsim_use_clusters AS SELECT dataset, use_id, cluster, lemma, typicality FROM ctxsim_place_rows;
+
+CREATE OR REPLACE VIEW ctxsim_use_places AS SELECT dataset, use_id, lemma, cluster, place FROM ctxsim_place_rows;

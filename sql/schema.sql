@@ -65,6 +65,9 @@ CREATE TABLE IF NOT EXISTS ctxsim_change_rows (
 
 CREATE TABLE IF NOT EXISTS ctxsim_gold_scales (dataset VARCHAR NOT NULL, is_ordinal BOOLEAN NOT NULL);
 
+-- How often a corpus has each word that was looked for.
+CREATE TABLE IF NOT EXISTS ctxsim_word_counts (dataset VARCHAR NOT NULL, lemma VARCHAR NOT NULL, found BIGINT NOT NULL);
+
 CREATE TABLE IF NOT EXISTS ctxsim_slot_sides (
     dataset VARCHAR NOT NULL,
     item INTEGER NOT NULL,
@@ -132,6 +135,24 @@ CREATE TABLE IF NOT EXISTS ctxsim_tag_rows (
     similarity FLOAT NOT NULL,     -- the cosine in the sense space
     probability DOUBLE NOT NULL,
     rank INTEGER NOT NULL
+);
+
+-- The one model whose vectors stand for a data set's uses in clusters and in change.
+CREATE TABLE IF NOT EXISTS ctxsim_placers (
+    dataset VARCHAR PRIMARY KEY,
+    model VARCHAR NOT NULL,
+    method VARCHAR NOT NULL,
+    made_from VARCHAR NOT NULL
+);
+
+-- In the order of the lemmas, so that one word's rows are read alone.
+CREATE TABLE IF NOT EXISTS ctxsim_place_rows (
+    dataset VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    use_id INTEGER NOT NULL,
+    cluster INTEGER NOT NULL,      -- within the lemma: from 1, the largest first
+    typicality FLOAT NOT NULL,     -- the mean cosine to the cluster's uses
+    place FLOAT[] NOT NULL         -- a unit vector
 );
 
 -- A measure as scored on one data set.

@@ -15,7 +15,7 @@ from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.indexer.serving import shared
 from ctxsim.query import Index
 from tests.in_process import InProcess, NoProcess
-from tests.support import EXAMPLE, ONE_SLOT, write_table
+from tests.support import EXAMPLE, ONE_SLOT, write_speeches, write_table
 from tests.tiny_models import ARCHITECTURES, save_model
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -63,6 +63,16 @@ def built(models, tmp_path_factory):
         patch.setattr(encoding, "start_runner", InProcess())
         files = [EXAMPLE, write_table(folder / "pairs.tsv", ONE_SLOT)]
         return build(files, index=folder / "index", models=[models["bert"], models["gpt2"]])
+
+
+@pytest.fixture(scope="session")
+def corpus(models, tmp_path_factory):
+    """`speeches`, with bank and star under bert."""
+    folder = tmp_path_factory.mktemp("corpus")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(encoding, "start_runner", InProcess())
+        speeches = write_speeches(folder / "speeches")
+        return build(speeches, words=["bank", "star"], index=folder / "index", models=models["bert"], senses=0)
 
 
 @pytest.fixture

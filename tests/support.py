@@ -40,6 +40,17 @@ def write_table(path, rows):
     return path
 
 
+def write_speeches(folder):
+    """Ten model-written files. From 1900 on, bank has other sentences, and star has the same."""
+    Path(folder).mkdir(exist_ok=True)
+    for year in range(1800, 2000, 20):
+        bank = f"We sat on the bank of the river for {year // 20} days." if year < 1900 else f"My bank lent ${year}."
+        again = bank.replace("We", "They").replace("My", "No")
+        star = f"The star rose {year // 20 % 5} times. A star shone."
+        Path(folder, f"{year}.txt").write_text(f"{bank} {again} {star}")
+    return Path(folder)
+
+
 def example_rows():
     return [line.split("\t") for line in EXAMPLE.read_text().splitlines()]
 

@@ -7,6 +7,7 @@ from typing import Any
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import read_inputs
 from ctxsim.indexer.building.options import BuildOptions, Progress
+from ctxsim.indexer.corpora.word_lists import word_search
 from ctxsim.indexer.readers import frames
 from ctxsim.indexer.readers.columns import column_map
 from ctxsim.indexer.readers.source import Held
@@ -26,6 +27,10 @@ def build(
     lang: str | None = None,
     encoding: str | None = None,
     columns: Mapping[str, str | Iterable[str]] | None = None,
+    words: Names = (),
+    words_file: PathName | None = None,
+    max_uses: int | None = None,
+    seed: int | None = None,
     senses: int | None = None,
     wordnet: PathName | None = None,
     layers: Iterable[int] | None = None,
@@ -41,7 +46,8 @@ def build(
 
     `files` may be one data frame or list of rows, which is named `name` or else "data", and `gold` an array.
     `columns` gives your header for each of ctxsim's columns, or a list of raters' headers to average.
-    `progress` is called with a model's name, the work done and the work in all.
+    With `words` or a `words_file`, the data is a corpus, and the uses of those words are found in it.
+    `progress` is called with a corpus's or a model's name, the work done and the work in all.
     """
     held: Held = {}
     data_files = frames.paths_or_table(files, "the data", frames.PAIRS, held)
@@ -55,6 +61,7 @@ def build(
         lang=lang,
         encoding=encoding,
         columns=column_map(columns),
+        search=word_search(words, words_file, max_uses, seed),
         k=senses,
         wordnet=Path(wordnet) if wordnet else None,
         layers=None if layers is None else [int(layer) for layer in layers],

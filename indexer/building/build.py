@@ -50,6 +50,7 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
             layers=options.layers,
             precision=options.precision,
             allow_missing=options.allow_missing,
+            corpora=[name for name, one in (manifest.datasets | inputs).items() if one.reading.search],
         )
         plan = plan_build(manifest, request, _survey(start, request))
         contents = start.with_manifest(manifest)

@@ -23,6 +23,7 @@ from ctxsim.query.errors import ModelError, bad_rows, row_place, some_of
 from ctxsim.query.inventory import Glossary
 from ctxsim.query.records import Target
 from ctxsim.query.scoring.sources import fit_statistics
+from ctxsim.query.store import use_index
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Coverage, ModelEntry
@@ -212,10 +213,12 @@ class ModelBuild:
             wants_space=name in self._step.spaces,
             space=self.model.space if name in self._in_space else None,
             has_candidates=candidates is not None,
+            use_index=entry.records if not dataset.items and len(dataset.uses) >= use_index.LEAST_USES else None,
         )
         vectors = StoredVectors(self._layout, model, coverage, dataset, glossary, candidates)
         if glossary:
             vectors.ensure_sense_index()
+        vectors.ensure_use_index()
         flags = vectors.use_flags()
         counted = dataset.sides().ravel() if dataset.items else np.arange(len(dataset.uses))
         coverage = replace(

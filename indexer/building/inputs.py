@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 from contextlib import suppress
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +11,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
+from ctxsim.indexer.corpora import read_corpus
 from ctxsim.indexer.readers import dataset_name, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
-from ctxsim.indexer.readers.source import Held, Source
+from ctxsim.indexer.readers.source import Source
 from ctxsim.query.errors import InputError, StorageError, is_held_name
 from ctxsim.query.records import Dataset
 from ctxsim.query.store.contents import Contents
@@ -37,9 +39,10 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
     for path, gold in dict.fromkeys(zip_longest(options.files, options.gold)):
         name = options.name or dataset_name(path)
         asked = Reading(str(path), str(gold) if gold else None, options.lang, options.encoding, options.columns)
+        asked = replace(asked, search=options.search)
         try:
             is_known = name in contents.manifest.datasets
-            one = _read_again(contents, name, asked, options.held) if is_known else _read(name, asked, options.held)
+            one = _read_again(contents, name, asked, options) if is_known else _read(name, asked, options)
         except InputError as error:
             problems.append(str(error))
             continue
@@ -56,12 +59,13 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
     return inputs
 
 
-def _read(name: str, asked: Reading, held: Held, before: Reading | None = None) -> Input:
-    """Where `asked` has no language, encoding or column, the one from `before` holds."""
+def _read(name: str, asked: Reading, options: BuildOptions, before: Reading | None = None) -> Input:
+    """Where `asked` has no language, encoding, column or words, those from `before` hold."""
     path, gold, before = Path(asked.path), Path(asked.gold) if asked.gold else None, before or Reading("")
-    lang = asked.lang or before.lang
+    lang, held = asked.lang or before.lang, options.held
     source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns, held)
-    dataset = read_source(source)
+    search = asked.search.after(before.search) if asked.search and before.search else asked.search or before.search
+    dataset = read_corpus(source, search, partial(options.report, name)) if search else read_source(source)
     reading = Reading(
         path=str(path if path in held else path.absolute()),
         gold=str(gold if gold in held else gold.absolute()) if gold else None,
@@ -69,20 +73,33 @@ def _read(name: str, asked: Reading, held: Held, before: Reading | None = None) 
         encoding=asked.encoding or before.encoding,
         columns=before.columns | asked.columns,
         files=list(dict.fromkeys(source.files)),
+        search=search,
     )
     return Input(dataset, asked.path, reading)
 
 
-def _read_again(contents: Contents, name: str, asked: Reading, held: Held) -> Input:
+def _read_again(contents: Contents, name: str, asked: Reading, options: BuildOptions) -> Input:
     """A data set that the index has."""
-    before, earlier = contents.manifest.datasets[name].reading, stored_dataset(contents, name)
+    before = contents.manifest.datasets[name].reading
+    if before.search:
+        return _read_corpus_again(name, asked, options, before)
+    earlier = stored_dataset(contents, name)
     if asked.gold or not before.gold:
-        one = _read(name, asked, held, before)
+        one = _read(name, asked, options, before)
     elif _is_as_read(before, asked.path) and is_there(before.gold):
-        one = _read(name, replace(asked, gold=before.gold), held, before)
+        one = _read(name, replace(asked, gold=before.gold), options, before)
     else:
-        one = _with_earlier_gold(name, _read(name, asked, held, before), asked, held, before, earlier)
+        one = _with_earlier_gold(name, _read(name, asked, options, before), asked, options, before, earlier)
     if earlier and not one.dataset.compares_the_same(earlier):
+        log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
+    return one
+
+
+def _read_corpus_again(name: str, asked: Reading, options: BuildOptions, before: Reading) -> Input:
+    """A corpus is expected to gain words and files, so only another one under its name gets a warning."""
+    one = _read(name, asked, options, before)
+    is_same_content = {stamp.sha256 for stamp in before.files} & {stamp.sha256 for stamp in one.reading.files}
+    if one.reading.path != before.path and not is_same_content:
         log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
     return one
 
@@ -97,7 +114,7 @@ def _is_as_read(before: Reading, path: str) -> bool:
 
 
 def _with_earlier_gold(
-    name: str, bare: Input, asked: Reading, held: Held, before: Reading, earlier: Dataset | None
+    name: str, bare: Input, asked: Reading, options: BuildOptions, before: Reading, earlier: Dataset | None
 ) -> Input:
     """Gold from a file of its own is matched by order, so it is kept only for the same pairs in the same order."""
     assert before.gold
@@ -107,7 +124,7 @@ def _with_earlier_gold(
         log.warning("%s has other pairs now, so it has no gold. If %s still fits, pass --gold.", name, before.gold)
         return bare
     if is_there(before.gold):
-        return _read(name, replace(asked, gold=before.gold), held, before)
+        return _read(name, replace(asked, gold=before.gold), options, before)
     log.info("%s keeps the gold that it had from %s.", name, before.gold)
     items = [
         item._replace(
@@ -134,7 +151,7 @@ def stored_input(contents: Contents, name: str) -> Input:
     try:
         if is_held_name(entry.reading.path):
             raise InputError("It was passed in Python, and has no file.")
-        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), {}, entry.reading)
+        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), BuildOptions(), entry.reading)
         if inputs_id(again.dataset) != entry.inputs_id:
             raise InputError(f"{entry.reading.path} has other texts or words than {name} has.")
     except InputError as error:

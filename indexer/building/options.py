@@ -9,6 +9,7 @@ from ctxsim.indexer.jobs import PRECISIONS
 from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.indexer.readers.source import Held
 from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.store.origins import WordSearch
 
 MOST_SENSES = 100
 
@@ -34,6 +35,7 @@ class BuildOptions:
     lang: str | None = None
     encoding: str | None = None
     columns: ColumnMap = field(default_factory=dict)
+    search: WordSearch | None = None
     k: int | None = None
     wordnet: Path | None = None
     layers: Sequence[int] | None = None
@@ -56,6 +58,8 @@ class BuildOptions:
             )
         if self.columns and not self.files:
             raise InputError("--column says how to read a file. Give the file too.")
+        if self.search and not self.files:
+            raise InputError("--word, --words, --max-uses and --seed say what to take from a corpus. Give it too.")
         if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
             raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
         check_senses(self.k)

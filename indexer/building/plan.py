@@ -9,12 +9,24 @@ from ctxsim.query.errors import InputError
 from ctxsim.query.scoring.names import DEFAULT_K, is_method
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.systems.model_names import matching_model
-from ctxsim.query.systems.recipes import Recipe, System, built_in_system, largest_k, models_in_space, models_of
+from ctxsim.query.systems.recipes import (
+    Mix,
+    Recipe,
+    System,
+    built_in_system,
+    largest_k,
+    models_in_space,
+    models_of,
+    usual_tagger,
+)
 
 
 @dataclass(frozen=True)
 class Request:
-    """`languages` has the data sets that the build brings. With none, it is about all those of the index."""
+    """`languages` has the data sets that the build brings. With none, it is about all those of the index.
+
+    `corpora` are the data sets, new or not, that come from a raw corpus.
+    """
 
     languages: dict[str, str] = field(default_factory=dict)
     models: Sequence[str] = ()
@@ -23,6 +35,7 @@ class Request:
     layers: Sequence[int] | None = None
     precision: str = "auto"
     allow_missing: bool = False
+    corpora: Collection[str] = ()
 
     def recipes(self, lang: str) -> list[Recipe]:
         return [recipe for system in self.systems if (recipe := system.recipe(lang))]
@@ -117,14 +130,20 @@ def _asked_models(manifest: Manifest, request: Request, dataset: str, lang: str)
         begun = {name: model.datasets[dataset] for name, model in manifest.models.items() if dataset in model.datasets}
         if begun:
             return {name: bool(request.k) or coverage.has_glosses for name, coverage in begun.items()}
-        return dict.fromkeys(manifest.models or _default_models(lang), may_use_senses)
+        usual = [usual_tagger(lang)] if dataset in request.corpora else _default_models(lang)
+        return dict.fromkeys(manifest.models or usual, may_use_senses)
     models = dict.fromkeys(request.models, may_use_senses)
     for recipe in request.recipes(lang):
         uses_senses = may_use_senses and bool(request.k or largest_k(recipe))
-        for wanted in models_of(recipe):
+        for wanted in _models_for_one_word(recipe) if dataset in request.corpora else models_of(recipe):
             name = _name_here(manifest, request, wanted)
             models[name] = models.get(name, False) or uses_senses
     return models
+
+
+def _models_for_one_word(recipe: Recipe) -> list[str]:
+    """In a corpus, a use is only ever compared with others of its own word."""
+    return models_of(Mix(recipe.same_word.terms) if isinstance(recipe, Mix) and recipe.same_word else recipe)
 
 
 def _wanting_space(manifest: Manifest, request: Request, model: str, asking: dict[str, str]) -> frozenset[str]:

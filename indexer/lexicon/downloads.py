@@ -1,4 +1,4 @@
-"""Download WordNet and SemCor from whichever of their publishers this machine can reach."""
+"""Download WordNet and NLTK's corpora from whichever of their publishers this machine can reach."""
 
 import logging
 import os
@@ -43,6 +43,16 @@ def semcor_folder(named: Path | None) -> Path:
             "Unpack NLTK's package semcor, and name it with --semcor."
         )
     return download_folder() / "corpora/semcor"
+
+
+def inaugural_folder() -> Path:
+    if found := next((place for place in corpus_folders("inaugural") if any(place.glob("*.txt"))), None):
+        return found
+    if faults := _download(("inaugural",)):
+        raise InputError(
+            f"The inaugural addresses cannot be downloaded ({faults}). Check the connection and try again."
+        )
+    return download_folder() / "corpora/inaugural"
 
 
 def download_wordnet(with_omw: bool) -> Path:

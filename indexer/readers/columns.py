@@ -38,7 +38,7 @@ def column_map(given: Mapping[str, str | Iterable[str]] | None) -> ColumnMap:
     """The user's --column options, checked."""
     if not isinstance(given, Mapping | None):
         raise InputError('columns maps ctxsim\'s names to your headers, as in {"context1": "Sentence A"}.')
-    known, mapped = {plain_header(name): name for name in NAMES}, ColumnMap()
+    known, mapped = {plain_header(name): name for name in NAMES} | {"text": "context"}, ColumnMap()
     for name, theirs in (given or {}).items():
         if plain_header(str(name)) not in known:
             raise unknown("column", str(name), NAMES, "Write --column NAME=THEIRS, with ctxsim's name first.")

@@ -44,19 +44,26 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def text_of(
-    content: bytes, name: object, encoding: str | None = None, lang: str | None = None, earlier: str | None = None
-) -> str:
+def text_of(content: bytes, name: object, encoding: str | None = None) -> str:
+    return _decode(content, name, encoding_of(content, name, encoding, None, None))
+
+
+def encoding_of(content: bytes, name: object, encoding: str | None, lang: str | None, earlier: str | None) -> str:
     """`earlier` is the encoding that the user named last time. It holds unless the file has been saved as Unicode."""
-    chosen = encoding or _detect(content, lang)
-    if encoding or chosen in UNICODE:
-        return _decode(content, name, chosen)
-    text = _decode(content, name, earlier or chosen)
-    if not earlier and (sample := re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)):
+    if encoding:
+        try:
+            "a".encode(encoding)
+            return encoding
+        except LookupError as error:
+            raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
+    chosen = _detect(content, lang)
+    if chosen in UNICODE:
+        return "utf-8" if chosen == "ascii" else chosen
+    if not earlier and (sample := re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", content.decode(chosen, "replace"))):
         log.warning(
             "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding.", name, chosen, sample[0]
         )
-    return text
+    return earlier or chosen
 
 
 def _detect(content: bytes, lang: str | None) -> str:
@@ -79,8 +86,6 @@ def _decode(content: bytes, name: object, encoding: str) -> str:
     """The text, with every line end as a line feed."""
     try:
         text = content.decode(encoding)
-    except LookupError as error:
-        raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(

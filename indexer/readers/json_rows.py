@@ -22,9 +22,9 @@ def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
             parsed: Any = json.loads(line) if line.strip() else []
             json.dumps(parsed, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which is no text.
             found = list(enumerate(parsed, 1)) if is_array or not line.strip() else [(number, parsed)]
-            records += [(place, _cells(record)) for place, record in found]
+            records += [(place, cells_of(record)) for place, record in found]
         except (ValueError, AttributeError, RecursionError) as error:
-            problems.append(f"{name}, line {number}: not a JSON object ({first_line(error)}); write one on each line")
+            problems.append(no_object(name, number, error))
     if problems:
         raise bad_rows(problems)
     keys = list(dict.fromkeys(key for _, record in records for key in record))
@@ -32,11 +32,15 @@ def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
     return from_start(check_lengths([GridRow(0, keys), *rows], name), starts)
 
 
-def _cells(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+def no_object(name: object, line: int, error: Exception) -> str:
+    return f"{name}, line {line}: not a JSON object ({first_line(error)}); write one on each line"
+
+
+def cells_of(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
     cells = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            cells.update(_cells(value, f"{prefix}{key}."))
+            cells.update(cells_of(value, f"{prefix}{key}."))
         else:
             cells[prefix + key] = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else as_cell(value)
     return cells

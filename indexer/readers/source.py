@@ -39,6 +39,7 @@ class Source:
     columns_found: set[str] = field(default_factory=set)
     _contents: dict[Path, bytes] = field(default_factory=dict)
     _texts: dict[Path, str] = field(default_factory=dict)
+    _encodings: dict[Path, str] = field(default_factory=dict)
 
     def content(self, path: Path) -> bytes:
         """The latest file is kept, since a pipe can be read only once."""
@@ -65,6 +66,11 @@ class Source:
 
     def text(self, path: Path, content: bytes) -> str:
         if path not in self._texts:
-            lang = language_code(self.lang) if self.lang else language_in_name(self.name)
-            self._texts = {path: decoding.text_of(content, path, self.encoding, lang, self.earlier_encoding)}
+            self._texts = {path: decoding.text_of(content, path, self.encoding_of(path, content))}
         return self._texts[path]
+
+    def encoding_of(self, path: Path, content: bytes) -> str:
+        if path not in self._encodings:
+            lang = language_code(self.lang) if self.lang else language_in_name(self.name)
+            self._encodings[path] = decoding.encoding_of(content, path, self.encoding, lang, self.earlier_encoding)
+        return self._encodings[path]

@@ -1,20 +1,26 @@
 """`ctxsim neighbours`: the nearest uses or glosses, across all words and data sets."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from ctxsim.query.arguments import Row, whole_number
 from ctxsim.query.errors import InputError
 from ctxsim.query.inspection.explanations import item_at
-from ctxsim.query.records import Dataset, Use, marked
+from ctxsim.query.records import Dataset, Span, Use, Word, marked
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.store.use_index import UseIndex
 from ctxsim.query.store.vectors import ROWS_PER_READ, StoredVectors, layer_position
 
 Found = tuple[object, Row]
+
+USES = """
+    SELECT use_id, text, span_start, span_end FROM ctxsim_uses
+    WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[]))
+"""
+USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"
 
 
 class Search:
@@ -31,7 +37,7 @@ class Search:
         top: int,
     ) -> None:
         manifest = snapshot.manifest
-        self._contents, self._glosses, self._lemma = snapshot.contents, glosses, lemma
+        self._snapshot, self._glosses, self._lemma = snapshot, glosses, lemma
         self._top = whole_number("--top", top, least=1)
         ready = {name: manifest.ready_models(name) for name in datasets}
         having = [name for name in datasets if (model in ready[name] if model else ready[name])]
@@ -45,17 +51,41 @@ class Search:
         self.layer = stored[-1] if layer is None else layer
         layer_position(stored, self.layer)
 
-    def nearest(self, query: np.ndarray, but: Use | None = None) -> list[Row]:
-        """`query` is one row. `but` is the use that it came from, if that is in the index."""
+    def _use_index(self, dataset: str) -> UseIndex | None:
+        model = self._snapshot.manifest.models[self.model]
+        name = model.datasets[dataset].use_index
+        return (
+            UseIndex(self._snapshot.contents.layout.use_index(model, name))
+            if name and self.layer == model.layers[-1]
+            else None
+        )
+
+    def start(self, dataset: str, row: int) -> tuple[np.ndarray, tuple[str, Span]]:
+        """A stored use's vector, and its text and span."""
+        if index := self._use_index(dataset):
+            vector, use = index.vector(row), _published_uses(self._snapshot, dataset, [row])[row]
+        else:
+            vectors = self._snapshot.contents.vectors(dataset, self.model)
+            vector, use = vectors.uses(self.layer, np.array([row])), vectors.dataset.uses[row]
+        return vector, (use.text, use.span)
+
+    def _search(self, dataset: str, query: np.ndarray) -> Iterator[Found]:
+        if not self._glosses and (index := self._use_index(dataset)):
+            return _indexed_uses(self._snapshot, dataset, index, query, self._lemma, self._top + 1)
+        vectors = self._snapshot.contents.vectors(dataset, self.model)
+        if self._glosses:
+            return _glosses(vectors, self.layer, query, self._lemma, self._top + 1)
+        return _uses(dataset, vectors, self.layer, query, self._lemma, self._top + 1)
+
+    def nearest(self, query: np.ndarray, but: tuple[str, Span] | None = None) -> list[Row]:
+        """`query` is one row. `but` is the text and span that it came from, if that is in the index."""
         found: dict[object, Row] = {}
         for name in self.datasets:
-            vectors = self._contents.vectors(name, self.model)
-            search = _glosses if self._glosses else partial(_uses, name)
-            for key, neighbour in search(vectors, self.layer, query, self._lemma, self._top + 1):
+            for key, neighbour in self._search(name, query):
                 found.setdefault(key, neighbour)
         if self._lemma and not found:
             raise InputError(f"Nothing that was searched has the lemma '{self._lemma}'. See the view `uses`.")
-        found.pop(but and (but.text, but.span), None)
+        found.pop(but, None)
         return sorted(found.values(), key=lambda neighbour: -neighbour["similarity"])[: self._top]
 
 
@@ -74,16 +104,15 @@ def neighbours(
     row = _use_at(contents, manifest.dataset(dataset), *place)
     model = manifest.model_or_first(model, dataset)
     search = Search(snapshot, list(manifest.datasets), model, layer, glosses, lemma, top)
-    query = contents.vectors(dataset, model).uses(search.layer, np.array([row]))
-    return search.nearest(query, but=contents.dataset(dataset).uses[row])
+    return search.nearest(*search.start(dataset, row))
 
 
 def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) -> int:
     """In a data set of single uses, `number` is the use's own."""
-    dataset = contents.dataset(name)
-    if not dataset.items:
-        if not 1 <= number <= len(dataset.uses) or (slot, word) != (1, 1):
-            raise InputError(f"{name} holds single uses. Give a use_id from 1 to {len(dataset.uses)}, and no more.")
+    entry = contents.manifest.datasets[name]
+    if not entry.items:
+        if not 1 <= number <= (entry.uses or 0) or (slot, word) != (1, 1):
+            raise InputError(f"{name} holds single uses. Give a use_id from 1 to {entry.uses}, and no more.")
         return number - 1
     slots = item_at(contents, name, number).slots
     if not 1 <= slot <= len(slots) or word not in (1, 2):
@@ -113,8 +142,29 @@ def _uses(
         rows = distinct[start : start + ROWS_PER_READ]
         for position, similarity in SenseIndex.of(vectors.uses(layer, rows)).nearest(query, top):
             row = int(rows[position])
-            use, place = dataset.uses[row], {"dataset": name} | _place_of(dataset, sides, row)
-            yield (use.text, use.span), {"similarity": similarity, **place, "form": use.form, "context": marked(use)}
+            yield _found(dataset.uses[row], similarity, {"dataset": name} | _place_of(dataset, sides, row))
+
+
+def _found(use: Use, similarity: float, place: Row) -> Found:
+    return (use.text, use.span), {"similarity": similarity, **place, "form": use.form, "context": marked(use)}
+
+
+def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[int, Use]:
+    stored = snapshot.connection.execute(USES, [dataset, [row + 1 for row in rows]]).fetchall()
+    return {use_id - 1: Use(text, start, end, Word("")) for use_id, text, start, end in stored}
+
+
+def _indexed_uses(
+    snapshot: Snapshot, name: str, index: UseIndex, query: np.ndarray, lemma: str | None, top: int
+) -> Iterator[Found]:
+    among = snapshot.connection.execute(USES_OF_LEMMA, [name, lemma]).fetchnumpy()["row"] if lemma else None
+    wanted = top
+    while True:  # A corpus can have one sentence many times.
+        nearest = index.nearest(query, wanted, among)
+        uses = _published_uses(snapshot, name, [row for row, _ in nearest])
+        if len(nearest) < wanted or len(set(uses.values())) >= top:
+            return (_found(uses[row], cosine, {"dataset": name, "use_id": row + 1}) for row, cosine in nearest)
+        wanted *= 8
 
 
 def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Found]:

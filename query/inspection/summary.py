@@ -2,6 +2,7 @@
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.store.manifest import Coverage, Manifest, ModelEntry
+from ctxsim.query.store.origins import USUAL_MAX_USES
 
 
 def layer_ranges(layers: list[int]) -> str:
@@ -19,6 +20,12 @@ def summary(manifest: Manifest) -> list[Row]:
     for name, entry in manifest.datasets.items():
         about = {"dataset": name, "lang": entry.lang, "items": entry.items, "slots": entry.slots, "rated": entry.rated}
         about |= {} if entry.items else {"uses": entry.uses}
+        if search := entry.reading.search:
+            about |= {
+                "words": len(search.words),
+                "max_uses": search.max_uses or USUAL_MAX_USES,
+                "seed": search.seed or 0,
+            }
         models = {model: found for model, found in manifest.models.items() if name in found.datasets}
         for model, found in models.items():
             state = "ready" if model in manifest.ready_models(name) else "unfinished"

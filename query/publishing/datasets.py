@@ -14,7 +14,7 @@ Rows = dict[str, Iterable[Sequence[Any]]]
 
 DATASET_TABLES = (
     *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_rows", "ctxsim_slot_sides", "ctxsim_item_extras"),
-    *("ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales"),
+    *("ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales", "ctxsim_word_counts"),
 )
 INVENTORY_TABLES = ("ctxsim_inventory_senses", "ctxsim_inventory_relations")
 
@@ -64,6 +64,7 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
         "ctxsim_glossaries": [(entry.inventory, entry.k)] if entry.inventory else [],
         "ctxsim_change_rows": dataset.changes,
         "ctxsim_gold_scales": [(dataset.is_ordinal,)],
+        "ctxsim_word_counts": dataset.found.items(),
         **_use_rows(contents, name),
         **_item_rows(dataset),
     }

@@ -11,7 +11,7 @@ import vl_convert
 
 from ctxsim.query import formatting
 from ctxsim.query.errors import unknown
-from ctxsim.query.report import analyses, groups, items
+from ctxsim.query.report import analyses, groups, items, words
 from ctxsim.query.report.parts import Figure, Section
 from ctxsim.query.store.files import write_output
 from ctxsim.query.store.reading import Snapshot
@@ -22,16 +22,18 @@ PNG_SCALE = 2
 
 
 def write_report(
-    snapshot: Snapshot, out: Path, assets: Path | None, figures: str, tables: str, by: list[str]
+    snapshot: Snapshot, out: Path, assets: Path | None, figures: str, tables: str, pages: words.WordPages
 ) -> list[Path]:
     if figures not in FIGURE_FORMATS:
         raise unknown("figure format", figures, FIGURE_FORMATS)
     if tables not in TABLE_FORMATS:
         raise unknown("table format", tables, TABLE_FORMATS)
+    groups.check_columns(snapshot, pages.columns)
     sections = [
+        *words.sections(snapshot, pages),
         analyses.systems(snapshot),
         analyses.senses(snapshot),
-        groups.by_columns(snapshot, by),
+        groups.by_columns(snapshot, pages.columns),
         analyses.layers(snapshot),
         analyses.sweeps(snapshot),
         items.predictions(snapshot),

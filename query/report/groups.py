@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ctxsim.query.errors import unknown
+from ctxsim.query.inspection.changes import clustered_datasets, headers_of
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
 from ctxsim.query.store.database import fetch_rows
@@ -20,6 +21,14 @@ COLUMNS = """
     )
     GROUP BY dataset, header ORDER BY dataset, min(place)
 """
+
+
+def check_columns(snapshot: Snapshot, asked: Sequence[str]) -> None:
+    if asked:
+        headers = {row["header"] for row in fetch_rows(snapshot.connection, COLUMNS)}
+        headers.update(*(headers_of(snapshot, dataset) for dataset in clustered_datasets(snapshot)))
+        if strays := [header for header in asked if header not in headers]:
+            raise unknown("column", strays[0], headers)
 
 
 def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
@@ -50,9 +59,6 @@ def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
 def _columns(snapshot: Snapshot, asked: Sequence[str]) -> list[tuple[str, str]]:
     """Each data set's columns among those asked for. Unasked, the first few that look like conditions."""
     columns = fetch_rows(snapshot.connection, COLUMNS)
-    headers = {row["header"] for row in columns}
-    if strays := [header for header in asked if header not in headers]:
-        raise unknown("column", strays[0], headers)
     if asked:
         return [(row["dataset"], row["header"]) for row in columns if row["header"] in asked]
     chosen: dict[str, list[str]] = {}

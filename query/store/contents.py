@@ -144,6 +144,8 @@ class Contents:
         for model in self.manifest.models.values():
             names = filter(None, (coverage.sense_index for coverage in model.datasets.values()))
             folders.update(self.layout.sense_index(model, name) for name in names)
+            names = filter(None, (coverage.use_index for coverage in model.datasets.values()))
+            folders.update(self.layout.use_index(model, name) for name in names)
             spaces = {model.space, *(coverage.space for coverage in model.datasets.values())}
             folders.update(self.layout.spaces / name for name in spaces if name)
         return folders

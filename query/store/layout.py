@@ -54,6 +54,9 @@ class Layout:
     def sense_index(self, model: ModelEntry, name: str) -> Path:
         return self.model(model.id) / "senses" / name
 
+    def use_index(self, model: ModelEntry, name: str) -> Path:
+        return self.model(model.id) / "uses" / name
+
     def statistics(self, model: ModelEntry, name: str) -> Path:
         return self.model(model.id) / "statistics" / name
 
@@ -66,7 +69,8 @@ class Layout:
 
     def derived_folders(self) -> list[Path]:
         """Those that are made again without a model, and are deleted once nothing refers to them."""
-        parents = [self.datasets, self.inventories, self.spaces, *self.root.glob("models/[!.]*/senses")]
+        indexes = (folder for kind in ("senses", "uses") for folder in self.root.glob(f"models/[!.]*/{kind}"))
+        parents = [self.datasets, self.inventories, self.spaces, *indexes]
         return [folder for parent in parents for folder in sealed_children(parent)]
 
     def removable_folders(self) -> list[Path]:

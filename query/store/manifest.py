@@ -42,6 +42,7 @@ class Coverage(Struct, frozen=True):
 
     `space` is the sense space that it has: None where it `wants_space`, but the model lacks one or its layers.
     `has_candidates` says that the gloss contexts of all its words' senses are encoded, so that it can be tagged.
+    `use_index` names the FAISS index of its last layer, which many single uses get.
     """
 
     dataset_id: str | None = None
@@ -53,6 +54,7 @@ class Coverage(Struct, frozen=True):
     wants_space: bool = False
     space: str | None = None
     has_candidates: bool = False
+    use_index: str | None = None
 
 
 class ModelEntry(Struct, frozen=True):

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from ctxsim.query.store.files import checksum
 
+USUAL_MAX_USES = 1000
+
 
 class FileStamp(Struct, frozen=True):
     """A file as it was when it was read. `path` is absolute."""
@@ -19,6 +21,11 @@ class FileStamp(Struct, frozen=True):
     @classmethod
     def of(cls, path: Path, content: bytes) -> "FileStamp":
         return cls(str(path.absolute()), hashlib.sha256(content).hexdigest(), len(content), path.stat().st_mtime_ns)
+
+    @classmethod
+    def at(cls, path: Path) -> "FileStamp":
+        status = path.stat()
+        return cls(str(path.absolute()), checksum(path), status.st_size, status.st_mtime_ns)
 
     def is_current(self) -> bool:
         """Whether the file is there, with that content."""
@@ -43,6 +50,21 @@ def is_there(path: str) -> bool:
         return False
 
 
+class WordSearch(Struct, frozen=True):
+    """What to take from a corpus. None is the usual value."""
+
+    words: list[str]
+    max_uses: int | None = None
+    seed: int | None = None
+
+    def after(self, earlier: "WordSearch") -> "WordSearch":
+        """The words add up, and an option holds until it is given again."""
+        words = {word.casefold(): word for word in earlier.words}
+        words |= {word.casefold(): word for word in self.words}
+        seed = earlier.seed if self.seed is None else self.seed
+        return WordSearch(list(words.values()), self.max_uses or earlier.max_uses, seed)
+
+
 class Reading(Struct, frozen=True):
     """How a data set was read. All but `files` are the user's options, and are empty where none was given.
 
@@ -55,3 +77,4 @@ class Reading(Struct, frozen=True):
     encoding: str | None = None
     columns: dict[str, list[str]] = {}
     files: list[FileStamp] = []
+    search: WordSearch | None = None

@@ -41,6 +41,7 @@ def encode_dataset(dataset: Dataset) -> bytes:
         "table": dataset.table,
         "is_ordinal": dataset.is_ordinal,
         "changes": list(map(_by_name, dataset.changes)),
+        "found": dataset.found,
     }
     return msgspec.json.encode(content | {name: value for name, value in optional.items() if value})
 
@@ -51,7 +52,8 @@ def decode_dataset(content: bytes) -> Dataset:
     uses = [Use(text=texts[use.pop("text")], word=words[use.pop("word")], **use) for use in stored.pop("uses")]
     items = [Item(tuple(Slot(**slot) for slot in item.pop("slots")), **item) for item in stored.pop("items")]
     changes = [GoldChange(**change) for change in stored.get("changes", ())]
-    return Dataset(stored["lang"], uses, items, stored.get("table"), stored.get("is_ordinal", False), changes)
+    optional = {name: stored[name] for name in ("table", "is_ordinal", "found") if name in stored}
+    return Dataset(stored["lang"], uses, items, changes=changes, **optional)
 
 
 def encode_inventory(inventory: Inventory) -> bytes:

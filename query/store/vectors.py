@@ -1,6 +1,6 @@
 """One data set's vectors under one model, and the artefacts that are fitted to a model's vectors."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Coverage, ModelEntry
 from ctxsim.query.store.shards import ShardSet, load_array
+from ctxsim.query.store.use_index import write_use_index
 
 ROWS_PER_READ = 8192
 SPACE_FILE = "space.npz"
@@ -63,6 +64,7 @@ class StoredVectors:
         self.glossary, self.candidates = glossary, candidates
         self.layers = model.layers
         self._sense_index, self._space = coverage.sense_index, coverage.space
+        self._use_index = layout.use_index(model, coverage.use_index) if coverage.use_index else None
 
     @cached_property
     def space(self) -> SenseSpace | None:
@@ -146,6 +148,10 @@ class StoredVectors:
                 # Through Python, so that a full disk raises an OSError.
                 (scratch / f"layer-{layer}.faiss").write_bytes(faiss.serialize_index(index).data)
 
+    def ensure_use_index(self) -> None:
+        if self._use_index and not self._use_index.exists():
+            write_use_index(self._use_index, len(self.dataset.uses), partial(self.uses, self.layers[-1]))
+
     def use_flags(self) -> np.ndarray:
         """For each use, whether its text was `cut` and whether its tokens are all `unknown`."""
         shards, positions = self._uses
@@ -158,6 +164,8 @@ class StoredVectors:
         if self.glossary:
             self.glosses(self.layers[0], slice(0))
             require_intact(self._sense_folder, thorough=False)
+        if self._use_index:
+            require_intact(self._use_index, thorough=False)
         if self._space:
             require_intact(self.layout.spaces / self._space, thorough=False)
         if self.candidates:

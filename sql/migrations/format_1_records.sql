@@ -43,3 +43,16 @@ CREATE OR REPLACE VIEW ctxsim_use_senses AS
     SELECT dataset, 0 AS use_id, '' AS model, '' AS synset, '' AS sense_key, '' AS definition, 0::DOUBLE AS probability,
         0 AS rank, '' AS lemma, '' AS pos, 0 AS frequency, 0 AS frequency_rank, 0::FLOAT AS similarity
     FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_use_columns AS SELECT dataset, use_id, lemma, use_id AS text_id, extra FROM ctxsim_uses;
+
+CREATE OR REPLACE VIEW ctxsim_corpus_words AS
+    SELECT dataset, '' AS lemma, 0::BIGINT AS found, 0::BIGINT AS kept FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, '' AS model, '' AS method FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_use_clusters AS
+    SELECT dataset, 0 AS use_id, 0 AS cluster, '' AS lemma, 0::FLOAT AS typicality FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_use_places AS
+    SELECT dataset, 0 AS use_id, '' AS lemma, 0 AS cluster, []::FLOAT[] AS place FROM datasets WHERE false;

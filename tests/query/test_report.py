@@ -7,7 +7,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from ctxsim.indexer import build
-from tests.support import ONE_SLOT, write_table
+from tests.support import ONE_SLOT, write_speeches, write_table
 
 MARKUP = "<script>document.title='run'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
 FLAGS = """
@@ -78,3 +78,20 @@ def test_figures_and_tables_save_for_a_paper(index):
     index.report("report.html", assets="paper", figures="png", tables="latex")
     assert Path("paper/layers-pairs.png").read_bytes().startswith(b"\x89PNG")
     assert Path("paper/best-layers.tex").read_text().startswith(r"\begin{tabular}")
+
+
+def test_each_word_of_a_corpus_has_a_page(runner, models, browser):
+    folder = write_speeches("speeches")
+    (folder / "1990 <i>.txt").write_text(f"Zero bank {MARKUP}")
+    index = build(folder, words=["bank", "star"], models=models["bert"], senses=0)
+    index.report("report.html", splits=1900, assets="assets")
+    text = opened(browser, "report.html")
+    assert [link.text for link in browser.find_elements(By.TAG_NAME, "a")][:3] == [
+        "Change in speeches, by year",
+        "bank",
+        "star",
+    ]
+    gained, lost = text.split("Gained in 1900-1990")[1].split("Clusters")[0].split("Lost since 1800-1899")
+    assert ("lent" in gained, "river" in gained, "river" in lost, "lent" in lost) == (True, False, True, False)
+    assert f"Zero bank {MARKUP} [1990 <i>.txt]" in text
+    assert "1800-1899 (n = 10)" in Path("assets/map-speeches-bank.svg").read_text()

@@ -1,0 +1,58 @@
+"""One layer of a large data set's uses in FAISS, so that a search opens neither its records nor its shards."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.store.files import require_intact, sealed_folder
+
+# Fewer are read from their shards within a second.
+LEAST_USES = 20_000
+USES_PER_PART = 32_768
+
+
+def write_use_index(folder: Path, count: int, read: Callable[[slice], np.ndarray]) -> None:
+    """Unit vectors in float16. Every one is compared in a search, so none is missed."""
+    import faiss
+
+    with sealed_folder(folder) as scratch:
+        for first in range(0, count, USES_PER_PART):
+            vectors = unit(read(slice(first, first + USES_PER_PART)))
+            index = faiss.IndexScalarQuantizer(
+                vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+            )
+            index.add(vectors)
+            (scratch / f"from-{first}.faiss").write_bytes(faiss.serialize_index(index).data)
+
+
+class UseIndex:
+    """Rows are places among the data set's uses."""
+
+    def __init__(self, folder: Path) -> None:
+        import faiss
+
+        require_intact(folder)
+        firsts = sorted(int(path.stem.removeprefix("from-")) for path in folder.glob("from-*.faiss"))
+        self._parts: dict[int, Any] = {
+            first: faiss.read_index(str(folder / f"from-{first}.faiss"), faiss.IO_FLAG_MMAP_IFC) for first in firsts
+        }
+
+    def vector(self, row: int) -> np.ndarray:
+        first = max(first for first in self._parts if first <= row)
+        return self._parts[first].reconstruct(row - first)[None]
+
+    def nearest(self, query: np.ndarray, top: int, among: np.ndarray | None) -> list[tuple[int, float]]:
+        """Rows with their cosines, the highest first."""
+        import faiss
+
+        found = []
+        for first, part in self._parts.items():
+            within = None if among is None else faiss.SearchParameters(sel=faiss.IDSelectorBatch(among - first))
+            cosines, rows = part.search(unit(query), min(top, part.ntotal), params=within)
+            found += [
+                (first + row, cosine) for row, cosine in zip(*rows.tolist(), *cosines.tolist(), strict=True) if row >= 0
+            ]
+        return sorted(found, key=lambda one: (-one[1], one[0]))[:top]

@@ -1,0 +1,185 @@
+"""The macros on change and clusters, over made-up vectors, against numpy, scipy and scikit-learn."""
+
+from itertools import combinations
+
+import duckdb
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial import distance
+from sklearn.metrics import adjusted_rand_score
+
+from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.store.database import fetch_rows, insert_rows
+
+TABLES = ("datasets", "ctxsim_use_rows", "ctxsim_place_rows", "ctxsim_tag_rows", "ctxsim_candidate_rows")
+WIDTH = 8
+
+
+@pytest.fixture
+def store(database):
+    """Stores uses, each a dict with `lemma` and perhaps `place`, `cluster`, `gold`, `senses` and columns."""
+
+    def fill(uses):
+        insert_rows(database, "datasets", [("d", "en", 0, 0, False, "", "", "")])
+        insert_rows(database, "ctxsim_taggers", [("d", "m", "", "", "")])
+        insert_rows(database, "ctxsim_candidate_rows", [("d", n, "", "", f"s{n}", None, "", 0, 0) for n in range(3)])
+        rows = {table: [] for table in TABLES[1:4]}
+        for number, use in enumerate(map(dict, uses), 1):
+            lemma, place = use.pop("lemma", "w"), np.array(use.pop("place", [1.0])).tolist()
+            rows["ctxsim_place_rows"].append(("d", lemma, number, int(use.pop("cluster", 1)), 1, place))
+            rows["ctxsim_tag_rows"] += [("d", number, n, 0, p, 1) for n, p in enumerate(use.pop("senses", ()))]
+            gold, columns = use.pop("gold", None), {key: str(value) for key, value in use.items()}
+            rows["ctxsim_use_rows"].append(("d", number, None, 0, number, 0, 1, "", lemma, "", "", columns, None, gold))
+        for table, own in rows.items():
+            insert_rows(database, table, own)
+
+    yield fill
+    for table in (*TABLES, "ctxsim_taggers", "ctxsim_change_rows"):
+        database.execute(f"DELETE FROM {table}")
+
+
+def headline(one, other, documents1, documents2):
+    def within(places, documents):
+        return (places @ places.T)[documents[:, None] != documents].mean()
+
+    across = (one @ other.T).mean()
+    squared = within(one, documents1) + within(other, documents2) - 2 * across
+    return np.sqrt((1 - across) * np.sqrt(max(squared, 0)))
+
+
+def test_every_measure_and_the_p_value_match_a_plain_loop(database, store):
+    random = np.random.default_rng(0)
+    documents = random.permutation(np.r_[np.arange(9), random.integers(9, size=31)])
+    is_late = documents >= 4
+    places = unit(random.normal(size=(40, WIDTH)) + 1 + 1.5 * is_late[:, None] * np.eye(WIDTH)[0])
+    clusters, senses = random.integers(1, 4, 40), random.dirichlet([1, 1, 1], 40)
+    store(
+        {"place": p, "cluster": c, "senses": s.tolist(), "file": d, "era": "late" if late else "early"}
+        for p, c, s, d, late in zip(places, clusters, senses, documents, is_late, strict=True)
+    )
+
+    def measures(late):
+        one, other = places[~late], places[late]
+        return {
+            "change": headline(one, other, documents[~late], documents[late]),
+            "pairwise": distance.cdist(one, other, "cosine").mean(),
+            "means": distance.cosine(one.mean(axis=0), other.mean(axis=0)),
+            "senses": distance.jensenshannon(senses[~late].sum(axis=0), senses[late].sum(axis=0), base=2),
+            "clusters": distance.jensenshannon(
+                *(np.bincount(clusters[side], minlength=4) for side in (~late, late)), 2
+            ),
+        }
+
+    [row] = fetch_rows(database, "FROM word_changes('d', 'era', permutations := 9999)")
+    every_deal = [measures(np.isin(documents, late)) for late in combinations(range(9), 5)]
+    assert row["change"] > 0
+    assert [row[key] for key in ("group1", "n1", "documents1", "documents2")] == ["early", (~is_late).sum(), 4, 5]
+    for name, value in measures(is_late).items():
+        assert row[name] == pytest.approx(value, abs=1e-5)
+        exact = np.mean([deal[name] >= value - 1e-9 for deal in every_deal])
+        assert row["p" if name == "change" else f"{name}_p"] == pytest.approx(exact, abs=0.015)
+
+
+def test_documents_that_differ_are_not_taken_for_change(database, store):
+    random = np.random.default_rng(1)
+    store(
+        {"lemma": f"w{word}", "file": file, "era": file % 2, "place": unit(topic + random.normal(size=WIDTH))}
+        for word in range(100)
+        for file, topic in enumerate(random.normal(size=(12, WIDTH)))
+        for _ in range(5)
+    )
+    rows = fetch_rows(database, "FROM word_changes('d', 'era', permutations := 199)")
+    by_use = fetch_rows(database, "FROM word_changes('d', 'era', permutations := 199, documents := 'text')")
+    assert 1 <= sum(row["p"] < 0.05 for row in rows) <= 10 < 50 < sum(row["p"] < 0.05 for row in by_use)
+    for name in ("p", "means_p"):
+        expected = stats.false_discovery_control([row[name] for row in by_use])
+        assert [row[f"{name}_adjusted"] for row in by_use] == pytest.approx(expected)
+
+
+def test_many_senses_alone_are_no_change_and_small_groups_get_a_reason(database, store):
+    senses = np.eye(WIDTH)
+    uses = [{"lemma": "many", "era": era, "place": place} for era in "ab" for place in [*senses] * 5]
+    uses += [
+        {"lemma": "gains", "era": era, "place": senses[int(era == "b" and n < 8)]} for era in "ab" for n in range(20)
+    ]
+    uses += [{"lemma": "rare", "era": era, "place": senses[0]} for era in "aaaaabb"]
+    uses += [{"lemma": "books", "era": era, "file": era, "place": senses[n % 2]} for era in "ab" for n in range(6)]
+    store([*uses, {"lemma": "once", "era": "b", "place": senses[0]}])
+    rows = {row["lemma"]: row for row in fetch_rows(database, "FROM word_changes('d', 'era')")}
+    assert list(rows)[0] == "gains"
+    assert rows["many"]["pairwise"] > rows["gains"]["pairwise"]
+    assert (rows["many"]["change"], rows["many"]["p"], rows["many"]["senses"]) == (0, 1, None)
+    shown = {lemma: [rows[lemma][key] for key in ("change", "p", "p_adjusted", "n1", "n2", "reason")] for lemma in rows}
+    assert shown["rare"] == [None, None, None, 5, 2, "fewer than 5 uses in b"]
+    assert shown["once"] == [None, None, None, 0, 1, "fewer than 5 uses in both groups"]
+    assert shown["books"] == [0, None, None, 6, 6, "too few documents for a p-value"]
+
+
+YEARS = [1789, 1801, 1850, 1899, 1900, 1955, 2021]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "pairs"),
+    [
+        (
+            YEARS,
+            "",
+            "1789-1799 1800-1849, 1800-1849 1850-1899, 1850-1899 1900-1949, 1900-1949 1950-1999, 1950-1999 2000-2021",
+        ),
+        (YEARS, ", splits := [1900]", "1789-1899 1900-2021"),
+        (YEARS, ", period := 200", "1789-1799 1800-1999, 1800-1999 2000-2021"),
+        (YEARS, ", of_groups := ['2000-2021', '1789-1799']", "1789-1799 2000-2021"),
+        (["1999-12-31", "2000-01-01 10:00", "3.1.2001", "1999.0", "", "NA"], ", splits := [2000]", "1999 2000-2001"),
+        ([10, 9, 100], "", "9 10, 10 100"),
+        (["news", " fiction", "it's"], "", "fiction it's, fiction news, it's news"),
+    ],
+)
+def test_groups_and_their_pairs(database, store, cells, options, pairs):
+    store({"x": cell} for cell in cells)
+    rows = database.sql(f"SELECT group1, group2 FROM word_changes('d', 'x'{options})").fetchall()
+    assert ", ".join(map(" ".join, rows)) == pairs
+
+
+@pytest.mark.parametrize(
+    ("cells", "arguments", "cause"),
+    [
+        (YEARS, "'y'", "No use has a column 'y'"),
+        (YEARS, "'x', of_groups := ['1900', '1789-1799']", "No group named '1900'. Available: 1789-1799, 1800"),
+        (YEARS, "'x', splits := [1500]", "two groups or more"),
+        (YEARS, "'x', splits := [1900], period := 5", "either a period"),
+        ([*YEARS, "c. 1900"], "'x'", "'x' has 'c. 1900'"),
+        ([f"file {n}" for n in range(21)], "'x'", "21 groups make too many pairs"),
+    ],
+)
+def test_groups_that_cannot_be_made(database, store, cells, arguments, cause):
+    store({"x": cell} for cell in cells)
+    with pytest.raises(duckdb.InvalidInputException, match=cause):
+        database.sql(f"FROM word_changes('d', {arguments})").fetchall()
+
+
+def test_scores_against_people(database, store):
+    random = np.random.default_rng(2)
+    words = [f"w{n:02}" for n in range(12)]
+    own, gold = random.integers(1, 4, (2, len(words), 30))
+    own[0], gold[0], gold[1] = 1, 1, 1
+    store(
+        {"lemma": word, "grouping": 1 + n % 2, "cluster": own[w, n], "gold": int(gold[w, n]) if n else None}
+        | {"place": unit(random.normal(size=WIDTH) + n % 2 * w / 4)}
+        for w, word in enumerate(words)
+        for n in range(30)
+    )
+    graded = dict(zip(words, random.random(len(words)) + np.arange(len(words)) / 8, strict=True))
+    insert_rows(database, "ctxsim_change_rows", [("d", word, "", "1", "2", graded[word], None) for word in words])
+    indexes = [adjusted_rand_score(one[1:], other[1:]) for one, other in zip(own, gold, strict=True)]
+    assert [row["rand_index"] for row in fetch_rows(database, "FROM cluster_agreement('d')")] == pytest.approx(indexes)
+
+    scores = {(row["measure"], row["metric"]): row for row in fetch_rows(database, "FROM change_scores('d')")}
+    changes = fetch_rows(database, "FROM word_changes('d', 'grouping', permutations := 0)")
+    for name in ("change", "pairwise", "means", "clusters"):
+        rho = stats.spearmanr([row[name] for row in changes], [graded[row["lemma"]] for row in changes])[0]
+        assert scores[name, "spearman"]["value"] == pytest.approx(rho)
+    mean, interval = scores["clusters", "rand_index"], stats.bootstrap([indexes], np.mean, method="percentile", rng=0)
+    assert (mean["value"], mean["n"]) == (pytest.approx(np.mean(indexes)), 12)
+    assert (mean["ci_low"], mean["ci_high"]) == pytest.approx(interval.confidence_interval, abs=0.03)
+    assert fetch_rows(database, "FROM change_scores('d', of_words := ?)", [words[::2]])[0]["n"] == 6
