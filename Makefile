@@ -26,11 +26,13 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.queries
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.corpus_scale
 	$(BIN)/python -m benchmarks.serving
 
 results: .venv/.core
 	$(BIN)/ctxsim data fetch omw
 	$(BIN)/python -m benchmarks.best
+	$(BIN)/python -m benchmarks.change
 	$(BIN)/python -m benchmarks.results
 
 $(BIN)/pip:

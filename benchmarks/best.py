@@ -60,7 +60,7 @@ def main() -> None:
         write_tables({name: rows(index) for name, rows in tables.items()})
     if "senses" in parts and (index := senses.build_senses(folder)):
         write_tables({"senses": senses.accuracy(index), "calibration": senses.calibration(index)})
-    if "dwug" in parts and (built := {lang: one for lang in dwug.BUILDS if (one := dwug.build_held_out(folder, lang))}):
+    if "dwug" in parts and (built := dwug.build_all(folder)):
         write_tables({"dwug": [dwug.held_out_row(index, lang) for lang, index in built.items()]})
     if "costs" in parts:
         write_tables({"costs": costs()})

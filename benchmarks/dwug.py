@@ -1,6 +1,5 @@
 """`best` on one word in two texts, for the DWUG words that played no part in choosing it."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -18,26 +17,32 @@ BUILDS = {
 }
 RESAMPLES = 1000
 PAIRS = """
-    SELECT sim, gold, extra['lemma'] AS word FROM system_of(?, 'best') JOIN item_columns USING (item)
-    WHERE gold IS NOT NULL
+    SELECT sim, scored.gold, lemma AS word
+    FROM system_of($dataset, 'best') AS scored JOIN slot_uses USING (item, slot)
+    JOIN uses ON (uses.dataset, use_id) = (slot_uses.dataset, left_use)
+    WHERE uses.dataset = $dataset AND scored.gold IS NOT NULL AND list_contains($words, lemma)
 """
 
 
-def build_held_out(folder: Path, lang: str) -> Index | None:
-    """The words at even places in alphabetical order, whatever their case."""
-    if not (whole := data_file(f"dwug_{lang}")):
-        return None
-    part = folder / f"held_out_{lang}"
-    for word in sorted((whole / "data").iterdir(), key=lambda path: path.name.casefold())[1::2]:
-        shutil.copytree(word, part / "data" / word.name, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    index = build(part, index=folder / f"dwug_{lang}", **BUILDS[lang])
-    index.score(systems="best", allow_missing=True)
-    return index
+def build_all(folder: Path) -> dict[str, Index]:
+    """By language, those that are in $CTXSIM_DATA."""
+    built = {}
+    for lang, options in BUILDS.items():
+        if data := data_file(f"dwug_{lang}"):
+            built[lang] = build(data, index=folder / f"dwug_{lang}", **options)
+            built[lang].score(systems="best", allow_missing=True)
+    return built
+
+
+def held_out_words(index: Index, lang: str) -> list[str]:
+    """Those at even places in alphabetical order, whatever their case."""
+    lemmas = index.sql("SELECT DISTINCT lemma FROM uses WHERE dataset = ?", [f"dwug_{lang}"]).fetchall()
+    return sorted((lemma for (lemma,) in lemmas), key=str.casefold)[1::2]
 
 
 def held_out_row(index: Index, lang: str) -> Row:
     """Pairs share their uses, so the interval resamples whole words."""
-    pairs = index.sql(PAIRS, [f"held_out_{lang}"]).fetchnumpy()
+    pairs = index.sql(PAIRS, {"dataset": f"dwug_{lang}", "words": held_out_words(index, lang)}).fetchnumpy()
     sims, gold = pairs["sim"], pairs["gold"]
     of_word = [np.flatnonzero(pairs["word"] == word) for word in np.unique(pairs["word"])]
     draws = np.random.default_rng(0).integers(len(of_word), size=(RESAMPLES, len(of_word)))

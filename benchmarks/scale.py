@@ -1,12 +1,13 @@
-"""Time, peak memory and disk as the data grows, and as the vectors widen. Linux only."""
+"""Time, peak memory and disk as the data grows, and as the vectors widen."""
 
 import os
-import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import psutil
 import transformers
 
 from benchmarks.common import BERT, CTXSIM, cosimlex, machine, table
@@ -16,16 +17,24 @@ from ctxsim.query import Index
 SMALL_REAL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def run(*arguments: object) -> tuple[str, str]:
-    """Seconds, and the peak megabytes of the command's own process, which leaves out the model's."""
-    start, peak = time.perf_counter(), 0
-    with subprocess.Popen([CTXSIM, *map(str, arguments)]) as process:
+class Usage(NamedTuple):
+    """Peak megabytes of the command's own process, and of it and the model's together."""
+
+    seconds: float
+    own: float
+    with_children: float
+
+
+def run(*arguments: object) -> Usage:
+    start, own, together = time.perf_counter(), 0.0, 0.0
+    with psutil.Popen([CTXSIM, *map(str, arguments)]) as process:
         while process.poll() is None:
-            lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-            peak = max([peak, *(int(line.split()[1]) for line in lines if line.startswith("VmHWM"))])
+            with suppress(psutil.NoSuchProcess):
+                sizes = [one.memory_info().rss / 2**20 for one in (process, *process.children())]
+                own, together = max(own, sizes[0]), max(together, sum(sizes))
             time.sleep(0.05)
     assert process.returncode == os.EX_OK
-    return f"{time.perf_counter() - start:.1f}", f"{peak / 1024:.0f}"
+    return Usage(time.perf_counter() - start, own, together)
 
 
 def measured(label: str, lines: list[str], model: object) -> dict[str, Any]:
@@ -37,10 +46,12 @@ def measured(label: str, lines: list[str], model: object) -> dict[str, Any]:
         array, [info] = index.vectors()[0], index.info()
         stored = sum(file.stat().st_size for file in index.path.glob("models/*/occurrences/*/*"))
         least = array.size * 2 * (int(info["layers"].split("-")[1]) + 1)
-    figures = dict(zip(("build, s", "build, MB", "score, s", "score, MB"), (*building, *scoring), strict=True))
     return {
         "data and model": label,
-        **figures,
+        "build, s": f"{building.seconds:.1f}",
+        "build, MB": f"{building.own:.0f}",
+        "score, s": f"{scoring.seconds:.1f}",
+        "score, MB": f"{scoring.own:.0f}",
         "vectors, MB": f"{stored / 2**20:.0f}",
         "over the least": stored / least,
     }

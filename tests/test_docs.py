@@ -15,7 +15,7 @@ from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.systems.recipes import models_of
 from ctxsim.query.systems.registry import load_system
-from tests.support import EXAMPLE, ROOT, example_rows, write_table
+from tests.support import EXAMPLE, ROOT, example_rows, write_speeches, write_table
 from tests.tiny_models import save_model
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,6 +37,8 @@ def test_the_examples_run(page, cli, twelve_layers):
     for row in (["Sentence A", "Sentence B", "word"], ["We sat on the bank.", "Banks raise their rates.", "bank"]):
         sheet.active.append(row)
     sheet.save("stimuli.xlsx")
+    for speech in write_speeches("speeches").iterdir():
+        speech.write_text(speech.read_text().replace("bank", "power").replace("star", "state"))
     names = {}
     for language, file, code in BLOCK.findall(page.read_text()):
         if file:

@@ -4,6 +4,7 @@ Fields are stored by name, and one that has its default is left out. So a new fi
 """
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -27,6 +28,15 @@ def _by_name(record: NamedTuple, **replaced: Any) -> dict[str, Any]:
     return {name: value for name, value in fields if name not in defaults or value != defaults[name]} | replaced
 
 
+def _array(records: Iterable[dict[str, Any]]) -> msgspec.Raw:
+    """One at a time, since a corpus's uses take several times more memory as dicts than as JSON."""
+    content = bytearray(b"[")
+    for number, record in enumerate(records):
+        content += b"," * bool(number) + msgspec.json.encode(record)
+    content += b"]"
+    return msgspec.Raw(content)
+
+
 def encode_dataset(dataset: Dataset) -> bytes:
     texts = {text: number for number, text in enumerate(dict.fromkeys(use.text for use in dataset.uses))}
     words = {word: number for number, word in enumerate(dict.fromkeys(use.word for use in dataset.uses))}
@@ -34,7 +44,7 @@ def encode_dataset(dataset: Dataset) -> bytes:
         "lang": dataset.lang,
         "texts": list(texts),
         "words": list(map(_by_name, words)),
-        "uses": [_by_name(use, text=texts[use.text], word=words[use.word]) for use in dataset.uses],
+        "uses": _array(_by_name(use, text=texts[use.text], word=words[use.word]) for use in dataset.uses),
         "items": [_by_name(item, slots=list(map(_by_name, item.slots))) for item in dataset.items],
     }
     optional = {
@@ -47,9 +57,11 @@ def encode_dataset(dataset: Dataset) -> bytes:
 
 
 def decode_dataset(content: bytes) -> Dataset:
-    stored = msgspec.json.decode(content)
+    parts = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+    records = map(msgspec.json.decode, msgspec.json.decode(parts.pop("uses"), type=list[msgspec.Raw]))
+    stored = {name: msgspec.json.decode(part) for name, part in parts.items()}
     texts, words = stored["texts"], [Word(**word) for word in stored["words"]]
-    uses = [Use(text=texts[use.pop("text")], word=words[use.pop("word")], **use) for use in stored.pop("uses")]
+    uses = [Use(text=texts[use.pop("text")], word=words[use.pop("word")], **use) for use in records]
     items = [Item(tuple(Slot(**slot) for slot in item.pop("slots")), **item) for item in stored.pop("items")]
     changes = [GoldChange(**change) for change in stored.get("changes", ())]
     optional = {name: stored[name] for name in ("table", "is_ordinal", "found") if name in stored}

@@ -17,7 +17,7 @@ from ctxsim.query import InputError
 from ctxsim.query.records import marked
 
 TEXTS = {
-    "1801-first.txt": 'Dr. Smith’s power grew. "Nothing," he said, "is powerless."\n\nThe Powers that\nbe won\'t win.\n',
+    "1801-first.txt": 'Dr. Smith’s power grew. "None," he said, "is powerless."\n\nThe Powers that\nbe won\'t win.\n',
     "old/speech_19450102.txt": "She won the café’s prize. It powered on.",
 }
 FOUND = [

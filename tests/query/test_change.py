@@ -96,7 +96,10 @@ def test_a_large_data_set_gives_the_same_neighbours_from_its_faiss_index(corpus,
         # Rounding may reorder near ties, so order and content are checked apart.
         assert [row["similarity"] for row in found] == pytest.approx([row["similarity"] for row in expected], abs=1e-3)
         every = {row["use_id"]: row for row in corpus.neighbours("speeches", use_id, **options | {"top": 100})}
-        assert found == [every[row["use_id"]] | {"similarity": pytest.approx(every[row["use_id"]]["similarity"], abs=1e-3)} for row in found]
+        assert found == [
+            every[row["use_id"]] | {"similarity": pytest.approx(every[row["use_id"]]["similarity"], abs=1e-3)}
+            for row in found
+        ]
     (folder / "from-16.faiss").write_bytes(b"")
     assert "from-16.faiss" in indexed.verify()[0]
     build(write_speeches("speeches"), index="copy", words="river", senses=0)

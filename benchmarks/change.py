@@ -1,0 +1,121 @@
+"""Rebuilds the tables on change in docs/results.md. The indexes are kept, and shared with `benchmarks.best`."""
+
+import argparse
+import csv
+import random
+import re
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import dwug
+from benchmarks.common import figure, interval, percent, write_tables
+from ctxsim.indexer import build
+from ctxsim.indexer.public_data import fetch
+from ctxsim.query import Index
+from ctxsim.query.arguments import Row
+from ctxsim.query.store.database import fetch_rows, open_results
+
+MEASURES = ("change", "pairwise", "means", "senses", "clusters")
+# Common nouns of the inaugural addresses.
+WORDS = [
+    *("government", "people", "nation", "country", "state", "power", "world", "citizen", "law", "time", "peace"),
+    *("constitution", "interest", "duty", "union", "war", "freedom", "life", "principle", "year", "spirit", "party"),
+    *("liberty", "justice", "policy", "day", "purpose", "force", "service", "faith"),
+]
+SHUFFLES = 40
+SWAPS = 5
+
+
+def against_people(index: Index, lang: str) -> list[Row]:
+    name, held_out = f"dwug_{lang}", dwug.held_out_words(index, lang)
+    rows = []
+    with open_results(index.path / "results.duckdb")[0] as connection:
+        for label, words in (("held out", held_out), ("all, half in-sample", None)):
+            scores = fetch_rows(connection, "FROM change_scores(?, of_words := ?)", [name, words])
+            spearman = {row["measure"]: row for row in scores if row["metric"] == "spearman"}
+            [rand] = (row for row in scores if row["metric"] == "rand_index")
+            rows.append(
+                {
+                    "": lang.upper(),
+                    "words": f"{spearman['change']['n']}, {label}",
+                    "change": interval(spearman["change"]),
+                }
+                | {measure: figure(spearman.get(measure, {}).get("value")) for measure in MEASURES[1:]}
+                | {"adjusted Rand index": interval(rand)}
+            )
+    return rows
+
+
+def speeches() -> list[str]:
+    """In the order of their years."""
+    return [path.read_text(encoding="utf-8") for path in sorted(fetch("inaugural")[0][0].glob("*.txt"))]
+
+
+def write_corpus(path: Path, columns: dict[str, list]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+    return path
+
+
+def random_half(count: int, seed: int) -> list[int]:
+    return (np.random.default_rng(seed).permutation(count) % 2).tolist()
+
+
+def shuffled(folder: Path) -> list[Row]:
+    texts = speeches()
+    halves = {f"shuffle{seed}": random_half(len(texts), seed) for seed in range(SHUFFLES)}
+    corpus = write_corpus(folder / "shuffled.csv", {"text": texts, **halves})
+    index = build(corpus, words=WORDS, systems="best", index=folder / "inaugural")
+    rows = []
+    for label, documents in (("speeches, as by default", None), ("sentences, with `--documents text`", "text")):
+        tests = [row for half in halves for row in index.change("shuffled", by=half, documents=documents)]
+        shares = {}
+        for measure in MEASURES:
+            values = [p for row in tests if (p := row["p" if measure == "change" else f"{measure}_p"]) is not None]
+            shares[measure] = f"{percent(np.mean(np.array(values) < 0.05))}%"
+        rows.append({"permuting": label, "tests": len(tests)} | shares)
+    return rows
+
+
+def planted(folder: Path) -> list[Row]:
+    """In one half of the speeches, the word that gives its uses is rewritten as the word that takes them."""
+    texts, words = speeches(), random.Random(0).sample(WORDS, 2 * SWAPS)
+    swaps = list(zip(words[::2], words[1::2], strict=True))
+    later = [int(2 * place >= len(texts)) for place in range(len(texts))]
+    halves = {"random": random_half(len(texts), 0), "later": later}
+    corpora = []
+    for giver, taker in swaps:
+        for label, half in halves.items():
+            swapped = [
+                re.sub(rf"(?i)\b{giver}\b", taker, one) if on else one for one, on in zip(texts, half, strict=True)
+            ]
+            corpora.append(write_corpus(folder / f"{taker}_{label}.csv", {"text": swapped, "half": half}))
+    index = build(corpora, words=WORDS, systems="best", index=folder / "inaugural")
+
+    def rank(giver: str, taker: str, label: str) -> str:
+        ranked = [row for row in index.change(f"{taker}_{label}", by="half") if row["lemma"] != giver]
+        [(place, own)] = ((place, row) for place, row in enumerate(ranked, 1) if row["lemma"] == taker)
+        return f"{place} (change {figure(own['change'])}, p = {figure(own['p'])})"
+
+    return [
+        {"swap": f"{giver} → {taker}"} | {f"rank, in the {label} half": rank(giver, taker, label) for label in halves}
+        for giver, taker in swaps
+    ]
+
+
+def main() -> None:
+    checks = {"shuffled": shuffled, "planted": planted}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path("ctxsim-results"))
+    parser.add_argument("--only", choices=["dwug", *checks], action="append", help="Repeatable.")
+    arguments = parser.parse_args()
+    folder, parts = arguments.folder, arguments.only or ["dwug", *checks]
+    folder.mkdir(exist_ok=True)
+    if "dwug" in parts and (built := dwug.build_all(folder)):
+        write_tables({"change": [row for lang, index in built.items() for row in against_people(index, lang)]})
+    write_tables({name: check(folder) for name, check in checks.items() if name in parts})
+
+
+if __name__ == "__main__":
+    main()
