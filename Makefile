@@ -34,6 +34,7 @@ results: .venv/.core
 	$(BIN)/python -m benchmarks.best
 	$(BIN)/python -m benchmarks.change
 	$(BIN)/python -m benchmarks.results
+	$(BIN)/python -m benchmarks.hitachi
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

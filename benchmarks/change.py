@@ -49,7 +49,7 @@ def against_people(index: Index, lang: str) -> list[Row]:
 
 def speeches() -> list[str]:
     """In the order of their years."""
-    return [path.read_text(encoding="utf-8") for path in sorted(fetch("inaugural")[0][0].glob("*.txt"))]
+    return [path.read_text("utf-8", errors="replace") for path in sorted(fetch("inaugural")[0][0].glob("*.txt"))]
 
 
 def write_corpus(path: Path, columns: dict[str, list]) -> Path:

@@ -56,6 +56,10 @@ WordNet = Annotated[
     Path | None, Option("--wordnet", envvar="CTXSIM_WORDNET", metavar="DIR", help="A WordNet or nltk_data folder.")
 ]
 Device = Annotated[str, Option("--device", help="auto, cpu, mps, cuda or cuda:N.")]
+Marks = Annotated[
+    str | None, Option(help="For a --model that reads its target between marks, as '<t> </t>', and pools all tokens.")
+]
+Prefix = Annotated[str | None, Option(help="Text that the --model reads before every context, as '. '.")]
 Precision = Annotated[
     str, Option("--precision", help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
 ]

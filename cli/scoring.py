@@ -111,6 +111,8 @@ def compare(
     lang: Annotated[str, Option(help="The language.")] = "en",
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
+    marks: shared.Marks = None,
+    prefix: shared.Prefix = None,
     device: shared.Device = "auto",
     output: shared.Output = Format.table,
 ) -> None:
@@ -130,6 +132,8 @@ def compare(
         lang=lang,
         senses=senses,
         wordnet=wordnet,
+        marks=marks,
+        prefix=prefix,
         device=device,
     )
     if output != Format.table:

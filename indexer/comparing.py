@@ -40,6 +40,8 @@ def compare(
     lang: str = "en",
     senses: int | None = None,
     wordnet: PathName | None = None,
+    marks: str | None = None,
+    prefix: str | None = None,
     device: str = "auto",
 ) -> list[Row]:
     """A row for each slot, with its similarity and the senses chosen, under `best` unless told otherwise.
@@ -47,7 +49,7 @@ def compare(
     Give one text with two marks, or two texts with one mark each or two each. The models stay loaded for the next call.
     """
     check_senses(senses)
-    choice = choose(system, model, layer, method, lang, wordnet, device)
+    choice = choose(system, model, layer, method, lang, wordnet, device, marks=marks, prefix=prefix)
     with kept_models(choice.requests().values()) as models:
         dataset = typed_pairs(text1, text2, choice.lang, names(lemmas), names(pos))
         if model and not method:

@@ -15,6 +15,11 @@ GPU_JOB_SCALE = 8
 
 @dataclass(frozen=True)
 class ModelRequest:
+    """A precision that `is_inherited` from earlier vectors gives way to what suits the device.
+
+    `marks` of None are those that the model is known to need.
+    """
+
     name: str
     revision: str | None = None
     precision: str = "auto"
@@ -22,11 +27,14 @@ class ModelRequest:
     device: str = "auto"
     token_budget: int | None = None
     trust_remote_code: bool = False
+    is_inherited: bool = False
+    marks: str | None = None
+    prefix: str = ""
 
 
 @dataclass(frozen=True)
 class ModelFacts:
-    """What only loading the model can tell."""
+    """What only loading the model can tell. It `starts_bare` if it reads left to right, with nothing before a text."""
 
     revision: str
     precision: str
@@ -37,6 +45,10 @@ class ModelFacts:
     device: str
     libraries: dict[str, str]
     signature: list[float]
+    computed_in: list[str]
+    marks: str
+    prefix: str
+    starts_bare: bool
 
 
 @dataclass(frozen=True)

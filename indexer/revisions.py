@@ -13,5 +13,8 @@ def folder_revision(name: str) -> str | None:
     folder = Path(name).expanduser()
     if not folder.is_dir():
         return None
-    files = sorted(file for file in folder.iterdir() if file.is_file() and file.suffix in MODEL_FILE_SUFFIXES)
-    return FOLDER_PREFIX + digest([(file.name, checksum(file)) for file in files])
+    # The older sentence-transformers layout keeps the model in a sub-folder.
+    is_nested = (folder / "modules.json").exists() and not (folder / "config.json").exists()
+    found = [*folder.iterdir(), *(folder.glob("*/*") if is_nested else ())]
+    files = sorted(file for file in found if file.is_file() and file.suffix in MODEL_FILE_SUFFIXES)
+    return FOLDER_PREFIX + digest([(file.relative_to(folder).as_posix(), checksum(file)) for file in files])

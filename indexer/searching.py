@@ -1,5 +1,7 @@
 """`ctxsim neighbours --text`: searching an index for a text that is not in it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ctxsim.indexer.jobs import ModelRequest
@@ -38,8 +40,9 @@ def neighbours(
         search = Search(snapshot, datasets, model, layer, glosses, lemma, top)
         lang = languages_of_sides(manifest.datasets[search.datasets[0]].lang)[0]
         use = typed_use(text, lang, lemma, None, "search")
-        revision = manifest.models[search.model].revision
-        request = anchored(ModelRequest(search.model, revision, device=device, trust_remote_code=trust_remote_code))
+        built = manifest.models[search.model]
+        request = ModelRequest(search.model, built.revision, device=device, trust_remote_code=trust_remote_code)
+        request = anchored(replace(request, marks=built.marks, prefix=built.prefix))
         with kept_models([request]) as models:
             source = EncodedVectors(models, request, (search.layer,), None, Texts(Dataset(lang, [use], []), TYPED))
             query = source.uses(search.layer, np.array([0]))

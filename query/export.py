@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown, warn_of_skipped
+from ctxsim.query.inspection.summary import unusual_settings
 from ctxsim.query.own_rows import rows_with_predictions
 from ctxsim.query.scoring.names import is_method
 from ctxsim.query.store.manifest import Coverage, ModelEntry
@@ -45,7 +46,8 @@ def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe
 
 def _model_provenance(model: ModelEntry, dataset: str) -> Row:
     space = model.datasets.get(dataset, Coverage()).space
-    return {"revision": model.revision, "precision": model.precision} | ({"sense_space": space} if space else {})
+    about = {"revision": model.revision, "precision": model.precision} | unusual_settings(model)
+    return about | ({"sense_space": space} if space else {})
 
 
 def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:

@@ -51,6 +51,8 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
             precision=options.precision,
             allow_missing=options.allow_missing,
             corpora=[name for name, one in (manifest.datasets | inputs).items() if one.reading.search],
+            marks=options.marks,
+            prefix=options.prefix,
         )
         plan = plan_build(manifest, request, _survey(start, request))
         contents = start.with_manifest(manifest)

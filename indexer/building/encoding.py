@@ -11,9 +11,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel
+from ctxsim.indexer.building.plan import EncodeModel, Role
 from ctxsim.indexer.building.senses import with_candidates
 from ctxsim.indexer.building.spaces import needs_signature, space_for_build
+from ctxsim.indexer.framing import usual_marks, warn_of_first_words
 from ctxsim.indexer.jobs import Encoded, ModelRequest, split_into_jobs
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.revisions import FOLDER_PREFIX
@@ -45,6 +46,7 @@ class ModelBuild:
         known = contents.manifest.models.get(step.name)
         if known and step.revision and step.layers and not needs_signature(step, known):
             model = replace(known, precision=step.precision, layers=list(step.layers))
+            model = replace(model, marks=step.marks, prefix=step.prefix)
         else:
             self._runner = held.enter_context(closing(self._start()))
             model = msgspec.convert(self._runner.facts, ModelEntry, from_attributes=True)
@@ -52,7 +54,7 @@ class ModelBuild:
         if known and not self.replaces_known:
             self.model = replace(known, signature=known.signature or model.signature)
         else:
-            self.model = replace(model, datasets={}, statistics={})
+            self.model = replace(model, datasets={}, statistics={}, computed_in=[])
         self._space = space_for_build(contents, step, self.model)
         if self._space:
             self.model = replace(self.model, space=self._space.name)
@@ -88,14 +90,21 @@ class ModelBuild:
         if self._runner and self.has_work:
             facts = self._runner.facts
             model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
+            model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
             if failures := self._encode(self._runner):
                 self._refuse_failed_rows(failures)
+            uses = (use for name in self._step.glosses for use in self.contents.dataset(name).uses)
+            warn_of_first_words(self._step.name, facts, uses)
         else:
             log.info("%s: nothing new to encode.", self._step.name)
         if self.replaces_known:
-            log.warning(
-                "%s has other weights, precision or layers than before. Its scores are replaced.", self._step.name
+            message = "%s has other weights, precision, layers, marks or prefix than before. Its scores are replaced."
+            log.warning(message, self._step.name)
+        if not model.marks and (marks := usual_marks(self._step.name)):
+            message = (
+                "%s is built without marks, so its vectors are not its authors'. Name it with --marks '%s'."
             )
+            log.warning(message, self._step.name, marks)
         return model.with_coverage({name: self._finish(model, name) for name in self._step.glosses})
 
     def _start(self) -> Runner:
@@ -110,6 +119,9 @@ class ModelBuild:
             device=options.device,
             token_budget=options.token_budget,
             trust_remote_code=options.trust_remote_code,
+            is_inherited=options.precision == "auto" or step.role is Role.UPKEEP,
+            marks=step.marks,
+            prefix=step.prefix,
         )
         log.info("Loading %s.", step.name)
         runner = start_runner(request, options.ray)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 
+from ctxsim.indexer.framing import check_framing
 from ctxsim.indexer.jobs import PRECISIONS
 from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.indexer.readers.source import Held
@@ -40,6 +41,8 @@ class BuildOptions:
     wordnet: Path | None = None
     layers: Sequence[int] | None = None
     precision: str = "auto"
+    marks: str | None = None
+    prefix: str | None = None
     device: str = "auto"
     token_budget: int | None = None
     ray: str | None = None
@@ -63,6 +66,7 @@ class BuildOptions:
         if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
             raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
         check_senses(self.k)
+        check_framing(self.marks, self.prefix, bool(self.models))
         if self.layers is not None and min(self.layers, default=-1) < 0:
             raise InputError("--layers counts from 0, the embeddings. Give some such as 0,9-12.")
         if self.token_budget is not None and self.token_budget < 1:

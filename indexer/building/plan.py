@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+from ctxsim.indexer.framing import usual_marks
 from ctxsim.query.errors import InputError
 from ctxsim.query.scoring.names import DEFAULT_K, is_method
 from ctxsim.query.store.manifest import Manifest
@@ -36,6 +37,8 @@ class Request:
     precision: str = "auto"
     allow_missing: bool = False
     corpora: Collection[str] = ()
+    marks: str | None = None
+    prefix: str | None = None
 
     def recipes(self, lang: str) -> list[Recipe]:
         return [recipe for system in self.systems if (recipe := system.recipe(lang))]
@@ -88,6 +91,8 @@ class EncodeModel(NamedTuple):
     layers: tuple[int, ...] | None
     role: Role
     spaces: frozenset[str] = frozenset()
+    marks: str = ""
+    prefix: str = ""
 
 
 class BuildPlan(NamedTuple):
@@ -119,8 +124,20 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
         if glosses:
             step = _encode(manifest, request, survey, model, glosses, model in asked_models)
             asking = {name: languages[name] for name in asked if model in asked[name]}
-            models.append(step._replace(spaces=_wanting_space(manifest, request, model, asking)))
+            spaces = _wanting_space(manifest, request, model, asking)
+            marks, prefix = _framing(manifest, request, model)
+            models.append(step._replace(spaces=spaces, marks=marks, prefix=prefix))
     return BuildPlan(datasets, models)
+
+
+def _framing(manifest: Manifest, request: Request, model: str) -> tuple[str, str]:
+    """A model keeps its marks and its prefix until it is named with others."""
+    known = manifest.models.get(model)
+    marks, prefix = (known.marks, known.prefix) if known else (usual_marks(model), "")
+    if model not in request.models:
+        return marks, prefix
+    marks = marks if request.marks is None else " ".join(request.marks.split())
+    return marks, prefix if request.prefix is None else request.prefix
 
 
 def _asked_models(manifest: Manifest, request: Request, dataset: str, lang: str) -> dict[str, bool]:

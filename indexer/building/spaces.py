@@ -25,7 +25,8 @@ def space_for_build(contents: Contents, step: EncodeModel, model: ModelEntry) ->
     if not step.spaces:
         return None
     known, kept = contents.manifest.models.get(step.name), None
-    if known and known.space and known.revision == model.revision and (contents.layout.spaces / known.space).exists():
+    is_same = known and known.revision == model.revision and not (model.marks or model.prefix)
+    if known and is_same and known.space and (contents.layout.spaces / known.space).exists():
         kept = load_space(contents.layout.spaces / known.space)
     space = kept if kept and step.role is Role.UPKEEP else find_space(model) or kept
     if space and kept and space.name != kept.name:

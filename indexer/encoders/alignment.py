@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ctxsim.query.records import Span, Target
 
+NO_TOKEN = "the tokenizer leaves the target no token; mark a word that it can read"
+
 
 class Tokens(NamedTuple):
     """A whole tokenised text. `offsets` is None for the special tokens that the tokenizer adds around it."""
@@ -36,6 +38,25 @@ class PassPlan:
     passes: list[Pass] = field(default_factory=list)
     rows: list[tuple[bytes, bool, bool]] = field(default_factory=list)
     failures: dict[Target, str] = field(default_factory=dict)
+
+
+def too_long(room: int) -> str:
+    return f"the target is longer than the model's limit of {room} tokens; mark fewer words"
+
+
+def with_prefix(tokenizer: Tokenizer, prefix: str) -> Tokenizer:
+    """The prefix's tokens count as special ones, so a text that is cut keeps them."""
+
+    def shifted(offset: Span | None) -> Span | None:
+        if not offset or offset[1] <= len(prefix):
+            return None
+        return max(offset[0] - len(prefix), 0), offset[1] - len(prefix)
+
+    def split(texts: list[str]) -> list[Tokens]:
+        whole = tokenizer.split([prefix + text for text in texts])
+        return [tokens._replace(offsets=list(map(shifted, tokens.offsets))) for tokens in whole]
+
+    return tokenizer._replace(split=split) if prefix else tokenizer
 
 
 def overlapping(offsets: Sequence[Span | None], span: Span) -> list[int]:
@@ -75,9 +96,9 @@ def _plan_text(
         if target.may_be_trimmed:
             own = own[:room]
         if not own:
-            plan.failures[target] = "the tokenizer leaves the target no token; mark a word that it can read"
+            plan.failures[target] = NO_TOKEN
         elif own[-1] - own[0] >= room:
-            plan.failures[target] = f"the target is longer than the model's limit of {room} tokens; mark fewer words"
+            plan.failures[target] = too_long(room)
         elif (key := target.key(cut)) not in seen:
             seen.add(key)
             partner = overlapping(tokens.offsets, target.partner) if cut and target.partner else []
@@ -87,7 +108,7 @@ def _plan_text(
                 types = tokens.types and [tokens.types[i] for i in positions]
                 passes[kept] = Pass([tokens.ids[i] for i in positions], types)
             passes[kept].pools[len(plan.rows)] = [i - kept.start + body.start for i in own]
-            plan.rows.append((key, cut, _only_unknown(target, own, tokens, tokenizer.unknown_id)))
+            plan.rows.append((key, cut, only_unknown(target, own, tokens, tokenizer.unknown_id)))
     for one in passes.values():
         if left_to_right:
             stop = max(pool[-1] for pool in one.pools.values()) + 1
@@ -95,7 +116,7 @@ def _plan_text(
         plan.passes.append(one)
 
 
-def _only_unknown(target: Target, own: list[int], tokens: Tokens, unknown_id: int | None) -> bool:
+def only_unknown(target: Target, own: list[int], tokens: Tokens, unknown_id: int | None) -> bool:
     # SentencePiece's lone word-start mark shares the offset of the token after it, and says nothing of the word.
     starts = [(tokens.offsets[i] or target.span)[0] for i in own]
     pieces = [i for i, start, following in zip(own, starts, [*starts[1:], None], strict=True) if start != following]

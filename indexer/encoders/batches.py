@@ -19,23 +19,29 @@ class Batch:
         self.types = self._padded([one.types or [] for one in passes], 0) if passes[0].types else None
         self.read = [sorted({i for pool in one.pools.values() for i in pool}) for one in passes]
         places = [(sequence, i) for sequence, positions in enumerate(self.read) for i in positions]
-        self.read_sequences, self.read_positions = self._send(places).T
+        self.read_sequences, self.read_positions = _sent(places, device).T
         numbers = {place: number for number, place in enumerate(places)}
         pools = [[numbers[s, i] for i in pool] for s, one in enumerate(passes) for pool in one.pools.values()]
         self.rows = [row for one in passes for row in one.pools]
-        self._members = self._send([number for pool in pools for number in pool])
-        self._starts = self._send([0, *map(len, pools[:-1])]).cumsum(0)
-
-    def _send(self, values: list) -> torch.Tensor:
-        return torch.tensor(values, pin_memory=self.device.type == "cuda").to(self.device, non_blocking=True)
+        # Before torch 2.10, MPS has no embedding_bag.
+        self._pooling_device = torch.device("cpu") if device.type == "mps" else device
+        self._members = _sent([number for pool in pools for number in pool], self._pooling_device)
+        self._starts = _sent([0, *map(len, pools[:-1])], self._pooling_device).cumsum(0)
 
     def _padded(self, rows: list[list[int]], value: int) -> torch.Tensor:
         longest = max(self.lengths)
-        return self._send([row + [value] * (longest - len(row)) for row in rows])
+        return _sent([row + [value] * (longest - len(row)) for row in rows], self.device)
 
     def pool(self, states: torch.Tensor) -> torch.Tensor:
         """Average the read-out tokens of each target, in float32 whatever the model's precision."""
-        return torch.nn.functional.embedding_bag(self._members, states.float(), self._starts, mode="mean")
+        states = states.to(self._pooling_device).float()
+        return torch.nn.functional.embedding_bag(self._members, states, self._starts, mode="mean")
+
+
+def _sent(values: list, device: torch.device) -> torch.Tensor:
+    """Only pinned memory outlives a copy that does not block. MPS would read the freed original."""
+    is_pinned = device.type == "cuda"
+    return torch.tensor(values, pin_memory=is_pinned).to(device, non_blocking=is_pinned)
 
 
 class Network(Protocol):

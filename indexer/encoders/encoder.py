@@ -7,14 +7,18 @@ import torch
 import transformers
 
 from ctxsim.indexer.encoders import int8
-from ctxsim.indexer.encoders.alignment import Pass, PassPlan, Tokenizer, plan_passes
+from ctxsim.indexer.encoders.alignment import Pass, PassPlan, Tokenizer, plan_passes, with_prefix
 from ctxsim.indexer.encoders.batches import Batch, Network, under_budget
+from ctxsim.indexer.encoders.hub import cannot_load
 from ctxsim.indexer.encoders.loading import Checkpoint, choose_device
+from ctxsim.indexer.encoders.marked import marking_of, plan_marked
 from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
 from ctxsim.indexer.encoders.padded import PaddedNetwork
+from ctxsim.indexer.encoders.precision import adapted_precision, usual_precision
+from ctxsim.indexer.framing import usual_marks
 from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
 from ctxsim.indexer.reference import reference_targets
-from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line
+from ctxsim.query.errors import InputError, ModelError
 from ctxsim.query.records import Target
 from ctxsim.query.store.shards import ROW, Shard
 
@@ -29,12 +33,18 @@ class Encoder:
     def __init__(self, request: ModelRequest) -> None:
         self.name = request.name
         self.device = choose_device(request.device)
-        precision = request.precision
-        if precision == "auto":
-            precision = "float16" if self.device.type == "cuda" else "float32"
+        marks = usual_marks(request.name) if request.marks is None else request.marks
+        if marks and request.prefix:
+            raise InputError(f"{self.name} reads marks, and takes no --prefix. Leave it out.")
         try:
             checkpoint = Checkpoint(request)
-            self.network, self.tokenizer, depth = self._load(checkpoint, precision)
+            named = request.precision
+            if named == "auto":
+                named = usual_precision(self.device, checkpoint.config)
+            precision = adapted_precision(named, self.device) if request.is_inherited else named
+            self.network, tokenizer, depth = self._load(checkpoint, precision)
+            self.tokenizer = with_prefix(tokenizer, request.prefix)
+            self._marking = marking_of(marks, checkpoint, tokenizer) if marks else None
             layers = tuple(sorted(request.layers or range(depth + 1)))
             if layers[-1] > depth:
                 raise InputError(f"{self.name} has layers 0 to {depth}, so --layers cannot include {layers[-1]}.")
@@ -43,10 +53,21 @@ class Encoder:
         except InputError:
             raise
         except Exception as error:
-            raise _cannot_load(self.name, error) from error
-        libraries = {"torch": str(torch.__version__), "transformers": transformers.__version__}
+            raise cannot_load(self.name, error) from error
         self.facts = ModelFacts(
-            checkpoint.revision, precision, layers, depth, width, left_to_right, str(self.device), libraries, signature
+            revision=checkpoint.revision,
+            precision=named,
+            layers=layers,
+            depth=depth,
+            width=width,
+            left_to_right=left_to_right,
+            device=str(self.device),
+            libraries={"torch": str(torch.__version__), "transformers": transformers.__version__},
+            signature=signature,
+            computed_in=[precision],
+            marks=marks,
+            prefix=request.prefix,
+            starts_bare=left_to_right and not marks and self.tokenizer.split(["a"])[0].offsets[0] is not None,
         )
         self.token_budget = request.token_budget or self._default_budget()
 
@@ -101,6 +122,8 @@ class Encoder:
         return max(512, min(LARGEST_CUDA_TOKEN_BUDGET, free // 2 // bytes_per_token))
 
     def plan(self, targets: Sequence[Target]) -> PassPlan:
+        if self._marking:
+            return plan_marked(targets, self.tokenizer, self._marking)
         return plan_passes(targets, self.tokenizer, self.facts.left_to_right)
 
     @torch.inference_mode()
@@ -153,18 +176,13 @@ class Encoder:
         tensor = torch.from_numpy(vectors)
         largest = float(tensor.abs().max()) if vectors.size else 0
         if not np.isfinite(largest):
-            fix = "Check its weights" if self.facts.precision == "float32" else "Build with --precision float32"
-            raise ModelError(f"{self.name} gives infinite or NaN vectors in {self.facts.precision}. {fix}.")
+            [precision] = self.facts.computed_in
+            wider = "bfloat16 or float32" if precision == "float16" else "float32"
+            fix = "Check its weights" if precision == "float32" else f"Build with --precision {wider}"
+            raise ModelError(f"{self.name} gives infinite or NaN vectors in {precision}. {fix}.")
         return vectors if largest > np.finfo(np.float16).max else tensor.half().numpy()
 
 
 def _out_of_memory(error: Exception) -> bool:
     said = str(error).lower()
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or "out of memory" in said or "allocate mem" in said
-
-
-def _cannot_load(name: str, error: Exception) -> ModelError:
-    if "trust_remote_code" in str(error):
-        return ModelError(f"{name} needs to run code of its own. If you trust it, pass --trust-remote-code.")
-    fix = "" if isinstance(error, CtxsimError) else " Check the name and the connection, or give a local folder."
-    return ModelError(f"Cannot load {name}: {first_line(error).rstrip('.')}.{fix}")

@@ -2,14 +2,15 @@
 
 import json
 import logging
+import os
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from transformers.utils import cached_file
 
 from ctxsim.indexer.encoders.alignment import Tokenizer, Tokens
+from ctxsim.indexer.encoders.hub import model_file
 from ctxsim.indexer.jobs import ModelRequest
 from ctxsim.indexer.revisions import folder_revision
 from ctxsim.query.errors import InputError, ModelError
@@ -44,31 +45,57 @@ class Checkpoint:
         self.name = str(Path(request.name).expanduser()) if local else request.name
         self._hub_revision = None if local else request.revision
         self._trust_remote_code = request.trust_remote_code
+        self._subfolder = ""
         config = self.file("config.json")
+        if config is None and (modules := self.settings("modules.json")):  # An older sentence-transformers layout.
+            self._subfolder = modules[0]["path"]
+            config = self.file(self.own("config.json"))
         if config is None:
             raise ModelError("it has no config.json")
         self.config: dict[str, Any] = json.loads(config.read_text(encoding="utf-8"))
         # The hub's cache names each snapshot's folder after its commit.
-        self.revision = local or config.parent.name
+        self.revision = local or config.parents[len(Path(self._subfolder).parts)].name
+        self._hub_revision = None if local else self.revision
+
+    def own(self, name: str) -> str:
+        """The path of one of the Transformer's own files."""
+        return Path(self._subfolder, name).as_posix()
 
     def file(self, name: str) -> Path | None:
-        path = cached_file(self.name, name, revision=self._hub_revision, _raise_exceptions_for_missing_entries=False)
-        return Path(path) if path else None
+        return model_file(self.name, name, self._hub_revision)
+
+    def settings(self, name: str) -> Any:
+        return json.loads(path.read_text(encoding="utf-8")) if (path := self.file(name)) else None
 
     def load(self, dtype: torch.dtype) -> tuple[Any, Tokenizer]:
-        options = {"revision": self._hub_revision, "trust_remote_code": self._trust_remote_code}
-        model, report = transformers.AutoModel.from_pretrained(
+        # Otherwise transformers asks the hub to convert a .bin checkpoint, and downloads it twice.
+        os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+        options = {
+            "revision": self._hub_revision,
+            "subfolder": self._subfolder,
+            "trust_remote_code": self._trust_remote_code,
+        }
+        whole, report = transformers.AutoModel.from_pretrained(
             self.name, dtype=dtype, output_loading_info=True, **options
         )
+        model = _text_encoder(whole)
         # transformers fills missing weights with random numbers, which would give plausible nonsense.
-        if missing := [key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))]:
+        path = next(name for name, module in whole.named_modules() if module is model)
+        lacking = [key for key in report["missing_keys"] if key.startswith((path, "shared."))]
+        if missing := [key for key in lacking if not key.startswith("pooler.")]:
             raise ModelError(f"its checkpoint lacks {len(missing)} weights, such as {min(missing)}")
-        if model.config.is_encoder_decoder:
-            model = model.get_encoder()
         model.config.use_cache = False
         if model.config.model_type == "xlnet":
             model = model.to(dtype)  # Its attention weights are made as float32, whatever was asked for.
         return model.eval(), _adapt(transformers.AutoTokenizer.from_pretrained(self.name, **options), model)
+
+
+def _text_encoder(model: Any) -> Any:
+    """Without its decoder, and without any tower for images or sound."""
+    # The config of a T5 encoder that was saved alone denies the decoder, which AutoModel adds all the same.
+    if model.config.is_encoder_decoder or (hasattr(model, "encoder") and hasattr(model, "decoder")):
+        model = model.get_encoder()
+    return next((getattr(model, part) for part in ("language_model", "text_model") if hasattr(model, part)), model)
 
 
 def _adapt(tokenizer: Any, model: Any) -> Tokenizer:

@@ -1,5 +1,6 @@
 """Download WordNet and NLTK's corpora from whichever of their publishers this machine can reach."""
 
+import hashlib
 import logging
 import os
 import shutil
@@ -11,10 +12,19 @@ from ctxsim.indexer.downloads import download
 from ctxsim.indexer.lexicon.sources import corpus_folders, download_folder
 from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
 from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line, unknown
+from ctxsim.query.store.files import checksum
 
 log = logging.getLogger(__name__)
 
-NLTK_PACKAGES = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora"
+# The commit that conda-forge's nltk_data 2022.05 was made from. The checksums are of that package's unpacked folders.
+NLTK_COMMIT = "444941def3726b7d12605b5cfdbf2f906af152a9"
+NLTK_PACKAGES = f"https://raw.githubusercontent.com/nltk/nltk_data/{NLTK_COMMIT}/packages/corpora"
+FOLDER_CHECKSUMS = {
+    "wordnet": "0d65d3cd8a4237f0063d18a209aaf3cef63d33afc71affbb092cf019eb52126b",
+    "omw-1.4": "3863445004380399a9dc68a85977a25c605570ed57683acd4a480524f6bbceaa",
+    "semcor": "a72c8654a5ea7a1a2ce960b8793bc3998e34eade4290e0a36107a695e72c43d1",
+    "inaugural": "19eb1ef506cc1173088dc1cbae8cf97175d84893da8e55c0b727c12a8ac0e646",
+}
 CORPORA = ("wordnet", "omw-1.4")
 SECONDS_ALLOWED = 1200
 
@@ -97,10 +107,17 @@ def _run(folder: Path, *command: str) -> None:
     subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=SECONDS_ALLOWED)
 
 
+def folder_checksum(folder: Path) -> str:
+    files = (file for file in folder.rglob("*") if file.is_file())
+    lines = sorted(f"{checksum(file)} {file.relative_to(folder).as_posix()}\n" for file in files)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
+
+
 def _from_nltk(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
-    archives = {name: download(f"{NLTK_PACKAGES}/{name}.zip", scratch / f"{name}.zip", None) for name in corpora}
-    for archive in archives.values():
-        shutil.unpack_archive(archive, scratch)
+    for name in corpora:
+        shutil.unpack_archive(download(f"{NLTK_PACKAGES}/{name}.zip", scratch / f"{name}.zip", None), scratch)
+        if folder_checksum(scratch / name) != FOLDER_CHECKSUMS[name]:
+            raise InputError(f"{name}.zip does not have the expected SHA-256")
     return {f"corpora/{name}": scratch / name for name in corpora}
 
 

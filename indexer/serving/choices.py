@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ctxsim.indexer.framing import check_framing
 from ctxsim.indexer.jobs import PRECISIONS, ModelRequest
 from ctxsim.indexer.serving.models import anchored
 from ctxsim.query.arguments import PathName, is_path, whole_number
@@ -28,9 +29,12 @@ class Choice:
     device: str = "auto"
     precision: str = "auto"
     trust_remote_code: bool = False
+    marks: str | None = None
+    prefix: str = ""
 
     def requests(self) -> dict[str, ModelRequest]:
         usual = ModelRequest("", precision=self.precision, device=self.device, trust_remote_code=self.trust_remote_code)
+        usual = replace(usual, marks=self.marks, prefix=self.prefix)
         return {name: anchored(replace(usual, name=name)) for name in models_of(self.recipe)}
 
 
@@ -44,6 +48,8 @@ def choose(
     device: str = "auto",
     precision: str = "auto",
     trust_remote_code: bool = False,
+    marks: str | None = None,
+    prefix: str | None = None,
 ) -> Choice:
     """With neither a system nor a model it is `best`, and a model without a method gets the cosine."""
     given = {"system": system, "model": model, "method": method, "wordnet": wordnet, "device": device}
@@ -54,8 +60,9 @@ def choose(
         raise InputError("Give either --system, or --model with an optional --layer and --method.")
     if precision not in ("auto", *PRECISIONS):
         raise unknown("precision", str(precision), ("auto", *PRECISIONS))
+    check_framing(marks, prefix, bool(model))
     lang = language_code(lang)
-    options = lang, Path(wordnet) if wordnet else None, device, precision, trust_remote_code
+    options = lang, Path(wordnet) if wordnet else None, device, precision, trust_remote_code, marks, prefix or ""
     if model:
         Method.named(method := method or "cosine")
         term = Term(os.fspath(model), USUAL_LAYER if layer is None else whole_number("layer", layer), method)

@@ -38,11 +38,14 @@ def load(
     lang: str = "en",
     wordnet: PathName | None = None,
     precision: str = "auto",
+    marks: str | None = None,
+    prefix: str | None = None,
     device: str = "auto",
     trust_remote_code: bool = False,
 ) -> "LoadedScorer":
     """Load a system, `best` by default, or one model with a layer (the last) and a method (the cosine)."""
-    return LoadedScorer(choose(system, model, layer, method, lang, wordnet, device, precision, trust_remote_code))
+    options = wordnet, device, precision, trust_remote_code, marks, prefix
+    return LoadedScorer(choose(system, model, layer, method, lang, *options))
 
 
 class LoadedScorer:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.indexer.framing import warn_of_first_words
 from ctxsim.indexer.jobs import ModelRequest
 from ctxsim.indexer.serving.models import Layers, LoadedModels
 from ctxsim.query.candidates import CandidateList
@@ -48,6 +49,7 @@ class EncodedVectors:
             log.warning("%d texts are longer than %s allows, and were cut to a window around their targets.", cut, name)
         if unknown := [dataset.uses[row].form for row in np.flatnonzero(flags["unknown"])]:
             log.warning("%s reads %s as unknown tokens only, so their vectors say little.", name, some_of(unknown, 10))
+        warn_of_first_words(name, self._models.about(self._model), dataset.uses)
         return vectors
 
     def _of_senses(self, senses: Glossary | CandidateList | None) -> np.ndarray:

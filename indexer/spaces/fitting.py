@@ -10,6 +10,7 @@ from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import Input
 from ctxsim.indexer.building.options import BuildOptions, Progress
 from ctxsim.indexer.cache import cache_folder
+from ctxsim.indexer.framing import usual_marks
 from ctxsim.indexer.lexicon.downloads import open_or_download, semcor_folder
 from ctxsim.indexer.spaces.calibration import calibrated
 from ctxsim.indexer.spaces.examples import Examples, Lesson
@@ -58,6 +59,8 @@ def fit_space(
     if words < 1:
         raise InputError(f"--words is {words}. Give 1 or more.")
     name = str(model)
+    if usual_marks(name):
+        raise InputError(f"{name} reads marks, and spaces are fitted to plain texts. Use its cosine as it is.")
     options = BuildOptions(
         models=[name],
         k=0,

@@ -56,4 +56,7 @@ def is_space_of(space: SenseSpace, model: ModelEntry | ModelFacts) -> bool:
 
 
 def find_space(model: ModelEntry | ModelFacts) -> SenseSpace | None:
+    """Spaces are fitted to plain texts, and suit no model that reads marks or a prefix."""
+    if model.marks or model.prefix:
+        return None
     return next((space for space in known_spaces() if is_space_of(space, model)), None)

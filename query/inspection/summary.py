@@ -48,4 +48,11 @@ def _provenance(model: ModelEntry, coverage: Coverage) -> Row:
         "libraries": ", ".join(f"{library} {version}" for library, version in model.libraries.items()),
         "gloss_template": coverage.gloss_template,
         "sense_space": coverage.space,
-    }
+    } | unusual_settings(model)
+
+
+def unusual_settings(model: ModelEntry) -> Row:
+    """Those that bear on its vectors, where it has any."""
+    others = ", ".join(one for one in model.computed_in if one != model.precision)
+    settings = {"also_computed_in": others, "marks": model.marks, "prefix": model.prefix}
+    return {name: value for name, value in settings.items() if value}

@@ -4,6 +4,7 @@ DuckDB lets a writer lock out every reader. So changes go to a copy, which then 
 """
 
 import json
+import os
 import shutil
 import tempfile
 import uuid
@@ -26,6 +27,7 @@ Connection = duckdb.DuckDBPyConnection
 # Readable by DuckDB clients older than ours.
 STORAGE_VERSION = "v1.2.0"
 ROWS_PER_INSERT = 10_000
+CAN_REPLACE_OPEN_FILE = os.name != "nt"
 # What ctxsim's own queries raise when a table is not as it left it.
 ALTERED_TABLE = duckdb.CatalogException, duckdb.BinderException
 
@@ -93,7 +95,7 @@ def changing_a_copy(path: Path) -> Iterator[Connection]:
             # The read lock keeps writers out until the swap. Closing any handle on the file would release it.
             original = held.enter_context(path.open("rb"))
             held.enter_context(open_results(path)[0])
-        with atomic_file(path) as scratch, _writable_by_duckdb(scratch) as draft:
+        with _swapped_in(path) as scratch, _writable_by_duckdb(scratch) as draft:
             if original:
                 with draft.open("wb") as copy:
                     shutil.copyfileobj(original, copy)
@@ -101,6 +103,22 @@ def changing_a_copy(path: Path) -> Iterator[Connection]:
             with _attach(draft, "READ_WRITE" if original else f"STORAGE_VERSION '{STORAGE_VERSION}'") as connection:
                 yield connection
                 connection.execute("CHECKPOINT")
+            if not CAN_REPLACE_OPEN_FILE:
+                held.close()
+
+
+@contextmanager
+def _swapped_in(path: Path) -> Iterator[Path]:
+    try:
+        with atomic_file(path) as scratch:
+            yield scratch
+    except PermissionError as error:
+        if CAN_REPLACE_OPEN_FILE or error.filename2 != str(path):
+            raise
+        raise DatabaseBusy(
+            f"{path} is open in another program, or in a result of `Index.sql`, and Windows cannot replace it. "
+            "Close that, and run the command again."
+        ) from error
 
 
 @contextmanager

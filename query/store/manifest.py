@@ -61,6 +61,7 @@ class ModelEntry(Struct, frozen=True):
     """`statistics` names, for each language, the artefact that standardises its vectors.
 
     `signature` is a little of its output for a fixed input, by which a copy under another revision is known.
+    `precision` is that of its first vectors, and `computed_in` has any that later ones were made in too.
     """
 
     revision: str
@@ -75,10 +76,14 @@ class ModelEntry(Struct, frozen=True):
     statistics: dict[str, str] = {}
     signature: list[float] = []
     space: str | None = None
+    computed_in: list[str] = []
+    marks: str = ""
+    prefix: str = ""
 
     @property
     def id(self) -> str:
-        return digest(self.revision, self.precision, self.layers)
+        framing = [self.marks, self.prefix] if self.marks or self.prefix else []
+        return digest(self.revision, self.precision, self.layers, *framing)
 
     def with_coverage(self, coverage: dict[str, Coverage]) -> "ModelEntry":
         return replace(self, datasets=self.datasets | coverage)

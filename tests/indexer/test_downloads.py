@@ -81,6 +81,11 @@ def test_wordnet_is_downloaded_or_its_absence_is_explained(no_wordnet, server, m
 
     shutil.copytree(no_wordnet, "packed/wordnet")
     shutil.make_archive("site/wordnet", "zip", "packed")
+    with monkeypatch.context() as patch, pytest.raises(ModelError, match="wordnet.zip does not have the expected SHA"):
+        patch.setitem(downloads.FOLDER_CHECKSUMS, "wordnet", downloads.folder_checksum(Path("packed")))
+        build(EXAMPLE, models=models["bert"])
+    if not Path("packed/wordnet/citation.bib").exists():  # This machine's copy is not NLTK's.
+        monkeypatch.setitem(downloads.FOLDER_CHECKSUMS, "wordnet", downloads.folder_checksum(Path("packed/wordnet")))
     assert "sense-mean-k3" in {key[3] for key in all_scores(build(EXAMPLE, models=models["bert"]))}
 
 

@@ -189,7 +189,7 @@ def test_half_precision_stays_close(models, kind, device):
         pytest.skip("no CUDA device")
     targets, plain = read_dataset(EXAMPLE).targets()[:24], PlainLoop(models[kind])
     encoder = Encoder(ModelRequest(models[kind], device=device, precision="auto" if device == "cuda" else "float16"))
-    assert encoder.facts.precision == "float16"
+    assert encoder.facts.precision == ("bfloat16" if (device, kind) == ("cuda", "t5") else "float16")
     for target, found in zip(targets, encode(encoder, targets), strict=True):
         assert min(map(cosine, found, plain(target.text, *target.span))) > 0.999
 

@@ -82,8 +82,8 @@ def test_figures_and_tables_save_for_a_paper(index):
 
 def test_each_word_of_a_corpus_has_a_page(runner, models, browser):
     folder = write_speeches("speeches")
-    (folder / "1990 <i>.txt").write_text(f"Zero bank {MARKUP}")
-    index = build(folder, words=["bank", "star"], models=models["bert"], senses=0)
+    (folder / "1990 <i>.txt").write_text(f"One light {MARKUP}")
+    index = build(folder, words=["bank", "star", "light"], models=models["bert"], senses=0)
     index.report("report.html", splits=1900, assets="assets")
     text = opened(browser, "report.html")
     assert [link.text for link in browser.find_elements(By.TAG_NAME, "a")][:3] == [
@@ -93,5 +93,5 @@ def test_each_word_of_a_corpus_has_a_page(runner, models, browser):
     ]
     gained, lost = text.split("Gained in 1900-1990")[1].split("Clusters")[0].split("Lost since 1800-1899")
     assert ("lent" in gained, "river" in gained, "river" in lost, "lent" in lost) == (True, False, True, False)
-    assert f"Zero bank {MARKUP} [1990 <i>.txt]" in text
+    assert f"One light {MARKUP} [1990 <i>.txt]" in text
     assert "1800-1899 (n = 10)" in Path("assets/map-speeches-bank.svg").read_text()

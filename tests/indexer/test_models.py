@@ -1,0 +1,198 @@
+"""Models that need more than AutoModel and a target's tokens, and models that cannot be had."""
+
+import json
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import huggingface_hub
+import pytest
+import torch
+import transformers
+
+from ctxsim.indexer import build, load, neighbours
+from ctxsim.indexer.encoders.encoder import Encoder
+from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.query import InputError, ModelError
+from ctxsim.query.records import Target
+from tests.indexer.test_encoders import assert_close, encode
+from tests.support import ONE_SLOT, all_scores, write_table
+from tests.tiny_models import PlainLoop, byte_level
+
+TARGETS = [Target("The star rose.", (4, 8)), Target("Light came from a far star", (0, 5))]
+TEXT = {"vocab_size": 1024, "hidden_size": 32, "num_hidden_layers": 2, "intermediate_size": 48}
+TEXT |= {"num_attention_heads": 2, "num_key_value_heads": 2, "head_dim": 16}
+VISION = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+BOTH = {"text_config": TEXT, "vision_config": VISION | {"image_size": 28, "patch_size": 14}, "mm_tokens_per_image": 4}
+LINEAR = {"layer_types": ["linear_attention", "full_attention"], "linear_num_key_heads": 2, "linear_num_value_heads": 2}
+WRAPPED = {
+    "T5EncoderModel": {"vocab_size": 1024, "d_model": 32, "d_kv": 16, "d_ff": 48, "num_layers": 2, "num_heads": 2},
+    "Gemma3ForConditionalGeneration": BOTH,
+    "T5Gemma2ForConditionalGeneration": {"encoder": BOTH, "decoder": TEXT},
+    "Qwen3_5ForConditionalGeneration": {
+        "text_config": TEXT | LINEAR,
+        "vision_config": {"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2},
+    },
+}
+
+
+@pytest.mark.parametrize("kind", WRAPPED)
+@torch.no_grad()
+def test_a_text_encoder_inside_another_model_gives_its_own_vectors(kind):
+    torch.manual_seed(0)
+    architecture = getattr(transformers, kind)
+    model = architecture(architecture.config_class(**WRAPPED[kind])).eval()
+    model.save_pretrained("model")
+    byte_level().save_pretrained("model")
+    tokenizer = transformers.AutoTokenizer.from_pretrained("model")
+    network = model.get_encoder() if kind.startswith("T5") else model
+    for target, found in zip(TARGETS, encode(Encoder(ModelRequest("model", device="cpu")), TARGETS), strict=True):
+        tokens = tokenizer(target.text, return_tensors="pt")
+        own = sorted({tokens.char_to_token(place) for place in range(*target.span)})
+        states = network(input_ids=tokens["input_ids"], output_hidden_states=True).hidden_states
+        assert_close(found, torch.cat(states)[:, own].mean(dim=1))
+
+
+def as_sentence_transformer(model, folder, subfolder="", pooling="mean_tokens", more=()):
+    shutil.copytree(model, Path(folder, subfolder))
+    modules = [(subfolder, "Transformer"), ("1_Pooling", "Pooling"), *more]
+    files = {
+        "modules.json": [{"path": path, "type": f"sentence_transformers.models.{kind}"} for path, kind in modules],
+        Path(subfolder, "sentence_bert_config.json"): {"max_seq_length": 40},
+        "1_Pooling/config.json": {"pooling_mode_max_tokens": False, f"pooling_mode_{pooling}": True},
+    }
+    Path(folder, "1_Pooling").mkdir()
+    for name, content in files.items():
+        Path(folder, name).write_text(json.dumps(content))
+    return folder
+
+
+def test_a_model_in_a_sub_folder_is_found_and_known_by_its_weights(models):
+    one, other = (
+        Encoder(ModelRequest(as_sentence_transformer(models[kind], kind, "0_Transformer"), device="cpu"))
+        for kind in ("xlm-roberta", "mpnet")
+    )
+    assert_close(encode(one, TARGETS)[0], PlainLoop(models["xlm-roberta"])(TARGETS[0].text, *TARGETS[0].span))
+    assert one.facts.revision != other.facts.revision
+
+
+@pytest.mark.parametrize(
+    ("folder", "marks", "pooling"),
+    [("xl-lexeme", None, "mean_tokens"), ("XL-DURel", None, "mean_tokens"), ("mine", "[ ]", "cls_token")],
+)
+def test_marked_vectors_equal_a_plain_loop(runner, models, folder, marks, pooling):
+    uses = [
+        ("The ", "star", " rose."),
+        ("", "Light", " came"),
+        ("the " * 50, "star", " of old"),
+        ("a " * 9, "b", " of" * 70),
+    ]
+    name, plain = as_sentence_transformer(models["xlm-roberta"], folder, pooling=pooling), PlainLoop(folder)
+    rows = [{"context": f"{left}<b>{word}</b>{right}"} for left, word, right in uses]
+    index = build(rows, models=name, marks=marks, senses=0)
+    opening, closing = (marks or "<t> </t>").split()
+    for (left, word, right), found in zip(uses, index.vectors()[0], strict=True):
+        before, after = plain.tokenizer.tokenize(left), plain.tokenizer.tokenize(right)
+        middle = [token for piece in (opening, word, closing) for token in plain.tokenizer.tokenize(piece)]
+        if len(before + middle + after) > 38:
+            half = (38 - len(middle)) // 2
+            before, after = before[-half:], after[:half]
+        ids = plain.tokenizer.convert_tokens_to_ids(["<s>", *before, *middle, *after, "</s>"])
+        assert_close(found, plain.of_ids(ids, [0] if pooling == "cls_token" else slice(None))[-1])
+    with load(model=name, marks=marks) as scorer:
+        assert_close(scorer.vectors(rows), index.vectors()[0])
+    assert neighbours(rows[0]["context"])[0]["similarity"] == pytest.approx(1, abs=1e-4)
+    assert build().info()[0]["marks"] == f"{opening} {closing}"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [({"pooling": "max_tokens"}, "max"), ({"more": [("2", "Dense")]}, "Dense")]
+)
+def test_a_marked_model_that_pools_otherwise_is_refused(models, options, cause):
+    with pytest.raises(ModelError, match=cause):
+        Encoder(ModelRequest(as_sentence_transformer(models["xlm-roberta"], "xl-lexeme", **options)))
+
+
+def test_a_model_built_without_its_marks_keeps_its_scores_and_warns(runner, models, caplog):
+    data, name = write_table(Path("a.tsv"), ONE_SLOT), shutil.copytree(models["xlm-roberta"], "xl-lexeme")
+    before = all_scores(build(data, models=name, marks="", senses=0))
+    caplog.clear()
+    assert all_scores(build(data, models=name, senses=0)) == before
+    assert "--marks '<t> </t>'" in caplog.text
+    assert all_scores(build(data, models=name, marks="<t> </t>", senses=0)) != pytest.approx(before, abs=0.01)
+
+
+@pytest.mark.parametrize("options", [{"marks": "<t>", "models": "a"}, {"prefix": ". ", "systems": "auxbert"}])
+def test_bad_framing_is_refused(options):
+    with pytest.raises(InputError, match="--marks"):
+        build("a.tsv", **options)
+
+
+def test_a_prefix_gives_a_first_word_a_usable_vector(runner, caplog):
+    pairs = [("<b>Music</b> calms me.", "<b>Water</b> boils fast."), ("<b>Music</b> calms me.", "<b>Songs</b> do.")]
+    model = "distilbert/distilgpt2"
+    assert (
+        build(pairs, models=model, layers=[3], senses=0)
+        .sql("SELECT min(sim) FROM measure_of('data', ?, 3)", [model])
+        .fetchall()[0][0]
+        > 0.99
+    )
+    assert "3 of the targets begin their text" in caplog.text
+    caplog.clear()
+    index = build(models=model, layers=[3], senses=0, prefix=". ")
+    assert_close(index.vectors()[0][0], PlainLoop(model)(". Music", 2, 7)[3])
+    unrelated, related = index.sql("SELECT sim FROM measure_of('data', ?, 3) ORDER BY item", [model]).fetchall()
+    assert unrelated < related < (0.95,)
+    assert "begin their text" not in caplog.text
+
+
+class Refusing(BaseHTTPRequestHandler):
+    ANSWERS = {"gated": (401, "GatedRepo"), "absent": (404, "RepoNotFound"), "barred": (403, "")}
+
+    def do_HEAD(self):
+        status, code = self.ANSWERS.get(self.path.split("/")[2], (404, ""))
+        self.send_response(status)
+        self.send_header("X-Error-Code", code)
+        self.send_header("Content-Length", "0")
+        self.end_headers()
+
+    do_GET = do_HEAD
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("a/gated", "it is gated.*hf auth login"),
+        ("a/absent", "no folder has that name, and no model on the hub"),
+        ("a/barred", "status 403"),
+        ("a/offline", "not in the cache, and HF_HUB_OFFLINE is set"),
+        ("a/unplugged", "not in the cache, and the hub cannot be reached"),
+        ("./models/mine", "no folder has that name. Check the path"),
+        (".", "it has no config.json"),
+    ],
+)
+def test_a_model_that_cannot_be_had_gets_its_true_cause(monkeypatch, tmp_path, name, cause):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server:
+        address = f"http://127.0.0.1:{server.server_port}"
+        settings = {
+            "ENDPOINT": address,
+            "HUGGINGFACE_CO_URL_TEMPLATE": address + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path / "cache"),
+            "HF_HUB_OFFLINE": name == "a/offline",
+        }
+        for setting, value in settings.items():
+            monkeypatch.setattr(huggingface_hub.constants, setting, value)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("time.sleep", lambda seconds: None)
+        huggingface_hub.close_session()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        if name == "a/unplugged":
+            server.shutdown()
+            server.server_close()
+        try:
+            with pytest.raises(ModelError, match=cause):
+                Encoder(ModelRequest(name))
+        finally:
+            server.shutdown()
+            huggingface_hub.close_session()
