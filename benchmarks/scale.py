@@ -70,9 +70,9 @@ def short_items(count: int) -> list[str]:
     return ["context1\tcontext2\tsim", *(f"<b>bank</b> {n}\t{n} <b>shore</b>\t{n % 11}" for n in range(count))]
 
 
-def save_tiny_model(folder: Path, width: int) -> Path:
+def save_tiny_model(folder: Path, width: int, blocks: int = 1) -> Path:
     config = transformers.BertConfig(
-        hidden_size=width, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32
+        hidden_size=width, num_hidden_layers=blocks, num_attention_heads=2, intermediate_size=32
     )
     transformers.BertModel(config).save_pretrained(folder)
     transformers.AutoTokenizer.from_pretrained(BERT).save_pretrained(folder)

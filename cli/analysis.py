@@ -47,7 +47,7 @@ def layers(
     dataset: shared.Datasets = None,
     model: shared.Models = None,
     method: shared.Methods = None,
-    metric: Annotated[list[str] | None, Option(show_default="subtask1, subtask2", help="Repeatable.")] = None,
+    metric: Annotated[list[str] | None, Option(show_default="the data set's headline", help="Repeatable.")] = None,
     top: Annotated[int | None, Option(min=1, help="Only this many layers of each model.")] = None,
     average: Annotated[bool, Option("--average", help="Average over the languages.")] = False,
     index: shared.IndexPath = None,
@@ -60,6 +60,8 @@ def layers(
     rows = query.Index(index).layers(
         dataset or (), models=model or (), methods=method or (), metrics=metric or (), top=top, average=average
     )
+    if output not in (Format.csv, Format.json):
+        rows = [row for row in rows if row.pop("is_headline") or metric]
     show(rows, output)
     log.info("The best layer's score is in-sample. `ctxsim vote --r 0` cross-validates the choice.")
 
@@ -158,7 +160,7 @@ def neighbours(
 def report(
     out: Annotated[Path, Option(help="The HTML file to write.")] = Path("report.html"),
     assets: Annotated[Path | None, Option(metavar="DIR", help="Also save each figure and table here.")] = None,
-    figures: Annotated[str, Option(help="The saved figures' format: svg or png.")] = "svg",
+    figures: Annotated[str, Option(help="The saved figures' format: svg, png or pdf.")] = "svg",
     tables: Annotated[str, Option(help="The saved tables' format: markdown or latex.")] = "markdown",
     by: Annotated[
         list[str] | None,
@@ -173,7 +175,7 @@ def report(
 ) -> None:
     """Write one HTML file of figures, tables and worst misses, which works offline.
 
-    Example: ctxsim report --out report.html --assets paper --figures png --tables latex
+    Example: ctxsim report --out report.html --assets paper --figures pdf --tables latex
     """
     written = query.Index(index).report(
         out,

@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from ctxsim.cli import analysis, change, data, demo, indexing, scoring, senses
+from ctxsim.cli import analysis, change, data, demo, indexing, scoring, senses, versus
 from ctxsim.cli.output import say, show_notes
 from ctxsim.query.errors import CtxsimError, is_interrupt
 
 INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (demo, scoring, senses, analysis, change):
+for commands in (demo, scoring, senses, analysis, versus, change):
     app.add_typer(commands.app)
 app.add_typer(indexing.app, name="index")
 app.add_typer(senses.space_app, name="space")

@@ -18,6 +18,10 @@ LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "
 LATEX |= {special: "\\" + special for special in "&%$#_{}"}
 
 
+class Bold(str):
+    """A cell that is set in bold, in the formats that have it."""
+
+
 def columns_of(rows: Sequence[Row]) -> tuple[list[str], list[list[Any]]]:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     return columns, [[row.get(column) for column in columns] for row in rows]
@@ -78,11 +82,12 @@ def write_json(columns: Sequence[str], rows: Iterable[Sequence[Any]], out: TextI
 
 
 def markdown(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    def text(cell: Any) -> str:
+        escaped = re.sub(r"[\\`*<>|&$~]|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", readable(cell))
+        return f"**{escaped}**" if isinstance(cell, Bold) else escaped
+
     def line(cells: Iterable[Any]) -> str:
-        escaped = (
-            re.sub(r"[\\`*<>|&$~]|\](?=[(\[])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", readable(cell)) for cell in cells
-        )
-        return f"| {' | '.join(escaped)} |\n"
+        return f"| {' | '.join(map(text, cells))} |\n"
 
     return "".join([line(columns), "|" + "---|" * len(columns) + "\n", *map(line, rows)])
 
@@ -90,8 +95,12 @@ def markdown(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 def latex(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """A tabular for the booktabs package."""
 
+    def text(cell: Any) -> str:
+        escaped = readable(cell).translate(str.maketrans(LATEX))
+        return rf"\textbf{{{escaped}}}" if isinstance(cell, Bold) else escaped
+
     def line(cells: Iterable[Any]) -> str:
-        return " & ".join(readable(cell).translate(str.maketrans(LATEX)) for cell in cells) + r" \\"
+        return " & ".join(map(text, cells)) + r" \\"
 
     head = [rf"\begin{{tabular}}{{{'l' * len(columns)}}}", r"\toprule", line(columns), r"\midrule"]
     return "\n".join([*head, *map(line, rows), r"\bottomrule", r"\end{tabular}", ""])

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ctxsim.query import export
 from ctxsim.query.arguments import Names, PathName, Row, names
 from ctxsim.query.errors import InputError
-from ctxsim.query.inspection import arrays, changes, explanations, neighbours, rankings, senses, summary
+from ctxsim.query.inspection import arrays, changes, explanations, neighbours, rankings, senses, summary, versus
 from ctxsim.query.statements import read_only_query
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
@@ -160,6 +160,22 @@ class Index:
         ballot = rankings.Ballot(dataset, dev, names(models), names(methods), r, transform, metric, folds, seed)
         with Snapshot(self._layout) as snapshot:
             return rankings.sweep(snapshot, ballot) if sweep else rankings.vote(snapshot, ballot, predictions)
+
+    def versus(
+        self,
+        a: PathName,
+        b: PathName,
+        *,
+        datasets: Names = (),
+        methods: Names = (),
+        metrics: Names = (),
+        seed: int = 0,
+        progress: Callable[[str, float, float], None] | None = None,
+    ) -> list[Row]:
+        """Two models or systems, layer by layer, with the paired interval and p-value of `a` minus `b`."""
+        with Snapshot(self._layout) as snapshot:
+            choices = names(datasets), names(methods), names(metrics)
+            return versus.versus(snapshot, (str(a), str(b)), *choices, seed, progress)
 
     def senses(self, dataset: str | None = None, *, top: int | None = 1) -> list[Row]:
         """The `top` likeliest senses of each use, or with None all of them. The view `use_senses` has the same."""

@@ -17,6 +17,21 @@ CREATE OR REPLACE MACRO with_changes(source) AS TABLE
     LEFT JOIN (SELECT dataset, id, item, 2 AS slot, sim, gold FROM query_table(source) WHERE slot = 1) AS earlier
     USING (dataset, id, item, slot);
 
+-- A row for each metric that applies.
+-- source(dataset, id, slots, n, r, rho, is_binary, auc, changes, change_r)
+CREATE OR REPLACE MACRO listed_metrics(source) AS TABLE
+    SELECT dataset, id, metric, value, n FROM (
+        SELECT dataset, id, unnest([
+            {metric: 'subtask1', value: change_r, n: changes, applies: slots = 2},
+            {metric: 'subtask2', value: harmonic_mean(r, rho), n: n, applies: true},
+            {metric: 'pearson', value: r, n: n, applies: true},
+            {metric: 'spearman', value: rho, n: n, applies: true},
+            {metric: 'auc', value: auc, n: n, applies: is_binary AND slots = 1}
+        ], recursive := true)
+        FROM query_table(source)
+    )
+    WHERE applies;
+
 -- Every metric of each (dataset, id), over the rows that have gold.
 -- source(dataset, id, slot, sim, gold, change, gold_change)
 CREATE OR REPLACE MACRO grouped_metrics(source) AS TABLE
@@ -37,17 +52,48 @@ CREATE OR REPLACE MACRO grouped_metrics(source) AS TABLE
             bool_and(gold IN (0, 1)) AS is_binary, sum(gold) AS positives,
             (sum(sim_rank * gold) - positives * (positives + 1) / 2) / nullif(positives * (n - positives), 0) AS auc
         FROM metric_rows GROUP BY dataset, id
-    ), metric_lists AS (
-        SELECT dataset, id, unnest([
-            {metric: 'subtask1', value: change_r, n: changes, applies: slots = 2},
-            {metric: 'subtask2', value: harmonic_mean(r, rho), n: n, applies: true},
-            {metric: 'pearson', value: r, n: n, applies: true},
-            {metric: 'spearman', value: rho, n: n, applies: true},
-            {metric: 'auc', value: auc, n: n, applies: is_binary AND slots = 1}
-        ], recursive := true)
-        FROM metric_sums
     )
-    SELECT dataset, id, metric, value, n FROM metric_lists WHERE applies;
+    FROM listed_metrics('metric_sums');
+
+-- Rows that are to be scored many times over, in resamples or folds. Levels number the distinct values in order,
+-- one (dataset, id) after another.
+-- source(dataset, id, slot, sim, gold, change, gold_change)
+CREATE OR REPLACE MACRO with_levels(source) AS TABLE
+    SELECT * REPLACE (
+            sim::DOUBLE AS sim, gold::DOUBLE AS gold,
+            CASE WHEN gold_change IS NOT NULL THEN change::DOUBLE END AS change,
+            CASE WHEN change IS NOT NULL THEN gold_change::DOUBLE END AS gold_change
+        ),
+        (dense_rank() OVER (ORDER BY dataset, id, sim))::INTEGER AS sim_level,
+        (dense_rank() OVER (ORDER BY dataset, id, gold))::INTEGER AS gold_level
+    FROM query_table(source) WHERE gold IS NOT NULL AND sim IS NOT NULL;
+
+-- grouped_metrics for such rows, and several times as fast: all ids are ranked in one sort of small integers.
+-- No two ids' levels may interleave. An id's ranks, here doubled, are then only shifted.
+-- source(id, slot, sim, gold, change, gold_change, sim_level, gold_level)
+CREATE OR REPLACE MACRO levelled_metrics(source) AS TABLE
+    WITH levelled_sums AS MATERIALIZED (
+        SELECT id, count(*) AS n, max(slot) AS slots, corr(sim, gold) AS raw_r, bool_and(gold IN (0, 1)) AS is_binary,
+            min(sim_level) < max(sim_level) AS sim_varies, max(gold_level) - min(gold_level) AS gold_range,
+            count(change) AS changes, uncentered_pearson(change, gold_change) AS change_r
+        FROM query_table(source) GROUP BY id
+    ), levelled_total AS MATERIALIZED (SELECT sum(n)::DOUBLE AS total FROM levelled_sums),
+    sim_ranks AS (
+        SELECT id, gold_level, (rank() OVER by_sim + cume_dist() OVER by_sim * (FROM levelled_total))::INTEGER AS sim_rank
+        FROM query_table(source) WINDOW by_sim AS (ORDER BY sim_level)
+    ), both_ranks AS (
+        SELECT *, (rank() OVER by_gold + cume_dist() OVER by_gold * (FROM levelled_total))::INTEGER AS gold_rank
+        FROM sim_ranks WINDOW by_gold AS (ORDER BY gold_level)
+    ), rank_sums AS (
+        SELECT id, corr(sim_rank, gold_rank) AS raw_rho, regr_slope(sim_rank, gold_level) AS slope FROM both_ranks GROUP BY id
+    ), levelled_values AS (
+        SELECT '' AS dataset, *, CASE WHEN sim_varies AND gold_range > 0 AND isfinite(raw_r) THEN raw_r END AS r,
+            CASE WHEN sim_varies AND gold_range > 0 THEN raw_rho END AS rho,
+            -- The mean ranks of the two classes lie n * (AUC - 1/2) apart.
+            CASE WHEN gold_range > 0 THEN 0.5 + slope * gold_range / (2 * n) END AS auc
+        FROM levelled_sums JOIN rank_sums USING (id)
+    )
+    SELECT id, metric, value, n FROM listed_metrics('levelled_values');
 
 -- One set of predictions, shaped for grouped_metrics. Without a `change` column, it is slot 2 minus slot 1.
 -- source(item, slot, sim, gold [, change])
@@ -58,11 +104,6 @@ CREATE OR REPLACE MACRO as_one_group(source) AS TABLE
     WINDOW by_slot AS (PARTITION BY item ORDER BY slot)
     QUALIFY CASE WHEN count(*) OVER (PARTITION BY item, slot) = 1 THEN true
         ELSE error('These predictions have several rows for one item and slot. Keep one data set and measure.') END;
-
--- source(item, slot, sim, gold [, change])
-CREATE OR REPLACE MACRO metrics(source) AS TABLE
-    WITH metrics_input AS (FROM as_one_group(source))
-    SELECT metric, value, n FROM grouped_metrics('metrics_input');
 
 -- The threshold with the best accuracy in each (dataset, id, part): halfway between two neighbouring scores, and the
 -- lowest of equals. A score above it means "same sense".
@@ -80,11 +121,22 @@ CREATE OR REPLACE MACRO best_thresholds(source) AS TABLE
 
 -- Odd items are judged with the threshold of the even ones, and even items with that of the odd ones.
 -- source(dataset, id, item, sim, gold)
-CREATE OR REPLACE MACRO held_out_accuracy(source) AS TABLE
+CREATE OR REPLACE MACRO held_out_answers(source) AS TABLE
     WITH accuracy_rows AS (SELECT *, item % 2 AS part FROM query_table(source) WHERE gold IS NOT NULL)
-    SELECT own.dataset, own.id, 'accuracy' AS metric, avg(((sim > threshold) = (gold = 1))::INTEGER) AS value,
-        count(*) AS n
+    SELECT own.dataset, own.id, item, sim, (sim > threshold)::INTEGER AS label, gold
     FROM accuracy_rows AS own
     JOIN best_thresholds('accuracy_rows') AS other
-        ON own.dataset = other.dataset AND own.id = other.id AND own.part <> other.part
-    GROUP BY own.dataset, own.id;
+        ON own.dataset = other.dataset AND own.id = other.id AND own.part <> other.part;
+
+CREATE OR REPLACE MACRO held_out_accuracy(source) AS TABLE
+    SELECT dataset, id, 'accuracy' AS metric, avg((label = gold)::INTEGER) AS value, count(*) AS n
+    FROM held_out_answers(source) GROUP BY dataset, id;
+
+-- All the rows if they have one slot and gold of 0 and 1, and otherwise none.
+CREATE OR REPLACE MACRO if_binary(source) AS TABLE
+    FROM query_table(source) QUALIFY bool_and(slot = 1 AND coalesce(gold IN (0, 1), true)) OVER ();
+
+-- source(item, slot, sim, gold [, change])
+CREATE OR REPLACE MACRO metrics(source) AS TABLE
+    WITH metrics_input AS (FROM as_one_group(source)), metrics_binary AS (FROM if_binary('metrics_input'))
+    SELECT metric, value, n FROM (FROM grouped_metrics('metrics_input') UNION ALL FROM held_out_accuracy('metrics_binary'));

@@ -19,6 +19,13 @@ CREATE OR REPLACE VIEW leaderboard AS
     )
     JOIN measures USING (dataset, id);
 
+-- The metrics by which each data set with gold is usually reported.
+CREATE OR REPLACE VIEW ctxsim_headlines AS
+    SELECT dataset, unnest(CASE WHEN slots = 2 THEN ['subtask1', 'subtask2']
+        WHEN dataset IN (FROM ctxsim_ordinal_datasets) THEN ['alpha']
+        WHEN is_binary THEN ['accuracy'] ELSE ['spearman'] END) AS metric
+    FROM datasets WHERE dataset IN (SELECT dataset FROM slots WHERE gold IS NOT NULL);
+
 CREATE OR REPLACE VIEW chosen_senses AS
     SELECT dataset, item, slot, word, model, layer, method, lemma, synset, definition, rank
     FROM measures JOIN sense_choices USING (id) JOIN senses USING (dataset, sense_row);
@@ -43,14 +50,39 @@ CREATE OR REPLACE MACRO known_dataset(wanted) AS
     CASE WHEN wanted IN (SELECT dataset FROM datasets) THEN wanted
         ELSE error('No data set named ''' || wanted || '''. See: SELECT dataset FROM datasets') END;
 
+CREATE OR REPLACE MACRO none_named(kind, wanted, place, known) AS error(
+    'No ' || kind || ' ''' || coalesce(wanted::VARCHAR, 'NULL') || ''' for ' || place || '. Available: '
+        || coalesce(array_to_string(list_sort(list_distinct(known)), ', '), 'none') || '.'
+);
+
+CREATE OR REPLACE MACRO known_measure(of_dataset, of_model, of_layer, of_method) AS (
+    SELECT CASE
+        WHEN count(*) FILTER (model = of_model) = 0 THEN none_named('model', of_model, of_dataset, list(model))
+        WHEN count(*) FILTER (model = of_model AND method = of_method) = 0
+            THEN none_named('method', of_method, of_model, list(method) FILTER (model = of_model))
+        WHEN count(*) FILTER (model = of_model AND method = of_method AND layer = of_layer) = 0
+            THEN none_named('layer', of_layer, of_model, list(layer) FILTER (model = of_model AND method = of_method))
+        ELSE any_value(id) FILTER (model = of_model AND method = of_method AND layer = of_layer) END
+    FROM measures WHERE dataset = known_dataset(of_dataset)
+);
+
+CREATE OR REPLACE MACRO known_system(of_dataset, of_system) AS (
+    SELECT CASE WHEN bool_or(system = of_system) THEN of_system
+        ELSE none_named('system', of_system, of_dataset, list(system)) END
+    FROM system_runs WHERE dataset = known_dataset(of_dataset)
+);
+
 -- The predictions of one measure or one system, as metrics(), bootstrap() and paired() take them.
 CREATE OR REPLACE MACRO measure_of(of_dataset, of_model, of_layer, of_method := 'cosine') AS TABLE
-    SELECT item, slot, sim, gold FROM predictions
-    WHERE dataset = known_dataset(of_dataset) AND model = of_model AND layer = of_layer AND method = of_method;
+    SELECT item, slot, sim, gold FROM measure_rows WHERE id = known_measure(of_dataset, of_model, of_layer, of_method);
 
+-- The second branch gives no row. It checks the name where an index has no system at all, and a filter would never run.
 CREATE OR REPLACE MACRO system_of(of_dataset, of_system) AS TABLE
     SELECT item, slot, sim, change, gold FROM system_predictions JOIN slots USING (dataset, item, slot)
-    WHERE dataset = known_dataset(of_dataset) AND system = of_system;
+    WHERE dataset = of_dataset AND system = of_system
+    UNION ALL
+    SELECT fails, fails, fails, fails, fails
+    FROM (SELECT (known_system(of_dataset, of_system) IS NULL)::TINYINT AS fails) WHERE fails = 1;
 
 -- Same-sense accuracy on `test` of every measure, with the threshold that is best on `dev`.
 CREATE OR REPLACE MACRO accuracy_from(dev, test) AS TABLE

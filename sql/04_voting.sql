@@ -41,18 +41,33 @@ CREATE OR REPLACE MACRO dev_ranking(dev, test, models := NULL, methods := NULL) 
     FROM grouped_metrics('dev_changed') JOIN measures USING (id)
     WHERE value IS NOT NULL;
 
--- For each fold, the measures ranked on all the other folds.
+-- For each fold, the measures ranked on all the other folds. The recursion only takes the folds in batches.
 CREATE OR REPLACE MACRO fold_ranking(of_dataset, k := 10, seed := 0, models := NULL, methods := NULL) AS TABLE
-    WITH fold_pool AS (FROM measure_pool(of_dataset, models, methods)),
-    training_rows AS (
-        SELECT held_out AS dataset, id, slot, sim, gold, change, gold_change
-        FROM with_changes('fold_pool') JOIN item_folds(of_dataset, k := k, seed := seed) USING (item)
-        JOIN range(k) AS all_folds(held_out) ON held_out <> fold
+    WITH RECURSIVE fold_pool AS (
+        SELECT 0 AS dataset, id, item, slot, sim, gold FROM measure_pool(of_dataset, models, methods)
+    ), fold_changes AS (FROM with_changes('fold_pool')),
+    fold_rows AS MATERIALIZED (
+        FROM with_levels('fold_changes') JOIN item_folds(of_dataset, k := k, seed := seed) USING (item)
+    ), fold_sizes AS MATERIALIZED (
+        SELECT count(*)::INTEGER AS levels, ceil(1000000 / count(*))::INTEGER AS batch FROM fold_rows HAVING count(*) > 0
+    ), fold_values(fold, id, metric, value) AS (
+        SELECT -1::BIGINT, 0, '', NULL::DOUBLE
+        UNION ALL (
+            WITH batch_folds AS MATERIALIZED (
+                SELECT unnest(range(done + 1, least(done + batch + 1, k::INTEGER)))::INTEGER AS held_out, batch, levels
+                FROM (SELECT max(fold) AS done FROM fold_values), fold_sizes WHERE done IS NOT NULL
+            ), training_rows AS MATERIALIZED (
+                SELECT id::INTEGER * k::INTEGER + held_out AS id, slot, sim, gold, change, gold_change,
+                    held_out % batch * levels + sim_level AS sim_level, held_out % batch * levels + gold_level AS gold_level
+                FROM fold_rows, batch_folds WHERE held_out <> fold
+            )
+            SELECT id % k::INTEGER, id // k::INTEGER, metric, value FROM levelled_metrics('training_rows')
+            UNION ALL SELECT held_out, 0, '', NULL FROM batch_folds  -- A fold with nothing to train on is done too.
+        )
     )
-    SELECT scored.dataset AS fold, metric, model, layer, method, value,
-        row_number() OVER (PARTITION BY scored.dataset, metric ORDER BY value DESC, model, layer, method) AS rank
-    FROM grouped_metrics('training_rows') AS scored JOIN measures USING (id)
-    WHERE value IS NOT NULL;
+    SELECT fold, metric, model, layer, method, value,
+        row_number() OVER (PARTITION BY fold, metric ORDER BY round(value, 10) DESC, model, layer, method) AS rank
+    FROM fold_values JOIN measures USING (id) WHERE value IS NOT NULL;
 
 -- Votes for every R in `rs` and F in `fs`. `sim` follows the ranking on `by_metric`, and `change` that on subtask 1
 -- (or on `by_metric`, where the development data has no changes).

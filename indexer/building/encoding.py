@@ -101,9 +101,7 @@ class ModelBuild:
             message = "%s has other weights, precision, layers, marks or prefix than before. Its scores are replaced."
             log.warning(message, self._step.name)
         if not model.marks and (marks := usual_marks(self._step.name)):
-            message = (
-                "%s is built without marks, so its vectors are not its authors'. Name it with --marks '%s'."
-            )
+            message = "%s is built without marks, so its vectors are not its authors'. Name it with --marks '%s'."
             log.warning(message, self._step.name, marks)
         return model.with_coverage({name: self._finish(model, name) for name in self._step.glosses})
 

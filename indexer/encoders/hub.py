@@ -55,7 +55,5 @@ def _cause(model: str, error: Exception) -> str:
         if huggingface_hub.is_offline_mode():
             return "it is not in the cache, and HF_HUB_OFFLINE is set. Unset that, or give a local folder."
         return "it is not in the cache, and the hub cannot be reached. Check the connection, or give a local folder."
-    fix = (
-        "" if isinstance(error, CtxsimError) else " Check that transformers' AutoModel can run it on text."
-    )
+    fix = "" if isinstance(error, CtxsimError) else " Check that transformers' AutoModel can run it on text."
     return f"{first_line(error).rstrip('.')}.{fix}"

@@ -33,9 +33,9 @@ class Worker:
 def _join(address: str) -> Any:
     # Ray would start a cluster of its own for "local", and a starting head node probes cloud metadata addresses.
     if address == "local":
-        raise InputError("--ray joins a running cluster. Give its HOST:PORT, or leave --ray out for one machine.")
+        raise InputError("--ray joins a running cluster. Give auto or ray://HOST:10001, or leave --ray out.")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if address.startswith(("127.", "localhost:", "[::1]")):
+    if address.removeprefix("ray://").startswith(("127.", "localhost:", "[::1]")):
         # Keeps Ray on loopback. Otherwise it finds its own address by opening a socket towards a public DNS server.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     try:
@@ -45,8 +45,11 @@ def _join(address: str) -> Any:
     if not ray.is_initialized():
         try:
             ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-        except (ConnectionError, ValueError, RuntimeError) as error:
-            raise InputError(f"Cannot join Ray at {address}: {first_line(error)} Check that it is running.") from error
+        except (ConnectionError, ValueError, RuntimeError, ray.exceptions.AuthenticationError) as error:
+            fix = "Check that it is running. From a machine outside the cluster, give ray://HOST:10001."
+            if "token" in str(error).lower():
+                fix = "Set RAY_AUTH_MODE=token, and copy ~/.ray/auth_token here from its head node."
+            raise InputError(f"Cannot join Ray at {address}: {first_line(error)} {fix}") from error
     return ray
 
 

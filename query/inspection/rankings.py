@@ -21,13 +21,15 @@ log = logging.getLogger(__name__)
 METRICS = ("subtask1", "subtask2", "pearson", "spearman", "auc", "accuracy", "alpha")
 RESAMPLES = 1000
 PROFILES = """
-    SELECT dataset, model, method, metric, layer, value, n, rank FROM layer_profiles
+    SELECT dataset, model, method, metric, layer, value, n, rank, usual IS NOT NULL AS is_headline
+    FROM layer_profiles LEFT JOIN (SELECT *, true AS usual FROM ctxsim_headlines) USING (dataset, metric)
     WHERE list_contains($dataset, dataset) AND list_contains($model, model) AND list_contains($method, method)
-        AND list_contains($metric, metric) AND ($top IS NULL OR rank <= $top)
-    ORDER BY dataset, model, method, metric, rank, layer
+        AND (list_contains($metric, metric) OR (is_headline AND $with_headlines)) AND ($top IS NULL OR rank <= $top)
+    ORDER BY dataset, model, method, NOT is_headline, metric, rank, layer
 """
 AVERAGES = """
-    SELECT *, rank() OVER (PARTITION BY model, method, metric ORDER BY value DESC NULLS LAST) AS rank
+    SELECT *, rank() OVER (PARTITION BY model, method, metric ORDER BY value DESC NULLS LAST) AS rank,
+        metric LIKE 'subtask%' AS is_headline
     FROM layer_averages
     WHERE list_contains($model, model) AND list_contains($method, method) AND list_contains($metric, metric)
     QUALIFY $top IS NULL OR rank <= $top ORDER BY model, method, metric, rank, layer
@@ -44,10 +46,16 @@ def _stored(snapshot: Snapshot, column: str, wanted: list[str], datasets: list[s
     return wanted or known
 
 
-def _metric(name: str) -> str:
+def checked_metric(name: str) -> str:
     if name not in METRICS:
         raise unknown("metric", name, METRICS)
     return name
+
+
+def headlines(snapshot: Snapshot) -> dict[str, list[str]]:
+    """The usual metrics of each data set that has gold."""
+    query = "SELECT dataset, list(metric ORDER BY metric) FROM ctxsim_headlines GROUP BY dataset ORDER BY dataset"
+    return dict(snapshot.connection.execute(query).fetchall())
 
 
 def layers(
@@ -67,12 +75,12 @@ def layers(
     filters = {
         "model": _stored(snapshot, "model", models, datasets),
         "method": _stored(snapshot, "method", methods or ["cosine"], datasets),
-        "metric": list(map(_metric, metrics)) or ["subtask1", "subtask2", "auc", "alpha"],
+        "metric": list(map(checked_metric, metrics)) or ["subtask1", "subtask2", "auc", "alpha"],
         "top": top,
     }
     if average:
         return fetch_rows(snapshot.connection, AVERAGES, filters)
-    return fetch_rows(snapshot.connection, PROFILES, filters | {"dataset": datasets})
+    return fetch_rows(snapshot.connection, PROFILES, filters | {"dataset": datasets, "with_headlines": not metrics})
 
 
 @dataclass(frozen=True)
@@ -102,7 +110,7 @@ def _arguments(snapshot: Snapshot, ballot: Ballot) -> Row:
         pool = {"models": _stored(snapshot, "model", ballot.models, [name])}
         pool["methods"] = _stored(snapshot, "method", ballot.methods, [name])
     source = {"dev": tuned_on} if ballot.dev else {"k": ballot.folds, "seed": ballot.seed}
-    return pool | source | {"dataset": dataset, "metric": _metric(ballot.metric)}
+    return pool | source | {"dataset": dataset, "metric": checked_metric(ballot.metric)}
 
 
 def _answered(rows: list[Row], ballot: Ballot) -> list[Row]:
@@ -130,7 +138,8 @@ def vote(snapshot: Snapshot, ballot: Ballot, predictions: bool) -> list[Row]:
         return votes
     about = {"protocol": protocol, "dev_overlap": overlap.items}
     query = scores_query("voted", str(RESAMPLES), has_ordinal_gold(connection, dataset))
-    return [row | about for row in fetch_rows(connection, query)]
+    usual = headlines(snapshot)[dataset]
+    return sorted((row | about for row in fetch_rows(connection, query)), key=lambda row: row["metric"] not in usual)
 
 
 def sweep(snapshot: Snapshot, ballot: Ballot) -> list[Row]:

@@ -11,14 +11,15 @@ import vl_convert
 
 from ctxsim.query import formatting
 from ctxsim.query.errors import unknown
-from ctxsim.query.report import analyses, groups, items, words
+from ctxsim.query.report import analyses, groups, items, systems, words
 from ctxsim.query.report.parts import Figure, Section
 from ctxsim.query.store.files import write_output
 from ctxsim.query.store.reading import Snapshot
 
-FIGURE_FORMATS = ("svg", "png")
+FIGURE_FORMATS = ("svg", "png", "pdf")
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
 PNG_SCALE = 2
+METHOD_STYLE = {"anchor": "start", "fontSize": 11, "fontWeight": "normal", "color": "#56616f"}
 
 
 def write_report(
@@ -31,7 +32,7 @@ def write_report(
     groups.check_columns(snapshot, pages.columns)
     sections = [
         *words.sections(snapshot, pages),
-        analyses.systems(snapshot),
+        systems.systems(snapshot),
         analyses.senses(snapshot),
         groups.by_columns(snapshot, pages.columns),
         analyses.layers(snapshot),
@@ -47,7 +48,11 @@ def write_report(
 
 
 def _drawn(figure: Figure, kind: str = "svg") -> bytes:
-    spec = figure.chart.to_dict(validate=False)
+    spec = figure.chart.to_dict(validate=False) | {
+        "title": {"text": formatting.readable(figure.method), **METHOD_STYLE}
+    }
+    if kind == "pdf":
+        return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
     if kind == "png":
         return vl_convert.vegalite_to_png(spec, scale=PNG_SCALE, allowed_base_urls=[])
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
@@ -56,6 +61,7 @@ def _drawn(figure: Figure, kind: str = "svg") -> bytes:
 def _page(sections: list[Section]) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters |= {"readable": formatting.readable, "svg": lambda one: base64.b64encode(_drawn(one)).decode()}
+    environment.tests["bold"] = lambda cell: isinstance(cell, formatting.Bold)
     template = environment.from_string((files(__name__) / "page.html").read_text(encoding="utf-8"))
     return template.render(sections=sections, version=version("ctxsim"))
 
@@ -63,7 +69,7 @@ def _page(sections: list[Section]) -> str:
 def _assets(sections: list[Section], folder: Path, figures: str, tables: str) -> dict[Path, bytes]:
     suffix, write_table = TABLE_FORMATS[tables]
     made = [(one.name, f".{figures}", _drawn(one, figures)) for section in sections for one in section.figures]
-    for table in (table for section in sections for table in section.tables):
+    for table in (table for section in sections for table in (section.summary, *section.tables) if table):
         made.append((table.name, suffix, write_table(*formatting.columns_of(table.rows)).encode()))
     assets: dict[Path, bytes] = {}
     for name, ending, content in made:

@@ -1,4 +1,4 @@
-"""The sections on systems, senses, layers and sweeps."""
+"""The sections on senses, layers and sweeps."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -7,62 +7,45 @@ from operator import itemgetter
 from ctxsim.query.arguments import Row
 from ctxsim.query.inspection.summary import summary
 from ctxsim.query.report import charts
-from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
-from ctxsim.query.report.published import WINNER, published_scores
+from ctxsim.query.report.parts import Figure, ReportTable, Section
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.protocols import FOLDS
 
 MOST_SCORES_SWEPT = 400_000
-HEADLINE = "metric IN ('subtask1', 'subtask2') AND value IS NOT NULL"
 PROVENANCE = ("dataset", "lang", "items", "rated", "model", "layers", "senses", "precision", "wordnet", "revision")
-SYSTEMS = """
-    SELECT dataset, system, metric, value, ci_low, ci_high, protocol, note FROM system_scores
-    WHERE metric <> 'pearson' ORDER BY dataset, metric, value DESC
+PROFILES = """
+    SELECT dataset, model, metric, layer, value, rank FROM layer_profiles JOIN ctxsim_headlines USING (dataset, metric)
+    WHERE method = 'cosine' AND value IS NOT NULL ORDER BY dataset, model, metric, layer
 """
-PROFILES = f"""
-    SELECT dataset, model, metric, layer, value, rank FROM layer_profiles WHERE method = 'cosine' AND {HEADLINE}
-    ORDER BY dataset, model, metric, layer
-"""
-AVERAGES = f"""
+AVERAGES = """
     SELECT 'mean of languages' AS dataset, model, metric, layer, value FROM layer_averages
-    WHERE method = 'cosine' AND {HEADLINE} AND len(languages) > 1
+    WHERE method = 'cosine' AND metric LIKE 'subtask%' AND value IS NOT NULL AND len(languages) > 1
 """
 UNRATED_PROFILES = """
     SELECT dataset, model, layer, 'cosine' AS metric, avg(sim) AS value FROM predictions
     WHERE method = 'cosine' AND dataset NOT IN (SELECT dataset FROM slots WHERE gold IS NOT NULL)
     GROUP BY ALL ORDER BY ALL
 """
-K_SWEEP = f"""
-    SELECT dataset, model, family, k, metric, value FROM k_sweep
-    WHERE family IN ('sense-mean', 'sense-concat') AND {HEADLINE}
+K_SWEEP = """
+    SELECT dataset, model, family, k, metric, value FROM k_sweep JOIN ctxsim_headlines USING (dataset, metric)
+    WHERE family IN ('sense-mean', 'sense-concat') AND value IS NOT NULL
     QUALIFY layer = max(layer) OVER (PARTITION BY dataset, model) ORDER BY ALL
 """
-R_SWEEP = f"SELECT r AS R, f, metric, value FROM vote_sweep(?, methods := ['cosine']) WHERE {HEADLINE} ORDER BY ALL"
+# A sweep fits no thresholds, so it has the AUC for accuracy, and Spearman for alpha.
+R_SWEEP = """
+    SELECT r AS R, f, metric, value FROM vote_sweep($dataset, methods := ['cosine'])
+    WHERE value IS NOT NULL AND metric IN (
+        SELECT replace(replace(metric, 'accuracy', 'auc'), 'alpha', 'spearman')
+        FROM ctxsim_headlines WHERE dataset = $dataset
+    )
+    ORDER BY ALL
+"""
+IN_SAMPLE_COSINE = "Cosine of the targets' vectors, scored on all the rated rows"
 
 
 def _grouped(rows: list[Row], key: str) -> Iterator[tuple[str, list[Row]]]:
     return ((name, list(group)) for name, group in groupby(sorted(rows, key=itemgetter(key)), itemgetter(key)))
-
-
-def systems(snapshot: Snapshot) -> Section:
-    section = Section(
-        "Systems",
-        "Bars are 95% bootstrap intervals over items. The protocol says how gold was used. Subtask 1 is the uncentered "
-        "Pearson correlation of the change between two contexts; subtask 2 is the harmonic mean of Pearson and "
-        "Spearman.",
-    )
-    published, rows = published_scores(snapshot.connection), fetch_rows(snapshot.connection, SYSTEMS)
-    for row in rows:
-        row["published"] = published.get((row["dataset"], row["system"], row["metric"]))
-        row["winner"] = published.get((row["dataset"], WINNER, row["metric"]))
-        row["note"] = row.pop("note")  # Last, for it is the widest.
-    if drawn := [row for row in rows if row["metric"].startswith("subtask") and row["value"] is not None]:
-        labelled = [row | {"system": f"{row['dataset']}: {row['system']} ({row['protocol']})"} for row in drawn]
-        section.figures.append(Figure("systems", "Systems, with intervals", charts.intervals(labelled)))
-    if rows:
-        section.tables.append(ReportTable("systems", "System scores", without_empty_columns(rows)))
-    return section
 
 
 def senses(snapshot: Snapshot) -> Section:
@@ -81,15 +64,21 @@ def layers(snapshot: Snapshot) -> Section:
     )
     profiles = fetch_rows(snapshot.connection, PROFILES)
     for model, rows in _grouped(profiles + fetch_rows(snapshot.connection, AVERAGES), "model"):
-        section.figures.append(Figure(f"heatmap-{model}", f"{model}, by layer and data set", charts.heatmap(rows)))
+        caption, method = f"{model}, by layer and data set", f"{model}: {IN_SAMPLE_COSINE.lower()}"
+        section.figures.append(Figure(f"heatmap-{model}", caption, charts.heatmap(rows), method))
     for dataset, rows in _grouped(profiles, "dataset"):
         section.figures.append(
-            Figure(f"layers-{dataset}", f"{dataset}, by layer", charts.curves(rows, "layer", "model"))
+            Figure(f"layers-{dataset}", f"{dataset}, by layer", charts.curves(rows, "layer", "model"), IN_SAMPLE_COSINE)
         )
     for dataset, rows in _grouped(fetch_rows(snapshot.connection, UNRATED_PROFILES), "dataset"):
         chart = charts.curves(rows, "layer", "model", "mean similarity")
         section.figures.append(
-            Figure(f"layers-{dataset}", f"{dataset}, which has no gold: mean similarity by layer", chart)
+            Figure(
+                f"layers-{dataset}",
+                f"{dataset}, which has no gold: mean similarity by layer",
+                chart,
+                "Cosine of the targets' vectors",
+            )
         )
     if best := [{key: row[key] for key in row if key != "rank"} for row in profiles if row["rank"] == 1]:
         section.tables.append(ReportTable("best-layers", "Each model's best layer (in-sample)", best))
@@ -104,15 +93,22 @@ def sweeps(snapshot: Snapshot) -> Section:
     )
     for dataset, rows in _grouped(fetch_rows(snapshot.connection, K_SWEEP), "dataset"):
         chart = charts.curves(rows, "k", "model", shapes="family")
-        section.figures.append(Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart))
+        section.figures.append(
+            Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart, "AuxBERT's methods, at the last layer")
+        )
     manifest = snapshot.manifest
     for dataset, entry in manifest.datasets.items():
         scores = entry.rated * entry.slots * sum(len(manifest.models[m].layers) for m in manifest.ready_models(dataset))
         if scores > MOST_SCORES_SWEPT:
             section.text += f" {dataset} is too large to sweep here; run `ctxsim vote --sweep`."
-        elif entry.rated >= FOLDS and (rows := fetch_rows(snapshot.connection, R_SWEEP, [dataset])):
+        elif entry.rated >= FOLDS and (rows := fetch_rows(snapshot.connection, R_SWEEP, {"dataset": dataset})):
             section.figures.append(
-                Figure(f"r-sweep-{dataset}", f"{dataset}, by R and F", charts.curves(rows, "R", "f"))
+                Figure(
+                    f"r-sweep-{dataset}",
+                    f"{dataset}, by R and F",
+                    charts.curves(rows, "R", "f"),
+                    "A cross-validated vote over cosines",
+                )
             )
     return section
 

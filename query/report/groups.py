@@ -48,7 +48,7 @@ def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
         for model in dict.fromkeys(row["model"] for row in by_layer):
             own = [row for row in by_layer if row["model"] == model]
             chart = charts.groups_by_layer([row for row in own if row["value"] in drawn], column)
-            section.figures.append(Figure(f"{name}-{model}", f"{caption}{part}: {model}", chart))
+            section.figures.append(Figure(f"{name}-{model}", f"{caption}{part}: {model}", chart, f"{model}: cosine"))
             last_layers += [row for row in own if row["layer"] == own[-1]["layer"]]
         for kind, rows in (("systems", by_system), ("last layers", last_layers)):
             if rows:

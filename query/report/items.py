@@ -36,11 +36,12 @@ def predictions(snapshot: Snapshot) -> Section:
             continue
         label, rows = _featured(snapshot, dataset)
         if entry.rated:
-            figure = Figure(f"predictions-{dataset}", f"{dataset}: {label} against gold", charts.scatter(_points(rows)))
+            chart = charts.scatter(_points(rows))
+            figure = Figure(f"predictions-{dataset}", f"{dataset}: {label} against gold", chart, label)
             chosen = {"the worst misses": _worst([row for row in rows if row["gold"] is not None])}
         else:
             chart = charts.histogram(_thinned([{"predicted": row["sim"]} for row in rows]))
-            figure = Figure(f"predictions-{dataset}", f"{dataset}: the scores of {label}", chart)
+            figure = Figure(f"predictions-{dataset}", f"{dataset}: the scores of {label}", chart, label)
             ranked, shown = sorted(rows, key=lambda row: -row["sim"]), min(EXAMPLES_SHOWN, (len(rows) + 1) // 2)
             chosen = {"the most similar pairs": ranked[:shown], "the least similar pairs": ranked[shown:][::-1][:shown]}
         section.figures.append(figure)
@@ -61,9 +62,12 @@ def _usual_measure(snapshot: Snapshot, dataset: str) -> tuple[str, int, str]:
 
 
 def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
+    scored = snapshot.connection.execute("SELECT system FROM system_runs WHERE dataset = ?", [dataset]).fetchall()
     for system in FEATURED_SYSTEMS:
-        if rows := fetch_rows(snapshot.connection, "FROM system_of(?, ?) ORDER BY item, slot", [dataset, system]):
-            return system, rows
+        if (system,) in scored:
+            return system, fetch_rows(
+                snapshot.connection, "FROM system_of(?, ?) ORDER BY item, slot", [dataset, system]
+            )
     model, layer, method = _usual_measure(snapshot, dataset)
     return f"{model}, layer {layer}, {method}", fetch_rows(
         snapshot.connection, MEASURE, [dataset, model, layer, method]

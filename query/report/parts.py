@@ -7,11 +7,12 @@ from ctxsim.query.arguments import Row
 
 
 class Figure(NamedTuple):
-    """`name` is the stem of its file."""
+    """`name` is the stem of its file. `method` is drawn into it, so that the file says what it shows."""
 
     name: str
     caption: str
     chart: Any
+    method: str
 
 
 class ReportTable(NamedTuple):
@@ -43,6 +44,7 @@ class Section:
     figures: list[Figure] = field(default_factory=list)
     tables: list[ReportTable] = field(default_factory=list)
     examples: list[Examples] = field(default_factory=list)
+    summary: ReportTable | None = None  # It stands above the figures.
 
 
 def without_empty_columns(rows: list[Row]) -> list[Row]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.inspection.changes import Grouping
+from ctxsim.query.inspection.changes import Grouping, clustered_datasets
 from ctxsim.query.inspection.senses import tagger_note
 from ctxsim.query.records import Use, Word, cut_at_targets
 from ctxsim.query.report import word_charts
@@ -33,6 +33,7 @@ SENSES = """
     SELECT use_id, synset, definition, probability FROM ctxsim_use_senses
     WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[])) ORDER BY use_id, rank
 """
+TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
 GROUPS = """
     SELECT cell, "group" FROM column_groups($dataset, $column, period := $period, splits := $splits) ORDER BY place
 """
@@ -78,13 +79,17 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, grouping: Grouping |
     grouped, name = [use for use in uses if use.group], f"{dataset}-{lemma}"
     if grouped and definitions:
         chart = word_charts.shares(*_shares(grouped, labels, [use.senses for use in grouped], definitions))
-        section.figures.append(Figure(f"senses-{name}", f"{lemma}: shares of WordNet's senses", chart))
+        [(tagger,)] = connection.execute(TAGGER, [dataset]).fetchall()
+        method = f"{lemma}: mean probabilities of senses, in the sense space of {tagger}"
+        section.figures.append(Figure(f"senses-{name}", f"{lemma}: shares of WordNet's senses", chart, method))
     if grouped:
         members = [{f"cluster {use.cluster}": 1.0} for use in grouped]
         shares, kinds = _shares(grouped, labels, members, {})
         chart = word_charts.clusters(shares, kinds, _points(grouped, labels, kinds))
         caption = f"{lemma}: shares of its clusters, and its uses on their first two principal components"
-        section.figures.append(Figure(f"map-{name}", caption, chart))
+        about = clustered_datasets(snapshot)[dataset]
+        method = f"{lemma}: average linkage of the vectors of {about['model']}, by {about['method']}"
+        section.figures.append(Figure(f"map-{name}", caption, chart, method))
     if scored := [row for row in changes if row["change"]]:
         section.examples.append(_gained_and_lost(uses, min(scored, key=lambda row: (row["p"] or 1, -row["change"]))))
     section.examples.append(_clusters(uses, definitions))

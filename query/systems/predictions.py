@@ -16,6 +16,8 @@ from ctxsim.query.systems.recipes import Learned, Mix, Term, Vote
 from ctxsim.query.systems.ridge import fit_ridge
 from ctxsim.query.systems.runs import Run
 
+STORED = "SELECT sim FROM predictions WHERE dataset = ? AND model = ? AND layer = ? AND method = ? ORDER BY item, slot"
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -58,8 +60,7 @@ def term_scores(connection: Connection, contents: Contents, dataset: str, terms:
     scorers: dict[str, Scorer] = {}
     columns = []
     for term in terms:
-        stored = "SELECT sim FROM measure_of(?, ?, ?, of_method := ?) ORDER BY item, slot"
-        sims = connection.execute(stored, [dataset, term.model, term.layer, term.method]).fetchnumpy()["sim"]
+        sims = connection.execute(STORED, [dataset, term.model, term.layer, term.method]).fetchnumpy()["sim"]
         if not len(sims):
             if term.model not in scorers:
                 scorers[term.model] = contents.scorer(dataset, term.model)

@@ -43,7 +43,9 @@ def test_the_real_worker_process_gives_the_same_scores(built, models, pairs):
     heard = []
     index = build(pairs, models=models["bert"], progress=lambda *report: heard.append(report))
     found, expected = all_scores(index), all_scores(built)
-    assert found == pytest.approx({key: expected[key] for key in found}, abs=1e-3)
+    own = {key: sim for key, sim in expected.items() if key[:2] == ("pairs", models["bert"])}
+    assert own
+    assert found == pytest.approx(own, abs=1e-3)
     assert [done for _, done, _ in heard] == sorted(done for _, done, _ in heard)
     assert heard[-1][1] == heard[-1][2] > heard[0][1] == 0
 

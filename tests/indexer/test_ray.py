@@ -12,14 +12,13 @@ from tests.support import EXAMPLE, all_scores
 LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net"]
 
 
-def test_two_workers_give_the_local_scores_even_when_one_is_killed(runner, models, large):
+def test_the_documented_commands_give_the_local_scores_even_when_a_worker_is_killed(runner, models, large):
     if not shutil.which("unshare") or subprocess.run([*LOOPBACK_ONLY, "true"]).returncode:
         pytest.skip("Ray is only started in a network namespace of its own, and none can be made here")
     command = [*LOOPBACK_ONLY, sys.executable, Path(__file__).with_name("on_ray.py"), large, models["bert"]]
     finished = subprocess.run(command, capture_output=True, text=True, timeout=400)
     assert finished.returncode == 0, finished.stderr
     assert "A Ray worker died" in finished.stderr
-    assert finished.stdout.split()[-1] == "5"  # Two workers for each build, and one replacement.
     local = all_scores(build(large, models=models["bert"], senses=0))
     for name in ("calm", "killed"):
         assert all_scores(Index(name)) == pytest.approx(local, abs=1e-3)

@@ -73,10 +73,11 @@ def test_markup_stays_text_with_and_without_gold(runner, models, tmp_path, brows
     assert not any("<script" in path.read_text().replace("\\<", "") for path in written[1:])
 
 
-def test_figures_and_tables_save_for_a_paper(index):
+@pytest.mark.parametrize(("kind", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_figures_and_tables_save_for_a_paper(index, kind, start):
     index.remove(dataset="example_en")
-    index.report("report.html", assets="paper", figures="png", tables="latex")
-    assert Path("paper/layers-pairs.png").read_bytes().startswith(b"\x89PNG")
+    index.report("report.html", assets="paper", figures=kind, tables="latex")
+    assert Path(f"paper/layers-pairs.{kind}").read_bytes().startswith(start)
     assert Path("paper/best-layers.tex").read_text().startswith(r"\begin{tabular}")
 
 
@@ -95,3 +96,19 @@ def test_each_word_of_a_corpus_has_a_page(runner, models, browser):
     assert ("lent" in gained, "river" in gained, "river" in lost, "lent" in lost) == (True, False, True, False)
     assert f"One light {MARKUP} [1990 <i>.txt]" in text
     assert "1800-1899 (n = 10)" in Path("assets/map-speeches-bank.svg").read_text()
+
+
+def test_systems_stand_down_and_data_sets_across_with_the_best_in_bold(index, models):
+    for name, weight in (("mine", 1), ("reverse", -1)):
+        term = f"{{ model = '{models['bert']}', layer = 2, weight = {weight} }}"
+        Path(f"{name}.toml").write_text(f"[en]\nterms = [{term}]")
+    index.score(systems=["mine.toml", "reverse.toml"])
+    index.report("report.html", assets="paper")
+    header, _, *rows = (line[2:-2].split(" | ") for line in Path("paper/systems.md").read_text().splitlines())
+    assert header == ["system", "example_en, subtask1", "example_en, subtask2", "pairs, spearman"]
+    query = "SELECT system, value FROM system_scores WHERE dataset = 'pairs' AND metric = 'spearman' ORDER BY system"
+    expected = [
+        [name, f"**{value:.3f}**" if value > 0 else f"{value:.3f}"] for name, value in index.sql(query).fetchall()
+    ]
+    assert [[row[0], row[3]] for row in rows] == expected
+    assert "Cosine of the targets" in Path("paper/layers-pairs.svg").read_text()

@@ -113,3 +113,35 @@ def test_layer_averages_count_each_language_once(database, fill):
     database.execute("UPDATE datasets SET lang = 'hr' WHERE dataset = 'c'")
     [(found,)] = database.sql("SELECT value FROM layer_averages WHERE metric = 'subtask1'").fetchall()
     assert found == pytest.approx(((values[0] + values[1]) / 2 + values[2]) / 2)
+
+
+@pytest.mark.parametrize("slots", [1, 2])
+def test_every_resample_equals_scipy_on_its_draws(database, slots):
+    """Enough of them for several batches, with ties on both sides."""
+    random = np.random.default_rng(6)
+    gold = random.integers(0, 2 if slots == 1 else 5, (1500, slots)).astype(float)
+    sims = (gold + random.normal(size=gold.shape)).round(1)
+    query = "SELECT metric || resample, value FROM resampled_metrics('one', 700, 3)"
+    found = run(database, f"WITH one AS (FROM as_one_group('given')) {query}", sims, gold)
+    for resample in (1, 334, 667, 700):
+        draws = database.execute("SELECT place FROM bootstrap_draws(1500, 700, 3) WHERE resample = ?", [resample])
+        items = draws.fetchnumpy()["place"]
+        own, theirs = sims[items], gold[items]
+        expected = {
+            "pearson": stats.pearsonr(own.ravel(), theirs.ravel())[0],
+            "spearman": stats.spearmanr(own.ravel(), theirs.ravel())[0],
+        }
+        expected |= {"auc": roc_auc_score(theirs, own)} if slots == 1 else reference_metrics(own, theirs)
+        assert {metric: found[f"{metric}{resample}"][0] for metric in expected} == pytest.approx(expected, abs=1e-9)
+
+
+def test_accuracy_has_an_interval_and_a_paired_test(database):
+    random = np.random.default_rng(7)
+    gold = random.integers(0, 2, (400, 1)).astype(float)
+    good, poor = (gold + random.normal(scale=scale, size=gold.shape) for scale in (0.5, 2))
+    [worse, _] = run(database, "FROM metrics('other')", poor, gold, "other")["accuracy"]
+    value, low, high, _ = run(database, "FROM bootstrap('given')", good, gold)["accuracy"]
+    assert (low, high) == pytest.approx(stats.binomtest(round(400 * value), 400).proportion_ci(), abs=0.01)
+    assert (value, worse) == pytest.approx((stats.norm.cdf(1), stats.norm.cdf(0.25)), abs=0.05)
+    a, b, _, low, _, p = run(database, "FROM paired('given', 'other')", good, gold)["accuracy"]
+    assert (a, b, low > 0, p < 0.01) == (value, worse, True, True)
