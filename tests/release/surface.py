@@ -1,4 +1,4 @@
-"""The commands, flags and signatures on offer. `surface.json` holds those of commit b6b0c83."""
+"""The commands, flags and signatures on offer. Each `surface*.json` holds those of a release."""
 
 import inspect
 import json
@@ -26,8 +26,10 @@ def parameters(function):
 
 def surface():
     functions = {name: getattr(indexer, name) for name in indexer.__all__}
-    methods = inspect.getmembers(query.Index, inspect.isfunction)
-    functions |= {f"Index.{name}": method for name, method in methods if name == "__init__" or name[0] != "_"}
+    for owner in (query.Index, functions.pop("LoadedScorer")):
+        methods = inspect.getmembers(owner, inspect.isfunction)
+        functions |= {f"{owner.__name__}.{name}": method for name, method in methods if name[0] != "_"}
+    functions["Index.__init__"] = query.Index.__init__
     return flags(typer.main.get_command(app)) | {name: parameters(function) for name, function in functions.items()}
 
 

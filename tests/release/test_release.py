@@ -29,8 +29,9 @@ def assert_holds(found, released, tolerance, where=""):
         assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
 
 
-def test_every_flag_and_argument_is_still_offered():
-    assert_holds(surface(), json.loads((HERE / "surface.json").read_text()), 0)
+@pytest.mark.parametrize("release", ["surface.json", "surface-2.json"])
+def test_every_flag_and_argument_is_still_offered(release):
+    assert_holds(surface(), json.loads((HERE / release).read_text()), 0)
 
 
 @pytest.mark.parametrize("rewritten", [False, True])

@@ -1,0 +1,24 @@
+"""An index in format 2, with pairs, a corpus, a sense space, and a user's table and measure."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ctxsim.indexer import build
+from ctxsim.query import Index
+from tests.release.test_release import assert_holds
+from tests.support import FIXTURES
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_it_opens_whole_with_no_model(rewritten, runner):
+    shutil.unpack_archive(FIXTURES / "format-2.zip", "old")
+    old = Index("old")
+    if rewritten:
+        build(index="old").score()
+    assert (old.verify(), runner.loaded) == ([], [])
+    for query, released in json.loads(Path("old/expected.json").read_text()).items():
+        assert released, query
+        assert_holds(old.sql(query).to_dicts(), released, 1e-4, query)
