@@ -88,7 +88,8 @@ CREATE OR REPLACE MACRO levelled_metrics(source) AS TABLE
         SELECT id, corr(sim_rank, gold_rank) AS raw_rho, regr_slope(sim_rank, gold_level) AS slope FROM both_ranks GROUP BY id
     ), levelled_values AS (
         SELECT '' AS dataset, *, CASE WHEN sim_varies AND gold_range > 0 AND isfinite(raw_r) THEN raw_r END AS r,
-            CASE WHEN sim_varies AND gold_range > 0 THEN raw_rho END AS rho,
+            -- Rounded, or noise would give a correlation of 0 a sign, and the harmonic mean no value.
+            CASE WHEN sim_varies AND gold_range > 0 THEN round(raw_rho, 10) END AS rho,
             -- The mean ranks of the two classes lie n * (AUC - 1/2) apart.
             CASE WHEN gold_range > 0 THEN 0.5 + slope * gold_range / (2 * n) END AS auc
         FROM levelled_sums JOIN rank_sums USING (id)

@@ -86,7 +86,8 @@ CREATE OR REPLACE MACRO cast_votes(voters, ranking, rs, fs, by_metric) AS TABLE
         GROUP BY fold, model, layer, method, r
     ), ballot_totals AS (
         SELECT r, f, item, slot, gold,
-            sum(for_sim * vote_transform(sim, f)) / sum(for_sim) AS sim,
+            -- To 13 digits, or the order of summing would break ties, and move Spearman.
+            printf('%.13g', sum(for_sim * vote_transform(sim, f)) / sum(for_sim))::DOUBLE AS sim,
             sum(for_change * vote_transform(sim, f)) / sum(for_change) AS level
         FROM query_table(voters) JOIN ballot_weights USING (fold, model, layer, method),
             (SELECT DISTINCT unnest(fs) AS f)

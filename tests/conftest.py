@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -29,6 +30,7 @@ torch.set_num_threads(1)
 def pytest_collection_modifyitems(items):
     """The slow real models go first, so that the other core is busy while they run."""
     items.sort(key=lambda item: item.path.name != "test_published.py")
+    gc.freeze()  # Or every collection walks all of torch and transformers.
 
 
 @pytest.fixture(autouse=True)

@@ -30,7 +30,7 @@ def wait_for(condition):
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize(("fault", "step"), [("kill", 5), ("interrupt", 13), ("full", 11)])
+@pytest.mark.parametrize(("fault", "step"), [("kill", 5), ("interrupt", 19), ("full", 17)])
 def test_a_build_that_dies_at_any_write_resumes_to_the_same_scores(runner, models, tmp_path, monkeypatch, fault, step):
     monkeypatch.setattr(jobs, "JOB_ROWS", crashing.JOB_ROWS)
     data, options = write_table(tmp_path / "pairs.tsv", ONE_SLOT), {"models": models["bert"], "layers": [2]}

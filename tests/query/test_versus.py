@@ -11,8 +11,8 @@ from ctxsim.query import InputError
 from tests.support import ONE_SLOT
 
 WIC = [
-    {"context1": f"A <b>star</b> rose {n}.", "context2": f"{n * n} <b>stars</b> fell.", "label": "TF"[n % 3 == 0]}
-    for n in range(12)
+    {"context1": f"A <b>{word}</b> rose {n}.", "context2": f"{n * n} <b>{word}s</b> fell.", "label": "TF"[n % 3 == 0]}
+    for n, word in enumerate(["star", "bank", "car", "dog"] * 3)
 ]
 
 
