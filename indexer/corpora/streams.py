@@ -109,7 +109,7 @@ def _delimited_rows(source: Source, path: Path, advance: Advance) -> Rows:
     if not text_header(source, headers := next(csv.reader([top], delimiter=delimiter), [])):
         raise InputError(
             f"{path} has no column `text` among {some_of(headers, 12) or 'none'}. "
-            "Name the one that holds the text, as in --column text=HEADER."
+            "Put the header in the first row, and name the column of text, as in --column text=HEADER."
         )
     is_quoted = True
     if delimiter == "\t":
