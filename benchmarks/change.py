@@ -24,7 +24,7 @@ WORDS = [
     *("liberty", "justice", "policy", "day", "purpose", "force", "service", "faith"),
 ]
 SHUFFLES = 40
-SWAPS = 5
+SWAPS = 10
 
 
 def against_people(index: Index, lang: str) -> list[Row]:
@@ -68,7 +68,7 @@ def shuffled(folder: Path) -> list[Row]:
     corpus = write_corpus(folder / "shuffled.csv", {"text": texts, **halves})
     index = build(corpus, words=WORDS, systems="best", index=folder / "inaugural")
     rows = []
-    for label, documents in (("speeches, as by default", None), ("sentences, with `--documents text`", "text")):
+    for label, documents in (("speeches, as by default", None), ("sentences, with --documents text", "text")):
         tests = [row for half in halves for row in index.change("shuffled", by=half, documents=documents)]
         shares = {}
         for measure in MEASURES:
@@ -78,18 +78,21 @@ def shuffled(folder: Path) -> list[Row]:
     return rows
 
 
+def rewritten(text: str, replacements: dict[str, str]) -> str:
+    return re.sub(rf"(?i)\b({'|'.join(replacements)})\b", lambda found: replacements[found[1].lower()], text)
+
+
 def planted(folder: Path) -> list[Row]:
     """In one half of the speeches, the word that gives its uses is rewritten as the word that takes them."""
     texts, words = speeches(), random.Random(0).sample(WORDS, 2 * SWAPS)
     swaps = list(zip(words[::2], words[1::2], strict=True))
-    later = [int(2 * place >= len(texts)) for place in range(len(texts))]
-    halves = {"random": random_half(len(texts), 0), "later": later}
+    at_random, later = random_half(len(texts), 0), [int(2 * place >= len(texts)) for place in range(len(texts))]
+    plantings = {"random": at_random, "later": later, "exchanged": at_random}
     corpora = []
     for giver, taker in swaps:
-        for label, half in halves.items():
-            swapped = [
-                re.sub(rf"(?i)\b{giver}\b", taker, one) if on else one for one, on in zip(texts, half, strict=True)
-            ]
+        for label, half in plantings.items():
+            replacements = {giver: taker} | ({taker: giver} if label == "exchanged" else {})
+            swapped = [rewritten(one, replacements) if on else one for one, on in zip(texts, half, strict=True)]
             corpora.append(write_corpus(folder / f"{taker}_{label}.csv", {"text": swapped, "half": half}))
     index = build(corpora, words=WORDS, systems="best", index=folder / "inaugural")
 
@@ -99,7 +102,7 @@ def planted(folder: Path) -> list[Row]:
         return f"{place} (change {figure(own['change'])}, p = {figure(own['p'])})"
 
     return [
-        {"swap": f"{giver} → {taker}"} | {f"rank, in the {label} half": rank(giver, taker, label) for label in halves}
+        {"swap": f"{giver} → {taker}"} | {f"rank, {label}": rank(giver, taker, label) for label in plantings}
         for giver, taker in swaps
     ]
 

@@ -60,7 +60,7 @@ def measured(scratch: Path, count: int, model: Path) -> Row:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("uses", type=int, nargs="*", default=[100_000, 300_000, 1_000_000])
+    parser.add_argument("uses", type=int, nargs="*", default=[100_000, 1_000_000])
     silence_libraries()
     rows = []
     for count in parser.parse_args().uses:

@@ -167,7 +167,7 @@ def report(
         Option(metavar="COLUMN", show_default="those with a few values", help="Group by this column. Repeatable."),
     ] = None,
     word: Annotated[
-        list[str] | None, Option(show_default="the 30 most changed", help="Give this word a page. Repeatable.")
+        list[str] | None, Option(show_default="the first 30 of `change`", help="Give this word a page. Repeatable.")
     ] = None,
     period: shared.Period = None,
     split: shared.Splits = None,

@@ -158,7 +158,10 @@ CREATE OR REPLACE MACRO change_table(source) AS TABLE
         of_means.value AS means, of_means.p AS means_p, of_means.adjusted AS means_p_adjusted,
         of_senses.value AS senses, of_senses.p AS senses_p, of_senses.adjusted AS senses_p_adjusted,
         of_clusters.value AS clusters, of_clusters.p AS clusters_p, of_clusters.adjusted AS clusters_p_adjusted, reason
-    FROM measures_across ORDER BY max(change) OVER (PARTITION BY lemma) DESC NULLS LAST, lemma, pair;
+    FROM measures_across
+    -- Chance alone gives a high value to a word with few documents, so the words that beat it come first.
+    ORDER BY max(CASE WHEN p_adjusted < 0.05 THEN change END) OVER (PARTITION BY lemma) DESC NULLS LAST,
+        max(change) OVER (PARTITION BY lemma) DESC NULLS LAST, lemma, pair;
 
 CREATE OR REPLACE MACRO word_changes(
     of_dataset, by_column, period := NULL, splits := NULL, of_groups := NULL, of_words := NULL, documents := NULL,

@@ -97,6 +97,17 @@ def test_documents_that_differ_are_not_taken_for_change(database, store):
         assert [row[f"{name}_adjusted"] for row in by_use] == pytest.approx(expected)
 
 
+def test_a_small_sure_change_comes_before_a_large_one_that_may_be_chance(database, store):
+    senses = np.eye(WIDTH)
+    sure = [
+        {"lemma": "sure", "era": era, "place": senses[int(era == "b" and n < 20)]} for era in "ab" for n in range(99)
+    ]
+    store([*sure, *({"lemma": "rare", "era": "ab"[n // 5], "place": senses[int(n > 6)]} for n in range(10))])
+    first, second = fetch_rows(database, "FROM word_changes('d', 'era')")
+    assert (first["lemma"], first["change"] < second["change"]) == ("sure", True)
+    assert first["p_adjusted"] < 0.05 < second["p_adjusted"]
+
+
 def test_many_senses_alone_are_no_change_and_small_groups_get_a_reason(database, store):
     senses = np.eye(WIDTH)
     uses = [{"lemma": "many", "era": era, "place": place} for era in "ab" for place in [*senses] * 5]
