@@ -43,8 +43,8 @@ def measured(scratch: Path, count: int, model: Path) -> Row:
     usage = run("index", "build", corpus, "--words", listed, "--model", model, *where)
     [(uses,)] = Index(where[1]).sql("SELECT count(*) FROM uses").fetchall()
     queries = {
-        "`neighbours`, s": ("neighbours", "corpus", 7),
-        "`change --word`, s": ("change", "--by", "year", "--word", words[7]),
+        "neighbours, s": ("neighbours", "corpus", 7),
+        "change --word, s": ("change", "--by", "year", "--word", words[7]),
     }
     return {
         "uses": f"{uses:,}",
