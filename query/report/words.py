@@ -113,7 +113,9 @@ def _by_column(
     )
     part = f", the first {MOST_ROWS} of {len(rows):,} rows" if len(rows) > MOST_ROWS else ""
     shown = without_empty_columns([{key: row[key] for key in (*SHOWN, "reason")} for row in rows[:MOST_ROWS]])
-    section.tables.append(ReportTable(f"change-{dataset}-{grouping.column}", f"Significant changes first, then by size{part}", shown))
+    section.tables.append(
+        ReportTable(f"change-{dataset}-{grouping.column}", f"Significant changes first, then by size{part}", shown)
+    )
     if grouping.column == "grouping" and fetch_rows(snapshot.connection, GOLD, {"dataset": dataset}):
         scores = fetch_rows(snapshot.connection, "FROM change_scores(?, of_words := ?)", [dataset, words or None])
         caption = "Against people's judgments, with 95% intervals over words"
