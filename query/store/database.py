@@ -43,7 +43,9 @@ class DamagedDatabase(StorageError):
 def connect_in_memory() -> Connection:
     spill = Path(tempfile.gettempdir()) / f"ctxsim-{uuid.uuid4().hex}"
     connection = duckdb.connect(config={"temp_directory": str(spill), "autoinstall_known_extensions": False})
-    connection.execute("SET enable_progress_bar = false")
+    # In a notebook without ipywidgets the bar is off already, and DuckDB refuses to touch the setting.
+    if connection.sql("SELECT current_setting('enable_progress_bar')").fetchall() == [(True,)]:
+        connection.execute("SET enable_progress_bar = false")
     return connection
 
 
