@@ -52,7 +52,9 @@ def test_english_words_get_the_senses_of_the_right_entries(tmp_path, form, word,
 def test_all_senses_come_with_their_keys_the_most_frequent_first(tmp_path):
     reader, found = WordNet("en").reader, candidates(tmp_path, "break")
     assert {sense.synset for sense in found} == {synset.name() for synset in reader.synsets("break")}
-    lemmas = [reader.lemma_from_key(sense.key) for sense in found]
+    # Not by lemma_from_key, which needs a file that Debian's WordNet lacks.
+    by_key = {lemma.key(): lemma for lemma in reader.lemmas("break")}
+    lemmas = [by_key[sense.key] for sense in found]
     assert [lemma.synset().name() for lemma in lemmas] == [sense.synset for sense in found]
     assert [sense.frequency for sense in found] == sorted((lemma.count() for lemma in lemmas), reverse=True)
 
