@@ -1,0 +1,43 @@
+"""What the second release added still works, and gives the released results."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ctxsim.indexer import build
+from ctxsim.indexer.lexicon.sources import private_copy, wordnet_copies
+from tests.release import program_2
+from tests.release.test_release import assert_holds
+from tests.support import FIXTURES
+
+
+@pytest.fixture
+def released(runner, monkeypatch, tmp_path):
+    monkeypatch.setenv("CTXSIM_WORDNET", str(private_copy(wordnet_copies(None)[0])))
+    monkeypatch.setenv("CTXSIM_CACHE", str(tmp_path / "cache"))
+    shutil.unpack_archive(FIXTURES / "release-2.zip")
+    program_2.install_space()
+    return json.loads(Path("expected.json").read_text())
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_its_index_gives_the_released_answers_with_no_model(released, runner, rewritten):
+    if rewritten:
+        build(index="old")
+    assert_holds(program_2.ask("old"), released["ask"], 1e-4)
+    assert runner.loaded == []
+
+
+def test_the_same_builds_encode_nothing_again(released, runner):
+    program_2.make("old")
+    assert runner.encoded == []
+    assert_holds(program_2.ask("old"), released["ask"], 1e-4)
+
+
+def test_a_new_index_and_a_loaded_scorer_give_the_released_answers(released):
+    program_2.make("new")
+    # Vectors are stored in float16, so another processor's last digits can show.
+    assert_holds(program_2.ask("new"), released["ask"], 3e-3)
+    assert_holds(program_2.serve("new"), released["serve"], 3e-3)
