@@ -8,7 +8,7 @@ from benchmarks import dwug, ingredients, senses
 from benchmarks.common import LANGUAGES, SUBTASKS, command, cosimlex, figure, interval, machine, seconds, write_tables
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import Index
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.report.published import WINNER, published_scores
 from ctxsim.query.store.database import open_results
 

@@ -11,9 +11,9 @@ import numpy as np
 from benchmarks import dwug
 from benchmarks.common import figure, interval, percent, write_tables
 from ctxsim.indexer import build
-from ctxsim.indexer.public_data import fetch
+from ctxsim.indexer.fetching.public_data import fetch
 from ctxsim.query import Index
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.store.database import fetch_rows, open_results
 
 MEASURES = ("change", "pairwise", "means", "senses", "clusters")

@@ -12,7 +12,7 @@ from benchmarks.common import BERT, command, machine, seconds, table
 from benchmarks.scale import run, save_tiny_model
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 
 USES_PER_WORD = 1000
 FILES = 200

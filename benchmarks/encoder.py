@@ -21,8 +21,8 @@ sys.modules["ctxsim"].__path__ = [str(Path(__file__).parents[1])]
 
 from ctxsim.indexer.encoders.encoder import Encoder  # noqa: E402
 from ctxsim.indexer.encoders.loading import silence_libraries  # noqa: E402
-from ctxsim.indexer.jobs import ModelRequest, split_into_jobs  # noqa: E402
-from ctxsim.query.records import Target  # noqa: E402
+from ctxsim.indexer.models.jobs import ModelRequest, split_into_jobs  # noqa: E402
+from ctxsim.query.records.datasets import Target  # noqa: E402
 
 WORDS = [f"w{number:04}" for number in range(5000)]
 TEXTS_IN_PLAIN_LOOP = 100

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from benchmarks.common import LANGUAGES, SUBTASKS, figure
 from ctxsim.query import Index
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.scoring.names import Method
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.schema import scratch_database

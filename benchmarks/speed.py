@@ -18,10 +18,10 @@ from scipy import stats
 
 from benchmarks.common import BERT, cosimlex, machine, seconds, table
 from ctxsim.indexer.encoders.loading import silence_libraries
-from ctxsim.indexer.jobs import ModelRequest, split_into_jobs
+from ctxsim.indexer.models.jobs import ModelRequest, split_into_jobs
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.runners.process import ProcessRunner
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 from ctxsim.query.scoring.chunks import pair_cosines
 from ctxsim.query.store.shards import ShardSet, write_shard
 

@@ -28,7 +28,7 @@ def sql(
     Example: ctxsim sql "SELECT * FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5"
     """
     from ctxsim.indexer.readers.decoding import read_bytes, text_of
-    from ctxsim.query.statements import plain_errors
+    from ctxsim.query.api.statements import plain_errors
 
     if (statement is None) == (file is None):
         raise query.InputError("Give the query either as an argument or with --file.")

@@ -15,7 +15,7 @@ def fetch(name: Annotated[str, typer.Argument(help="cosimlex, scws, inaugural, w
 
     Example: ctxsim index build $(ctxsim data fetch cosimlex) --system best
     """
-    from ctxsim.indexer import public_data
+    from ctxsim.indexer.fetching import public_data
 
     paths, source = public_data.fetch(name)
     for path in paths:

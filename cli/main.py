@@ -9,7 +9,7 @@ import typer
 
 from ctxsim.cli import analysis, change, data, demo, indexing, scoring, senses, versus
 from ctxsim.cli.output import say, show_notes
-from ctxsim.query.errors import CtxsimError, is_interrupt
+from ctxsim.query.api.errors import CtxsimError, is_interrupt
 
 INTERRUPTED = 130
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 
 
 class Format(StrEnum):

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from ctxsim.cli.options import Format
-from ctxsim.query import formatting
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.exporting import formatting
 
 log = logging.getLogger(__name__)
 

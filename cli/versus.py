@@ -10,8 +10,8 @@ from ctxsim import query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show, show_columns
-from ctxsim.query.arguments import Row
-from ctxsim.query.formatting import Bold, readable
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.exporting.formatting import Bold, readable
 
 app = typer.Typer()
 

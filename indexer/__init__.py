@@ -2,26 +2,26 @@
 
 from typing import TYPE_CHECKING
 
-from ctxsim.query.plugins import on_first_use
+from ctxsim.query.api.imports import on_first_use
 
 if TYPE_CHECKING:
     from ctxsim.indexer.building.api import build
-    from ctxsim.indexer.comparing import compare
-    from ctxsim.indexer.evaluation import evaluate
-    from ctxsim.indexer.searching import neighbours
+    from ctxsim.indexer.questions.compare import compare
+    from ctxsim.indexer.questions.evaluate import evaluate
+    from ctxsim.indexer.questions.neighbours import neighbours
+    from ctxsim.indexer.questions.tag import senses
     from ctxsim.indexer.serving.loaded import LoadedScorer, load
     from ctxsim.indexer.spaces.fitting import fit_space
-    from ctxsim.indexer.tagging import senses
 
 __all__ = ["LoadedScorer", "build", "compare", "evaluate", "fit_space", "load", "neighbours", "senses"]
 __getattr__ = on_first_use(
     __name__,
     LoadedScorer="serving.loaded",
     build="building.api",
-    compare="comparing",
-    evaluate="evaluation",
+    compare="questions.compare",
+    evaluate="questions.evaluate",
     fit_space="spaces.fitting",
     load="serving.loaded",
-    neighbours="searching",
-    senses="tagging",
+    neighbours="questions.neighbours",
+    senses="questions.tag",
 )

@@ -19,12 +19,12 @@ FORBIDDEN = {
 }
 # All else that the command line does goes through the public names.
 SHARED_WITH_THE_CLI = (
-    "ctxsim.query.arguments",
-    "ctxsim.query.errors",
-    "ctxsim.query.formatting",
-    "ctxsim.query.statements.plain_errors",
+    "ctxsim.query.api.arguments",
+    "ctxsim.query.api.errors",
+    "ctxsim.query.exporting.formatting",
+    "ctxsim.query.api.statements.plain_errors",
     "ctxsim.query.store.files.write_output",
-    "ctxsim.indexer.public_data",
+    "ctxsim.indexer.fetching.public_data",
     "ctxsim.indexer.readers.decoding",
 )
 

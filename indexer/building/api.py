@@ -11,8 +11,8 @@ from ctxsim.indexer.corpora.word_lists import word_search
 from ctxsim.indexer.readers import frames
 from ctxsim.indexer.readers.columns import column_map
 from ctxsim.indexer.readers.source import Held
-from ctxsim.query.arguments import Names, PathName, names
-from ctxsim.query.index import Index
+from ctxsim.query.api.arguments import Names, PathName, names
+from ctxsim.query.api.index import Index
 from ctxsim.query.store.layout import Layout
 
 

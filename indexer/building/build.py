@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building.encoding import ModelBuild
 from ctxsim.indexer.building.inputs import Input, stored_input
+from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Request, Role, Survey, plan_build
-from ctxsim.indexer.building.senses import store_dataset
-from ctxsim.indexer.revisions import FOLDER_PREFIX, folder_revision
-from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError
+from ctxsim.indexer.models.revisions import FOLDER_PREFIX, folder_revision
+from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, StorageError
 from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.measures import added_measures
 from ctxsim.query.store.contents import Contents

@@ -10,19 +10,19 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from ctxsim.indexer.building.look_up import with_candidates
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel, Role
-from ctxsim.indexer.building.senses import with_candidates
 from ctxsim.indexer.building.spaces import needs_signature, space_for_build
-from ctxsim.indexer.framing import usual_marks, warn_of_first_words
-from ctxsim.indexer.jobs import Encoded, ModelRequest, split_into_jobs
+from ctxsim.indexer.models.framing import usual_marks, warn_of_first_words
+from ctxsim.indexer.models.jobs import Encoded, ModelRequest, split_into_jobs
+from ctxsim.indexer.models.revisions import FOLDER_PREFIX
 from ctxsim.indexer.reference import reference_targets
-from ctxsim.indexer.revisions import FOLDER_PREFIX
 from ctxsim.indexer.runners import Job, Runner, start_runner
-from ctxsim.query.candidates import CandidateList
-from ctxsim.query.errors import ModelError, bad_rows, row_place, some_of
-from ctxsim.query.inventory import Glossary
-from ctxsim.query.records import Target
+from ctxsim.query.api.errors import ModelError, bad_rows, row_place, some_of
+from ctxsim.query.lexicon.candidates import CandidateList
+from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.records.datasets import Target
 from ctxsim.query.scoring.sources import fit_statistics
 from ctxsim.query.store import use_index
 from ctxsim.query.store.contents import Contents

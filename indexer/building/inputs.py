@@ -15,8 +15,8 @@ from ctxsim.indexer.corpora import read_corpus
 from ctxsim.indexer.readers import dataset_name, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.errors import InputError, StorageError, is_held_name
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.errors import InputError, StorageError, is_held_name
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.migrations.format_1 import inputs_id
 from ctxsim.query.store.origins import Reading, is_there

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 
-from ctxsim.indexer.framing import check_framing
-from ctxsim.indexer.jobs import PRECISIONS
+from ctxsim.indexer.models.framing import check_framing
+from ctxsim.indexer.models.jobs import PRECISIONS
 from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.indexer.readers.source import Held
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.store.origins import WordSearch
 
 MOST_SENSES = 100

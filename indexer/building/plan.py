@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from ctxsim.indexer.framing import usual_marks
-from ctxsim.query.errors import InputError
+from ctxsim.indexer.models.framing import usual_marks
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.scoring.names import DEFAULT_K, is_method
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.systems.model_names import matching_model

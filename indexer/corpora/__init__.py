@@ -9,8 +9,8 @@ from ctxsim.indexer.corpora.matching import Match, WordFinder
 from ctxsim.indexer.corpora.sampling import sampled
 from ctxsim.indexer.readers.lemmas import dictionary_of
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.errors import InputError, some_of
-from ctxsim.query.records import Dataset, Use, Word
+from ctxsim.query.api.errors import InputError, some_of
+from ctxsim.query.records.datasets import Dataset, Use, Word
 from ctxsim.query.store.origins import USUAL_MAX_USES, WordSearch
 
 log = logging.getLogger(__name__)

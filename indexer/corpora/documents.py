@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctxsim.indexer.corpora import streams
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.errors import InputError, row_place, some_of
+from ctxsim.query.api.errors import InputError, row_place, some_of
 from ctxsim.query.store.origins import FileStamp
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxsim.indexer.readers.finding import places_of_word
 from ctxsim.indexer.readers.lemmas import TOKEN, dictionary_of, folded, has_spaces, possible_lemmas
-from ctxsim.query.records import Span
+from ctxsim.query.records.datasets import Span
 
 # On each side of the target, in characters. It is met in text that has no full stops.
 WIDEST_CONTEXT = 500

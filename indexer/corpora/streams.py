@@ -15,7 +15,7 @@ from ctxsim.indexer.readers.columns import distinct_headers, find_columns
 from ctxsim.indexer.readers.delimited import DELIMITERS
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import read_table
-from ctxsim.query.errors import InputError, bad_rows, first_line, some_of
+from ctxsim.query.api.errors import InputError, bad_rows, first_line, some_of
 from ctxsim.query.store.database import connect_in_memory
 
 # Hears the share of the file that has been read.

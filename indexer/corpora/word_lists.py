@@ -5,8 +5,8 @@ import unicodedata
 
 from ctxsim.indexer.readers.decoding import read_bytes, text_of
 from ctxsim.indexer.readers.lemmas import TOKEN
-from ctxsim.query.arguments import Names, PathName, names, paths, whole_number
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.arguments import Names, PathName, names, paths, whole_number
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.origins import WordSearch
 
 HEADERS = ("word", "words", "lemma", "lemmas")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctxsim.query.records import Span, Target
+from ctxsim.query.records.datasets import Span, Target
 
 NO_TOKEN = "the tokenizer leaves the target no token; mark a word that it can read"
 

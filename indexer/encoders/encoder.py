@@ -15,11 +15,11 @@ from ctxsim.indexer.encoders.marked import marking_of, plan_marked
 from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
 from ctxsim.indexer.encoders.padded import PaddedNetwork
 from ctxsim.indexer.encoders.precision import adapted_precision, usual_precision
-from ctxsim.indexer.framing import usual_marks
-from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.indexer.models.framing import usual_marks
+from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest
 from ctxsim.indexer.reference import reference_targets
-from ctxsim.query.errors import InputError, ModelError
-from ctxsim.query.records import Target
+from ctxsim.query.api.errors import InputError, ModelError
+from ctxsim.query.records.datasets import Target
 from ctxsim.query.store.shards import ROW, Shard
 
 SIGNATURE_LENGTH = 32

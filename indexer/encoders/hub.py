@@ -6,7 +6,7 @@ from pathlib import Path
 import huggingface_hub
 from huggingface_hub import errors
 
-from ctxsim.query.errors import CtxsimError, ModelError, first_line
+from ctxsim.query.api.errors import CtxsimError, ModelError, first_line
 
 
 def model_file(model: str, name: str, revision: str | None) -> Path | None:

@@ -11,9 +11,9 @@ import transformers
 
 from ctxsim.indexer.encoders.alignment import Tokenizer, Tokens
 from ctxsim.indexer.encoders.hub import model_file
-from ctxsim.indexer.jobs import ModelRequest
-from ctxsim.indexer.revisions import folder_revision
-from ctxsim.query.errors import InputError, ModelError
+from ctxsim.indexer.models.jobs import ModelRequest
+from ctxsim.indexer.models.revisions import folder_revision
+from ctxsim.query.api.errors import InputError, ModelError
 
 # For models that state no limit, or one so high that attention would not fit in memory.
 LONGEST_SEQUENCE = 2048

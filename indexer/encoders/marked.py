@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ctxsim.indexer.encoders.alignment import NO_TOKEN, Pass, PassPlan, Tokenizer, Tokens, only_unknown, too_long
 from ctxsim.indexer.encoders.loading import Checkpoint
-from ctxsim.query.errors import ModelError
-from ctxsim.query.records import Target
+from ctxsim.query.api.errors import ModelError
+from ctxsim.query.records.datasets import Target
 
 POOLING_PREFIX = "pooling_mode_"
 IS_FIRST_TOKEN = {"mean": False, "mean_tokens": False, "cls": True, "cls_token": True}

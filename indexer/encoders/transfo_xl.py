@@ -10,7 +10,7 @@ import torch
 from torch.nn.functional import layer_norm, linear, relu
 
 from ctxsim.indexer.encoders.batches import Batch
-from ctxsim.query.errors import ModelError
+from ctxsim.query.api.errors import ModelError
 
 
 class TransformerXL:

@@ -13,8 +13,8 @@ from safetensors.torch import load_file
 
 from ctxsim.indexer.encoders.alignment import Tokenizer, Tokens
 from ctxsim.indexer.encoders.loading import LONGEST_SEQUENCE, Checkpoint
-from ctxsim.query.errors import ModelError
-from ctxsim.query.records import Span
+from ctxsim.query.api.errors import ModelError
+from ctxsim.query.records.datasets import Span
 
 JOINERS = {"@-@": "-", "@,@": ",", "@.@": "."}
 

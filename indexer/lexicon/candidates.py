@@ -15,9 +15,9 @@ from ctxsim.indexer.lexicon.spelling import (
     plain,
 )
 from ctxsim.indexer.readers.lemmas import lemma_of
-from ctxsim.query.candidates import Query
-from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.senses import Sense
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.languages import LANGUAGES
 
 PARTS_OF_SPEECH = tuple(ENDINGS)
 

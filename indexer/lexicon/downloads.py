@@ -8,10 +8,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from ctxsim.indexer.downloads import download
+from ctxsim.indexer.fetching.downloads import download
 from ctxsim.indexer.lexicon.sources import corpus_folders, download_folder
 from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
-from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line, unknown
+from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line, unknown
 from ctxsim.query.store.files import checksum
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import nltk
 
-from ctxsim.indexer.cache import cache_folder
-from ctxsim.query.errors import InputError
+from ctxsim.indexer.fetching.cache import cache_folder
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.files import SEAL, damage, digest, sealed_folder
 
 SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/share/wordnet-3.0/dict", "/usr/local/WordNet-3.0/dict")

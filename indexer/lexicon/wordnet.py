@@ -16,12 +16,12 @@ from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 from ctxsim.indexer.lexicon import sources
 from ctxsim.indexer.lexicon.candidates import all_senses, part_of_speech
 from ctxsim.indexer.lexicon.relations import relations_between
-from ctxsim.query.candidates import Query
-from ctxsim.query.errors import ModelError, first_line
-from ctxsim.query.inventory import Inventory, Relations
-from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.records import Dataset, Word
-from ctxsim.query.senses import Sense
+from ctxsim.query.api.errors import ModelError, first_line
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.inventory import Inventory, Relations
+from ctxsim.query.lexicon.languages import LANGUAGES
+from ctxsim.query.records.datasets import Dataset, Word
 
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
 PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}

@@ -14,9 +14,9 @@ from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.suggestions import not_understood
 from ctxsim.indexer.readers.tables import read_table
-from ctxsim.query.errors import InputError
-from ctxsim.query.plugins import modules_in
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.api.imports import modules_in
+from ctxsim.query.records.datasets import Dataset
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.errors import InputError, unknown
 
 # For each of ctxsim's names, the user's headers for it.
 ColumnMap = dict[str, list[str]]

@@ -4,7 +4,7 @@ import logging
 import re
 from pathlib import Path
 
-from ctxsim.query.errors import InputError, row_place
+from ctxsim.query.api.errors import InputError, row_place
 
 log = logging.getLogger(__name__)
 

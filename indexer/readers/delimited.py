@@ -8,7 +8,7 @@ from itertools import islice
 
 from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES
 from ctxsim.indexer.readers.grids import ROWS_SEARCHED_FOR_A_HEADER, Grid, GridRow, Recogniser, check_lengths, filled
-from ctxsim.query.errors import bad_rows
+from ctxsim.query.api.errors import bad_rows
 
 DELIMITERS = "\t,;|"
 

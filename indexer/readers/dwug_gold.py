@@ -11,8 +11,8 @@ from ctxsim.indexer.readers.cells import BadRow, mean_rating
 from ctxsim.indexer.readers.columns import plain_header
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
-from ctxsim.query.errors import InputError
-from ctxsim.query.records import GoldChange, Item, Slot, Use, Word
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.records.datasets import GoldChange, Item, Slot, Use, Word
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from ctxsim.indexer.readers.grids import GridRow, as_cell, check_lengths
 from ctxsim.indexer.readers.source import Held
-from ctxsim.query.arguments import Row, is_path, paths
-from ctxsim.query.errors import InputError, bad_rows, first_line, row_place
+from ctxsim.query.api.arguments import Row, is_path, paths
+from ctxsim.query.api.errors import InputError, bad_rows, first_line, row_place
 
 # The headers of rows that have none, by their number of cells.
 Shapes = Mapping[int, Sequence[str]]

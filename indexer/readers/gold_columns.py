@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ctxsim.indexer.readers.cells import are_ratings
 from ctxsim.indexer.readers.columns import GOLD, places_of
 from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.errors import InputError, some_of
+from ctxsim.query.api.errors import InputError, some_of
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ctxsim.indexer.readers.decoding import LONGEST_ROW_CHARACTERS, row_too_long
 from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, as_cell, check_lengths, from_start
-from ctxsim.query.errors import bad_rows, first_line
+from ctxsim.query.api.errors import bad_rows, first_line
 
 START = re.compile(r'\s*(\[\s*)?\{\s*"')
 

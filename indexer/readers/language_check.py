@@ -4,8 +4,8 @@ import logging
 from itertools import islice
 
 from ctxsim.indexer.readers.lemmas import TOKEN, dictionary_of, is_known
-from ctxsim.query.languages import languages_of_sides
-from ctxsim.query.records import Dataset
+from ctxsim.query.lexicon.languages import languages_of_sides
+from ctxsim.query.records.datasets import Dataset
 
 log = logging.getLogger(__name__)
 

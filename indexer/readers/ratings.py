@@ -11,8 +11,8 @@ from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.marks import parse_marks
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
-from ctxsim.query.errors import InputError, bad_rows
-from ctxsim.query.records import PairRow
+from ctxsim.query.api.errors import InputError, bad_rows
+from ctxsim.query.records.datasets import PairRow
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ctxsim.indexer.readers import decoding
 from ctxsim.indexer.readers.columns import ColumnMap, find_columns, places_of
 from ctxsim.indexer.readers.grids import GridRow
-from ctxsim.query.languages import language_code, language_in_name
+from ctxsim.query.lexicon.languages import language_code, language_in_name
 from ctxsim.query.store.origins import FileStamp
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.finding import find_word
 from ctxsim.indexer.readers.lemmas import TOKEN, folded, has_spaces, possible_lemmas
 from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_place
-from ctxsim.query.records import Span
+from ctxsim.query.api.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_place
+from ctxsim.query.records.datasets import Span
 
 log = logging.getLogger(__name__)
 

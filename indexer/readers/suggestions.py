@@ -11,7 +11,7 @@ from ctxsim.indexer.readers.marks import TAG
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Table, read_table
 from ctxsim.indexer.readers.targets import with_marks
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 
 LONGEST_HEADER = 60
 FEWEST_WORDS_IN_A_CONTEXT = 2

@@ -14,7 +14,7 @@ from ctxsim.indexer.readers.columns import distinct_headers, find_columns, place
 from ctxsim.indexer.readers.delimited import delimited_grid
 from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.errors import InputError, bad_rows, row_place
+from ctxsim.query.api.errors import InputError, bad_rows, row_place
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, as_cell, check_lengths, filled, from_start
-from ctxsim.query.errors import InputError, first_line
+from ctxsim.query.api.errors import InputError, first_line
 
 SIGNATURE = b"PK\x03\x04"
 OLD_SIGNATURE = b"\xd0\xcf\x11\xe0"

@@ -6,7 +6,7 @@ Statistics from a data set itself would be noise for a file of three pairs, and 
 import re
 from importlib.resources import files
 
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 
 # Four letters or more leaves out most function words, which are rarely targets.
 CONTENT_WORD = re.compile(r"\w{4,}")

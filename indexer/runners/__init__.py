@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
-from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
-from ctxsim.query.records import Target
+from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.query.records.datasets import Target
 
 Job = list[Target]
 Advance = Callable[[Job, float], None]

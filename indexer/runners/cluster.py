@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest
 from ctxsim.indexer.runners import Advance, Job
-from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line
+from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line
 
 log = logging.getLogger(__name__)
 

@@ -16,9 +16,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
-from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest, Task
+from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest, Task
 from ctxsim.indexer.runners import Advance, Job
-from ctxsim.query.errors import CtxsimError, ModelError
+from ctxsim.query.api.errors import CtxsimError, ModelError
 
 # One job is being encoded while the next is tokenised.
 JOBS_IN_FLIGHT = 2

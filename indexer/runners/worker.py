@@ -10,8 +10,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ctxsim.indexer.jobs import ModelRequest, Task
-from ctxsim.query.errors import CtxsimError
+from ctxsim.indexer.models.jobs import ModelRequest, Task
+from ctxsim.query.api.errors import CtxsimError
 
 
 def serve() -> None:

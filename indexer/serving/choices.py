@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ctxsim.indexer.framing import check_framing
-from ctxsim.indexer.jobs import PRECISIONS, ModelRequest
+from ctxsim.indexer.models.framing import check_framing
+from ctxsim.indexer.models.jobs import PRECISIONS, ModelRequest
 from ctxsim.indexer.serving.models import anchored
-from ctxsim.query.arguments import PathName, is_path, whole_number
-from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.languages import language_code
+from ctxsim.query.api.arguments import PathName, is_path, whole_number
+from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.lexicon.languages import language_code
 from ctxsim.query.scoring.names import Method
 from ctxsim.query.systems.recipes import Learned, Mix, System, Term, Vote, models_of, terms_of
 from ctxsim.query.systems.registry import load_system

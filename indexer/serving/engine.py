@@ -15,10 +15,10 @@ from ctxsim.indexer.serving.choices import USUAL_LAYER, Choice
 from ctxsim.indexer.serving.models import Layers, LoadedModels
 from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
 from ctxsim.indexer.spaces.library import find_space
-from ctxsim.query.candidates import CandidateList, Query
-from ctxsim.query.errors import InputError
-from ctxsim.query.languages import LANGUAGES, languages_of_sides
-from ctxsim.query.records import Dataset, Pair, PairRow
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.candidates import CandidateList, Query
+from ctxsim.query.lexicon.languages import LANGUAGES, languages_of_sides
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 from ctxsim.query.scoring.names import SPACE_SENSES, Method, k_of, needs_wordnet, uses_space
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.scoring.space import SenseSpace

@@ -12,15 +12,15 @@ from ctxsim.indexer.readers.columns import column_map
 from ctxsim.indexer.readers.formats import pairs as pair_tables
 from ctxsim.indexer.readers.formats import uses as use_tables
 from ctxsim.indexer.readers.frames import HeldTable
+from ctxsim.indexer.readers.typed import typed_pairs
 from ctxsim.indexer.serving.choices import Choice, choose
 from ctxsim.indexer.serving.engine import Engine
 from ctxsim.indexer.serving.models import LoadedModels
 from ctxsim.indexer.serving.tags import senses_of, tagging_model, tell_accuracy
 from ctxsim.indexer.serving.vectors import Texts
-from ctxsim.indexer.typed import typed_pairs
-from ctxsim.query.arguments import PathName, whole_number
-from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.arguments import PathName, whole_number
+from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.records.datasets import Dataset
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
-from ctxsim.indexer.jobs import Encoded, ModelFacts, ModelRequest, Task, split_into_jobs
+from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest, Task, split_into_jobs
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.runners.process import EncodingProcess, ProcessDied
-from ctxsim.query.errors import ModelError
-from ctxsim.query.records import Target
+from ctxsim.query.api.errors import ModelError
+from ctxsim.query.records.datasets import Target
 from ctxsim.query.scoring.sources import fit_statistics
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.serving.models import LoadedModels
 
 MOST_MODELS_KEPT = 4

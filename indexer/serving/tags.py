@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ctxsim.indexer.serving.engine import Engine
-from ctxsim.query.arguments import Row
-from ctxsim.query.inspection.senses import naming_tagger, tell
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.inspection.tags import naming_tagger, tell
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.scoring.space import accuracy_note
 

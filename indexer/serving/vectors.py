@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.framing import warn_of_first_words
-from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.models.framing import warn_of_first_words
+from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.serving.models import Layers, LoadedModels
-from ctxsim.query.candidates import CandidateList
-from ctxsim.query.errors import bad_rows, row_place, some_of
-from ctxsim.query.inventory import Glossary
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.errors import bad_rows, row_place, some_of
+from ctxsim.query.lexicon.candidates import CandidateList
+from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.space import SenseSpace
 

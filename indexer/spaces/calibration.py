@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 
 from ctxsim.indexer.spaces.examples import Examples
+from ctxsim.query.lexicon.glosses import Sense
 from ctxsim.query.scoring.space import SenseSpace, probabilities
-from ctxsim.query.senses import Sense
 
 TEMPERATURES, PRIOR_WEIGHTS = (0.01, 10.0), (0.0, 2.0)
 # WordNet's frequencies are SemCor's, and other text follows them less. Chosen on SemEval-2007.

@@ -7,10 +7,10 @@ import numpy as np
 
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.spaces.tagged_uses import TaggedUses
-from ctxsim.query.candidates import Query
-from ctxsim.query.errors import InputError
-from ctxsim.query.records import Use
-from ctxsim.query.senses import Sense
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.records.datasets import Use
 
 
 class Examples(NamedTuple):

@@ -9,21 +9,21 @@ import numpy as np
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import Input
 from ctxsim.indexer.building.options import BuildOptions, Progress
-from ctxsim.indexer.cache import cache_folder
-from ctxsim.indexer.framing import usual_marks
+from ctxsim.indexer.fetching.cache import cache_folder
 from ctxsim.indexer.lexicon.downloads import open_or_download, semcor_folder
+from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.spaces.calibration import calibrated
 from ctxsim.indexer.spaces.examples import Examples, Lesson
 from ctxsim.indexer.spaces.library import find_space, fitted_folder
 from ctxsim.indexer.spaces.tagged_uses import tagged_uses
 from ctxsim.indexer.spaces.trainer import train_in_a_child
-from ctxsim.query.arguments import PathName, Row
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.arguments import PathName, Row
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.summary import layer_ranges
-from ctxsim.query.records import Dataset, Use, Word
+from ctxsim.query.lexicon.glosses import Sense, gloss_targets
+from ctxsim.query.records.datasets import Dataset, Use, Word
 from ctxsim.query.scoring.sources import standardised
 from ctxsim.query.scoring.space import SHIFT_STEP, About, SenseSpace, definition_keys, pooled
-from ctxsim.query.senses import Sense, gloss_targets
 from ctxsim.query.store.files import digest, write_output
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import ModelEntry

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ctxsim.indexer.cache import cache_folder
-from ctxsim.indexer.jobs import ModelFacts
-from ctxsim.query.errors import StorageError
+from ctxsim.indexer.fetching.cache import cache_folder
+from ctxsim.indexer.models.jobs import ModelFacts
+from ctxsim.query.api.errors import StorageError
 from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.store.manifest import ModelEntry
 

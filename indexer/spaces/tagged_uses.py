@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 
 from ctxsim.indexer.lexicon.candidates import all_senses
 from ctxsim.indexer.lexicon.spelling import english_stems, irregular_stems
-from ctxsim.query.candidates import Query
-from ctxsim.query.records import Use, Word
-from ctxsim.query.senses import Sense
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.records.datasets import Use, Word
 
 MOST_USES_OF_A_SENSE = 30
 DOCUMENTS_FOR_ONE_HELD_OUT = 25

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ctxsim.indexer.spaces.examples import Examples
-from ctxsim.query.errors import ModelError
+from ctxsim.query.api.errors import ModelError
 
 
 def train_in_a_child(examples: Examples, device: str) -> dict[str, np.ndarray]:

@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import dropout, normalize
 
 from ctxsim.indexer.encoders.loading import choose_device
-from ctxsim.query.senses import CATEGORIES
+from ctxsim.query.lexicon.glosses import CATEGORIES
 
 RANK = 256
 PASSES = 4

@@ -5,7 +5,7 @@ import tempfile
 import duckdb
 import numpy as np
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.vectors import ROWS_PER_READ
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctxsim.query.arguments import Row, whole_number
-from ctxsim.query.batching import batches
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.arguments import Row, whole_number
+from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.scoring.batching import batches
 from ctxsim.query.store.database import fetch_rows, run_query
 from ctxsim.query.store.reading import Snapshot
 

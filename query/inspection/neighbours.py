@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ctxsim.query.arguments import Row, whole_number
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.arguments import Row, whole_number
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import item_at
-from ctxsim.query.records import Dataset, Span, Use, Word, marked
+from ctxsim.query.records.datasets import Dataset, Span, Use, Word, marked
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.reading import Snapshot

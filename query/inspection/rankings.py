@@ -3,11 +3,11 @@
 import logging
 from dataclasses import dataclass
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.scores import has_ordinal_gold, scores_query
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.intervals import has_ordinal_gold, scores_query
 from ctxsim.query.systems.protocols import (
     CROSS_VALIDATED,
     Overlap,

@@ -1,6 +1,6 @@
 """`ctxsim index info`."""
 
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.store.manifest import Coverage, Manifest, ModelEntry
 from ctxsim.query.store.origins import USUAL_MAX_USES
 

@@ -5,12 +5,12 @@ from itertools import accumulate
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from ctxsim.query.arguments import Row, whole_number
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.arguments import Row, whole_number
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.inspection.rankings import TWO_PAIRS, checked_metric, headlines
-from ctxsim.query.scores import has_ordinal_gold
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
 from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.intervals import has_ordinal_gold
 from ctxsim.query.systems.protocols import CROSS_VALIDATED, FOLDS, NO_GOLD
 
 # The folds rank layers without fitting thresholds.

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from ctxsim.query.publishing.datasets import sync_datasets
+from ctxsim.query.publishing.embeddings import sync_places
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
-from ctxsim.query.publishing.places import sync_places
 from ctxsim.query.publishing.systems import sync_systems
 from ctxsim.query.publishing.tags import sync_tags
 from ctxsim.query.store import schema, table_seal

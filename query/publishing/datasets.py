@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ctxsim.query.inventory import Inventory
-from ctxsim.query.records import Dataset, Pair
+from ctxsim.query.lexicon.inventory import Inventory
+from ctxsim.query.records.datasets import Dataset, Pair
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_rows
 from ctxsim.query.store.files import digest

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.query.errors import StorageError
+from ctxsim.query.api.errors import StorageError
 from ctxsim.query.scoring.chunks import Scores
 from ctxsim.query.scoring.names import SPACE, SPACE_SENSES, standard_methods
 from ctxsim.query.store.contents import Contents

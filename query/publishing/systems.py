@@ -4,11 +4,11 @@ import logging
 
 import numpy as np
 
-from ctxsim.query.errors import InputError
-from ctxsim.query.scores import has_ordinal_gold, scores_query
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import SystemEntry
+from ctxsim.query.systems.intervals import has_ordinal_gold, scores_query
 from ctxsim.query.systems.predictions import Prediction, predict
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.runs import Run, prepare_run

@@ -9,8 +9,8 @@ from pathlib import Path
 import jinja2
 import vl_convert
 
-from ctxsim.query import formatting
-from ctxsim.query.errors import unknown
+from ctxsim.query.api.errors import unknown
+from ctxsim.query.exporting import formatting
 from ctxsim.query.report import analyses, groups, items, systems, words
 from ctxsim.query.report.parts import Figure, Section
 from ctxsim.query.store.files import write_output

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.inspection.summary import summary
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Figure, ReportTable, Section

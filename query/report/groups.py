@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ctxsim.query.errors import unknown
+from ctxsim.query.api.errors import unknown
 from ctxsim.query.inspection.changes import clustered_datasets, headers_of
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 
 
 class Figure(NamedTuple):

@@ -1,7 +1,7 @@
 """The section on systems."""
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.formatting import Bold, readable
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.exporting.formatting import Bold, readable
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
 from ctxsim.query.report.published import WINNER, published_scores

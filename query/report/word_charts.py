@@ -4,8 +4,8 @@ from typing import Any
 
 import altair as alt
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.formatting import readable
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.exporting.formatting import readable
 from ctxsim.query.report.charts import chart_of, styled
 
 OTHERS = "others"

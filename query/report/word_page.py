@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.inspection.changes import Grouping, clustered_datasets
-from ctxsim.query.inspection.senses import tagger_note
-from ctxsim.query.records import Use, Word, cut_at_targets
+from ctxsim.query.inspection.tags import tagger_note
+from ctxsim.query.records.datasets import Use, Word, cut_at_targets
 from ctxsim.query.report import word_charts
 from ctxsim.query.report.parts import Example, Examples, Figure, Section
 from ctxsim.query.store.database import fetch_rows

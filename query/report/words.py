@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.inspection import changes
 from ctxsim.query.inspection.changes import Grouping
 from ctxsim.query.report.parts import ReportTable, Section, without_empty_columns

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.query.inventory import Glossary
+from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.scoring import sources
 from ctxsim.query.scoring.sense_index import SenseIndex, unit
 from ctxsim.query.scoring.sources import VectorSource

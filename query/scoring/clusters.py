@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ctxsim.query.scoring.embeddings import UPPER_LAYERS
 from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
-from ctxsim.query.scoring.places import UPPER_LAYERS
 
 # Clusters stay apart when their uses are further than this, in mean cosine distance. Chosen on DWUG's odd words.
 CUTS = {SPACE_SENSES: 0.35, SPACE: 0.5, UPPER_LAYERS: 0.65}

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ctxsim.query import methods
-from ctxsim.query.errors import unknown
-from ctxsim.query.plugins import modules_in
+from ctxsim.query.api.errors import unknown
+from ctxsim.query.api.imports import modules_in
 from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores
 
 NAME = re.compile(r"(?:mix([2-9]|[1-9][0-9])-)?(std-)?([a-z-]+?)(?:(-pos)?-k([1-9][0-9]{0,3}))?")

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ctxsim.query.errors import InputError
-from ctxsim.query.inventory import Glossary
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
 from ctxsim.query.scoring.names import SPACE_SENSES, Method, bases, uses_space
 from ctxsim.query.scoring.sources import VectorSource

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ctxsim.query.candidates import CandidateList
+from ctxsim.query.lexicon.candidates import CandidateList
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.space import SenseSpace
 

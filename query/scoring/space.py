@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from ctxsim.query.errors import StorageError
+from ctxsim.query.api.errors import StorageError
+from ctxsim.query.lexicon.glosses import Sense
 from ctxsim.query.scoring.sense_index import unit
-from ctxsim.query.senses import Sense
 
 # The shifts of the senses that were seen are stored as whole numbers of this.
 SHIFT_STEP = 0.01

@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ctxsim.query.candidates import CandidateList
-from ctxsim.query.inventory import Glossary, Inventory
-from ctxsim.query.records import Dataset
+from ctxsim.query.lexicon.candidates import CandidateList
+from ctxsim.query.lexicon.inventory import Glossary, Inventory
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store import record_files
 from ctxsim.query.store.files import digest, require_intact, sealed_folder

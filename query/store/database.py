@@ -17,7 +17,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from ctxsim.query.errors import InputError, StorageError, first_line
+from ctxsim.query.api.errors import InputError, StorageError, first_line
 from ctxsim.query.store.files import atomic_file
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import check_format, from_json

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from ctxsim.query.errors import StorageError, first_line
+from ctxsim.query.api.errors import StorageError, first_line
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, open_results

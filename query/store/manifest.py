@@ -5,7 +5,7 @@ import logging
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.origins import FileStamp, Reading
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from ctxsim.query.errors import StorageError, first_line, is_interrupt
+from ctxsim.query.api.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection, open_results
 from ctxsim.query.store.layout import Layout

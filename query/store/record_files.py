@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ctxsim.query.candidates import Query
-from ctxsim.query.inventory import Inventory
-from ctxsim.query.records import Dataset, GoldChange, Item, Slot, Use, Word
-from ctxsim.query.senses import Sense
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.inventory import Inventory
+from ctxsim.query.records.datasets import Dataset, GoldChange, Item, Slot, Use, Word
 
 DATASET_FILE = "records.json"
 INVENTORY_FILE = "inventory.json"

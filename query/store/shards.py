@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 from ctxsim.query.store.files import damaged, require_intact, sealed_children, sealed_folder, side_by_side
 
 ROW = np.dtype([("key", "V16"), ("cut", "?"), ("unknown", "?")])

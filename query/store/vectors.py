@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ctxsim.query.candidates import CandidateList
-from ctxsim.query.errors import InputError
-from ctxsim.query.inventory import Glossary
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.candidates import CandidateList
+from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.store.files import digest, require_intact, sealed_folder

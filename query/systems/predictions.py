@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows, run_query

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.scoring.names import k_of, needs_wordnet, uses_space
 from ctxsim.query.systems.versions import built_in_names, plain_name, recipe_files, version_of
 

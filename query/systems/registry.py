@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.store.manifest import Manifest, SystemEntry
 from ctxsim.query.store.origins import FileStamp
 from ctxsim.query.systems.recipes import System, built_in_system, parse_system

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 
 
 def fit_ridge(features: np.ndarray, gold: np.ndarray, prior: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:

@@ -6,8 +6,8 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from ctxsim.query.errors import InputError
-from ctxsim.query.languages import LANGUAGES
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.scoring.names import needs_wordnet
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection

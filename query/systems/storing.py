@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.files import write_output
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.predictions import fit_on

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.publishing import publishing
 from ctxsim.query.publishing.measures import Measure, added_measures, delete_measures, insert_measures
 from ctxsim.query.scoring.chunks import Scores

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ctxsim.query.errors import StorageError, unknown
+from ctxsim.query.api.errors import StorageError, unknown
 from ctxsim.query.publishing import publishing
 from ctxsim.query.publishing.measures import added_measures, delete_measures
 from ctxsim.query.store.contents import Contents

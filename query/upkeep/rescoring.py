@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ctxsim.query.errors import InputError, warn_of_skipped
+from ctxsim.query.api.errors import InputError, warn_of_skipped
 from ctxsim.query.publishing import publishing
 from ctxsim.query.publishing.systems import sync_systems
 from ctxsim.query.scoring.names import Method

@@ -12,10 +12,11 @@ import sys
 
 import torch
 
-from ctxsim.indexer import build, jobs
+from ctxsim.indexer import build
 from ctxsim.indexer.building import encoding
 from ctxsim.indexer.encoders.encoder import Encoder
 from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.indexer.models import jobs
 from ctxsim.query import StorageError
 from tests.in_process import InProcess
 

@@ -4,8 +4,8 @@ import pytest
 
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.readers import read_dataset
-from ctxsim.query.candidates import Query
-from ctxsim.query.records import Word
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.records.datasets import Word
 from tests.support import needs_omw, write_table
 
 

@@ -14,7 +14,7 @@ from ctxsim.indexer.corpora import read_corpus
 from ctxsim.indexer.corpora.word_lists import word_search
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query import InputError
-from ctxsim.query.records import marked
+from ctxsim.query.records.datasets import marked
 
 TEXTS = {
     "1801-first.txt": 'Dr. Smith’s power grew. "None," he said, "is powerless."\n\nThe Powers that\nbe won\'t win.\n',

@@ -8,7 +8,8 @@ from pathlib import Path
 import nltk
 import pytest
 
-from ctxsim.indexer import build, public_data
+from ctxsim.indexer import build
+from ctxsim.indexer.fetching import public_data
 from ctxsim.indexer.lexicon import downloads, sources
 from ctxsim.query import InputError, ModelError
 from tests.support import EXAMPLE, all_scores

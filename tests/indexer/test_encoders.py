@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.alignment import plan_passes
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.readers.marks import parse_marks
 from ctxsim.query import InputError, ModelError
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 from tests.support import EXAMPLE, cosine
 from tests.tiny_models import ARCHITECTURES, DEPTH, FAMILIES, LIMIT, PlainLoop, save_model
 

@@ -11,7 +11,8 @@ import duckdb
 import numpy as np
 import pytest
 
-from ctxsim.indexer import build, jobs
+from ctxsim.indexer import build
+from ctxsim.indexer.models import jobs
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.query import Index, StorageError
 from ctxsim.query.store.manifest import FORMAT_VERSION

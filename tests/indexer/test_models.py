@@ -13,9 +13,9 @@ import transformers
 
 from ctxsim.indexer import build, load, neighbours
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.query import InputError, ModelError
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 from tests.indexer.test_encoders import assert_close, encode
 from tests.support import ONE_SLOT, all_scores, write_table
 from tests.tiny_models import PlainLoop, byte_level

@@ -16,9 +16,9 @@ from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.spaces import library
 from ctxsim.query import InputError
+from ctxsim.query.lexicon.glosses import Sense
 from ctxsim.query.scoring.sources import fit_statistics
 from ctxsim.query.scoring.space import definition_keys
-from ctxsim.query.senses import Sense
 from tests.in_process import InProcess
 from tests.support import ONE_SLOT, cosine, measure, needs_omw, recipe_file, write_table
 from tests.tiny_models import PlainLoop, save_model

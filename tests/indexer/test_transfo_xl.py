@@ -10,9 +10,9 @@ from safetensors.torch import load_file
 from ctxsim.indexer.encoders.alignment import Pass
 from ctxsim.indexer.encoders.batches import Batch
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.query import ModelError
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 from tests.support import FIXTURES
 
 INPUTS = json.loads((FIXTURES / "transfo-xl-inputs.json").read_text())

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ctxsim.query import formatting
+from ctxsim.query.exporting import formatting
 
 
 def written(write, rows, columns=("a",)):

@@ -10,8 +10,8 @@ from scipy.special import softmax
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.query import InputError
-from ctxsim.query.inventory import Glossary, Sense
-from ctxsim.query.records import Dataset, Item, Slot, Use, Word
+from ctxsim.query.lexicon.inventory import Glossary, Sense
+from ctxsim.query.records.datasets import Dataset, Item, Slot, Use, Word
 from ctxsim.query.scoring import scorer
 from ctxsim.query.scoring.sense_index import SenseIndex
 from tests.support import EXAMPLE, all_scores, cosine, measure, occurrences

@@ -9,7 +9,7 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import Index, InputError, StorageError
-from ctxsim.query.records import Dataset, Pair, PairRow, Use, Word
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow, Use, Word
 from ctxsim.query.store import record_files
 from ctxsim.query.store.files import sealed_folder
 from ctxsim.query.store.migrations import format_1

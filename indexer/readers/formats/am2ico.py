@@ -7,8 +7,8 @@ from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.marks import TAG
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.languages import language_code
-from ctxsim.query.records import Dataset
+from ctxsim.query.lexicon.languages import language_code
+from ctxsim.query.records.datasets import Dataset
 
 
 def starts(cells: list[str], source: Source) -> bool:

@@ -8,8 +8,8 @@ from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, best_reading, warn_of_misfits
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.indexer.readers.targets import use_at
-from ctxsim.query.errors import InputError
-from ctxsim.query.records import Dataset, Item, Use, Word
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.records.datasets import Dataset, Item, Use, Word
 
 REQUIRED = ("identifier", "context", "indexes_target_token")
 # How the tags of CLAWS, Penn, STTS and Universal Dependencies begin.

@@ -16,9 +16,9 @@ from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.targets import single_use, with_marks, without_needless_targets
 from ctxsim.indexer.readers.two_targets import two_slots
-from ctxsim.query.errors import InputError
-from ctxsim.query.languages import languages_of_sides
-from ctxsim.query.records import Dataset, Pair, PairRow
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.languages import languages_of_sides
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 
 log = logging.getLogger(__name__)
 

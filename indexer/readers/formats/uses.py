@@ -5,8 +5,8 @@ from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.targets import single_use, without_needless_targets
-from ctxsim.query.errors import InputError
-from ctxsim.query.records import Dataset, Use
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.records.datasets import Dataset, Use
 
 COLUMNS = ("id", *PER_SIDE)
 

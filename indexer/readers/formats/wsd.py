@@ -8,8 +8,8 @@ from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH
 from ctxsim.indexer.readers.ratings import gold_file
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.targets import use_at
-from ctxsim.query.errors import InputError, bad_rows
-from ctxsim.query.records import Dataset, Use
+from ctxsim.query.api.errors import InputError, bad_rows
+from ctxsim.query.records.datasets import Dataset, Use
 
 
 def opens(source: Source) -> bool:

@@ -7,7 +7,7 @@ from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.targets import single_use
-from ctxsim.query.records import Dataset, Pair, PairRow
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 
 COLUMNS = ["word", "pos", "start1", "end1", "start2", "end2", "context1", "context2", "sim"]
 

@@ -5,7 +5,7 @@ Vectors, sense indexes, statistics and scores stay where they are, under the ids
 
 from msgspec.structs import replace
 
-from ctxsim.query.errors import StorageError
+from ctxsim.query.api.errors import StorageError
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.migrations import format_1

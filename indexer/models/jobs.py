@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 from ctxsim.query.store.shards import Shard
 
 PRECISIONS = ("float32", "float16", "bfloat16", "int8")

@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 
 PathName = str | os.PathLike[str]
 # A lone string is one name, never a list of letters.

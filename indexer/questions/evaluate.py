@@ -15,14 +15,14 @@ from ctxsim.indexer.readers.columns import ColumnMap, column_map
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
 from ctxsim.indexer.readers.source import Held, Source
-from ctxsim.query.arguments import Row
-from ctxsim.query.errors import InputError, bad_rows, first_line, row_place
-from ctxsim.query.languages import language_code, language_in_name
-from ctxsim.query.records import Dataset
-from ctxsim.query.scores import scores_query
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError, bad_rows, first_line, row_place
+from ctxsim.query.exporting.submission import SUBTASK_FILE, safe_name
+from ctxsim.query.lexicon.languages import language_code, language_in_name
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.schema import scratch_database
-from ctxsim.query.submission import SUBTASK_FILE, safe_name
+from ctxsim.query.systems.intervals import scores_query
 from ctxsim.query.systems.predictions import Prediction
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TextIO
 
-from ctxsim.query.arguments import Row
+from ctxsim.query.api.arguments import Row
 
 FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 PLAIN_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")

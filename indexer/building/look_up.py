@@ -8,11 +8,11 @@ from pathlib import Path
 
 from ctxsim.indexer.building.inputs import Input
 from ctxsim.indexer.building.plan import LookUp, StoreDataset
-from ctxsim.query.candidates import Query
-from ctxsim.query.errors import ModelError, StorageError, some_of
-from ctxsim.query.inventory import Inventory
-from ctxsim.query.languages import LANGUAGES
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.errors import ModelError, StorageError, some_of
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.inventory import Inventory
+from ctxsim.query.lexicon.languages import LANGUAGES
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.contents import Contents
 
 log = logging.getLogger(__name__)

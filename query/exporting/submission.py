@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.files import digest, write_output
 from ctxsim.query.store.origins import is_there
 from ctxsim.query.systems.predictions import Prediction

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.query.records import Target, Use
-from ctxsim.query.senses import Sense, gloss_targets
+from ctxsim.query.lexicon.glosses import Sense, gloss_targets
+from ctxsim.query.records.datasets import Target, Use
 
 
 class Query(NamedTuple):

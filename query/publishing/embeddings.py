@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ctxsim.query.batching import batches
 from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.publishing.tags import tagging_model
+from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.clusters import CUTS, cluster
-from ctxsim.query.scoring.places import Placer
+from ctxsim.query.scoring.embeddings import Placer
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_rows
 from ctxsim.query.store.manifest import Manifest

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ctxsim.query.records import Target
+from ctxsim.query.records.datasets import Target
 
 CATEGORIES = 45
 

@@ -5,8 +5,8 @@ import logging
 
 import numpy as np
 
-from ctxsim.query.formatting import write_csv
-from ctxsim.query.records import Dataset, Item, by_text, marked
+from ctxsim.query.exporting.formatting import write_csv
+from ctxsim.query.records.datasets import Dataset, Item, by_text, marked
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable
 from pathlib import PurePath
 
-from ctxsim.indexer.jobs import ModelFacts
-from ctxsim.query.errors import InputError
-from ctxsim.query.records import Use
+from ctxsim.indexer.models.jobs import ModelFacts
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.records.datasets import Use
 
 log = logging.getLogger(__name__)
 

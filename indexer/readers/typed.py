@@ -9,9 +9,9 @@ from ctxsim.indexer.readers.spans import SpanChecks
 from ctxsim.indexer.readers.tables import Record
 from ctxsim.indexer.readers.targets import single_use
 from ctxsim.indexer.readers.two_targets import two_slots
-from ctxsim.query.errors import InputError
-from ctxsim.query.languages import languages_of_sides
-from ctxsim.query.records import Dataset, Pair, PairRow, Use
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.languages import languages_of_sides
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow, Use
 
 TYPED = "the text"
 

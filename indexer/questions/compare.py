@@ -7,16 +7,16 @@ from dataclasses import replace
 from msgspec.structs import replace as with_field
 
 from ctxsim.indexer.building.options import check_senses
+from ctxsim.indexer.readers.typed import TYPED, typed_pairs
 from ctxsim.indexer.serving.choices import Choice, choose
 from ctxsim.indexer.serving.engine import Engine, Part
 from ctxsim.indexer.serving.shared import kept_models
 from ctxsim.indexer.serving.tags import ranked_senses, tell_accuracy
-from ctxsim.indexer.typed import TYPED, typed_pairs
-from ctxsim.query.arguments import PathName, Row, names
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.arguments import PathName, Row, names
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import candidate_senses
-from ctxsim.query.inspection.senses import NEAREST_GLOSSES
-from ctxsim.query.languages import LANGUAGES
+from ctxsim.query.inspection.tags import NEAREST_GLOSSES
+from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.scoring.names import PAPER_K, k_of, needs_wordnet
 from ctxsim.query.systems.recipes import Mix, Vote, largest_k, models_in_space
 

@@ -3,14 +3,14 @@
 import logging
 from importlib.metadata import version
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.errors import InputError, unknown, warn_of_skipped
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError, unknown, warn_of_skipped
+from ctxsim.query.exporting.own_rows import rows_with_predictions
+from ctxsim.query.exporting.submission import Entry
 from ctxsim.query.inspection.summary import unusual_settings
-from ctxsim.query.own_rows import rows_with_predictions
 from ctxsim.query.scoring.names import is_method
 from ctxsim.query.store.manifest import Coverage, ModelEntry
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.submission import Entry
 from ctxsim.query.systems.predictions import Prediction, changes_of, predict, term_scores
 from ctxsim.query.systems.protocols import IN_SAMPLE
 from ctxsim.query.systems.recipes import System, Term, Vote, models_of

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxsim.indexer.cache import cache_folder
-from ctxsim.indexer.downloads import download
-from ctxsim.query.errors import unknown
+from ctxsim.indexer.fetching.cache import cache_folder
+from ctxsim.indexer.fetching.downloads import download
+from ctxsim.query.api.errors import unknown
 
 GITHUB = "https://raw.githubusercontent.com"
 

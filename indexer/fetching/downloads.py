@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pooch
 
-from ctxsim.query.errors import InputError, first_line
+from ctxsim.query.api.errors import InputError, first_line
 
 SECONDS_TO_CONNECT = 15
 

@@ -2,8 +2,8 @@
 
 import logging
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.recipes import usual_tagger

@@ -10,16 +10,16 @@ import duckdb
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctxsim.query import export
-from ctxsim.query.arguments import Names, PathName, Row, names
-from ctxsim.query.errors import InputError
-from ctxsim.query.inspection import arrays, changes, explanations, neighbours, rankings, senses, summary, versus
-from ctxsim.query.statements import read_only_query
+from ctxsim.query.api.arguments import Names, PathName, Row, names
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.api.statements import read_only_query
+from ctxsim.query.exporting import export
+from ctxsim.query.exporting.submission import write_submission
+from ctxsim.query.inspection import arrays, changes, explanations, neighbours, rankings, summary, tags, versus
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.submission import write_submission
 from ctxsim.query.systems import storing
 from ctxsim.query.systems.predictions import Prediction
 from ctxsim.query.systems.recipes import System, Term
@@ -180,7 +180,7 @@ class Index:
     def senses(self, dataset: str | None = None, *, top: int | None = 1) -> list[Row]:
         """The `top` likeliest senses of each use, or with None all of them. The view `use_senses` has the same."""
         with Snapshot(self._layout) as snapshot:
-            return senses.senses_of_uses(snapshot, dataset, top)
+            return tags.senses_of_uses(snapshot, dataset, top)
 
     def change(
         self,

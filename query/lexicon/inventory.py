@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ctxsim.query.candidates import CandidateList, Query
-from ctxsim.query.records import Dataset, Target, Word
-from ctxsim.query.senses import Sense, gloss_targets, gloss_template
+from ctxsim.query.lexicon.candidates import CandidateList, Query
+from ctxsim.query.lexicon.glosses import Sense, gloss_targets, gloss_template
+from ctxsim.query.records.datasets import Dataset, Target, Word
 
 WordPair = tuple[Word, Word]
 # For two synsets, the strength of each relation that holds between them.

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ctxsim.indexer.jobs import ModelRequest
+from ctxsim.indexer.models.jobs import ModelRequest
+from ctxsim.indexer.readers.typed import TYPED, typed_use
 from ctxsim.indexer.serving.models import anchored
 from ctxsim.indexer.serving.shared import kept_models
 from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
-from ctxsim.indexer.typed import TYPED, typed_use
-from ctxsim.query.arguments import PathName, Row
+from ctxsim.query.api.arguments import PathName, Row
 from ctxsim.query.inspection.neighbours import Search
-from ctxsim.query.languages import languages_of_sides
-from ctxsim.query.records import Dataset
+from ctxsim.query.lexicon.languages import languages_of_sides
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import Snapshot
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 
 
 class Language(NamedTuple):

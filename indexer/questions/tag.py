@@ -1,13 +1,13 @@
 """`ctxsim senses TEXT`: the senses of one marked word."""
 
+from ctxsim.indexer.readers.typed import TYPED, typed_use
 from ctxsim.indexer.serving.choices import choose
 from ctxsim.indexer.serving.engine import Engine
 from ctxsim.indexer.serving.shared import kept_models
 from ctxsim.indexer.serving.tags import senses_of, tell_accuracy
-from ctxsim.indexer.typed import TYPED, typed_use
-from ctxsim.query.arguments import PathName, Row, whole_number
-from ctxsim.query.languages import language_code
-from ctxsim.query.records import Dataset
+from ctxsim.query.api.arguments import PathName, Row, whole_number
+from ctxsim.query.lexicon.languages import language_code
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.systems.recipes import usual_tagger
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from ctxsim.query.errors import InputError
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.database import Connection
 
 Kind = duckdb.StatementType

@@ -1,0 +1,1 @@
+"""What is asked and known of a model, outside the process that has torch."""

@@ -1,0 +1,1 @@
+"""The functions that answer one question, and write no index."""

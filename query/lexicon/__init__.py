@@ -1,0 +1,1 @@
+"""What an index knows of a wordnet, so that scoring works without one."""

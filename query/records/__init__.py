@@ -1,0 +1,1 @@
+"""What a data set holds, whatever file it came from."""
