@@ -86,7 +86,7 @@ def planted(folder: Path) -> list[Row]:
     """In one half of the speeches, the word that gives its uses is rewritten as the word that takes them."""
     texts, words = speeches(), random.Random(0).sample(WORDS, 2 * SWAPS)
     swaps = list(zip(words[::2], words[1::2], strict=True))
-    at_random, later = random_half(len(texts), 0), [int(2 * place >= len(texts)) for place in range(len(texts))]
+    at_random, later = random_half(len(texts), 0), [int(2 * position >= len(texts)) for position in range(len(texts))]
     plantings = {"random": at_random, "later": later, "exchanged": at_random}
     corpora = []
     for giver, taker in swaps:
@@ -98,8 +98,8 @@ def planted(folder: Path) -> list[Row]:
 
     def rank(giver: str, taker: str, label: str) -> str:
         ranked = [row for row in index.change(f"{taker}_{label}", by="half") if row["lemma"] != giver]
-        [(place, own)] = ((place, row) for place, row in enumerate(ranked, 1) if row["lemma"] == taker)
-        return f"{place} (change {figure(own['change'])}, p = {figure(own['p'])})"
+        [(rank, own)] = ((rank, row) for rank, row in enumerate(ranked, 1) if row["lemma"] == taker)
+        return f"{rank} (change {figure(own['change'])}, p = {figure(own['p'])})"
 
     return [
         {"swap": f"{giver} → {taker}"} | {f"rank, {label}": rank(giver, taker, label) for label in plantings}

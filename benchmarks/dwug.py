@@ -35,7 +35,7 @@ def build_all(folder: Path) -> dict[str, Index]:
 
 
 def held_out_words(index: Index, lang: str) -> list[str]:
-    """Those at even places in alphabetical order, whatever their case."""
+    """Those at even positions in alphabetical order, whatever their case."""
     lemmas = index.sql("SELECT DISTINCT lemma FROM uses WHERE dataset = ?", [f"dwug_{lang}"]).fetchall()
     return sorted((lemma for (lemma,) in lemmas), key=str.casefold)[1::2]
 

@@ -127,7 +127,9 @@ def neighbours(
         str | None, Argument(metavar="[DATASET]", help="The item's data set, or with --text the one to search.")
     ] = None,
     item: Annotated[int | None, Argument(help="The item's row among the data, from 1.")] = None,
-    text: Annotated[str | None, Option(help="In place of an item: a text with a word marked <b>like this</b>.")] = None,
+    text: Annotated[
+        str | None, Option(help="In position of an item: a text with a word marked <b>like this</b>.")
+    ] = None,
     lemma: Annotated[str | None, Option(help="List only this word's uses or glosses.")] = None,
     slot: Annotated[int, Option(help="The item's slot: 1 or 2.")] = 1,
     word: Annotated[int, Option(help="The slot's word: 1 or 2.")] = 1,

@@ -36,7 +36,7 @@ CREATE OR REPLACE MACRO listed_metrics(source) AS TABLE
 -- source(dataset, id, slot, sim, gold, change, gold_change)
 CREATE OR REPLACE MACRO grouped_metrics(source) AS TABLE
     WITH metric_rows AS (
-        -- Ties share their average rank: the mean of the first and the last place that they cover.
+        -- Ties share their average rank: the mean of the first and the last position that they cover.
         SELECT dataset, id, slot, sim::DOUBLE AS sim, gold::DOUBLE AS gold,
             CASE WHEN gold_change IS NOT NULL THEN change::DOUBLE END AS change,
             CASE WHEN change IS NOT NULL THEN gold_change::DOUBLE END AS gold_change,

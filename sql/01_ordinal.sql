@@ -29,14 +29,14 @@ CREATE OR REPLACE MACRO grouped_alpha(source) AS TABLE
 CREATE OR REPLACE MACRO label_thresholds(source) AS TABLE
     WITH label_rows AS (FROM query_table(source) WHERE gold IS NOT NULL),
     label_cuts AS (
-        SELECT dataset, id, part, row_number() OVER rising AS place, (sim + lead(sim) OVER rising) / 2 AS highest
+        SELECT dataset, id, part, row_number() OVER rising AS rank, (sim + lead(sim) OVER rising) / 2 AS highest
         FROM label_rows WINDOW rising AS (PARTITION BY dataset, id, part ORDER BY sim)
-    ), label_places AS (
-        SELECT dataset, id, part, gold AS label, sum(count(*)) OVER (PARTITION BY dataset, id, part ORDER BY gold) AS place
+    ), label_ranks AS (
+        SELECT dataset, id, part, gold AS label, sum(count(*)) OVER (PARTITION BY dataset, id, part ORDER BY gold) AS rank
         FROM label_rows GROUP BY dataset, id, part, gold
     )
     SELECT dataset, id, part, label, coalesce(highest, 'infinity') AS highest
-    FROM label_places JOIN label_cuts USING (dataset, id, part, place);
+    FROM label_ranks JOIN label_cuts USING (dataset, id, part, rank);
 
 -- Odd items are labelled with the thresholds of the even ones, and even items with those of the odd ones.
 -- source(dataset, id, item, sim, gold)

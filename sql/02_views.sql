@@ -50,8 +50,8 @@ CREATE OR REPLACE MACRO known_dataset(wanted) AS
     CASE WHEN wanted IN (SELECT dataset FROM datasets) THEN wanted
         ELSE error('No data set named ''' || wanted || '''. See: SELECT dataset FROM datasets') END;
 
-CREATE OR REPLACE MACRO none_named(kind, wanted, place, known) AS error(
-    'No ' || kind || ' ''' || coalesce(wanted::VARCHAR, 'NULL') || ''' for ' || place || '. Available: '
+CREATE OR REPLACE MACRO none_named(kind, wanted, location, known) AS error(
+    'No ' || kind || ' ''' || coalesce(wanted::VARCHAR, 'NULL') || ''' for ' || location || '. Available: '
         || coalesce(array_to_string(list_sort(list_distinct(known)), ', '), 'none') || '.'
 );
 

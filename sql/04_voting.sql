@@ -14,8 +14,8 @@ CREATE OR REPLACE MACRO vote_transform(x, f) AS
     END;
 
 -- exp(-rank / R), scaled so that rank 1 has weight 1 and never underflows. R = 0 keeps rank 1 alone.
-CREATE OR REPLACE MACRO vote_weight(place, r) AS
-    CASE WHEN r > 0 AND NOT isnan(r::DOUBLE) THEN exp((1 - place) / r) WHEN r = 0 THEN (place = 1)::DOUBLE
+CREATE OR REPLACE MACRO vote_weight(rank, r) AS
+    CASE WHEN r > 0 AND NOT isnan(r::DOUBLE) THEN exp((1 - rank) / r) WHEN r = 0 THEN (rank = 1)::DOUBLE
         ELSE error('R must be zero or more.') END;
 
 CREATE OR REPLACE MACRO measure_pool(of_dataset, models, methods) AS TABLE
@@ -24,7 +24,7 @@ CREATE OR REPLACE MACRO measure_pool(of_dataset, models, methods) AS TABLE
         AND (models IS NULL OR list_contains(models::VARCHAR[], model))
         AND (methods IS NULL OR list_contains(methods::VARCHAR[], method));
 
--- Word pairs are shuffled by the seed and dealt out in turn, so the rows of a pair share a fold.
+-- Word pairs are shuffled by the seed and assigned to the folds in turn, so the rows of a pair share a fold.
 CREATE OR REPLACE MACRO item_folds(of_dataset, k := 10, seed := 0) AS TABLE
     SELECT item, (dense_rank() OVER (ORDER BY md5(seed::VARCHAR || ':' || pair)) - 1) % k AS fold
     FROM items

@@ -12,7 +12,7 @@ CREATE OR REPLACE MACRO draws_of(source, population, seed) AS TABLE
         SELECT resample, draw, scramble32(xor(stream, scrambled)) AS state
         FROM draw_round1, (SELECT draw, scramble32(draw + 1) AS scrambled FROM (SELECT unnest(range(population)) AS draw))
     )
-    SELECT resample, CASE WHEN resample = 0 THEN draw ELSE (scramble32(state) * population) >> 32 END AS place
+    SELECT resample, CASE WHEN resample = 0 THEN draw ELSE (scramble32(state) * population) >> 32 END AS position
     FROM draw_round2;
 
 CREATE OR REPLACE MACRO bootstrap_draws(population, resamples, seed) AS TABLE
@@ -21,24 +21,24 @@ CREATE OR REPLACE MACRO bootstrap_draws(population, resamples, seed) AS TABLE
 
 -- The real rows of source with `id` 0, and each resample's with its number. Every `dataset` gets the same draws.
 CREATE OR REPLACE MACRO resampled_rows(source, resamples, seed) AS TABLE
-    WITH placed_rows AS MATERIALIZED (
-        SELECT * EXCLUDE (id), dense_rank() OVER (ORDER BY item) - 1 AS place
+    WITH numbered_rows AS MATERIALIZED (
+        SELECT * EXCLUDE (id), dense_rank() OVER (ORDER BY item) - 1 AS position
         FROM query_table(source) WHERE gold IS NOT NULL AND sim IS NOT NULL
     )
-    SELECT *, 0 AS id FROM placed_rows
+    SELECT *, 0 AS id FROM numbered_rows
     UNION ALL
-    SELECT placed_rows.*, resample
-    FROM bootstrap_draws((SELECT count(DISTINCT place) FROM placed_rows), resamples, seed)
-    JOIN placed_rows USING (place);
+    SELECT numbered_rows.*, resample
+    FROM bootstrap_draws((SELECT count(DISTINCT position) FROM numbered_rows), resamples, seed)
+    JOIN numbered_rows USING (position);
 
 -- grouped_metrics of resampled_rows. The recursion only takes the resamples in batches, which keeps memory flat.
 CREATE OR REPLACE MACRO resampled_metrics(source, resamples, seed) AS TABLE
     WITH RECURSIVE sampled_rows AS MATERIALIZED (
-        SELECT *, (dense_rank() OVER (ORDER BY dataset) - 1)::INTEGER AS side, dense_rank() OVER (ORDER BY item) - 1 AS place
+        SELECT *, (dense_rank() OVER (ORDER BY dataset) - 1)::INTEGER AS side, dense_rank() OVER (ORDER BY item) - 1 AS position
         FROM with_levels(source)
     ), sample_sides AS MATERIALIZED (SELECT DISTINCT dataset, side FROM sampled_rows),
     sample_sizes AS MATERIALIZED (
-        SELECT max(place) + 1 AS population, count(*)::INTEGER AS levels, ceil(1000000 / count(*))::INTEGER AS batch
+        SELECT max(position) + 1 AS population, count(*)::INTEGER AS levels, ceil(1000000 / count(*))::INTEGER AS batch
         FROM sampled_rows HAVING count(*) > 0
     ), batched_metrics(side, resample, metric, value, n) AS (
         SELECT -1, -1, '', NULL::DOUBLE, 0::BIGINT
@@ -51,7 +51,7 @@ CREATE OR REPLACE MACRO resampled_metrics(source, resamples, seed) AS TABLE
                     resample::INTEGER % batch * levels + sim_level AS sim_level,
                     resample::INTEGER % batch * levels + gold_level AS gold_level
                 FROM draws_of('batch_resamples', (SELECT population FROM sample_sizes), seed)
-                JOIN sampled_rows USING (place), sample_sizes
+                JOIN sampled_rows USING (position), sample_sizes
             )
             SELECT id // (resamples::INTEGER + 1), id % (resamples::INTEGER + 1), metric, value, n
             FROM levelled_metrics('batch_rows')

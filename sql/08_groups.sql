@@ -6,7 +6,7 @@ CREATE OR REPLACE MACRO number_or_year(cell) AS
         WHEN regexp_matches(cell, '^\d{1,2}[-/.]\d{1,2}[-/.]\d{4}$') THEN try_cast(cell[-4:] AS DOUBLE)
         WHEN regexp_full_match(cell, '-?\d+(\.\d+)?') THEN try_cast(cell AS DOUBLE) END;
 
--- The group of each value of a column. `place` orders the groups, and `is_series` says that the order has a meaning.
+-- The group of each value of a column. `position` orders the groups, and `is_series` says that the order has a meaning.
 -- Whole numbers fall into periods of `period`, or into those that begin at `splits`. With neither, more than six
 -- different years fall into the shortest round periods of which there are at most six.
 CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, splits := NULL) AS TABLE
@@ -47,13 +47,13 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
                 ELSE opens || '-' || closes END AS "group"
         FROM group_periods
     )
-    SELECT cell, "group", dense_rank() OVER (ORDER BY start, "group") AS place, is_series FROM group_names;
+    SELECT cell, "group", dense_rank() OVER (ORDER BY start, "group") AS position, is_series FROM group_names;
 
--- Each use that has a value in the column, with its group and its document.
+-- Each use that has a value in the column, with its group, that group's position (`place`) and its document.
 -- `documents` names the column whose equal values are one document; 'text' makes each text its own.
 CREATE OR REPLACE MACRO use_groups(of_dataset, by_column, period := NULL, splits := NULL, of_words := NULL, documents := NULL)
 AS TABLE
-    SELECT use_id, lemma, "group", place,
+    SELECT use_id, lemma, "group", position AS place,
         coalesce(
             nullif(CASE WHEN documents IS NULL THEN coalesce(nullif(extra['document'], ''), extra['file'])
                 WHEN documents = 'text' OR map_contains(extra, documents) THEN extra[documents::VARCHAR]
@@ -67,9 +67,9 @@ AS TABLE
 -- Neighbours in a series, and otherwise all pairs. `of_groups` keeps only those.
 CREATE OR REPLACE MACRO group_pairs(of_dataset, by_column, period, splits, of_groups) AS TABLE
     WITH all_groups AS (
-        SELECT DISTINCT "group", place, is_series FROM column_groups(of_dataset, by_column, period := period, splits := splits)
+        SELECT DISTINCT "group", position, is_series FROM column_groups(of_dataset, by_column, period := period, splits := splits)
     ), kept_groups AS (
-        SELECT "group", is_series, row_number() OVER (ORDER BY place) AS place, count(*) OVER () AS kept FROM all_groups
+        SELECT "group", is_series, row_number() OVER (ORDER BY position) AS position, count(*) OVER () AS kept FROM all_groups
         WHERE of_groups IS NULL OR list_contains(of_groups::VARCHAR[], "group")
     ), checked_groups AS (
         SELECT CASE
@@ -79,16 +79,16 @@ CREATE OR REPLACE MACRO group_pairs(of_dataset, by_column, period, splits, of_gr
                 THEN error(kept || ' groups make too many pairs. Name up to 20 of them, or group by another column.')
             ELSE true END AS is_sound
         FROM (
-            SELECT array_to_string(list("group" ORDER BY place)[:20], ', ') AS names, bool_and(is_series) AS is_series,
+            SELECT array_to_string(list("group" ORDER BY position)[:20], ', ') AS names, bool_and(is_series) AS is_series,
                 (SELECT count(*) FROM kept_groups) AS kept,
                 (SELECT min(one) FROM unnest(of_groups::VARCHAR[]) AS asked(one) ANTI JOIN all_groups ON one = "group") AS stray
             FROM all_groups
         )
     )
-    SELECT one."group" AS group1, other."group" AS group2, row_number() OVER (ORDER BY one.place, other.place) AS pair
+    SELECT one."group" AS group1, other."group" AS group2, row_number() OVER (ORDER BY one.position, other.position) AS pair
     FROM checked_groups
     LEFT JOIN (
         kept_groups AS one JOIN kept_groups AS other
-            ON other.place > one.place AND (other.place = one.place + 1 OR NOT one.is_series)
+            ON other.position > one.position AND (other.position = one.position + 1 OR NOT one.is_series)
     ) ON true
     WHERE is_sound;

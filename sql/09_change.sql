@@ -16,15 +16,15 @@ CREATE OR REPLACE MACRO within_group(square, n, own_squares, own_pairs) AS
 -- What each document adds to its group. `feature` numbers the dimensions, the senses or the clusters.
 -- source(use_id, lemma, unit)
 CREATE OR REPLACE MACRO document_sums(source, of_dataset, of_words) AS TABLE
-    WITH placed_uses AS (
+    WITH embedded_uses AS (
         SELECT lemma, unit, cluster, place FROM ctxsim_use_places JOIN query_table(source) USING (use_id, lemma)
         WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma))
     )
-    SELECT unit, 'place' AS kind, feature, sum(amount) AS amount
-    FROM (SELECT unit, unnest(place) AS amount, generate_subscripts(place, 1) AS feature FROM placed_uses)
+    SELECT unit, 'embedding' AS kind, feature, sum(amount) AS amount
+    FROM (SELECT unit, unnest(place) AS amount, generate_subscripts(place, 1) AS feature FROM embedded_uses)
     GROUP BY unit, feature
     UNION ALL
-    SELECT unit, 'cluster', cluster, count(*) FROM placed_uses GROUP BY unit, cluster
+    SELECT unit, 'cluster', cluster, count(*) FROM embedded_uses GROUP BY unit, cluster
     UNION ALL
     SELECT unit, 'sense', feature, sum(probability)
     FROM (
@@ -33,15 +33,19 @@ CREATE OR REPLACE MACRO document_sums(source, of_dataset, of_words) AS TABLE
     )
     GROUP BY unit, feature;
 
--- For each way of dealing out a test's documents, 1 for those that the first group gets. Deal 0 is the true one.
-CREATE OR REPLACE MACRO deal(documents, firsts, permutation, seed) AS list_transform(
+-- The headline measure: the geometric mean of the pairwise distance and the distance between the groups' true means.
+-- `excess` is how much more alike uses are within groups than across, which estimates half the square of the latter.
+CREATE OR REPLACE MACRO change_score(pairwise, excess) AS sqrt(pairwise * sqrt(2 * greatest(excess, 0)));
+
+-- Under one permutation of a test's documents, 1 for those in the first group. Permutation 0 is the true grouping.
+CREATE OR REPLACE MACRO permuted_membership(documents, firsts, permutation, seed) AS list_transform(
     CASE WHEN permutation = 0 THEN range(1, documents + 1) ELSE list_grade_up(list_transform(
-        range(documents), lambda place: scramble32(scramble32(xor(seed, scramble32(place + 1))))
+        range(documents), lambda position: scramble32(scramble32(xor(seed, scramble32(position + 1))))
     )) END,
-    lambda place: (place <= firsts)::DOUBLE
+    lambda position: (position <= firsts)::DOUBLE
 );
 
--- Every measure of each test, under each deal.
+-- Every measure of each test, under each permutation.
 -- members(test, unit, position, is_first, n); sums(unit, kind, feature, amount)
 CREATE OR REPLACE MACRO permuted_changes(members, sums, permutations, seed) AS TABLE
     WITH member_lists AS (
@@ -49,7 +53,7 @@ CREATE OR REPLACE MACRO permuted_changes(members, sums, permutations, seed) AS T
             list(n::DOUBLE ORDER BY position) AS sizes, list((n * n)::DOUBLE ORDER BY position) AS pairs,
             list(square ORDER BY position) AS squares, list(tagged ORDER BY position) AS tagged
         FROM query_table(members) JOIN (
-            SELECT unit, sum(amount * amount) FILTER (kind = 'place') AS square,
+            SELECT unit, sum(amount * amount) FILTER (kind = 'embedding') AS square,
                 coalesce(sum(amount) FILTER (kind = 'sense'), 0) AS tagged
             FROM query_table(sums) GROUP BY unit
         ) USING (unit)
@@ -59,46 +63,46 @@ CREATE OR REPLACE MACRO permuted_changes(members, sums, permutations, seed) AS T
         FROM (SELECT DISTINCT test, kind, feature FROM query_table(members) JOIN query_table(sums) USING (unit))
         JOIN query_table(members) USING (test) LEFT JOIN query_table(sums) USING (unit, kind, feature)
         GROUP BY test, kind, feature
-    ), deal_streams AS MATERIALIZED (
+    ), permutation_seeds AS MATERIALIZED (
         SELECT permutation, scramble32(scramble32(scramble32(scramble32(seed::BIGINT % 2147483648 + 1)) + permutation)) AS stream
         FROM range(permutations + 1) AS all_permutations(permutation)
-    ), deals AS MATERIALIZED (
-        SELECT test, permutation, deal(documents, firsts, permutation, stream) AS dealt,
-            list_dot_product(dealt, sizes) AS n1, list_sum(sizes) - n1 AS n2,
-            list_dot_product(dealt, pairs) AS pairs1, list_sum(pairs) - pairs1 AS pairs2,
-            list_dot_product(dealt, squares) AS squares1, list_sum(squares) - squares1 AS squares2,
-            list_dot_product(dealt, tagged) AS tagged1, list_sum(tagged) - tagged1 AS tagged2
-        FROM member_lists, deal_streams
-    ), dealt_products AS (
+    ), permuted_groups AS MATERIALIZED (
+        SELECT test, permutation, permuted_membership(documents, firsts, permutation, stream) AS membership,
+            list_dot_product(membership, sizes) AS n1, list_sum(sizes) - n1 AS n2,
+            list_dot_product(membership, pairs) AS pairs1, list_sum(pairs) - pairs1 AS pairs2,
+            list_dot_product(membership, squares) AS squares1, list_sum(squares) - squares1 AS squares2,
+            list_dot_product(membership, tagged) AS tagged1, list_sum(tagged) - tagged1 AS tagged2
+        FROM member_lists, permutation_seeds
+    ), permuted_products AS (
         SELECT test, permutation, sum(one * (total - one)) AS across, sum(one * one) AS square1,
             sum((total - one) * (total - one)) AS square2
         FROM (
-            SELECT test, permutation, total, list_dot_product(dealt, amounts) AS one
-            FROM deals JOIN feature_lists USING (test) WHERE kind = 'place'
+            SELECT test, permutation, total, list_dot_product(membership, amounts) AS one
+            FROM permuted_groups JOIN feature_lists USING (test) WHERE kind = 'embedding'
         )
         GROUP BY test, permutation
-    ), dealt_shares AS (
+    ), permuted_shares AS (
         SELECT test, permutation,
             sum(divergence_part(one / n1, (total - one) / n2)) FILTER (kind = 'cluster') AS clusters,
             sum(divergence_part(one / tagged1, (total - one) / tagged2))
                 FILTER (kind = 'sense' AND least(tagged1, tagged2) > 0.5) AS senses
         FROM (
-            SELECT test, permutation, kind, total, n1, n2, tagged1, tagged2, list_dot_product(dealt, amounts) AS one
-            FROM deals JOIN feature_lists USING (test) WHERE kind <> 'place'
+            SELECT test, permutation, kind, total, n1, n2, tagged1, tagged2, list_dot_product(membership, amounts) AS one
+            FROM permuted_groups JOIN feature_lists USING (test) WHERE kind <> 'embedding'
         )
         GROUP BY test, permutation
-    ), dealt_distances AS (
+    ), permuted_distances AS (
         SELECT test, permutation, greatest(0, 1 - across / (n1 * n2)) AS pairwise,
             greatest(0, 1 - across / sqrt(square1 * square2)) AS means,
             (within_group(square1, n1, squares1, pairs1) + within_group(square2, n2, squares2, pairs2)) / 2
                 - across / (n1 * n2) AS excess
-        FROM deals JOIN dealt_products USING (test, permutation)
+        FROM permuted_groups JOIN permuted_products USING (test, permutation)
     )
     SELECT test, permutation, unnest(['change', 'pairwise', 'means', 'senses', 'clusters']) AS measure,
-        unnest([sqrt(pairwise * sqrt(2 * greatest(excess, 0))), pairwise, means, sqrt(abs(senses)), sqrt(abs(clusters))]) AS value
-    FROM dealt_distances JOIN dealt_shares USING (test, permutation);
+        unnest([change_score(pairwise, excess), pairwise, means, sqrt(abs(senses)), sqrt(abs(clusters))]) AS value
+    FROM permuted_distances JOIN permuted_shares USING (test, permutation);
 
--- A row for each word, pair of groups and measure. A p-value is the share of deals that give as high a value.
+-- A row for each word, pair of groups and measure. A p-value is the share of permutations that give as high a value.
 CREATE OR REPLACE MACRO change_tests(
     of_dataset, by_column, period, splits, of_groups, of_words, documents, min_uses, permutations, seed
 ) AS TABLE
@@ -120,21 +124,21 @@ CREATE OR REPLACE MACRO change_tests(
         SELECT test, coalesce(sum(n) FILTER (is_first), 0)::BIGINT AS n1, coalesce(sum(n) FILTER (NOT is_first), 0)::BIGINT AS n2,
             count(*) FILTER (is_first) AS documents1, count(*) FILTER (NOT is_first) AS documents2,
             least(n1, n2) >= greatest(min_uses, 2) AS has_uses,
-            -- With fewer than 40 different deals, no p could fall under .05.
-            lgamma(documents1 + documents2 + 1) - lgamma(documents1 + 1) - lgamma(documents2 + 1) > ln(39.5) AS has_deals
+            -- With fewer than 40 different permutations, no p could fall under .05.
+            lgamma(documents1 + documents2 + 1) - lgamma(documents1 + 1) - lgamma(documents2 + 1) > ln(39.5) AS has_permutations
         FROM word_pairs LEFT JOIN all_members USING (test) GROUP BY test
     ), tested_members AS MATERIALIZED (FROM all_members SEMI JOIN (FROM test_sizes WHERE has_uses) USING (test)),
     unit_sums AS MATERIALIZED (FROM document_sums('unit_uses', of_dataset, of_words)),
-    dealt_values AS MATERIALIZED (FROM permuted_changes('tested_members', 'unit_sums', permutations, seed)),
+    permuted_values AS MATERIALIZED (FROM permuted_changes('tested_members', 'unit_sums', permutations, seed)),
     test_values AS (
-        SELECT test, measure, own.value, avg((dealt.value >= own.value - 1e-7)::INTEGER) AS p
-        FROM dealt_values AS own JOIN dealt_values AS dealt USING (test, measure) WHERE own.permutation = 0 GROUP BY ALL
+        SELECT test, measure, own.value, avg((permuted.value >= own.value - 1e-7)::INTEGER) AS p
+        FROM permuted_values AS own JOIN permuted_values AS permuted USING (test, measure) WHERE own.permutation = 0 GROUP BY ALL
     )
     SELECT lemma, pair, group1, group2, n1, n2, documents1, documents2, measure, value,
-        CASE WHEN has_deals AND permutations > 0 THEN p END AS p,
+        CASE WHEN has_permutations AND permutations > 0 THEN p END AS p,
         CASE WHEN NOT has_uses THEN 'fewer than ' || greatest(min_uses, 2) || ' uses in '
                 || CASE WHEN greatest(n1, n2) < greatest(min_uses, 2) THEN 'both groups' WHEN n1 < n2 THEN group1 ELSE group2 END
-            WHEN NOT has_deals THEN 'too few documents for a p-value' END AS reason
+            WHEN NOT has_permutations THEN 'too few documents for a p-value' END AS reason
     FROM word_pairs JOIN test_sizes USING (test) LEFT JOIN test_values USING (test);
 
 -- change_tests with the measures across, and p-values adjusted by Benjamini and Hochberg over all the rows.

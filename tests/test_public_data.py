@@ -11,7 +11,7 @@ import pytest
 
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.readers.cells import BadRow
-from ctxsim.indexer.readers.finding import find_word, places_of_word
+from ctxsim.indexer.readers.finding import find_word, spans_of_word
 from tests.support import occurrences, public_data, write_table
 
 
@@ -122,7 +122,7 @@ def test_am2ico_and_scws(name, tag, first, cells):
 def test_wic(part):
     path = public_data(f"wic/{part}.data.txt")
     expected = [
-        (*(row[3 + side].split()[int(place)] for side, place in enumerate(row[2].split("-"))), label == "T")
+        (*(row[3 + side].split()[int(position)] for side, position in enumerate(row[2].split("-"))), label == "T")
         for row, [label] in zip(lines(path), lines(path.with_name(f"{part}.gold.txt")), strict=True)
     ]
     assert [(left.form, right.form, gold) for left, right, gold in read_dataset(path).pairs()] == expected
@@ -138,9 +138,9 @@ def test_wsd(name):
     for sentence in minidom.parse(str(path)).getElementsByTagName("sentence"):
         tokens = [node for node in sentence.childNodes if node.nodeType == node.ELEMENT_NODE]
         forms = [token.firstChild.data for token in tokens]
-        for place, token in enumerate(tokens):
+        for position, token in enumerate(tokens):
             if token.tagName == "instance":
-                around = " ".join(forms[:place]).split(), forms[place], " ".join(forms[place + 1 :]).split()
+                around = " ".join(forms[:position]).split(), forms[position], " ".join(forms[position + 1 :]).split()
                 expected.append((around, token.getAttribute("lemma"), keys[token.getAttribute("id")]))
     assert [(words_around(*use[:3]), use.lemma, use.gold_senses) for use in read_dataset(path).uses] == expected
 
@@ -157,7 +157,7 @@ def test_cosimlex_without_its_marks(lang):
 
     # From the lemmas alone. A target stands once if no second form of its word is in the text.
     found, reported, elsewhere = 0, 0, []
-    for use in (use for use in occurrences(marked) if len(places_of_word(use.text, use.lemma, lang)) < 2):
+    for use in (use for use in occurrences(marked) if len(spans_of_word(use.text, use.lemma, lang)) < 2):
         try:
             span, _ = find_word(use.text, use.lemma, lang, "context")
         except BadRow:

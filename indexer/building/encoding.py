@@ -19,7 +19,7 @@ from ctxsim.indexer.models.jobs import Encoded, ModelRequest, split_into_jobs
 from ctxsim.indexer.models.revisions import FOLDER_PREFIX
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.runners import Job, Runner, start_runner
-from ctxsim.query.api.errors import ModelError, bad_rows, row_place, some_of
+from ctxsim.query.api.errors import ModelError, bad_rows, row_location, some_of
 from ctxsim.query.lexicon.candidates import CandidateList
 from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.records.datasets import Target
@@ -197,7 +197,7 @@ class ModelBuild:
         for name in self._step.glosses:
             dataset, source = self.contents.dataset(name), self.contents.manifest.datasets[name].source
             problems += [
-                f"{row_place(source, use.line)}: under {self._step.name}, {failures[target]}"
+                f"{row_location(source, use.line)}: under {self._step.name}, {failures[target]}"
                 for use, target in zip(dataset.uses, dataset.targets(), strict=True)
                 if target in failures
             ]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctxsim.indexer.corpora import streams
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.api.errors import InputError, row_place, some_of
+from ctxsim.query.api.errors import InputError, row_location, some_of
 from ctxsim.query.store.origins import FileStamp
 
 log = logging.getLogger(__name__)
@@ -98,7 +98,7 @@ def _of_rows(
             text_header = streams.text_header(source, headers) or ""
         if not text_header:
             raise InputError(
-                f"{row_place(path, line)}: there is no column `text` among {some_of(headers, 12)}. "
+                f"{row_location(path, line)}: there is no column `text` among {some_of(headers, 12)}. "
                 "Name the one that holds the text, as in --column text=HEADER."
             )
         text = cells.pop(text_header)

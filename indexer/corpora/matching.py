@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ctxsim.indexer.readers.finding import places_of_word
+from ctxsim.indexer.readers.finding import spans_of_word
 from ctxsim.indexer.readers.lemmas import TOKEN, dictionary_of, folded, has_spaces, possible_lemmas
 from ctxsim.query.records.datasets import Span
 
@@ -18,7 +18,7 @@ FORMS_KEPT = 2**18
 
 
 class Match(NamedTuple):
-    """`word` is its place among the words that were looked for."""
+    """`word` is its span among the words that were looked for."""
 
     word: int
     sentence: str
@@ -48,9 +48,9 @@ class WordFinder:
             return
         for part in simplemma.split_sentences(paragraph, dictionary_of(self._lang)):
             for sentence in map(str.strip, FULL_WIDTH_STOP.split(part)):
-                yield from (_within_reach(word, sentence, span) for word, span in self._places(sentence))
+                yield from (_within_reach(word, sentence, span) for word, span in self._spans(sentence))
 
-    def _places(self, sentence: str) -> Iterator[tuple[int, Span]]:
+    def _spans(self, sentence: str) -> Iterator[tuple[int, Span]]:
         searched = dict.fromkeys(self._unspaced)
         for token in TOKEN.finditer(sentence):
             for number in self._begun_by(token[0]):
@@ -59,7 +59,7 @@ class WordFinder:
                 elif not (self._lang == "en" and NEGATION.match(sentence, token.end())):  # "won't" is no form of win.
                     yield number, token.span()
         for number in searched:
-            yield from ((number, span) for span in places_of_word(sentence, self._words[number], self._lang))
+            yield from ((number, span) for span in spans_of_word(sentence, self._words[number], self._lang))
 
 
 def _within_reach(word: int, sentence: str, span: Span) -> Match:

@@ -24,7 +24,7 @@ TABLE = """
         priority DOUBLE
     )
 """
-# A use's turn comes when its value's share of the cap reaches its place among that value's uses.
+# A use's turn comes when its value's share of the cap reaches its rank among that value's uses.
 LEFT_OUT = """
     CREATE TEMP TABLE left_out AS
     WITH common AS (SELECT word FROM matches GROUP BY word HAVING count(*) > $cap),
@@ -35,11 +35,11 @@ LEFT_OUT = """
             FROM matches SEMI JOIN common USING (word)
         )
     ), kinds AS (SELECT word, header, count(DISTINCT value) AS kinds FROM cells GROUP BY word, header),
-    places AS (
-        SELECT *, row_number() OVER (PARTITION BY word, header, value ORDER BY priority, number) - 1 AS place FROM cells
+    ranks AS (
+        SELECT *, row_number() OVER (PARTITION BY word, header, value ORDER BY priority, number) - 1 AS rank FROM cells
     ), turns AS (
-        SELECT number, word, min((place + priority) * kinds) AS turn
-        FROM places JOIN kinds USING (word, header) GROUP BY number, word
+        SELECT number, word, min((rank + priority) * kinds) AS turn
+        FROM ranks JOIN kinds USING (word, header) GROUP BY number, word
     )
     SELECT number FROM turns QUALIFY row_number() OVER (PARTITION BY word ORDER BY turn, number) > $cap
 """

@@ -31,8 +31,8 @@ def text_header(source: Source, headers: Sequence[str]) -> str | None:
     """`text` if it is there, else a usual header for a context."""
     mapped = source.mapping_for(list(headers))
     for mapping in [mapped] if "context" in mapped else [{"context": ["text"]}, {}]:
-        if places := find_columns(list(headers), ["context"], mapping).get("context"):
-            return headers[places[0]]
+        if positions := find_columns(list(headers), ["context"], mapping).get("context"):
+            return headers[positions[0]]
     return None
 
 

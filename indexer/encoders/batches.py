@@ -18,9 +18,9 @@ class Batch:
         self.mask = self._padded([[1] * length for length in self.lengths], 0)
         self.types = self._padded([one.types or [] for one in passes], 0) if passes[0].types else None
         self.read = [sorted({i for pool in one.pools.values() for i in pool}) for one in passes]
-        places = [(sequence, i) for sequence, positions in enumerate(self.read) for i in positions]
-        self.read_sequences, self.read_positions = _sent(places, device).T
-        numbers = {place: number for number, place in enumerate(places)}
+        positions = [(sequence, i) for sequence, positions in enumerate(self.read) for i in positions]
+        self.read_sequences, self.read_positions = _sent(positions, device).T
+        numbers = {position: number for number, position in enumerate(positions)}
         pools = [[numbers[s, i] for i in pool] for s, one in enumerate(passes) for pool in one.pools.values()]
         self.rows = [row for one in passes for row in one.pools]
         # Before torch 2.10, MPS has no embedding_bag.

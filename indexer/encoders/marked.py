@@ -51,12 +51,12 @@ def _pools_first_token(checkpoint: Checkpoint) -> bool:
 
 
 def _real(tokens: Tokens) -> list[int]:
-    """The places of the tokens that are not special."""
-    return [place for place, offset in enumerate(tokens.offsets) if offset]
+    """The positions of the tokens that are not special."""
+    return [position for position, offset in enumerate(tokens.offsets) if offset]
 
 
 def _body(tokens: Tokens) -> list[int]:
-    return [tokens.ids[place] for place in _real(tokens)]
+    return [tokens.ids[position] for position in _real(tokens)]
 
 
 def plan_marked(targets: Sequence[Target], tokenizer: Tokenizer, marking: Marking) -> PassPlan:

@@ -33,7 +33,7 @@ class Run(NamedTuple):
 
 
 def runs_of(asking: Iterable[int], lengths: list[int], positions: torch.Tensor, bias: torch.Tensor | None) -> list[Run]:
-    """`asking` counts each sequence's queries, and `positions` has the place of each query in its sequence."""
+    """`asking` counts each sequence's queries, and `positions` has the position of each query in its sequence."""
     runs, query_start, key_start = [], 0, 0
     for (queries, keys), alike in groupby(zip(asking, lengths, strict=True)):
         count = len(list(alike))

@@ -42,8 +42,8 @@ def open_or_download(lang: str, folder: Path | None) -> WordNet:
 
 def semcor_folder(named: Path | None) -> Path:
     """The folder that the user names, else NLTK's unpacked copy, else a download."""
-    places = [named, named / "semcor", named / "corpora/semcor"] if named else corpus_folders("semcor")
-    if found := next((place for place in places if (place / "brown1/tagfiles").is_dir()), None):
+    locations = [named, named / "semcor", named / "corpora/semcor"] if named else corpus_folders("semcor")
+    if found := next((location for location in locations if (location / "brown1/tagfiles").is_dir()), None):
         return found
     if named:
         raise InputError(f"{named} holds no SemCor. Name the folder that has brown1/tagfiles.")
@@ -56,7 +56,7 @@ def semcor_folder(named: Path | None) -> Path:
 
 
 def inaugural_folder() -> Path:
-    if found := next((place for place in corpus_folders("inaugural") if any(place.glob("*.txt"))), None):
+    if found := next((location for location in corpus_folders("inaugural") if any(location.glob("*.txt"))), None):
         return found
     if faults := _download(("inaugural",)):
         raise InputError(
@@ -92,8 +92,8 @@ def _download(corpora: tuple[str, ...]) -> str | None:
         log.info("Downloading %s from %s.", " and ".join(corpora), publisher)
         try:
             with tempfile.TemporaryDirectory(dir=download_folder()) as scratch:
-                for place, fetched in fetch(Path(scratch), corpora).items():
-                    target = download_folder() / place
+                for location, fetched in fetch(Path(scratch), corpora).items():
+                    target = download_folder() / location
                     target.parent.mkdir(exist_ok=True)
                     shutil.rmtree(target, ignore_errors=True)
                     fetched.replace(target)

@@ -47,10 +47,14 @@ def corpus_folders(corpus: str) -> list[Path]:
 def wordnet_copies(named: Path | None) -> list[Location]:
     """Every copy found, best first. A folder that the user names is the only candidate."""
     if folder := _named_folder(named):
-        places = [folder, folder / "dict", *_corpus_copies([folder], "wordnet")]
+        locations = [folder, folder / "dict", *_corpus_copies([folder], "wordnet")]
     else:
-        places = [*_corpus_copies(_usual_roots(), "wordnet"), download_folder() / "debian", *map(Path, SYSTEM_FOLDERS)]
-    copies = [place for place in places if (place / "data.noun").is_file()]
+        locations = [
+            *_corpus_copies(_usual_roots(), "wordnet"),
+            download_folder() / "debian",
+            *map(Path, SYSTEM_FOLDERS),
+        ]
+    copies = [location for location in locations if (location / "data.noun").is_file()]
     if folder and not copies:
         raise InputError(f"{folder} holds no WordNet. Name the folder that has data.noun, or an nltk_data folder.")
     return copies

@@ -23,7 +23,7 @@ from ctxsim.query.systems.recipes import Mix, Vote, largest_k, models_in_space
 log = logging.getLogger(__name__)
 
 SHOWN = {"sense": "synset", "definition": "definition"}
-# By a slot's place, and the word: 1 or 2.
+# By a slot's position, and the word: 1 or 2.
 Picked = dict[tuple[int, int], Row]
 
 
@@ -61,17 +61,17 @@ def compare(
         parts = list(engine.score(dataset, TYPED, tags))
         picked = _chosen_senses(engine, parts, tags)
         label, version = engine.label, choice.system and choice.system.version
-    sims = {place: float(sim) for part in parts for place, sim in zip(part.places, part.sims, strict=True)}
-    methods = {place: _methods(choice, part) for part in parts for place in part.places}
+    sims = {position: float(sim) for part in parts for position, sim in zip(part.positions, part.sims, strict=True)}
+    methods = {position: _methods(choice, part) for part in parts for position in part.positions}
     return [
-        {"slot": place + 1, "word1": pair.left.form, "word2": pair.right.form, "sim": sims[place]}
-        | ({"change": sims[1] - sims[0] if place else None} if len(sims) == 2 else {})
-        | {f"{key}{word}": picked.get((place, word), {}).get(own) for word in (1, 2) for key, own in SHOWN.items()}
+        {"slot": position + 1, "word1": pair.left.form, "word2": pair.right.form, "sim": sims[position]}
+        | ({"change": sims[1] - sims[0] if position else None} if len(sims) == 2 else {})
+        | {f"{key}{word}": picked.get((position, word), {}).get(own) for word in (1, 2) for key, own in SHOWN.items()}
         | {"scored_by": label}
-        | {f"probability{word}": picked.get((place, word), {}).get("probability") for word in (1, 2)}
+        | {f"probability{word}": picked.get((position, word), {}).get("probability") for word in (1, 2)}
         | ({"version": version} if version else {})
-        | {"method": methods[place]}
-        for place, pair in enumerate(dataset.pairs())
+        | {"method": methods[position]}
+        for position, pair in enumerate(dataset.pairs())
     ]
 
 
@@ -116,13 +116,13 @@ def _chosen_senses(engine: Engine, parts: list[Part], tags: bool) -> Picked:
         if tagger:
             taggers.add(tagger.model_name)
             likeliest = [found[0] if found else {} for found in ranked_senses(tagger, top=1)]
-            for place, sides in zip(part.places, tagger.dataset.sides().tolist(), strict=True):
-                picked |= {(place, word): likeliest[use] for word, use in enumerate(sides, 1)}
+            for position, sides in zip(part.positions, tagger.dataset.sides().tolist(), strict=True):
+                picked |= {(position, word): likeliest[use] for word, use in enumerate(sides, 1)}
         elif term and isinstance(engine.choice.recipe, Mix):
             has_nearest = True
-            for number, place in enumerate(part.places, 1):
+            for number, position in enumerate(part.positions, 1):
                 rows = candidate_senses(part.scorers[term.model], number, term.layer, term.method)
-                picked |= {(place, row["word"]): row for row in rows if row["chosen"]}
+                picked |= {(position, row["word"]): row for row in rows if row["chosen"]}
     for model in taggers:
         tell_accuracy(engine, model)
     if has_nearest:

@@ -16,7 +16,7 @@ from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
 from ctxsim.indexer.readers.source import Held, Source
 from ctxsim.query.api.arguments import Row
-from ctxsim.query.api.errors import InputError, bad_rows, first_line, row_place
+from ctxsim.query.api.errors import InputError, bad_rows, first_line, row_location
 from ctxsim.query.exporting.submission import SUBTASK_FILE, safe_name
 from ctxsim.query.lexicon.languages import language_code, language_in_name
 from ctxsim.query.records.datasets import Dataset
@@ -194,7 +194,7 @@ def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
     values = np.array(list(ratings.columns.values()), float)
     if gaps := [line for line, row in zip(ratings.lines, values.T, strict=True) if np.isnan(row).any()]:
         raise bad_rows(
-            [f"{row_place(ratings.path, line)}: a prediction is missing, or is no number; give one" for line in gaps]
+            [f"{row_location(ratings.path, line)}: a prediction is missing, or is no number; give one" for line in gaps]
         )
     sims = np.array(ratings.sims(), float).T if ratings.sims() else np.zeros_like(gold.sims)
     changes = np.array(ratings.columns["change"], float) if "change" in ratings.columns else None

@@ -54,22 +54,26 @@ def column_map(given: Mapping[str, str | Iterable[str]] | None) -> ColumnMap:
     return mapped
 
 
-def places_of(header: str, cells: list[str]) -> list[int]:
-    exact = [place for place, cell in enumerate(cells) if cell.strip() == header.strip()]
-    return exact or [place for place, cell in enumerate(cells) if plain_header(cell) == plain_header(header) != ""]
+def positions_of(header: str, cells: list[str]) -> list[int]:
+    exact = [position for position, cell in enumerate(cells) if cell.strip() == header.strip()]
+    return exact or [
+        position for position, cell in enumerate(cells) if plain_header(cell) == plain_header(header) != ""
+    ]
 
 
 def find_columns(cells: list[str], names: Collection[str], mapped: ColumnMap) -> dict[str, list[int]]:
-    """The places of each of `names` that the header has. A header that the user mapped has no other meaning."""
-    found = {name: [p for header in mapped[name] for p in places_of(header, cells)] for name in names if name in mapped}
+    """The positions of each of `names` that the header has. A header that the user mapped has no other meaning."""
+    found = {
+        name: [p for header in mapped[name] for p in positions_of(header, cells)] for name in names if name in mapped
+    }
     plain = list(map(plain_header, cells))
-    for place in (place for places in found.values() for place in places):
-        plain[place] = ""
+    for position in (position for positions in found.values() for position in positions):
+        plain[position] = ""
     for name in (name for name in names if name not in mapped):
         spellings = map(plain_header, (name, *USUAL_HEADERS.get(name, ())))
         spelling = next((one for one in spellings if one in plain), None)
-        found[name] = [place for place, cell in enumerate(plain) if cell == spelling]
-    return {name: places for name, places in found.items() if places}
+        found[name] = [position for position, cell in enumerate(plain) if cell == spelling]
+    return {name: positions for name, positions in found.items() if positions}
 
 
 def distinct_headers(cells: list[str]) -> list[str]:

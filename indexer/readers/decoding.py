@@ -4,7 +4,7 @@ import logging
 import re
 from pathlib import Path
 
-from ctxsim.query.api.errors import InputError, row_place
+from ctxsim.query.api.errors import InputError, row_location
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ def check_size(name: object, size: int) -> None:
 
 def row_too_long(name: object, line: int) -> InputError:
     return InputError(
-        f"{row_place(name, line)}: the row is over the limit of {LONGEST_ROW_CHARACTERS:,} characters. "
+        f"{row_location(name, line)}: the row is over the limit of {LONGEST_ROW_CHARACTERS:,} characters. "
         "Shorten its texts, or check the file's line ends."
     )
 

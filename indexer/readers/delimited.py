@@ -87,6 +87,6 @@ def _rereadings(lines: list[GridRow], delimiter: str, usual: list[GridRow]) -> I
         readings.append([GridRow(n, [cell.replace("\n", "\r\n") for cell in cells]) for n, cells in readings[-1]])
     # Or the spaces around cells may have been added since.
     readings.append([GridRow(line, [cell.strip() for cell in cells]) for line, cells in usual])
-    for place, rows in enumerate(readings):
-        if rows != usual and rows not in readings[:place] and len(rows[0].cells) == len(usual[0].cells):
+    for position, rows in enumerate(readings):
+        if rows != usual and rows not in readings[:position] and len(rows[0].cells) == len(usual[0].cells):
             yield rows

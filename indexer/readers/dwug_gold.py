@@ -42,16 +42,16 @@ def _table(source: Source, path: Path, *required: str) -> Table:
 
 
 def _records(table: Table, names: list[str], parse: Callable[[Record], Parsed]) -> list[Parsed]:
-    return table.parse_records(table.places(names), parse) if len(table.rows) > 1 else []
+    return table.parse_records(table.positions(names), parse) if len(table.rows) > 1 else []
 
 
-def judged_pairs(uses: list[Use], first_place: int, table: Table) -> tuple[list[Item], bool]:
-    """The items, and whether their gold is CoMeDi's ordinal labels. uses[0] is the data set's `first_place`."""
+def judged_pairs(uses: list[Use], first_position: int, table: Table) -> tuple[list[Item], bool]:
+    """The items, and whether their gold is CoMeDi's ordinal labels. uses[0] is the data set's `first_position`."""
     path = table.source.gold or table_in(table.path.parent, "judgments", "labels", "instances")
     if path is None:
         log.info("%s has no judgments beside it, so its uses are built without pairs.", table.path)
         return [], False
-    judgments, places = _table(table.source, path, *PAIR), {use.id: place for place, use in enumerate(uses)}
+    judgments, positions = _table(table.source, path, *PAIR), {use.id: position for position, use in enumerate(uses)}
     headers = list(map(plain_header, judgments.headers))
     is_comedi = "mediancleaned" in headers or path.stem == "instances"
     if not is_comedi and "judgment" not in headers:
@@ -59,17 +59,17 @@ def judged_pairs(uses: list[Use], first_place: int, table: Table) -> tuple[list[
 
     def parse(record: Record) -> tuple[int, int, float | None]:
         identifiers = [record.cell(name).strip() for name in PAIR]
-        if strangers := [identifier for identifier in identifiers if identifier not in places]:
+        if strangers := [identifier for identifier in identifiers if identifier not in positions]:
             raise BadRow(f"'{strangers[0]}' is not in {table.path.name}; add the use or delete the judgment")
         rating = record.rating("judgment")
-        return places[identifiers[0]], places[identifiers[1]], None if rating == CANNOT_DECIDE else rating
+        return positions[identifiers[0]], positions[identifiers[1]], None if rating == CANNOT_DECIDE else rating
 
     rows = _records(judgments, [*PAIR, "judgment"], parse)
     # CoMeDi has a row for each pair, and predictions follow its order. DWUG has one for each annotator.
     pairs = [(left, right, [rating]) for left, right, rating in rows] if is_comedi else _by_pair(rows)
     items = [
         Item(
-            slots=(Slot(first_place + left, first_place + right, mean_rating(ratings)),),
+            slots=(Slot(first_position + left, first_position + right, mean_rating(ratings)),),
             line=uses[left].line,
             extra=_about(uses[left], uses[right], [] if is_comedi else ratings),
         )

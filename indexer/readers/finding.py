@@ -14,43 +14,43 @@ BETWEEN_PARTS = re.compile(r"[\s\-\u2010\u2011'’_]+")
 Match = Callable[[str, str], bool]
 
 
-def _places(text: str, word: str, matches: Match) -> list[Span]:
+def _spans(text: str, word: str, matches: Match) -> list[Span]:
     """The parts of a phrase must be adjacent."""
     parts = [folded(part) for part in TOKEN.findall(word)]
     if not has_spaces(word) or not parts:
         return [found.span() for found in re.finditer(re.escape(word), text, re.IGNORECASE)]
-    tokens, places = list(TOKEN.finditer(text)), []
+    tokens, spans = list(TOKEN.finditer(text)), []
     for first in range(len(tokens) - len(parts) + 1):
         run = tokens[first : first + len(parts)]
         if all(matches(token[0], part) for token, part in zip(run, parts, strict=True)):
             gaps = (text[one.end() : other.start()] for one, other in zip(run, run[1:], strict=False))
             if all(gap in word or BETWEEN_PARTS.fullmatch(gap) for gap in gaps):
-                places.append((run[0].start(), run[-1].end()))
-    return places
+                spans.append((run[0].start(), run[-1].end()))
+    return spans
 
 
-def places_of_word(text: str, word: str, lang: str) -> list[Span]:
+def spans_of_word(text: str, word: str, lang: str) -> list[Span]:
     """Where it stands, in any case, and in any inflection that the dictionary has."""
-    return _places(text, word, partial(is_form_of, lang=lang))
+    return _spans(text, word, partial(is_form_of, lang=lang))
 
 
 def find_word(
     text: str, word: str, lang: str, column: str, form: str = "", taken: Span | None = None
 ) -> tuple[Span, bool]:
-    """Its one place outside `taken`, and whether that is a guess. `form` is its spelling there, if the user gave it."""
+    """Its one span outside `taken`, and whether that is a guess. `form` is its spelling there, if the user gave it."""
     searches: list[tuple[str, Match, bool]] = [
         (form, lambda token, part: folded(token) == part, False),
         (word, partial(is_form_of, lang=lang), False),
         (word, partial(may_be_form_of, lang=lang), True),
     ]
     for wanted, matches, is_guess in searches:
-        places = _places(text, wanted, matches) if wanted else []
-        places = [(start, end) for start, end in places if not taken or end <= taken[0] or start >= taken[1]]
-        if len(places) == 1:
-            return places[0], is_guess
-        if places:
-            forms = ", ".join(f"'{text[start:end]}'" for start, end in places[:4])
+        spans = _spans(text, wanted, matches) if wanted else []
+        spans = [(start, end) for start, end in spans if not taken or end <= taken[0] or start >= taken[1]]
+        if len(spans) == 1:
+            return spans[0], is_guess
+        if spans:
+            forms = ", ".join(f"'{text[start:end]}'" for start, end in spans[:4])
             fix = "mark the one meant <b>like this</b>"
-            raise BadRow(f"'{wanted}' stands {len(places)} times in {column} ({forms}); {fix}")
+            raise BadRow(f"'{wanted}' stands {len(spans)} times in {column} ({forms}); {fix}")
     cause = "" if dictionary_of(lang) else f", and ctxsim knows no inflections in '{lang}'"
     raise BadRow(f"no form of '{word}' is found in {column}{cause}; mark the target <b>like this</b>, or check --lang")

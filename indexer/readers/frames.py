@@ -12,7 +12,7 @@ import numpy as np
 from ctxsim.indexer.readers.grids import GridRow, as_cell, check_lengths
 from ctxsim.indexer.readers.source import Held
 from ctxsim.query.api.arguments import Row, is_path, paths
-from ctxsim.query.api.errors import InputError, bad_rows, first_line, row_place
+from ctxsim.query.api.errors import InputError, bad_rows, first_line, row_location
 
 # The headers of rows that have none, by their number of cells.
 Shapes = Mapping[int, Sequence[str]]
@@ -32,18 +32,18 @@ class HeldTable:
     frame: Any = None
 
     def grid_rows(self) -> list[GridRow]:
-        """The header, and then every row, even an empty one. A row's line is its place, from 1."""
+        """The header, and then every row, even an empty one. A row's line is its position, from 1."""
         rows = [GridRow(0, list(map(str, self.headers)))]
         for line, record in enumerate(self.records, 1):
             rows.append(GridRow(line, [_cell(record.get(header)) for header in self.headers]))
         if broken := [row.line for row in rows if not _is_unicode("".join(row.cells))]:
-            raise bad_rows([f"{row_place(self.path, line)}: the text is not valid Unicode" for line in broken])
+            raise bad_rows([f"{row_location(self.path, line)}: the text is not valid Unicode" for line in broken])
         return check_lengths(rows, self.path)
 
     def with_columns(self, columns: dict[str, list[Any]], repeated: Sequence[int] | None = None) -> Any:
-        """The same kind of table, with more columns. `repeated` has the place of the row that each value is for."""
+        """The same kind of table, with more columns. `repeated` has the position of the row that each value is for."""
         if self.frame is None:
-            records = self.records if repeated is None else [self.records[place] for place in repeated]
+            records = self.records if repeated is None else [self.records[position] for position in repeated]
             return [own | {name: values[n] for name, values in columns.items()} for n, own in enumerate(records)]
         frame = self.frame[list(repeated)] if repeated else self.frame
         added = (nw.new_series(name, values, backend=frame.implementation) for name, values in columns.items())
@@ -100,7 +100,7 @@ def _records(rows: list[Any], path: Path, shapes: Shapes) -> list[Row]:
     records = [_record(row, shapes) for row in rows]
     wanted = " or ".join(f"({', '.join(headers)})" for headers in shapes.values())
     problems = [
-        f"{row_place(path, line)}: it is {row!r:.60}; give {wanted}, or a dict of columns"
+        f"{row_location(path, line)}: it is {row!r:.60}; give {wanted}, or a dict of columns"
         for line, (row, record) in enumerate(zip(rows, records, strict=True), 1)
         if record is None
     ]

@@ -12,7 +12,7 @@ START = re.compile(r'\s*(\[\s*)?\{\s*"')
 
 
 def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
-    """In an array, a row's line is its place. An inner object's keys become columns such as tweet1.text."""
+    """In an array, a row's line is its position. An inner object's keys become columns such as tweet1.text."""
     records, problems = [], []
     is_array = text.lstrip().startswith("[")
     for number, line in enumerate([text] if is_array else text.split("\n"), 1):
@@ -22,7 +22,7 @@ def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
             parsed: Any = json.loads(line) if line.strip() else []
             json.dumps(parsed, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which is no text.
             found = list(enumerate(parsed, 1)) if is_array or not line.strip() else [(number, parsed)]
-            records += [(place, cells_of(record)) for place, record in found]
+            records += [(position, cells_of(record)) for position, record in found]
         except (ValueError, AttributeError, RecursionError) as error:
             problems.append(no_object(name, number, error))
     if problems:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctxsim.indexer.readers.cells import LABELS, BadRow, number
-from ctxsim.indexer.readers.columns import GOLD, places_of
+from ctxsim.indexer.readers.columns import GOLD, positions_of
 from ctxsim.indexer.readers.gold_columns import check_decimal_commas, with_label_as_gold
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.marks import parse_marks
@@ -46,7 +46,7 @@ def gold_file(source: Source) -> Path | None:
 
 
 def _is_header(cells: list[str], source: Source) -> bool:
-    has_label = any(places_of(header, cells) for header in LABEL_HEADERS)
+    has_label = any(positions_of(header, cells) for header in LABEL_HEADERS)
     return has_label or any(source.has_columns(cells, name) for name in VALUE_COLUMNS)
 
 
@@ -72,12 +72,12 @@ def read_ratings(source: Source, path: Path, content: bytes | None = None) -> Ra
         return Ratings(path, [row.line for row in table.rows], {"sim": table.parse_headless(_label)}, [])
     if not _is_header(table.rows[0].cells, source):
         table = Table(source, path, table.grid._replace(rows=[GridRow(0, ["id", "sim"]), *table.rows]))
-    places = with_label_as_gold(table, table.places(VALUE_COLUMNS), LABEL_HEADERS)
-    check_decimal_commas(table, places)
-    names = list(places)
+    positions = with_label_as_gold(table, table.positions(VALUE_COLUMNS), LABEL_HEADERS)
+    check_decimal_commas(table, positions)
+    names = list(positions)
     for name in ("id", "context1", "word1"):
-        places |= {name: found} if (found := places_of(name, table.rows[0].cells)) else {}
-    rows = table.parse_records(places, lambda record: (list(map(record.rating, names)), record))
+        positions |= {name: found} if (found := positions_of(name, table.rows[0].cells)) else {}
+    rows = table.parse_records(positions, lambda record: (list(map(record.rating, names)), record))
     columns = {name: [values[i] for values, _ in rows] for i, name in enumerate(names)}
     return Ratings(path, [record.line for _, record in rows], columns, [record for _, record in rows])
 
@@ -104,29 +104,31 @@ def with_gold(rows: list[PairRow], source: Source) -> list[PairRow]:
         )
     order, golds = _matching_order(rows, ratings, source), list(zip(*ratings.sims(), strict=True))
     strays = [
-        f"{path}, line {ratings.lines[place]}: this is not the pair on line {row.line} of {source.path}; "
+        f"{path}, line {ratings.lines[position]}: this is not the pair on line {row.line} of {source.path}; "
         "put both files in one order"
-        for row, place in zip(rows, order, strict=True)
-        if ratings.records and not _describes(ratings.records[place], row)
+        for row, position in zip(rows, order, strict=True)
+        if ratings.records and not _describes(ratings.records[position], row)
     ]
     if strays:
         raise bad_rows(strays)
     return [
-        row._replace(pairs=tuple(pair._replace(gold=gold) for pair, gold in zip(row.pairs, golds[place], strict=True)))
-        for row, place in zip(rows, order, strict=True)
+        row._replace(
+            pairs=tuple(pair._replace(gold=gold) for pair, gold in zip(row.pairs, golds[position], strict=True))
+        )
+        for row, position in zip(rows, order, strict=True)
     ]
 
 
 def _matching_order(rows: list[PairRow], ratings: Ratings, source: Source) -> list[int]:
-    """Each row's place among the ratings: by id where both files have the same ids, else by order."""
-    places = {record.cell("id").strip(): place for place, record in enumerate(ratings.records)}
+    """Each row's position among the ratings: by id where both files have the same ids, else by order."""
+    positions = {record.cell("id").strip(): position for position, record in enumerate(ratings.records)}
     ids = [(row.id or "").strip() for row in rows]
     in_order = list(range(len(rows)))
-    if "" in (*places, *ids) or not len(places) == len(set(ids)) == len(rows):
+    if "" in (*positions, *ids) or not len(positions) == len(set(ids)) == len(rows):
         return in_order
-    strays = [one for one in ids if one not in places]
+    strays = [one for one in ids if one not in positions]
     if not strays:
-        return [places[one] for one in ids]
+        return [positions[one] for one in ids]
     # Row numbers may count from 0 in one file and from 1 in the other.
     if len(strays) < len(ids) and not all(map(str.isdigit, ids)):
         raise InputError(f"{ratings.path} has no row for the id '{strays[0]}' of {source.path}. Add it.")

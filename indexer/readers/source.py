@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctxsim.indexer.readers import decoding
-from ctxsim.indexer.readers.columns import ColumnMap, find_columns, places_of
+from ctxsim.indexer.readers.columns import ColumnMap, find_columns, positions_of
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.query.lexicon.languages import language_code, language_in_name
 from ctxsim.query.store.origins import FileStamp
@@ -59,7 +59,7 @@ class Source:
 
     def mapping_for(self, cells: list[str]) -> ColumnMap:
         earlier = self.earlier_columns.items()
-        return {name: own for name, own in earlier if any(places_of(one, cells) for one in own)} | self.columns
+        return {name: own for name, own in earlier if any(positions_of(one, cells) for one in own)} | self.columns
 
     def has_columns(self, cells: list[str], *names: str) -> bool:
         return len(find_columns(cells, names, self.mapping_for(cells))) == len(names)

@@ -11,7 +11,7 @@ from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.finding import find_word
 from ctxsim.indexer.readers.lemmas import TOKEN, folded, has_spaces, possible_lemmas
 from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.api.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_place
+from ctxsim.query.api.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_location
 from ctxsim.query.records.datasets import Span
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class SpanChecks:
         return span
 
     def problems(self, path: object) -> list[str]:
-        return [f"{row_place(path, line)}: {problem}" for line, problem in self.misfits]
+        return [f"{row_location(path, line)}: {problem}" for line, problem in self.misfits]
 
     def are_mostly_wrong(self) -> bool:
         return bool(self.misfits) and 2 * len({misfit.line for misfit in self.misfits}) >= len(self.lines)
@@ -90,8 +90,8 @@ def fits(text: str, span: Span, word: str, lang: str) -> bool:
     )
 
 
-def _cuts_a_word(text: str, place: int) -> bool:
-    around = text[max(place - 1, 0) : place + 1]
+def _cuts_a_word(text: str, position: int) -> bool:
+    around = text[max(position - 1, 0) : position + 1]
     return len(around) == 2 and TOKEN.fullmatch(around) is not None and has_spaces(around)
 
 

@@ -4,7 +4,7 @@ import shlex
 from statistics import fmean
 
 from ctxsim.indexer.readers.cells import DECIMAL, are_ratings
-from ctxsim.indexer.readers.columns import find_columns, places_of
+from ctxsim.indexer.readers.columns import find_columns, positions_of
 from ctxsim.indexer.readers.gold_columns import LIKELY_GOLD
 from ctxsim.indexer.readers.lemmas import folded, has_spaces
 from ctxsim.indexer.readers.marks import TAG
@@ -27,7 +27,9 @@ def not_understood(source: Source) -> InputError:
         cause = "has no header that ctxsim can find" if is_filled else "is empty"
         return InputError(f"{source.path} {cause}. {needed}")
     found = f"{source.path} has the columns {', '.join(map(repr, table.headers))}."
-    absent = [header for own in source.columns.values() for header in own if not places_of(header, table.rows[0].cells)]
+    absent = [
+        header for own in source.columns.values() for header in own if not positions_of(header, table.rows[0].cells)
+    ]
     if absent:
         found += f" None is '{absent[0]}'."
     options = " ".join(f"--column {name}={shlex.quote(header)}" for name, header in _guesses(table))
@@ -59,29 +61,35 @@ def _likeliest_table(source: Source) -> Table | None:
 
 
 def _guesses(table: Table) -> list[tuple[str, str]]:
-    columns = {place: list(map(with_marks, table.column(place)[:ROWS_SAMPLED])) for place in table.kept_places()}
+    columns = {
+        position: list(map(with_marks, table.column(position)[:ROWS_SAMPLED])) for position in table.kept_positions()
+    }
     if len(table.rows) < 2:
         return []
     lengths = {
-        place: fmean(len(cell.split()) if has_spaces(cell) else len(cell) / 2 for cell in cells)
-        for place, cells in columns.items()
+        position: fmean(len(cell.split()) if has_spaces(cell) else len(cell) / 2 for cell in cells)
+        for position, cells in columns.items()
     }
-    marked = [place for place, cells in columns.items() if any(map(TAG.search, cells))]
+    marked = [position for position, cells in columns.items() if any(map(TAG.search, cells))]
     longest = sorted(
-        (place for place in columns if lengths[place] >= FEWEST_WORDS_IN_A_CONTEXT), key=lengths.__getitem__
+        (position for position in columns if lengths[position] >= FEWEST_WORDS_IN_A_CONTEXT), key=lengths.__getitem__
     )
     contexts = marked[:2] or sorted(longest[-2:])
     sides = ["1", "2"] if len(contexts) == 2 else [""]
-    guesses = [(f"context{side}", place) for side, place in zip(sides, contexts, strict=False)]
-    others = [place for place in columns if place not in contexts]
-    words = [next((place for place in others if _stands_in(columns[place], columns[own])), None) for own in contexts]
+    guesses = [(f"context{side}", position) for side, position in zip(sides, contexts, strict=False)]
+    others = [position for position in columns if position not in contexts]
+    words = [
+        next((position for position in others if _stands_in(columns[position], columns[own])), None) for own in contexts
+    ]
     if words and None not in words:
         word_sides = sides if len(set(words)) == 2 else [""]
-        guesses += [(f"word{side}", place) for side, place in zip(word_sides, words, strict=False) if place is not None]
+        guesses += [
+            (f"word{side}", position) for side, position in zip(word_sides, words, strict=False) if position is not None
+        ]
     if len(contexts) == 2:
         guesses += [("sim", p) for p in others if LIKELY_GOLD.search(table.headers[p]) and are_ratings(columns[p])]
     known = find_columns(table.rows[0].cells, [name for name, _ in guesses], {})
-    return [(name, table.headers[place]) for name, place in guesses if known.get(name) != [place]]
+    return [(name, table.headers[position]) for name, position in guesses if known.get(name) != [position]]
 
 
 def _stands_in(words: list[str], contexts: list[str]) -> bool:

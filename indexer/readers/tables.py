@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 
 from ctxsim.indexer.readers import json_rows, workbooks
 from ctxsim.indexer.readers.cells import BadRow, mean_rating, number
-from ctxsim.indexer.readers.columns import distinct_headers, find_columns, places_of
+from ctxsim.indexer.readers.columns import distinct_headers, find_columns, positions_of
 from ctxsim.indexer.readers.delimited import delimited_grid
 from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.api.errors import InputError, bad_rows, row_place
+from ctxsim.query.api.errors import InputError, bad_rows, row_location
 
 log = logging.getLogger(__name__)
 
@@ -29,33 +29,35 @@ class Record(NamedTuple):
 
     line: int
     cells: list[str]
-    places: dict[str, list[int]]
+    positions: dict[str, list[int]]
     headers: list[str]
 
     def cell(self, *names: str) -> str:
         """The first of these columns that has something in it."""
         for name in names:
-            if name in self.places and (cell := self._at(self.places[name][0])).strip():
+            if name in self.positions and (cell := self._at(self.positions[name][0])).strip():
                 return cell
         return ""
 
     def rating(self, name: str) -> float | None:
         """The mean, where several raters' columns have the name."""
-        return mean_rating([number(self._at(place), self.headers[place]) for place in self.places.get(name, ())])
+        return mean_rating(
+            [number(self._at(position), self.headers[position]) for position in self.positions.get(name, ())]
+        )
 
     def header(self, name: str) -> str:
-        return self.headers[self.places[name][0]] if name in self.places else name
+        return self.headers[self.positions[name][0]] if name in self.positions else name
 
-    def others(self, places: list[int]) -> dict[str, str] | None:
-        return {self.headers[place]: str(self.cells[place]) for place in places} or None
+    def others(self, positions: list[int]) -> dict[str, str] | None:
+        return {self.headers[position]: str(self.cells[position]) for position in positions} or None
 
-    def _at(self, place: int) -> str:
-        if isinstance(self.cells[place], workbooks.Uncomputed):
+    def _at(self, position: int) -> str:
+        if isinstance(self.cells[position], workbooks.Uncomputed):
             raise BadRow(
-                f"{self.headers[place]} is a formula with no stored value; "
+                f"{self.headers[position]} is a formula with no stored value; "
                 "open the file in a spreadsheet program and save it"
             )
-        return self.cells[place]
+        return self.cells[position]
 
 
 @dataclass(frozen=True)
@@ -81,43 +83,45 @@ class Table:
         if self.grid.caveat:
             log.warning("%s", self.grid.caveat)
 
-    def column(self, place: int) -> list[str]:
-        return [row.cells[place] if place < len(row.cells) else "" for row in self.rows[1:]]
+    def column(self, position: int) -> list[str]:
+        return [row.cells[position] if position < len(row.cells) else "" for row in self.rows[1:]]
 
-    def places(self, names: Collection[str]) -> dict[str, list[int]]:
+    def positions(self, names: Collection[str]) -> dict[str, list[int]]:
         """Where each of these columns is, if it is there."""
         cells = self.rows[0].cells
         mapped = self.source.mapping_for(cells)
         for name in filter(mapped.__contains__, names):
-            if absent := [header for header in mapped[name] if not places_of(header, cells)]:
+            if absent := [header for header in mapped[name] if not positions_of(header, cells)]:
                 raise InputError(
                     f"{self.path} has no column '{absent[0]}' to take for {name}. It has: {', '.join(self.headers)}. "
                     "Correct --column."
                 )
         found = find_columns(cells, names, mapped)
-        for name, places in found.items():
-            if name != "id" and len(places) > len(mapped.get(name, [name])):
+        for name, positions in found.items():
+            if name != "id" and len(positions) > len(mapped.get(name, [name])):
                 raise InputError(
-                    f"{self.path} has two columns named {cells[places[-1]].strip()}. Rename or delete one."
+                    f"{self.path} has two columns named {cells[positions[-1]].strip()}. Rename or delete one."
                 )
         self.source.columns_found.update(found)
         return found
 
-    def kept_places(self) -> list[int]:
+    def kept_positions(self) -> list[int]:
         """Those of the columns that have a header, or anything in them."""
         header = self.rows[0].cells
-        return [place for place, cell in enumerate(header) if cell.strip() or "".join(self.column(place)).strip()]
+        return [
+            position for position, cell in enumerate(header) if cell.strip() or "".join(self.column(position)).strip()
+        ]
 
-    def other_places(self, places: dict[str, list[int]]) -> list[int]:
+    def other_positions(self, positions: dict[str, list[int]]) -> list[int]:
         """The user's other columns. Those that are averaged are among them, so that each rater is kept."""
-        taken = {own[0] for name, own in places.items() if len(own) == 1 or name == "id"}
-        return [place for place in self.kept_places() if place not in taken]
+        taken = {own[0] for name, own in positions.items() if len(own) == 1 or name == "id"}
+        return [position for position in self.kept_positions() if position not in taken]
 
     def as_given(self) -> list[list[str]]:
         """The header and the rows, to give back to the user."""
-        kept, width = self.kept_places(), len(self.headers)
+        kept, width = self.kept_positions(), len(self.headers)
         rows = [self.headers, *(_padded(row.cells, width) for row in self.rows[1:])]
-        return [[str(cells[place]) for place in kept] for cells in rows]
+        return [[str(cells[position]) for position in kept] for cells in rows]
 
     def parse_rows(self, rows: Iterable[GridRow], parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
         """Parse every row, or report all the bad ones."""
@@ -126,7 +130,7 @@ class Table:
             try:
                 parsed.append(parse(row))
             except BadRow as problem:
-                problems.append(f"{row_place(self.path, row.line)}: {problem}")
+                problems.append(f"{row_location(self.path, row.line)}: {problem}")
         if problems:
             raise bad_rows(problems)
         if not parsed:
@@ -145,11 +149,11 @@ class Table:
             log.warning("%s: the rows above line %d were skipped as a title.", self.path, self.rows[0].line)
         return self.parse_rows(self.rows, parse)
 
-    def parse_records(self, places: dict[str, list[int]], parse: Callable[[Record], Parsed]) -> list[Parsed]:
+    def parse_records(self, positions: dict[str, list[int]], parse: Callable[[Record], Parsed]) -> list[Parsed]:
         """As parse_rows, below a header."""
         header = self.rows[0].cells
-        named = max(place for place, cell in enumerate(header, 1) if cell.strip())
-        first_rating = min((min(places[name]) for name in RATING_COLUMNS if name in places), default=named)
+        named = max(position for position, cell in enumerate(header, 1) if cell.strip())
+        first_rating = min((min(positions[name]) for name in RATING_COLUMNS if name in positions), default=named)
         fix = "give it one for each column, and quote cells that hold the delimiter"
         if self.grid.delimiter == ",":
             fix += ", such as a number with a decimal comma"
@@ -158,7 +162,7 @@ class Table:
             # A row may stop before its ratings. One that stops among them may have lost a cell and shifted the rest.
             if first_rating < len(row.cells) < named or "".join(row.cells[len(header) :]).strip():
                 raise BadRow(f"it has {len(row.cells)} cells and the header has {named}; {fix}")
-            return parse(Record(row.line, _padded(row.cells, len(header)), places, self.headers))
+            return parse(Record(row.line, _padded(row.cells, len(header)), positions, self.headers))
 
         return self.parse_rows(self.rows[1:], parse_row)
 

@@ -3,7 +3,7 @@
 import logging
 
 from ctxsim.indexer.readers.cells import BadRow
-from ctxsim.indexer.readers.finding import places_of_word
+from ctxsim.indexer.readers.finding import spans_of_word
 from ctxsim.indexer.readers.marks import order_evidence, parse_marks
 from ctxsim.indexer.readers.spans import SpanChecks, fits
 from ctxsim.indexer.readers.tables import Record
@@ -57,7 +57,7 @@ def _found(
     line: int,
     checks: SpanChecks,
 ) -> tuple[Span, Span]:
-    """The places of both words, of which one may be marked."""
+    """The positions of both words, of which one may be marked."""
 
     def find(side: int, taken: Span | None = None) -> Span:
         return checks.find(text, words[side], lang, column, line, forms[side], taken)
@@ -66,7 +66,7 @@ def _found(
         left = find(0)
         return left, find(1, left)
     [mark] = marks
-    is_left, is_right = (mark in places_of_word(text, word, lang) for word in words)
+    is_left, is_right = (mark in spans_of_word(text, word, lang) for word in words)
     if is_left == is_right:
         is_left, is_right = (fits(text, mark, form or word, lang) for form, word in zip(forms, words, strict=True))
     if is_left == is_right:

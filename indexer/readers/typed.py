@@ -56,7 +56,7 @@ def _record(cells: dict[str, str]) -> Record:
         "".join(cells.values()).encode()
     except UnicodeEncodeError as error:
         raise BadRow("the text is not valid Unicode; set the terminal's encoding to UTF-8") from error
-    return Record(1, list(cells.values()), {name: [place] for place, name in enumerate(cells)}, list(cells))
+    return Record(1, list(cells.values()), {name: [position] for position, name in enumerate(cells)}, list(cells))
 
 
 @contextmanager

@@ -54,8 +54,8 @@ def _sheets(content: bytes) -> list[list[GridRow]]:
         written.reset_dimensions()  # Some programs record a wrong size, which would drop rows.
         rows = []
         for line, cells in enumerate(written.iter_rows(), 1):
-            places = enumerate(cells, 1)
-            rows.append(GridRow(line, [_cell(sheet, line, column, cell) for column, cell in places]))
+            positions = enumerate(cells, 1)
+            rows.append(GridRow(line, [_cell(sheet, line, column, cell) for column, cell in positions]))
         width = max((len(row.cells) for row in filled(rows)), default=0)
         sheets.append([GridRow(line, cells + [""] * (width - len(cells))) for line, cells in filled(rows)])
     return sheets

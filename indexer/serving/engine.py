@@ -32,9 +32,9 @@ PAIRS_PER_PART = 1024
 
 
 class Part(NamedTuple):
-    """The scores of the pairs at `places`, which all got the same `terms`, and each model's scorer of them."""
+    """The scores of the pairs at `positions`, which all got the same `terms`, and each model's scorer of them."""
 
-    places: list[int]
+    positions: list[int]
     sims: np.ndarray
     terms: list[Term]
     scorers: dict[str, Scorer]
@@ -175,10 +175,10 @@ class Engine:
         """Its slots, a bounded number at a time. With `tags`, a scorer whose model has a space can tag."""
         rows = [PairRow((dataset.pair(slot),), item.line) for item in dataset.items for slot in item.slots]
         for is_one_word in self._kinds:
-            places = [place for place, row in enumerate(rows) if self._kind_of(row.pairs[0]) == is_one_word]
-            for start in range(0, len(places), PAIRS_PER_PART):
-                own = places[start : start + PAIRS_PER_PART]
-                part = Dataset.of_pairs(dataset.lang, (rows[place] for place in own))
+            positions = [position for position, row in enumerate(rows) if self._kind_of(row.pairs[0]) == is_one_word]
+            for start in range(0, len(positions), PAIRS_PER_PART):
+                own = positions[start : start + PAIRS_PER_PART]
+                part = Dataset.of_pairs(dataset.lang, (rows[position] for position in own))
                 yield Part(own, *self._score(part, origin, is_one_word, tags))
 
     def _kind_of(self, pair: Pair) -> bool:

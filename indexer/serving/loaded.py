@@ -99,7 +99,7 @@ class LoadedScorer:
         sims = np.empty(len(dataset.items) * dataset.slots_per_item)
         with self._working() as engine:
             for part in engine.score(dataset, table.path):
-                sims[part.places] = part.sims
+                sims[part.positions] = part.sims
         slots = ["1", "2"] if dataset.slots_per_item == 2 else [""]
         by_slot = sims.reshape(-1, len(slots)).T.tolist()
         name = "sim"
@@ -121,9 +121,9 @@ class LoadedScorer:
             if not self._has_tagged:
                 tell_accuracy(engine, tagging_model(engine))
                 self._has_tagged = True
-        rows = [(place, sense) for place, senses in enumerate(found) for sense in senses or [{}]]
+        rows = [(position, sense) for position, senses in enumerate(found) for sense in senses or [{}]]
         added = {name: [sense.get(name) for _, sense in rows] for name in SENSE_COLUMNS}
-        return table.with_columns(_without_clashes(added, table), [place for place, _ in rows])
+        return table.with_columns(_without_clashes(added, table), [position for position, _ in rows])
 
     def vectors(
         self, texts: Any, *, model: str | None = None, layer: int | None = None, columns: Columns = None

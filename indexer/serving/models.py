@@ -119,8 +119,8 @@ class LoadedModels:
         if failures := {target: cause for one in encoded for target, cause in one.failures.items()}:
             return Encoding(np.empty(0), np.empty(0), failures)
         rows = np.concatenate([one.shard.rows for one in encoded])
-        places = {key: place for place, key in enumerate(rows["key"].tolist())}
-        order = [places[key] if (key := one.key()) in places else places[one.key(cut=True)] for one in targets]
+        positions = {key: position for position, key in enumerate(rows["key"].tolist())}
+        order = [positions[key] if (key := one.key()) in positions else positions[one.key(cut=True)] for one in targets]
         return Encoding(np.concatenate([one.shard.vectors for one in encoded], axis=1)[:, order], rows[order], {})
 
     def glosses(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> np.ndarray:
@@ -130,8 +130,8 @@ class LoadedModels:
             encoding = self.encode(model, layers, missing)
             for target, cause in encoding.failures.items():
                 raise ModelError(f"{model.name} cannot read the gloss '{target.text[:60]}': {cause}.")
-            for place, target in enumerate(missing):
-                found[target] = self._cache[model, layers, target] = encoding.vectors[:, place].copy()
+            for position, target in enumerate(missing):
+                found[target] = self._cache[model, layers, target] = encoding.vectors[:, position].copy()
         if not targets:
             return np.empty((len(layers), 0, self.about(model).width), np.float16)
         return np.stack([found[target] for target in targets], axis=1)

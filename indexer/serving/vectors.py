@@ -9,7 +9,7 @@ import numpy as np
 from ctxsim.indexer.models.framing import warn_of_first_words
 from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.serving.models import Layers, LoadedModels
-from ctxsim.query.api.errors import bad_rows, row_place, some_of
+from ctxsim.query.api.errors import bad_rows, row_location, some_of
 from ctxsim.query.lexicon.candidates import CandidateList
 from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.records.datasets import Dataset
@@ -43,7 +43,7 @@ class EncodedVectors:
         vectors, flags, failures = self._models.encode(self._model, self._layers, targets)
         if failures:
             failed = ((use, failures[one]) for use, one in zip(dataset.uses, targets, strict=True) if one in failures)
-            problems = (f"{row_place(origin, use.line)}: under {name}, {cause}" for use, cause in failed)
+            problems = (f"{row_location(origin, use.line)}: under {name}, {cause}" for use, cause in failed)
             raise bad_rows(list(dict.fromkeys(problems)))
         if cut := len({dataset.uses[row].text for row in np.flatnonzero(flags["cut"])}):
             log.warning("%d texts are longer than %s allows, and were cut to a window around their targets.", cut, name)

@@ -30,8 +30,8 @@ class Examples(NamedTuple):
     answers: np.ndarray
 
 
-class Lesson(NamedTuple):
-    """The training uses come first. `candidates` has each use's, as places in `senses`."""
+class TrainingSet(NamedTuple):
+    """The training uses come first. `candidates` has each use's, as positions in `senses`."""
 
     uses: list[Use]
     training_count: int
@@ -39,7 +39,7 @@ class Lesson(NamedTuple):
     candidates: list[list[int]]
 
     @classmethod
-    def of(cls, tagged: TaggedUses, wordnet: WordNet) -> "Lesson":
+    def of(cls, tagged: TaggedUses, wordnet: WordNet) -> "TrainingSet":
         """Without the uses whose right sense is no candidate, which are mostly phrases that SemCor tags by a part."""
         queries = dict.fromkeys(map(Query.of, [*tagged.training, *tagged.held_out]))
         found = {query: wordnet.candidates(query) for query in queries}
@@ -52,8 +52,8 @@ class Lesson(NamedTuple):
             raise InputError("SemCor has too few uses of these words to fit to. Raise --words, or check --semcor.")
         uses = training + held_out
         senses = {sense.key: sense for use in uses for sense in found[Query.of(use)]}
-        places = {key: place for place, key in enumerate(senses)}
-        candidates = [[places[sense.key] for sense in found[Query.of(use)]] for use in uses]
+        positions = {key: position for position, key in enumerate(senses)}
+        candidates = [[positions[sense.key] for sense in found[Query.of(use)]] for use in uses]
         return cls(uses, len(training), list(senses.values()), candidates)
 
     def examples(self, use_vectors: np.ndarray, gloss_vectors: np.ndarray) -> tuple[Examples, Examples]:
@@ -62,10 +62,12 @@ class Lesson(NamedTuple):
         candidates, is_right, is_same_entry = np.full(shape, -1), np.zeros(shape, bool), np.zeros(shape, bool)
         entries = [(sense.lemma, sense.pos) for sense in self.senses]
         for row, (use, own) in enumerate(zip(self.uses, self.candidates, strict=True)):
-            right = [place for place in own if self.senses[place].key in (use.gold_senses or ())]
+            right = [position for position in own if self.senses[position].key in (use.gold_senses or ())]
             candidates[row, : len(own)] = own
-            is_right[row, : len(own)] = [place in right for place in own]
-            is_same_entry[row, : len(own)] = [place in right or entries[place] == entries[right[0]] for place in own]
+            is_right[row, : len(own)] = [position in right for position in own]
+            is_same_entry[row, : len(own)] = [
+                position in right or entries[position] == entries[right[0]] for position in own
+            ]
         answers = candidates[np.arange(len(candidates)), is_right.argmax(axis=1)]
         categories, frequencies = np.array([sense.category for sense in self.senses]), self._frequencies()
 

@@ -13,7 +13,7 @@ from ctxsim.indexer.fetching.cache import cache_folder
 from ctxsim.indexer.lexicon.downloads import open_or_download, semcor_folder
 from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.spaces.calibration import calibrated
-from ctxsim.indexer.spaces.examples import Examples, Lesson
+from ctxsim.indexer.spaces.examples import Examples, TrainingSet
 from ctxsim.indexer.spaces.library import find_space, fitted_folder
 from ctxsim.indexer.spaces.tagged_uses import tagged_uses
 from ctxsim.indexer.spaces.trainer import train_in_a_child
@@ -72,22 +72,24 @@ def fit_space(
     )
     layout = Layout.at(index or cache_folder() / "fitting" / digest(name))
     english = open_or_download("en", Path(wordnet) if wordnet else None)
-    lesson = Lesson.of(tagged_uses(semcor_folder(Path(semcor) if semcor else None), english.reader, words), english)
+    training_set = TrainingSet.of(
+        tagged_uses(semcor_folder(Path(semcor) if semcor else None), english.reader, words), english
+    )
 
-    entry = _build(layout, USES, lesson.uses, options)
+    entry = _build(layout, USES, training_set.uses, options)
     # Only the loaded model tells which way round it must read a gloss.
-    glosses = ((sense.lemma or "", sense.definition) for sense in lesson.senses)
+    glosses = ((sense.lemma or "", sense.definition) for sense in training_set.senses)
     targets = [one for part in gloss_targets(glosses, english.language.copula, entry.left_to_right) for one in part]
     _build(layout, GLOSSES, [Use(target.text, *target.span, Word("")) for target in targets], options)
 
     chosen = list(options.layers or range(entry.depth // 2 + 1, entry.depth + 1))
     with Snapshot(layout) as snapshot:
         use_vectors, gloss_vectors = (_pooled(snapshot, dataset, name, chosen) for dataset in (USES, GLOSSES))
-    training, held_out = lesson.examples(use_vectors, gloss_vectors.reshape(2, len(lesson.senses), -1))
+    training, held_out = training_set.examples(use_vectors, gloss_vectors.reshape(2, len(training_set.senses), -1))
     log.info("Fitting the space to %d uses.", len(training.uses))
     about = About(name, entry.revision, entry.signature, chosen, words, NOTICE)
     maps = SenseSpace.of(about, train_in_a_child(training, device))
-    space = calibrated(_with_seen_senses(maps, training, lesson.senses), held_out, lesson.senses)
+    space = calibrated(_with_seen_senses(maps, training, training_set.senses), held_out, training_set.senses)
     return _keep(space, entry, Path(out).expanduser() if out else None, layout)
 
 
@@ -109,9 +111,9 @@ def _pooled(snapshot: Snapshot, dataset: str, model: str, layers: list[int]) -> 
 def _with_seen_senses(space: SenseSpace, training: Examples, senses: list[Sense]) -> SenseSpace:
     """Each sense's shift is along the mean of its uses, and is shorter where they are few."""
     seen, owners, counts = np.unique(definition_keys(senses)[training.answers], return_inverse=True, return_counts=True)
-    places = space.place_uses(training.uses)
-    sums = np.zeros((len(seen), places.shape[1]), np.float32)
-    np.add.at(sums, owners, places)
+    embeddings = space.embed_uses(training.uses)
+    sums = np.zeros((len(seen), embeddings.shape[1]), np.float32)
+    np.add.at(sums, owners, embeddings)
     shifts = np.rint(SEEN_WEIGHT * sums / (counts[:, None] + 1) / SHIFT_STEP).astype(np.int8)
     return SenseSpace.of(space.about, space.arrays | {"seen_senses": seen, "seen_shifts": shifts})
 

@@ -42,8 +42,8 @@ def is_held_name(name: object) -> bool:
     return str(name).startswith("<") and str(name).endswith(">")
 
 
-def row_place(name: object, line: int) -> str:
-    """For a message. In a table that was passed in Python, a line is a row's place, from 1."""
+def row_location(name: object, line: int) -> str:
+    """For a message. In a table that was passed in Python, a line is a row's position, from 1."""
     return f"{name}, row {line} (position {line - 1})" if is_held_name(name) else f"{name}, line {line}"
 
 

@@ -15,7 +15,7 @@ from ctxsim.query.store.reading import Snapshot
 log = logging.getLogger(__name__)
 
 MOST_PERMUTATIONS = 99_999
-# Of the vectors and the deals that one query holds. It keeps memory to some hundreds of megabytes.
+# Of the vectors and the permutations that one query holds. It keeps memory to some hundreds of megabytes.
 NUMBERS_PER_QUERY = 8_000_000
 TESTS = """
     FROM change_tests(

@@ -80,10 +80,10 @@ def _by_slot(row: Row) -> Row:
 
 
 def _contexts(pairs: list[Pair]) -> Iterator[Row]:
-    for place, pair in enumerate(pairs, 1):
+    for position, pair in enumerate(pairs, 1):
         for uses in by_text(pair):
             words = ", ".join(use.word.lemma for use in uses)
-            yield {"slot": place, "words": words, "gold": pair.gold, "context": marked(*uses)}
+            yield {"slot": position, "words": words, "gold": pair.gold, "context": marked(*uses)}
 
 
 def candidate_senses(scorer: Scorer, number: int, layer: int, name: str) -> Iterator[Row]:

@@ -92,16 +92,16 @@ class Search:
 def neighbours(
     snapshot: Snapshot,
     dataset: str,
-    place: tuple[int, int, int],
+    location: tuple[int, int, int],
     model: str | None,
     layer: int | None,
     glosses: bool,
     lemma: str | None,
     top: int,
 ) -> list[Row]:
-    """`place` is the item, slot and word of the use to start from."""
+    """`location` is the item, slot and word of the use to start from."""
     manifest, contents = snapshot.manifest, snapshot.contents
-    row = _use_at(contents, manifest.dataset(dataset), *place)
+    row = _use_at(contents, manifest.dataset(dataset), *location)
     model = manifest.model_or_first(model, dataset)
     search = Search(snapshot, list(manifest.datasets), model, layer, glosses, lemma, top)
     return search.nearest(*search.start(dataset, row))
@@ -120,11 +120,11 @@ def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) ->
     return slots[slot - 1].left if word == 1 else slots[slot - 1].right
 
 
-def _place_of(dataset: Dataset, sides: np.ndarray, row: int) -> Row:
+def _location_of(dataset: Dataset, sides: np.ndarray, row: int) -> Row:
     """Where a use is first compared or, if it never is, its own number."""
-    if not len(places := np.argwhere(sides == row)):
+    if not len(locations := np.argwhere(sides == row)):
         return {"use_id": row + 1}
-    slot, word = places[0].tolist()
+    slot, word = locations[0].tolist()
     item, slot = divmod(slot, dataset.slots_per_item)
     return {"item": item + 1, "slot": slot + 1, "word": word + 1}
 
@@ -142,11 +142,11 @@ def _uses(
         rows = distinct[start : start + ROWS_PER_READ]
         for position, similarity in SenseIndex.of(vectors.uses(layer, rows)).nearest(query, top):
             row = int(rows[position])
-            yield _found(dataset.uses[row], similarity, {"dataset": name} | _place_of(dataset, sides, row))
+            yield _found(dataset.uses[row], similarity, {"dataset": name} | _location_of(dataset, sides, row))
 
 
-def _found(use: Use, similarity: float, place: Row) -> Found:
-    return (use.text, use.span), {"similarity": similarity, **place, "form": use.form, "context": marked(use)}
+def _found(use: Use, similarity: float, location: Row) -> Found:
+    return (use.text, use.span), {"similarity": similarity, **location, "form": use.form, "context": marked(use)}
 
 
 def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[int, Use]:

@@ -139,7 +139,9 @@ def _paired(connection: Connection, a: Entrant, b: Entrant, options: list[Any]) 
 def _adjusted(rows: list[Row]) -> list[Row]:
     """By Holm's method, over the layers. A row without layers is a test of its own."""
     has_layer = [row["layer_a"] is not None or row["layer_b"] is not None for row in rows]
-    tested = sorted((row["p"], place) for place, row in enumerate(rows) if has_layer[place] and row["p"] is not None)
+    tested = sorted(
+        (row["p"], position) for position, row in enumerate(rows) if has_layer[position] and row["p"] is not None
+    )
     scaled = accumulate((min(1.0, p * (len(tested) - rank)) for rank, (p, _) in enumerate(tested)), max)
-    adjusted = {place: p for (_, place), p in zip(tested, scaled, strict=True)}
-    return [row | {"p_adjusted": adjusted.get(place, row["p"])} for place, row in enumerate(rows)]
+    adjusted = {position: p for (_, position), p in zip(tested, scaled, strict=True)}
+    return [row | {"p_adjusted": adjusted.get(position, row["p"])} for position, row in enumerate(rows)]

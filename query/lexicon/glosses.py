@@ -11,11 +11,11 @@ CATEGORIES = 45
 class Sense(NamedTuple):
     """A candidate sense of a word.
 
-    `rank` is its place in WordNet's order, from 1. `pos_rank` is its place by `frequency` among the senses of the
+    `rank` is its position in WordNet's order, from 1. `pos_rank` is its rank by `frequency` among the senses of the
     word's part of speech, and 0 for one of another part of speech. `key` is WordNet's sense key, for English. An index
     migrated from format 1 has no keys or frequencies for the senses that it had then.
 
-    In a CandidateList both ranks are its place there. It then also has the `lemma` that it was found under, and its
+    In a CandidateList both ranks are its rank there. It then also has the `lemma` that it was found under, and its
     `category`: the number of WordNet's lexicographer file, such as that of animals or of verbs of motion.
     """
 
@@ -45,7 +45,7 @@ def gloss_template(copula: str, left_to_right: bool) -> str:
 def gloss_targets(
     glosses: Iterable[tuple[str, str]], copula: str, left_to_right: bool
 ) -> tuple[list[Target], list[Target]]:
-    """For each word and definition, their places in the gloss context: the word's, and the whole definition's."""
+    """For each word and definition, their spans in the gloss context: the word's, and the whole definition's."""
     words, definitions = [], []
     for word, definition in glosses:
         text = gloss_template(copula, left_to_right).format(word=word, definition=definition)

@@ -5,11 +5,11 @@ from ctxsim.query.scoring.names import SPACE, SPACE_SENSES, Base
 
 
 def space(chunk: Chunk, candidates: Candidates) -> Scores:
-    return chunk.compare(chunk.tagger.places(chunk.use_rows))
+    return chunk.compare(chunk.tagger.embeddings(chunk.use_rows))
 
 
 def space_senses(chunk: Chunk, candidates: Candidates) -> Scores:
-    return chunk.compare(chunk.tagger.places_with_senses(chunk.use_rows))
+    return chunk.compare(chunk.tagger.embeddings_with_senses(chunk.use_rows))
 
 
 BASES = {

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from ctxsim.query.publishing.datasets import sync_datasets
-from ctxsim.query.publishing.embeddings import sync_places
+from ctxsim.query.publishing.embeddings import sync_embeddings
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
 from ctxsim.query.publishing.systems import sync_systems
 from ctxsim.query.publishing.tags import sync_tags
@@ -38,7 +38,7 @@ def publishing(
         forget_outdated_added_measures(connection, contents, published)
         sync_measures(connection, contents, again)
         sync_tags(connection, contents)
-        sync_places(connection, contents)
+        sync_embeddings(connection, contents)
         connection.execute("UPDATE ctxsim_meta SET manifest = ?", [to_json(replace(contents.manifest, discarded=[]))])
         connection.execute("COMMIT")
         yield connection

@@ -86,14 +86,14 @@ def _use_rows(contents: Contents, name: str) -> Rows:
 
 def _item_rows(dataset: Dataset) -> Rows:
     items = list(enumerate(dataset.items, 1))
-    slots = [(number, place, slot) for number, item in items for place, slot in enumerate(item.slots, 1)]
+    slots = [(number, position, slot) for number, item in items for position, slot in enumerate(item.slots, 1)]
     return {
         "items": (
             (number, item.line, _word_pair(dataset.pair(item.slots[0])), _item_key(list(map(dataset.pair, item.slots))))
             for number, item in items
         ),
-        "slots": ((number, place, slot.gold) for number, place, slot in slots),
-        "ctxsim_slot_sides": ((number, place, slot.left + 1, slot.right + 1) for number, place, slot in slots),
+        "slots": ((number, position, slot.gold) for number, position, slot in slots),
+        "ctxsim_slot_sides": ((number, position, slot.left + 1, slot.right + 1) for number, position, slot in slots),
         "ctxsim_item_extras": ((number, item.id, item.extra or {}) for number, item in items if item.id or item.extra),
     }
 

@@ -8,7 +8,7 @@ from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.publishing.tags import tagging_model
 from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.clusters import CUTS, cluster
-from ctxsim.query.scoring.embeddings import Placer
+from ctxsim.query.scoring.embeddings import Embedder
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_rows
 from ctxsim.query.store.manifest import Manifest
@@ -27,11 +27,11 @@ WITH_OWN_USES = """
 INSERT = """
     INSERT INTO ctxsim_place_rows
     SELECT $dataset, $lemmas[word + 1], use_id, cluster, typicality, list_value(*COLUMNS('^dimension'))
-    FROM incoming_places
+    FROM incoming_embeddings
 """
 
 
-def placing_model(manifest: Manifest, dataset: str) -> str | None:
+def embedding_model(manifest: Manifest, dataset: str) -> str | None:
     """The tagger, else one with a sense space, else the first built."""
     ready = manifest.ready_models(dataset)
     able = [name for name in ready if manifest.models[name].datasets[dataset].space] or ready
@@ -39,45 +39,45 @@ def placing_model(manifest: Manifest, dataset: str) -> str | None:
     return tagging_model(manifest, dataset) or usual or next(iter(able), None)
 
 
-def sync_places(connection: Connection, contents: Contents) -> None:
+def sync_embeddings(connection: Connection, contents: Contents) -> None:
     manifest = contents.manifest
     # A data set with no path is the text that a sense space is being fitted on.
     names = [name for (name,) in connection.sql(WITH_OWN_USES).fetchall() if manifest.datasets[name].reading.path]
-    models = {name: placing_model(manifest, name) for name in names}
+    models = {name: embedding_model(manifest, name) for name in names}
     wanted = [(name, model, manifest.made_from(name, model)) for name, model in models.items() if model]
     stored = connection.sql("SELECT dataset, model, made_from FROM ctxsim_placers").fetchall()
-    delete_rows(connection, TABLES, "dataset", [placer[0] for placer in stored if placer not in wanted])
-    for placer in wanted:
-        if placer not in stored:
-            _store(connection, contents, *placer)
+    delete_rows(connection, TABLES, "dataset", [embedder[0] for embedder in stored if embedder not in wanted])
+    for embedder in wanted:
+        if embedder not in stored:
+            _store(connection, contents, *embedder)
 
 
 def _store(connection: Connection, contents: Contents, name: str, model: str, made_from: str) -> None:
     dataset = contents.dataset(name)
-    placer = Placer(contents.vectors(name, model), dataset.lang)
-    insert_rows(connection, "ctxsim_placers", [(name, model, placer.method, made_from)])
+    embedder = Embedder(contents.vectors(name, model), dataset.lang)
+    insert_rows(connection, "ctxsim_placers", [(name, model, embedder.method, made_from)])
     lemmas = sorted({use.lemma for use in dataset.uses})
     numbers = {lemma: number for number, lemma in enumerate(lemmas)}
     words = np.fromiter((numbers[use.lemma] for use in dataset.uses), int)
-    for uses, places, clusters, typicality in _clustered(placer, words):
+    for uses, embeddings, clusters, typicality in _clustered(embedder, words):
         first, last = words[uses[[0, -1]]]
         columns = {"word": words[uses] - first, "use_id": uses + 1, "cluster": clusters, "typicality": typicality}
-        dimensions = np.ascontiguousarray(places.round(DECIMALS).T)
-        connection.register("incoming_places", columns | {f"dimension{n}": one for n, one in enumerate(dimensions)})
+        dimensions = np.ascontiguousarray(embeddings.round(DECIMALS).T)
+        connection.register("incoming_embeddings", columns | {f"dimension{n}": one for n, one in enumerate(dimensions)})
         connection.execute(INSERT, {"dataset": name, "lemmas": lemmas[first : last + 1]})
-        connection.unregister("incoming_places")
+        connection.unregister("incoming_embeddings")
 
 
-def _clustered(placer: Placer, words: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """Some uses at a time, in the order of their words, with their places, clusters and typicality."""
-    order, cut = np.argsort(words, kind="stable"), CUTS[placer.method]
+def _clustered(embedder: Embedder, words: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """Some uses at a time, in the order of their words, with their embeddings, clusters and typicality."""
+    order, cut = np.argsort(words, kind="stable"), CUTS[embedder.method]
     for of_words in batches(np.split(order, np.flatnonzero(np.diff(words[order])) + 1), len, USES_PER_INSERT):
         uses = np.concatenate(of_words)
         if len(uses) <= USES_PER_INSERT:
-            places, ends = placer.places(uses), np.cumsum(list(map(len, of_words)))
-            found = [cluster(rows, places.__getitem__, cut) for rows in np.split(np.arange(len(uses)), ends[:-1])]
-            yield uses, places, *map(np.concatenate, zip(*found, strict=True))
+            embeddings, ends = embedder.embeddings(uses), np.cumsum(list(map(len, of_words)))
+            found = [cluster(rows, embeddings.__getitem__, cut) for rows in np.split(np.arange(len(uses)), ends[:-1])]
+            yield uses, embeddings, *map(np.concatenate, zip(*found, strict=True))
             continue
-        clusters, typicality = cluster(uses, placer.places, cut)
+        clusters, typicality = cluster(uses, embedder.embeddings, cut)
         for rows in np.array_split(np.arange(len(uses)), len(uses) // USES_PER_INSERT + 1):
-            yield uses[rows], placer.places(uses[rows]), clusters[rows], typicality[rows]
+            yield uses[rows], embedder.embeddings(uses[rows]), clusters[rows], typicality[rows]

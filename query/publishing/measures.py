@@ -116,14 +116,14 @@ def insert_measures(connection: Connection, scored: Sequence[tuple[Measure, Scor
         raise StorageError(f"The vectors of {scored[0][0].model} give scores that are no numbers. Check the model.")
     insert_rows(connection, "measures", ((first + n, *measure) for n, (measure, _) in enumerate(scored)))
 
-    def place(slots: np.ndarray) -> dict[str, np.ndarray]:
+    def position(slots: np.ndarray) -> dict[str, np.ndarray]:
         return {"item": slots // slots_per_item + 1, "slot": slots % slots_per_item + 1}
 
     numbers, slots = np.indices(sims.shape, np.int32).reshape(2, -1)
-    insert_arrays(connection, "scores", {"id": first + numbers, **place(slots), "sim": sims.ravel()})
+    insert_arrays(connection, "scores", {"id": first + numbers, **position(slots), "sim": sims.ravel()})
     if choosing := {n: scores.chosen for n, (_, scores) in enumerate(scored) if scores.chosen is not None}:
         chosen = np.stack(list(choosing.values()))
         choosers, rows, sides = np.nonzero(chosen >= 0)
         ids = first + np.array(list(choosing))[choosers]
-        columns = {"id": ids, **place(rows), "word": sides + 1, "sense_row": chosen[choosers, rows, sides]}
+        columns = {"id": ids, **position(rows), "word": sides + 1, "sense_row": chosen[choosers, rows, sides]}
         insert_arrays(connection, "sense_choices", columns)

@@ -66,7 +66,7 @@ class Use(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """Two uses to compare, as their places in the data set's uses."""
+    """Two uses to compare, as their positions in the data set's uses."""
 
     left: int
     right: int
@@ -132,21 +132,21 @@ class Dataset:
 
     @classmethod
     def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":
-        """A use that stands in several rows is kept once, at its first place."""
+        """A use that stands in several rows is kept once, at its first position."""
         uses: list[Use] = []
-        places: dict[tuple[Target, Word], int] = {}
+        positions: dict[tuple[Target, Word], int] = {}
 
-        def place(use: Use, other: Use, line: int) -> int:
+        def position(use: Use, other: Use, line: int) -> int:
             key = _target(use, other), use.word
-            if key not in places:
-                places[key] = len(uses)
+            if key not in positions:
+                positions[key] = len(uses)
                 uses.append(use._replace(line=line))
-            return places[key]
+            return positions[key]
 
         items = []
         for row in rows:
             slots = [
-                Slot(place(left, right, row.line), place(right, left, row.line), gold)
+                Slot(position(left, right, row.line), position(right, left, row.line), gold)
                 for left, right, gold in row.pairs
             ]
             items.append(Item(tuple(slots), row.line, row.id, row.extra))
@@ -166,7 +166,7 @@ class Dataset:
         return list(map(self.pair, self.slots()))
 
     def sides(self) -> np.ndarray:
-        """(slots, 2): the place of each slot's left and right use."""
+        """(slots, 2): the position of each slot's left and right use."""
         return np.array([(slot.left, slot.right) for slot in self.slots()], np.int64).reshape(-1, 2)
 
     def gold(self) -> np.ndarray:
@@ -187,7 +187,7 @@ class Dataset:
         return self._compared() == other._compared()
 
     def _compared(self) -> tuple[int, list[tuple[str, Span]]]:
-        uses = [self.uses[place] for place in self.sides().ravel().tolist()] if self.items else self.uses
+        uses = [self.uses[position] for position in self.sides().ravel().tolist()] if self.items else self.uses
         return self.slots_per_item, [(use.text, use.span) for use in uses]
 
 
@@ -196,7 +196,7 @@ def _target(use: Use, compared_with: Use) -> Target:
 
 
 def cut_at_targets(*uses: Use) -> list[str]:
-    """The text that these uses share, in pieces. The pieces at odd places are the targets."""
+    """The text that these uses share, in pieces. The pieces at odd positions are the targets."""
     text = uses[0].text
     edges = sorted(edge for span in {use.span for use in uses} for edge in span)
     return [text[start:end] for start, end in zip([0, *edges], [*edges, len(text)], strict=True)]
@@ -204,7 +204,7 @@ def cut_at_targets(*uses: Use) -> list[str]:
 
 def marked(*uses: Use) -> str:
     """The text that these uses share, with the targets between <b> and </b>."""
-    return "".join(f"<b>{piece}</b>" if place % 2 else piece for place, piece in enumerate(cut_at_targets(*uses)))
+    return "".join(f"<b>{piece}</b>" if position % 2 else piece for position, piece in enumerate(cut_at_targets(*uses)))
 
 
 def by_text(pair: Pair) -> list[tuple[Use, ...]]:

@@ -16,10 +16,10 @@ COLUMNS = """
     SELECT dataset, entry.key AS header, count(DISTINCT entry.value) AS kinds, count(*) AS items,
         bool_and(entry.value = '' OR try_cast(replace(entry.value, ',', '.') AS DOUBLE) IS NOT NULL) AS is_numeric
     FROM (
-        SELECT dataset, unnest(map_entries(extra)) AS entry, generate_subscripts(map_keys(extra), 1) AS place
+        SELECT dataset, unnest(map_entries(extra)) AS entry, generate_subscripts(map_keys(extra), 1) AS position
         FROM ctxsim_item_columns
     )
-    GROUP BY dataset, header ORDER BY dataset, min(place)
+    GROUP BY dataset, header ORDER BY dataset, min(position)
 """
 
 

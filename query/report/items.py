@@ -40,7 +40,7 @@ def predictions(snapshot: Snapshot) -> Section:
             figure = Figure(f"predictions-{dataset}", f"{dataset}: {label} against gold", chart, label)
             chosen = {"the worst misses": _worst([row for row in rows if row["gold"] is not None])}
         else:
-            chart = charts.histogram(_thinned([{"predicted": row["sim"]} for row in rows]))
+            chart = charts.histogram(_dropout([{"predicted": row["sim"]} for row in rows]))
             figure = Figure(f"predictions-{dataset}", f"{dataset}: the scores of {label}", chart, label)
             ranked, shown = sorted(rows, key=lambda row: -row["sim"]), min(EXAMPLES_SHOWN, (len(rows) + 1) // 2)
             chosen = {"the most similar pairs": ranked[:shown], "the least similar pairs": ranked[shown:][::-1][:shown]}
@@ -74,7 +74,7 @@ def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
     )
 
 
-def _thinned(rows: list[Row]) -> list[Row]:
+def _dropout(rows: list[Row]) -> list[Row]:
     return rows[:: math.ceil(len(rows) / MOST_POINTS)] if rows else []
 
 
@@ -87,21 +87,21 @@ def _points(rows: list[Row]) -> list[Row]:
         for first, second in zip(rows, rows[1:], strict=False)
         if second["slot"] == 2 and None not in (first["gold"], second["gold"])
     ]
-    return _thinned(ratings) + _thinned(changes)
+    return _dropout(ratings) + _dropout(changes)
 
 
 def _worst(rows: list[Row]) -> list[Row]:
     from scipy.stats import rankdata
 
     gaps = np.abs(rankdata([row["sim"] for row in rows]) - rankdata([row["gold"] for row in rows]))
-    return [rows[place] for place in np.argsort(-gaps, kind="stable")[:EXAMPLES_SHOWN]]
+    return [rows[position] for position in np.argsort(-gaps, kind="stable")[:EXAMPLES_SHOWN]]
 
 
 def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
     records = snapshot.contents.dataset(dataset)
     pair = records.pair(records.items[row["item"] - 1].slots[row["slot"] - 1])
-    place = f"item {row['item']}, slot {row['slot']}"
-    heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({place}): predicted {row['sim']:.2f}"
+    where = f"item {row['item']}, slot {row['slot']}"
+    heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({where}): predicted {row['sim']:.2f}"
     contexts = [cut_at_targets(*uses) for uses in by_text(pair)]
     if tagger_note(snapshot, dataset):
         tagged = senses_of_item(snapshot, dataset, row["item"])

@@ -22,7 +22,7 @@ class ReportTable(NamedTuple):
 
 
 class Example(NamedTuple):
-    """Each context is a list of pieces, and the pieces at odd places are its targets."""
+    """Each context is a list of pieces, and the pieces at odd positions are its targets."""
 
     heading: str
     contexts: list[list[str]]

@@ -33,12 +33,12 @@ def shares(rows: list[Row], kinds: list[str]) -> Any:
 
 def clusters(rows: list[Row], kinds: list[str], points: list[Row]) -> Any:
     """The same, above points(x, y, group, kind)."""
-    places = {group: place for place, group in enumerate(dict.fromkeys(row["group"] for row in rows))}
-    side = 150 if len(places) > 3 else 240
-    dots = chart_of([point | {"place": places[point["group"]]} for point in points], side, side)
+    positions = {group: position for position, group in enumerate(dict.fromkeys(row["group"] for row in rows))}
+    side = 150 if len(positions) > 3 else 240
+    dots = chart_of([point | {"position": positions[point["group"]]} for point in points], side, side)
     dots = dots.mark_circle(size=26, opacity=0.7).encode(
         alt.X("x:Q", axis=None), alt.Y("y:Q", axis=None), _colour(kinds)
     )
-    in_order = alt.EncodingSortField("place", op="min")
+    in_order = alt.EncodingSortField("position", op="min")
     maps = dots.facet(alt.Facet("group:N", title=None, sort=in_order), columns=MAPS_ACROSS, spacing=8)
     return styled(alt.vconcat(_bars(rows, kinds), maps))

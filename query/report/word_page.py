@@ -25,7 +25,7 @@ USES = """
         FROM ctxsim_use_places WHERE dataset = $dataset AND lemma = $lemma
         ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
     )
-    SELECT use_id, text, span_start, span_end, extra, cluster, typicality, place
+    SELECT use_id, text, span_start, span_end, extra, cluster, typicality, place AS embedding
     FROM chosen JOIN ctxsim_uses USING (dataset, use_id) JOIN ctxsim_use_clusters USING (dataset, use_id, cluster)
     ORDER BY scramble32(use_id::BIGINT), use_id
 """
@@ -35,7 +35,7 @@ SENSES = """
 """
 TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
 GROUPS = """
-    SELECT cell, "group" FROM column_groups($dataset, $column, period := $period, splits := $splits) ORDER BY place
+    SELECT cell, "group" FROM column_groups($dataset, $column, period := $period, splits := $splits) ORDER BY position
 """
 
 
@@ -47,7 +47,7 @@ class Shown(NamedTuple):
     group: str | None
     cluster: int
     typicality: float
-    place: np.ndarray
+    embedding: np.ndarray
     senses: dict[str, float]
 
 
@@ -67,7 +67,7 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, grouping: Grouping |
             group_of.get(row["extra"].get(grouping.column)) if grouping else "all",
             row["cluster"],
             row["typicality"],
-            np.array(row["place"]),
+            np.array(row["embedding"]),
             senses[row["use_id"]],
         )
         for row in rows
@@ -135,13 +135,13 @@ def _shares(
 
 
 def _points(uses: list[Shown], labels: dict[str, str], kinds: list[str]) -> list[Row]:
-    centred = np.stack([use.place for use in uses[:MOST_POINTS]])
+    centred = np.stack([use.embedding for use in uses[:MOST_POINTS]])
     centred -= centred.mean(axis=0)
     left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
-    places = np.pad(left * sizes, ((0, 0), (0, 2)))[:, :2].round(3).tolist()
+    points = np.pad(left * sizes, ((0, 0), (0, 2)))[:, :2].round(3).tolist()
     return [
         {"x": x, "y": y, "group": labels[use.group or ""], "kind": kind if kind in kinds else word_charts.OTHERS}
-        for use, (x, y) in zip(uses, places, strict=False)
+        for use, (x, y) in zip(uses, points, strict=False)
         for kind in [f"cluster {use.cluster}"]
     ]
 
@@ -159,10 +159,10 @@ def _gained_and_lost(uses: list[Shown], change: Row) -> Examples:
     one, other = ([use for use in uses if use.group == change[key]] for key in ("group1", "group2"))
     examples = []
     if one and other:
-        direction = np.mean([use.place for use in other], axis=0) - np.mean([use.place for use in one], axis=0)
+        direction = np.mean([use.embedding for use in other], axis=0) - np.mean([use.embedding for use in one], axis=0)
         examples = [
-            _example(f"Gained in {change['group2']}", sorted(other, key=lambda use: -use.place @ direction)),
-            _example(f"Lost since {change['group1']}", sorted(one, key=lambda use: use.place @ direction)),
+            _example(f"Gained in {change['group2']}", sorted(other, key=lambda use: -use.embedding @ direction)),
+            _example(f"Lost since {change['group1']}", sorted(one, key=lambda use: use.embedding @ direction)),
         ]
     p = "with no p-value" if change["p"] is None else f"p = {change['p']:.3f}, adjusted {change['p_adjusted']:.3f}"
     note = (

@@ -97,7 +97,7 @@ class Chunk:
         return np.unique(self.sense_rows[self.sense_rows >= 0])
 
     @cached_property
-    def _places(self) -> np.ndarray:
+    def _positions(self) -> np.ndarray:
         """`sense_rows`, as positions in `glosses` and `definitions`."""
         return np.searchsorted(self._distinct_senses, self.sense_rows)
 
@@ -112,7 +112,7 @@ class Chunk:
     @cached_property
     def all_sense_cosines(self) -> np.ndarray:
         if self._standardised:
-            index, firsts = SenseIndex.of(self.glosses), self._places[:, 0]
+            index, firsts = SenseIndex.of(self.glosses), self._positions[:, 0]
         else:
             index, firsts = self._source.sense_index(self._layer), self.sense_rows[:, 0]
         return index.similarities(self.uses, firsts, (self.sense_rows >= 0).sum(axis=1), self.sense_rows.shape[1])
@@ -142,7 +142,7 @@ class Chunk:
         """Weighted sums of unit `glosses` or `definitions`. A word with no senses keeps its own vector."""
         blended, senses = unit(self.uses), unit(senses)
         blended[weights.any(axis=1)] = 0
-        for column, places in zip(weights.T, self._places.T, strict=True):
+        for column, positions in zip(weights.T, self._positions.T, strict=True):
             used = np.flatnonzero(column)
-            blended[used] += column[used, None] * senses[places[used]]
+            blended[used] += column[used, None] * senses[positions[used]]
         return blended

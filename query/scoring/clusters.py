@@ -14,29 +14,29 @@ MOST_LINKED = 2000
 
 
 def cluster(
-    uses: np.ndarray, places_of: Callable[[np.ndarray], np.ndarray], cut: float
+    uses: np.ndarray, embeddings_of: Callable[[np.ndarray], np.ndarray], cut: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each use's cluster, from 1 and the largest first, and its mean cosine to that cluster's linked uses."""
     linked = np.sort(np.random.default_rng(0).permutation(len(uses))[:MOST_LINKED])
-    places = places_of(uses[linked])
-    own = _linkage(places, cut)
-    means = np.stack([places[own == label].mean(axis=0) for label in range(own.max() + 1)])
+    embeddings = embeddings_of(uses[linked])
+    own = _linkage(embeddings, cut)
+    means = np.stack([embeddings[own == label].mean(axis=0) for label in range(own.max() + 1)])
     labels, typicality = np.empty(len(uses), int), np.empty(len(uses), np.float32)
-    labels[linked], typicality[linked] = own, (places * means[own]).sum(axis=1)
+    labels[linked], typicality[linked] = own, (embeddings * means[own]).sum(axis=1)
     others = np.setdiff1d(np.arange(len(uses)), linked)
     for start in range(0, len(others), MOST_LINKED):
         some = others[start : start + MOST_LINKED]
-        cosines = places_of(uses[some]) @ means.T
+        cosines = embeddings_of(uses[some]) @ means.T
         labels[some], typicality[some] = cosines.argmax(axis=1), cosines.max(axis=1)
     _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
     return np.lexsort((firsts, -sizes)).argsort()[labels] + 1, typicality
 
 
-def _linkage(places: np.ndarray, cut: float) -> np.ndarray:
-    if len(places) == 1:
+def _linkage(embeddings: np.ndarray, cut: float) -> np.ndarray:
+    if len(embeddings) == 1:
         return np.zeros(1, int)
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 
-    distances = squareform(np.maximum(1 - places @ places.T, 0), checks=False)
+    distances = squareform(np.maximum(1 - embeddings @ embeddings.T, 0), checks=False)
     return hierarchy.fcluster(hierarchy.average(distances), cut, "distance") - 1

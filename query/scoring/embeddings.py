@@ -10,7 +10,7 @@ from ctxsim.query.scoring.tagger import Tagger
 UPPER_LAYERS = "upper-layers"
 
 
-class Placer:
+class Embedder:
     """As `best` compares one word in two texts, where the model has a sense space."""
 
     def __init__(self, source: VectorSource, lang: str) -> None:
@@ -20,12 +20,12 @@ class Placer:
         else:
             self.method = SPACE_SENSES if source.candidates and lang == "en" else SPACE
 
-    def places(self, uses: np.ndarray) -> np.ndarray:
+    def embeddings(self, uses: np.ndarray) -> np.ndarray:
         """Unit vectors."""
         if self.method == SPACE_SENSES:
-            return self._tagger.places_with_senses(uses)
+            return self._tagger.embeddings_with_senses(uses)
         if self.method == SPACE:
-            return self._tagger.places(uses)
+            return self._tagger.embeddings(uses)
         source = self._source
         upper = [layer for layer in source.layers if 3 * layer >= 2 * source.layers[-1]]
         return pooled([standardised(source, layer, source.uses(layer, uses)) for layer in upper])

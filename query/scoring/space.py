@@ -90,20 +90,20 @@ class SenseSpace:
         )
         return cls(file.getvalue())
 
-    def place_uses(self, uses: np.ndarray) -> np.ndarray:
+    def embed_uses(self, uses: np.ndarray) -> np.ndarray:
         """From pooled vectors to unit ones in the space."""
         return unit((uses - self.arrays["use_mean"]) @ self.arrays["use_map"])
 
-    def place_senses(self, glosses: np.ndarray, senses: Sequence[Sense]) -> np.ndarray:
+    def embed_senses(self, glosses: np.ndarray, senses: Sequence[Sense]) -> np.ndarray:
         """`glosses` is (2, senses, width): the pooled word, and the pooled definition, of each gloss context.
 
         A sense that the space has seen in use is then shifted towards those uses.
         """
         centred = np.hstack(list(glosses)) - self.arrays["sense_mean"]
         categories = np.array([sense.category for sense in senses], int)
-        places = unit(centred @ self.arrays["sense_map"] + self.arrays["category_shifts"][categories])
+        embeddings = unit(centred @ self.arrays["sense_map"] + self.arrays["category_shifts"][categories])
         seen, keys = self.arrays["seen_senses"], definition_keys(senses)
         rows = np.searchsorted(seen, keys)
         is_seen = np.searchsorted(seen, keys, side="right") > rows
-        places[is_seen] += SHIFT_STEP * self.arrays["seen_shifts"][rows[is_seen]]
-        return unit(places)
+        embeddings[is_seen] += SHIFT_STEP * self.arrays["seen_shifts"][rows[is_seen]]
+        return unit(embeddings)

@@ -36,22 +36,22 @@ class Tagger:
     def _pooled(self, read: Callable[[int, np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
         return pooled([standardised(self._source, layer, read(layer, rows)) for layer in self._space.about.layers])
 
-    def places(self, uses: np.ndarray) -> np.ndarray:
+    def embeddings(self, uses: np.ndarray) -> np.ndarray:
         """Unit vectors."""
-        return self._space.place_uses(self._pooled(self._source.uses, uses))
+        return self._space.embed_uses(self._pooled(self._source.uses, uses))
 
     @cached_property
-    def _sense_places(self) -> np.ndarray:
+    def _sense_embeddings(self) -> np.ndarray:
         assert self._source.candidates
-        senses, places = self._source.candidates.rows(), []
+        senses, embeddings = self._source.candidates.rows(), []
         for rows in np.array_split(np.arange(len(senses)), len(senses) // SENSES_PER_READ + 1):
             glosses = self._pooled(self._source.candidate_glosses, rows)
-            places.append(self._space.place_senses(glosses, [senses[row] for row in rows]))
-        return np.concatenate(places)
+            embeddings.append(self._space.embed_senses(glosses, [senses[row] for row in rows]))
+        return np.concatenate(embeddings)
 
     @cached_property
     def _sense_index(self) -> SenseIndex:
-        return SenseIndex.of(self._sense_places)
+        return SenseIndex.of(self._sense_embeddings)
 
     @cached_property
     def _frequencies(self) -> np.ndarray:
@@ -64,21 +64,21 @@ class Tagger:
         assert self._source.candidates
         return self._source.candidates.ranges()
 
-    def _tag(self, uses: np.ndarray, places: np.ndarray) -> Tags:
+    def _tag(self, uses: np.ndarray, embeddings: np.ndarray) -> Tags:
         firsts, counts = self._sense_ranges[uses].T
         columns = np.arange(counts.max(initial=0))
         rows = np.where(columns < counts[:, None], firsts[:, None] + columns, -1)
-        cosines = self._sense_index.similarities(places, firsts, counts, len(columns))
+        cosines = self._sense_index.similarities(embeddings, firsts, counts, len(columns))
         about, frequencies = self._space.about, self._frequencies[rows]
         return Tags(rows, cosines, probabilities(cosines, frequencies, about.temperature, about.prior_weight))
 
     def tag(self, uses: np.ndarray) -> Tags:
-        return self._tag(uses, self.places(uses))
+        return self._tag(uses, self.embeddings(uses))
 
-    def places_with_senses(self, uses: np.ndarray) -> np.ndarray:
-        """Each use's place, plus half the mean of its senses' places under their probabilities."""
-        places = self.places(uses)
-        tags, blended = self._tag(uses, places), places.copy()
+    def embeddings_with_senses(self, uses: np.ndarray) -> np.ndarray:
+        """Each use's embedding, plus half the mean of its senses' embeddings under their probabilities."""
+        embeddings = self.embeddings(uses)
+        tags, blended = self._tag(uses, embeddings), embeddings.copy()
         for rows, weights in zip(tags.rows.T, tags.probabilities.T, strict=True):
-            blended += SENSE_WEIGHT * weights[:, None] * self._sense_places[rows]
+            blended += SENSE_WEIGHT * weights[:, None] * self._sense_embeddings[rows]
         return unit(blended)

@@ -125,7 +125,7 @@ def _swapped_in(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def _writable_by_duckdb(path: Path) -> Iterator[Path]:
-    """A place to make the file `path`. DuckDB takes a ? for the start of a URL's query, and loses its log there."""
+    """Where to make the file `path`. DuckDB takes a ? for the start of a URL's query, and loses its log there."""
     if "?" not in str(path):
         yield path
         return

@@ -79,5 +79,5 @@ class Layout:
 
     def leftovers(self) -> list[Path]:
         """The scratch files of writers that were killed."""
-        places = ("", "datasets/", "inventories/", "spaces/", "models/", "models/*/*/")
-        return [path for place in places for path in self.root.glob(f"{place}{SCRATCH_PREFIX}*")]
+        locations = ("", "datasets/", "inventories/", "spaces/", "models/", "models/*/*/")
+        return [path for location in locations for path in self.root.glob(f"{location}{SCRATCH_PREFIX}*")]

@@ -29,7 +29,7 @@ def write_use_index(folder: Path, count: int, read: Callable[[slice], np.ndarray
 
 
 class UseIndex:
-    """Rows are places among the data set's uses."""
+    """Rows are positions among the data set's uses."""
 
     def __init__(self, folder: Path) -> None:
         import faiss

@@ -8,7 +8,7 @@ PUBLISHERS = {
     *("google-bert", "FacebookAI", "openai-community", "xlnet", "transfo-xl", "sentence-transformers", "distilbert"),
     *("albert", "almanach", "google", "google-t5", "facebook", "microsoft", "allenai", "intfloat", "BAAI"),
 }
-# In a name of the form A/B, these are read as a place for copies, and anything else as an owner.
+# In a name of the form A/B, these are read as a folder of copies, and anything else as an owner.
 COPY_FOLDERS = {"..", "~", "model", "models", "pretrained", "local", "hf", "huggingface"}
 
 

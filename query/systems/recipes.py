@@ -45,7 +45,7 @@ class Term(Strict, frozen=True):
 class SameWord(Strict, frozen=True):
     """What a mix takes instead where both targets are one word, whose uses are alike in any sense.
 
-    offset + the weighted sum of the terms is the log odds of the score's place between the mix's bounds.
+    offset + the weighted sum of the terms is the log odds of the score's location between the mix's bounds.
     """
 
     terms: Annotated[list[Term], FILLED]
@@ -171,10 +171,10 @@ def _explained(message: str, lang: str, kind: type[Recipe]) -> Exception:
     fault, _, path = message.removesuffix("`").partition(" - at `$")
     if stray := re.search(r"unknown field `(.*?)`?$", fault):
         return unknown("key", stray[1], (Term if "terms" in path else SameWord if path else kind).__struct_fields__)
-    place = re.sub(r"\[(\d+)\]", lambda index: f" no. {int(index[1]) + 1}", path.replace(".", ", "))
+    location = re.sub(r"\[(\d+)\]", lambda index: f" no. {int(index[1]) + 1}", path.replace(".", ", "))
     for pattern, wording in MESSAGES.items():
         if found := re.search(pattern, fault):
-            return ValueError(f"[{lang}]{place} {found.expand(wording)}")
+            return ValueError(f"[{lang}]{location} {found.expand(wording)}")
     return ValueError(fault)
 
 

@@ -6,15 +6,15 @@ CREATE OR REPLACE VIEW ctxsim_numbered_occurrences AS
         SELECT own.*, CASE WHEN own.text = other.text THEN [other.span_start, other.span_end] END AS partner
         FROM occurrences AS own JOIN occurrences AS other USING (dataset, item, slot) WHERE own.word <> other.word
     ), placed AS (
-        SELECT *, min([item, slot, word]) OVER same_use AS first_place FROM partnered
+        SELECT *, min([item, slot, word]) OVER same_use AS first_position FROM partnered
         WINDOW same_use AS (PARTITION BY dataset, text, span_start, span_end, lemma, pos, partner)
     )
-    SELECT *, (dense_rank() OVER (PARTITION BY dataset ORDER BY first_place))::INTEGER AS use_id FROM placed;
+    SELECT *, (dense_rank() OVER (PARTITION BY dataset ORDER BY first_position))::INTEGER AS use_id FROM placed;
 
 CREATE OR REPLACE VIEW ctxsim_uses AS
     SELECT dataset, use_id, NULL::VARCHAR AS id, lemma, pos, form, text, span_start, span_end,
         MAP {}::MAP(VARCHAR, VARCHAR) AS extra, line
-    FROM ctxsim_numbered_occurrences JOIN items USING (dataset, item) WHERE first_place = [item, slot, word];
+    FROM ctxsim_numbered_occurrences JOIN items USING (dataset, item) WHERE first_position = [item, slot, word];
 
 CREATE OR REPLACE VIEW ctxsim_slot_uses AS
     SELECT dataset, item, slot, max(use_id) FILTER (word = 1) AS left_use, max(use_id) FILTER (word = 2) AS right_use,

@@ -148,8 +148,8 @@ def truncate(path):
 
 def alter(path):
     content = bytearray(path.read_bytes())
-    for place in range(len(content) - 9, 0, -100_000):
-        content[place] ^= 1
+    for position in range(len(content) - 9, 0, -100_000):
+        content[position] ^= 1
     path.write_bytes(content)
 
 

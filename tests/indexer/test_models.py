@@ -49,7 +49,7 @@ def test_a_text_encoder_inside_another_model_gives_its_own_vectors(kind):
     network = model.get_encoder() if kind.startswith("T5") else model
     for target, found in zip(TARGETS, encode(Encoder(ModelRequest("model", device="cpu")), TARGETS), strict=True):
         tokens = tokenizer(target.text, return_tensors="pt")
-        own = sorted({tokens.char_to_token(place) for place in range(*target.span)})
+        own = sorted({tokens.char_to_token(position) for position in range(*target.span)})
         states = network(input_ids=tokens["input_ids"], output_hidden_states=True).hidden_states
         assert_close(found, torch.cat(states)[:, own].mean(dim=1))
 

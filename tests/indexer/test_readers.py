@@ -207,10 +207,12 @@ def test_any_text_survives_a_spreadsheets_quoting(texts, delimiter):
 
 @WITH_FILES
 @given(st.integers(0, 250), st.binary(max_size=4), st.sampled_from([delimited, unquoted]))
-def test_a_corrupted_file_is_read_or_refused_and_never_crashes(place, noise, save):
+def test_a_corrupted_file_is_read_or_refused_and_never_crashes(position, noise, save):
     content = save(TABLE).encode()
     try:
-        assert all(slot.left.form and slot.right.form for slot in slots(content[:place] + noise + content[place + 2 :]))
+        assert all(
+            slot.left.form and slot.right.form for slot in slots(content[:position] + noise + content[position + 2 :])
+        )
     except InputError as error:
         assert "file.csv" in str(error)
 

@@ -88,16 +88,16 @@ class PlainSpace:
         text = f"{word} is {definition}"
         both = np.concatenate([self.pooled(text, 0, len(word)), self.pooled(text, len(word) + 4, len(text))])
         shift = self.arrays["category_shifts"][int(lemma.key().split(":")[1])]
-        place = unit((both - self.arrays["sense_mean"]) @ self.arrays["sense_map"] + shift)
+        embedding = unit((both - self.arrays["sense_mean"]) @ self.arrays["sense_map"] + shift)
         seen = self.arrays["seen_senses"] == definition_keys([Sense("", definition, 0, 0)])
-        return unit(place + self.arrays["seen_shifts"][seen].sum(axis=0) / 100)
+        return unit(embedding + self.arrays["seen_shifts"][seen].sum(axis=0) / 100)
 
     def tag(self, marked, word):
-        """Each sense key's probability, and the use's place with its senses."""
+        """Each sense key's probability, and the use's embedding with its senses."""
         lemmas, use = WordNet("en").reader.lemmas(word), self.use(marked)
-        places, counts = np.array(list(map(self.sense, lemmas))), [lemma.count() for lemma in lemmas]
-        found = softmax(places @ use / self.about["temperature"] + self.about["prior_weight"] * np.log1p(counts))
-        return {lemma.key(): p for lemma, p in zip(lemmas, found, strict=True)}, use + found @ places / 2
+        embeddings, counts = np.array(list(map(self.sense, lemmas))), [lemma.count() for lemma in lemmas]
+        found = softmax(embeddings @ use / self.about["temperature"] + self.about["prior_weight"] * np.log1p(counts))
+        return {lemma.key(): p for lemma, p in zip(lemmas, found, strict=True)}, use + found @ embeddings / 2
 
 
 def unit(vector):
@@ -120,7 +120,7 @@ def test_fitting_again_encodes_nothing_and_gives_the_same_space(fitted, cli, run
 
 def test_senses_and_scores_equal_a_plain_loop(fitted, tagged):
     model, plain = fitted[0], PlainSpace(fitted[0], fitted[1]["file"])
-    (left, left_place), (_, right_place) = (plain.tag(text, "bank") for text in BANKS)
+    (left, left_embedding), (_, right_embedding) = (plain.tag(text, "bank") for text in BANKS)
     stored = tagged.sql("SELECT sense_key, probability FROM use_senses WHERE use_id = 1 ORDER BY rank").fetchall()
     assert dict(stored) == pytest.approx(left, abs=0.03)
     assert len(stored) == 18
@@ -128,7 +128,7 @@ def test_senses_and_scores_equal_a_plain_loop(fitted, tagged):
     plain_cosine = cosine(*map(plain.use, BANKS))
     assert measure(tagged, "pairs", model, 3, "space")[0] == pytest.approx(plain_cosine, abs=2e-3)
     assert measure(tagged, "pairs", model, 3, "space-senses")[0] == pytest.approx(
-        cosine(left_place, right_place), abs=5e-3
+        cosine(left_embedding, right_embedding), abs=5e-3
     )
     assert tagged.sql("SELECT DISTINCT layer FROM leaderboard WHERE method LIKE 'space%'").fetchall() == [(3,)]
 

@@ -31,8 +31,10 @@ def test_change_equals_a_plain_loop_and_ranks_the_changed_word_first(cli, corpus
     reference = np.stack([loop(one.text, *one.span) for one in reference_targets("en")])
     uses = corpus.sql("SELECT text, span_start, span_end FROM uses WHERE lemma = 'bank' ORDER BY use_id").fetchall()
     standard = (np.stack([loop(*use) for use in uses]) - reference.mean(axis=0)) / reference.std(axis=0)
-    places = standard[:, 2:].sum(axis=1)
-    assert rows[0]["pairwise"] == pytest.approx(distance.cdist(places[:10], places[10:], "cosine").mean(), abs=2e-3)
+    embeddings = standard[:, 2:].sum(axis=1)
+    assert rows[0]["pairwise"] == pytest.approx(
+        distance.cdist(embeddings[:10], embeddings[10:], "cosine").mean(), abs=2e-3
+    )
     table = cli("change", "--by", "year", "--word", "Bank", "--index", corpus.path).out
     assert table.split()[:9] == ["lemma", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "reason"]
 
@@ -79,9 +81,9 @@ def test_each_cluster_has_its_size_and_typical_sentences(corpus):
 def test_clusters_are_average_linkage_also_from_a_sample(monkeypatch, most_linked):
     monkeypatch.setattr(clusters, "MOST_LINKED", most_linked)
     random = np.random.default_rng(0)
-    places = unit(np.eye(16)[random.choice(3, 150, p=[0.2, 0.5, 0.3])] + 0.1 * random.normal(size=(150, 16)))
-    labels, _ = clusters.cluster(np.arange(150), places.__getitem__, 0.4)
-    expected = AgglomerativeClustering(None, metric="cosine", linkage="average", distance_threshold=0.4).fit(places)
+    embeddings = unit(np.eye(16)[random.choice(3, 150, p=[0.2, 0.5, 0.3])] + 0.1 * random.normal(size=(150, 16)))
+    labels, _ = clusters.cluster(np.arange(150), embeddings.__getitem__, 0.4)
+    expected = AgglomerativeClustering(None, metric="cosine", linkage="average", distance_threshold=0.4).fit(embeddings)
     assert adjusted_rand_score(labels, expected.labels_) == 1
     assert np.bincount(labels)[1:].tolist() == sorted(np.bincount(expected.labels_), reverse=True)
 

@@ -232,7 +232,7 @@ def test_the_share_of_the_rated_items_decides_what_is_in_sample(runner, models, 
     """Ten of the thirty items are rated, and two of the thirty are development rows."""
     header, *rows = example_rows()
     partly = write_table(tmp_path / "partly.tsv", [header, *rows[:10], *([*row[:4], "", ""] for row in rows[10:])])
-    dev = write_table(tmp_path / "dev.tsv", [header, *(rows[place] for place in dev_rows)])
+    dev = write_table(tmp_path / "dev.tsv", [header, *(rows[position] for position in dev_rows)])
     index = build([partly, dev], models=models["bert"], senses=0)
     index.score(systems=recipe("voting", f'kind = "vote"\nmodels = [{json.dumps(models["bert"])}]'), dev="dev")
     assert system_rows(index, "voting")["partly"] == (protocol, 2)

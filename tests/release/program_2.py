@@ -19,7 +19,7 @@ QUERIES = [
     "FROM use_groups('speeches', 'year', period := 50)",
     "FROM use_groups('uses', 'genre')",
     "FROM word_changes('speeches', 'year', splits := [1900])",
-    "FROM word_changes('speeches', 'folder', of_words := ['bank'], documents := 'text', permutations := 199, seed := 3)",
+    "FROM word_changes('speeches', 'folder', of_words := ['bank'], documents := 'text', permutations := 199, seed := 3)",  # noqa: E501
     "FROM word_changes('uses', 'genre', min_uses := 2)",
 ]
 QUESTIONS = [

@@ -17,10 +17,10 @@ def flags(command, path="ctxsim"):
 
 
 def parameters(function):
-    """Each one's default, and its place if it can be given by place."""
+    """Each one's default, and its position if it can be given by position."""
     return {
-        name: [None if one.kind is one.KEYWORD_ONLY else place, repr(one.default)]
-        for place, (name, one) in enumerate(inspect.signature(function).parameters.items())
+        name: [None if one.kind is one.KEYWORD_ONLY else position, repr(one.default)]
+        for position, (name, one) in enumerate(inspect.signature(function).parameters.items())
     }
 
 

@@ -23,8 +23,8 @@ def assert_holds(found, released, tolerance, where=""):
             assert_holds(found[key], value, tolerance, f"{where}/{key}")
     elif isinstance(released, list):
         assert len(found) == len(released), where
-        for place, value in enumerate(released):
-            assert_holds(found[place], value, tolerance, f"{where}/{place}")
+        for position, value in enumerate(released):
+            assert_holds(found[position], value, tolerance, f"{where}/{position}")
     else:
         assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
 

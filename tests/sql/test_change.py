@@ -18,7 +18,7 @@ WIDTH = 8
 
 @pytest.fixture
 def store(database):
-    """Stores uses, each a dict with `lemma` and perhaps `place`, `cluster`, `gold`, `senses` and columns."""
+    """Stores uses, each a dict with `lemma` and perhaps `embedding`, `cluster`, `gold`, `senses` and columns."""
 
     def fill(uses):
         insert_rows(database, "datasets", [("d", "en", 0, 0, False, "", "", "")])
@@ -26,8 +26,8 @@ def store(database):
         insert_rows(database, "ctxsim_candidate_rows", [("d", n, "", "", f"s{n}", None, "", 0, 0) for n in range(3)])
         rows = {table: [] for table in TABLES[1:4]}
         for number, use in enumerate(map(dict, uses), 1):
-            lemma, place = use.pop("lemma", "w"), np.array(use.pop("place", [1.0])).tolist()
-            rows["ctxsim_place_rows"].append(("d", lemma, number, int(use.pop("cluster", 1)), 1, place))
+            lemma, embedding = use.pop("lemma", "w"), np.array(use.pop("embedding", [1.0])).tolist()
+            rows["ctxsim_place_rows"].append(("d", lemma, number, int(use.pop("cluster", 1)), 1, embedding))
             rows["ctxsim_tag_rows"] += [("d", number, n, 0, p, 1) for n, p in enumerate(use.pop("senses", ()))]
             gold, columns = use.pop("gold", None), {key: str(value) for key, value in use.items()}
             rows["ctxsim_use_rows"].append(("d", number, None, 0, number, 0, 1, "", lemma, "", "", columns, None, gold))
@@ -40,8 +40,8 @@ def store(database):
 
 
 def headline(one, other, documents1, documents2):
-    def within(places, documents):
-        return (places @ places.T)[documents[:, None] != documents].mean()
+    def within(embeddings, documents):
+        return (embeddings @ embeddings.T)[documents[:, None] != documents].mean()
 
     across = (one @ other.T).mean()
     squared = within(one, documents1) + within(other, documents2) - 2 * across
@@ -52,15 +52,15 @@ def test_every_measure_and_the_p_value_match_a_plain_loop(database, store):
     random = np.random.default_rng(0)
     documents = random.permutation(np.r_[np.arange(9), random.integers(9, size=31)])
     is_late = documents >= 4
-    places = unit(random.normal(size=(40, WIDTH)) + 1 + 1.5 * is_late[:, None] * np.eye(WIDTH)[0])
+    embeddings = unit(random.normal(size=(40, WIDTH)) + 1 + 1.5 * is_late[:, None] * np.eye(WIDTH)[0])
     clusters, senses = random.integers(1, 4, 40), random.dirichlet([1, 1, 1], 40)
     store(
-        {"place": p, "cluster": c, "senses": s.tolist(), "file": d, "era": "late" if late else "early"}
-        for p, c, s, d, late in zip(places, clusters, senses, documents, is_late, strict=True)
+        {"embedding": p, "cluster": c, "senses": s.tolist(), "file": d, "era": "late" if late else "early"}
+        for p, c, s, d, late in zip(embeddings, clusters, senses, documents, is_late, strict=True)
     )
 
     def measures(late):
-        one, other = places[~late], places[late]
+        one, other = embeddings[~late], embeddings[late]
         return {
             "change": headline(one, other, documents[~late], documents[late]),
             "pairwise": distance.cdist(one, other, "cosine").mean(),
@@ -72,19 +72,19 @@ def test_every_measure_and_the_p_value_match_a_plain_loop(database, store):
         }
 
     [row] = fetch_rows(database, "FROM word_changes('d', 'era', permutations := 9999)")
-    every_deal = [measures(np.isin(documents, late)) for late in combinations(range(9), 5)]
+    every_permutation = [measures(np.isin(documents, late)) for late in combinations(range(9), 5)]
     assert row["change"] > 0
     assert [row[key] for key in ("group1", "n1", "documents1", "documents2")] == ["early", (~is_late).sum(), 4, 5]
     for name, value in measures(is_late).items():
         assert row[name] == pytest.approx(value, abs=1e-5)
-        exact = np.mean([deal[name] >= value - 1e-9 for deal in every_deal])
+        exact = np.mean([permuted[name] >= value - 1e-9 for permuted in every_permutation])
         assert row["p" if name == "change" else f"{name}_p"] == pytest.approx(exact, abs=0.015)
 
 
 def test_documents_that_differ_are_not_taken_for_change(database, store):
     random = np.random.default_rng(1)
     store(
-        {"lemma": f"w{word}", "file": file, "era": file % 2, "place": unit(topic + random.normal(size=WIDTH))}
+        {"lemma": f"w{word}", "file": file, "era": file % 2, "embedding": unit(topic + random.normal(size=WIDTH))}
         for word in range(100)
         for file, topic in enumerate(random.normal(size=(12, WIDTH)))
         for _ in range(5)
@@ -100,9 +100,11 @@ def test_documents_that_differ_are_not_taken_for_change(database, store):
 def test_a_small_sure_change_comes_before_a_large_one_that_may_be_chance(database, store):
     senses = np.eye(WIDTH)
     sure = [
-        {"lemma": "sure", "era": era, "place": senses[int(era == "b" and n < 20)]} for era in "ab" for n in range(99)
+        {"lemma": "sure", "era": era, "embedding": senses[int(era == "b" and n < 20)]}
+        for era in "ab"
+        for n in range(99)
     ]
-    store([*sure, *({"lemma": "rare", "era": "ab"[n // 5], "place": senses[int(n > 6)]} for n in range(10))])
+    store([*sure, *({"lemma": "rare", "era": "ab"[n // 5], "embedding": senses[int(n > 6)]} for n in range(10))])
     first, second = fetch_rows(database, "FROM word_changes('d', 'era')")
     assert (first["lemma"], first["change"] < second["change"]) == ("sure", True)
     assert first["p_adjusted"] < 0.05 < second["p_adjusted"]
@@ -110,13 +112,15 @@ def test_a_small_sure_change_comes_before_a_large_one_that_may_be_chance(databas
 
 def test_many_senses_alone_are_no_change_and_small_groups_get_a_reason(database, store):
     senses = np.eye(WIDTH)
-    uses = [{"lemma": "many", "era": era, "place": place} for era in "ab" for place in [*senses] * 5]
+    uses = [{"lemma": "many", "era": era, "embedding": embedding} for era in "ab" for embedding in [*senses] * 5]
     uses += [
-        {"lemma": "gains", "era": era, "place": senses[int(era == "b" and n < 8)]} for era in "ab" for n in range(20)
+        {"lemma": "gains", "era": era, "embedding": senses[int(era == "b" and n < 8)]}
+        for era in "ab"
+        for n in range(20)
     ]
-    uses += [{"lemma": "rare", "era": era, "place": senses[0]} for era in "aaaaabb"]
-    uses += [{"lemma": "books", "era": era, "file": era, "place": senses[n % 2]} for era in "ab" for n in range(6)]
-    store([*uses, {"lemma": "once", "era": "b", "place": senses[0]}])
+    uses += [{"lemma": "rare", "era": era, "embedding": senses[0]} for era in "aaaaabb"]
+    uses += [{"lemma": "books", "era": era, "file": era, "embedding": senses[n % 2]} for era in "ab" for n in range(6)]
+    store([*uses, {"lemma": "once", "era": "b", "embedding": senses[0]}])
     rows = {row["lemma"]: row for row in fetch_rows(database, "FROM word_changes('d', 'era')")}
     assert list(rows)[0] == "gains"
     assert rows["many"]["pairwise"] > rows["gains"]["pairwise"]
@@ -176,7 +180,7 @@ def test_scores_against_people(database, store):
     own[0], gold[0], gold[1] = 1, 1, 1
     store(
         {"lemma": word, "grouping": 1 + n % 2, "cluster": own[w, n], "gold": int(gold[w, n]) if n else None}
-        | {"place": unit(random.normal(size=WIDTH) + n % 2 * w / 4)}
+        | {"embedding": unit(random.normal(size=WIDTH) + n % 2 * w / 4)}
         for w, word in enumerate(words)
         for n in range(30)
     )

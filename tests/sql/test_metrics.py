@@ -124,8 +124,8 @@ def test_every_resample_equals_scipy_on_its_draws(database, slots):
     query = "SELECT metric || resample, value FROM resampled_metrics('one', 700, 3)"
     found = run(database, f"WITH one AS (FROM as_one_group('given')) {query}", sims, gold)
     for resample in (1, 334, 667, 700):
-        draws = database.execute("SELECT place FROM bootstrap_draws(1500, 700, 3) WHERE resample = ?", [resample])
-        items = draws.fetchnumpy()["place"]
+        draws = database.execute("SELECT position FROM bootstrap_draws(1500, 700, 3) WHERE resample = ?", [resample])
+        items = draws.fetchnumpy()["position"]
         own, theirs = sims[items], gold[items]
         expected = {
             "pearson": stats.pearsonr(own.ravel(), theirs.ravel())[0],

@@ -48,8 +48,8 @@ def test_voting_on_a_set_without_gold_equals_numpy(database, fill, r, f):
 def test_cross_validation_and_its_sweep_equal_numpy(database, fill, r, f):
     sims, gold = made_up(2)
     fill("d", sims, gold)
-    ratings, changes, dealt = np.empty_like(gold), np.empty(len(gold)), folds(database, ", k := 5, seed := 3")
-    for held in (dealt == fold for fold in range(5)):
+    ratings, changes, fold_of = np.empty_like(gold), np.empty(len(gold)), folds(database, ", k := 5, seed := 3")
+    for held in (fold_of == fold for fold in range(5)):
         ratings[held], changes[held] = numpy_vote(sims[:, ~held], gold[~held], sims[:, held], r, f)
     call = f"cv_vote('d', r := {r}, f := '{f}'" if r else "cv_select_best('d'"
     for found, expected in zip(fetched(database, f"{call}, k := 5, seed := 3)"), (ratings, changes), strict=True):
@@ -62,10 +62,10 @@ def test_cross_validation_and_its_sweep_equal_numpy(database, fill, r, f):
 
 def test_folds_keep_a_word_pair_together_and_follow_the_seed(database, fill):
     fill("d", *made_up(3), pairs=[n % 20 for n in range(60)])
-    dealt = folds(database)
-    assert (dealt.reshape(3, 20) == dealt[:20]).all()
-    assert np.bincount(dealt).tolist() == [6] * 10
-    assert (folds(database, ", seed := 1") != dealt).any()
+    fold_of = folds(database)
+    assert (fold_of.reshape(3, 20) == fold_of[:20]).all()
+    assert np.bincount(fold_of).tolist() == [6] * 10
+    assert (folds(database, ", seed := 1") != fold_of).any()
 
 
 def test_with_shuffled_gold_only_the_in_sample_best_looks_good(database, fill):

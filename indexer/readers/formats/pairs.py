@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from ctxsim.indexer.readers import gold_columns
 from ctxsim.indexer.readers.columns import GOLD, NAMES
-from ctxsim.indexer.readers.finding import places_of_word
-from ctxsim.indexer.readers.gold_columns import Places
+from ctxsim.indexer.readers.finding import spans_of_word
+from ctxsim.indexer.readers.gold_columns import Positions
 from ctxsim.indexer.readers.marks import TAG
 from ctxsim.indexer.readers.ratings import gold_file, with_gold
 from ctxsim.indexer.readers.source import Source
@@ -33,19 +33,19 @@ def starts(cells: list[str], source: Source) -> bool:
 
 
 def read(table: Table) -> Dataset:
-    ids = table.places(["id"]).get("id")
+    ids = table.positions(["id"]).get("id")
     named = MCL_WIC_ID.fullmatch(table.column(ids[0])[0]) if ids and len(table.rows) > 1 else None
     return read_pairs(table, table.source.language(stated=f"{named[1]}-{named[2]}" if named else None))
 
 
 def read_pairs(table: Table, lang: str) -> Dataset:
-    places, slots = _columns(table, lang)
+    positions, slots = _columns(table, lang)
     left_lang, right_lang = languages_of_sides(lang)
     if slots == 2 and left_lang != right_lang:
         raise InputError(f"{table.path} compares two words within each text, so it has one language. Correct --lang.")
 
     def parse(reading: Table, checks: SpanChecks) -> tuple[list[PairRow], list[list[str]]]:
-        others = reading.other_places(places)
+        others = reading.other_positions(positions)
 
         def row_of(record: Record) -> PairRow:
             if slots == 2:
@@ -55,52 +55,52 @@ def read_pairs(table: Table, lang: str) -> Dataset:
                 pairs = (Pair(*uses, record.rating("sim")),)
             return PairRow(pairs, record.line, str(record.cell("id")) or None, record.others(others))
 
-        return reading.parse_records(places, row_of), reading.as_given()
+        return reading.parse_records(positions, row_of), reading.as_given()
 
     rows, as_given = read_checked(table, parse)
     return replace(Dataset.of_pairs(lang, with_gold(rows, table.source)), table=as_given)
 
 
-def _columns(table: Table, lang: str) -> tuple[Places, int]:
+def _columns(table: Table, lang: str) -> tuple[Positions, int]:
     """Where each column is, and the slots of an item."""
     has_gold_file = gold_file(table.source) is not None
     # With a gold file, --column sim=… names a column of that file.
     mapped = table.source.mapping_for(table.rows[0].cells)
-    places = table.places([name for name in COLUMNS if not (has_gold_file and name in GOLD and name in mapped)])
-    places = without_needless_targets(table, places)
-    slots = _slots(table, places, lang)
+    positions = table.positions([name for name in COLUMNS if not (has_gold_file and name in GOLD and name in mapped)])
+    positions = without_needless_targets(table, positions)
+    slots = _slots(table, positions, lang)
     if not table.source.wants_gold:
-        return {name: own for name, own in places.items() if name not in GOLD}, slots
+        return {name: own for name, own in positions.items() if name not in GOLD}, slots
     if slots == 1 and not has_gold_file:
-        places = gold_columns.with_label_as_gold(table, places)
-    wanted, present = ["sim"] if slots == 1 else ["sim1", "sim2"], places.keys() & GOLD
+        positions = gold_columns.with_label_as_gold(table, positions)
+    wanted, present = ["sim"] if slots == 1 else ["sim1", "sim2"], positions.keys() & GOLD
     if present and not present.issuperset(wanted):
         raise InputError(
             f"{table.path} has {slots} marked in each context, so its gold belongs in {' and '.join(wanted)}. "
             "Rename or add the columns, or name them with --column."
         )
     if not present and not has_gold_file:
-        gold_columns.say_there_is_no_gold(table, places, wanted[0])
-    places = {name: own for name, own in places.items() if name not in GOLD or name in wanted}
-    gold_columns.check_decimal_commas(table, places)
-    return places, slots
+        gold_columns.say_there_is_no_gold(table, positions, wanted[0])
+    positions = {name: own for name, own in positions.items() if name not in GOLD or name in wanted}
+    gold_columns.check_decimal_commas(table, positions)
+    return positions, slots
 
 
-def _slots(table: Table, places: Places, lang: str) -> int:
+def _slots(table: Table, positions: Positions, lang: str) -> int:
     """As many as most contexts have marks. Where most have none, the gold says, or else the words do."""
-    contexts = [[with_marks(cell) for cell in table.column(places[name][0])] for name in CONTEXTS]
+    contexts = [[with_marks(cell) for cell in table.column(positions[name][0])] for name in CONTEXTS]
     marks = Counter(sum(not closes for closes, _ in TAG.findall(cell)) for cells in contexts for cell in cells)
     if marks[1] != marks[2] and marks[1] + marks[2] > marks[0]:
         return 1 if marks[1] > marks[2] else 2
-    if "sim1" in places or "word1_context1" in places:
+    if "sim1" in positions or "word1_context1" in positions:
         return 2
-    if "sim" in places or "start1" in places or not {"word1", "word2"} <= places.keys():
-        return 2 if marks[2] > marks[1] and "sim" not in places else 1
-    rows = list(zip(*contexts, table.column(places["word1"][0]), table.column(places["word2"][0]), strict=True))
+    if "sim" in positions or "start1" in positions or not {"word1", "word2"} <= positions.keys():
+        return 2 if marks[2] > marks[1] and "sim" not in positions else 1
+    rows = list(zip(*contexts, table.column(positions["word1"][0]), table.column(positions["word2"][0]), strict=True))
     sample = rows[:ROWS_SAMPLED]
     crossed = sum(
         bool(word1.strip() and word2.strip() and word1 != word2)
-        and bool(places_of_word(context2, word1, lang) and places_of_word(context1, word2, lang))
+        and bool(spans_of_word(context2, word1, lang) and spans_of_word(context1, word2, lang))
         for context1, context2, word1, word2 in sample
     )
     if 2 * crossed <= len(sample):

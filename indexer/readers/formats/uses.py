@@ -20,15 +20,15 @@ def starts(cells: list[str], source: Source) -> bool:
 def read(table: Table) -> Dataset:
     if table.source.gold:
         raise InputError(f"{table.path} holds single uses, and has no pairs to rate. Leave --gold out.")
-    lang, places = table.source.language(), without_needless_targets(table, table.places(COLUMNS))
+    lang, positions = table.source.language(), without_needless_targets(table, table.positions(COLUMNS))
 
     def parse(reading: Table, checks: SpanChecks) -> list[Use]:
-        others = reading.other_places(places)
+        others = reading.other_positions(positions)
 
         def use_of(record: Record) -> Use:
             use = single_use(record, "", lang, checks)
             return use._replace(line=record.line, id=str(record.cell("id")) or None, extra=record.others(others))
 
-        return reading.parse_records(places, use_of)
+        return reading.parse_records(positions, use_of)
 
     return Dataset(lang, read_checked(table, parse), [])

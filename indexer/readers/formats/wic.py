@@ -20,9 +20,9 @@ def starts(cells: list[str], source: Source) -> bool:
 def _row(row: GridRow, lang: str, checks: SpanChecks) -> PairRow:
     if len(row.cells) < 5 or "".join(row.cells[5:]).strip():
         raise BadRow(f"it has {len(row.cells)} cells in place of 5; check its delimiters")
-    lemma, pos, place, *sentences = (cell.strip() for cell in row.cells[:5])
-    if not (positions := POSITIONS.fullmatch(place)):
-        raise BadRow(f"the token positions are '{place[:40]}'; write them like 2-5")
+    lemma, pos, given, *sentences = (cell.strip() for cell in row.cells[:5])
+    if not (positions := POSITIONS.fullmatch(given)):
+        raise BadRow(f"the token positions are '{given[:40]}'; write them like 2-5")
     uses = []
     for sentence, position in zip(sentences, map(int, positions.groups()), strict=True):
         tokens = list(re.finditer(r"\S+", sentence))

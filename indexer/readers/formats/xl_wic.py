@@ -22,12 +22,12 @@ def starts(cells: list[str], source: Source) -> bool:
 
 def read(table: Table) -> Dataset:
     lang, width = table.source.language(), table.usual_width()
-    places = {name: [place] for place, name in enumerate(COLUMNS[:width])}
+    positions = {name: [position] for position, name in enumerate(COLUMNS[:width])}
 
     def parse(row: GridRow, checks: SpanChecks) -> PairRow:
         if len(row.cells) != width or width < len(COLUMNS) - 1 or "".join(row.cells[len(COLUMNS) :]).strip():
             raise BadRow(f"it has {len(row.cells)} cells in place of {len(COLUMNS)}; check its delimiters")
-        record = Record(row.line, row.cells, places, COLUMNS)
+        record = Record(row.line, row.cells, positions, COLUMNS)
         left, right = (single_use(record, side, lang, checks) for side in "12")
         return PairRow((Pair(left, right, record.rating("sim")),), row.line)
 
