@@ -19,7 +19,7 @@ from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.candidates import CandidateList, Query
 from ctxsim.query.lexicon.languages import LANGUAGES, languages_of_sides
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
-from ctxsim.query.scoring.names import SPACE_SENSES, Method, k_of, needs_wordnet, uses_space
+from ctxsim.query.scoring.names import SPACE_SENSES, Method, k_of, uses_space
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.systems import mixing
@@ -113,12 +113,9 @@ class Engine:
         """As they can be scored here. It loads their models."""
         if is_one_word not in self._terms:
             system, wanted = self.choice.system, self._wanted(is_one_word)
-            terms, lacking = wanted, list[str]()
-            if system and system.version:
-                spaceless = [one.model for one in terms if uses_space(one.method) and not self.space(one.model)]
-                terms, lacking = mixing.terms_without_spaces(terms, spaceless)
-            if not self._may_look_up and any(needs_wordnet(term.method) for term in terms):
-                terms, lacking = mixing.terms_without_wordnet(terms), [*lacking, mixing.WORDNET]
+            in_space = [term.model for term in wanted if uses_space(term.method)] if system and system.version else []
+            spaceless = [model for model in in_space if not self.space(model)]
+            terms, lacking = mixing.available_terms(wanted, spaceless, has_wordnet=self._may_look_up)
             if system and lacking:
                 log.warning("%s ran without %s.", system.name, ", ".join(lacking))
             self._terms[is_one_word] = list(map(self._checked, mixing.keeping_scale(terms, wanted)))

@@ -5,10 +5,8 @@ from collections.abc import Collection
 import numpy as np
 from msgspec.structs import replace
 
-from ctxsim.query.scoring.names import uses_space, without_senses, without_space
+from ctxsim.query.scoring.names import needs_wordnet, uses_space, without_senses, without_space
 from ctxsim.query.systems.recipes import Mix, Term
-
-WORDNET = "WordNet"
 
 
 def mixed(recipe: Mix, features: np.ndarray) -> np.ndarray:
@@ -26,15 +24,18 @@ def mixed_for_one_word(recipe: Mix, features: np.ndarray) -> np.ndarray:
     return low + (high - low) * share
 
 
-def terms_without_spaces(terms: list[Term], spaceless: Collection[str]) -> tuple[list[Term], list[str]]:
-    """The terms, and what they go without. A folder under a recipe's model name may have weights with no space."""
+def available_terms(terms: list[Term], spaceless: Collection[str], has_wordnet: bool) -> tuple[list[Term], list[str]]:
+    """The terms with stand-ins for those that cannot be scored, and what they go without.
+
+    `spaceless` are the models with no sense space, such as a folder of other weights under a recipe's model name.
+    """
     lacking = [term for term in terms if term.model in spaceless and uses_space(term.method)]
-    plain = [replace(term, method=without_space(term.method)) if term in lacking else term for term in terms]
-    return plain, [f"the sense space of {model}" for model in dict.fromkeys(term.model for term in lacking)]
-
-
-def terms_without_wordnet(terms: list[Term]) -> list[Term]:
-    return [replace(term, method=method) for term in terms if (method := without_senses(term.method))] or terms
+    missing = [f"the sense space of {model}" for model in dict.fromkeys(term.model for term in lacking)]
+    terms = [replace(term, method=without_space(term.method)) if term in lacking else term for term in terms]
+    if has_wordnet or not any(needs_wordnet(term.method) for term in terms):
+        return terms, missing
+    stand_ins = [replace(term, method=method) for term in terms if (method := without_senses(term.method))]
+    return stand_ins or terms, [*missing, "WordNet"]
 
 
 def keeping_scale(kept: list[Term], all_terms: list[Term]) -> list[Term]:

@@ -13,7 +13,7 @@ from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.systems.mixing import WORDNET, keeping_scale, terms_without_spaces, terms_without_wordnet
+from ctxsim.query.systems.mixing import available_terms, keeping_scale
 from ctxsim.query.systems.model_names import matching_model, namesakes_of
 from ctxsim.query.systems.protocols import (
     CROSS_VALIDATED,
@@ -147,16 +147,13 @@ def _fit_to_index(
 def _without_what_is_lacking(
     manifest: Manifest, system: System, terms: list[Term], datasets: list[str], allow_missing: bool
 ) -> tuple[list[Term], list[str]]:
-    """The terms that can stand in where a sense space or WordNet is not to be had, and what they go without."""
-    lacking: list[str] = []
-    if allow_missing or system.version:
-        terms, lacking = terms_without_spaces(terms, _spaceless_models(manifest, datasets))
+    """Only a built-in system, or one that may run incomplete, goes without a sense space."""
+    spaceless = _spaceless_models(manifest, datasets) if allow_missing or system.version else []
     needing_senses = {term.model for term in terms if needs_wordnet(term.method)}
     built = [(model, name) for name in datasets for model in manifest.ready_models(name) if model in needing_senses]
-    lacks_senses = not all(manifest.largest_k(model, name) for model, name in built)
-    if lacks_senses and (allow_missing or manifest.datasets[datasets[0]].lang not in LANGUAGES):
-        return terms_without_wordnet(terms), [*lacking, WORDNET]
-    return terms, lacking
+    has_senses = all(manifest.largest_k(model, name) for model, name in built)
+    must_have_senses = manifest.datasets[datasets[0]].lang in LANGUAGES and not allow_missing
+    return available_terms(terms, spaceless, has_wordnet=has_senses or must_have_senses)
 
 
 def _spaceless_models(manifest: Manifest, datasets: list[str]) -> list[str]:
