@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxsim.indexer.corpora import streams
+from ctxsim.indexer.readers import streams
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, row_location, some_of
 from ctxsim.query.store.origins import FileStamp

@@ -1,10 +1,11 @@
 """Text with tabs, commas, semicolons or bars."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES
 from ctxsim.indexer.readers.grids import ROWS_SEARCHED_FOR_A_HEADER, Grid, GridRow, Recogniser, check_lengths, filled
@@ -17,21 +18,40 @@ class UnclosedQuote(ValueError):
     """Its argument is the line."""
 
 
+def find_header(lines: Iterable[str], starts: Recogniser, usual_delimiter: str = "\t") -> tuple[int, str] | None:
+    """The first line that `starts` accepts, from 1, and its delimiter. A lone column has the usual one."""
+    visible = ((number, line) for number, line in enumerate(lines, 1) if line.strip(DELIMITERS + " \n"))
+    for number, line in islice(visible, ROWS_SEARCHED_FOR_A_HEADER):
+        for delimiter in sorted(usual_delimiter + DELIMITERS, key=lambda delimiter: delimiter not in line):
+            [unquoted] = split_lines([line], delimiter, strict=False)
+            if starts(line.split(delimiter)) or starts(unquoted.cells):
+                return number, delimiter
+    return None
+
+
+def split_lines(lines: Iterable[str], delimiter: str, first_line: int = 1, **dialect: Any) -> Iterator[GridRow]:
+    """Rows of quoted cells, unless `dialect` says otherwise. A cell may span lines, which keep their line ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FILE_BYTES))
+    dialect = {"strict": True, "skipinitialspace": delimiter != "\t"} | dialect
+    reader, start = csv.reader(lines, delimiter=delimiter, **dialect), first_line
+    try:
+        for cells in reader:
+            yield GridRow(start, cells)
+            start = first_line + reader.line_num
+    except csv.Error as error:
+        raise UnclosedQuote(start) from error
+
+
 def delimited_grid(text: str, name: object, starts: Recogniser) -> Grid:
     lines = [GridRow(number, [line]) for number, line in enumerate(text.split("\n"), 1)]
     check_lengths(lines, name)
-    csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FILE_BYTES))
-    visible = (line for line in lines if line.cells[0].strip(DELIMITERS + " "))
-    for number, [line] in islice(visible, ROWS_SEARCHED_FOR_A_HEADER):
-        for delimiter in sorted(DELIMITERS, key=lambda delimiter: delimiter not in line):
-            unquoted = next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t"))
-            if starts(line.split(delimiter)) or starts(unquoted):
-                body = lines[number - 1 :]
-                rows, caveat = _likeliest(body, delimiter, name)
-                rereadings = partial(_rereadings, body, delimiter, rows)
-                above = _plain(lines[: number - 1], delimiter)
-                return Grid(above, check_lengths(rows, name), delimiter, rereadings, caveat)
-    return Grid()
+    if not (header := find_header((line for _, [line] in lines), starts)):
+        return Grid()
+    number, delimiter = header
+    above, body = lines[: number - 1], lines[number - 1 :]
+    rows, caveat = _likeliest(body, delimiter, name)
+    rereadings = partial(_rereadings, body, delimiter, rows)
+    return Grid(_plain(above, delimiter), check_lengths(rows, name), delimiter, rereadings, caveat)
 
 
 def _plain(lines: list[GridRow], delimiter: str) -> list[GridRow]:
@@ -39,16 +59,8 @@ def _plain(lines: list[GridRow], delimiter: str) -> list[GridRow]:
 
 
 def _quoted(lines: list[GridRow], delimiter: str, skip_spaces: bool) -> list[GridRow]:
-    texts = [line + "\n" for _, [line] in lines]
-    reader = csv.reader(texts, delimiter=delimiter, strict=True, skipinitialspace=skip_spaces)
-    rows, start = [], lines[0].line
-    try:
-        for cells in reader:
-            rows.append(GridRow(start, cells))
-            start = lines[0].line + reader.line_num
-    except csv.Error as error:
-        raise UnclosedQuote(start) from error
-    return filled(rows)
+    texts = (line + "\n" for _, [line] in lines)
+    return filled(split_lines(texts, delimiter, lines[0].line, skipinitialspace=skip_spaces))
 
 
 def _likeliest(lines: list[GridRow], delimiter: str, name: object) -> tuple[list[GridRow], str]:

@@ -9,6 +9,7 @@ from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, as_cell, che
 from ctxsim.query.api.errors import bad_rows, first_line
 
 START = re.compile(r'\s*(\[\s*)?\{\s*"')
+NO_OBJECT = ValueError, AttributeError, RecursionError
 
 
 def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
@@ -19,17 +20,24 @@ def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
         if not is_array and len(line) > LONGEST_ROW_CHARACTERS:
             raise row_too_long(name, number)
         try:
-            parsed: Any = json.loads(line) if line.strip() else []
-            json.dumps(parsed, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which is no text.
-            found = list(enumerate(parsed, 1)) if is_array or not line.strip() else [(number, parsed)]
-            records += [(position, cells_of(record)) for position, record in found]
-        except (ValueError, AttributeError, RecursionError) as error:
+            records += records_in(line, None if is_array else number)
+        except NO_OBJECT as error:
             problems.append(no_object(name, number, error))
     if problems:
         raise bad_rows(problems)
     keys = list(dict.fromkeys(key for _, record in records for key in record))
     rows = [GridRow(number, [record.get(key, "") for key in keys]) for number, record in records]
     return from_start(check_lengths([GridRow(0, keys), *rows], name), starts)
+
+
+def records_in(text: str, line: int | None) -> list[tuple[int, dict[str, str]]]:
+    """The object on one line or, with no line, all those of an array. It may raise any of NO_OBJECT."""
+    if not text.strip():
+        return []
+    parsed = json.loads(text)
+    json.dumps(parsed, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which is no text.
+    found = enumerate(parsed, 1) if line is None else [(line, parsed)]
+    return [(number, cells_of(record)) for number, record in found]
 
 
 def no_object(name: object, line: int, error: Exception) -> str:

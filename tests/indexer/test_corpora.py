@@ -68,6 +68,12 @@ def test_a_table_gives_the_same_with_its_own_columns(kind):
     assert [use.extra for use in uses[1:3]] == [{"genre": "g0", "document": "1"}, {"genre": "g1", "document": "2"}]
 
 
+def test_a_title_may_stand_above_the_header():
+    Path("corpus.csv").write_text('Speeches, 2nd edition\n\nyear,text\n1801,"The power grew, and\ngrew."\n')
+    [use] = read("corpus.csv", "power").uses
+    assert (use.text, use.line, use.extra["year"]) == ("The power grew, and grew.", 4, "1801")
+
+
 def test_a_document_may_be_longer_than_a_row_of_pairs():
     with Path("books.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["body"], ["Nothing here. " * 30_000 + "The power grew. " + "Word " * 300 + "win"]])

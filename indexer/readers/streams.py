@@ -1,18 +1,18 @@
-"""The lines or the rows of a file of any size."""
+"""The lines or the rows of a file that may be too large to hold, such as a corpus."""
 
 import csv
 import glob
 import io
-import json
+import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
-from ctxsim.indexer.readers import decoding, json_rows
+from ctxsim.indexer.readers import json_rows
 from ctxsim.indexer.readers.columns import distinct_headers, find_columns
-from ctxsim.indexer.readers.delimited import DELIMITERS
+from ctxsim.indexer.readers.delimited import DELIMITERS, UnclosedQuote, find_header, split_lines
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import read_table
 from ctxsim.query.api.errors import InputError, bad_rows, first_line, some_of
@@ -71,13 +71,10 @@ def _rows_read_whole(source: Source, path: Path) -> Rows:
 
 def _json_rows(source: Source, path: Path, advance: Advance) -> Rows:
     for number, line in enumerate(lines(source, path, advance), 1):
-        if line.strip():
-            try:
-                cells = json_rows.cells_of(json.loads(line))
-                "".join([*cells, *cells.values()]).encode()
-            except (ValueError, AttributeError, RecursionError) as error:
-                raise bad_rows([json_rows.no_object(path, number, error)]) from error
-            yield number, cells
+        try:
+            yield from json_rows.records_in(line, number)
+        except json_rows.NO_OBJECT as error:
+            raise bad_rows([json_rows.no_object(path, number, error)]) from error
 
 
 def _parquet_rows(path: Path, advance: Advance) -> Rows:
@@ -97,46 +94,46 @@ def _parquet_rows(path: Path, advance: Advance) -> Rows:
         raise InputError(f"Cannot read {path} as Parquet: {first_line(error)}") from error
 
 
-class _Ragged(ValueError):
-    """Its argument is the line of a row that does not fit the header."""
-
-
 def _delimited_rows(source: Source, path: Path, advance: Advance) -> Rows:
     """Quotes in a file with tabs may be quoting or text. They are quoting if every row then fits the header."""
-    csv.field_size_limit(max(csv.field_size_limit(), decoding.LARGEST_FILE_BYTES))
-    top = next((line for line in lines(source, path, advance) if line.strip(DELIMITERS + " \n")), "")
-    delimiter = max(DELIMITERS, key=top.count) if set(top) & set(DELIMITERS) else "\t,"[path.suffix.lower() == ".csv"]
-    if not text_header(source, headers := next(csv.reader([top], delimiter=delimiter), [])):
+
+    def unheard() -> Iterator[str]:
+        return lines(source, path, lambda share: None)
+
+    usual_delimiter = "," if path.suffix.lower() == ".csv" else "\t"
+    if not (header := find_header(unheard(), lambda cells: bool(text_header(source, cells)), usual_delimiter)):
+        top = next((line.strip() for line in unheard() if line.strip()), "none")
         raise InputError(
-            f"{path} has no column `text` among {some_of(headers, 12) or 'none'}. "
-            "Put the header in the first row, and name the column of text, as in --column text=HEADER."
+            f"{path} has no column `text` among {some_of(re.split(f'[{DELIMITERS}]', top), 12)}. "
+            "Name the column of text, as in --column text=HEADER."
         )
-    is_quoted = True
-    if delimiter == "\t":
-        try:
-            for _ in _split(lines(source, path, lambda share: None), delimiter, is_quoted):
-                pass
-        except _Ragged:
-            is_quoted = False
     try:
-        yield from _split(lines(source, path, advance), delimiter, is_quoted)
-    except _Ragged as line:
+        is_quoted = header[1] != "\t" or _all_fit(_below_header(unheard(), *header, is_quoted=True))
+        yield from _below_header(lines(source, path, advance), *header, is_quoted)
+    except (_Ragged, UnclosedQuote) as line:
         fix = "give it a cell for each column, and quote cells that hold the delimiter or a quote"
         raise bad_rows([f"{path}, line {line}: the row does not fit the header; {fix}"]) from line
 
 
-def _split(text: Iterator[str], delimiter: str, is_quoted: bool) -> Rows:
-    quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    reader = csv.reader(text, delimiter=delimiter, strict=True, quoting=quoting, skipinitialspace=delimiter != "\t")
-    headers, line = list[str](), 1
+class _Ragged(ValueError):
+    """Its argument is the line of a row that does not fit the header."""
+
+
+def _all_fit(rows: Rows) -> bool:
     try:
-        for cells in reader:
-            if "".join(cells).strip() and not headers:
-                headers = distinct_headers(cells)
-            elif "".join(cells).strip():
-                if len(cells) < len(headers) or "".join(cells[len(headers) :]).strip():
-                    raise _Ragged(line)
-                yield line, dict(zip(headers, cells, strict=False))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise _Ragged(line) from error
+        for _ in rows:
+            pass
+    except (_Ragged, UnclosedQuote):
+        return False
+    return True
+
+
+def _below_header(text: Iterator[str], header_line: int, delimiter: str, is_quoted: bool) -> Rows:
+    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    rows = split_lines(islice(text, header_line - 1, None), delimiter, header_line, quoting=quoting)
+    headers = distinct_headers(next(rows).cells)
+    for line, cells in rows:
+        if "".join(cells).strip():
+            if len(cells) < len(headers) or "".join(cells[len(headers) :]).strip():
+                raise _Ragged(line)
+            yield line, dict(zip(headers, cells, strict=False))
