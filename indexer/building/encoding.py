@@ -20,8 +20,8 @@ from ctxsim.indexer.models.revisions import FOLDER_PREFIX
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.runners import Job, Runner, start_runner
 from ctxsim.query.api.errors import ModelError, bad_rows, row_location, some_of
-from ctxsim.query.lexicon.candidates import CandidateList
 from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.lexicon.senses import SenseList, gloss_template
 from ctxsim.query.records.datasets import Target
 from ctxsim.query.scoring.sources import fit_statistics
 from ctxsim.query.store import use_index
@@ -141,7 +141,7 @@ class ModelBuild:
     def _glossary(self, dataset: str) -> Glossary | None:
         return self.contents.glossary(dataset) if self._step.glosses[dataset] else None
 
-    def _candidates(self, dataset: str) -> CandidateList | None:
+    def _candidates(self, dataset: str) -> SenseList | None:
         is_tagged = dataset in self._in_space and self._step.glosses[dataset]
         return self.contents.candidates(dataset) if is_tagged else None
 
@@ -219,7 +219,7 @@ class ModelBuild:
             dataset_id=entry.id,
             has_glosses=glossary is not None,
             sense_index=sense_index,
-            gloss_template=glossary.template(model.left_to_right) if glossary else None,
+            gloss_template=gloss_template(glossary.copula, model.left_to_right) if glossary else None,
             wants_space=name in self._step.spaces,
             space=self.model.space if name in self._in_space else None,
             has_candidates=candidates is not None,

@@ -16,8 +16,8 @@ from ctxsim.indexer.lexicon.spelling import (
 )
 from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.glosses import Sense
 from ctxsim.query.lexicon.languages import LANGUAGES
+from ctxsim.query.lexicon.senses import Sense
 
 PARTS_OF_SPEECH = tuple(ENDINGS)
 

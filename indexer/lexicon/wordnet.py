@@ -18,9 +18,9 @@ from ctxsim.indexer.lexicon.candidates import all_senses, part_of_speech
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.query.api.errors import ModelError, first_line
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.glosses import Sense
 from ctxsim.query.lexicon.inventory import Inventory, Relations
 from ctxsim.query.lexicon.languages import LANGUAGES
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Dataset, Word
 
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.

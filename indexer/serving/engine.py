@@ -16,7 +16,7 @@ from ctxsim.indexer.serving.models import Layers, LoadedModels
 from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
 from ctxsim.indexer.spaces.library import find_space
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.lexicon.candidates import CandidateList, Query
+from ctxsim.query.lexicon.candidates import Query, candidate_list
 from ctxsim.query.lexicon.languages import LANGUAGES, languages_of_sides
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 from ctxsim.query.scoring.names import SPACE_SENSES, Method, k_of, uses_space
@@ -159,9 +159,8 @@ class Engine:
         if k := max(map(k_of, methods), default=0):
             texts = texts._replace(glossary=self.wordnet.inventory(dataset, k).glossary(dataset, k))
         if tags or SPACE_SENSES in methods:
-            queries = list(map(Query.of, dataset.uses))
-            senses = {query: self.wordnet.candidates(query) for query in queries}
-            texts = texts._replace(candidates=CandidateList(self.wordnet.language.copula, queries, senses))
+            candidates = candidate_list(dataset.uses, self.wordnet.language.copula, self.wordnet.candidates)
+            texts = texts._replace(candidates=candidates)
         return texts
 
     def scorer(self, model: str, layers: Layers, texts: Texts) -> Scorer:

@@ -15,7 +15,7 @@ from ctxsim.query.scoring.space import accuracy_note
 def ranked_senses(scorer: Scorer, top: int | None) -> Iterator[list[Row]]:
     """For each use, its `top` likeliest senses, as `use_senses` has them."""
     assert scorer.source.candidates
-    senses, tags = scorer.source.candidates.rows(), scorer.tagger.tag(np.arange(len(scorer.dataset.uses)))
+    senses, tags = scorer.source.candidates.rows, scorer.tagger.tag(np.arange(len(scorer.dataset.uses)))
     for rows, probabilities in zip(tags.rows, tags.probabilities, strict=True):
         order = [column for column in np.argsort(-probabilities, kind="stable") if rows[column] >= 0][:top]
         yield [

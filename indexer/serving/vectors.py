@@ -10,8 +10,8 @@ from ctxsim.indexer.models.framing import warn_of_first_words
 from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.serving.models import Layers, LoadedModels
 from ctxsim.query.api.errors import bad_rows, row_location, some_of
-from ctxsim.query.lexicon.candidates import CandidateList
 from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.space import SenseSpace
@@ -25,7 +25,7 @@ class Texts(NamedTuple):
     dataset: Dataset
     origin: object
     glossary: Glossary | None = None
-    candidates: CandidateList | None = None
+    candidates: SenseList | None = None
 
 
 class EncodedVectors:
@@ -52,7 +52,7 @@ class EncodedVectors:
         warn_of_first_words(name, self._models.about(self._model), dataset.uses)
         return vectors
 
-    def _of_senses(self, senses: Glossary | CandidateList | None) -> np.ndarray:
+    def _of_senses(self, senses: SenseList | None) -> np.ndarray:
         """(layers, 2, senses, width): the word, and the definition."""
         assert senses
         facts = self._models.about(self._model)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 
 from ctxsim.indexer.spaces.examples import Examples
-from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.scoring.space import SenseSpace, probabilities
 
 TEMPERATURES, PRIOR_WEIGHTS = (0.01, 10.0), (0.0, 2.0)

@@ -9,7 +9,7 @@ from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.spaces.tagged_uses import TaggedUses
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Use
 
 

@@ -20,7 +20,7 @@ from ctxsim.indexer.spaces.trainer import train_in_a_child
 from ctxsim.query.api.arguments import PathName, Row
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.summary import layer_ranges
-from ctxsim.query.lexicon.glosses import Sense, gloss_targets
+from ctxsim.query.lexicon.senses import Sense, gloss_targets
 from ctxsim.query.records.datasets import Dataset, Use, Word
 from ctxsim.query.scoring.sources import standardised
 from ctxsim.query.scoring.space import SHIFT_STEP, About, SenseSpace, definition_keys, pooled

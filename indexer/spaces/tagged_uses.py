@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from ctxsim.indexer.lexicon.candidates import all_senses
 from ctxsim.indexer.lexicon.spelling import english_stems, irregular_stems
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Use, Word
 
 MOST_USES_OF_A_SENSE = 30

@@ -7,7 +7,7 @@ import torch
 from torch.nn.functional import dropout, normalize
 
 from ctxsim.indexer.encoders.loading import choose_device
-from ctxsim.query.lexicon.glosses import CATEGORIES
+from ctxsim.query.lexicon.senses import CATEGORIES
 
 RANK = 256
 EPOCHS = 4

@@ -26,7 +26,7 @@ def gathered(
     layer = vectors.layers[-1] if layer is None else layer
     if glosses:
         read, query = vectors.glosses, GLOSSES
-        rows = np.arange(len(list(vectors.glossary.rows())) if vectors.glossary else 0)
+        rows = np.arange(len(vectors.glossary.rows) if vectors.glossary else 0)
         if not len(rows):
             raise InputError(f"{dataset} has no glosses under {model}. Run `ctxsim index build --senses 5`.")
     elif vectors.dataset.items:

@@ -169,10 +169,10 @@ def _indexed_uses(
 
 def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Found]:
     assert vectors.glossary
-    senses = list(vectors.glossary.rows())
+    senses = vectors.glossary.rows
     # A lemma has the same gloss under each of its five possible part-of-speech tags.
     for row, similarity in vectors.sense_index(layer).nearest(query, len(senses) if lemma else 5 * top):
-        word, sense = senses[row]
-        about = {"lemma": word.lemma, "synset": sense.synset, "definition": sense.definition}
-        if not lemma or word.lemma.lower() == lemma.lower():
-            yield (word.lemma, sense.synset), {"similarity": similarity, **about}
+        sense, own = senses[row], senses[row].lemma or ""
+        about = {"lemma": own, "synset": sense.synset, "definition": sense.definition}
+        if not lemma or own.lower() == lemma.lower():
+            yield (own, sense.synset), {"similarity": similarity, **about}

@@ -1,11 +1,11 @@
 """What an index knows of a language's wordnet, so that scoring works without one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ctxsim.query.lexicon.candidates import CandidateList, Query
-from ctxsim.query.lexicon.glosses import Sense, gloss_targets, gloss_template
-from ctxsim.query.records.datasets import Dataset, Target, Word
+from ctxsim.query.lexicon.candidates import Query, candidate_list
+from ctxsim.query.lexicon.senses import Sense, SenseList
+from ctxsim.query.records.arrays import numbered
+from ctxsim.query.records.datasets import Dataset, Word
 
 WordPair = tuple[Word, Word]
 # For two synsets, the strength of each relation that holds between them.
@@ -13,25 +13,11 @@ Relations = dict[tuple[str, str], dict[str, float]]
 
 
 @dataclass(frozen=True)
-class Glossary:
-    """One data set's view of an inventory: the first `k` senses of each of its words. `words` has each use's word."""
+class Glossary(SenseList):
+    """The first `k` senses of each of a data set's words, as the papers look them up. It is keyed by Word."""
 
     k: int
-    copula: str
-    words: list[Word]
-    senses: dict[Word, list[Sense]]
     relations: Relations
-
-    def template(self, left_to_right: bool) -> str:
-        return gloss_template(self.copula, left_to_right)
-
-    def rows(self) -> Iterator[tuple[Word, Sense]]:
-        """Every sense, in the order of the rows of the gloss arrays. A word's senses are adjacent."""
-        return ((word, sense) for word, senses in self.senses.items() for sense in senses)
-
-    def gloss_targets(self, left_to_right: bool) -> tuple[list[Target], list[Target]]:
-        glosses = ((word.lemma, sense.definition) for word, sense in self.rows())
-        return gloss_targets(glosses, self.copula, left_to_right)
 
 
 @dataclass(frozen=True)
@@ -77,16 +63,18 @@ class Inventory:
         has_words = all(self.word_depths.get(word, 0) >= k for word in self.words_to_look_up(dataset))
         return has_words and all(self.pair_depths.get(pair, 0) >= k for pair in self.pairs_of(dataset))
 
-    def glossary(self, dataset: Dataset, k: int) -> Glossary:
-        words = self.words_of(dataset)
-        senses = {word: [one for one in self.senses[word] if one.is_among_first(k)] for word in dict.fromkeys(words)}
-        return Glossary(k, self.copula, words, senses, self.relations)
+    def first_senses(self, word: Word, k: int) -> list[Sense]:
+        return [sense for sense in self.senses[word] if sense.is_among_first(k)]
 
-    def candidate_list(self, dataset: Dataset) -> CandidateList | None:
-        queries = list(map(Query.of, dataset.uses))
-        if not self.candidates.keys() >= set(queries):
+    def glossary(self, dataset: Dataset, k: int) -> Glossary:
+        words, look_ups = numbered(self.words_of(dataset))
+        senses = {word: [sense._replace(lemma=word.lemma) for sense in self.first_senses(word, k)] for word in words}
+        return Glossary(self.copula, senses, look_ups, k, self.relations)
+
+    def candidate_list(self, dataset: Dataset) -> SenseList | None:
+        if not self.candidates.keys() >= set(map(Query.of, dataset.uses)):
             return None
-        return CandidateList(self.copula, queries, {query: self.candidates[query] for query in queries})
+        return candidate_list(dataset.uses, self.copula, self.candidates.__getitem__)
 
     def extended(self, more: "Inventory") -> "Inventory":
         """What it has stays as it is, so that no other data set's scores change."""

@@ -72,7 +72,8 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
 
 def _use_rows(contents: Contents, name: str) -> Rows:
     uses, glossary = contents.dataset(name).uses, contents.glossary(name)
-    words = glossary.words if glossary else [use.word for use in uses]
+    looked_up = list(glossary.senses) if glossary else []
+    words = [looked_up[number] for number in glossary.look_ups] if glossary else [use.word for use in uses]
     texts = {text: number for number, text in enumerate(dict.fromkeys(use.text for use in uses), 1)}
     return {
         "ctxsim_texts": ((number, text) for text, number in texts.items()),

@@ -40,7 +40,7 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = (
         (dataset, row, sense.lemma, sense.pos, sense.synset, sense.key, sense.definition, sense.frequency, sense.rank)
-        for row, sense in enumerate(candidates.rows())
+        for row, sense in enumerate(candidates.rows)
     )
     insert_rows(connection, "ctxsim_candidate_rows", senses)
     for uses in np.array_split(np.arange(count), count // USES_PER_CHUNK + 1):

@@ -39,13 +39,8 @@ class SenseGrid:
 
     def __init__(self, glossary: Glossary) -> None:
         self.relations = glossary.relations
-        self.senses = [sense for _, sense in glossary.rows()]
-        numbers = {word: number for number, word in enumerate(glossary.senses)}
-        sizes = np.array([len(senses) for senses in glossary.senses.values()])
-        firsts = sizes.cumsum() - sizes
-        words = [numbers[word] for word in glossary.words]
-        columns = np.arange(max(sizes.max(), 1))
-        self.rows = np.where(columns < sizes[words, None], firsts[words, None] + columns, -1)
+        self.senses = glossary.rows
+        self.rows = glossary.grid(slice(None), least_columns=1)
         # The extra last entry is what sense row -1 reads.
         self._ranks = np.array([*((sense.rank, sense.pos_rank) for sense in self.senses), (0, 0)])
 

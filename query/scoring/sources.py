@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ctxsim.query.lexicon.candidates import CandidateList
+from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.space import SenseSpace
 
@@ -13,10 +13,10 @@ LEAST_DEVIATION_SHARE = 0.05
 
 
 class VectorSource(Protocol):
-    """One model's float32 vectors for one data set. Rows follow Dataset.uses and Glossary.rows()."""
+    """One model's float32 vectors for one data set. Rows follow Dataset.uses and Glossary.rows."""
 
     layers: list[int]
-    candidates: CandidateList | None
+    candidates: SenseList | None
 
     @property
     def space(self) -> SenseSpace | None: ...

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from ctxsim.query.api.errors import StorageError
-from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.scoring.sense_index import unit
 
 # The shifts of the senses that were seen are stored as whole numbers of this.

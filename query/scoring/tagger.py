@@ -15,7 +15,7 @@ SENSE_WEIGHT = 0.5
 
 
 class Tags(NamedTuple):
-    """Each is (uses, most senses). `rows` are those of the CandidateList, and -1 beyond a use's last sense."""
+    """Each is (uses, most senses). `rows` are those of the SenseList, and -1 beyond a use's last sense."""
 
     rows: np.ndarray
     cosines: np.ndarray
@@ -43,7 +43,7 @@ class Tagger:
     @cached_property
     def _sense_embeddings(self) -> np.ndarray:
         assert self._source.candidates
-        senses, embeddings = self._source.candidates.rows(), []
+        senses, embeddings = self._source.candidates.rows, []
         for rows in np.array_split(np.arange(len(senses)), len(senses) // SENSES_PER_READ + 1):
             glosses = self._pooled(self._source.candidate_glosses, rows)
             embeddings.append(self._space.embed_senses(glosses, [senses[row] for row in rows]))
@@ -57,18 +57,12 @@ class Tagger:
     def _frequencies(self) -> np.ndarray:
         """The extra last entry is what row -1 reads."""
         assert self._source.candidates
-        return np.array([*(sense.frequency for sense in self._source.candidates.rows()), 0])
-
-    @cached_property
-    def _sense_ranges(self) -> np.ndarray:
-        assert self._source.candidates
-        return self._source.candidates.ranges()
+        return np.array([*(sense.frequency for sense in self._source.candidates.rows), 0])
 
     def _tag(self, uses: np.ndarray, embeddings: np.ndarray) -> Tags:
-        firsts, counts = self._sense_ranges[uses].T
-        columns = np.arange(counts.max(initial=0))
-        rows = np.where(columns < counts[:, None], firsts[:, None] + columns, -1)
-        cosines = self._sense_index.similarities(embeddings, firsts, counts, len(columns))
+        assert self._source.candidates
+        rows, (firsts, counts) = self._source.candidates.grid(uses), self._source.candidates.ranges(uses)
+        cosines = self._sense_index.similarities(embeddings, firsts, counts, rows.shape[1])
         about, frequencies = self._space.about, self._frequencies[rows]
         return Tags(rows, cosines, probabilities(cosines, frequencies, about.temperature, about.prior_weight))
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ctxsim.query.lexicon.candidates import CandidateList
 from ctxsim.query.lexicon.inventory import Glossary, Inventory
+from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store import record_files
@@ -68,7 +68,7 @@ class Contents:
             self._loaded[key] = self.inventory(entry.inventory).glossary(self.dataset(dataset), entry.k)
         return self._loaded[key]
 
-    def candidates(self, dataset: str) -> CandidateList | None:
+    def candidates(self, dataset: str) -> SenseList | None:
         """None unless all of the data set's words have been looked up in full."""
         entry = self.manifest.datasets[dataset]
         if entry.inventory is None or not self.inventory(entry.inventory).candidates:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.glosses import Sense
 from ctxsim.query.lexicon.inventory import Inventory
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Dataset, GoldChange, Item, Slot, Use, Word
 
 DATASET_FILE = "records.json"

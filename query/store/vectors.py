@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.lexicon.candidates import CandidateList
 from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.space import SenseSpace
@@ -38,7 +38,7 @@ def load_space(folder: Path) -> SenseSpace:
 
 def sense_index_name(glossary: Glossary) -> str:
     """A digest of the gloss contexts in it, so data sets with the same words share one."""
-    return digest(glossary.copula, [(word.lemma, sense.definition) for word, sense in glossary.rows()])
+    return digest(glossary.copula, [(sense.lemma, sense.definition) for sense in glossary.rows])
 
 
 def layer_position(layers: list[int], layer: int) -> int:
@@ -58,7 +58,7 @@ class StoredVectors:
         coverage: Coverage,
         dataset: Dataset,
         glossary: Glossary | None,
-        candidates: CandidateList | None,
+        candidates: SenseList | None,
     ) -> None:
         self.layout, self.model, self.dataset = layout, model, dataset
         self.glossary, self.candidates = glossary, candidates
@@ -83,7 +83,7 @@ class StoredVectors:
     def _candidates(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
         return self._located(self.candidates)
 
-    def _located(self, senses: Glossary | CandidateList | None) -> tuple[ShardSet, np.ndarray, np.ndarray]:
+    def _located(self, senses: SenseList | None) -> tuple[ShardSet, np.ndarray, np.ndarray]:
         assert senses
         shards = ShardSet(self.layout.gloss_shards(self.model.id))
         words, definitions = senses.gloss_targets(self.model.left_to_right)

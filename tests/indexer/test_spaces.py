@@ -16,7 +16,7 @@ from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.spaces import library
 from ctxsim.query import InputError
-from ctxsim.query.lexicon.glosses import Sense
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.scoring.sources import fit_statistics
 from ctxsim.query.scoring.space import definition_keys
 from tests.in_process import InProcess

@@ -145,7 +145,7 @@ def test_a_method_needs_arrays_and_no_index():
         glosses=lambda layer, rows: glosses[rows],
         sense_index=lambda layer: SenseIndex.of(glosses),
     )
-    glossary = Glossary(2, "is", [use.word for use in uses], senses, {})
+    glossary = Glossary("is", senses, np.array([list(senses).index(use.word) for use in uses]), 2, {})
     found = scorer.Scorer(dataset, glossary, source, "data", "model").score(0, "sense-mean-k2")
     assert found.sims == pytest.approx([cosine([1, 1], [2, 0.1]), cosine([2, 0.1], [0.1, 2])])
     assert found.chosen.tolist() == [[-1, 0], [0, 1]]

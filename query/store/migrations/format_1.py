@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ctxsim.query.lexicon.glosses import Sense
 from ctxsim.query.lexicon.inventory import Inventory
 from ctxsim.query.lexicon.languages import language_in_name
+from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow, Use, Word
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry, SystemEntry

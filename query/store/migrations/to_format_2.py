@@ -32,7 +32,7 @@ def _with_new_records(contents: Contents, name: str) -> Contents:
     inventory_name, inventory = own.name, own
     if own.name in contents.manifest.inventories:
         inventory = contents.inventory(own.name).extended(own)
-        agrees_on_senses = inventory.glossary(dataset, entry.k).senses == own.senses
+        agrees_on_senses = all(inventory.first_senses(word, entry.k) == own.senses[word] for word in own.senses)
         if not (agrees_on_senses and all(inventory.relations[pair] == own.relations[pair] for pair in own.relations)):
             # Two copies of one WordNet version can differ, and no score may change.
             inventory_name, inventory = f"{own.name}, as in {name}", own

@@ -1,7 +1,11 @@
-"""A sense of a word, and the text in which a model reads it."""
+"""A sense of a word, the text in which a model reads it, and the senses of a data set's uses."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ctxsim.query.records.datasets import Target
 
@@ -15,8 +19,8 @@ class Sense(NamedTuple):
     word's part of speech, and 0 for one of another part of speech. `key` is WordNet's sense key, for English. An index
     migrated from format 1 has no keys or frequencies for the senses that it had then.
 
-    In a CandidateList both ranks are its rank there. It then also has the `lemma` that it was found under, and its
-    `category`: the number of WordNet's lexicographer file, such as that of animals or of verbs of motion.
+    In a SenseList it has the `lemma` that it was found under. Among a use's candidates both ranks are its position
+    there, and `category` is the number of WordNet's lexicographer file, such as that of animals.
     """
 
     synset: str
@@ -54,3 +58,36 @@ def gloss_targets(
         words.append(Target(text, tail if left_to_right else head))
         definitions.append(Target(text, head if left_to_right else tail, may_be_trimmed=True))
     return words, definitions
+
+
+@dataclass(frozen=True)
+class SenseList:
+    """The senses of a data set's uses. `senses` has each look-up's, and `look_ups` each use's position in it."""
+
+    copula: str
+    senses: dict[Any, list[Sense]]
+    look_ups: np.ndarray
+
+    @cached_property
+    def rows(self) -> list[Sense]:
+        """In the order of the rows of the gloss vectors. A look-up's senses are adjacent."""
+        return [sense for senses in self.senses.values() for sense in senses]
+
+    @cached_property
+    def _ranges(self) -> np.ndarray:
+        counts = np.array([len(senses) for senses in self.senses.values()], int)
+        return np.stack([counts.cumsum() - counts, counts])
+
+    def ranges(self, uses: np.ndarray | slice) -> np.ndarray:
+        """(2, uses): the first row of each use's senses, and their number."""
+        return self._ranges[:, self.look_ups[uses]]
+
+    def grid(self, uses: np.ndarray | slice, least_columns: int = 0) -> np.ndarray:
+        """(uses, most senses): the rows of each use's senses, and then -1."""
+        firsts, counts = self.ranges(uses)
+        columns = np.arange(counts.max(initial=least_columns))
+        return np.where(columns < counts[:, None], firsts[:, None] + columns, -1)
+
+    def gloss_targets(self, left_to_right: bool) -> tuple[list[Target], list[Target]]:
+        glosses = ((sense.lemma or "", sense.definition) for sense in self.rows)
+        return gloss_targets(glosses, self.copula, left_to_right)
