@@ -111,7 +111,8 @@ class _ModelLoop:
 
     def _build(self, step: EncodeModel) -> None:
         with ExitStack() as held:
-            model_build = ModelBuild(self.contents, step, self.options, held)
+            model_build = ModelBuild(self.contents, step, self.options)
+            model_build.prepare(held)
             self.contents = model_build.contents
             self._change(self.contents.manifest.with_vector_folder(step.name, model_build.model))
             if model_build.has_work:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import msgspec
 import numpy as np
 from msgspec.structs import replace
 
 from ctxsim.indexer.building.look_up import with_candidates
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel, Role
+from ctxsim.indexer.building.plan import EncodeModel, Role, datasets_in_space, model_entry
 from ctxsim.indexer.building.spaces import needs_signature, space_for_build
 from ctxsim.indexer.models.framing import usual_marks, warn_of_first_words
 from ctxsim.indexer.models.jobs import Encoded, ModelRequest, split_into_jobs
@@ -35,31 +34,24 @@ log = logging.getLogger(__name__)
 
 
 class ModelBuild:
-    """Making one loads the model, if it is needed, and writes nothing. `run` writes vectors, and never the manifest.
+    """`prepare` loads the model, if it is needed, and writes nothing. `run` writes vectors, and never the manifest."""
 
-    The model stays loaded until `held` is closed. `contents` gains the senses that its sense space needs.
-    """
-
-    def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions, held: ExitStack) -> None:
+    def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions) -> None:
         self.contents, self._layout, self._step, self._options = contents, contents.layout, step, options
         self._runner: Runner | None = None
+
+    def prepare(self, held: ExitStack) -> None:
+        """The model stays loaded until `held` is closed. `contents` gains the senses that its sense space needs."""
+        contents, step, options = self.contents, self._step, self._options
         known = contents.manifest.models.get(step.name)
-        if known and step.revision and step.layers and not needs_signature(step, known):
-            model = replace(known, precision=step.precision, layers=list(step.layers))
-            model = replace(model, marks=step.marks, prefix=step.prefix)
-        else:
+        if not (known and step.revision and step.layers) or needs_signature(step, known):
             self._runner = held.enter_context(closing(self._start()))
-            model = msgspec.convert(self._runner.facts, ModelEntry, from_attributes=True)
-        self.replaces_known = known is not None and known.id != model.id
-        if known and not self.replaces_known:
-            self.model = replace(known, signature=known.signature or model.signature)
-        else:
-            self.model = replace(model, datasets={}, statistics={}, computed_in=[])
+        self.model = model_entry(step, known, self._runner.facts if self._runner else None)
+        self.replaces_known = known is not None and known.id != self.model.id
         self._space = space_for_build(contents, step, self.model)
         if self._space:
             self.model = replace(self.model, space=self._space.name)
-        is_usable = self._space and set(self._space.about.layers) <= set(self.model.layers)
-        self._in_space = step.spaces & step.glosses.keys() if is_usable else set()
+        self._in_space = datasets_in_space(step, self.model, self._space)
         for name in sorted(filter(step.glosses.__getitem__, self._in_space)):
             self.contents = with_candidates(self.contents, name, options.wordnet)
         self._missing_vectors = self._find_missing_vectors()

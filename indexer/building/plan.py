@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+import msgspec
+from msgspec.structs import replace
+
 from ctxsim.indexer.models.framing import usual_marks
+from ctxsim.indexer.models.jobs import ModelFacts
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.scoring.names import DEFAULT_K, is_method
-from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.store.manifest import Manifest, ModelEntry
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import (
     Mix,
@@ -128,6 +133,23 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
             marks, prefix = _framing(manifest, request, model)
             models.append(step._replace(spaces=spaces, marks=marks, prefix=prefix))
     return BuildPlan(datasets, models)
+
+
+def model_entry(step: EncodeModel, known: ModelEntry | None, facts: ModelFacts | None) -> ModelEntry:
+    """The model that a step builds. `facts` are None for one that was not loaded. Other vectors start a new entry."""
+    if facts:
+        model = msgspec.convert(facts, ModelEntry, from_attributes=True)
+    else:
+        assert known and step.layers
+        model = replace(known, precision=step.precision, layers=list(step.layers), marks=step.marks, prefix=step.prefix)
+    if known and known.id == model.id:
+        return replace(known, signature=known.signature or model.signature)
+    return replace(model, datasets={}, statistics={}, computed_in=[])
+
+
+def datasets_in_space(step: EncodeModel, model: ModelEntry, space: SenseSpace | None) -> frozenset[str]:
+    has_its_layers = space and set(space.about.layers) <= set(model.layers)
+    return step.spaces.intersection(step.glosses if has_its_layers else ())
 
 
 def _framing(manifest: Manifest, request: Request, model: str) -> tuple[str, str]:
