@@ -100,8 +100,8 @@ def _worst(rows: list[Row]) -> list[Row]:
 def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
     records = snapshot.contents.dataset(dataset)
     pair = records.pair(records.items[row["item"] - 1].slots[row["slot"] - 1])
-    where = f"item {row['item']}, slot {row['slot']}"
-    heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({where}): predicted {row['sim']:.2f}"
+    location = f"item {row['item']}, slot {row['slot']}"
+    heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({location}): predicted {row['sim']:.2f}"
     contexts = [cut_at_targets(*uses) for uses in by_text(pair)]
     if tagger_note(snapshot, dataset):
         tagged = senses_of_item(snapshot, dataset, row["item"])

@@ -87,11 +87,11 @@ def _uses(table: Table, lang: str, checks: SpanChecks) -> list[tuple[str, Use]]:
     others = table.other_positions(positions)
 
     def parse(record: Record) -> tuple[str, Use]:
-        identifier, span = record.cell("identifier").strip(), record.cell("indexes_target_token")
+        identifier, given = record.cell("identifier").strip(), record.cell("indexes_target_token")
         if lines.setdefault(identifier, record.line) != record.line:
             raise BadRow(f"the identifier '{identifier}' is on line {lines[identifier]} too; give each use its own")
-        if not (offsets := re.fullmatch(r"\s*([0-9]{1,6}):([0-9]{1,6})\s*", span)):
-            raise BadRow(f"the target's position is '{span[:40]}', which marks no word of the context; write start:end")
+        if not (offsets := re.fullmatch(r"\s*([0-9]{1,6}):([0-9]{1,6})\s*", given)):
+            raise BadRow(f"the target's position is '{given[:40]}', which marks no word of the context; write start:end")
         text, lemma = str(record.cell("context")), record.cell("lemma").strip()
         word = _word(lemma, record.cell("pos").strip().lower())
         span = checks.check(text, (int(offsets[1]), int(offsets[2])), word.lemma, lang, record.line)
