@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint wheel-check bench results
+.PHONY: demo test test-all lint wheel-check bench results
 
 demo: .venv/.core
 	$(BIN)/ctxsim demo
 
 test: lint
 	$(BIN)/ctxsim data fetch wordnet
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not slow'
+
+test-all: lint
+	$(BIN)/ctxsim data fetch omw
+	$(PYTEST)
 
 # mypy cannot follow an editable install, so it sees the packages through links.
 lint: .venv/.dev

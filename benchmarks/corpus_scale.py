@@ -1,71 +1,108 @@
-"""From 100,000 uses of a corpus to a million, under a tiny model."""
+"""The State of the Union addresses under a model that costs next to nothing, and then ten times as many uses."""
 
 import argparse
-import random
+import re
+import shutil
 import statistics
 import tempfile
+import time
+from collections import Counter
 from pathlib import Path
 
+import simplemma
 import transformers
 
-from benchmarks.common import BERT, command, machine, seconds, table
+from benchmarks.common import command, data_file, machine, seconds, table
 from benchmarks.scale import run, save_tiny_model
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
 
+WORDS = 2000
 USES_PER_WORD = 1000
-FILES = 200
-WIDTH = 64
+WIDTH = 32
+ASKED = "power"
+PAIRS = "context1\tcontext2\nA <b>bank</b> loan.\tThe river <b>bank</b>.\n"
 
 
-def write_corpus(folder: Path, count: int) -> list[str]:
-    """Each sentence is one use among twelve random words. Returns the words that are used."""
-    vocabulary = transformers.AutoTokenizer.from_pretrained(BERT).convert_ids_to_tokens(range(2000, 12_000))
-    plain = [word for word in vocabulary if word.isascii() and word.isalpha() and len(word) > 3]
-    # Without these endings no word is a form of another, but for a few irregular ones.
-    plain = [word for word in plain if not word.endswith(("s", "ed", "ing", "er", "est", "en"))]
-    words, others, chance = plain[: count // USES_PER_WORD], plain[1000:], random.Random(0)
+def speeches(scratch: Path) -> dict[str, str]:
+    archive = data_file("sotu.zip")
+    assert archive, "Set CTXSIM_DATA to a folder that has sotu.zip."
+    shutil.unpack_archive(archive, scratch / "unpacked")
+    return {path.name: path.read_text("utf-8") for path in sorted(scratch.glob("unpacked/**/*.txt"))}
+
+
+def commonest_words(texts: dict[str, str], count: int) -> list[str]:
+    lemmas = Counter[str]()
+    for form, uses in Counter(re.findall(r"[a-z]+", " ".join(texts.values()).lower())).items():
+        lemmas[simplemma.lemmatize(form, "en").lower()] += uses
+    return [lemma for lemma, _ in lemmas.most_common() if lemma.isalpha()][:count]
+
+
+def write_corpus(folder: Path, texts: dict[str, str], copies: int) -> Path:
+    """In each further copy every sentence starts with the copy's number, so that each is a new one to encode."""
     folder.mkdir()
-    for number in range(FILES):
-        sentences = (
-            " ".join(["The", *chance.choices(others, k=6), word, *chance.choices(others, k=5)]) + "."
-            for word in words * (USES_PER_WORD // FILES)
-        )
-        (folder / f"{1800 + number}.txt").write_text("\n\n".join(sentences))
-    return words
+    for name, text in texts.items():
+        (folder / name).write_text(text, "utf-8")
+        sentences = simplemma.split_sentences(" ".join(text.split()), "en") if copies > 1 else []
+        for copy in range(1, copies):
+            (folder / f"copy{copy}-{name}").write_text("\n\n".join(f"{copy}: {one}" for one in sentences), "utf-8")
+    return folder
 
 
-def measured(scratch: Path, count: int, model: Path) -> Row:
-    corpus, listed, where = scratch / "corpus", scratch / "words.txt", ("--index", scratch / "index")
-    words = write_corpus(corpus, count)
-    listed.write_text("\n".join(words))
-    usage = run("index", "build", corpus, "--words", listed, "--model", model, *where)
-    [(uses,)] = Index(where[1]).sql("SELECT count(*) FROM uses").fetchall()
-    queries = {
-        "neighbours, s": ("neighbours", "corpus", 7),
-        "change --word, s": ("change", "--by", "year", "--word", words[7]),
-    }
-    return {
+def tokenizer_seconds(model: Path, index: Index) -> float:
+    """The CPU time that transformers takes to give the ids and offsets of the sentences that the build encoded."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
+    texts = [text for (text,) in index.sql("SELECT DISTINCT text FROM uses").fetchall()]
+    start = time.process_time()
+    for first in range(0, len(texts), 1000):
+        tokenizer(texts[first : first + 1000], return_offsets_mapping=True)
+    return time.process_time() - start
+
+
+def megabytes(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
+
+
+def measured(scratch: Path, copies: int, keep: str) -> Row:
+    texts, model = speeches(scratch), save_tiny_model(scratch / "model", WIDTH)
+    corpus, where = write_corpus(scratch / "sotu", texts, copies), ("--index", scratch / "index")
+    (scratch / "words.txt").write_text("\n".join(commonest_words(texts, WORDS)))
+    (scratch / "pairs.tsv").write_text(PAIRS)
+    options = "--words", scratch / "words.txt", "--max-uses", copies * USES_PER_WORD, "--model", model, "--keep", keep
+    usage, index = run("index", "build", corpus, *options, *where), Index(where[1])
+    [(uses, asked)] = index.sql("SELECT count(*), min(use_id) FILTER (lemma = ?) FROM uses", [ASKED]).fetchall()
+    row = {
+        "keep": keep,
         "uses": f"{uses:,}",
         "build, s": f"{usage.seconds:.0f}",
-        "ms a use": f"{1000 * usage.seconds / uses:.2f}",
-        "MB": f"{usage.own:.0f}",
+        "CPU, s": f"{usage.cpu_seconds:.1f}",
+        "tokenizer, s": f"{(alone := tokenizer_seconds(model, index)):.1f}",
+        "times the tokenizer": f"{usage.cpu_seconds / alone:.1f}",
         "MB with the model's process": f"{usage.with_children:.0f}",
-    } | {
-        name: f"{statistics.median(seconds(command, *arguments, *where) for _ in range(5)):.1f}"
-        for name, arguments in queries.items()
+        "bytes a use": f"{1e6 * megabytes(index.path) / uses:.0f}",
     }
+    questions = {
+        "change --word, s": ("change", "--by", "year", "--word", ASKED),
+        "neighbours, s": ("neighbours", "sotu", asked),
+        "sql, s": ("sql", f"SELECT extra['year'], form, text FROM uses WHERE lemma = '{ASKED}'", "--format", "csv"),
+    }
+    for name, arguments in questions.items():
+        row[name] = f"{statistics.median(seconds(command, *arguments, *where) for _ in range(5)):.1f}"
+    command("index", "build", scratch / "pairs.tsv", "--model", model, *where)
+    return row | {"add_measure, s": f"{seconds(lambda: index.add_measure('pairs', [1], model='a', method='b')):.1f}"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("uses", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("copies", type=int, nargs="*", default=[1, 10])
+    parser.add_argument("--keep", nargs="+", default=["layers", "embeddings"])
+    options, rows = parser.parse_args(), []
     silence_libraries()
-    rows = []
-    for count in parser.parse_args().uses:
-        with tempfile.TemporaryDirectory() as scratch:
-            rows.append(measured(Path(scratch), count, save_tiny_model(Path(scratch, "model"), WIDTH)))
+    for keep in options.keep:
+        for copies in options.copies:
+            with tempfile.TemporaryDirectory() as scratch:
+                rows.append(measured(Path(scratch), copies, keep))
     print(f"{machine()}\n\n{table(rows)}")
 
 

@@ -1,6 +1,7 @@
 """Time, peak memory and disk as the data grows, and as the vectors widen."""
 
 import os
+import subprocess
 import tempfile
 import time
 from contextlib import suppress
@@ -23,18 +24,23 @@ class Usage(NamedTuple):
     seconds: float
     own: float
     with_children: float
+    cpu_seconds: float
 
 
 def run(*arguments: object) -> Usage:
-    start, own, together = time.perf_counter(), 0.0, 0.0
-    with psutil.Popen([CTXSIM, *map(str, arguments)]) as process:
+    start, cpu_start, own, together = time.perf_counter(), _cpu_seconds_of_children(), 0.0, 0.0
+    with psutil.Popen([CTXSIM, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 sizes = [one.memory_info().rss / 2**20 for one in (process, *process.children())]
                 own, together = max(own, sizes[0]), max(together, sum(sizes))
             time.sleep(0.05)
     assert process.returncode == os.EX_OK
-    return Usage(time.perf_counter() - start, own, together)
+    return Usage(time.perf_counter() - start, own, together, _cpu_seconds_of_children() - cpu_start)
+
+
+def _cpu_seconds_of_children() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def measured(label: str, lines: list[str], model: object) -> dict[str, Any]:

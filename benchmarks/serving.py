@@ -17,7 +17,8 @@ from benchmarks.common import BERT, command, data_file, machine, seconds, table
 from ctxsim.indexer import load
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.query.api.arguments import Row
-from ctxsim.query.records.datasets import Pair, Use, marked
+from ctxsim.query.records.datasets import Pair
+from ctxsim.query.records.uses import Use, marked
 
 MINILM, MPNET = "sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2"
 SINGLE_PAIRS = 100

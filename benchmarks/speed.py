@@ -21,7 +21,7 @@ from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.indexer.models.jobs import ModelRequest, split_into_jobs
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.runners.process import ProcessRunner
-from ctxsim.query.records.datasets import Target
+from ctxsim.query.records.targets import Target, Targets
 from ctxsim.query.scoring.chunks import pair_cosines
 from ctxsim.query.store.shards import ShardSet, write_shard
 
@@ -60,14 +60,14 @@ def products_alone(extractor: cwe.CWE, targets: list[Target]) -> None:
 
 def with_ctxsim(runner: ProcessRunner, folder: Path, targets: list[Target]) -> None:
     """As in a build: tokenising, encoding in the worker process, and writing checksummed shards."""
-    for encoded in runner.encode(split_into_jobs(targets), lambda job, share: None):
+    for encoded in runner.encode(split_into_jobs(Targets.of(targets), runner.facts), lambda job, share: None):
         write_shard(folder, encoded.shard)
 
 
 def subtask_scores(folder: Path, targets: list[Target], gold: np.ndarray, runner: ProcessRunner) -> np.ndarray:
     shards, sides, scores = ShardSet(folder), np.arange(len(targets)).reshape(-1, 2), []
     for layer in runner.facts.layers:
-        sims = pair_cosines(shards.read(shards.locate(targets), layer, runner.facts.width), sides)
+        sims = pair_cosines(shards.read(shards.locate(Targets.of(targets)), layer, runner.facts.width), sides)
         changes, gold_changes = sims[1::2] - sims[::2], gold[1::2] - gold[::2]
         subtask1 = changes @ gold_changes / np.linalg.norm(changes) / np.linalg.norm(gold_changes)
         scores.append((subtask1, stats.hmean([stats.pearsonr(sims, gold)[0], stats.spearmanr(sims, gold)[0]])))

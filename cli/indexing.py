@@ -35,6 +35,9 @@ def build(
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
     layers: Annotated[str | None, Option(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
+    keep: Annotated[
+        str | None, Option(show_default="layers", help="Store each use's layers, or only embeddings: one small vector.")
+    ] = None,
     precision: shared.Precision = "auto",
     marks: shared.Marks = None,
     prefix: shared.Prefix = None,
@@ -67,6 +70,7 @@ def build(
             senses=senses,
             wordnet=wordnet,
             layers=None if layers is None else shared.parse_layers(layers),
+            keep=keep,
             precision=precision,
             marks=marks,
             prefix=prefix,

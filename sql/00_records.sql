@@ -2,8 +2,8 @@
 -- Those that docs/sql.md lists are also offered without the prefix ctxsim_.
 
 CREATE OR REPLACE VIEW ctxsim_uses AS
-    SELECT dataset, use_id, id, lemma, pos, form, text, span_start, span_end, extra, line
-    FROM ctxsim_use_rows JOIN ctxsim_texts USING (dataset, text_id);
+    SELECT dataset, use_id, id, lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end, extra, line
+    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) JOIN ctxsim_metadata_rows USING (dataset, metadata_id);
 
 CREATE OR REPLACE VIEW ctxsim_slot_uses AS
     SELECT dataset, item, slot, left_use, right_use, gold FROM ctxsim_slot_sides JOIN slots USING (dataset, item, slot);
@@ -13,10 +13,12 @@ CREATE OR REPLACE VIEW ctxsim_item_columns AS
     FROM items LEFT JOIN ctxsim_item_extras USING (dataset, item);
 
 CREATE OR REPLACE VIEW ctxsim_gold_senses AS
-    SELECT dataset, use_id, unnest(gold_senses) AS sense_key FROM ctxsim_use_rows;
+    SELECT dataset, use_id, unnest(gold_senses) AS sense_key
+    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) WHERE gold_senses IS NOT NULL;
 
 CREATE OR REPLACE VIEW ctxsim_gold_clusters AS
-    SELECT dataset, use_id, gold_cluster AS cluster FROM ctxsim_use_rows WHERE gold_cluster IS NOT NULL;
+    SELECT dataset, use_id, gold_cluster AS cluster
+    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) WHERE gold_cluster IS NOT NULL;
 
 CREATE OR REPLACE VIEW ctxsim_gold_changes AS
     SELECT dataset, lemma, pos, group1, group2, change_graded, change_binary FROM ctxsim_change_rows;
@@ -29,13 +31,13 @@ CREATE OR REPLACE VIEW occurrences AS
         SELECT dataset, item, slot, unnest([1, 2]) AS word, unnest([left_use, right_use]) AS use_id
         FROM ctxsim_slot_sides
     )
-    SELECT dataset, item, slot, word, looked_up AS lemma, pos, form, text, span_start, span_end
-    FROM sides JOIN ctxsim_use_rows USING (dataset, use_id) JOIN ctxsim_texts USING (dataset, text_id)
+    SELECT dataset, item, slot, word, looked_up AS lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end
+    FROM sides JOIN ctxsim_use_spans USING (dataset, use_id) JOIN ctxsim_texts USING (dataset, text_id)
     ORDER BY dataset, item, slot, word;
 
 -- Each data set's candidate senses. `sense_row` is the sense's id in the data set's FAISS indexes.
 CREATE OR REPLACE VIEW senses AS
-    WITH words AS (SELECT dataset, looked_up AS lemma, pos, min(use_id) AS first_use FROM ctxsim_use_rows GROUP BY ALL)
+    WITH words AS (SELECT dataset, looked_up AS lemma, pos, min(use_id) AS first_use FROM ctxsim_use_spans GROUP BY ALL)
     SELECT dataset, (row_number() OVER (PARTITION BY dataset ORDER BY first_use, rank) - 1)::INTEGER AS sense_row,
         lemma, pos, synset, definition, rank, pos_rank
     FROM words JOIN ctxsim_glossaries USING (dataset) JOIN ctxsim_inventory_senses USING (inventory, lemma, pos)
@@ -47,8 +49,8 @@ CREATE OR REPLACE VIEW sense_relations AS
     WITH word_pairs AS (
         SELECT DISTINCT sides.dataset, l.looked_up AS lemma1, l.pos AS pos1, r.looked_up AS lemma2, r.pos AS pos2
         FROM ctxsim_slot_sides AS sides
-        JOIN ctxsim_use_rows AS l ON l.dataset = sides.dataset AND l.use_id = left_use
-        JOIN ctxsim_use_rows AS r ON r.dataset = sides.dataset AND r.use_id = right_use
+        JOIN ctxsim_use_spans AS l ON l.dataset = sides.dataset AND l.use_id = left_use
+        JOIN ctxsim_use_spans AS r ON r.dataset = sides.dataset AND r.use_id = right_use
     ), sense_pairs AS (
         SELECT DISTINCT word_pairs.dataset, l.synset AS synset1, r.synset AS synset2
         FROM word_pairs
@@ -67,14 +69,25 @@ CREATE OR REPLACE VIEW ctxsim_use_senses AS
     FROM ctxsim_tag_rows JOIN ctxsim_candidate_rows USING (dataset, sense_row) JOIN ctxsim_taggers USING (dataset);
 
 -- `uses` without the texts, which a query over a million uses need not read.
-CREATE OR REPLACE VIEW ctxsim_use_columns AS SELECT dataset, use_id, lemma, text_id, extra FROM ctxsim_use_rows;
+CREATE OR REPLACE VIEW ctxsim_use_columns AS
+    SELECT dataset, use_id, lemma, text_id, extra FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id);
+
+-- Every set of the user's columns that some use has. A corpus has one for each document.
+CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, extra FROM ctxsim_metadata_rows;
 
 CREATE OR REPLACE VIEW ctxsim_corpus_words AS
     SELECT dataset, lemma, found, count(use_id) AS kept
-    FROM ctxsim_word_counts LEFT JOIN ctxsim_use_rows USING (dataset, lemma) GROUP BY ALL ORDER BY dataset, lemma;
+    FROM ctxsim_word_counts LEFT JOIN ctxsim_use_spans USING (dataset, lemma) GROUP BY ALL ORDER BY dataset, lemma;
 
-CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, model, method FROM ctxsim_placers;
+CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, model, method FROM ctxsim_embedders WHERE is_chosen;
 
-CREATE OR REPLACE VIEW ctxsim_use_clusters AS SELECT dataset, use_id, cluster, lemma, typicality FROM ctxsim_place_rows;
+CREATE OR REPLACE VIEW ctxsim_use_clusters AS
+    SELECT dataset, use_id, cluster, lemma, typicality FROM ctxsim_embedding_rows WHERE cluster IS NOT NULL;
 
-CREATE OR REPLACE VIEW ctxsim_use_places AS SELECT dataset, use_id, lemma, cluster, place FROM ctxsim_place_rows;
+-- These three give the vector that change compares: see ctxsim_embedding_rows in schema.sql.
+CREATE OR REPLACE VIEW ctxsim_use_embeddings AS
+    SELECT dataset, use_id, lemma, cluster, embedding, length FROM ctxsim_embedding_rows WHERE cluster IS NOT NULL;
+
+CREATE OR REPLACE VIEW ctxsim_use_tags AS SELECT dataset, use_id, sense_row, probability FROM ctxsim_tag_rows;
+
+CREATE OR REPLACE VIEW ctxsim_sense_shifts AS SELECT dataset, sense_row, shift FROM ctxsim_shift_rows;

@@ -12,7 +12,7 @@ CREATE OR REPLACE MACRO number_or_year(cell) AS
 CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, splits := NULL) AS TABLE
     WITH group_cells AS (
         SELECT cell, number_or_year(trim(cell)) AS number
-        FROM (SELECT DISTINCT extra[by_column] AS cell FROM ctxsim_use_columns WHERE dataset = known_dataset(of_dataset))
+        FROM (SELECT DISTINCT extra[by_column] AS cell FROM ctxsim_metadata WHERE dataset = known_dataset(of_dataset))
         WHERE lower(trim(cell)) NOT IN ('', 'na', 'n/a', 'nan', 'null')
     ), group_range AS (
         SELECT min(number) AS lowest, max(number) AS highest, count(number) = count(*) AS is_series,

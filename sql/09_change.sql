@@ -17,11 +17,20 @@ CREATE OR REPLACE MACRO within_group(square, n, own_squares, own_pairs) AS
 -- source(use_id, lemma, unit)
 CREATE OR REPLACE MACRO document_sums(source, of_dataset, of_words) AS TABLE
     WITH embedded_uses AS (
-        SELECT lemma, unit, cluster, place FROM ctxsim_use_places JOIN query_table(source) USING (use_id, lemma)
+        SELECT use_id, unit, cluster, embedding, length::DOUBLE AS length
+        FROM ctxsim_use_embeddings JOIN query_table(source) USING (use_id, lemma)
         WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma))
+    ), shift_weights AS (
+        SELECT dataset, unit, sense_row, sum(probability / length) AS weight
+        FROM ctxsim_use_tags JOIN embedded_uses USING (use_id) WHERE dataset = of_dataset GROUP BY ALL
     )
     SELECT unit, 'embedding' AS kind, feature, sum(amount) AS amount
-    FROM (SELECT unit, unnest(place) AS amount, generate_subscripts(place, 1) AS feature FROM embedded_uses)
+    FROM (
+        SELECT unit, unnest(embedding) / length AS amount, generate_subscripts(embedding, 1) AS feature FROM embedded_uses
+        UNION ALL
+        SELECT unit, unnest(shift) * weight, generate_subscripts(shift, 1)
+        FROM shift_weights JOIN ctxsim_sense_shifts USING (dataset, sense_row)
+    )
     GROUP BY unit, feature
     UNION ALL
     SELECT unit, 'cluster', cluster, count(*) FROM embedded_uses GROUP BY unit, cluster

@@ -36,18 +36,24 @@ CREATE TABLE IF NOT EXISTS slots (
 
 CREATE TABLE IF NOT EXISTS ctxsim_texts (dataset VARCHAR NOT NULL, text_id INTEGER NOT NULL, text VARCHAR NOT NULL);
 
-CREATE TABLE IF NOT EXISTS ctxsim_use_rows (
+CREATE TABLE IF NOT EXISTS ctxsim_use_spans (
     dataset VARCHAR NOT NULL,
     use_id INTEGER NOT NULL,       -- from 1, in input order
-    id VARCHAR,                    -- the user's
     line INTEGER NOT NULL,
     text_id INTEGER NOT NULL,
+    metadata_id INTEGER NOT NULL,
     span_start INTEGER NOT NULL,   -- in code points from 0, end excluded
     span_end INTEGER NOT NULL,
-    form VARCHAR NOT NULL,
     lemma VARCHAR NOT NULL,
     pos VARCHAR NOT NULL,          -- n, v, a, r, or empty when unknown
-    looked_up VARCHAR NOT NULL,    -- the spelling whose senses it has
+    looked_up VARCHAR NOT NULL     -- the spelling whose senses it has
+);
+
+-- What the user's file says about a use. The uses in one document of a corpus share a row.
+CREATE TABLE IF NOT EXISTS ctxsim_metadata_rows (
+    dataset VARCHAR NOT NULL,
+    metadata_id INTEGER NOT NULL,
+    id VARCHAR,
     extra MAP(VARCHAR, VARCHAR) NOT NULL,
     gold_senses VARCHAR[],
     gold_cluster INTEGER
@@ -137,23 +143,35 @@ CREATE TABLE IF NOT EXISTS ctxsim_tag_rows (
     rank INTEGER NOT NULL
 );
 
--- The one model whose vectors stand for a data set's uses in clusters and in change.
-CREATE TABLE IF NOT EXISTS ctxsim_placers (
-    dataset VARCHAR PRIMARY KEY,
+-- The models whose embeddings of a data set's uses are stored. One is chosen for clusters and change.
+CREATE TABLE IF NOT EXISTS ctxsim_embedders (
+    dataset VARCHAR NOT NULL,
     model VARCHAR NOT NULL,
-    method VARCHAR NOT NULL,
-    made_from VARCHAR NOT NULL
+    is_chosen BOOLEAN NOT NULL,
+    made_from VARCHAR NOT NULL,
+    shards VARCHAR,                -- under --keep embeddings, names the shards that these rows replace
+    method VARCHAR NOT NULL
 );
 
 -- In the order of the lemmas, so that one word's rows are read alone.
-CREATE TABLE IF NOT EXISTS ctxsim_place_rows (
+-- Clusters and change compare (embedding + the sum of its senses' shifts times their probabilities) / length.
+CREATE TABLE IF NOT EXISTS ctxsim_embedding_rows (
     dataset VARCHAR NOT NULL,
+    model VARCHAR NOT NULL,
     lemma VARCHAR NOT NULL,
     use_id INTEGER NOT NULL,
-    cluster INTEGER NOT NULL,      -- within the lemma: from 1, the largest first
-    typicality FLOAT NOT NULL,     -- the mean cosine to the cluster's uses
-    place FLOAT[] NOT NULL         -- a unit vector
+    embedding SMALLINT[] NOT NULL, -- a unit vector, times 32,767
+    length FLOAT,                  -- this and the next two are for the chosen model
+    cluster INTEGER,               -- within the lemma: from 1, the largest first
+    typicality FLOAT,              -- the mean cosine to the cluster's uses
+    key1 UBIGINT,                  -- the rest is its row in a shard, under --keep embeddings
+    key2 UBIGINT,
+    cut BOOLEAN,
+    unknown BOOLEAN
 );
+
+-- Only for a data set whose method is space-senses.
+CREATE TABLE IF NOT EXISTS ctxsim_shift_rows (dataset VARCHAR NOT NULL, sense_row INTEGER NOT NULL, shift FLOAT[] NOT NULL);
 
 -- A measure as scored on one data set.
 CREATE TABLE IF NOT EXISTS measures (

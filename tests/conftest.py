@@ -27,9 +27,13 @@ os.environ["OMP_NUM_THREADS"] = "1"
 torch.set_num_threads(1)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The slow real models go first, so that the other core is busy while they run."""
     items.sort(key=lambda item: item.path.name != "test_published.py")
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
     gc.freeze()  # Or every collection walks all of torch and transformers.
 
 
@@ -84,11 +88,20 @@ def index(built, tmp_path):
 
 
 @pytest.fixture
-def large(tmp_path):
-    rows = [
-        (f"The <b>star</b> rose {n} times over the road.", f"A <b>light</b> shone on {n}.", n % 7) for n in range(4000)
-    ]
-    return write_table(tmp_path / "large.tsv", [ONE_SLOT[0], *rows])
+def write_large(tmp_path):
+    def write(count):
+        rows = [
+            (f"The <b>star</b> rose {n} times over the road.", f"A <b>light</b> shone on {n}.", n % 7)
+            for n in range(count)
+        ]
+        return write_table(tmp_path / "large.tsv", [ONE_SLOT[0], *rows])
+
+    return write
+
+
+@pytest.fixture
+def large(write_large):
+    return write_large(4000)
 
 
 class Outcome(NamedTuple):

@@ -17,8 +17,8 @@ class InProcess:
 
     def encode(self, jobs, advance):
         for job in jobs:
-            self.encoded += job
-            yield self.encoder.run(self.encoder.plan(job), lambda share, job=job: advance(job, share))
+            self.encoded += dict.fromkeys(job.targets)
+            yield self.encoder.encode(job, lambda share, job=job: advance(job, share))
 
     def close(self):
         del self.encoder
@@ -40,11 +40,10 @@ class NoProcess:
         self.counts.loaded.append(request.name)
         return self.encoders[request].facts
 
-    def encode(self, tasks, advance):
-        for task in tasks:
-            self.counts.encoded += task.job
-            encoder = self.encoders[task.model]
-            yield encoder.run(encoder.plan(task.job), layers=task.layers)
+    def encode(self, request, jobs, advance):
+        for job in jobs:
+            self.counts.encoded += dict.fromkeys(job.targets)
+            yield self.encoders[request].encode(job)
 
     def close(self):
         self.encoders.clear()

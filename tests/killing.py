@@ -37,6 +37,7 @@ def _die_at(point):
 
 def main():
     work, original, folder = pickle.load(sys.stdin.buffer)
+    os.chdir(original.parent)
     for point in itertools.count():
         copy = shutil.copytree(original, folder / str(point))
         if (child := os.fork()) == 0:

@@ -8,7 +8,7 @@ import tomllib
 import pytest
 
 from ctxsim import indexer, query
-from tests.support import ROOT
+from tests.support import EXAMPLE, ROOT
 
 FORBIDDEN = {
     "sql": ("ctxsim",),
@@ -62,13 +62,11 @@ def test_the_command_line_calls_the_public_api():
     assert {name for name in inner if not name.startswith(SHARED_WITH_THE_CLI)} == set()
 
 
-def test_the_encoder_benchmark_needs_no_other_dependency():
-    script = f"""
-import runpy, sys
-sys.modules.update(duckdb=None, faiss=None, nltk=None, pooch=None, platformdirs=None)
-sys.argv = ["encoder.py", "--depth", "1", "--texts", "4"]
-runpy.run_path({str(ROOT / "benchmarks" / "encoder.py")!r}, run_name="__main__")
-"""
-    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+@pytest.mark.slow
+def test_the_check_of_a_gpu_runs_on_a_cpu_too(models):
+    options = ["--device", "cpu", "--depth", "1", "--texts", "8", "--model", models["bert"], "--pairs", EXAMPLE]
+    finished = subprocess.run(
+        [sys.executable, "-m", "benchmarks.gpu", *options], cwd=ROOT, capture_output=True, text=True
+    )
     assert finished.returncode == 0, finished.stderr
-    assert float(finished.stdout.split()[-1]) > 0.999
+    assert finished.stdout.count("Largest difference") == 3

@@ -1,7 +1,5 @@
 """Real models on the public data, against the organisers' files and the papers' figures."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -22,6 +20,7 @@ def subtasks(submission, lang):
     return [row["value"] for row in rows if row["metric"].startswith("subtask")]
 
 
+@pytest.mark.slow
 def test_auxbert_reproduces_its_paper():
     build(public_data("cosimlex/cosimlex_en.csv"), systems="auxbert", senses=3, layers=[12]).export(
         "out", system="auxbert"
@@ -29,18 +28,15 @@ def test_auxbert_reproduces_its_paper():
     assert subtasks("out", "en") == pytest.approx([0.760, 0.722], abs=0.003)
 
 
-def test_the_baseline_gives_the_organisers_predictions():
-    """For every third row, which keeps the tests short."""
+@pytest.mark.slow
+def test_the_baseline_gives_every_row_of_the_organisers_predictions():
     kit, languages = public_data("cosimlex/evaluation_kit"), ("hr", "sl", "fi")
-    for lang in languages:
-        header, *rows = (kit / f"data/data_{lang}.tsv").read_bytes().splitlines(keepends=True)
-        Path(f"data_{lang}.tsv").write_bytes(b"".join([header, *rows[::3]]))
-    build([f"data_{lang}.tsv" for lang in languages], systems="baseline").export("out", system="baseline")
+    build([kit / f"data/data_{lang}.tsv" for lang in languages], systems="baseline").export("out", system="baseline")
     for lang in languages:
         for subtask in "12":
             name = f"results_subtask{subtask}_{lang}.tsv"
             ours, theirs = (np.loadtxt(path, skiprows=1) for path in (f"out/{name}", kit / f"res{subtask}" / name))
-            np.testing.assert_allclose(ours, theirs[::3], atol=1e-3, rtol=0)
+            np.testing.assert_allclose(ours, theirs, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("lang", KIT_SCORES)

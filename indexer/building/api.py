@@ -34,6 +34,7 @@ def build(
     senses: int | None = None,
     wordnet: PathName | None = None,
     layers: Iterable[int] | None = None,
+    keep: str | None = None,
     precision: str = "auto",
     marks: str | None = None,
     prefix: str | None = None,
@@ -49,6 +50,7 @@ def build(
     `files` may be one data frame or list of rows, which is named `name` or else "data", and `gold` an array.
     `columns` gives your header for each of ctxsim's columns, or a list of raters' headers to average.
     With `words` or a `words_file`, the data is a corpus, and the uses of those words are found in it.
+    `keep` is "layers", or "embeddings" to store only one small vector for each use.
     `progress` is called with a corpus's or a model's name, the work done and the work in all.
     """
     held: Held = {}
@@ -67,6 +69,7 @@ def build(
         k=senses,
         wordnet=Path(wordnet) if wordnet else None,
         layers=None if layers is None else [int(layer) for layer in layers],
+        keep=keep,
         precision=precision,
         marks=marks,
         prefix=prefix,

@@ -10,9 +10,9 @@ from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.encoding import ModelBuild
 from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.look_up import store_dataset
+from ctxsim.indexer.building.model import ModelBuild
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Request, Role, Survey, plan_build
 from ctxsim.indexer.models.revisions import FOLDER_PREFIX, folder_revision
@@ -41,7 +41,8 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
     with writing(layout, create=True) as start:
         inputs = first_inputs or read_inputs(start)
         manifest, systems = with_systems(start.manifest, options.systems, options.allow_missing)
-        discard_damage(layout)
+        # A build that brings files costs what they do. One that brings none is how an index is mended.
+        has_mended = discard_damage(layout, thorough=not inputs)
         request = Request(
             languages={name: one.dataset.lang for name, one in inputs.items()},
             models=options.models,
@@ -53,8 +54,11 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
             corpora=[name for name, one in (manifest.datasets | inputs).items() if one.reading.search],
             marks=options.marks,
             prefix=options.prefix,
+            keep=options.keep,
+            paired=[name for name, one in inputs.items() if one.dataset.items]
+            + [name for name in manifest.paired_datasets() if name not in inputs],
         )
-        plan = plan_build(manifest, request, _survey(start, request))
+        plan = plan_build(manifest, request, _survey(start, request, has_mended))
         contents = start.with_manifest(manifest)
         for step in plan.datasets:
             given = inputs.get(step.name) or stored_input(contents, step.name)
@@ -62,7 +66,7 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         _ModelLoop(start, contents, options).run(plan)
 
 
-def _survey(contents: Contents, request: Request) -> Survey:
+def _survey(contents: Contents, request: Request, has_mended: bool) -> Survey:
     manifest = contents.manifest
     damaged = [name for name in manifest.datasets if not contents.has_records(name)]
     folders = {name: model for name, model in manifest.models.items() if model.revision.startswith(FOLDER_PREFIX)}
@@ -72,7 +76,7 @@ def _survey(contents: Contents, request: Request) -> Survey:
     if may_add_models:
         with suppress(StorageError), open_results(contents.layout.database)[0] as connection:
             added = {(measure.model, measure.method) for measure in added_measures(connection)}
-    return Survey(damaged, reweighted, added)
+    return Survey(damaged, reweighted, added, has_mended)
 
 
 class _ModelLoop:

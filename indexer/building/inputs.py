@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.corpora import read_corpus
+from ctxsim.indexer.corpora.documents import corpus_files
 from ctxsim.indexer.readers import dataset_name, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, StorageError, is_held_name
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.migrations.format_1 import inputs_id
+from ctxsim.query.store.dataset_files import inputs_id, inputs_id_of_each_use
 from ctxsim.query.store.origins import Reading, is_there
 
 log = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ def _read_again(contents: Contents, name: str, asked: Reading, options: BuildOpt
     """A data set that the index has."""
     before = contents.manifest.datasets[name].reading
     if before.search:
-        return _read_corpus_again(name, asked, options, before)
+        return _read_corpus_again(contents, name, asked, options, before)
     earlier = stored_dataset(contents, name)
     if asked.gold or not before.gold:
         one = _read(name, asked, options, before)
@@ -95,13 +96,34 @@ def _read_again(contents: Contents, name: str, asked: Reading, options: BuildOpt
     return one
 
 
-def _read_corpus_again(name: str, asked: Reading, options: BuildOptions, before: Reading) -> Input:
+def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: BuildOptions, before: Reading) -> Input:
     """A corpus is expected to gain words and files, so only another one under its name gets a warning."""
+    if (unchanged := _unchanged_corpus(asked, before)) and (stored := stored_dataset(contents, name)):
+        return Input(stored, asked.path, unchanged)
     one = _read(name, asked, options, before)
     is_same_content = {stamp.sha256 for stamp in before.files} & {stamp.sha256 for stamp in one.reading.files}
     if one.reading.path != before.path and not is_same_content:
         log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
     return one
+
+
+def _unchanged_corpus(asked: Reading, before: Reading) -> Reading | None:
+    """Its reading, if the same files would be searched in the same way, wherever they now lie."""
+    assert before.search
+    path, search = Path(asked.path).absolute(), asked.search.after(before.search) if asked.search else before.search
+    has_same_options = (
+        (search, asked.gold) == (before.search, None)
+        and asked.lang in (None, before.lang)
+        and asked.encoding in (None, before.encoding)
+        and asked.columns.items() <= before.columns.items()
+    )
+    # The name can give the language, and a column.
+    if not (has_same_options and before.files and path.name == Path(before.path).name):
+        return None
+    moved = [replace(one, path=str(path / Path(one.path).relative_to(before.path))) for one in before.files]
+    if {Path(one.path) for one in moved} == set(corpus_files(path)[0]) and all(one.is_current() for one in moved):
+        return replace(before, path=str(path), files=moved)
+    return None
 
 
 def _is_as_read(before: Reading, path: str) -> bool:
@@ -152,7 +174,7 @@ def stored_input(contents: Contents, name: str) -> Input:
         if is_held_name(entry.reading.path):
             raise InputError("It was passed in Python, and has no file.")
         again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), BuildOptions(), entry.reading)
-        if inputs_id(again.dataset) != entry.inputs_id:
+        if all(identify(again.dataset) != entry.inputs_id for identify in (inputs_id, inputs_id_of_each_use)):
             raise InputError(f"{entry.reading.path} has other texts or words than {name} has.")
     except InputError as error:
         if not stored:

@@ -74,7 +74,7 @@ def with_candidates(contents: Contents, name: str, wordnet: Path | None) -> Cont
     if source.source != inventory.source:
         log.warning("%s is not tagged with senses. Name a copy of its %s with --wordnet.", name, inventory.source)
         return contents
-    queries = dict.fromkeys(map(Query.of, contents.dataset(name).uses))
+    queries = dict.fromkeys(map(Query.of, contents.dataset(name).uses.headwords))
     found = {query: source.candidates(query) for query in queries if query not in inventory.candidates}
     return contents.with_inventory(entry.inventory, replace(inventory, candidates=inventory.candidates | found))
 

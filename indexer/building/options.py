@@ -10,6 +10,7 @@ from ctxsim.indexer.models.jobs import PRECISIONS
 from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.indexer.readers.source import Held
 from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS
 from ctxsim.query.store.origins import WordSearch
 
 MOST_SENSES = 100
@@ -40,6 +41,7 @@ class BuildOptions:
     k: int | None = None
     wordnet: Path | None = None
     layers: Sequence[int] | None = None
+    keep: str | None = None
     precision: str = "auto"
     marks: str | None = None
     prefix: str | None = None
@@ -71,6 +73,8 @@ class BuildOptions:
             raise InputError("--layers counts from 0, the embeddings. Give some such as 0,9-12.")
         if self.token_budget is not None and self.token_budget < 1:
             raise InputError("--token-budget is the number of tokens in a batch. Give 1 or more.")
+        if self.keep not in (None, LAYERS, EMBEDDINGS):
+            raise InputError(f"--keep is {self.keep!r:.60}. Give {LAYERS} or {EMBEDDINGS}.")
         if self.precision not in ("auto", *PRECISIONS):
             raise unknown("precision", self.precision, ("auto", *PRECISIONS))
         if not all(model.strip() for model in self.models):

@@ -13,7 +13,7 @@ from ctxsim.indexer.models.jobs import ModelFacts
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.scoring.names import DEFAULT_K, is_method
 from ctxsim.query.scoring.space import SenseSpace
-from ctxsim.query.store.manifest import Manifest, ModelEntry
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Manifest, ModelEntry
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import (
     Mix,
@@ -31,7 +31,7 @@ from ctxsim.query.systems.recipes import (
 class Request:
     """`languages` has the data sets that the build brings. With none, it is about all those of the index.
 
-    `corpora` are the data sets, new or not, that come from a raw corpus.
+    `corpora` are the data sets, new or not, that come from a raw corpus, and `paired` those that have pairs.
     """
 
     languages: dict[str, str] = field(default_factory=dict)
@@ -44,6 +44,8 @@ class Request:
     corpora: Collection[str] = ()
     marks: str | None = None
     prefix: str | None = None
+    keep: str | None = None
+    paired: Collection[str] = ()
 
     def recipes(self, lang: str) -> list[Recipe]:
         return [recipe for system in self.systems if (recipe := system.recipe(lang))]
@@ -60,6 +62,7 @@ class Survey:
     damaged_datasets: Collection[str] = ()
     reweighted_models: Collection[str] = ()
     added_measures: Collection[tuple[str, str]] = ()  # The model and the method of each.
+    has_mended: bool = False  # Damaged files were found, and discarded.
 
 
 class LookUp(Enum):
@@ -85,7 +88,8 @@ class Role(Enum):
 class EncodeModel(NamedTuple):
     """`glosses` has its data sets, and whether each needs gloss contexts too.
 
-    `spaces` are those that get its sense space, if it has one.
+    `spaces` are those that get its sense space, if it has one, and `embedded` those that keep only embeddings.
+    `settled` are those that this build is not about, and that it need not read while the model stays as it is.
     `revision` is None where only loading the model can tell it, and then `layers` of None are all of them.
     """
 
@@ -98,6 +102,8 @@ class EncodeModel(NamedTuple):
     spaces: frozenset[str] = frozenset()
     marks: str = ""
     prefix: str = ""
+    embedded: frozenset[str] = frozenset()
+    settled: frozenset[str] = frozenset()
 
 
 class BuildPlan(NamedTuple):
@@ -113,6 +119,11 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
     for system in request.systems:
         if not any(map(system.recipe, languages.values())):
             raise InputError(f"{system.name} is for {', '.join(system.recipes)} only. Check --lang, or choose another.")
+    if request.keep == EMBEDDINGS and (paired := [name for name in languages if name in request.paired]):
+        raise InputError(
+            f"{paired[0]} has pairs, which are scored by layer. --keep embeddings is for a corpus or a table of "
+            "single uses: give only those."
+        )
     asked = {name: _asked_models(manifest, request, name, lang) for name, lang in languages.items()}
     datasets = [_store(manifest, request, name, lang, any(asked[name].values())) for name, lang in languages.items()]
     datasets += [
@@ -131,7 +142,14 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
             asking = {name: languages[name] for name in asked if model in asked[name]}
             spaces = _wanting_space(manifest, request, model, asking)
             marks, prefix = _framing(manifest, request, model)
-            models.append(step._replace(spaces=spaces, marks=marks, prefix=prefix))
+            embedded = frozenset(
+                name for name in glosses if _keep(manifest, request, model, name, name in asking) == EMBEDDINGS
+            )
+            is_sound = not (survey.has_mended or survey.damaged_datasets)
+            settled = frozenset(
+                name for name in glosses.keys() - languages.keys() if is_sound and model in manifest.ready_models(name)
+            )
+            models.append(step._replace(spaces=spaces, marks=marks, prefix=prefix, embedded=embedded, settled=settled))
     return BuildPlan(datasets, models)
 
 
@@ -150,6 +168,14 @@ def model_entry(step: EncodeModel, known: ModelEntry | None, facts: ModelFacts |
 def datasets_in_space(step: EncodeModel, model: ModelEntry, space: SenseSpace | None) -> frozenset[str]:
     has_its_layers = space and set(space.about.layers) <= set(model.layers)
     return step.spaces.intersection(step.glosses if has_its_layers else ())
+
+
+def _keep(manifest: Manifest, request: Request, model: str, dataset: str, is_asked: bool) -> str:
+    """Layers that are stored stay so. A model that is new to a data set keeps what the first one did."""
+    kept = {name: one.datasets[dataset].keep for name, one in manifest.models.items() if dataset in one.datasets}
+    if dataset in request.paired or (kept.get(model) == LAYERS and dataset in _built_before(manifest, model)):
+        return LAYERS
+    return (is_asked and request.keep) or kept.get(model) or next(iter(kept.values()), LAYERS)
 
 
 def _framing(manifest: Manifest, request: Request, model: str) -> tuple[str, str]:

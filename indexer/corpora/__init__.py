@@ -1,16 +1,20 @@
 """A raw corpus as a data set: the uses of some words, found while its documents stream by."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+
+import numpy as np
 
 from ctxsim.indexer.corpora.documents import documents_of
-from ctxsim.indexer.corpora.matching import Match, WordFinder
-from ctxsim.indexer.corpora.sampling import sampled
+from ctxsim.indexer.corpora.found import FoundUses
+from ctxsim.indexer.corpora.matching import WordFinder
+from ctxsim.indexer.corpora.sampling import sample
+from ctxsim.indexer.corpora.sentences import sentences_of
 from ctxsim.indexer.readers.lemmas import dictionary_of
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, some_of
-from ctxsim.query.records.datasets import Dataset, Use, Word
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Headword, Word
 from ctxsim.query.store.origins import USUAL_MAX_USES, WordSearch
 
 log = logging.getLogger(__name__)
@@ -27,25 +31,16 @@ def read_corpus(source: Source, search: WordSearch, advance: Callable[[float, fl
         raise InputError(f"{source.path} is read as a corpus, which has one language and no --gold.")
     if not dictionary_of(lang):
         log.warning("ctxsim knows no inflections in '%s', so it finds each word only as you spelt it.", lang)
-    finder, counts = WordFinder(search.words, lang), Counter[int]()
-
-    def matches() -> Iterator[tuple[Match, int, dict[str, str]]]:
-        for document in documents_of(source, advance):
-            for line, paragraph in document.paragraphs:
-                for match in finder.matches(paragraph):
-                    counts[match.word] += 1
-                    yield match, line, document.columns
-
-    words = list(map(Word, search.words))
-    uses = [
-        Use(sentence, start, end, words[word], line, columns.get("id") or None, columns, has_given_word=True)
-        for (word, sentence, start, end), line, columns in sampled(
-            matches(), search.max_uses or USUAL_MAX_USES, search.seed or 0
-        )
-    ]
-    found = {word: counts[number] for number, word in enumerate(search.words)}
-    _tell(source, lang, found, search)
-    return Dataset(lang, uses, [], found=found)
+    headwords, cap = [Headword(Word(word)) for word in search.words], search.max_uses or USUAL_MAX_USES
+    with FoundUses(headwords) as found:
+        finder = WordFinder(search.words, lang)
+        for sentences in sentences_of(documents_of(source, advance), lang):
+            found.add(sentences, finder.matches(sentences.texts))
+        counts = dict(zip(search.words, found.counts.tolist(), strict=True))
+        _tell(source, lang, counts, search)
+        is_common = found.counts > cap
+        sampled = sample(found.of_words(is_common), cap, search.seed or 0) if is_common.any() else np.empty(0, int)
+        return Dataset(lang, found.kept(is_common, sampled), [], found=counts)
 
 
 def _tell(source: Source, lang: str, found: dict[str, int], search: WordSearch) -> None:

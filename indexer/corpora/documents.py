@@ -36,7 +36,13 @@ def documents_of(source: Source, advance: Callable[[float, float], None]) -> Ite
         )
         return
     try:
-        paths = _files(source.path)
+        paths, others = corpus_files(source.path)
+        if not paths:
+            raise InputError(
+                f"{source.path} holds no corpus. Name its files .txt, or give a table with a column `text`."
+            )
+        if others:
+            log.warning("%s: %d files of other kinds are left out: %s.", source.path, len(others), some_of(others, 5))
         sizes = [path.stat().st_size for path in paths]
         done, total = 0, sum(sizes)
         for path, size in zip(paths, sizes, strict=True):
@@ -55,10 +61,10 @@ def documents_of(source: Source, advance: Callable[[float, float], None]) -> Ite
         raise InputError(f"Cannot read {error.filename or source.path}: {error.strerror}. Check the path.") from error
 
 
-def _files(path: Path) -> list[Path]:
-    """Of a folder, the text files at any depth or, if it has none, the tables."""
+def corpus_files(path: Path) -> tuple[list[Path], list[str]]:
+    """Of a folder, the text files at any depth or, if it has none, the tables. Then the names of the others."""
     if not path.is_dir():
-        return [path]
+        return [path], []
     indexes = {database.parent for database in path.rglob(".ctxsim-lock")}
     visible = sorted(
         file
@@ -69,12 +75,9 @@ def _files(path: Path) -> list[Path]:
     )
     for suffixes in (TEXT_SUFFIXES, streams.TABLE_SUFFIXES):
         if chosen := [file for file in visible if file.suffix.lower() in suffixes]:
-            if others := [
-                file.name for file in visible if file.suffix.lower() not in suffixes and file.stem != "README"
-            ]:
-                log.warning("%s: %d files of other kinds are left out: %s.", path, len(others), some_of(others, 5))
-            return chosen
-    raise InputError(f"{path} holds no corpus. Name its files .txt, or give a table with a column `text`.")
+            others = (file for file in visible if file.suffix.lower() not in suffixes and file.stem != "README")
+            return chosen, [file.name for file in others]
+    return [], []
 
 
 def _of_name(source: Source, path: Path) -> dict[str, str]:

@@ -1,123 +1,131 @@
 """From character spans to the token sequences that a model runs on."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxsim.query.records.datasets import Span, Target
+import numpy as np
 
-NO_TOKEN = "the tokenizer leaves the target no token; mark a word that it can read"
-
-
-class Tokens(NamedTuple):
-    """A whole tokenised text. `offsets` is None for the special tokens that the tokenizer adds around it."""
-
-    ids: list[int]
-    offsets: list[Span | None]
-    types: list[int] | None = None
+from ctxsim.indexer.encoders.tokens import Tokenizer, Tokens
+from ctxsim.query.records.arrays import Ragged, bounds_of, ranges
+from ctxsim.query.records.targets import Target, Targets
+from ctxsim.query.store.shards import ROW
 
 
-class Tokenizer(NamedTuple):
-    split: Callable[[list[str]], list[Tokens]]
-    unknown_id: int | None
-    pad_id: int
-    limit: int
+@dataclass(frozen=True)
+class Passes:
+    """Sequences for the model. `outputs` has each one's output rows.
+
+    `pools` has a list for each of those rows, in the same order: the positions in its sequence to average.
+    """
+
+    ids: Ragged
+    types: Ragged | None
+    outputs: Ragged
+    pools: Ragged
+
+    @classmethod
+    def of_lists(cls, ids: Sequence[Sequence[int]], pools: Sequence[Sequence[int]]) -> "Passes":
+        """With one output each."""
+        return cls(Ragged.of(ids), None, Ragged(np.arange(len(ids)), np.arange(len(ids) + 1)), Ragged.of(pools))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, numbers: np.ndarray) -> "Passes":
+        outputs = self.outputs.take(numbers)
+        pools = self.pools.take(ranges(self.outputs.bounds[numbers], outputs.sizes))
+        types = None if self.types is None else self.types.take(numbers)
+        return Passes(self.ids.take(numbers), types, outputs, pools)
 
 
-@dataclass
-class Pass:
-    """One sequence for the model, and the token positions to average for each output row."""
+class PassPlan(NamedTuple):
+    """`rows` has a ROW for each output."""
 
-    ids: list[int]
-    types: list[int] | None
-    pools: dict[int, list[int]] = field(default_factory=dict)
-
-
-@dataclass
-class PassPlan:
-    passes: list[Pass] = field(default_factory=list)
-    rows: list[tuple[bytes, bool, bool]] = field(default_factory=list)
-    failures: dict[Target, str] = field(default_factory=dict)
+    passes: Passes
+    rows: np.ndarray
+    failures: dict[Target, str]
 
 
-def too_long(room: int) -> str:
-    return f"the target is longer than the model's limit of {room} tokens; mark fewer words"
+def failure(has_tokens: bool, room: int) -> str:
+    if has_tokens:
+        return f"the target is longer than the model's limit of {room} tokens; mark fewer words"
+    return "the tokenizer leaves the target no token; mark a word that it can read"
 
 
-def with_prefix(tokenizer: Tokenizer, prefix: str) -> Tokenizer:
-    """The prefix's tokens count as special ones, so a text that is cut keeps them."""
-
-    def shifted(offset: Span | None) -> Span | None:
-        if not offset or offset[1] <= len(prefix):
-            return None
-        return max(offset[0] - len(prefix), 0), offset[1] - len(prefix)
-
-    def split(texts: list[str]) -> list[Tokens]:
-        whole = tokenizer.split([prefix + text for text in texts])
-        return [tokens._replace(offsets=list(map(shifted, tokens.offsets))) for tokens in whole]
-
-    return tokenizer._replace(split=split) if prefix else tokenizer
+def output_rows(
+    targets: Targets, is_sound: np.ndarray, is_cut: np.ndarray, is_unknown: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sound targets that get an output, which is the first of each key, and their ROWs."""
+    rows = np.empty(len(targets), ROW)
+    rows["key"], rows["cut"], rows["unknown"] = targets.keys, is_cut, is_unknown
+    rows["key"][is_cut] = targets.cut_keys(np.flatnonzero(is_cut))
+    sound = np.flatnonzero(is_sound)
+    chosen = sound[np.sort(np.unique(rows["key"][sound], return_index=True)[1])]
+    return chosen, rows[chosen]
 
 
-def overlapping(offsets: Sequence[Span | None], span: Span) -> list[int]:
-    return [i for i, offset in enumerate(offsets) if offset and offset[0] < span[1] and offset[1] > span[0]]
+def _extent(rows: Ragged) -> np.ndarray:
+    """(2, lists): each list's first value, and one past its last. Both are 0 for an empty list."""
+    extent, is_filled = np.zeros((2, len(rows)), np.int64), rows.sizes > 0
+    extent[0, is_filled] = rows.values[rows.bounds[:-1][is_filled]]
+    extent[1, is_filled] = rows.values[rows.bounds[1:][is_filled] - 1] + 1
+    return extent
 
 
-def window(own: list[int], partner: list[int], body: range, room: int, left_to_right: bool) -> range:
-    """At most `room` positions of `body` around a target, and around its partner too where both fit."""
-    wanted = own + partner if max(own + partner) - min(own + partner) < room else own
-    first, stop = min(wanted), max(wanted) + 1
-    start = stop - room if left_to_right else first - (room - (stop - first)) // 2
-    start = max(body.start, min(start, body.stop - room))
-    return range(start, min(start + room, body.stop))
+def _window_starts(own: Ragged, partner: Ragged, body: np.ndarray, room: np.ndarray, left_to_right: bool) -> np.ndarray:
+    """Where `room` tokens of the `body` start that lie around a target, and around its partner too where both fit."""
+    first, stop = _extent(own)
+    partner_first, partner_stop = _extent(partner)
+    joint_first, joint_stop = np.minimum(first, partner_first), np.maximum(stop, partner_stop)
+    both_fit = (partner.sizes > 0) & (joint_stop - joint_first <= room)
+    first, stop = np.where(both_fit, joint_first, first), np.where(both_fit, joint_stop, stop)
+    spare = room - np.subtract(stop, first)
+    starts = first - (spare if left_to_right else spare // 2)
+    return np.maximum(body[0], np.minimum(starts, body[1] - room))
 
 
-def plan_passes(targets: Sequence[Target], tokenizer: Tokenizer, left_to_right: bool) -> PassPlan:
-    by_text: dict[str, list[Target]] = {}
-    for target in targets:
-        by_text.setdefault(target.text, []).append(target)
-    plan = PassPlan()
-    for group, tokens in zip(by_text.values(), tokenizer.split(list(by_text)), strict=True):
-        _plan_text(plan, group, tokens, tokenizer, left_to_right)
-    return plan
+def plan_passes(targets: Targets, tokenizer: Tokenizer, left_to_right: bool) -> PassPlan:
+    """A text gets one pass or, if it is too long, one for each window that its targets need."""
+    tokens, texts = tokenizer.split(targets.texts), targets.text_rows
+    body = _extent(tokens.real())[:, texts]
+    body_sizes = body[1] - body[0]
+    room = tokenizer.limit - (tokens.ids.sizes[texts] - body_sizes)
+    own = tokens.overlapping(texts, targets.spans)
+    own = own.where(~targets.may_be_trimmed[own.owners] | (own.positions < room[own.owners]))
+    first, stop = _extent(own)
+    is_sound = (stop > first) & (stop - first <= room)
+    failures = {targets[n]: failure(stop[n] > first[n], room[n]) for n in np.flatnonzero(~is_sound).tolist()}
+    chosen, rows = output_rows(targets, is_sound, body_sizes > room, tokens.are_unknown(own, tokenizer.unknown_id))
+
+    starts = _window_starts(own, tokens.overlapping(texts, targets.partners), body, room, left_to_right)
+    windows = np.stack([starts, np.minimum(starts + room, body[1])])
+    passes = _passes(tokens, texts[chosen], body[:, chosen], windows[:, chosen], own.take(chosen))
+    return PassPlan(_without_unread_ends(passes) if left_to_right else passes, rows, failures)
 
 
-def _plan_text(
-    plan: PassPlan, targets: list[Target], tokens: Tokens, tokenizer: Tokenizer, left_to_right: bool
-) -> None:
-    real = [i for i, offset in enumerate(tokens.offsets) if offset]
-    body = range(real[0], real[-1] + 1) if real else range(0)
-    room = tokenizer.limit - (len(tokens.ids) - len(body))
-    cut = len(body) > room
-    passes: dict[range, Pass] = {}
-    seen = set()
-    for target in targets:
-        own = overlapping(tokens.offsets, target.span)
-        if target.may_be_trimmed:
-            own = own[:room]
-        if not own:
-            plan.failures[target] = NO_TOKEN
-        elif own[-1] - own[0] >= room:
-            plan.failures[target] = too_long(room)
-        elif (key := target.key(cut)) not in seen:
-            seen.add(key)
-            partner = overlapping(tokens.offsets, target.partner) if cut and target.partner else []
-            kept = window(own, partner, body, room, left_to_right) if cut else body
-            if kept not in passes:
-                positions = [*range(body.start), *kept, *range(body.stop, len(tokens.ids))]
-                types = tokens.types and [tokens.types[i] for i in positions]
-                passes[kept] = Pass([tokens.ids[i] for i in positions], types)
-            passes[kept].pools[len(plan.rows)] = [i - kept.start + body.start for i in own]
-            plan.rows.append((key, cut, only_unknown(target, own, tokens, tokenizer.unknown_id)))
-    for one in passes.values():
-        if left_to_right:
-            stop = max(pool[-1] for pool in one.pools.values()) + 1
-            one.ids, one.types = one.ids[:stop], one.types and one.types[:stop]
-        plan.passes.append(one)
+def _passes(tokens: Tokens, texts: np.ndarray, body: np.ndarray, windows: np.ndarray, own: Ragged) -> Passes:
+    """Each argument has a column for each output. A pass is a window of a body, between its text's special tokens."""
+    text_starts, text_stops = tokens.ids.bounds[texts], tokens.ids.bounds[texts + 1]
+    head_sizes = body[0] - text_starts
+    _, leaders, pass_numbers = np.unique(windows[0], return_index=True, return_inverse=True)
+    firsts = np.column_stack([text_starts, windows[0], body[1]])[leaders]
+    sizes = np.column_stack([head_sizes, windows[1] - windows[0], text_stops - body[1]])[leaders]
+    rows, bounds = ranges(firsts.ravel(), sizes.ravel()), bounds_of(sizes.sum(axis=1))
+    by_pass = np.argsort(pass_numbers, kind="stable")
+    pools = Ragged(own.values + (head_sizes - windows[0])[own.owners], own.bounds)
+    return Passes(
+        Ragged(tokens.ids.values[rows], bounds),
+        None if tokens.types is None else Ragged(tokens.types[rows], bounds),
+        Ragged.by_owner(by_pass, pass_numbers[by_pass], len(leaders)),
+        pools.take(by_pass),
+    )
 
 
-def only_unknown(target: Target, own: list[int], tokens: Tokens, unknown_id: int | None) -> bool:
-    # SentencePiece's lone word-start mark shares the offset of the token after it, and says nothing of the word.
-    starts = [(tokens.offsets[i] or target.span)[0] for i in own]
-    pieces = [i for i, start, following in zip(own, starts, [*starts[1:], None], strict=True) if start != following]
-    return all(tokens.ids[i] == unknown_id for i in pieces)
+def _without_unread_ends(passes: Passes) -> Passes:
+    """To a left-to-right model, nothing after the last target matters."""
+    lengths = np.zeros(len(passes), np.int64)
+    np.maximum.at(lengths, passes.outputs.owners, _extent(passes.pools)[1])
+    is_kept = passes.ids.positions < lengths[passes.ids.owners]
+    types = None if passes.types is None else passes.types.where(is_kept)
+    return Passes(passes.ids.where(is_kept), types, passes.outputs, passes.pools)

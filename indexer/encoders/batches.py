@@ -1,36 +1,38 @@
 """Batches under a token budget, and the interface of whatever runs them."""
 
-from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+import numpy as np
 import torch
 
-from ctxsim.indexer.encoders.alignment import Pass
+from ctxsim.indexer.encoders.alignment import Passes
+from ctxsim.indexer.encoders.transfers import sent
+from ctxsim.query.records.arrays import Ragged, bounds_of, runs
 
 
 class Batch:
-    """Sequences, right-padded, and the tokens to read out. Left padding would change GPT-2's vectors."""
+    """Sequences, right-padded, and the tokens to read out. Left padding would change GPT-2's vectors.
 
-    def __init__(self, passes: Sequence[Pass], pad_id: int, device: torch.device) -> None:
-        self.device = device
-        self.lengths = [len(one.ids) for one in passes]
-        self.ids = self._padded([one.ids for one in passes], pad_id)
-        self.mask = self._padded([[1] * length for length in self.lengths], 0)
-        self.types = self._padded([one.types or [] for one in passes], 0) if passes[0].types else None
-        self.read = [sorted({i for pool in one.pools.values() for i in pool}) for one in passes]
-        positions = [(sequence, i) for sequence, positions in enumerate(self.read) for i in positions]
-        self.read_sequences, self.read_positions = _sent(positions, device).T
-        numbers = {position: number for number, position in enumerate(positions)}
-        pools = [[numbers[s, i] for i in pool] for s, one in enumerate(passes) for pool in one.pools.values()]
-        self.rows = [row for one in passes for row in one.pools]
-        # Before torch 2.10, MPS has no embedding_bag.
-        self._pooling_device = torch.device("cpu") if device.type == "mps" else device
-        self._members = _sent([number for pool in pools for number in pool], self._pooling_device)
-        self._starts = _sent([0, *map(len, pools[:-1])], self._pooling_device).cumsum(0)
+    Every index is worked out here, on the host, so that running a batch never waits for an answer from the device.
+    """
 
-    def _padded(self, rows: list[list[int]], value: int) -> torch.Tensor:
-        longest = max(self.lengths)
-        return _sent([row + [value] * (longest - len(row)) for row in rows], self.device)
+    def __init__(self, passes: Passes, pad_id: int, device: torch.device) -> None:
+        self.device, self.lengths = device, passes.ids.sizes
+        is_token = np.arange(self.lengths.max()) < self.lengths[:, None]
+        self.ids = sent(_padded(passes.ids, is_token, pad_id), device)
+        self.mask = sent(is_token.astype(np.int64), device)
+        self.types = None if passes.types is None else sent(_padded(passes.types, is_token, 0), device)
+        self.token_rows = sent(np.flatnonzero(is_token), device)  # Among the padded ones, flattened.
+
+        read, members = _read_out(passes)
+        self.read_counts = read.sizes
+        starts = passes.ids.bounds[read.owners]
+        # `read_rows` counts the tokens without their padding.
+        indices = np.stack([read.values, read.owners, read.values - starts])
+        self.read_rows, self.read_sequences, self.read_positions = sent(indices, device)
+        self._pooling_device = pooling_device(device)
+        self._members = sent(members, self._pooling_device)
+        self._starts = sent(passes.pools.bounds[:-1], self._pooling_device)
 
     def pool(self, states: torch.Tensor) -> torch.Tensor:
         """Average the read-out tokens of each target, in float32 whatever the model's precision."""
@@ -38,10 +40,32 @@ class Batch:
         return torch.nn.functional.embedding_bag(self._members, states, self._starts, mode="mean")
 
 
-def _sent(values: list, device: torch.device) -> torch.Tensor:
-    """Only pinned memory outlives a copy that does not block. MPS would read the freed original."""
-    is_pinned = device.type == "cuda"
-    return torch.tensor(values, pin_memory=is_pinned).to(device, non_blocking=is_pinned)
+def pooling_device(device: torch.device) -> torch.device:
+    """Before torch 2.10, MPS has no embedding_bag."""
+    return torch.device("cpu") if device.type == "mps" else device
+
+
+def _padded(rows: Ragged, is_token: np.ndarray, value: int) -> np.ndarray:
+    padded = np.full(is_token.shape, value, np.int64)
+    padded[is_token] = rows.values
+    return padded
+
+
+def _read_out(passes: Passes) -> tuple[Ragged, np.ndarray]:
+    """Each sequence's tokens to read, and for each member of a pool its position among all those.
+
+    Adjacent sequences of one length read equally many, by repeating their last, so that they can attend in one call.
+    """
+    sequences = passes.outputs.owners[passes.pools.owners]
+    rows, firsts, members = np.unique(
+        passes.ids.bounds[sequences] + passes.pools.values, return_index=True, return_inverse=True
+    )
+    distinct = Ragged.by_owner(rows, sequences[firsts], len(passes))
+    alike = runs(passes.ids.sizes)
+    counts = np.repeat(np.maximum.reduceat(distinct.sizes, alike[:-1]), np.diff(alike))
+    read = Ragged(np.empty(counts.sum(), np.int64), bounds_of(counts))
+    read.values[:] = rows[distinct.bounds[read.owners] + np.minimum(read.positions, distinct.sizes[read.owners] - 1)]
+    return read, members + (read.bounds - distinct.bounds)[sequences]
 
 
 class Network(Protocol):
@@ -51,16 +75,7 @@ class Network(Protocol):
         """For layers 0 to `top`, the hidden states of the batch's read-out tokens: (tokens, width) each."""
 
 
-def under_budget(passes: Sequence[Pass], budget: int, padded: bool) -> Iterator[list[Pass]]:
-    """Longest first, so that a batch pads little and memory runs out at once if it is going to."""
-    batch: list[Pass] = []
-    tokens = 0
-    for one in sorted(passes, key=lambda one: -len(one.ids)):
-        cost = len(batch[0].ids) if padded and batch else len(one.ids)
-        if batch and tokens + cost > budget:
-            yield batch
-            batch, tokens, cost = [], 0, len(one.ids)
-        batch.append(one)
-        tokens += cost
-    if batch:
-        yield batch
+def count_under_budget(lengths: np.ndarray, budget: int, padded: bool) -> int:
+    """How many of these sequences, the longest first, go into the next batch."""
+    fitting = budget // lengths[0] if padded else np.searchsorted(np.cumsum(lengths), budget, side="right")
+    return max(1, int(fitting))

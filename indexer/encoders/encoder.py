@@ -1,29 +1,35 @@
 """One loaded model, turning jobs into shards."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 import transformers
 
 from ctxsim.indexer.encoders import int8
-from ctxsim.indexer.encoders.alignment import Pass, PassPlan, Tokenizer, plan_passes, with_prefix
-from ctxsim.indexer.encoders.batches import Batch, Network, under_budget
+from ctxsim.indexer.encoders.alignment import Passes, PassPlan, plan_passes
+from ctxsim.indexer.encoders.batches import Batch, Network, count_under_budget, pooling_device
 from ctxsim.indexer.encoders.hub import cannot_load
 from ctxsim.indexer.encoders.loading import Checkpoint, choose_device
 from ctxsim.indexer.encoders.marked import marking_of, plan_marked
 from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
 from ctxsim.indexer.encoders.padded import PaddedNetwork
 from ctxsim.indexer.encoders.precision import adapted_precision, usual_precision
+from ctxsim.indexer.encoders.tokens import Tokenizer, with_prefix
+from ctxsim.indexer.encoders.transfers import sent, start_fetching
 from ctxsim.indexer.models.framing import usual_marks
-from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest
+from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.query.api.errors import InputError, ModelError
-from ctxsim.query.records.datasets import Target
-from ctxsim.query.store.shards import ROW, Shard
+from ctxsim.query.records.arrays import Ragged
+from ctxsim.query.records.targets import Targets
+from ctxsim.query.scoring.projection import Projection, quantised
+from ctxsim.query.store.shards import Shard
 
 SIGNATURE_LENGTH = 32
-CPU_TOKEN_BUDGET = 1024
+# 1,024 tokens of BERT-base, which stay within a CPU's caches. A narrower model takes more.
+CPU_TOKEN_BUDGET, CPU_BUDGET_WIDTH = 1024, 768
 MPS_TOKEN_BUDGET = 4096
 LARGEST_CUDA_TOKEN_BUDGET = 65536
 
@@ -33,6 +39,9 @@ class Encoder:
     def __init__(self, request: ModelRequest) -> None:
         self.name = request.name
         self.device = choose_device(request.device)
+        if self.device.type == "cuda":
+            # cuDNN's attention makes a plan for each new shape, and nearly every batch has one.
+            torch.backends.cuda.enable_cudnn_sdp(False)
         marks = usual_marks(request.name) if request.marks is None else request.marks
         if marks and request.prefix:
             raise InputError(f"{self.name} reads marks, and takes no --prefix. Leave it out.")
@@ -67,7 +76,7 @@ class Encoder:
             computed_in=[precision],
             marks=marks,
             prefix=request.prefix,
-            starts_bare=left_to_right and not marks and self.tokenizer.split(["a"])[0].offsets[0] is not None,
+            starts_bare=left_to_right and not marks and not self.tokenizer.split(["a"]).is_special[0],
         )
         self.token_budget = request.token_budget or self._default_budget()
 
@@ -83,7 +92,7 @@ class Encoder:
         return PaddedNetwork(model.to(self.device)), tokenizer, model.config.num_hidden_layers
 
     def _probe_batch(self, ids: list[int]) -> Batch:
-        return Batch([Pass(ids, None, {0: [0, 1]})], self.tokenizer.pad_id, self.device)
+        return Batch(Passes.of_lists([ids], [[0, 1]]), self.tokenizer.pad_id, self.device)
 
     def _probe(self, depth: int) -> tuple[int, bool, list[float]]:
         """The width, whether a token is blind to those after it (configs do not say so reliably), and a signature."""
@@ -95,92 +104,121 @@ class Encoder:
 
     def _streamline(self, top: int, precision: str) -> None:
         if isinstance(self.network, PaddedNetwork):
-            if self.device.type == "cpu" and can_pack(self.network.model.config):
+            if self.device.type != "mps" and can_pack(self.network.model.config):
                 self.network = PackedNetwork(self.network.model, top)
             else:
                 self.network.drop_blocks_above(top, self._probe_batch([5, 6, 7]))
         if precision != "int8":
             return
-        if not (isinstance(self.network, PackedNetwork) and int8.is_available()):
+        if not (isinstance(self.network, PackedNetwork) and self.device.type == "cpu" and int8.is_available()):
             raise InputError(
                 "--precision int8 is for BERT, RoBERTa, XLM-R and MPNet on an x86 CPU, "
                 f"not for {self.name} on {self.device}. Leave --precision out."
             )
         # Every token is read out, so that the top layer is calibrated as it would be below another.
         passes = plan_passes(reference_targets("en"), self.tokenizer, left_to_right=False).passes
-        batch = Batch(
-            [Pass(p.ids, p.types, {0: list(range(len(p.ids)))}) for p in passes], self.tokenizer.pad_id, self.device
-        )
+        one_each = Ragged(np.arange(len(passes)), np.arange(len(passes) + 1))
+        passes = replace(passes, outputs=one_each, pools=Ragged(passes.ids.positions, passes.ids.bounds))
+        batch = Batch(passes, self.tokenizer.pad_id, self.device)
         int8.quantise(self.network, lambda: self.network.states(batch, top))
 
     def _default_budget(self) -> int:
-        if self.device.type != "cuda":
-            return CPU_TOKEN_BUDGET if self.device.type == "cpu" else MPS_TOKEN_BUDGET
+        if self.device.type == "cpu":
+            return CPU_TOKEN_BUDGET * max(1, CPU_BUDGET_WIDTH // self.facts.width)
+        if self.device.type == "mps":
+            return MPS_TOKEN_BUDGET
         free, _ = torch.cuda.mem_get_info(self.device)
         # Every layer's states, and the widest intermediates, at four bytes each; half the card stays spare.
         bytes_per_token = (self.facts.layers[-1] + 16) * self.facts.width * 4
         return max(512, min(LARGEST_CUDA_TOKEN_BUDGET, free // 2 // bytes_per_token))
 
-    def plan(self, targets: Sequence[Target]) -> PassPlan:
+    def plan(self, targets: Targets) -> PassPlan:
+        """It needs no device, and several threads may plan at once."""
         if self._marking:
             return plan_marked(targets, self.tokenizer, self._marking)
         return plan_passes(targets, self.tokenizer, self.facts.left_to_right)
 
+    def encode(self, job: Job, advance: Callable[[float], None] = lambda share: None) -> Encoded:
+        """All three steps in turn. An EncodingWorker overlaps them."""
+        return self.start(job, self.plan(job.targets), advance)()
+
     @torch.inference_mode()
-    def run(
-        self, plan: PassPlan, advance: Callable[[float], None] = lambda share: None, layers: Sequence[int] = ()
-    ) -> Encoded:
-        """Encode a planned job, at the given rising `layers` or else at all that were loaded.
+    def start(self, job: Job, plan: PassPlan, advance: Callable[[float], None]) -> Callable[[], Encoded]:
+        """Hand a planned job's batches to the device. Returns a function that waits for their vectors.
 
-        `advance` hears the share of the job that each batch completes.
+        `advance` hears the share of the job that each batch is.
         """
-        layers = layers or self.facts.layers
-        vectors = np.empty((len(layers), len(plan.rows), self.facts.width), np.float32)
-        total = sum(len(one.ids) for one in plan.passes)
-        waiting = list(under_budget(plan.passes, self.token_budget, self.network.padded))
-        while waiting:
-            passes = waiting.pop(0)
-            if self._try_batch(passes, layers, vectors):
-                advance(sum(len(one.ids) for one in passes) / total)
-            else:
-                self._back_off(passes)
-                left = [one for batch in (passes, *waiting) for one in batch]
-                waiting = list(under_budget(left, self.token_budget, self.network.padded))
-        return Encoded(Shard(np.array(plan.rows, ROW), self._for_storage(vectors)), plan.failures)
+        if not len(plan.rows):
+            return lambda: Encoded(Shard(plan.rows, np.empty((0, 0, 0))), plan.failures)
+        vectors = self._run(plan.passes, job.layers, self._on_device(job.projection), advance)
+        largest = vectors.abs().max()
+        narrow = quantised(vectors).to(torch.int16) if job.projection else vectors.half()
+        wait = start_fetching(narrow, largest)
+        return lambda: Encoded(Shard(plan.rows, self._for_storage(vectors, *wait())), plan.failures)
 
-    def _try_batch(self, passes: list[Pass], layers: Sequence[int], vectors: np.ndarray) -> bool:
-        """False if memory ran out. Returning lets go of the failed batch's tensors before the next try."""
+    def _on_device(self, projection: Projection | None) -> Projection | None:
+        if projection is None:
+            return None
+        device = pooling_device(self.device)
+        statistics, *use_map = (sent(one, device) for one in (projection.statistics, *projection.use_map))
+        return Projection(projection.layers, statistics, tuple(use_map))
+
+    def _run(
+        self, passes: Passes, layers: Sequence[int], projection: Projection | None, advance: Callable[[float], None]
+    ) -> torch.Tensor:
+        """(layers, outputs, width), or one layer of embeddings. Longest first, so that a batch pads little."""
+        lengths, vectors = passes.ids.sizes, None
+        waiting = np.argsort(-lengths, kind="stable")
+        while len(waiting):
+            count = count_under_budget(lengths[waiting], self.token_budget, self.network.padded)
+            batch = passes.take(waiting[:count])
+            if (pooled := self._try_batch(batch, layers, projection)) is None:
+                self._back_off(batch)
+                continue
+            if vectors is None:
+                vectors = pooled.new_empty((len(pooled), len(passes.pools), pooled.shape[2]))
+            vectors.index_copy_(1, sent(batch.outputs.values, vectors.device), pooled)
+            waiting = waiting[count:]
+            advance(len(batch.ids.values) / len(passes.ids.values))
+        assert vectors is not None
+        return vectors
+
+    def _try_batch(self, passes: Passes, layers: Sequence[int], projection: Projection | None) -> torch.Tensor | None:
+        """None if memory ran out. Returning lets go of the failed batch's tensors before the next try."""
         try:
             batch = Batch(passes, self.tokenizer.pad_id, self.device)
             states = self.network.states(batch, layers[-1])
-            pooled = torch.stack([batch.pool(states[layer]) for layer in layers])
-            vectors[:, batch.rows] = pooled.cpu().numpy()
+            pooled = (batch.pool(states[layer]) for layer in layers)
+            return projection.embed(map(_as_stored, pooled))[None] if projection else torch.stack(list(pooled))
         except (RuntimeError, MemoryError) as error:
             if not _out_of_memory(error):
                 raise
-            return False
-        return True
+            return None
 
-    def _back_off(self, passes: list[Pass]) -> None:
+    def _back_off(self, passes: Passes) -> None:
         if len(passes) == 1:
             raise ModelError(
-                f"{self.name} runs out of memory on {self.device} with one text of {len(passes[0].ids)} tokens. "
+                f"{self.name} runs out of memory on {self.device} with one text of {len(passes.ids.values)} tokens. "
                 "Free some memory, or use another --device or a smaller model."
             )
-        self.token_budget = max(1, sum(len(one.ids) for one in passes) // 2)
+        self.token_budget = max(1, len(passes.ids.values) // 2)
         if self.device.type == "cuda":
             torch.cuda.empty_cache()
 
-    def _for_storage(self, vectors: np.ndarray) -> np.ndarray:
-        # In torch, which is several times faster at this than numpy. A GPU would be kept waiting.
-        tensor = torch.from_numpy(vectors)
-        largest = float(tensor.abs().max()) if vectors.size else 0
+    def _for_storage(self, vectors: torch.Tensor, narrow: np.ndarray, largest: np.ndarray) -> np.ndarray:
+        """In 16 bits, unless that overflows."""
         if not np.isfinite(largest):
             [precision] = self.facts.computed_in
             wider = "bfloat16 or float32" if precision == "float16" else "float32"
             fix = "Check its weights" if precision == "float32" else f"Build with --precision {wider}"
             raise ModelError(f"{self.name} gives infinite or NaN vectors in {precision}. {fix}.")
-        return vectors if largest > np.finfo(np.float16).max else tensor.half().numpy()
+        return vectors.cpu().numpy() if largest > np.finfo(np.float16).max else narrow
+
+
+def _as_stored(layer: torch.Tensor) -> torch.Tensor:
+    """Rounded as a shard would have it, so that an embedding is the same whether or not its layers are kept."""
+    rounded = layer.half().float()
+    return rounded.where(rounded.isfinite(), layer)
 
 
 def _out_of_memory(error: Exception) -> bool:

@@ -3,17 +3,21 @@
 import json
 import logging
 import os
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 
-from ctxsim.indexer.encoders.alignment import Tokenizer, Tokens
 from ctxsim.indexer.encoders.hub import model_file
+from ctxsim.indexer.encoders.tokens import Tokenizer, Tokens
 from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.models.revisions import folder_revision
 from ctxsim.query.api.errors import InputError, ModelError
+from ctxsim.query.records.arrays import Ragged
 
 # For models that state no limit, or one so high that attention would not fit in memory.
 LONGEST_SEQUENCE = 2048
@@ -104,18 +108,24 @@ def _adapt(tokenizer: Any, model: Any) -> Tokenizer:
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise ModelError("it has no tokenizer files; save the tokenizer beside the weights")
 
-    def split(texts: list[str]) -> list[Tokens]:
-        batch = tokenizer(texts, truncation=False, padding=False, verbose=False)
-        return [
-            Tokens(
-                one.ids,
-                [None if part is None else span for span, part in zip(one.offsets, one.sequence_ids, strict=True)],
-                one.type_ids if "token_type_ids" in batch else None,
-            )
-            for one in batch.encodings
-        ]
+    # This call also turns off any truncation or padding that was saved with the tokenizer.
+    has_types = "token_type_ids" in tokenizer(["a"], truncation=False, padding=False)
+
+    def split(texts: list[str]) -> Tokens:
+        # The backend works on all cores and may be shared by threads. transformers would add a dict for each text.
+        encodings = tokenizer.backend_tokenizer.encode_batch(texts)
+        return Tokens(
+            Ragged.of([one.ids for one in encodings]),
+            _flat(chain.from_iterable(one.offsets for one in encodings)).reshape(-1, 2),
+            _flat(one.special_tokens_mask for one in encodings) == 1,
+            _flat(one.type_ids for one in encodings) if has_types else None,
+        )
 
     return Tokenizer(split, tokenizer.unk_token_id, tokenizer.pad_token_id or 0, _length_limit(tokenizer, model))
+
+
+def _flat(lists: Iterable[Iterable[int]]) -> np.ndarray:
+    return np.fromiter(chain.from_iterable(lists), np.int64)
 
 
 def _length_limit(tokenizer: Any, model: Any) -> int:

@@ -1,12 +1,14 @@
 """Encoders such as XL-LEXEME, which read the target between two marks and pool the whole sequence."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from ctxsim.indexer.encoders.alignment import NO_TOKEN, Pass, PassPlan, Tokenizer, Tokens, only_unknown, too_long
+import numpy as np
+
+from ctxsim.indexer.encoders.alignment import Passes, PassPlan, failure, output_rows
 from ctxsim.indexer.encoders.loading import Checkpoint
+from ctxsim.indexer.encoders.tokens import Tokenizer
 from ctxsim.query.api.errors import ModelError
-from ctxsim.query.records.datasets import Target
+from ctxsim.query.records.targets import Targets
 
 POOLING_PREFIX = "pooling_mode_"
 IS_FIRST_TOKEN = {"mean": False, "mean_tokens": False, "cls": True, "cls_token": True}
@@ -25,14 +27,15 @@ class Marking(NamedTuple):
 
 def marking_of(marks: str, checkpoint: Checkpoint, tokenizer: Tokenizer) -> Marking:
     """The length limit and the pooling are those of its sentence-transformers files, if it has any."""
-    opening, closing = tokenizer.split(marks.split())
-    if any(not _body(mark) or tokenizer.unknown_id in mark.ids for mark in (opening, closing)):
+    tokens = tokenizer.split(marks.split())
+    opening, closing = (tokens.ids.where(~tokens.is_special)[n].tolist() for n in range(2))
+    if not (opening and closing) or tokenizer.unknown_id in tokens.ids.values.tolist():
         raise ModelError(f"its tokenizer cannot read the marks {marks}. Give those that it was trained with")
-    real = _real(opening)
-    head, tail = opening.ids[: real[0]], opening.ids[real[-1] + 1 :]
+    ids, real = tokens.ids[0].tolist(), tokens.real()[0]
+    head, tail = ids[: real[0]], ids[real[-1] + 1 :]
     limit = (checkpoint.settings(checkpoint.own("sentence_bert_config.json")) or {}).get("max_seq_length")
     limit = min(limit or tokenizer.limit, tokenizer.limit)
-    return Marking(head, _body(opening), _body(closing), tail, limit, _pools_first_token(checkpoint))
+    return Marking(head, opening, closing, tail, limit, _pools_first_token(checkpoint))
 
 
 def _pools_first_token(checkpoint: Checkpoint) -> bool:
@@ -50,33 +53,22 @@ def _pools_first_token(checkpoint: Checkpoint) -> bool:
     return IS_FIRST_TOKEN[mode]
 
 
-def _real(tokens: Tokens) -> list[int]:
-    """The positions of the tokens that are not special."""
-    return [position for position, offset in enumerate(tokens.offsets) if offset]
-
-
-def _body(tokens: Tokens) -> list[int]:
-    return [tokens.ids[position] for position in _real(tokens)]
-
-
-def plan_marked(targets: Sequence[Target], tokenizer: Tokenizer, marking: Marking) -> PassPlan:
+def plan_marked(targets: Targets, tokenizer: Tokenizer, marking: Marking) -> PassPlan:
     """The text's three parts are tokenised apart. In a text that is too long, each side keeps half of the room."""
     room = marking.limit - len(marking.head + marking.opening + marking.closing + marking.tail)
     pieces = [part for text, (start, end), *_ in targets for part in (text[:start], text[start:end], text[end:])]
-    parts = tokenizer.split(pieces)
-    plan, seen = PassPlan(), set()
-    for target, before, word, after in zip(targets, parts[::3], parts[1::3], parts[2::3], strict=True):
-        left, own, right = map(_body, (before, word, after))
-        cut = len(left + own + right) > room
-        own = own[:room] if target.may_be_trimmed else own
-        if not own or len(own) > room:
-            plan.failures[target] = too_long(room) if own else NO_TOKEN
-        elif (key := target.key(cut)) not in seen:
-            seen.add(key)
-            side = (room - len(own)) // 2 if cut else room
-            left, right = left[max(len(left) - side, 0) :], right[:side]
-            ids = marking.head + left + marking.opening + own + marking.closing + right + marking.tail
-            pooled = [0] if marking.pools_first_token else list(range(len(ids)))
-            plan.passes.append(Pass(ids, None, {len(plan.rows): pooled}))
-            plan.rows.append((key, cut, only_unknown(target, _real(word), word, tokenizer.unknown_id)))
-    return plan
+    tokens = tokenizer.split(pieces)
+    bodies, words = tokens.ids.where(~tokens.is_special), tokens.real().take(np.arange(1, len(pieces), 3))
+    is_cut = bodies.sizes.reshape(-1, 3).sum(axis=1) > room
+    is_sound = (words.sizes > 0) & (targets.may_be_trimmed | (words.sizes <= room))
+    failures = {targets[n]: failure(len(words[n]) > 0, room) for n in np.flatnonzero(~is_sound).tolist()}
+    chosen, rows = output_rows(targets, is_sound, is_cut, tokens.are_unknown(words, tokenizer.unknown_id))
+    sequences = []
+    for number in chosen.tolist():
+        left, own, right = (bodies[3 * number + part].tolist() for part in range(3))
+        own = own[:room]
+        side = (room - len(own)) // 2 if is_cut[number] else room
+        left, right = left[max(len(left) - side, 0) :], right[:side]
+        sequences.append(marking.head + left + marking.opening + own + marking.closing + right + marking.tail)
+    pools = [range(1 if marking.pools_first_token else len(ids)) for ids in sequences]
+    return PassPlan(Passes.of_lists(sequences, pools), rows, failures)

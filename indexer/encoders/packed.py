@@ -1,16 +1,19 @@
-"""BERT-shaped models on a CPU, doing less than their own forward pass.
+"""BERT-shaped models, doing less than their own forward pass.
 
-Sequences lie end to end with no padding, and the top layer computes only the tokens that are read out.
+Sequences lie end to end with no padding, and the top layer computes only the tokens that are read out. Attention
+needs no mask, so on CUDA it can use the flash kernel.
 """
 
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
 from ctxsim.indexer.encoders.batches import Batch
+from ctxsim.query.records import arrays
 
 Projection = Callable[[torch.Tensor], torch.Tensor]
 
@@ -24,7 +27,7 @@ def can_pack(config: Any) -> bool:
 
 
 class Run(NamedTuple):
-    """Adjacent sequences of one shape, which attend in one call. `bias` is (sequences, heads, queries, keys)."""
+    """Adjacent sequences of one shape, which attend in one call. `bias` is (sequences or 1, heads, queries, keys)."""
 
     sequences: int
     query_rows: slice
@@ -32,16 +35,21 @@ class Run(NamedTuple):
     bias: torch.Tensor | None
 
 
-def runs_of(asking: Iterable[int], lengths: list[int], positions: torch.Tensor, bias: torch.Tensor | None) -> list[Run]:
-    """`asking` counts each sequence's queries, and `positions` has the position of each query in its sequence."""
-    runs, query_start, key_start = [], 0, 0
-    for (queries, keys), alike in groupby(zip(asking, lengths, strict=True)):
-        count = len(list(alike))
-        query_rows = slice(query_start, query_start := query_start + count * queries)
-        key_rows = slice(key_start, key_start := key_start + count * keys)
-        own = None if bias is None else bias[:, positions[query_rows].view(count, queries), :keys].transpose(0, 1)
-        runs.append(Run(count, query_rows, key_rows, own))
-    return runs
+def runs_of(
+    lengths: np.ndarray, asking: np.ndarray, positions: torch.Tensor | None, bias: torch.Tensor | None
+) -> list[Run]:
+    """`asking` counts each sequence's queries, which `positions` locates in it. With None, every token asks."""
+    found, query_bounds, key_bounds = [], arrays.bounds_of(asking).tolist(), arrays.bounds_of(lengths).tolist()
+    for first, stop in pairwise(arrays.runs(lengths).tolist()):
+        query_rows, keys = slice(query_bounds[first], query_bounds[stop]), int(lengths[first])
+        if bias is None:
+            own = None
+        elif positions is None:
+            own = bias[None, :, :keys, :keys]
+        else:
+            own = bias[:, positions[query_rows].view(stop - first, -1), :keys].transpose(0, 1)
+        found.append(Run(stop - first, query_rows, slice(key_bounds[first], key_bounds[stop]), own))
+    return found
 
 
 class Block:
@@ -94,17 +102,14 @@ class PackedNetwork:
         del model.encoder.layer
 
     def states(self, batch: Batch, top: int) -> list[torch.Tensor]:
-        is_token = batch.mask.bool()
-        tokens = self.embeddings(input_ids=batch.ids, token_type_ids=batch.types)[is_token]
+        tokens = self.embeddings(input_ids=batch.ids, token_type_ids=batch.types).flatten(0, 1)[batch.token_rows]
         bias = self._encoder.compute_position_bias(batch.ids[:1])[0] if self._encoder else None
-        starts = torch.tensor([0, *batch.lengths[:-1]]).cumsum(0)
-        read = starts[batch.read_sequences] + batch.read_positions
-        states = [tokens[read]]
-        runs = runs_of(batch.lengths, batch.lengths, is_token.nonzero()[:, 1], bias)
+        states = [tokens[batch.read_rows]]
+        among_all = runs_of(batch.lengths, batch.lengths, None, bias)
         for block in self.blocks[: max(top - 1, 0)]:
-            tokens = block(tokens, tokens, runs)
-            states.append(tokens[read])
+            tokens = block(tokens, tokens, among_all)
+            states.append(tokens[batch.read_rows])
         if top:
-            runs = runs_of(map(len, batch.read), batch.lengths, batch.read_positions, bias)
-            states.append(self.blocks[top - 1](states[-1], tokens, runs))
+            read_out = runs_of(batch.lengths, batch.read_counts, batch.read_positions, bias)
+            states.append(self.blocks[top - 1](states[-1], tokens, read_out))
         return states

@@ -7,14 +7,16 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
 from safetensors.torch import load_file
 
-from ctxsim.indexer.encoders.alignment import Tokenizer, Tokens
 from ctxsim.indexer.encoders.loading import LONGEST_SEQUENCE, Checkpoint
+from ctxsim.indexer.encoders.tokens import Tokenizer, Tokens
 from ctxsim.query.api.errors import ModelError
-from ctxsim.query.records.datasets import Span
+from ctxsim.query.records.arrays import Ragged
+from ctxsim.query.records.uses import Span
 
 JOINERS = {"@-@": "-", "@,@": ",", "@.@": "."}
 
@@ -67,13 +69,20 @@ def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
     unknown = ids["<unk>" if "<unk>" in ids else "<UNK>"]
     normaliser, moses = MosesPunctNormalizer("en"), MosesTokenizer("en")
 
-    def split_one(text: str) -> Tokens:
+    def words_of(text: str) -> list[str]:
         spaced = moses.tokenize(normaliser.normalize(text), aggressive_dash_splits=True, escape=False, return_str=True)
-        words = re.sub(r"(?<=\d)([,.])(?=\d)", r" @\1@ ", spaced).split()
-        symbols = [word.lower() for word in words] if vocabulary.get("lower_case") else words
-        return Tokens([ids.get(symbol, unknown) for symbol in symbols], [*_offsets(text, words)])
+        return re.sub(r"(?<=\d)([,.])(?=\d)", r" @\1@ ", spaced).split()
 
-    return Tokenizer(lambda texts: [split_one(text) for text in texts], unknown, 0, LONGEST_SEQUENCE)
+    def id_of(word: str) -> int:
+        return ids.get(word.lower() if vocabulary.get("lower_case") else word, unknown)
+
+    def split(texts: list[str]) -> Tokens:
+        words = list(map(words_of, texts))
+        spans = [span for text, own in zip(texts, words, strict=True) for span in _offsets(text, own)]
+        offsets = np.array(spans, np.int64).reshape(-1, 2)
+        return Tokens(Ragged.of([list(map(id_of, own)) for own in words]), offsets, np.zeros(len(offsets), bool))
+
+    return Tokenizer(split, unknown, 0, LONGEST_SEQUENCE)
 
 
 def _offsets(text: str, words: list[str]) -> list[Span]:

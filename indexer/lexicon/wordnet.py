@@ -21,13 +21,17 @@ from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.inventory import Inventory, Relations
 from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.lexicon.senses import Sense
-from ctxsim.query.records.datasets import Dataset, Word
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Word
 
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
 PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}
 LOOK_UPS_KEPT = 20_000
 # NLTK's reader seeks in files that it keeps open, and all threads share it.
 _READING = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    # A fork waits for the look-up under way. Otherwise the child would inherit a lock that no thread of its own holds.
+    os.register_at_fork(before=_READING.acquire, after_in_parent=_READING.release, after_in_child=_READING.release)
 
 
 class NoWordNet(ModelError):
@@ -160,7 +164,7 @@ class WordNet:
 
     def inventory(self, dataset: Dataset, k: int) -> Inventory:
         """Just what one data set needs."""
-        senses = {word: self.senses(word, k) for word in dict.fromkeys(use.word for use in dataset.uses)}
+        senses = {word: self.senses(word, k) for word in dict.fromkeys(one.word for one in dataset.uses.headwords)}
         found = Inventory(self.lang, self.source, self.language.copula, senses)
         senses |= {word: self.senses(word, k) for word in found.words_to_look_up(dataset) if word not in senses}
         found = replace(found, senses=senses, word_depths=dict.fromkeys(senses, k))

@@ -4,9 +4,11 @@ import logging
 from collections.abc import Iterable
 from pathlib import PurePath
 
+import numpy as np
+
 from ctxsim.indexer.models.jobs import ModelFacts
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.records.datasets import Use
+from ctxsim.query.records.uses import Uses
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +27,15 @@ def check_framing(marks: str | None, prefix: str | None, has_model: bool) -> Non
         raise InputError("--marks and --prefix say how a model reads. Name it with --model.")
 
 
-def warn_of_first_words(model: str, facts: ModelFacts, uses: Iterable[Use]) -> None:
-    if facts.starts_bare and (count := sum(not use.text[: use.start].strip() for use in uses)):
+def warn_of_first_words(model: str, facts: ModelFacts, of_datasets: Iterable[Uses]) -> None:
+    if facts.starts_bare and (count := sum(map(_count_first_words, of_datasets))):
         log.warning(
             "%d of the targets begin their text. %s gives every first token nearly the same vector, so their scores "
             "say little. With `--prefix '. '`, or `prefix=` in Python, it reads something before them.",
             *(count, model),
         )
+
+
+def _count_first_words(uses: Uses) -> int:
+    indents = np.array([len(text) - len(text.lstrip()) for text in uses.texts], int)
+    return int((uses.rows["start"] <= indents[uses.rows["text"]]).sum())

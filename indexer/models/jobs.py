@@ -1,16 +1,21 @@
 """What passes between the build and an encoder, which may live in another process or on another machine."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ctxsim.query.records.datasets import Target
+import numpy as np
+
+from ctxsim.query.records.arrays import Ragged, bounds_of
+from ctxsim.query.records.targets import Target, Targets
+from ctxsim.query.scoring.projection import Projection
 from ctxsim.query.store.shards import Shard
 
 PRECISIONS = ("float32", "float16", "bfloat16", "int8")
-# Some seconds of a CPU's work: little to lose in a crash, and enough to fill batches.
-JOB_ROWS = 1024
+# On a CPU, some seconds of work: little to lose in a crash. A GPU needs more to fill its batches.
 JOB_CHARACTERS = 40_000
-GPU_JOB_SCALE = 8
+GPU_JOB_CHARACTERS = 1_000_000
+JOB_ROWS = 65_536
+JOB_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True)
@@ -52,12 +57,12 @@ class ModelFacts:
 
 
 @dataclass(frozen=True)
-class Task:
-    """A job for one of a process's loaded models. Without `layers`, it is for all those of the request."""
+class Job:
+    """Targets to encode at some rising `layers`. With a `projection` of those, only their embeddings are kept."""
 
-    model: ModelRequest
-    job: list[Target]
-    layers: tuple[int, ...] = ()
+    targets: Targets
+    layers: tuple[int, ...]
+    projection: Projection | None = None
 
 
 @dataclass(frozen=True)
@@ -68,19 +73,30 @@ class Encoded:
     failures: dict[Target, str] = field(default_factory=dict)
 
 
-def split_into_jobs(targets: Iterable[Target], device: str = "cpu") -> Iterator[list[Target]]:
-    """Lists of distinct targets, each to become a shard. All targets of one text stay together, to share one pass."""
-    by_text: dict[str, list[Target]] = {}
-    for target in dict.fromkeys(targets):
-        by_text.setdefault(target.text, []).append(target)
-    scale = GPU_JOB_SCALE if device.startswith("cuda") else 1
-    job: list[Target] = []
-    characters = 0
-    for text, group in by_text.items():
-        job += group
-        characters += len(text)
-        if len(job) >= scale * JOB_ROWS or characters >= scale * JOB_CHARACTERS:
-            yield job
-            job, characters = [], 0
-    if job:
-        yield job
+def bytes_per_target(width: int, layers: Sequence[int], projection: Projection | None) -> int:
+    if projection is None:
+        return 2 * width * len(layers)
+    return 2 * (projection.use_map[1].shape[1] if projection.use_map else width)
+
+
+def split_into_jobs(
+    targets: Targets, facts: ModelFacts, layers: Sequence[int] = (), projection: Projection | None = None
+) -> Iterator[Job]:
+    """Each becomes a shard. The targets of one text stay together, to share one pass.
+
+    Texts are sorted by length across jobs, so that a batch needs little padding, and memory runs out early if at all.
+    """
+    layers = tuple(projection.layers if projection else layers or facts.layers)
+    most_characters = GPU_JOB_CHARACTERS if facts.device.startswith("cuda") else JOB_CHARACTERS
+    most_rows = min(JOB_ROWS, JOB_BYTES // bytes_per_target(facts.width, layers, projection))
+    lengths = np.fromiter(map(len, targets.texts), np.int64, len(targets.texts))
+    longest_first = np.argsort(-lengths, kind="stable")
+    by_text = Ragged(np.argsort(targets.text_rows, kind="stable"), bounds_of(np.bincount(targets.text_rows)))
+    characters, rows = bounds_of(lengths[longest_first]), bounds_of(by_text.sizes[longest_first])
+    first = 0
+    while first < len(lengths):
+        stop = min(
+            characters.searchsorted(characters[first] + most_characters), rows.searchsorted(rows[first] + most_rows)
+        )
+        yield Job(targets.take(by_text.take(longest_first[first:stop]).values), layers, projection)
+        first = int(stop)

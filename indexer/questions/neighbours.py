@@ -13,6 +13,8 @@ from ctxsim.query.api.arguments import PathName, Row
 from ctxsim.query.inspection.neighbours import Search
 from ctxsim.query.lexicon.languages import languages_of_sides
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Uses
+from ctxsim.query.scoring.sources import projection_of
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import Snapshot
 
@@ -43,7 +45,11 @@ def neighbours(
         built = manifest.models[search.model]
         request = ModelRequest(search.model, built.revision, device=device, trust_remote_code=trust_remote_code)
         request = anchored(replace(request, marks=built.marks, prefix=built.prefix))
+        projection = None
+        if search.layer is None:
+            projection = projection_of(snapshot.contents.vectors(search.datasets[0], search.model))
+        layers = projection.layers if projection else (search.layer or 0,)
         with kept_models([request]) as models:
-            source = EncodedVectors(models, request, (search.layer,), None, Texts(Dataset(lang, [use], []), TYPED))
-            query = source.uses(search.layer, np.array([0]))
-        return search.nearest(query)
+            source = EncodedVectors(models, request, layers, None, Texts(Dataset(lang, Uses.of([use]), []), TYPED))
+            vectors = [source.uses(layer, np.array([0])) for layer in layers]
+        return search.nearest(projection.embed(vectors) if projection else vectors[0])

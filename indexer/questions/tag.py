@@ -8,6 +8,7 @@ from ctxsim.indexer.serving.tags import senses_of, tell_accuracy
 from ctxsim.query.api.arguments import PathName, Row, whole_number
 from ctxsim.query.lexicon.languages import language_code
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Uses
 from ctxsim.query.systems.recipes import usual_tagger
 
 
@@ -28,6 +29,6 @@ def senses(
     choice = choose(None, model, None, None, lang, wordnet, device)
     with kept_models(choice.requests().values()) as models:
         use, engine = typed_use(text, choice.lang, lemma, pos, "find the senses"), Engine(choice, models)
-        [found] = senses_of(engine, Dataset(choice.lang, [use], []), TYPED, top)
+        [found] = senses_of(engine, Dataset(choice.lang, Uses.of([use]), []), TYPED, top)
         tell_accuracy(engine, str(model))
     return [{"form": use.form} | sense | {"model": str(model)} for sense in found]

@@ -17,6 +17,7 @@ from ctxsim.indexer.readers.tables import read_table
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.api.imports import modules_in
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Uses
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ def read_source(source: Source) -> Dataset:
 def read_held(table: HeldTable, layout: ModuleType, lang: str, columns: ColumnMap) -> Dataset:
     """A table in one given format, to be scored and not stored, so that its gold does not matter."""
     if not table.records:
-        return Dataset(lang, [], [])
+        return Dataset(lang, Uses.of([]), [])
     held = {table.path: table.grid_rows()}
     source = Source(table.path, str(table.path), lang=lang, columns=columns, held=held, wants_gold=False)
     found = read_table(source, table.path, partial(layout.starts, source=source))

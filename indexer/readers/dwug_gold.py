@@ -12,7 +12,8 @@ from ctxsim.indexer.readers.columns import plain_header
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.records.datasets import GoldChange, Item, Slot, Use, Word
+from ctxsim.query.records.datasets import GoldChange, Item, Slot
+from ctxsim.query.records.uses import Use, Word
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.lemmas import TOKEN, dictionary_of, folded, has_spaces, is_form_of, may_be_form_of
-from ctxsim.query.records.datasets import Span
+from ctxsim.query.records.uses import Span
 
 BETWEEN_PARTS = re.compile(r"[\s\-\u2010\u2011'’_]+")
 

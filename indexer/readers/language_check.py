@@ -19,7 +19,7 @@ LEAST_KNOWN_SHARE = 0.5
 def warn_of_another_language(name: str, dataset: Dataset) -> None:
     left_lang, right_lang = languages_of_sides(dataset.lang)
     if left_lang == right_lang:
-        _check(name, [use.text for use in dataset.uses], left_lang)
+        _check(name, dataset.uses.texts, left_lang)
     else:
         _check(name, [pair.left.text for pair in dataset.pairs()], left_lang)
         _check(name, [pair.right.text for pair in dataset.pairs()], right_lang)

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from os.path import commonprefix
 
 from ctxsim.indexer.readers.cells import BadRow
-from ctxsim.query.records.datasets import Span
+from ctxsim.query.records.uses import Span
 
 TAG = re.compile(r"<(/?)(strong|b)\s*>", re.IGNORECASE)
 

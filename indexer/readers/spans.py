@@ -12,7 +12,7 @@ from ctxsim.indexer.readers.finding import find_word
 from ctxsim.indexer.readers.lemmas import TOKEN, folded, has_spaces, possible_lemmas
 from ctxsim.indexer.readers.tables import Table
 from ctxsim.query.api.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_location
-from ctxsim.query.records.datasets import Span
+from ctxsim.query.records.uses import Span
 
 log = logging.getLogger(__name__)
 

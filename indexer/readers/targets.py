@@ -7,7 +7,7 @@ from ctxsim.indexer.readers.marks import TAG, parse_marks
 from ctxsim.indexer.readers.spans import SpanChecks
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.workbooks import PartlyBold
-from ctxsim.query.records.datasets import Span, Use, Word
+from ctxsim.query.records.uses import Span, Use, Word
 
 
 def with_marks(cell: str) -> str:

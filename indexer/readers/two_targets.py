@@ -8,7 +8,8 @@ from ctxsim.indexer.readers.marks import order_evidence, parse_marks
 from ctxsim.indexer.readers.spans import SpanChecks, fits
 from ctxsim.indexer.readers.tables import Record
 from ctxsim.indexer.readers.targets import use_at, with_marks, word_and_pos
-from ctxsim.query.records.datasets import Pair, Span
+from ctxsim.query.records.datasets import Pair
+from ctxsim.query.records.uses import Span
 
 log = logging.getLogger(__name__)
 

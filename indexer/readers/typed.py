@@ -11,7 +11,8 @@ from ctxsim.indexer.readers.targets import single_use
 from ctxsim.indexer.readers.two_targets import two_slots
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.languages import languages_of_sides
-from ctxsim.query.records.datasets import Dataset, Pair, PairRow, Use
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow
+from ctxsim.query.records.uses import Use
 
 TYPED = "the text"
 

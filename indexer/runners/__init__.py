@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
-from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest
-from ctxsim.query.records.datasets import Target
+from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
 
-Job = list[Target]
+# One is being encoded, one sent back, and two tokenised.
+JOBS_IN_FLIGHT = 4
+
 Advance = Callable[[Job, float], None]
 
 

@@ -2,14 +2,15 @@
 
 import logging
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest
-from ctxsim.indexer.runners import Advance, Job
+from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
+from ctxsim.indexer.runners import JOBS_IN_FLIGHT, Advance
+from ctxsim.indexer.runners.pipeline import EncodingWorker
 from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line
 
 log = logging.getLogger(__name__)
@@ -17,17 +18,6 @@ log = logging.getLogger(__name__)
 MOST_CPUS_PER_WORKER = 8
 DEATHS_PER_WORKER = 3
 SECONDS_BEFORE_WARNING = 300
-
-
-class Worker:
-    def load(self, request: ModelRequest) -> ModelFacts:
-        from ctxsim.indexer.encoders.encoder import Encoder
-
-        self.encoder = Encoder(request)
-        return self.encoder.facts
-
-    def encode(self, job: Job) -> Encoded:
-        return self.encoder.run(self.encoder.plan(job))
 
 
 def _join(address: str) -> Any:
@@ -61,16 +51,18 @@ class RayRunner:
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         self._size = 0 if request.device == "cpu" else sum(int(node.get("GPU", 0)) for node in nodes)
         if self._size:
-            self._worker_class = ray.remote(num_gpus=1)(Worker)
+            self._worker_class = ray.remote(num_gpus=1, max_concurrency=JOBS_IN_FLIGHT)(EncodingWorker)
         else:
             counts = [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]
             if not counts:
                 raise InputError(f"The Ray cluster at {address} has no CPUs or GPUs. Start a worker node.")
             cpus = max(1, min(MOST_CPUS_PER_WORKER, min(counts) // 2))
             self._size = sum(count // cpus for count in counts)
-            self._worker_class = ray.remote(num_cpus=cpus)(Worker)
-        self._idle: list[Any] = []
-        self._busy: dict[Any, tuple[Any, Job | None]] = {}
+            self._worker_class = ray.remote(num_cpus=cpus, max_concurrency=JOBS_IN_FLIGHT)(EncodingWorker)
+        # Each worker that has loaded, with the request that it knows the model by.
+        self._ready: dict[Any, ModelRequest] = {}
+        self._loading: dict[Any, ModelRequest] = {}
+        self._calls: dict[Any, tuple[Any, Job | None]] = {}
         self._retries: deque[Job] = deque()
         self._deaths = 0
         try:
@@ -88,12 +80,13 @@ class RayRunner:
 
     def _start_worker(self) -> None:
         worker = self._worker_class.remote()
-        self._busy[worker.load.remote(self._request)] = worker, None
+        self._loading[worker] = self._request
+        self._calls[worker.load.remote(self._request)] = worker, None
 
     def _next_answer(self) -> tuple[Job | None, Any]:
-        while not (ready := self._ray.wait(list(self._busy), timeout=SECONDS_BEFORE_WARNING)[0]):
+        while not (ready := self._ray.wait(list(self._calls), timeout=SECONDS_BEFORE_WARNING)[0]):
             log.warning("Still waiting for Ray. `ray status` shows whether the cluster has room.")
-        worker, job = self._busy.pop(ready[0])
+        worker, job = self._calls[ready[0]]
         try:
             answer = self._ray.get(ready[0])
         except self._ray.exceptions.RayTaskError as error:
@@ -105,23 +98,37 @@ class RayRunner:
             if self._deaths > DEATHS_PER_WORKER * self._size:
                 raise ModelError("Ray workers keep dying. Check their memory and that they have ctxsim.") from error
             log.warning("A Ray worker died. Its work goes to another.")
-            self._retries += [job] if job else []
-            self._start_worker()
+            self._replace(worker)
             return None, None
-        self._idle.append(worker)
+        del self._calls[ready[0]]
+        if worker in self._loading:
+            self._ready[worker] = self._loading.pop(worker)
         return job, answer
+
+    def _replace(self, dead: Any) -> None:
+        self._retries += [job for worker, job in self._calls.values() if job and worker is dead]
+        self._calls = {call: (worker, job) for call, (worker, job) in self._calls.items() if worker is not dead}
+        self._ready.pop(dead, None)
+        self._loading.pop(dead, None)
+        self._ray.kill(dead)
+        self._start_worker()
+
+    def _least_busy(self) -> Any:
+        """None if every worker has its fill."""
+        loads = Counter(worker for worker, _ in self._calls.values())
+        free = [worker for worker in self._ready if loads[worker] < JOBS_IN_FLIGHT]
+        return min(free, key=loads.__getitem__, default=None)
 
     def encode(self, jobs: Iterable[Job], advance: Advance) -> Iterator[Encoded]:
         waiting = iter(jobs)
         upcoming = next(waiting, None)
-        while upcoming or self._retries or any(job for _, job in self._busy.values()):
-            if self._idle and (upcoming or self._retries):
+        while upcoming or self._retries or any(job for _, job in self._calls.values()):
+            if (upcoming or self._retries) and (worker := self._least_busy()):
                 if self._retries:
                     job: Job | None = self._retries.popleft()
                 else:
                     job, upcoming = upcoming, next(waiting, None)
-                worker = self._idle.pop()
-                self._busy[worker.encode.remote(job)] = worker, job
+                self._calls[worker.encode.remote(self._ready[worker], job)] = worker, job
                 continue
             job, answer = self._next_answer()
             if job:
@@ -131,5 +138,5 @@ class RayRunner:
                 raise ModelError(f"{self._request.name} differs between Ray nodes. Give each the same files.")
 
     def close(self) -> None:
-        for worker in [*self._idle, *(worker for worker, _ in self._busy.values())]:
+        for worker in [*self._ready, *self._loading]:
             self._ray.kill(worker)

@@ -10,18 +10,14 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import IO, Any
 
-from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest, Task
-from ctxsim.indexer.runners import Advance, Job
+from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
+from ctxsim.indexer.runners import JOBS_IN_FLIGHT, Advance
 from ctxsim.query.api.errors import CtxsimError, ModelError
-
-# One job is being encoded while the next is tokenised.
-JOBS_IN_FLIGHT = 2
 
 
 class ProcessDied(ModelError):
@@ -44,31 +40,37 @@ class EncodingProcess:
         return self._owner == os.getpid() and self._child.poll() is None
 
     def load(self, model: ModelRequest) -> ModelFacts:
-        self._send(model)
-        return self._receive(model)
+        self._send(0, model, None)
+        return self._receive(model)[1]
 
-    def encode(self, tasks: Iterable[Task], advance: Advance) -> Iterator[Encoded]:
-        waiting = iter(tasks)
-        sent: deque[Task] = deque()
-        while True:
-            for task in islice(waiting, JOBS_IN_FLIGHT - len(sent)):
-                self._send(task)
-                sent.append(task)
-            if not sent:
-                return
-            while not isinstance(answer := self._receive(sent[0].model), Encoded):
-                advance(sent[0].job, answer)
-            sent.popleft()
-            yield answer
+    def encode(self, model: ModelRequest, jobs: Iterable[Job], advance: Advance) -> Iterator[Encoded]:
+        waiting = enumerate(jobs)
+        sent: dict[int, Job] = {}
 
-    def _send(self, message: object) -> None:
-        with suppress(BrokenPipeError):  # The next receive says why.
-            pickle.dump(message, self._child.stdin)
+        def send_more() -> None:
+            for number, job in islice(waiting, JOBS_IN_FLIGHT - len(sent)):
+                self._send(number, model, job)
+                sent[number] = job
+
+        send_more()
+        while sent:
+            number, answer = self._receive(model)
+            if isinstance(answer, Encoded):
+                del sent[number]
+                send_more()
+                yield answer
+            else:
+                advance(sent[number], answer)
+
+    def _send(self, number: int, model: ModelRequest, job: Job | None) -> None:
+        # A dead child's pipe gives a BrokenPipeError, or on Windows EINVAL. The next receive says why it died.
+        with suppress(OSError):
+            pickle.dump((number, model, job), self._child.stdin)
             self._child.stdin.flush()
 
-    def _receive(self, model: ModelRequest) -> Any:
+    def _receive(self, model: ModelRequest) -> tuple[int, Any]:
         try:
-            answer = pickle.load(self._child.stdout)
+            number, answer = pickle.load(self._child.stdout)
         except (EOFError, pickle.UnpicklingError):
             status = self._child.wait()
             self._log.seek(0)
@@ -77,7 +79,7 @@ class EncodingProcess:
             raise ProcessDied(f"The process running {model.name} stopped: {cause}. Run again to resume.") from None
         if isinstance(answer, CtxsimError):
             raise answer
-        return answer
+        return number, answer
 
 
 def _end(child: Any, log: IO[bytes], owner: int) -> None:
@@ -86,7 +88,7 @@ def _end(child: Any, log: IO[bytes], owner: int) -> None:
     child.kill()
     child.wait()
     for stream in (child.stdin, child.stdout, log):
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             stream.close()
 
 
@@ -100,7 +102,7 @@ class ProcessRunner:
             raise
 
     def encode(self, jobs: Iterable[Job], advance: Advance) -> Iterator[Encoded]:
-        return self._process.encode((Task(self._request, job) for job in jobs), advance)
+        return self._process.encode(self._request, jobs, advance)
 
     def close(self) -> None:
         self._process.close()

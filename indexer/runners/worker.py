@@ -1,4 +1,8 @@
-"""The child of an EncodingProcess. It loads the models that its parent names, and encodes tasks under them."""
+"""The child of an EncodingProcess. It loads the models that its parent names, and encodes jobs under them.
+
+A question is (number, model, job), with no job to load the model. An answer is (number, result), after any number of
+(number, share of the job that is done).
+"""
 
 import gc
 import os
@@ -8,59 +12,67 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
-from ctxsim.indexer.models.jobs import ModelRequest, Task
+from ctxsim.indexer.models.jobs import Job, ModelRequest
+from ctxsim.indexer.runners import JOBS_IN_FLIGHT
+from ctxsim.indexer.runners.pipeline import EncodingWorker
 from ctxsim.query.api.errors import CtxsimError
+
+# The thread that feeds a GPU needs the interpreter for each kernel, and by default would wait 5 ms for its turn.
+SECONDS_BETWEEN_THREADS = 0.0005
 
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not get among the answers.
-    questions = os.fdopen(os.dup(0), "rb")
+    incoming = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    messages: queue.Queue[Any] = queue.Queue()
-    encoders: dict[ModelRequest, Any] = {}
-    tokenising = ThreadPoolExecutor(1)
+    questions: queue.Queue[Any] = queue.Queue()
+    worker, answering = EncodingWorker(), threading.Lock()
 
-    def answer(message: object) -> None:
-        pickle.dump(message, answers, protocol=5)
-        answers.flush()
+    def answer(number: int, result: object) -> None:
+        with answering:
+            pickle.dump((number, result), answers, protocol=5)
+            answers.flush()
 
     def listen() -> None:
         try:
             while True:
-                message = pickle.load(questions)
-                is_task = isinstance(message, Task)
-                messages.put((message, is_task and tokenising.submit(encoders[message.model].plan, message.job)))
+                questions.put(pickle.load(incoming))
         finally:
             os._exit(0)  # The parent has gone, however it went.
 
+    def work(number: int, model: ModelRequest, job: Job | None) -> None:
+        try:
+            answer(number, worker.encode(model, job, partial(answer, number)) if job else worker.load(model))
+        except CtxsimError as error:
+            answer(number, error)
+        except Exception as error:
+            print(f"{type(error).__name__}: {error}".replace("\n", " "), file=sys.stderr, flush=True)
+            os._exit(1)
+
     threading.Thread(target=listen, daemon=True).start()
+    _import_libraries()
+    sys.setswitchinterval(SECONDS_BETWEEN_THREADS)
+    threads = ThreadPoolExecutor(JOBS_IN_FLIGHT)
+    while True:
+        threads.submit(work, *questions.get())
+
+
+def _import_libraries() -> None:
+    """Now, while the parent is busy with WordNet. transformers would leave it until a model is loaded."""
     gc.disable()  # The imports make a million objects that all stay, and collecting would only walk them.
-    # Now, while the parent is busy with WordNet. transformers would leave it until a model is loaded.
     import transformers.modeling_utils  # noqa: F401
 
-    from ctxsim.indexer.encoders.encoder import Encoder
+    import ctxsim.indexer.encoders.encoder  # noqa: F401
     from ctxsim.indexer.encoders.loading import silence_libraries
 
     gc.freeze()
     gc.enable()
     silence_libraries()
-    try:
-        while True:
-            message, planned = messages.get()
-            if planned:
-                answer(encoders[message.model].run(planned.result(), answer, message.layers))
-            else:
-                encoders[message] = Encoder(message)
-                answer(encoders[message].facts)
-    except CtxsimError as error:
-        answer(error)
-    except Exception as error:
-        print(f"{type(error).__name__}: {error}".replace("\n", " "), file=sys.stderr, flush=True)
-    os._exit(1)
 
 
 if __name__ == "__main__":

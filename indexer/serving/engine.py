@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.indexer.serving.choices import USUAL_LAYER, Choice
 from ctxsim.indexer.serving.models import Layers, LoadedModels
@@ -43,9 +44,9 @@ class Part(NamedTuple):
 class Engine:
     """Callers hold `models.lock`."""
 
-    def __init__(self, choice: Choice, models: LoadedModels) -> None:
+    def __init__(self, choice: Choice, models: LoadedModels, requests: dict[str, ModelRequest] | None = None) -> None:
         self.choice, self.models = choice, models
-        self.requests = choice.requests()
+        self.requests = requests or choice.requests()
         self._terms: dict[bool, list[Term]] = {}
         self._spaces: dict[str, SenseSpace | None] = {}
 

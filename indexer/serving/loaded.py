@@ -1,12 +1,15 @@
 """`load`: a scorer that keeps its models in memory."""
 
 import logging
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
+from cachetools import LRUCache
 
+from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.readers import frames, read_held
 from ctxsim.indexer.readers.columns import column_map
 from ctxsim.indexer.readers.formats import pairs as pair_tables
@@ -26,6 +29,7 @@ log = logging.getLogger(__name__)
 
 Columns = Mapping[str, str | Iterable[str]] | None
 
+MOST_SCORERS_RECEIVED = 4
 SENSE_COLUMNS = ("rank", "synset", "sense_key", "probability", "definition")
 
 
@@ -51,16 +55,21 @@ def load(
 class LoadedScorer:
     """What `load` returns. Threads may share it. Its process ends with `close`, a `with` block, or the program.
 
+    It can be sent to a pool of processes, each of which then loads the models once.
     Its methods take what a file's rows would hold. A frame comes back as one, and anything else as a list of dicts.
     """
 
-    def __init__(self, choice: Choice) -> None:
-        self._engine, self._is_closed, self._has_tagged = Engine(choice, LoadedModels()), False, False
+    def __init__(self, choice: Choice, requests: dict[str, ModelRequest] | None = None) -> None:
+        self._engine, self._is_closed, self._has_tagged = Engine(choice, LoadedModels(), requests), False, False
+        self._identity = uuid.uuid4()
         try:
             self._engine.load_all()
         except BaseException:
             self.close()
             raise
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._identity, self._engine.choice, self._engine.requests)
 
     def __repr__(self) -> str:
         return f"<LoadedScorer: {self._engine.label}, in {self._engine.choice.lang}>"
@@ -151,6 +160,16 @@ class LoadedScorer:
     def _uses(self, texts: Any, columns: Columns) -> tuple[HeldTable, Dataset]:
         table = frames.held_table(texts, "the texts", frames.TEXTS)
         return table, read_held(table, use_tables, self._engine.choice.lang, column_map(columns))
+
+
+_received: LRUCache[uuid.UUID, LoadedScorer] = LRUCache(MOST_SCORERS_RECEIVED)
+
+
+def _unpickled(identity: uuid.UUID, choice: Choice, requests: dict[str, ModelRequest]) -> LoadedScorer:
+    """A pool sends the scorer again with each task, so a process keeps those that it was sent."""
+    if identity not in _received or _received[identity]._is_closed:
+        _received[identity] = LoadedScorer(choice, requests)
+    return _received[identity]
 
 
 def _without_clashes(added: dict[str, list[Any]], table: HeldTable) -> dict[str, list[Any]]:

@@ -1,7 +1,9 @@
 """Models that stay loaded in one child process, and the gloss vectors that they have made."""
 
 import logging
+import os
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +12,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
-from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest, Task, split_into_jobs
-from ctxsim.indexer.reference import reference_targets
+from ctxsim.indexer.models.jobs import Encoded, ModelFacts, ModelRequest, split_into_jobs
+from ctxsim.indexer.reference import reference_targets, reference_vectors
 from ctxsim.indexer.runners.process import EncodingProcess, ProcessDied
 from ctxsim.query.api.errors import ModelError
-from ctxsim.query.records.datasets import Target
+from ctxsim.query.records.targets import Target, Targets
 from ctxsim.query.scoring.sources import fit_statistics
+from ctxsim.query.store.shards import find_rows
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +47,10 @@ def anchored(model: ModelRequest) -> ModelRequest:
     return replace(model, name=str(folder.resolve())) if folder.is_dir() else model
 
 
+def _new_cache() -> LRUCache[object, np.ndarray]:
+    return LRUCache(CACHE_BYTES, lambda array: array.nbytes + BYTES_PER_ENTRY)
+
+
 class LoadedModels:
     """A model is loaded when it is first needed, and again if the process has died or was interrupted.
 
@@ -55,7 +62,15 @@ class LoadedModels:
         self.facts: dict[ModelRequest, ModelFacts] = {}
         self._process: EncodingProcess | None = None
         self._loaded: dict[ModelRequest, ModelRequest] = {}
-        self._cache: LRUCache[object, np.ndarray] = LRUCache(CACHE_BYTES, lambda array: array.nbytes + BYTES_PER_ENTRY)
+        self._cache = _new_cache()
+        _instances.add(self)
+
+    def forget_other_threads(self) -> None:
+        """In a forked process, where a thread that held the lock is gone, and may have left the cache half changed."""
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+        else:
+            self.lock, self._cache = threading.RLock(), _new_cache()
 
     def start(self) -> EncodingProcess:
         """Returns at once, so that words can be looked up while the process imports torch."""
@@ -106,28 +121,23 @@ class LoadedModels:
     def about(self, model: ModelRequest) -> ModelFacts:
         return self.facts.get(model) or self._ask(model, lambda *_: self.facts[model])
 
-    def _shards(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> list[Encoded]:
-        jobs = list(split_into_jobs(targets, self.about(model).device))
+    def _shards(self, model: ModelRequest, layers: Layers, targets: Targets) -> list[Encoded]:
+        jobs = list(split_into_jobs(targets, self.about(model), layers))
+        return self._ask(model, lambda process, pinned: list(process.encode(pinned, jobs, lambda job, share: None)))
 
-        def encode(process: EncodingProcess, pinned: ModelRequest) -> list[Encoded]:
-            return list(process.encode((Task(pinned, job, layers) for job in jobs), lambda job, share: None))
-
-        return self._ask(model, encode)
-
-    def encode(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> Encoding:
+    def encode(self, model: ModelRequest, layers: Layers, targets: Targets) -> Encoding:
         encoded = self._shards(model, layers, targets)
         if failures := {target: cause for one in encoded for target, cause in one.failures.items()}:
             return Encoding(np.empty(0), np.empty(0), failures)
         rows = np.concatenate([one.shard.rows for one in encoded])
-        positions = {key: position for position, key in enumerate(rows["key"].tolist())}
-        order = [positions[key] if (key := one.key()) in positions else positions[one.key(cut=True)] for one in targets]
+        order = find_rows(targets, rows)
         return Encoding(np.concatenate([one.shard.vectors for one in encoded], axis=1)[:, order], rows[order], {})
 
     def glosses(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> np.ndarray:
         """(layers, targets, width). Each is encoded once, while the cache has room."""
         found = {target: kept for target in targets if (kept := self._cache.get((model, layers, target))) is not None}
         if missing := [target for target in dict.fromkeys(targets) if target not in found]:
-            encoding = self.encode(model, layers, missing)
+            encoding = self.encode(model, layers, Targets.of(missing))
             for target, cause in encoding.failures.items():
                 raise ModelError(f"{model.name} cannot read the gloss '{target.text[:60]}': {cause}.")
             for position, target in enumerate(missing):
@@ -139,6 +149,18 @@ class LoadedModels:
     def statistics(self, model: ModelRequest, layers: Layers, lang: str) -> np.ndarray:
         """(2, layers, width), as an index would have them."""
         if (kept := self._cache.get((model, layers, lang))) is None:
-            shards = [one.shard.vectors for one in self._shards(model, layers, reference_targets(lang))]
-            kept = self._cache[model, layers, lang] = fit_statistics(np.concatenate(shards, axis=1))
+            shards = (one.shard for one in self._shards(model, layers, reference_targets(lang)))
+            kept = self._cache[model, layers, lang] = fit_statistics(reference_vectors(shards))
         return kept
+
+
+_instances: weakref.WeakSet[LoadedModels] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for models in _instances:
+        models.forget_other_threads()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -14,6 +14,7 @@ from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.scoring.sources import embeddings_from_layers
 from ctxsim.query.scoring.space import SenseSpace
 
 log = logging.getLogger(__name__)
@@ -45,11 +46,11 @@ class EncodedVectors:
             failed = ((use, failures[one]) for use, one in zip(dataset.uses, targets, strict=True) if one in failures)
             problems = (f"{row_location(origin, use.line)}: under {name}, {cause}" for use, cause in failed)
             raise bad_rows(list(dict.fromkeys(problems)))
-        if cut := len({dataset.uses[row].text for row in np.flatnonzero(flags["cut"])}):
+        if cut := len({dataset.uses[row].text for row in np.flatnonzero(flags["cut"]).tolist()}):
             log.warning("%d texts are longer than %s allows, and were cut to a window around their targets.", cut, name)
-        if unknown := [dataset.uses[row].form for row in np.flatnonzero(flags["unknown"])]:
+        if unknown := [dataset.uses[row].form for row in np.flatnonzero(flags["unknown"]).tolist()]:
             log.warning("%s reads %s as unknown tokens only, so their vectors say little.", name, some_of(unknown, 10))
-        warn_of_first_words(name, self._models.about(self._model), dataset.uses)
+        warn_of_first_words(name, self._models.about(self._model), [dataset.uses])
         return vectors
 
     def _of_senses(self, senses: SenseList | None) -> np.ndarray:
@@ -70,6 +71,9 @@ class EncodedVectors:
 
     def uses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
         return self._uses[self.layers.index(layer), rows].astype(np.float32)
+
+    def embeddings(self, rows: np.ndarray) -> np.ndarray:
+        return embeddings_from_layers(self, rows)
 
     def glosses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
         return self._glossary[self.layers.index(layer), 0, rows].astype(np.float32)

@@ -10,7 +10,7 @@ from ctxsim.indexer.spaces.tagged_uses import TaggedUses
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.senses import Sense
-from ctxsim.query.records.datasets import Use
+from ctxsim.query.records.uses import Use
 
 
 class Examples(NamedTuple):
@@ -41,19 +41,19 @@ class TrainingSet(NamedTuple):
     @classmethod
     def of(cls, tagged: TaggedUses, wordnet: WordNet) -> "TrainingSet":
         """Without the uses whose right sense is no candidate, which are mostly phrases that SemCor tags by a part."""
-        queries = dict.fromkeys(map(Query.of, [*tagged.training, *tagged.held_out]))
+        queries = dict.fromkeys(map(Query.of_use, [*tagged.training, *tagged.held_out]))
         found = {query: wordnet.candidates(query) for query in queries}
 
         def is_answerable(use: Use) -> bool:
-            return any(sense.key in (use.gold_senses or ()) for sense in found[Query.of(use)])
+            return any(sense.key in (use.gold_senses or ()) for sense in found[Query.of_use(use)])
 
         training, held_out = (list(filter(is_answerable, part)) for part in tagged)
         if not (training and held_out):
             raise InputError("SemCor has too few uses of these words to fit to. Raise --words, or check --semcor.")
         uses = training + held_out
-        senses = {sense.key: sense for use in uses for sense in found[Query.of(use)]}
+        senses = {sense.key: sense for use in uses for sense in found[Query.of_use(use)]}
         positions = {key: position for position, key in enumerate(senses)}
-        candidates = [[positions[sense.key] for sense in found[Query.of(use)]] for use in uses]
+        candidates = [[positions[sense.key] for sense in found[Query.of_use(use)]] for use in uses]
         return cls(uses, len(training), list(senses.values()), candidates)
 
     def examples(self, use_vectors: np.ndarray, gloss_vectors: np.ndarray) -> tuple[Examples, Examples]:

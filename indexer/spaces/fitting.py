@@ -21,9 +21,12 @@ from ctxsim.query.api.arguments import PathName, Row
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.summary import layer_ranges
 from ctxsim.query.lexicon.senses import Sense, gloss_targets
-from ctxsim.query.records.datasets import Dataset, Use, Word
-from ctxsim.query.scoring.sources import standardised
-from ctxsim.query.scoring.space import SHIFT_STEP, About, SenseSpace, definition_keys, pooled
+from ctxsim.query.records.arrays import slices
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Use, Uses, Word
+from ctxsim.query.scoring.projection import pooled
+from ctxsim.query.scoring.sources import statistics_of
+from ctxsim.query.scoring.space import SHIFT_STEP, About, SenseSpace, definition_keys
 from ctxsim.query.store.files import digest, write_output
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import ModelEntry
@@ -94,7 +97,7 @@ def fit_space(
 
 
 def _build(layout: Layout, name: str, uses: list[Use], options: BuildOptions) -> ModelEntry:
-    dataset = Dataset("en", [use._replace(line=line) for line, use in enumerate(uses, 1)], [])
+    dataset = Dataset("en", Uses.of([use._replace(line=line) for line, use in enumerate(uses, 1)]), [])
     run_build(layout, lambda contents: {name: Input(dataset, name, Reading(""))}, options)
     with Snapshot(layout) as snapshot:
         return snapshot.manifest.models[options.models[0]]
@@ -102,10 +105,8 @@ def _build(layout: Layout, name: str, uses: list[Use], options: BuildOptions) ->
 
 def _pooled(snapshot: Snapshot, dataset: str, model: str, layers: list[int]) -> np.ndarray:
     source = snapshot.contents.vectors(dataset, model)
-    parts = [slice(start, start + ROWS_PER_READ) for start in range(0, len(source.dataset.uses), ROWS_PER_READ)]
-    return np.concatenate(
-        [pooled([standardised(source, layer, source.uses(layer, rows)) for layer in layers]) for rows in parts]
-    )
+    statistics, parts = statistics_of(source, layers), slices(len(source.dataset.uses), ROWS_PER_READ)
+    return np.concatenate([pooled((source.uses(layer, rows) for layer in layers), statistics) for rows in parts])
 
 
 def _with_seen_senses(space: SenseSpace, training: Examples, senses: list[Sense]) -> SenseSpace:

@@ -12,7 +12,7 @@ from ctxsim.indexer.lexicon.candidates import all_senses
 from ctxsim.indexer.lexicon.spelling import english_stems, irregular_stems
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.senses import Sense
-from ctxsim.query.records.datasets import Use, Word
+from ctxsim.query.records.uses import Use, Word
 
 MOST_USES_OF_A_SENSE = 30
 DOCUMENTS_FOR_ONE_HELD_OUT = 25

@@ -15,7 +15,7 @@ def modules_in(package: ModuleType) -> list[ModuleType]:
 
 
 def on_first_use(package: str, **homes: str) -> Callable[[str], Any]:
-    """A package's `__getattr__`. It lets the encoders be imported where DuckDB is not installed."""
+    """A package's `__getattr__`. A command then imports only what it uses."""
 
     def find(name: str) -> Any:
         if name not in homes:

@@ -6,7 +6,8 @@ import logging
 import numpy as np
 
 from ctxsim.query.exporting.formatting import write_csv
-from ctxsim.query.records.datasets import Dataset, Item, by_text, marked
+from ctxsim.query.records.datasets import Dataset, Item, by_text
+from ctxsim.query.records.uses import marked
 
 log = logging.getLogger(__name__)
 

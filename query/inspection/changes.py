@@ -74,7 +74,7 @@ def spelt_as_stored(word: str, lemmas: Iterable[str]) -> list[str]:
 
 
 def headers_of(snapshot: Snapshot, dataset: str) -> list[str]:
-    query = "SELECT DISTINCT unnest(map_keys(extra)) FROM ctxsim_use_columns WHERE dataset = ? ORDER BY 1"
+    query = "SELECT DISTINCT unnest(map_keys(extra)) FROM ctxsim_metadata WHERE dataset = ? ORDER BY 1"
     return [header for (header,) in snapshot.connection.execute(query, [dataset]).fetchall()]
 
 

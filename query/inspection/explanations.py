@@ -8,7 +8,8 @@ import numpy as np
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.inspection.tags import NEAREST_GLOSSES, senses_of_item, tagger_note, tell_accuracy
-from ctxsim.query.records.datasets import Item, Pair, by_text, marked
+from ctxsim.query.records.datasets import Item, Pair, by_text
+from ctxsim.query.records.uses import marked
 from ctxsim.query.scoring.chunks import Candidates
 from ctxsim.query.scoring.names import PAPER_K, Method, is_method, k_of
 from ctxsim.query.scoring.scorer import Scorer

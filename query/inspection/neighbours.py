@@ -1,21 +1,30 @@
 """`ctxsim neighbours`: the nearest uses or glosses, across all words and data sets."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from ctxsim.query.api.arguments import Row, whole_number
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import item_at
-from ctxsim.query.records.datasets import Dataset, Span, Use, Word, marked
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Span, Use, Word, marked
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.embeddings import PackedEmbeddings
+from ctxsim.query.store.manifest import EMBEDDINGS, Manifest
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.use_index import UseIndex
-from ctxsim.query.store.vectors import ROWS_PER_READ, StoredVectors, layer_position
+from ctxsim.query.store.vectors import ROWS_PER_READ, StoredVectors, layer_position, without_layers
+
+log = logging.getLogger(__name__)
 
 Found = tuple[object, Row]
 
+# A corpus can have one sentence many times, so a search asks for this many times more uses than it shows.
+SPARE_NEIGHBOURS = 8
 USES = """
     SELECT use_id, text, span_start, span_end FROM ctxsim_uses
     WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[]))
@@ -24,7 +33,10 @@ USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE 
 
 
 class Search:
-    """A search of some data sets, checked. Without a model it takes the first one built for them."""
+    """A search of some data sets, checked. Without a model it takes the first one built for them.
+
+    It compares one layer or, where `layer` is None, embeddings. The first data set decides which.
+    """
 
     def __init__(
         self,
@@ -47,9 +59,28 @@ class Search:
             self.datasets = [name for name in self.datasets if manifest.largest_k(self.model, name)]
             if not self.datasets:
                 raise InputError(f"{self.model} was built without senses. Run `ctxsim index build --senses 5`.")
-        stored = manifest.models[self.model].layers
-        self.layer = stored[-1] if layer is None else layer
-        layer_position(stored, self.layer)
+        entry = manifest.models[self.model]
+        self.layer: int | None = entry.layers[-1] if layer is None else layer
+        layer_position(entry.layers, self.layer)
+        if not glosses:
+            self._keep_comparable()
+            if entry.datasets[self.datasets[0]].keep == EMBEDDINGS:
+                if layer is not None:
+                    raise without_layers(self.datasets[0])
+                self.layer = None
+
+    def _keep_comparable(self) -> None:
+        manifest = self._snapshot.manifest
+
+        def kind(name: str) -> object:
+            coverage = manifest.models[self.model].datasets[name]
+            return coverage.keep == EMBEDDINGS and (coverage.space, manifest.datasets[name].lang)
+
+        if others := [name for name in self.datasets if kind(name) != kind(self.datasets[0])]:
+            log.warning(
+                "Not searched, as their vectors are of another kind than %s's: %s.", self.datasets[0], ", ".join(others)
+            )
+            self.datasets = [name for name in self.datasets if name not in others]
 
     def _use_index(self, dataset: str) -> UseIndex | None:
         model = self._snapshot.manifest.models[self.model]
@@ -62,7 +93,10 @@ class Search:
 
     def start(self, dataset: str, row: int) -> tuple[np.ndarray, tuple[str, Span]]:
         """A stored use's vector, and its text and span."""
-        if index := self._use_index(dataset):
+        if self.layer is None:
+            vector = PackedEmbeddings(self._snapshot.connection, dataset, self.model).read(slice(row, row + 1))
+            use = _published_uses(self._snapshot, dataset, [row])[row]
+        elif index := self._use_index(dataset):
             vector, use = index.vector(row), _published_uses(self._snapshot, dataset, [row])[row]
         else:
             vectors = self._snapshot.contents.vectors(dataset, self.model)
@@ -70,8 +104,13 @@ class Search:
         return vector, (use.text, use.span)
 
     def _search(self, dataset: str, query: np.ndarray) -> Iterator[Found]:
+        connection, lemma = self._snapshot.connection, self._lemma
+        if self.layer is None:
+            search = partial(PackedEmbeddings(connection, dataset, self.model).nearest, query, lemma=lemma)
+            return _indexed_uses(self._snapshot, dataset, search, self._top + 1)
         if not self._glosses and (index := self._use_index(dataset)):
-            return _indexed_uses(self._snapshot, dataset, index, query, self._lemma, self._top + 1)
+            among = connection.execute(USES_OF_LEMMA, [dataset, lemma]).fetchnumpy()["row"] if lemma else None
+            return _indexed_uses(self._snapshot, dataset, partial(index.nearest, query, among=among), self._top + 1)
         vectors = self._snapshot.contents.vectors(dataset, self.model)
         if self._glosses:
             return _glosses(vectors, self.layer, query, self._lemma, self._top + 1)
@@ -103,8 +142,16 @@ def neighbours(
     manifest, contents = snapshot.manifest, snapshot.contents
     row = _use_at(contents, manifest.dataset(dataset), *location)
     model = manifest.model_or_first(model, dataset)
-    search = Search(snapshot, list(manifest.datasets), model, layer, glosses, lemma, top)
+    search = Search(snapshot, _with_start_first(manifest, dataset, model), model, layer, glosses, lemma, top)
     return search.nearest(*search.start(dataset, row))
+
+
+def _with_start_first(manifest: Manifest, dataset: str, model: str) -> list[str]:
+    """Those that keep what the starting one keeps come first. Of two that share a use, the earlier is shown."""
+    coverage = manifest.models[model].datasets
+    if coverage[dataset].keep == EMBEDDINGS:
+        return list(dict.fromkeys([dataset, *manifest.datasets]))
+    return sorted(manifest.datasets, key=lambda name: name in coverage and coverage[name].keep == EMBEDDINGS)
 
 
 def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) -> int:
@@ -155,16 +202,15 @@ def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[i
 
 
 def _indexed_uses(
-    snapshot: Snapshot, name: str, index: UseIndex, query: np.ndarray, lemma: str | None, top: int
+    snapshot: Snapshot, name: str, search: Callable[[int], list[tuple[int, float]]], top: int
 ) -> Iterator[Found]:
-    among = snapshot.connection.execute(USES_OF_LEMMA, [name, lemma]).fetchnumpy()["row"] if lemma else None
-    wanted = top
-    while True:  # A corpus can have one sentence many times.
-        nearest = index.nearest(query, wanted, among)
+    wanted = SPARE_NEIGHBOURS * top
+    while True:
+        nearest = search(wanted)
         uses = _published_uses(snapshot, name, [row for row, _ in nearest])
         if len(nearest) < wanted or len(set(uses.values())) >= top:
             return (_found(uses[row], cosine, {"dataset": name, "use_id": row + 1}) for row, cosine in nearest)
-        wanted *= 8
+        wanted *= SPARE_NEIGHBOURS
 
 
 def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Found]:

@@ -39,6 +39,7 @@ def summary(manifest: Manifest) -> list[Row]:
 def _provenance(model: ModelEntry, coverage: Coverage) -> Row:
     return {
         "layers": layer_ranges(model.layers),
+        "keep": coverage.keep,
         "precision": model.precision,
         "cut_texts": coverage.cut_texts,
         "unknown_targets": coverage.unknown_targets,

@@ -1,11 +1,11 @@
 """All the senses that a data set's uses may have. The papers' methods see only the first few: see inventory.py."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ctxsim.query.lexicon.senses import Sense, SenseList
 from ctxsim.query.records.arrays import numbered
-from ctxsim.query.records.datasets import Use
+from ctxsim.query.records.uses import Headword, Use, Uses
 
 
 class Query(NamedTuple):
@@ -16,13 +16,18 @@ class Query(NamedTuple):
     is_lemma: bool
 
     @classmethod
-    def of(cls, use: Use) -> "Query":
+    def of(cls, headword: Headword) -> "Query":
+        word, _, form = headword
         # Format 1 does not say whether a word was given, but one that differs from its form was.
-        if use.has_given_word or use.word.lemma != use.form.lower():
-            return cls(use.word.lemma, use.word.pos, True)
-        return cls(use.form if use.form.isupper() else use.word.lemma, use.word.pos, False)
+        if not form or word.lemma != form.lower():
+            return cls(word.lemma, word.pos, True)
+        return cls(form if form.isupper() else word.lemma, word.pos, False)
+
+    @classmethod
+    def of_use(cls, use: Use) -> "Query":
+        return cls.of(Headword.of(use))
 
 
-def candidate_list(uses: Sequence[Use], copula: str, senses_of: Callable[[Query], list[Sense]]) -> SenseList:
-    queries, look_ups = numbered(map(Query.of, uses))
-    return SenseList(copula, {query: senses_of(query) for query in queries}, look_ups)
+def candidate_list(uses: Uses, copula: str, senses_of: Callable[[Query], list[Sense]]) -> SenseList:
+    queries, look_ups = numbered(map(Query.of, uses.headwords))
+    return SenseList(copula, {query: senses_of(query) for query in queries}, look_ups[uses.rows["headword"]])

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from ctxsim.query.lexicon.candidates import Query, candidate_list
 from ctxsim.query.lexicon.senses import Sense, SenseList
 from ctxsim.query.records.arrays import numbered
-from ctxsim.query.records.datasets import Dataset, Word
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Word
 
 WordPair = tuple[Word, Word]
 # For two synsets, the strength of each relation that holds between them.
@@ -42,22 +43,23 @@ class Inventory:
         return f"{self.lang}: {self.source}"
 
     def words_of(self, dataset: Dataset) -> list[Word]:
-        """The word whose senses each use has: its own, or its dictionary form where only that has any."""
+        """For each headword, the word whose senses it has: its own, or its dictionary form where only that has any."""
         words = []
-        for use in dataset.uses:
-            fallback = use.dictionary_form and not self.senses.get(use.word) and Word(use.dictionary_form, use.word.pos)
-            words.append(fallback if fallback and self.senses.get(fallback) else use.word)
+        for word, dictionary_form, _ in dataset.uses.headwords:
+            fallback = dictionary_form and not self.senses.get(word) and Word(dictionary_form, word.pos)
+            words.append(fallback if fallback and self.senses.get(fallback) else word)
         return words
 
     def words_to_look_up(self, dataset: Dataset) -> list[Word]:
         """Each use's own word, and its dictionary form unless the word is known to have senses."""
-        lacking = (use for use in dataset.uses if use.dictionary_form and not self.senses.get(use.word))
-        fallbacks = (Word(use.lemma, use.word.pos) for use in lacking)
-        return list(dict.fromkeys([*(use.word for use in dataset.uses), *fallbacks]))
+        headwords = dataset.uses.headwords
+        lacking = (one for one in headwords if one.dictionary_form and not self.senses.get(one.word))
+        fallbacks = (Word(one.lemma, one.word.pos) for one in lacking)
+        return list(dict.fromkeys([*(one.word for one in headwords), *fallbacks]))
 
     def pairs_of(self, dataset: Dataset) -> list[WordPair]:
-        words = self.words_of(dataset)
-        return list(dict.fromkeys((words[slot.left], words[slot.right]) for slot in dataset.slots()))
+        words, compared = self.words_of(dataset), dataset.uses.rows["headword"][dataset.sides()]
+        return list(dict.fromkeys((words[left], words[right]) for left, right in compared.tolist()))
 
     def covers(self, dataset: Dataset, k: int) -> bool:
         has_words = all(self.word_depths.get(word, 0) >= k for word in self.words_to_look_up(dataset))
@@ -69,10 +71,10 @@ class Inventory:
     def glossary(self, dataset: Dataset, k: int) -> Glossary:
         words, look_ups = numbered(self.words_of(dataset))
         senses = {word: [sense._replace(lemma=word.lemma) for sense in self.first_senses(word, k)] for word in words}
-        return Glossary(self.copula, senses, look_ups, k, self.relations)
+        return Glossary(self.copula, senses, look_ups[dataset.uses.rows["headword"]], k, self.relations)
 
     def candidate_list(self, dataset: Dataset) -> SenseList | None:
-        if not self.candidates.keys() >= set(map(Query.of, dataset.uses)):
+        if not self.candidates.keys() >= set(map(Query.of, dataset.uses.headwords)):
             return None
         return candidate_list(dataset.uses, self.copula, self.candidates.__getitem__)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ctxsim.query.records.datasets import Target
+from ctxsim.query.records.targets import Target
 
 CATEGORIES = 45
 

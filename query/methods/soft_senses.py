@@ -4,7 +4,7 @@ import numpy as np
 
 from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores
 from ctxsim.query.scoring.names import Base
-from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.scoring.projection import unit
 
 TEMPERATURE = 0.05
 GLOSS_WEIGHT = 0.5

@@ -1,55 +1,129 @@
 """Bring results.duckdb, and then manifest.json, in line with some contents. Nothing else writes to the database."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 
+import duckdb
 from msgspec.structs import replace
 
-from ctxsim.query.publishing.datasets import sync_datasets
-from ctxsim.query.publishing.embeddings import sync_embeddings
+from ctxsim.query.publishing import datasets, embeddings, tags
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
 from ctxsim.query.publishing.systems import sync_systems
-from ctxsim.query.publishing.tags import sync_tags
 from ctxsim.query.store import schema, table_seal
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, changing_a_copy, changing_in_place, published_manifest
+from ctxsim.query.store.database import (
+    Connection,
+    DatabaseBusy,
+    changing_a_copy,
+    changing_in_place,
+    is_worth_changing_in_place,
+    open_results,
+    published_manifest,
+)
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import to_json
 from ctxsim.query.store.upgrading import make_current
 from ctxsim.query.store.writing import delete_superseded
 
+# Storing so many takes seconds, for which readers should not have to wait.
+MANY_USES = 50_000
+# While a corpus's rows go in. DuckDB would otherwise cache all that it writes.
+MEMORY_LIMIT = "400MB"
 
-@contextmanager
-def publishing(
-    contents: Contents, again: Collection[str] | None = (), is_final: bool = True, in_place: bool = False
-) -> Iterator[Connection]:
+
+def publish(
+    contents: Contents,
+    amend: Callable[[Connection], None] = lambda connection: None,
+    again: Collection[str] | None = (),
+    is_final: bool = True,
+    has_room: bool = True,
+) -> None:
     """Store what is missing or out of date, and score the methods in `again` afresh (None: all of them).
 
-    The block sees the new measures, and may add to them. If it raises, the index stays as it was. A publication that
-    is not final, in the middle of a build, scores no systems and deletes no files.
+    `amend` sees the new measures, and may add to them. If it raises, the index stays as it was. It may be called twice.
+    A publication that is not final, in the middle of a build, scores no systems and deletes no files. On a disk that
+    has no room, the database is never copied.
     """
     contents = contents.with_manifest(contents.manifest.without_spare_inventories())
     database = contents.layout.database
-    with (changing_in_place if in_place else changing_a_copy)(database) as connection:
-        published = published_manifest(connection, database) if schema.format_of(connection) else Manifest()
-        make_current(connection, database)
-        connection.execute("BEGIN")
-        sync_datasets(connection, contents, published)
-        forget_outdated_added_measures(connection, contents, published)
-        sync_measures(connection, contents, again)
-        sync_tags(connection, contents)
-        sync_embeddings(connection, contents)
-        connection.execute("UPDATE ctxsim_meta SET manifest = ?", [to_json(replace(contents.manifest, discarded=[]))])
-        connection.execute("COMMIT")
-        yield connection
-        sync_systems(connection, contents, compute=is_final)
-        table_seal.seal(connection)
-        contents.save_records()
+    publication = _Publication(contents, amend, again, is_final, table_seal.time_of_change(database))
+    changed = publication.try_in_one_transaction() if has_room and is_worth_changing_in_place(database) else None
+    if changed is None:
+        with (changing_a_copy if has_room else changing_in_place)(database) as connection:
+            changed = publication.in_steps(connection, may_be_unfinished=has_room)
+    table_seal.stamp(database, changed)
     contents.save()
     if is_final:
         delete_superseded(contents)
 
 
-def publish(contents: Contents, is_final: bool = True) -> None:
-    with publishing(contents, is_final=is_final):
-        pass
+@dataclass(frozen=True)
+class _Publication:
+    """`changed` is the database's time of change before it. Its two ways of working return the new one."""
+
+    contents: Contents
+    amend: Callable[[Connection], None]
+    again: Collection[str] | None
+    is_final: bool
+    changed: int | None
+
+    def try_in_one_transaction(self) -> int | None:
+        """In place. None if the change is large, a reader has the file open, or a query failed, which aborts it."""
+        database = self.contents.layout.database
+        with suppress(DatabaseBusy, duckdb.TransactionException), ExitStack() as held:
+            with open_results(database)[0] as reading:
+                published = published_manifest(reading, database)
+                is_current = table_seal.is_untouched(reading, self.changed) and schema.views_are_current(reading)
+            if is_current and _large_datasets(published) >= _large_datasets(self.contents.manifest):
+                connection = held.enter_context(changing_in_place(database))
+                connection.execute("BEGIN")
+                outdated = self._drop_outdated(connection)
+                changed = self._finish(connection, outdated | self._store_missing(connection, published))
+                connection.execute("COMMIT")
+                return changed
+        return None
+
+    def in_steps(self, connection: Connection, may_be_unfinished: bool) -> int:
+        """A copy `may_be_unfinished` between steps, since nobody sees it."""
+        database, exists = self.contents.layout.database, schema.format_of(connection) is not None
+        published = published_manifest(connection, database) if exists else Manifest()
+        make_current(connection, self.contents, exists and table_seal.is_untouched(connection, self.changed))
+        connection.execute("BEGIN")
+        outdated = self._drop_outdated(connection)
+        if may_be_unfinished and _large_datasets(published) - _large_datasets(self.contents.manifest):
+            connection.execute("COMMIT; CHECKPOINT; BEGIN")  # So that the new rows take the space of the old.
+        stored = self._store_missing(connection, published)
+        connection.execute("COMMIT")
+        return self._finish(connection, outdated | stored)
+
+    def _drop_outdated(self, connection: Connection) -> set[str]:
+        """Returns the data sets that lost rows."""
+        return {name for part in (embeddings, tags, datasets) for name in part.drop_outdated(connection, self.contents)}
+
+    def _store_missing(self, connection: Connection, published: Manifest) -> set[str]:
+        """Returns the data sets that gained rows."""
+        contents = self.contents
+        connection.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
+        stored = {name for part in (datasets, tags, embeddings) for name in part.store_missing(connection, contents)}
+        connection.execute("RESET memory_limit")
+        datasets.sync_inventories(connection, contents, published)
+        forget_outdated_added_measures(connection, contents, published)
+        sync_measures(connection, contents, self.again)
+        connection.execute("UPDATE ctxsim_meta SET manifest = ?", [to_json(replace(contents.manifest, discarded=[]))])
+        return stored
+
+    def _finish(self, connection: Connection, changed_datasets: set[str]) -> int:
+        self.amend(connection)
+        sync_systems(connection, self.contents, compute=self.is_final)
+        self.contents.save_records()
+        return table_seal.seal(connection, changed_datasets)
+
+
+def _large_datasets(manifest: Manifest) -> set[tuple[str, ...]]:
+    """Each with all that its rows depend on."""
+    return {
+        (name, entry.id, *(manifest.made_from(name, model) for model in manifest.ready_models(name)))
+        for name, entry in manifest.datasets.items()
+        if (entry.uses or 0) >= MANY_USES
+    }

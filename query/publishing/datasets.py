@@ -3,30 +3,51 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ctxsim.query.lexicon.inventory import Inventory
+import numpy as np
+
+from ctxsim.query.lexicon.inventory import Glossary, Inventory
+from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset, Pair
+from ctxsim.query.records.uses import Uses
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, insert_rows
+from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Manifest
 
 Rows = dict[str, Iterable[Sequence[Any]]]
 
 DATASET_TABLES = (
-    *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_rows", "ctxsim_slot_sides", "ctxsim_item_extras"),
-    *("ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales", "ctxsim_word_counts"),
+    *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_spans", "ctxsim_metadata_rows", "ctxsim_slot_sides"),
+    *("ctxsim_item_extras", "ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales", "ctxsim_word_counts"),
 )
+USES_PER_INSERT = 2**18
 INVENTORY_TABLES = ("ctxsim_inventory_senses", "ctxsim_inventory_relations")
 
 
-def sync_datasets(connection: Connection, contents: Contents, published: Manifest) -> None:
-    manifest = contents.manifest
-    stored = connection.sql("SELECT dataset, content_id, source FROM datasets").fetchall()
-    wanted = [(name, entry.id, entry.source) for name, entry in manifest.datasets.items()]
-    delete_rows(connection, DATASET_TABLES, "dataset", [row[0] for row in stored if row not in wanted])
-    for name in (row[0] for row in wanted if row not in stored):
-        _insert(connection, name, _dataset_rows(contents, name))
+def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
+    wanted = {name: entry.id for name, entry in contents.manifest.datasets.items()}
+    stored = connection.sql("SELECT dataset, content_id FROM datasets").fetchall()
+    outdated = [name for name, content_id in stored if wanted.get(name) != content_id]
+    delete_rows(connection, DATASET_TABLES, "dataset", outdated)
+    return outdated
 
+
+def store_missing(connection: Connection, contents: Contents) -> list[str]:
+    sources, entries = (
+        dict(connection.sql("SELECT dataset, source FROM datasets").fetchall()),
+        contents.manifest.datasets,
+    )
+    for name, entry in entries.items():
+        if name not in sources:
+            _insert(connection, name, _dataset_rows(contents, name))
+            _insert_uses(connection, name, contents.dataset(name).uses, contents.glossary(name))
+        elif sources[name] != entry.source:
+            connection.execute("UPDATE datasets SET source = ? WHERE dataset = ?", [entry.source, name])
+    return [name for name in entries if name not in sources]
+
+
+def sync_inventories(connection: Connection, contents: Contents, published: Manifest) -> None:
+    manifest = contents.manifest
     filled = {name for (name,) in connection.sql("SELECT DISTINCT inventory FROM ctxsim_inventory_senses").fetchall()}
     kept = {name for name in filled if manifest.inventories.get(name) == published.inventories.get(name)}
     delete_rows(connection, INVENTORY_TABLES, "inventory", filled - kept)
@@ -65,33 +86,43 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
         "ctxsim_change_rows": dataset.changes,
         "ctxsim_gold_scales": [(dataset.is_ordinal,)],
         "ctxsim_word_counts": dataset.found.items(),
-        **_use_rows(contents, name),
+        "ctxsim_texts": enumerate(dataset.uses.texts, 1),
+        "ctxsim_metadata_rows": (
+            (number, *metadata._replace(extra=metadata.extra or {}))
+            for number, metadata in enumerate(dataset.uses.metadata, 1)
+        ),
         **_item_rows(dataset),
     }
 
 
-def _use_rows(contents: Contents, name: str) -> Rows:
-    uses, glossary = contents.dataset(name).uses, contents.glossary(name)
-    looked_up = list(glossary.senses) if glossary else []
-    words = [looked_up[number] for number in glossary.look_ups] if glossary else [use.word for use in uses]
-    texts = {text: number for number, text in enumerate(dict.fromkeys(use.text for use in uses), 1)}
-    return {
-        "ctxsim_texts": ((number, text) for text, number in texts.items()),
-        "ctxsim_use_rows": (
-            (number, use.id, use.line, texts[use.text], *use.span, use.form, use.lemma, use.word.pos, word.lemma)
-            + (use.extra or {}, use.gold_senses, use.gold_cluster)
-            for number, (use, word) in enumerate(zip(uses, words, strict=True), 1)
-        ),
-    }
+def _insert_uses(connection: Connection, name: str, uses: Uses, glossary: Glossary | None) -> None:
+    lemmas, parts_of_speech = [one.lemma for one in uses.headwords], [one.word.pos for one in uses.headwords]
+    looked_up = [word.lemma for word in (glossary.senses if glossary else (one.word for one in uses.headwords))]
+    for part in slices(len(uses), USES_PER_INSERT):
+        rows = uses.rows[part]
+        columns = {
+            "use_id": np.arange(part.start, part.stop) + 1,
+            "line": rows["line"],
+            "text_id": rows["text"] + 1,
+            "metadata_id": rows["metadata"] + 1,
+            "span_start": rows["start"],
+            "span_end": rows["end"],
+        }
+        choices = {
+            "lemma": (lemmas, rows["headword"]),
+            "pos": (parts_of_speech, rows["headword"]),
+            "looked_up": (looked_up, glossary.look_ups[part] if glossary else rows["headword"]),
+        }
+        insert_arrays(connection, "ctxsim_use_spans", columns, {"dataset": name}, choices)
 
 
 def _item_rows(dataset: Dataset) -> Rows:
-    items = list(enumerate(dataset.items, 1))
+    items, pairs, size = list(enumerate(dataset.items, 1)), dataset.pairs(), dataset.slots_per_item
     slots = [(number, position, slot) for number, item in items for position, slot in enumerate(item.slots, 1)]
     return {
         "items": (
-            (number, item.line, _word_pair(dataset.pair(item.slots[0])), _item_key(list(map(dataset.pair, item.slots))))
-            for number, item in items
+            (number, item.line, _word_pair(own[0]), _item_key(own))
+            for (number, item), own in zip(items, (pairs[part] for part in slices(len(pairs), size or 1)), strict=True)
         ),
         "slots": ((number, position, slot.gold) for number, position, slot in slots),
         "ctxsim_slot_sides": ((number, position, slot.left + 1, slot.right + 1) for number, position, slot in slots),

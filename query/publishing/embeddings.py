@@ -1,34 +1,42 @@
 """The tables behind use_clusters and word_changes."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.publishing.tags import tagging_model
+from ctxsim.query.records.arrays import groups, slices
 from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.clusters import CUTS, cluster
-from ctxsim.query.scoring.embeddings import Embedder
+from ctxsim.query.scoring.embeddings import Embedded, Embedder
+from ctxsim.query.scoring.projection import EMBEDDING_SCALE, quantised
+from ctxsim.query.store import packing
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, insert_rows
+from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import usual_tagger
 
-TABLES = ("ctxsim_placers", "ctxsim_place_rows")
-USES_PER_INSERT = 8192
-# So rounded, a number takes about two bytes in the database, and a cosine is within 0.0002.
-DECIMALS = 4
+TABLES = (*packing.TABLES, "ctxsim_shift_rows")
+
 # The uses of a table of pairs have no columns of their own, and so no groups.
 WITH_OWN_USES = """
     SELECT dataset FROM datasets
-    WHERE items = 0 OR dataset IN (SELECT dataset FROM ctxsim_use_rows WHERE use_id = 1 AND cardinality(extra) > 0)
+    WHERE items = 0
+        OR dataset IN (SELECT dataset FROM ctxsim_metadata_rows WHERE metadata_id = 1 AND cardinality(extra) > 0)
 """
-INSERT = """
-    INSERT INTO ctxsim_place_rows
-    SELECT $dataset, $lemmas[word + 1], use_id, cluster, typicality, list_value(*COLUMNS('^dimension'))
-    FROM incoming_embeddings
-"""
+
+
+class StoredEmbedder(NamedTuple):
+    """A row of ctxsim_embedders, but for its method."""
+
+    dataset: str
+    model: str
+    is_chosen: bool
+    made_from: str
+    shards: str | None
 
 
 def embedding_model(manifest: Manifest, dataset: str) -> str | None:
@@ -39,45 +47,75 @@ def embedding_model(manifest: Manifest, dataset: str) -> str | None:
     return tagging_model(manifest, dataset) or usual or next(iter(able), None)
 
 
-def sync_embeddings(connection: Connection, contents: Contents) -> None:
-    manifest = contents.manifest
+def _wanted(contents: Contents, name: str) -> set[StoredEmbedder]:
+    """The chosen model's embeddings, and those of any model that keeps nothing else."""
+    manifest, wanted = contents.manifest, set()
+    chosen = embedding_model(manifest, name)
+    for model in manifest.ready_models(name):
+        if (shards := contents.embedding_shards(name, model)) or model == chosen:
+            made_from = manifest.made_from(name, model)
+            wanted.add(StoredEmbedder(name, model, model == chosen, made_from, shards.name if shards else None))
+    return wanted
+
+
+def _stored(connection: Connection) -> dict[str, set[StoredEmbedder]]:
+    stored: dict[str, set[StoredEmbedder]] = {}
+    for row in connection.sql(f"SELECT {', '.join(StoredEmbedder._fields)} FROM ctxsim_embedders").fetchall():
+        stored.setdefault(row[0], set()).add(StoredEmbedder(*row))
+    return stored
+
+
+def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
+    known = contents.manifest.datasets
+    outdated = [
+        name for name, own in _stored(connection).items() if name not in known or own != _wanted(contents, name)
+    ]
+    for name in outdated:
+        for folder in contents.embedding_folders(name):
+            packing.unpack(connection, folder)
+    delete_rows(connection, TABLES, "dataset", outdated)
+    return outdated
+
+
+def store_missing(connection: Connection, contents: Contents) -> list[str]:
+    stored, entries = _stored(connection), contents.manifest.datasets
     # A data set with no path is the text that a sense space is being fitted on.
-    names = [name for (name,) in connection.sql(WITH_OWN_USES).fetchall() if manifest.datasets[name].reading.path]
-    models = {name: embedding_model(manifest, name) for name in names}
-    wanted = [(name, model, manifest.made_from(name, model)) for name, model in models.items() if model]
-    stored = connection.sql("SELECT dataset, model, made_from FROM ctxsim_placers").fetchall()
-    delete_rows(connection, TABLES, "dataset", [embedder[0] for embedder in stored if embedder not in wanted])
-    for embedder in wanted:
-        if embedder not in stored:
-            _store(connection, contents, *embedder)
+    names = [name for (name,) in connection.sql(WITH_OWN_USES).fetchall() if entries[name].reading.path]
+    missing = [one for name in names if name not in stored for one in sorted(_wanted(contents, name))]
+    for one in missing:
+        _store(connection, contents, one)
+    return [one.dataset for one in missing]
 
 
-def _store(connection: Connection, contents: Contents, name: str, model: str, made_from: str) -> None:
-    dataset = contents.dataset(name)
-    embedder = Embedder(contents.vectors(name, model), dataset.lang)
-    insert_rows(connection, "ctxsim_placers", [(name, model, embedder.method, made_from)])
-    lemmas = sorted({use.lemma for use in dataset.uses})
-    numbers = {lemma: number for number, lemma in enumerate(lemmas)}
-    words = np.fromiter((numbers[use.lemma] for use in dataset.uses), int)
-    for uses, embeddings, clusters, typicality in _clustered(embedder, words):
-        first, last = words[uses[[0, -1]]]
-        columns = {"word": words[uses] - first, "use_id": uses + 1, "cluster": clusters, "typicality": typicality}
-        dimensions = np.ascontiguousarray(embeddings.round(DECIMALS).T)
-        connection.register("incoming_embeddings", columns | {f"dimension{n}": one for n, one in enumerate(dimensions)})
-        connection.execute(INSERT, {"dataset": name, "lemmas": lemmas[first : last + 1]})
-        connection.unregister("incoming_embeddings")
+def _store(connection: Connection, contents: Contents, wanted: StoredEmbedder) -> None:
+    vectors = contents.vectors(wanted.dataset, wanted.model)
+    embedder, names = Embedder(vectors, vectors.dataset.lang), {"dataset": wanted.dataset, "model": wanted.model}
+    insert_rows(connection, "ctxsim_embedders", [(*wanted, embedder.method)])
+    if wanted.is_chosen and (shifts := embedder.sense_shifts()) is not None:
+        columns = {"sense_row": np.arange(len(shifts)), "shift": shifts * EMBEDDING_SCALE}
+        insert_arrays(connection, "ctxsim_shift_rows", columns, {"dataset": wanted.dataset})
+    lemmas, words = vectors.dataset.uses.lemmas()
+    for uses, embedded, clusters in _parts(embedder, groups(words), vectors.embeddings_per_read, wanted.is_chosen):
+        columns = {"use_id": uses + 1, "embedding": quantised(embedded.embeddings).astype(np.int16)}
+        if clusters:
+            columns |= {"length": embedded.lengths * EMBEDDING_SCALE, "cluster": clusters[0], "typicality": clusters[1]}
+        if wanted.shards:
+            columns |= packing.row_columns(vectors.shard_rows(uses))
+        insert_arrays(connection, "ctxsim_embedding_rows", columns, names, {"lemma": (lemmas, words[uses])})
 
 
-def _clustered(embedder: Embedder, words: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """Some uses at a time, in the order of their words, with their embeddings, clusters and typicality."""
-    order, cut = np.argsort(words, kind="stable"), CUTS[embedder.method]
-    for of_words in batches(np.split(order, np.flatnonzero(np.diff(words[order])) + 1), len, USES_PER_INSERT):
-        uses = np.concatenate(of_words)
-        if len(uses) <= USES_PER_INSERT:
-            embeddings, ends = embedder.embeddings(uses), np.cumsum(list(map(len, of_words)))
-            found = [cluster(rows, embeddings.__getitem__, cut) for rows in np.split(np.arange(len(uses)), ends[:-1])]
-            yield uses, embeddings, *map(np.concatenate, zip(*found, strict=True))
+def _parts(
+    embedder: Embedder, of_words: list[np.ndarray], size: int, is_clustered: bool
+) -> Iterator[tuple[np.ndarray, Embedded, list[np.ndarray]]]:
+    """At most `size` uses at a time, word by word, with their embeddings and perhaps their clusters and typicality."""
+    cut = CUTS[embedder.method]
+    for batch in batches(of_words, len, size):
+        uses = np.concatenate(batch)
+        if len(uses) <= size:
+            embedded, rows = embedder.embed(uses), np.split(np.arange(len(uses)), np.cumsum(list(map(len, batch[:-1]))))
+            found = [cluster(own, embedded.compared.__getitem__, cut) for own in rows if is_clustered]
+            yield uses, embedded, list(map(np.concatenate, zip(*found, strict=True)))
             continue
-        clusters, typicality = cluster(uses, embedder.embeddings, cut)
-        for rows in np.array_split(np.arange(len(uses)), len(uses) // USES_PER_INSERT + 1):
-            yield uses[rows], embedder.embeddings(uses[rows]), clusters[rows], typicality[rows]
+        clusters = cluster(uses, lambda some: embedder.embed(some).compared, cut) if is_clustered else ()
+        for part in slices(len(uses), size):
+            yield uses[part], embedder.embed(uses[part]), [column[part] for column in clusters]

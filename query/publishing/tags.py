@@ -3,15 +3,19 @@
 import numpy as np
 
 from ctxsim.query.publishing.datasets import delete_rows
+from ctxsim.query.records.arrays import slices
 from ctxsim.query.scoring.space import accuracy_note
+from ctxsim.query.scoring.tagger import Tagger
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.packing import unpack
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import usual_tagger
 
 TABLES = ("ctxsim_taggers", "ctxsim_candidate_rows", "ctxsim_tag_rows")
-USES_PER_CHUNK = 4096
+# At a time. Each takes as many cells as the word with the most senses has.
+MOST_USES_TAGGED = 32_768
 
 
 def tagging_model(manifest: Manifest, dataset: str) -> str | None:
@@ -20,31 +24,46 @@ def tagging_model(manifest: Manifest, dataset: str) -> str | None:
     return (matching_model(usual_tagger(manifest.datasets[dataset].lang), able) or able[0]) if able else None
 
 
-def sync_tags(connection: Connection, contents: Contents) -> None:
-    manifest = contents.manifest
+def _wanted(manifest: Manifest) -> list[tuple[str, str, str]]:
     models = {name: tagging_model(manifest, name) for name in manifest.datasets}
-    wanted = [(name, model, manifest.made_from(name, model)) for name, model in models.items() if model]
-    stored = connection.sql("SELECT dataset, model, made_from FROM ctxsim_taggers").fetchall()
-    delete_rows(connection, TABLES, "dataset", [tagger[0] for tagger in stored if tagger not in wanted])
-    for tagger in wanted:
-        if tagger not in stored:
-            _store(connection, contents, *tagger)
+    return [(name, model, manifest.made_from(name, model)) for name, model in models.items() if model]
+
+
+def _stored(connection: Connection) -> list[tuple[str, str, str]]:
+    return connection.sql("SELECT dataset, model, made_from FROM ctxsim_taggers").fetchall()
+
+
+def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
+    wanted = _wanted(contents.manifest)
+    outdated = [tagger[0] for tagger in _stored(connection) if tagger not in wanted]
+    delete_rows(connection, TABLES, "dataset", outdated)
+    return outdated
+
+
+def store_missing(connection: Connection, contents: Contents) -> list[str]:
+    stored = _stored(connection)
+    missing = [tagger for tagger in _wanted(contents.manifest) if tagger not in stored]
+    for tagger in missing:
+        _store(connection, contents, *tagger)
+    return [tagger[0] for tagger in missing]
 
 
 def _store(connection: Connection, contents: Contents, dataset: str, model: str, made_from: str) -> None:
-    scorer = contents.scorer(dataset, model)
-    space, candidates, count = scorer.source.space, scorer.source.candidates, len(scorer.dataset.uses)
+    vectors = contents.vectors(dataset, model)
+    space, candidates, tagger = vectors.space, vectors.candidates, Tagger(vectors)
     if not (space and candidates):  # A lost inventory, which the build that is under way has yet to fill.
         return
-    note = accuracy_note(space.about, scorer.dataset.lang)
+    if vectors.embedding_shards:
+        unpack(connection, vectors.embedding_shards)
+    note = accuracy_note(space.about, vectors.dataset.lang)
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = (
         (dataset, row, sense.lemma, sense.pos, sense.synset, sense.key, sense.definition, sense.frequency, sense.rank)
         for row, sense in enumerate(candidates.rows)
     )
     insert_rows(connection, "ctxsim_candidate_rows", senses)
-    for uses in np.array_split(np.arange(count), count // USES_PER_CHUNK + 1):
-        tags = scorer.tagger.tag(uses)
+    for part in slices(len(vectors.dataset.uses), min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
+        tags = tagger.tag(uses := np.arange(part.start, part.stop))
         ranks = np.argsort(-tags.probabilities, axis=1, kind="stable").argsort(axis=1) + 1
         filled = tags.rows >= 0
         columns = {

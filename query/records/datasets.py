@@ -1,68 +1,14 @@
 """Uses, and the items that compare them. Every reader produces these, whatever the file format."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-Span = tuple[int, int]
-
-
-class Target(NamedTuple):
-    """A span of text to encode. `partner` is the span it is compared with, when that is in the same text.
-
-    A span that is longer than the model's limit is an error, unless it `may_be_trimmed`.
-    """
-
-    text: str
-    span: Span
-    partner: Span | None = None
-    may_be_trimmed: bool = False
-
-    def key(self, cut: bool = False) -> bytes:
-        """The content key of its vector. The window of a text that had to be cut depends on the partner too."""
-        window = f"cut {self.partner}" if cut else "whole"
-        return hashlib.blake2b(f"{window} {self.span} {self.text}".encode(), digest_size=16).digest()
-
-
-class Word(NamedTuple):
-    """A dictionary look-up. `pos` is WordNet's n, v, a or r, or empty when unknown."""
-
-    lemma: str
-    pos: str = ""
-
-
-class Use(NamedTuple):
-    """One word in one text. `line` is in the user's file; `id` and `extra` are the user's own columns.
-
-    Where the user gave no lemma, `word` is the form, and `dictionary_form` the lemmatiser's, if that differs.
-    """
-
-    text: str
-    start: int
-    end: int
-    word: Word
-    line: int = 0
-    id: str | None = None
-    extra: dict[str, str] | None = None
-    dictionary_form: str | None = None
-    gold_senses: list[str] | None = None
-    gold_cluster: int | None = None
-    has_given_word: bool = False
-
-    @property
-    def lemma(self) -> str:
-        return self.dictionary_form or self.word.lemma
-
-    @property
-    def span(self) -> Span:
-        return self.start, self.end
-
-    @property
-    def form(self) -> str:
-        return self.text[self.start : self.end]
+from ctxsim.query.records.targets import NO_PARTNER, Target, Targets
+from ctxsim.query.records.uses import Use, Uses, Word
 
 
 class Slot(NamedTuple):
@@ -123,7 +69,7 @@ class Dataset:
     """
 
     lang: str
-    uses: list[Use]
+    uses: Uses
     items: list[Item]
     table: list[list[str]] | None = None
     is_ordinal: bool = False
@@ -150,7 +96,7 @@ class Dataset:
                 for left, right, gold in row.pairs
             ]
             items.append(Item(tuple(slots), row.line, row.id, row.extra))
-        return cls(lang, uses, items)
+        return cls(lang, Uses.of(uses), items)
 
     @property
     def slots_per_item(self) -> int:
@@ -163,7 +109,8 @@ class Dataset:
         return Pair(self.uses[slot.left], self.uses[slot.right], slot.gold)
 
     def pairs(self) -> list[Pair]:
-        return list(map(self.pair, self.slots()))
+        uses = list(self.uses) if self.items else []
+        return [Pair(uses[left], uses[right], gold) for left, right, gold in self.slots()]
 
     def sides(self) -> np.ndarray:
         """(slots, 2): the position of each slot's left and right use."""
@@ -173,38 +120,31 @@ class Dataset:
         """(items, slots), with NaN for no rating."""
         return np.array([[slot.gold for slot in item.slots] for item in self.items], float)
 
-    def targets(self) -> list[Target]:
+    def targets(self) -> Targets:
         """One for each use. Its partner is the first use in its own text that it is compared with."""
-        targets = [Target(use.text, use.span) for use in self.uses]
-        for slot in reversed(self.slots()):
-            left, right = self.uses[slot.left], self.uses[slot.right]
-            if left.text == right.text:
-                targets[slot.left], targets[slot.right] = _target(left, right), _target(right, left)
-        return targets
+        return self._targets
+
+    @cached_property
+    def _targets(self) -> Targets:
+        texts, spans, sides = self.uses.rows["text"], self.uses.spans(), self.sides()
+        partners = np.broadcast_to(np.array(NO_PARTNER, np.int32), spans.shape)
+        if len(in_one_text := sides[texts[sides[:, 0]] == texts[sides[:, 1]]]):
+            partnered, firsts = np.unique(in_one_text, return_index=True)
+            partners = partners.copy()
+            partners[partnered] = spans[in_one_text[:, ::-1].ravel()[firsts]]
+        return Targets.in_texts(self.uses.texts, texts, spans, partners)
 
     def compares_the_same(self, other: "Dataset") -> bool:
         """Whether a number for each of its slots fits the other's too. Lemmas, gold and columns may differ."""
-        return self._compared() == other._compared()
+        return self.slots_per_item == other.slots_per_item and np.array_equal(self._compared(), other._compared())
 
-    def _compared(self) -> tuple[int, list[tuple[str, Span]]]:
-        uses = [self.uses[position] for position in self.sides().ravel().tolist()] if self.items else self.uses
-        return self.slots_per_item, [(use.text, use.span) for use in uses]
+    def _compared(self) -> np.ndarray:
+        keys = self.targets().keys
+        return keys[self.sides().ravel()] if self.items else keys
 
 
 def _target(use: Use, compared_with: Use) -> Target:
     return Target(use.text, use.span, compared_with.span if use.text == compared_with.text else None)
-
-
-def cut_at_targets(*uses: Use) -> list[str]:
-    """The text that these uses share, in pieces. The pieces at odd positions are the targets."""
-    text = uses[0].text
-    edges = sorted(edge for span in {use.span for use in uses} for edge in span)
-    return [text[start:end] for start, end in zip([0, *edges], [*edges, len(text)], strict=True)]
-
-
-def marked(*uses: Use) -> str:
-    """The text that these uses share, with the targets between <b> and </b>."""
-    return "".join(f"<b>{piece}</b>" if position % 2 else piece for position, piece in enumerate(cut_at_targets(*uses)))
 
 
 def by_text(pair: Pair) -> list[tuple[Use, ...]]:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.inspection.tags import NEAREST_GLOSSES, senses_of_item, tagger_note
-from ctxsim.query.records.datasets import by_text, cut_at_targets
+from ctxsim.query.records.datasets import by_text
+from ctxsim.query.records.uses import cut_at_targets
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Example, Examples, Figure, Section
 from ctxsim.query.scoring.names import standard_methods

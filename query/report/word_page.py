@@ -8,10 +8,11 @@ import numpy as np
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.inspection.changes import Grouping, clustered_datasets
 from ctxsim.query.inspection.tags import tagger_note
-from ctxsim.query.records.datasets import Use, Word, cut_at_targets
+from ctxsim.query.records.uses import Use, Word, cut_at_targets
 from ctxsim.query.report import word_charts
 from ctxsim.query.report.parts import Example, Examples, Figure, Section
 from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.embeddings import compared_vectors
 from ctxsim.query.store.reading import Snapshot
 
 MOST_KINDS = 6
@@ -22,11 +23,11 @@ CONTEXT_SHOWN = 160
 LONGEST_DEFINITION = 55
 USES = """
     WITH chosen AS MATERIALIZED (
-        FROM ctxsim_use_places WHERE dataset = $dataset AND lemma = $lemma
+        FROM ctxsim_use_clusters WHERE dataset = $dataset AND lemma = $lemma
         ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
     )
-    SELECT use_id, text, span_start, span_end, extra, cluster, typicality, place AS embedding
-    FROM chosen JOIN ctxsim_uses USING (dataset, use_id) JOIN ctxsim_use_clusters USING (dataset, use_id, cluster)
+    SELECT use_id, text, span_start, span_end, extra, cluster, typicality
+    FROM chosen JOIN (FROM ctxsim_uses WHERE lemma = $lemma) USING (dataset, use_id)
     ORDER BY scramble32(use_id::BIGINT), use_id
 """
 SENSES = """
@@ -57,7 +58,7 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, grouping: Grouping |
     group_of = dict(connection.execute(GROUPS, grouping.parameters(dataset)).fetchall()) if grouping else {}
     rows = fetch_rows(connection, USES, {"dataset": dataset, "lemma": lemma, "most": MOST_USES_READ})
     senses: dict[int, dict[str, float]] = {row["use_id"]: {} for row in rows}
-    definitions = {}
+    vectors, definitions = compared_vectors(connection, dataset, lemma, list(senses)), {}
     for use_id, synset, definition, probability in connection.execute(SENSES, [dataset, list(senses)]).fetchall():
         senses[use_id][synset], definitions[synset] = probability, definition
     uses = [
@@ -67,7 +68,7 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, grouping: Grouping |
             group_of.get(row["extra"].get(grouping.column)) if grouping else "all",
             row["cluster"],
             row["typicality"],
-            np.array(row["embedding"]),
+            vectors[row["use_id"]],
             senses[row["use_id"]],
         )
         for row in rows

@@ -89,7 +89,7 @@ def _groupings(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Group
 
 
 def _varies(snapshot: Snapshot, dataset: str, column: str) -> bool:
-    query = "SELECT count(DISTINCT nullif(extra[?], '')) > 1 FROM ctxsim_use_columns WHERE dataset = ?"
+    query = "SELECT count(DISTINCT nullif(extra[?], '')) > 1 FROM ctxsim_metadata WHERE dataset = ?"
     return bool(snapshot.connection.execute(query, [column, dataset]).fetchall()[0][0])
 
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.scoring import sources
-from ctxsim.query.scoring.sense_index import SenseIndex, unit
+from ctxsim.query.scoring.projection import unit
+from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.sources import VectorSource
 from ctxsim.query.scoring.tagger import Tagger
 

@@ -1,13 +1,22 @@
 """The one vector that stands for a use, where a word's uses are clustered or their groups compared."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
-from ctxsim.query.scoring.sources import VectorSource, standardised
-from ctxsim.query.scoring.space import pooled
-from ctxsim.query.scoring.tagger import Tagger
+from ctxsim.query.scoring.sources import VectorSource
+from ctxsim.query.scoring.tagger import SENSE_WEIGHT, Tagger
 
 UPPER_LAYERS = "upper-layers"
+
+
+class Embedded(NamedTuple):
+    """`compared` are unit vectors: the `embeddings` with their senses added, over their `lengths`."""
+
+    embeddings: np.ndarray
+    compared: np.ndarray
+    lengths: np.ndarray
 
 
 class Embedder:
@@ -20,12 +29,12 @@ class Embedder:
         else:
             self.method = SPACE_SENSES if source.candidates and lang == "en" else SPACE
 
-    def embeddings(self, uses: np.ndarray) -> np.ndarray:
-        """Unit vectors."""
-        if self.method == SPACE_SENSES:
-            return self._tagger.embeddings_with_senses(uses)
-        if self.method == SPACE:
-            return self._tagger.embeddings(uses)
-        source = self._source
-        upper = [layer for layer in source.layers if 3 * layer >= 2 * source.layers[-1]]
-        return pooled([standardised(source, layer, source.uses(layer, uses)) for layer in upper])
+    def sense_shifts(self) -> np.ndarray | None:
+        """What each candidate sense adds to a use that is sure to have it."""
+        return SENSE_WEIGHT * self._tagger.sense_embeddings if self.method == SPACE_SENSES else None
+
+    def embed(self, uses: np.ndarray) -> Embedded:
+        embeddings = self._source.embeddings(uses)
+        blended = self._tagger.with_senses(uses, embeddings) if self.method == SPACE_SENSES else embeddings
+        lengths = np.linalg.norm(blended, axis=1).clip(min=1e-12)
+        return Embedded(embeddings, blended / lengths[:, None], lengths)

@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+from ctxsim.query.scoring.projection import unit
 
 
 class SenseIndex:

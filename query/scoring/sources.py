@@ -1,10 +1,12 @@
 """Where a method's arrays come from."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 
 from ctxsim.query.lexicon.senses import SenseList
+from ctxsim.query.scoring.projection import Projection
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.space import SenseSpace
 
@@ -22,6 +24,9 @@ class VectorSource(Protocol):
     def space(self) -> SenseSpace | None: ...
 
     def uses(self, layer: int, rows: np.ndarray) -> np.ndarray: ...
+
+    def embeddings(self, rows: np.ndarray) -> np.ndarray:
+        """Each use's one unit vector: see projection_of."""
 
     def glosses(self, layer: int, rows: np.ndarray) -> np.ndarray:
         """The word's vector in each gloss context."""
@@ -50,3 +55,20 @@ def fit_statistics(reference: np.ndarray) -> np.ndarray:
 def standardised(source: VectorSource, layer: int, vectors: np.ndarray) -> np.ndarray:
     means, deviations = source.statistics(layer)
     return (vectors - means) / deviations
+
+
+def statistics_of(source: VectorSource, layers: Sequence[int]) -> np.ndarray:
+    return np.stack([source.statistics(layer) for layer in layers])
+
+
+def projection_of(source: VectorSource) -> Projection:
+    """Into the model's sense space or, where it has none, the mean of its upper third of layers."""
+    if space := source.space:
+        return Projection(tuple(space.about.layers), statistics_of(source, space.about.layers), space.use_map)
+    upper = tuple(layer for layer in source.layers if 3 * layer >= 2 * source.layers[-1])
+    return Projection(upper, statistics_of(source, upper))
+
+
+def embeddings_from_layers(source: VectorSource, rows: np.ndarray) -> np.ndarray:
+    projection = projection_of(source)
+    return projection.embed(source.uses(layer, rows) for layer in projection.layers)

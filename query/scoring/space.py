@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ctxsim.query.api.errors import StorageError
 from ctxsim.query.lexicon.senses import Sense
-from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.scoring.projection import mapped, unit
 
 # The shifts of the senses that were seen are stored as whole numbers of this.
 SHIFT_STEP = 0.01
@@ -44,11 +44,6 @@ def accuracy_note(about: About, lang: str) -> str:
         f"On {about.held_out_uses:,} held-out uses of ambiguous words in SemCor, with no part of speech given, this "
         f"tagger is right {about.accuracy:.0%} of the time, and the most frequent sense {about.baseline:.0%}."
     )
-
-
-def pooled(layers: Sequence[np.ndarray]) -> np.ndarray:
-    """What the maps take: the unit mean of the standardised layers."""
-    return unit(np.sum(layers, axis=0))
 
 
 def probabilities(cosines: np.ndarray, frequencies: np.ndarray, temperature: float, prior_weight: float) -> np.ndarray:
@@ -90,9 +85,13 @@ class SenseSpace:
         )
         return cls(file.getvalue())
 
+    @property
+    def use_map(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.arrays["use_mean"], self.arrays["use_map"]
+
     def embed_uses(self, uses: np.ndarray) -> np.ndarray:
         """From pooled vectors to unit ones in the space."""
-        return unit((uses - self.arrays["use_mean"]) @ self.arrays["use_map"])
+        return mapped(uses, *self.use_map)
 
     def embed_senses(self, glosses: np.ndarray, senses: Sequence[Sense]) -> np.ndarray:
         """`glosses` is (2, senses, width): the pooled word, and the pooled definition, of each gloss context.

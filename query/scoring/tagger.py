@@ -1,14 +1,14 @@
 """A data set's uses in a model's sense space, and the probabilities of their senses."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.query.scoring.sense_index import SenseIndex, unit
-from ctxsim.query.scoring.sources import VectorSource, standardised
-from ctxsim.query.scoring.space import SenseSpace, pooled, probabilities
+from ctxsim.query.scoring.projection import pooled, unit
+from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.scoring.sources import VectorSource, statistics_of
+from ctxsim.query.scoring.space import SenseSpace, probabilities
 
 SENSES_PER_READ = 4096
 SENSE_WEIGHT = 0.5
@@ -33,25 +33,24 @@ class Tagger:
         assert self._source.space
         return self._source.space
 
-    def _pooled(self, read: Callable[[int, np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
-        return pooled([standardised(self._source, layer, read(layer, rows)) for layer in self._space.about.layers])
-
     def embeddings(self, uses: np.ndarray) -> np.ndarray:
         """Unit vectors."""
-        return self._space.embed_uses(self._pooled(self._source.uses, uses))
+        return self._source.embeddings(uses)
 
     @cached_property
-    def _sense_embeddings(self) -> np.ndarray:
-        assert self._source.candidates
-        senses, embeddings = self._source.candidates.rows, []
+    def sense_embeddings(self) -> np.ndarray:
+        """Unit vectors, one for each row of the candidates."""
+        source, layers = self._source, self._space.about.layers
+        assert source.candidates
+        senses, embeddings = source.candidates.rows, []
         for rows in np.array_split(np.arange(len(senses)), len(senses) // SENSES_PER_READ + 1):
-            glosses = self._pooled(self._source.candidate_glosses, rows)
+            glosses = pooled((source.candidate_glosses(layer, rows) for layer in layers), statistics_of(source, layers))
             embeddings.append(self._space.embed_senses(glosses, [senses[row] for row in rows]))
         return np.concatenate(embeddings)
 
     @cached_property
     def _sense_index(self) -> SenseIndex:
-        return SenseIndex.of(self._sense_embeddings)
+        return SenseIndex.of(self.sense_embeddings)
 
     @cached_property
     def _frequencies(self) -> np.ndarray:
@@ -69,10 +68,13 @@ class Tagger:
     def tag(self, uses: np.ndarray) -> Tags:
         return self._tag(uses, self.embeddings(uses))
 
-    def embeddings_with_senses(self, uses: np.ndarray) -> np.ndarray:
-        """Each use's embedding, plus half the mean of its senses' embeddings under their probabilities."""
-        embeddings = self.embeddings(uses)
+    def with_senses(self, uses: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+        """Each use's embedding, plus half the mean of its senses' under their probabilities. They are not unit."""
         tags, blended = self._tag(uses, embeddings), embeddings.copy()
         for rows, weights in zip(tags.rows.T, tags.probabilities.T, strict=True):
-            blended += SENSE_WEIGHT * weights[:, None] * self._sense_embeddings[rows]
-        return unit(blended)
+            having = np.flatnonzero(rows >= 0)
+            blended[having] += SENSE_WEIGHT * weights[having, None] * self.sense_embeddings[rows[having]]
+        return blended
+
+    def embeddings_with_senses(self, uses: np.ndarray) -> np.ndarray:
+        return unit(self.with_senses(uses, self.embeddings(uses)))

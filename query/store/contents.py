@@ -1,7 +1,10 @@
 """An index's data sets, senses and vectors, as one manifest describes them."""
 
 import dataclasses
+import hashlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +14,24 @@ from ctxsim.query.lexicon.inventory import Glossary, Inventory
 from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.scorer import Scorer
-from ctxsim.query.store import record_files
+from ctxsim.query.store import dataset_files, inventory_file
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import DatasetEntry, Manifest
 from ctxsim.query.store.manifest_file import write_manifest
-from ctxsim.query.store.migrations import format_1
+from ctxsim.query.store.migrations import format_1, format_2
 from ctxsim.query.store.origins import Reading
 from ctxsim.query.store.vectors import StoredVectors
+
+# Gives the name and the content of each file of a folder.
+Files = Callable[[], Iterable[tuple[str, bytes]]]
+
+
+def _content_id(files: Files) -> str:
+    content = hashlib.sha256()
+    for _, part in files():
+        content.update(part)
+    return content.hexdigest()[:20]
 
 
 @dataclass(frozen=True)
@@ -29,7 +42,7 @@ class Contents:
     manifest: Manifest
     # Both are keyed by digest, so all versions of the contents can share them.
     _loaded: dict[object, Any] = field(default_factory=dict)
-    _unsaved: dict[Path, tuple[str, bytes]] = field(default_factory=dict)
+    _unsaved: dict[Path, Files] = field(default_factory=dict)
 
     def dataset(self, name: str) -> Dataset:
         folder = self.dataset_folder(name)
@@ -37,8 +50,10 @@ class Contents:
             require_intact(folder)
             if format_1.is_dataset(folder):
                 self._loaded[folder] = format_1.dataset(folder)
+            elif format_2.is_dataset(folder):
+                self._loaded[folder] = format_2.dataset(folder)
             else:
-                self._loaded[folder] = record_files.decode_dataset((folder / record_files.DATASET_FILE).read_bytes())
+                self._loaded[folder] = dataset_files.read_dataset(folder)
         return self._loaded[folder]
 
     def dataset_folder(self, name: str) -> Path:
@@ -51,7 +66,7 @@ class Contents:
             if format_1.is_dataset(folder):
                 inventory = format_1.inventory(folder)
             else:
-                inventory = record_files.decode_inventory((folder / record_files.INVENTORY_FILE).read_bytes())
+                inventory = inventory_file.decode_inventory((folder / inventory_file.INVENTORY_FILE).read_bytes())
             self._loaded[name, folder] = inventory
         return self._loaded[name, folder]
 
@@ -83,7 +98,15 @@ class Contents:
         coverage = entry.datasets[dataset]
         glossary = self.glossary(dataset) if coverage.has_glosses else None
         candidates = self.candidates(dataset) if coverage.has_candidates else None
-        return StoredVectors(self.layout, entry, coverage, self.dataset(dataset), glossary, candidates)
+        return StoredVectors(self.layout, entry, dataset, self.dataset(dataset), glossary, candidates)
+
+    def embedding_shards(self, dataset: str, model: str) -> Path | None:
+        return self.layout.embedding_shards(self.manifest.models[model], dataset, self.manifest.datasets[dataset].lang)
+
+    def embedding_folders(self, dataset: str | None = None) -> list[Path]:
+        """The embedding_shards of one data set, or of all, under each model that has any."""
+        names = self.manifest.datasets if dataset is None else self.manifest.datasets.keys() & {dataset}
+        return list(filter(None, (self.embedding_shards(name, one) for name in names for one in self.manifest.models)))
 
     def scorer(self, dataset: str, model: str) -> Scorer:
         vectors = self.vectors(dataset, model)
@@ -96,25 +119,25 @@ class Contents:
         return self.with_manifest(replace(self.manifest, datasets=self.manifest.datasets | {name: entry}))
 
     def with_inventory(self, name: str, inventory: Inventory) -> "Contents":
-        content = record_files.encode_inventory(inventory)
-        folder = self.layout.inventories / record_files.content_id(content)
-        self._loaded[name, folder], self._unsaved[folder] = inventory, (record_files.INVENTORY_FILE, content)
+        files = partial(inventory_file.inventory_files, inventory)
+        folder = self.layout.inventories / _content_id(files)
+        self._loaded[name, folder], self._unsaved[folder] = inventory, files
         return self.with_manifest(replace(self.manifest, inventories=self.manifest.inventories | {name: folder.name}))
 
     def with_dataset(
         self, name: str, dataset: Dataset, source: str, reading: Reading, k: int = 0, inventory: str | None = None
     ) -> "Contents":
         """`inventory` must cover the data set's words to `k` senses."""
-        content = record_files.encode_dataset(dataset)
-        folder = self.layout.datasets / record_files.content_id(content)
-        self._loaded[folder], self._unsaved[folder] = dataset, (record_files.DATASET_FILE, content)
+        files = partial(dataset_files.dataset_files, dataset)
+        folder = self.layout.datasets / _content_id(files)
+        self._loaded[folder], self._unsaved[folder] = dataset, files
         earlier = self.manifest.datasets.get(name)
         if earlier and (earlier.records, earlier.k, earlier.inventory) == (folder.name, k, inventory):
             return self.with_entry(name, replace(earlier, source=source, reading=reading))
         entry = DatasetEntry(
             id=digest(folder.name, k, inventory),
             records=folder.name,
-            inputs_id=format_1.inputs_id(dataset),
+            inputs_id=dataset_files.inputs_id(dataset),
             lang=dataset.lang,
             uses=len(dataset.uses),
             items=len(dataset.items),
@@ -153,9 +176,9 @@ class Contents:
     def save_records(self) -> None:
         for folder in self.record_folders():
             if folder in self._unsaved and not folder.exists():
-                name, content = self._unsaved[folder]
                 with sealed_folder(folder) as scratch:
-                    (scratch / name).write_bytes(content)
+                    for name, content in self._unsaved[folder]():
+                        (scratch / name).write_bytes(content)
             self._unsaved.pop(folder, None)
 
     def save(self) -> None:

@@ -1,6 +1,7 @@
 """Opening and changing results.duckdb.
 
-DuckDB lets a writer lock out every reader. So changes go to a copy, which then replaces the file in one step.
+DuckDB lets a writer lock out every reader. So changes go to a copy, which then replaces the file in one step. Only a
+small change to a large file is made in place, in one transaction, which ctxsim's readers wait for.
 """
 
 import json
@@ -9,15 +10,17 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
+from filelock import FileLock
 
 from ctxsim.query.api.errors import InputError, StorageError, first_line
+from ctxsim.query.records.arrays import renumbered
 from ctxsim.query.store.files import atomic_file
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import check_format, from_json
@@ -27,6 +30,7 @@ Connection = duckdb.DuckDBPyConnection
 # Readable by DuckDB clients older than ours.
 STORAGE_VERSION = "v1.2.0"
 ROWS_PER_INSERT = 10_000
+LARGEST_FILE_COPIED = 64 * 2**20
 CAN_REPLACE_OPEN_FILE = os.name != "nt"
 # What ctxsim's own queries raise when a table is not as it left it.
 ALTERED_TABLE = duckdb.CatalogException, duckdb.BinderException
@@ -66,10 +70,29 @@ def _attach(path: Path, options: str) -> Connection:
     return connection
 
 
+def log_of(path: Path) -> Path:
+    """DuckDB's write-ahead log."""
+    return path.with_name(path.name + ".wal")
+
+
+def _in_place_lock(path: Path) -> FileLock:
+    return FileLock(path.with_name(".ctxsim-lock-database"))
+
+
+def _attach_after_writer(path: Path) -> Connection:
+    try:
+        return _attach(path, "READ_ONLY")
+    except DatabaseBusy:
+        with ExitStack() as held:
+            with suppress(OSError):  # Who may not take the lock cannot wait.
+                held.enter_context(_in_place_lock(path))
+            return _attach(path, "READ_ONLY")
+
+
 def open_results(path: Path) -> tuple[Connection, Manifest]:
     """A read-only connection, and the manifest that its tables reflect."""
     try:
-        connection = _attach(path, "READ_ONLY")
+        connection = _attach_after_writer(path)
         return connection, published_manifest(connection, path)
     except (duckdb.Error, ValueError) as error:
         if "Permission denied" in str(error):
@@ -90,7 +113,7 @@ def changing_a_copy(path: Path) -> Iterator[Connection]:
     with ExitStack() as held:
         original = None
         if path.exists():
-            if path.with_name(path.name + ".wal").exists():
+            if log_of(path).exists():
                 # A shell that crashed left changes in a log, which a copy would lose.
                 with _attach(path, "READ_WRITE") as recovering:
                     recovering.execute("CHECKPOINT")
@@ -134,9 +157,18 @@ def _writable_by_duckdb(path: Path) -> Iterator[Path]:
         shutil.move(Path(folder, path.name), path)
 
 
-def changing_in_place(path: Path) -> Connection:
-    """For a disk with no room for a copy. Readers are locked out meanwhile."""
-    return _attach(path, "READ_WRITE")
+@contextmanager
+def changing_in_place(path: Path) -> Iterator[Connection]:
+    """Raises DatabaseBusy if anything has the file open. Readers are locked out meanwhile."""
+    with _in_place_lock(path), _attach(path, "READ_WRITE") as connection:
+        yield connection
+
+
+def is_worth_changing_in_place(path: Path) -> bool:
+    """Not if it has a second name, as in a backup made of hard links, which would change with it."""
+    if not path.exists() or "?" in str(path):
+        return False
+    return path.stat().st_size >= LARGEST_FILE_COPIED and path.stat().st_nlink == 1
 
 
 def insert_rows(connection: Connection, table: str, rows: Iterable[Sequence[Any]]) -> None:
@@ -149,11 +181,25 @@ def insert_rows(connection: Connection, table: str, rows: Iterable[Sequence[Any]
 
 
 def insert_arrays(
-    connection: Connection, table: str, columns: dict[str, np.ndarray], constants: dict[str, str] | None = None
+    connection: Connection,
+    table: str,
+    columns: dict[str, np.ndarray],
+    constants: dict[str, str] | None = None,
+    choices: dict[str, tuple[list[str], np.ndarray]] | None = None,
 ) -> None:
-    connection.register("incoming_arrays", {name: np.ascontiguousarray(array) for name, array in columns.items()})
-    selected = ", ".join(["*", *(f"${name} AS {name}" for name in constants or ())])
-    connection.execute(f"INSERT INTO {table} BY NAME SELECT {selected} FROM incoming_arrays", constants)
+    """A column with two axes holds lists. `choices` are columns of text: some values, and each row's among them."""
+    arrays, selected, parameters = dict[str, np.ndarray](), [], dict[str, Any](constants or {})
+    for name, array in columns.items():
+        parts = {name: array} if array.ndim == 1 else {f"{name}_{n}": part for n, part in enumerate(array.T)}
+        selected.append(name if array.ndim == 1 else f"[{', '.join(parts)}] AS {name}")
+        arrays |= parts
+    selected += [f"${name} AS {name}" for name in parameters]
+    for name, (values, positions) in (choices or {}).items():
+        used, arrays[name] = renumbered(positions, values)
+        selected.append(f"(${name}::JSON::VARCHAR[])[{name} + 1] AS {name}")
+        parameters[name] = json.dumps(used)
+    connection.register("incoming_arrays", {name: np.ascontiguousarray(array) for name, array in arrays.items()})
+    connection.execute(f"INSERT INTO {table} BY NAME SELECT {', '.join(selected)} FROM incoming_arrays", parameters)
     connection.unregister("incoming_arrays")
 
 

@@ -122,6 +122,15 @@ def damage(folder: Path, thorough: bool, afresh: bool = False) -> str | None:
     return None
 
 
+def may_have_changed(folder: Path) -> bool:
+    """Whether any file of a sealed folder is newer than its seal, which is written last."""
+    try:
+        sealed = (folder / SEAL).stat().st_mtime_ns
+        return any(file.stat().st_mtime_ns > sealed for file in folder.iterdir())
+    except FileNotFoundError:
+        return True
+
+
 def side_by_side(work: Callable[[Any], Any], things: list[Any]) -> list[Any]:
     """For hashing, which lets other threads run."""
     if len(things) <= MOST_IN_TURN:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -11,8 +10,8 @@ import duckdb
 from ctxsim.query.api.errors import StorageError, first_line
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, open_results
-from ctxsim.query.store.files import damage, delete, side_by_side
+from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, log_of, open_results
+from ctxsim.query.store.files import damage, delete, may_have_changed, side_by_side
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
@@ -21,17 +20,23 @@ from ctxsim.query.store.upgrading import damaged_copy_of
 log = logging.getLogger(__name__)
 
 
-def damaged_folders(layout: Layout) -> dict[Path, str]:
+def damaged_folders(layout: Layout, thorough: bool = True) -> dict[Path, str]:
+    """Unless `thorough`, a folder is hashed only if something has written to it."""
     folders = layout.sealed_folders()
-    found = side_by_side(partial(damage, thorough=True, afresh=True), folders)
+    found = side_by_side(lambda folder: damage(folder, thorough or may_have_changed(folder), afresh=True), folders)
     return {folder: problem for folder, problem in zip(folders, found, strict=True) if problem}
 
 
-def database_damage(layout: Layout) -> str | None:
-    """DuckDB checks a block's checksum when it reads it, so every table is read."""
+def database_damage(layout: Layout, thorough: bool = True) -> str | None:
+    """DuckDB checks a block's checksum when it reads it, so every table is read.
+
+    Unless `thorough`, that is done only if something else has written to the file.
+    """
     try:
         connection, _ = open_results(layout.database)
         with connection:
+            if not thorough and table_seal.is_untouched(connection, table_seal.time_of_change(layout.database)):
+                return None
             tables = "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = 'results'"
             for names in connection.sql(tables).fetchall():
                 table = ".".join('"' + name.replace('"', '""') + '"' for name in names)
@@ -73,17 +78,20 @@ def problems(layout: Layout) -> list[str]:
     return found + [f"{layout.database.name}: ctxsim's own {name} has been altered or dropped." for name in altered]
 
 
-def discard_damage(layout: Layout) -> None:
-    """Clear away what is damaged, so that a build makes it again."""
-    for folder, problem in damaged_folders(layout).items():
+def discard_damage(layout: Layout, thorough: bool) -> bool:
+    """Clear away what is damaged, so that a build makes it again. Returns whether anything was."""
+    folders, is_database_lost = damaged_folders(layout, thorough), not layout.database.exists()
+    for folder, problem in folders.items():
         log.warning("%s is damaged (%s), and is built again.", folder, problem)
         delete(folder)
     with suppress(DatabaseBusy):
-        if layout.database.exists() and database_damage(layout):
+        if not is_database_lost and database_damage(layout, thorough):
+            is_database_lost = True
             # It may hold tables of the user's own, so it is never deleted.
             kept = layout.database.rename(damaged_copy_of(layout.database))
             with suppress(FileNotFoundError):
-                Path(f"{layout.database}.wal").rename(f"{kept}.wal")
+                log_of(layout.database).rename(log_of(kept))
             log.warning(
                 "%s is damaged, and is made again. Tables that you added are in %s.", layout.database, kept.name
             )
+    return bool(folders) or is_database_lost

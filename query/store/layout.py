@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctxsim.query.store.files import SCRATCH_PREFIX, sealed_children
-from ctxsim.query.store.manifest import ModelEntry
+from ctxsim.query.store.files import SCRATCH_PREFIX, digest, sealed_children
+from ctxsim.query.store.manifest import EMBEDDINGS, ModelEntry
 
 DEFAULT_INDEX = "ctxsim-index"
 
@@ -48,6 +48,17 @@ class Layout:
     def use_shards(self, model_id: str) -> Path:
         return self.model(model_id) / "occurrences"
 
+    def embedding_shards(self, model: ModelEntry, dataset: str, lang: str) -> Path | None:
+        """Where a data set's embeddings lie until the database has them. None for one that keeps its layers."""
+        coverage = model.datasets.get(dataset)
+        if not coverage or coverage.keep != EMBEDDINGS:
+            return None
+        name = digest(model.id, dataset, coverage.space, model.statistics.get(lang))
+        return self.model(model.id) / f"{EMBEDDINGS}-{name}"
+
+    def all_embedding_shards(self) -> list[Path]:
+        return sorted(self.root.glob(f"models/[!.]*/{EMBEDDINGS}-*"))
+
     def gloss_shards(self, model_id: str) -> Path:
         return self.model(model_id) / "glosses"
 
@@ -79,5 +90,5 @@ class Layout:
 
     def leftovers(self) -> list[Path]:
         """The scratch files of writers that were killed."""
-        locations = ("", "datasets/", "inventories/", "spaces/", "models/", "models/*/*/")
+        locations = ("", "datasets/", "inventories/", "spaces/", "models/", "models/*/", "models/*/*/")
         return [path for location in locations for path in self.root.glob(f"{location}{SCRATCH_PREFIX}*")]

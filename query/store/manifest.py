@@ -11,9 +11,11 @@ from ctxsim.query.store.origins import FileStamp, Reading
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # Raise this when a method's numbers change, so that the next build scores everything again.
 SCORING_VERSION = 1
+# What is kept of each use.
+LAYERS, EMBEDDINGS = "layers", "embeddings"
 
 
 class DatasetEntry(Struct, frozen=True):
@@ -55,6 +57,7 @@ class Coverage(Struct, frozen=True):
     space: str | None = None
     has_candidates: bool = False
     use_index: str | None = None
+    keep: str = LAYERS
 
 
 class ModelEntry(Struct, frozen=True):
@@ -158,7 +161,8 @@ class Manifest(Struct, frozen=True):
         """Changes whenever the model's scores on the data set would."""
         coverage = self.models[model].datasets[dataset]
         space = [coverage.space, coverage.has_candidates] if coverage.space else []
-        return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space)
+        keep = [] if coverage.keep == LAYERS else [coverage.keep]
+        return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space, *keep)
 
     def input_files(self) -> list[str]:
         """The user's files that the data sets were read from."""

@@ -31,8 +31,10 @@ def run_script(connection: Connection, name: str) -> None:
 
 def view_scripts(format_version: int = FORMAT_VERSION) -> list[str]:
     names = sorted(file.name for file in files("ctxsim.sql").iterdir() if re.fullmatch(r"\d.*\.sql", file.name))
-    if format_version != FORMAT_VERSION:
-        names[names.index(RECORD_VIEWS)] = f"migrations/format_{format_version}_records.sql"
+    if format_version == 1:
+        names[names.index(RECORD_VIEWS)] = "migrations/format_1_records.sql"
+    elif format_version == 2:
+        names.insert(0, "migrations/format_2_tables.sql")
     return list(map(script, names))
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import duckdb
 
-from ctxsim.query.store import schema, table_seal
+from ctxsim.query.store import packing, schema, table_seal
+from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection
-from ctxsim.query.store.migrations import format_1, to_format_2
+from ctxsim.query.store.manifest import FORMAT_VERSION
+from ctxsim.query.store.migrations import format_1, format_2, upgrade
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +31,11 @@ def damaged_copy_of(database: Path) -> Path:
     return database.with_name(f"results.damaged-{uuid.uuid4().hex[:8]}.duckdb")
 
 
-def make_current(connection: Connection, database: Path) -> None:
-    """Tables that something else has changed are emptied, to be filled again. `database` is then kept as a copy."""
-    version = schema.format_of(connection)
-    tables = table_seal.altered_tables(connection) if version else []
-    views = table_seal.altered_views(connection) if version else []
+def make_current(connection: Connection, contents: Contents, is_untouched: bool) -> None:
+    """Tables that something else has changed are emptied, to be filled again. The database is then kept as a copy."""
+    version, database = schema.format_of(connection), contents.layout.database
+    tables = table_seal.altered_tables(connection) if version and not is_untouched else []
+    views = table_seal.altered_views(connection) if version and not is_untouched else []
     if altered := tables + views:
         kept = damaged_copy_of(database)
         shutil.copy(database, kept)
@@ -46,9 +48,11 @@ def make_current(connection: Connection, database: Path) -> None:
     if version is None:
         schema.create_tables(connection)
     elif tables:
+        for folder in contents.embedding_folders() if packing.can_unpack(connection, tables) else ():
+            packing.unpack(connection, folder)
         _start_tables_afresh(connection)
-    elif version == 1:
-        to_format_2.upgrade_database(connection)
+    elif version < FORMAT_VERSION:
+        upgrade.upgrade_database(connection, version)
     _drop(connection, views)
     if altered or not schema.views_are_current(connection):
         schema.install_views(connection)
@@ -57,7 +61,7 @@ def make_current(connection: Connection, database: Path) -> None:
 def _start_tables_afresh(connection: Connection) -> None:
     with suppress(*ALTERED_TABLE):
         connection.execute(SAVE_ADDED_MEASURES)
-    _drop(connection, [*schema.own_tables(), *format_1.COLUMNS])
+    _drop(connection, [*schema.own_tables(), *format_1.COLUMNS, *format_2.RETIRED])
     schema.create_tables(connection)
     with suppress(duckdb.CatalogException, duckdb.ConstraintException):
         connection.execute(RESTORE_ADDED_MEASURES)

@@ -6,39 +6,37 @@ from typing import Any
 
 import numpy as np
 
-from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.records.arrays import slices
+from ctxsim.query.scoring.projection import unit
+from ctxsim.query.store.faiss_files import read_faiss, write_faiss
 from ctxsim.query.store.files import require_intact, sealed_folder
+from ctxsim.query.store.shards import rows_per_read
 
 # Fewer are read from their shards within a second.
 LEAST_USES = 20_000
-USES_PER_PART = 32_768
 
 
-def write_use_index(folder: Path, count: int, read: Callable[[slice], np.ndarray]) -> None:
+def write_use_index(folder: Path, count: int, width: int, read: Callable[[slice], np.ndarray]) -> None:
     """Unit vectors in float16. Every one is compared in a search, so none is missed."""
     import faiss
 
     with sealed_folder(folder) as scratch:
-        for first in range(0, count, USES_PER_PART):
-            vectors = unit(read(slice(first, first + USES_PER_PART)))
+        for part in slices(count, rows_per_read(width)):
+            first, vectors = part.start, unit(read(part))
             index = faiss.IndexScalarQuantizer(
                 vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
             )
             index.add(vectors)
-            (scratch / f"from-{first}.faiss").write_bytes(faiss.serialize_index(index).data)
+            write_faiss(scratch / f"from-{first}.faiss", index)
 
 
 class UseIndex:
     """Rows are positions among the data set's uses."""
 
     def __init__(self, folder: Path) -> None:
-        import faiss
-
         require_intact(folder)
         firsts = sorted(int(path.stem.removeprefix("from-")) for path in folder.glob("from-*.faiss"))
-        self._parts: dict[int, Any] = {
-            first: faiss.read_index(str(folder / f"from-{first}.faiss"), faiss.IO_FLAG_MMAP_IFC) for first in firsts
-        }
+        self._parts: dict[int, Any] = {first: read_faiss(folder / f"from-{first}.faiss") for first in firsts}
 
     def vector(self, row: int) -> np.ndarray:
         first = max(first for first in self._parts if first <= row)

@@ -9,12 +9,17 @@ from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.targets import Targets
+from ctxsim.query.scoring.projection import EMBEDDING_SCALE
 from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.scoring.sources import embeddings_from_layers
 from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.store.faiss_files import read_faiss, write_faiss
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import Coverage, ModelEntry
-from ctxsim.query.store.shards import ShardSet, load_array
+from ctxsim.query.store.manifest import ModelEntry
+from ctxsim.query.store.packing import packed_rows
+from ctxsim.query.store.shards import ShardSet, find_rows, load_array, require_found, rows_per_read
 from ctxsim.query.store.use_index import write_use_index
 
 ROWS_PER_READ = 8192
@@ -48,6 +53,13 @@ def layer_position(layers: list[int], layer: int) -> int:
     return layers.index(layer)
 
 
+def without_layers(dataset: str) -> InputError:
+    return InputError(
+        f"{dataset} was built with --keep embeddings, and has no layers. Leave out --layer and --glosses, "
+        "or build it again with --keep layers."
+    )
+
+
 class StoredVectors:
     """The VectorSource of an index."""
 
@@ -55,14 +67,15 @@ class StoredVectors:
         self,
         layout: Layout,
         model: ModelEntry,
-        coverage: Coverage,
+        name: str,
         dataset: Dataset,
         glossary: Glossary | None,
         candidates: SenseList | None,
     ) -> None:
         self.layout, self.model, self.dataset = layout, model, dataset
         self.glossary, self.candidates = glossary, candidates
-        self.layers = model.layers
+        self.layers, self._name, coverage = model.layers, name, model.datasets[name]
+        self.embedding_shards = layout.embedding_shards(model, name, dataset.lang)
         self._sense_index, self._space = coverage.sense_index, coverage.space
         self._use_index = layout.use_index(model, coverage.use_index) if coverage.use_index else None
 
@@ -70,9 +83,21 @@ class StoredVectors:
     def space(self) -> SenseSpace | None:
         return load_space(self.layout.spaces / self._space) if self._space else None
 
+    @property
+    def use_shards(self) -> Path:
+        return self.embedding_shards or self.layout.use_shards(self.model.id)
+
+    @property
+    def embedding_width(self) -> int:
+        return self.space.use_map[1].shape[1] if self.space else self.model.width
+
+    @property
+    def embeddings_per_read(self) -> int:
+        return rows_per_read(self.embedding_width if self.embedding_shards else self.model.width)
+
     @cached_property
     def _uses(self) -> tuple[ShardSet, np.ndarray]:
-        shards = ShardSet(self.layout.use_shards(self.model.id))
+        shards = ShardSet(self.use_shards)
         return shards, shards.locate(self.dataset.targets())
 
     @cached_property
@@ -87,7 +112,7 @@ class StoredVectors:
         assert senses
         shards = ShardSet(self.layout.gloss_shards(self.model.id))
         words, definitions = senses.gloss_targets(self.model.left_to_right)
-        return shards, shards.locate(words), shards.locate(definitions)
+        return shards, shards.locate(Targets.of(words)), shards.locate(Targets.of(definitions))
 
     @property
     def _statistics_folder(self) -> Path:
@@ -111,7 +136,16 @@ class StoredVectors:
     def _position(self, layer: int) -> int:
         return layer_position(self.layers, layer)
 
+    def embeddings(self, rows: np.ndarray) -> np.ndarray:
+        """Those that the database alone has must be unpacked first."""
+        if not self.embedding_shards:
+            return embeddings_from_layers(self, rows)
+        shards, positions = self._uses
+        return shards.read(positions[rows], 0, self.embedding_width) / np.float32(EMBEDDING_SCALE)
+
     def uses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
+        if self.embedding_shards:
+            raise without_layers(self._name)
         shards, positions = self._uses
         return shards.read(positions[rows], self._position(layer), self.model.width)
 
@@ -131,31 +165,38 @@ class StoredVectors:
         return self._statistics[:, self._position(layer)]
 
     def sense_index(self, layer: int) -> SenseIndex:
-        import faiss
-
         self._position(layer)
-        path = self._checked_sense_folder / f"layer-{layer}.faiss"
-        return SenseIndex(faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC))
+        return SenseIndex(read_faiss(self._checked_sense_folder / f"layer-{layer}.faiss"))
 
     def ensure_sense_index(self) -> None:
         if self._sense_folder.exists():
             return
-        import faiss
-
         with sealed_folder(self._sense_folder) as scratch:
             for layer in self.layers:
-                index = SenseIndex.of(self.glosses(layer, slice(None))).index
-                # Through Python, so that a full disk raises an OSError.
-                (scratch / f"layer-{layer}.faiss").write_bytes(faiss.serialize_index(index).data)
+                write_faiss(scratch / f"layer-{layer}.faiss", SenseIndex.of(self.glosses(layer, slice(None))).index)
 
     def ensure_use_index(self) -> None:
         if self._use_index and not self._use_index.exists():
-            write_use_index(self._use_index, len(self.dataset.uses), partial(self.uses, self.layers[-1]))
+            write_use_index(
+                self._use_index, len(self.dataset.uses), self.model.width, partial(self.uses, self.layers[-1])
+            )
+
+    def shard_rows(self, rows: slice | np.ndarray) -> np.ndarray:
+        """The ROW of some uses."""
+        shards, positions = self._uses
+        return shards.rows[positions[rows]]
+
+    def encoded_rows(self) -> np.ndarray:
+        """Every ROW among which its uses are looked for: those in shards, and those that the database alone has."""
+        packed = [packed_rows(self.layout.database, self.embedding_shards)] if self.embedding_shards else []
+        return np.concatenate([ShardSet(self.use_shards).rows, *packed])
 
     def use_flags(self) -> np.ndarray:
         """For each use, whether its text was `cut` and whether its tokens are all `unknown`."""
-        shards, positions = self._uses
-        return shards.rows[positions]
+        if not self.embedding_shards:
+            return self.shard_rows(slice(None))
+        rows = self.encoded_rows()
+        return rows[require_found(find_rows(self.dataset.targets(), rows), self.use_shards)]
 
     def require_complete(self) -> None:
         """Raises a StorageError that names the first thing missing."""

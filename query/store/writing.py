@@ -16,7 +16,7 @@ from ctxsim.query.store.files import SCRATCH_PREFIX, SEAL, delete
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
-from ctxsim.query.store.migrations.to_format_2 import upgrade_contents
+from ctxsim.query.store.migrations.upgrade import upgrade_contents
 
 log = logging.getLogger(__name__)
 
@@ -112,7 +112,10 @@ def delete_discarded(contents: Contents) -> Contents:
 
 
 def delete_superseded(contents: Contents) -> None:
-    """Delete the records and sense indexes that nothing refers to any more. Vectors stay."""
+    """Delete the records and sense indexes that nothing refers to any more, and the shards that have been packed."""
+    for name in contents.manifest.datasets:
+        for shards in filter(None, (contents.embedding_shards(name, m) for m in contents.manifest.ready_models(name))):
+            delete(shards)
     current = contents.derived_folders()
     for folder in contents.layout.derived_folders():
         if folder not in current and (folder / SEAL).exists():

@@ -4,10 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.publishing import publishing
+from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.measures import Measure, added_measures, delete_measures, insert_measures
 from ctxsim.query.scoring.chunks import Scores
 from ctxsim.query.scoring.names import is_method
+from ctxsim.query.store.database import Connection
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import DatasetEntry
 from ctxsim.query.store.writing import writing
@@ -22,11 +23,13 @@ def add_measure(layout: Layout, dataset: str, model: str, layer: int, method: st
         if model in contents.manifest.models and is_method(method):
             raise InputError(f"ctxsim computes {method} for {model} itself. Give your method another name.")
         scores, measure = Scores(_checked(sims, dataset, entry)), Measure(dataset, model, int(layer), method, None)
-        with publishing(contents) as connection:
-            delete_measures(
-                connection, [number for one, number in added_measures(connection).items() if one == measure]
-            )
+
+        def store(connection: Connection) -> None:
+            earlier = added_measures(connection).get(measure)
+            delete_measures(connection, [] if earlier is None else [earlier])
             insert_measures(connection, [(measure, scores)], entry.slots)
+
+        publish(contents, store)
 
 
 def _checked(sims: ArrayLike, dataset: str, entry: DatasetEntry) -> np.ndarray:

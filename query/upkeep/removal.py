@@ -10,11 +10,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ctxsim.query.api.errors import StorageError, unknown
-from ctxsim.query.publishing import publishing
+from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.measures import added_measures, delete_measures
+from ctxsim.query.records.targets import Targets
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import DamagedDatabase, open_results
-from ctxsim.query.store.files import delete
+from ctxsim.query.store.database import Connection, DamagedDatabase, open_results
+from ctxsim.query.store.files import delete, sealed_children
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest, without
 from ctxsim.query.store.shards import ShardSet
@@ -58,21 +59,21 @@ def _published(layout: Layout) -> tuple[Manifest, set[str]]:
 def _spare_shards(contents: Contents) -> Iterator[Path]:
     """Those that hold no vector of any data set. What is damaged cannot be judged, and stays."""
     layout, manifest = contents.layout, contents.manifest
+    for folder in set(layout.all_embedding_shards()).difference(contents.embedding_folders()):
+        yield from sealed_children(folder)
     try:
-        uses = [target for dataset in manifest.datasets for target in contents.dataset(dataset).targets()]
+        uses = [contents.dataset(dataset).targets() for dataset in manifest.datasets]
         found = [*map(contents.glossary, manifest.datasets), *map(contents.candidates, manifest.datasets)]
         glossaries = [one for one in found if one]
     except StorageError:
         return
     for name, model in manifest.models.items():
         with suppress(StorageError):
-            glosses = [
-                target for one in glossaries for part in one.gloss_targets(model.left_to_right) for target in part
-            ]
+            glosses = [Targets.of(part) for one in glossaries for part in one.gloss_targets(model.left_to_right)]
             for model_id in manifest.vector_folders[name]:
-                for folder, targets in ((layout.use_shards(model_id), uses), (layout.gloss_shards(model_id), glosses)):
+                for folder, parts in ((layout.use_shards(model_id), uses), (layout.gloss_shards(model_id), glosses)):
                     shards = ShardSet(folder)
-                    yield from set(shards.shards) - shards.holding(targets)
+                    yield from set(shards.shards).difference(*map(shards.holding, parts))
 
 
 def _remove(left: Contents, spare: Iterable[Path], model: str | None = None) -> None:
@@ -80,19 +81,21 @@ def _remove(left: Contents, spare: Iterable[Path], model: str | None = None) -> 
     discarded = sorted(path.relative_to(left.layout.root).as_posix() for path in paths)
     left = left.with_manifest(replace(left.manifest, discarded=discarded))
     try:
-        _withdraw(left, model, in_place=False)
+        _withdraw(left, model, has_room=True)
     except REFUSED_WRITE as error:
         if is_denied(error):
             raise
         # The disk is full, which is often why something is removed. So make room first, and copy nothing.
         for path in paths:
             delete(path)
-        _withdraw(left, model, in_place=left.layout.database.exists())
+        _withdraw(left, model, has_room=not left.layout.database.exists())
     delete_discarded(left)
 
 
-def _withdraw(left: Contents, model: str | None, in_place: bool) -> None:
-    with publishing(left, in_place=in_place) as connection:
+def _withdraw(left: Contents, model: str | None, has_room: bool) -> None:
+    def forget_added_measures(connection: Connection) -> None:
         added = added_measures(connection)
         delete_measures(connection, [number for measure, number in added.items() if measure.model == model])
         left.save()
+
+    publish(left, forget_added_measures, has_room=has_room)

@@ -3,10 +3,11 @@
 from msgspec.structs import replace
 
 from ctxsim.query.api.errors import InputError, warn_of_skipped
-from ctxsim.query.publishing import publishing
+from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.systems import sync_systems
 from ctxsim.query.scoring.names import Method
 from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.database import Connection
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.writing import writing
 from ctxsim.query.systems.registry import with_systems
@@ -22,10 +23,13 @@ def score(layout: Layout, methods: list[str], systems: list[str], dev: list[str]
         for method in methods:
             _check_method(contents, method)
         contents = contents.with_manifest(replace(manifest, methods=list(dict.fromkeys(manifest.methods + methods))))
-        with publishing(contents, again=methods if methods or systems else None) as connection:
+
+        def require_runs(connection: Connection) -> None:
             obstacles = sync_systems(connection, contents) if asked else {}
             for system in asked:
                 warn_of_skipped([obstacles.get((dataset, system.name)) for dataset in manifest.paired_datasets()])
+
+        publish(contents, require_runs, again=methods if methods or systems else None)
 
 
 def _check_method(contents: Contents, method: str) -> None:

@@ -54,5 +54,14 @@ CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, '' AS model, '' 
 CREATE OR REPLACE VIEW ctxsim_use_clusters AS
     SELECT dataset, 0 AS use_id, 0 AS cluster, '' AS lemma, 0::FLOAT AS typicality FROM datasets WHERE false;
 
-CREATE OR REPLACE VIEW ctxsim_use_places AS
-    SELECT dataset, 0 AS use_id, '' AS lemma, 0 AS cluster, []::FLOAT[] AS place FROM datasets WHERE false;
+CREATE OR REPLACE VIEW ctxsim_use_embeddings AS
+    SELECT dataset, 0 AS use_id, '' AS lemma, 0 AS cluster, []::SMALLINT[] AS embedding, 1::FLOAT AS length
+    FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_use_tags AS
+    SELECT dataset, 0 AS use_id, 0 AS sense_row, 0::DOUBLE AS probability FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_sense_shifts AS
+    SELECT dataset, 0 AS sense_row, []::FLOAT[] AS shift FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, extra FROM ctxsim_uses;

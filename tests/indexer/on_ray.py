@@ -53,7 +53,21 @@ def start_private_ray(scratch):
 
 
 def workers(head):
-    return [one for one in head.children(recursive=True) if "".join(one.cmdline()).startswith("ray::Worker")]
+    return [one for one in head.children(recursive=True) if "".join(one.cmdline()).startswith("ray::EncodingWorker")]
+
+
+def build_and_kill_a_worker(command, head):
+    """The oldest worker has jobs as soon as any shard is written. On a busy machine it may still be the only one."""
+    with subprocess.Popen(command) as building:
+        try:
+            while not list(Path("killed").glob("models/*/occurrences/[!.]*")):
+                assert building.poll() is None
+                time.sleep(0.005)
+            building.send_signal(signal.SIGSTOP)
+            min(workers(head), key=psutil.Process.create_time).kill()
+        finally:
+            building.send_signal(signal.SIGCONT)
+    return building.returncode
 
 
 def main(data, model):
@@ -64,15 +78,7 @@ def main(data, model):
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:  # Ray's sockets need a short path.
         head = start_private_ray(scratch)
         try:
-            with subprocess.Popen([*on_a_node, "--index", "killed"]) as building:
-                while not list(Path("killed").glob("models/*/occurrences/[!.]*")):
-                    assert building.poll() is None
-                    time.sleep(0.005)
-                building.send_signal(signal.SIGSTOP)
-                first, _ = sorted(workers(head), key=psutil.Process.create_time)
-                first.kill()
-                building.send_signal(signal.SIGCONT)
-            assert building.returncode == 0
+            assert build_and_kill_a_worker([*on_a_node, "--index", "killed"], head) == 0
             subprocess.run([*from_a_laptop, "--index", "calm"], check=True)
         finally:
             for process in [*head.children(recursive=True), head]:

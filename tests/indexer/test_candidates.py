@@ -5,14 +5,14 @@ import pytest
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.records.datasets import Word
+from ctxsim.query.records.uses import Word
 from tests.support import needs_omw, write_table
 
 
 def candidates(tmp_path, form, word="", pos="", lang="en"):
     table = write_table(tmp_path / "uses.tsv", [("context", "word", "pos"), (f"… <b>{form}</b> …", word, pos)])
     [use] = read_dataset(table, lang=lang).uses
-    return WordNet(lang).candidates(Query.of(use))
+    return WordNet(lang).candidates(Query.of_use(use))
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,12 @@ import polars as pl
 import pytest
 
 from ctxsim.indexer import build
+from ctxsim.indexer.building import inputs
 from ctxsim.indexer.corpora import read_corpus
 from ctxsim.indexer.corpora.word_lists import word_search
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query import InputError
-from ctxsim.query.records.datasets import marked
+from ctxsim.query.records.uses import marked
 
 TEXTS = {
     "1801-first.txt": 'Dr. Smith’s power grew. "None," he said, "is powerless."\n\nThe Powers that\nbe won\'t win.\n',
@@ -76,7 +77,7 @@ def test_a_title_may_stand_above_the_header():
 
 def test_a_document_may_be_longer_than_a_row_of_pairs():
     with Path("books.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([["body"], ["Nothing here. " * 30_000 + "The power grew. " + "Word " * 300 + "win"]])
+        csv.writer(file).writerows([["body"], ["Nothing here. " * 30_000 + "The power grew. " + "Word " * 500 + "win"]])
     power, win = read("books.csv", columns={"context": ["body"]}).uses
     assert (power.text, win.form, len(win.text) < 520) == ("The power grew.", "win", True)
 
@@ -141,7 +142,7 @@ def test_more_words_and_files_encode_only_what_is_new(cli, runner, models):
     write_corpus({"2001.txt": "A new power."})
     outcome = cli("index", "build", folder, "--word", "win", "--word", "absent", *options)
     assert (outcome.status, "no use of absent" in outcome.err, "replaces" in outcome.err) == (0, True, False)
-    assert [target.text[slice(*target.span)] for target in runner.encoded] == ["power", "win", "won"]
+    assert sorted(target.text[slice(*target.span)] for target in runner.encoded) == ["power", "win", "won"]
     counts = cli("sql", "SELECT lemma, found, kept FROM corpus_words", "--format", "json").rows
     assert [tuple(row.values()) for row in counts] == [("absent", 0, 0), ("power", 4, 4), ("win", 2, 2)]
 
@@ -151,3 +152,35 @@ def test_a_data_frame_is_a_corpus_too(runner, models):
         pd.DataFrame({"text": TEXTS.values(), "year": [1, 2]}), words="power", models=models["bert"], senses=0
     )
     assert index.sql("SELECT extra['year'] FROM uses ORDER BY use_id").fetchall() == [("1",), ("1",), ("2",)]
+
+
+def test_the_uses_of_a_long_sentence_share_it():
+    sentence = "The power " + "and so on " * 150 + "to win."
+    assert read(write_corpus({"a.txt": sentence})).uses.texts == [sentence]
+
+
+def test_reading_in_parts_changes_nothing(monkeypatch):
+    texts = {f"{1800 + n % 3}-{n}.txt": f"A power {n}. No. To give up, win {n % 2} powers. " * n for n in range(9)}
+    folder = write_corpus(texts | {"long.txt": "power and win " * 200})
+    whole = read(folder, "power", "give up", "win", max_uses=50)
+    monkeypatch.setattr("ctxsim.indexer.corpora.sentences.CHARACTERS_PER_PART", 30)
+    monkeypatch.setattr("ctxsim.indexer.corpora.found.USES_PER_PART", 7)
+    assert read(folder, "power", "give up", "win", max_uses=50) == whole
+    assert (whole.found, len(whole.uses)) == ({"power": 272, "give up": 36, "win": 236}, 136)
+
+
+def test_a_corpus_is_searched_again_only_if_it_has_changed(runner, models, monkeypatch):
+    searches, folder = [], write_corpus(TEXTS)
+    monkeypatch.setattr(inputs, "read_corpus", lambda *given: searches.append(given) or read_corpus(*given))
+
+    def count_after_build():
+        index = build(folder, words="power", models=models["bert"], senses=0)
+        return len(searches), index.info()[0]["uses"]
+
+    assert [count_after_build(), count_after_build()] == [(1, 3), (1, 3)]
+    write_corpus({"1801-first.txt": "No power."})
+    assert count_after_build() == (2, 2)
+    write_corpus({"new.txt": "More power."})
+    assert count_after_build() == (3, 3)
+    Path(folder, "new.txt").unlink()
+    assert count_after_build() == (4, 2)

@@ -5,13 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxsim.indexer.encoders import int8
-from ctxsim.indexer.encoders.alignment import plan_passes
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.models.jobs import ModelRequest
+from ctxsim.indexer.models.jobs import Job, ModelRequest
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.readers.marks import parse_marks
 from ctxsim.query import InputError, ModelError
-from ctxsim.query.records.datasets import Target
+from ctxsim.query.records.targets import Target, Targets
 from tests.support import EXAMPLE, cosine
 from tests.tiny_models import ARCHITECTURES, DEPTH, FAMILIES, LIMIT, PlainLoop, save_model
 
@@ -32,9 +31,19 @@ AWKWARD = [
 
 def encode(encoder, targets):
     """(targets, layers, width)"""
-    shard = encoder.run(encoder.plan(targets)).shard
+    shard = encoder.encode(Job(Targets.of(targets), encoder.facts.layers)).shard
     rows = {key: row for row, key in enumerate(shard.rows["key"].tolist())}
     return np.stack([shard.vectors[:, rows.get(t.key(), rows.get(t.key(cut=True)))] for t in targets]).astype(float)
+
+
+def pools_of(plan):
+    """For each output, its sequence and the positions that are averaged."""
+    passes = plan.passes
+    found = {
+        row: (passes.ids[number].tolist(), passes.pools[position].tolist())
+        for position, (row, number) in enumerate(zip(passes.outputs.values, passes.outputs.owners, strict=True))
+    }
+    return [found[row] for row in range(len(found))]
 
 
 def assert_close(found, expected):
@@ -79,10 +88,9 @@ def test_a_target_past_the_limit_gets_a_window(family, gap, passes):
     encoder, plain = family
     text, (one, other) = parse_marks("the " * 200 + "<b>star</b> " + "and " * gap + "<b>light</b>" + " of" * 200)
     targets = [Target(text, one, other), Target(text, other, one)]
-    plan = encoder.plan(targets)
-    assert (len(plan.passes), [cut for _, cut, _ in plan.rows]) == (passes, [True, True])
-    pools = [(window.ids, pool) for window in plan.passes for pool in window.pools.values()]
-    for (ids, pool), word, found in zip(pools, ["star", "light"], encode(encoder, targets), strict=True):
+    plan = encoder.plan(Targets.of(targets))
+    assert (len(plan.passes), plan.rows["cut"].tolist()) == (passes, [True, True])
+    for (ids, pool), word, found in zip(pools_of(plan), ["star", "light"], encode(encoder, targets), strict=True):
         assert LIMIT - 10 < len(ids) <= LIMIT
         assert (
             plain.tokenizer.decode([ids[i] for i in pool])
@@ -97,7 +105,7 @@ def test_a_target_past_the_limit_gets_a_window(family, gap, passes):
 
 def test_a_target_with_no_token_fails_alone(models):
     encoder, bad = Encoder(ModelRequest(models["bert"])), Target("a \x07 b", (2, 3))
-    encoded = encoder.run(encoder.plan([bad, Target("a \x07 b", (4, 5))]))
+    encoded = encoder.encode(Job(Targets.of([bad, Target("a \x07 b", (4, 5))]), (1,)))
     assert "no token" in encoded.failures[bad]
     assert encoded.shard.vectors.shape[1] == 1
     assert np.isfinite(encoded.shard.vectors).all()
@@ -105,7 +113,7 @@ def test_a_target_with_no_token_fails_alone(models):
 
 @pytest.mark.parametrize(("kind", "unknown"), [("bert", True), ("xlm-roberta", True), ("gpt2", False)])
 def test_unknown_tokens_are_flagged(models, kind, unknown):
-    plan = Encoder(ModelRequest(models[kind])).plan([Target("a 猫 b", (2, 3)), Target("a 猫 b", (4, 5))])
+    plan = Encoder(ModelRequest(models[kind])).plan(Targets.of([Target("a 猫 b", (2, 3)), Target("a 猫 b", (4, 5))]))
     assert [flag for _, _, flag in plan.rows] == [unknown, False]
 
 
@@ -116,10 +124,10 @@ NOISE = st.text(st.sampled_from("ab \u00a0\u200b\u0301😀…\x00\t-.İﬁ猫"),
 def test_alignment_finds_the_word_in_any_noise(family, before, after):
     encoder, plain = family
     target = Target(f"{before} star {after}", (len(before) + 1, len(before) + 5))
-    [window] = plan_passes([target], encoder.tokenizer, encoder.facts.left_to_right).passes
-    tokens = plain.tokenizer.convert_ids_to_tokens([window.ids[i] for i in window.pools[0]])
+    [(ids, pool)] = pools_of(encoder.plan(Targets.of([target])))
+    tokens = plain.tokenizer.convert_ids_to_tokens([ids[i] for i in pool])
     assert "".join(filter(str.isascii, "".join(tokens))).replace("##", "") == "star"
-    assert len(window.ids) <= LIMIT
+    assert len(ids) <= LIMIT
 
 
 def limit_memory(encoder, tokens):

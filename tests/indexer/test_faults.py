@@ -31,7 +31,8 @@ def wait_for(condition):
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize(("fault", "step"), [("kill", 5), ("interrupt", 19), ("full", 17)])
+@pytest.mark.parametrize(("fault", "step"), [("kill", 1), ("interrupt", 3), ("full", 3)])
+@pytest.mark.slow
 def test_a_build_that_dies_at_any_write_resumes_to_the_same_scores(runner, models, tmp_path, monkeypatch, fault, step):
     monkeypatch.setattr(jobs, "JOB_ROWS", crashing.JOB_ROWS)
     data, options = write_table(tmp_path / "pairs.tsv", ONE_SLOT), {"models": models["bert"], "layers": [2]}
@@ -161,7 +162,8 @@ def alter(path):
         "models/*/glosses/*/rows.npy",
         "models/*/senses/*/layer-1.faiss",
         "models/*/statistics/*/statistics.npy",
-        "datasets/*/records.json",
+        "datasets/*/about.json",
+        "datasets/*/uses-00000.npy",
         "inventories/*/inventory.json",
         "manifest.json",
         "results.duckdb",

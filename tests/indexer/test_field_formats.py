@@ -10,7 +10,7 @@ import pytest
 from ctxsim.indexer import build, evaluate
 from ctxsim.indexer.readers import dataset_name, read_dataset
 from ctxsim.query import InputError
-from ctxsim.query.records.datasets import Word
+from ctxsim.query.records.uses import Word
 from tests.support import measure, occurrences, recipe_file, write_table
 
 USE_HEADER = ("lemma", "pos", "grouping", "identifier", "context", "indexes_target_token")

@@ -15,7 +15,7 @@ from ctxsim.indexer import build, load, neighbours
 from ctxsim.indexer.encoders.encoder import Encoder
 from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.query import InputError, ModelError
-from ctxsim.query.records.datasets import Target
+from ctxsim.query.records.targets import Target
 from tests.indexer.test_encoders import assert_close, encode
 from tests.support import ONE_SLOT, all_scores, write_table
 from tests.tiny_models import PlainLoop, byte_level
@@ -129,6 +129,7 @@ def test_bad_framing_is_refused(options):
         build("a.tsv", **options)
 
 
+@pytest.mark.slow
 def test_a_prefix_gives_a_first_word_a_usable_vector(runner, caplog):
     pairs = [("<b>Music</b> calms me.", "<b>Water</b> boils fast."), ("<b>Music</b> calms me.", "<b>Songs</b> do.")]
     model = "distilbert/distilgpt2"

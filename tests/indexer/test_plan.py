@@ -119,7 +119,7 @@ def test_the_plan(case):
     before = copy.deepcopy(manifest)
     plan = plan_build(manifest, request, Survey())
     assert plan.datasets == [StoreDataset(*step) for step in datasets]
-    assert [step._replace(spaces=frozenset()) for step in plan.models] == models
+    assert [step._replace(spaces=frozenset(), settled=frozenset()) for step in plan.models] == models
     assert manifest == before
 
 
@@ -170,3 +170,11 @@ def test_a_model_that_was_never_finished_is_left_out_of_upkeep():
 def test_a_request_that_cannot_be_met(request_, said):
     with pytest.raises(InputError, match=said):
         plan_build(BUILT, request_, Survey(added_measures=[("own", "cosine"), ("m", "euclidean")]))
+
+
+@pytest.mark.parametrize(
+    ("request_", "survey", "settled"),
+    [(Request(NEW), Survey(), {"a"}), (Request(), Survey(), set()), (Request(NEW), Survey(has_mended=True), set())],
+)
+def test_other_data_sets_are_left_alone_unless_something_is_mended(request_, survey, settled):
+    assert [step.settled for step in plan_build(BUILT, request_, survey).models] == [settled, settled]

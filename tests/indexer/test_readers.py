@@ -12,7 +12,8 @@ from ctxsim.indexer.readers import decoding, read_dataset
 from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.marks import parse_marks
 from ctxsim.query import InputError
-from ctxsim.query.records.datasets import Pair, Word
+from ctxsim.query.records.datasets import Pair
+from ctxsim.query.records.uses import Word
 from tests.support import ONE_SLOT, write_table
 
 TABLE = [

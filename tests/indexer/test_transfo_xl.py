@@ -7,12 +7,12 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from ctxsim.indexer.encoders.alignment import Pass
+from ctxsim.indexer.encoders.alignment import Passes
 from ctxsim.indexer.encoders.batches import Batch
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.models.jobs import ModelRequest
+from ctxsim.indexer.models.jobs import Job, ModelRequest
 from ctxsim.query import ModelError
-from ctxsim.query.records.datasets import Target
+from ctxsim.query.records.targets import Target, Targets
 from tests.support import FIXTURES
 
 INPUTS = json.loads((FIXTURES / "transfo-xl-inputs.json").read_text())
@@ -40,8 +40,9 @@ def published_layout(tmp_path):
 def test_tokens_and_hidden_states_equal_transformers_4_35(published_layout, pickled, tmp_path):
     encoder = Encoder(ModelRequest(str(published_layout if pickled else FIXTURES / "transfo-xl"), device="cpu"))
     ids = [one["ids"] for one in INPUTS]
-    assert [tokens.ids for tokens in encoder.tokenizer.split([one["text"] for one in INPUTS])] == ids
-    batch = Batch([Pass(one, None, {0: list(range(len(one)))}) for one in ids], 0, torch.device("cpu"))
+    split = encoder.tokenizer.split([one["text"] for one in INPUTS]).ids
+    assert [split[number].tolist() for number in range(len(split))] == ids
+    batch = Batch(Passes.of_lists(ids, [range(len(one)) for one in ids]), 0, torch.device("cpu"))
     expected = torch.cat([STATES[str(n)] for n in range(len(ids))], dim=1)
     torch.testing.assert_close(torch.stack(encoder.network.states(batch, 3)), expected, atol=1e-4, rtol=1e-4)
     assert not (tmp_path / "ran").exists()
@@ -50,7 +51,9 @@ def test_tokens_and_hidden_states_equal_transformers_4_35(published_layout, pick
 @pytest.mark.parametrize(("number", "word"), [(0, "known"), (0, "dollars"), (1, "steep"), (1, "dog")])
 def test_a_span_gets_its_words_vector(number, word):
     encoder, text = Encoder(ModelRequest(str(FIXTURES / "transfo-xl"), device="cpu")), INPUTS[number]["text"]
-    shard = encoder.run(encoder.plan([Target(text, (text.index(word), text.index(word) + len(word)))])).shard
+    shard = encoder.encode(
+        Job(Targets.of([Target(text, (text.index(word), text.index(word) + len(word)))]), encoder.facts.layers)
+    ).shard
     expected = STATES[str(number)][:, INPUTS[number]["tokens"].index(word)]
     torch.testing.assert_close(torch.tensor(shard.vectors[:, 0]).float(), expected, atol=5e-3, rtol=2e-3)
 

@@ -3,7 +3,7 @@ import pytest
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
 from ctxsim.query import InputError
-from ctxsim.query.records.datasets import Word
+from ctxsim.query.records.uses import Word
 
 
 def test_senses_come_in_wordnets_order_and_by_part_of_speech():

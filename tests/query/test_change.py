@@ -13,7 +13,7 @@ from ctxsim.indexer.reference import reference_targets
 from ctxsim.query import InputError
 from ctxsim.query.inspection import changes
 from ctxsim.query.scoring import clusters
-from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store import use_index
 from tests.support import write_speeches
 from tests.tiny_models import PlainLoop
@@ -90,7 +90,7 @@ def test_clusters_are_average_linkage_also_from_a_sample(monkeypatch, most_linke
 
 def test_a_large_data_set_gives_the_same_neighbours_from_its_faiss_index(corpus, runner, monkeypatch):
     monkeypatch.setattr(use_index, "LEAST_USES", 1)
-    monkeypatch.setattr(use_index, "USES_PER_PART", 16)
+    monkeypatch.setattr("ctxsim.query.store.shards.NUMBERS_PER_READ", 16 * 32)
     indexed = build(index=shutil.copytree(corpus.path, "copy"))
     [folder] = indexed.path.glob("models/*/uses/*")
     for use_id, options in ((1, {"top": 30}), (37, {"lemma": "Bank"}), (21, {"top": 3}), (5, {"layer": 1})):

@@ -11,7 +11,8 @@ from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.query import InputError
 from ctxsim.query.lexicon.inventory import Glossary, Sense
-from ctxsim.query.records.datasets import Dataset, Item, Slot, Use, Word
+from ctxsim.query.records.datasets import Dataset, Item, Slot
+from ctxsim.query.records.uses import Use, Uses, Word
 from ctxsim.query.scoring import scorer
 from ctxsim.query.scoring.sense_index import SenseIndex
 from tests.support import EXAMPLE, all_scores, cosine, measure, occurrences
@@ -136,7 +137,7 @@ def test_a_method_that_cannot_be_scored_is_refused(index, method, said):
 
 def test_a_method_needs_arrays_and_no_index():
     uses = [Use(f"text {n}", 0, 4, Word(word)) for n, word in enumerate(["a", "a", "b"])]
-    dataset = Dataset("en", uses, [Item((Slot(2, 0),), 1), Item((Slot(0, 1),), 2)])
+    dataset = Dataset("en", Uses.of(uses), [Item((Slot(2, 0),), 1), Item((Slot(0, 1),), 2)])
     senses = {Word("a"): [Sense("a1", "one", 1, 1), Sense("a2", "two", 2, 2)], Word("b"): []}
     own, glosses = np.array([[1, 0.1], [0.1, 1], [1, 1]], np.float32), np.eye(2, dtype=np.float32)
     source = SimpleNamespace(

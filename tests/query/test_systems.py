@@ -9,7 +9,8 @@ from sklearn.linear_model import LinearRegression
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
-from ctxsim.query.records.datasets import Pair, Use, Word
+from ctxsim.query.records.datasets import Pair
+from ctxsim.query.records.uses import Use, Word
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import models_of
 from ctxsim.query.systems.registry import load_system

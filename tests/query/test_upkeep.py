@@ -59,6 +59,7 @@ def remove_gpt2(path):
     index.remove(model=next(row["model"] for row in index.info() if row["model"].endswith("gpt2")))
 
 
+@pytest.mark.slow
 def test_a_killed_removal_is_finished_by_the_next_command(index, runner, models):
     whole = all_scores(index)
     outcomes = []

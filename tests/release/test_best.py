@@ -27,6 +27,7 @@ BEST_2 = {"en": [0.225, 3.79, 6.15, 1.554], "hr": [8.297, 3.344, 5.955, 0.754]}
 
 
 @pytest.mark.parametrize(("lang", "rows"), [("en", ENGLISH), pytest.param("hr", CROATIAN, marks=needs_omw)])
+@pytest.mark.slow
 def test_best_gives_the_released_scores(tmp_path, lang, rows):
     pairs = write_table(
         tmp_path / "pairs.tsv", [("word1", "word2", "context1", "context2"), *(row[:4] for row in rows)]

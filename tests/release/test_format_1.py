@@ -9,8 +9,9 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import Index, InputError, StorageError
-from ctxsim.query.records.datasets import Dataset, Pair, PairRow, Use, Word
-from ctxsim.query.store import record_files
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Uses
+from ctxsim.query.store import dataset_files
 from ctxsim.query.store.files import sealed_folder
 from ctxsim.query.store.migrations import format_1
 from ctxsim.query.store.schema import SHORT_NAMES, scratch_database
@@ -70,7 +71,7 @@ def test_a_migration_keeps_vectors_scores_tables_and_added_measures(old, runner)
     expected, forms = released_scores() | add_measure_as_format_1_did(old), old.sql("FROM forms ORDER BY 1").fetchall()
     models = files_of("old/models")
     migrate("old")
-    assert (format_versions(old), old.verify(), runner.loaded) == ((2, 2), [], [])
+    assert (format_versions(old), old.verify(), runner.loaded) == ((3, 3), [], [])
     assert (all_scores(old), files_of("old/models")) == (expected, models)
     assert (old.sql("FROM notes").fetchall(), old.sql("FROM forms ORDER BY 1").fetchall()) == ([("kept",)], forms)
     assert (len(list(Path("old/inventories").iterdir())), list(Path("old").rglob("dataset.json"))) == (1, [])
@@ -100,15 +101,16 @@ def test_a_users_table_keeps_a_name_that_a_new_view_would_take(old):
         migrate("old")
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_write_of_a_migration_loses_nothing(old, runner):
     expected = released_scores() | add_measure_as_format_1_did(old)
     killed = list(map(Index, copies_killed_during(migrate, "old")))
-    assert {(1, 1), (2, 2)} < set(map(format_versions, killed))
+    assert {(1, 1), (3, 3)} < set(map(format_versions, killed))
     for index in killed:
         assert (all_scores(index), index.verify()) == (expected, [])
         assert index.explain("one", 1)["senses"]
         migrate(index.path)
-        assert (all_scores(index), format_versions(index)) == (expected, (2, 2))
+        assert (all_scores(index), format_versions(index)) == (expected, (3, 3))
         assert index.sql("FROM notes").fetchall() == [("kept",)]
         assert not list(index.path.rglob(".partial-*")) + list(index.path.rglob("dataset.json"))
     assert runner.loaded == []
@@ -181,22 +183,7 @@ def test_a_language_that_must_have_been_given_is_remembered(old, source, lang, g
 def test_the_digest_of_a_data_sets_inputs_is_frozen(old):
     for entry in json.loads(Path("old/manifest.json").read_text())["datasets"].values():
         dataset = format_1.dataset(Path("old/datasets", entry["id"]))
-        with_more = Dataset("en", [use._replace(id="x", extra={"a": "b"}) for use in dataset.uses], dataset.items)
-        assert format_1.inputs_id(dataset) == format_1.inputs_id(with_more) == entry["inputs_id"]
-
-
-def test_format_2_stores_fields_by_name_and_leaves_defaults_out():
-    dog, cat = Use("a dog, a cat", 2, 5, Word("dog", "n")), Use("a dog, a cat", 9, 12, Word("cat"))
-    dataset = Dataset.of_pairs("en", [PairRow((Pair(dog, cat, 0.0),), 2, extra={"set": "A"})])
-    content = record_files.encode_dataset(dataset)
-    assert json.loads(content) == {
-        "lang": "en",
-        "texts": ["a dog, a cat"],
-        "words": [{"lemma": "dog", "pos": "n"}, {"lemma": "cat"}],
-        "uses": [
-            {"text": 0, "start": 2, "end": 5, "word": 0, "line": 2},
-            {"text": 0, "start": 9, "end": 12, "word": 1, "line": 2},
-        ],
-        "items": [{"slots": [{"left": 0, "right": 1, "gold": 0.0}], "line": 2, "extra": {"set": "A"}}],
-    }
-    assert record_files.decode_dataset(content) == dataset
+        with_more = Dataset(
+            "en", Uses.of([use._replace(id="x", extra={"a": "b"}) for use in dataset.uses]), dataset.items
+        )
+        assert dataset_files.inputs_id(dataset) == dataset_files.inputs_id(with_more) == entry["inputs_id"]

@@ -8,6 +8,8 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.indexer.lexicon.sources import private_copy, wordnet_copies
+from ctxsim.query import Index
+from tests.killing import copies_killed_during
 from tests.release import program_2
 from tests.release.test_release import assert_holds
 from tests.support import FIXTURES
@@ -41,3 +43,22 @@ def test_a_new_index_and_a_loaded_scorer_give_the_released_answers(released):
     # Vectors are stored in float16, so another processor's last digits can show.
     assert_holds(program_2.ask("new"), released["ask"], 3e-3)
     assert_holds(program_2.serve("new"), released["serve"], 3e-3)
+
+
+def migrate(path):
+    Index(path).score()
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_write_of_a_migration_loses_nothing(released, runner):
+    def answers(path):
+        return {query: program_2.table(Index(path), query) for query in program_2.QUERIES}
+
+    expected = {query: released["ask"][query] for query in program_2.QUERIES}
+    copies = copies_killed_during(migrate, "old")
+    for copy in copies:
+        assert_holds(answers(copy), expected, 1e-4)
+        build(index=copy)
+        assert_holds(answers(copy), expected, 1e-4)
+        assert Index(copy).verify() == []
+    assert (len(copies) > 4, runner.loaded) == (True, [])

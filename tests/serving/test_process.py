@@ -71,3 +71,40 @@ def test_a_process_ends_when_it_is_closed_or_forgotten(end):
     assert child.poll() is None
     exec(end, names)
     assert child.poll() is not None
+
+
+POOLS = """
+import multiprocessing, os, signal, sys, threading, time
+from ctxsim.indexer import load
+
+def sim_and_worker(scorer, pair):
+    return scorer.compare(pair)[0]["sim"], scorer._engine.models._process._child.pid
+
+if __name__ == "__main__":
+    pairs = [(f"A <b>{word}</b> fell.", "A <b>star</b> rose.") for word in ["bank", "dog", "tree"]]
+    scorer = load(model=sys.argv[1], method="sense-mean-k3")
+    expected, worker = zip(*(sim_and_worker(scorer, pair) for pair in pairs))
+
+    os.kill(worker[0], signal.SIGSTOP)
+    (waiting := threading.Thread(target=scorer.compare, args=[pairs[0]])).start()
+    while scorer._engine.models.lock.acquire(blocking=False):
+        scorer._engine.models.lock.release()
+        time.sleep(0.01)
+    if (fork := os.fork()) == 0:
+        signal.alarm(200)
+        os._exit(int(abs(scorer.compare(pairs[1])[0]["sim"] - expected[1]) > 1e-3))
+    os.kill(worker[0], signal.SIGCONT)
+    waiting.join()
+    assert os.waitpid(fork, 0)[1] == 0
+
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        sims, workers = zip(*pool.starmap(sim_and_worker, [(scorer, pair) for pair in pairs], chunksize=1))
+    assert all(abs(one - other) < 1e-3 for one, other in zip(sims, expected)) and len(set(workers)) == 1
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_it_works_after_a_fork_during_a_call_and_in_a_pool(models):
+    Path("script.py").write_text(POOLS)
+    finished = subprocess.run([sys.executable, "script.py", models["bert"]], capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr

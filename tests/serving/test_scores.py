@@ -77,6 +77,7 @@ def test_vectors_are_a_plain_loops(runner, models):
     assert scorer.vectors([]).shape == (0, 32)
 
 
+@pytest.mark.slow
 def test_memory_is_flat_over_ten_thousand_calls(runner, monkeypatch):
     scorer = load(model=save_model("bert", Path("model"), num_hidden_layers=1), layer=0)
 

@@ -9,10 +9,10 @@ from scipy import stats
 from scipy.spatial import distance
 from sklearn.metrics import adjusted_rand_score
 
-from ctxsim.query.scoring.sense_index import unit
+from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.database import fetch_rows, insert_rows
 
-TABLES = ("datasets", "ctxsim_use_rows", "ctxsim_place_rows", "ctxsim_tag_rows", "ctxsim_candidate_rows")
+USE_TABLES = ("ctxsim_use_spans", "ctxsim_metadata_rows", "ctxsim_embedding_rows", "ctxsim_tag_rows")
 WIDTH = 8
 
 
@@ -24,18 +24,20 @@ def store(database):
         insert_rows(database, "datasets", [("d", "en", 0, 0, False, "", "", "")])
         insert_rows(database, "ctxsim_taggers", [("d", "m", "", "", "")])
         insert_rows(database, "ctxsim_candidate_rows", [("d", n, "", "", f"s{n}", None, "", 0, 0) for n in range(3)])
-        rows = {table: [] for table in TABLES[1:4]}
+        rows = {table: [] for table in USE_TABLES}
         for number, use in enumerate(map(dict, uses), 1):
-            lemma, embedding = use.pop("lemma", "w"), np.array(use.pop("embedding", [1.0])).tolist()
-            rows["ctxsim_place_rows"].append(("d", lemma, number, int(use.pop("cluster", 1)), 1, embedding))
+            lemma, embedding = use.pop("lemma", "w"), np.rint(np.array(use.pop("embedding", [1.0])) * 32767).astype(int)
+            embedded = (embedding.tolist(), np.linalg.norm(embedding), int(use.pop("cluster", 1)), 1)
+            rows["ctxsim_embedding_rows"].append(("d", "m", lemma, number, *embedded, None, None, None, None))
             rows["ctxsim_tag_rows"] += [("d", number, n, 0, p, 1) for n, p in enumerate(use.pop("senses", ()))]
             gold, columns = use.pop("gold", None), {key: str(value) for key, value in use.items()}
-            rows["ctxsim_use_rows"].append(("d", number, None, 0, number, 0, 1, "", lemma, "", "", columns, None, gold))
+            rows["ctxsim_use_spans"].append(("d", number, 0, number, number, 0, 1, lemma, "", ""))
+            rows["ctxsim_metadata_rows"].append(("d", number, None, columns, None, gold))
         for table, own in rows.items():
             insert_rows(database, table, own)
 
     yield fill
-    for table in (*TABLES, "ctxsim_taggers", "ctxsim_change_rows"):
+    for table in (*USE_TABLES, "datasets", "ctxsim_candidate_rows", "ctxsim_taggers", "ctxsim_change_rows"):
         database.execute(f"DELETE FROM {table}")
 
 

@@ -9,7 +9,8 @@ from ctxsim.indexer.readers.spans import SpanChecks, best_reading, warn_of_misfi
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.indexer.readers.targets import use_at
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.records.datasets import Dataset, Item, Use, Word
+from ctxsim.query.records.datasets import Dataset, Item
+from ctxsim.query.records.uses import Use, Uses, Word
 
 REQUIRED = ("identifier", "context", "indexes_target_token")
 # How the tags of CLAWS, Penn, STTS and Universal Dependencies begin.
@@ -64,7 +65,7 @@ def _read(source: Source, tables: list[Table]) -> Dataset:
         words |= {lemma: use.word for lemma, use in rows}
     changes = dwug_gold.changes(words, tables[0])
     warn_of_misfits(misfits)
-    return Dataset(lang, uses, items, is_ordinal=is_ordinal, changes=changes)
+    return Dataset(lang, Uses.of(uses), items, is_ordinal=is_ordinal, changes=changes)
 
 
 def _names_that_tell_the_language(source: Source, table: Table) -> list[str]:
@@ -91,7 +92,9 @@ def _uses(table: Table, lang: str, checks: SpanChecks) -> list[tuple[str, Use]]:
         if lines.setdefault(identifier, record.line) != record.line:
             raise BadRow(f"the identifier '{identifier}' is on line {lines[identifier]} too; give each use its own")
         if not (offsets := re.fullmatch(r"\s*([0-9]{1,6}):([0-9]{1,6})\s*", given)):
-            raise BadRow(f"the target's position is '{given[:40]}', which marks no word of the context; write start:end")
+            raise BadRow(
+                f"the target's position is '{given[:40]}', which marks no word of the context; write start:end"
+            )
         text, lemma = str(record.cell("context")), record.cell("lemma").strip()
         word = _word(lemma, record.cell("pos").strip().lower())
         span = checks.check(text, (int(offsets[1]), int(offsets[2])), word.lemma, lang, record.line)

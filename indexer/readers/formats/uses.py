@@ -6,7 +6,8 @@ from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.targets import single_use, without_needless_targets
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.records.datasets import Dataset, Use
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Use, Uses
 
 COLUMNS = ("id", *PER_SIDE)
 
@@ -31,4 +32,4 @@ def read(table: Table) -> Dataset:
 
         return reading.parse_records(positions, use_of)
 
-    return Dataset(lang, read_checked(table, parse), [])
+    return Dataset(lang, Uses.of(read_checked(table, parse)), [])

@@ -8,7 +8,8 @@ from ctxsim.indexer.readers.ratings import with_gold
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.records.datasets import Dataset, Pair, PairRow, Use, Word
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow
+from ctxsim.query.records.uses import Use, Word
 
 POSITIONS = re.compile(r"\s*([0-9]{1,6})-([0-9]{1,6})\s*")
 

@@ -9,7 +9,8 @@ from ctxsim.indexer.readers.ratings import gold_file
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.targets import use_at
 from ctxsim.query.api.errors import InputError, bad_rows
-from ctxsim.query.records.datasets import Dataset, Use
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Use, Uses
 
 
 def opens(source: Source) -> bool:
@@ -28,7 +29,7 @@ def read_whole(source: Source) -> Dataset:
     if not uses:
         raise InputError(f"{source.path} has no <instance> in a <sentence> of a <text>. Give sense-tagged XML.")
     path = gold_file(source)
-    return Dataset(lang, _with_keys(uses, path, source) if path else uses, [])
+    return Dataset(lang, Uses.of(_with_keys(uses, path, source) if path else uses), [])
 
 
 def _uses(text: ElementTree.Element, sentence: ElementTree.Element, lang: str, path: Path) -> Iterator[Use]:

@@ -7,8 +7,8 @@ from typing import Any
 from ctxsim.query.lexicon.inventory import Inventory
 from ctxsim.query.lexicon.languages import language_in_name
 from ctxsim.query.lexicon.senses import Sense
-from ctxsim.query.records.datasets import Dataset, Pair, PairRow, Use, Word
-from ctxsim.query.store.files import digest
+from ctxsim.query.records.datasets import Dataset, Pair, PairRow
+from ctxsim.query.records.uses import Use, Word
 from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry, SystemEntry
 from ctxsim.query.store.origins import Reading
 
@@ -144,10 +144,3 @@ def inventory(folder: Path) -> Inventory:
         word_depths=dict.fromkeys(senses, lexicon["k"]),
         pair_depths={(pair.left.word, pair.right.word): lexicon["k"] for pair in _dataset(stored).pairs()},
     )
-
-
-def inputs_id(dataset: Dataset) -> str:
-    """Equal for data sets with the same texts, targets and lemmas. Every later format keeps this digest."""
-    compared = [use for pair in dataset.pairs() for use in (pair.left, pair.right)] or dataset.uses
-    uses = [[use.text, use.start, use.end, [use.word.lemma, use.word.pos]] for use in compared]
-    return digest(dataset.slots_per_item, uses)

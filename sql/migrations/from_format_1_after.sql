@@ -7,4 +7,4 @@ DELETE FROM scores WHERE id NOT IN (SELECT id FROM measures);
 DELETE FROM sense_choices WHERE id NOT IN (SELECT id FROM measures);
 
 INSERT INTO system_runs FROM earlier_runs;
-INSERT INTO ctxsim_meta SELECT 2, '', manifest, '{}' FROM earlier_meta;
+INSERT INTO ctxsim_meta SELECT format_version, '', manifest, '{}' FROM earlier_meta;

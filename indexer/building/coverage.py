@@ -1,0 +1,61 @@
+"""What a model holds of a data set: as planned, and as found once its vectors are stored."""
+
+import logging
+
+import numpy as np
+from msgspec.structs import replace
+
+from ctxsim.indexer.building.plan import EncodeModel
+from ctxsim.query.api.errors import some_of
+from ctxsim.query.lexicon.senses import gloss_template
+from ctxsim.query.store import use_index
+from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Coverage, ModelEntry
+from ctxsim.query.store.vectors import StoredVectors, sense_index_name
+
+log = logging.getLogger(__name__)
+
+
+def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, name: str, in_space: bool) -> Coverage:
+    """It lacks the counts that only encoding can tell."""
+    entry, earlier = contents.manifest.datasets[name], model.datasets.get(name, Coverage())
+    glossary = contents.glossary(name) if step.glosses[name] else None
+    is_current, sense_index = earlier.dataset_id == entry.id, None
+    if glossary:
+        sense_index = (is_current and earlier.sense_index) or sense_index_name(glossary)
+    keep = EMBEDDINGS if name in step.embedded else LAYERS
+    is_large = not entry.items and len(contents.dataset(name).uses) >= use_index.LEAST_USES
+    return Coverage(
+        dataset_id=entry.id,
+        has_glosses=glossary is not None,
+        sense_index=sense_index,
+        gloss_template=gloss_template(glossary.copula, model.left_to_right) if glossary else None,
+        wants_space=name in step.spaces,
+        space=model.space if in_space else None,
+        has_candidates=in_space and step.glosses[name] and contents.candidates(name) is not None,
+        use_index=((is_current and earlier.use_index) or entry.records) if is_large and keep == LAYERS else None,
+        keep=keep,
+    )
+
+
+def finished_coverage(vectors: StoredVectors, planned: Coverage) -> tuple[Coverage, list[int]]:
+    """Makes its search indexes. Also returns the lines of the targets that have only unknown tokens."""
+    if vectors.glossary:
+        vectors.ensure_sense_index()
+    vectors.ensure_use_index()
+    dataset, flags = vectors.dataset, vectors.use_flags()
+    coverage = replace(
+        planned,
+        cut_texts=len(np.unique(dataset.uses.rows["text"][flags["cut"]])),
+        unknown_targets=int(flags["unknown"][dataset.sides().ravel() if dataset.items else slice(None)].sum()),
+    )
+    return coverage, np.unique(dataset.uses.rows["line"][flags["unknown"]]).tolist()
+
+
+def warn_of_poor_vectors(name: str, source: str, model: str, coverage: Coverage, unknown_lines: list[int]) -> None:
+    if coverage.cut_texts:
+        message = "%s: %d texts are longer than %s allows, and were cut to a window around their targets."
+        log.warning(message, name, coverage.cut_texts, model)
+    if unknown_lines:
+        message = "%s: %s reads some targets as unknown tokens only, so their vectors say little. See line %s."
+        log.warning(message, source, model, some_of(unknown_lines, 10))

@@ -1,0 +1,186 @@
+"""The step that builds one model. The model is loaded only if some vector is missing."""
+
+import logging
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ctxsim.indexer.building.coverage import finished_coverage, planned_coverage, warn_of_poor_vectors
+from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
+from ctxsim.indexer.building.look_up import with_candidates
+from ctxsim.indexer.building.options import BuildOptions
+from ctxsim.indexer.building.plan import EncodeModel, datasets_in_space, model_entry
+from ctxsim.indexer.building.spaces import needs_signature, space_for_build
+from ctxsim.indexer.models.framing import usual_marks, warn_of_first_words
+from ctxsim.indexer.models.jobs import bytes_per_target
+from ctxsim.indexer.reference import reference_targets, reference_vectors
+from ctxsim.indexer.runners import Runner
+from ctxsim.query.api.errors import bad_rows, row_location
+from ctxsim.query.records.targets import Target, Targets
+from ctxsim.query.scoring.sources import fit_statistics, projection_of
+from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.files import digest
+from ctxsim.query.store.manifest import EMBEDDINGS, Coverage, ModelEntry
+from ctxsim.query.store.shards import ShardSet, find_rows
+from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics
+
+log = logging.getLogger(__name__)
+
+
+class ModelBuild:
+    """`prepare` finds what is missing, and writes nothing. `run` writes vectors, and never the manifest."""
+
+    def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions) -> None:
+        self.contents, self._layout, self._step, self._options = contents, contents.layout, step, options
+        self._runner: Runner | None = None
+
+    def prepare(self, held: ExitStack) -> None:
+        """The model stays loaded until `held` is closed. `contents` gains the senses that its sense space needs."""
+        step, known = self._step, self.contents.manifest.models.get(self._step.name)
+        if not (known and step.revision and step.layers) or needs_signature(step, known):
+            self._load(held)
+        self.model = model_entry(step, known, self._runner.facts if self._runner else None)
+        self.replaces_known = known is not None and known.id != self.model.id
+        self._space = space_for_build(self.contents, step, self.model)
+        if self._space:
+            self.model = replace(self.model, space=self._space.name)
+        is_as_before = known and not self.replaces_known and known.space == self.model.space
+        self._names = [name for name in step.glosses if not (is_as_before and name in step.settled)]
+        self._planned = self._planned_model()
+        self._missing_statistics = {
+            name: reference_targets(lang)
+            for lang, name in self._planned.statistics.items()
+            if not self._layout.statistics(self.model, name).exists()
+        }
+        self._missing_vectors = {folder: own for folder, own in self._find_missing_vectors().items() if len(own)}
+        if self.has_work and not self._runner:
+            self._load(held)
+
+    def _load(self, held: ExitStack) -> None:
+        self._runner = held.enter_context(closing(load_model(self._step, self._options)))
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._missing_vectors or self._missing_statistics)
+
+    def begun(self) -> ModelEntry:
+        """The model's entry while it is being built, from which a killed build is resumed."""
+        datasets = dict(self.model.datasets)
+        for name in self._names:
+            planned = self._planned.datasets[name]
+            begun = datasets.get(name, Coverage(has_glosses=self._step.glosses[name]))
+            begun = replace(begun, wants_space=begun.wants_space or planned.wants_space)
+            datasets[name] = begun if begun.dataset_id else replace(begun, keep=planned.keep, space=planned.space)
+        return replace(self.model, datasets=datasets, statistics=self._planned.statistics)
+
+    def run(self) -> ModelEntry:
+        model, name = self._planned, self._step.name
+        if self._space and not (folder := self._layout.spaces / self._space.name).exists():
+            save_space(folder, self._space)
+        if self._runner and self.has_work:
+            facts = self._runner.facts
+            model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
+            model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
+            self._refuse_failed_rows(self._encode(self._runner))
+            warn_of_first_words(name, facts, (self.contents.dataset(dataset).uses for dataset in self._names))
+        else:
+            log.info("%s: nothing new to encode.", name)
+        self._warn_of_options()
+        return model.with_coverage({dataset: self._finish(dataset) for dataset in self._names})
+
+    def _planned_model(self) -> ModelEntry:
+        """As it will be once everything is encoded."""
+        step, in_space = self._step, datasets_in_space(self._step, self.model, self._space)
+        for name in sorted(name for name in self._names if name in in_space and step.glosses[name]):
+            self.contents = with_candidates(self.contents, name, self._options.wordnet)
+        languages = sorted({self.contents.manifest.datasets[name].lang for name in self._names})
+        statistics = self.model.statistics | {lang: self._statistics_name(lang) for lang in languages}
+        return replace(self.model, statistics=statistics).with_coverage(
+            {name: planned_coverage(self.contents, step, self.model, name, name in in_space) for name in self._names}
+        )
+
+    def _statistics_name(self, lang: str) -> str:
+        """An index keeps the statistics that it has. New ones are named by a digest of their reference text."""
+        name = self.model.statistics.get(lang)
+        if name and self._layout.statistics(self.model, name).exists():
+            return name
+        return digest("statistics", [(target.text, target.span) for target in reference_targets(lang)])
+
+    def _vectors(self, dataset: str) -> StoredVectors:
+        planned = self.contents.manifest.with_model(self._step.name, self._planned)
+        return self.contents.with_manifest(planned).vectors(dataset, self._step.name)
+
+    def _find_missing_vectors(self) -> dict[Path, Targets]:
+        """By the folder that they go into."""
+        missing, uses, glosses = {}, [], list[Targets]()
+        for vectors in map(self._vectors, self._names):
+            targets = vectors.dataset.targets()
+            if vectors.embedding_shards:
+                missing[vectors.embedding_shards] = targets.where(find_rows(targets, vectors.encoded_rows()) < 0)
+            else:
+                uses.append(targets)
+            for senses in filter(None, (vectors.glossary, vectors.candidates)):
+                glosses += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
+        wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
+        return missing | {
+            folder: ShardSet(folder).lacking(Targets.joined(own)) for folder, own in wanted.items() if own
+        }
+
+    def _encode(self, runner: Runner) -> dict[Target, str]:
+        """Returns why each target that has no vector has none."""
+        name, missing = self._step.name, self._missing_vectors
+        total = sum(map(characters, [*missing.values(), *self._missing_statistics.values()]))
+        encoding = Encoding(runner, name, self._options, total)
+        self._options.report(name, 0, total)
+        # First, for an embedding is made of standardised layers.
+        for statistics, targets in self._missing_statistics.items():
+            reference = reference_vectors(encoded.shard for encoded in encoding.encode(targets))
+            save_statistics(self._layout.statistics(self.model, statistics), fit_statistics(reference))
+        embedded = (vectors for vectors in map(self._vectors, self._names) if vectors.embedding_shards)
+        projections = {vectors.use_shards: projection_of(vectors) for vectors in embedded}
+        # Gloss vectors are in FAISS indexes too, and embeddings for a while in both shards and the database.
+        needed = sum(
+            len(targets)
+            * bytes_per_target(self.model.width, self.model.layers, projections.get(folder))
+            * (1 if folder == self._layout.use_shards(self.model.id) else 2)
+            for folder, targets in missing.items()
+        )
+        warn_of_full_disk(self._layout.root, name, needed)
+        for folder, targets in missing.items():
+            encoding.store(folder, targets, projections.get(folder))
+        self._options.report(name, total, total)
+        log.info("%s: encoded %d new vectors on %s.", name, encoding.stored, runner.facts.device)
+        return encoding.failures
+
+    def _refuse_failed_rows(self, failures: dict[Target, str]) -> None:
+        problems = []
+        for name in self._names if failures else ():
+            dataset, source = self.contents.dataset(name), self.contents.manifest.datasets[name].source
+            problems += [
+                f"{row_location(source, use.line)}: under {self._step.name}, {failures[target]}"
+                for use, target in zip(dataset.uses, dataset.targets(), strict=True)
+                if target in failures
+            ]
+        if problems:
+            raise bad_rows(list(dict.fromkeys(problems)))
+
+    def _warn_of_options(self) -> None:
+        name = self._step.name
+        if self.replaces_known:
+            message = "%s has other weights, precision, layers, marks or prefix than before. Its scores are replaced."
+            log.warning(message, name)
+        if not self.model.marks and (marks := usual_marks(name)):
+            message = "%s is built without marks, so its vectors are not its authors'. Name it with --marks '%s'."
+            log.warning(message, name, marks)
+        for dataset in self._names if self._options.keep == EMBEDDINGS else ():
+            if dataset not in self._step.embedded | self._step.settled:
+                message = "%s keeps the layers that it has under %s. To free their space, remove it and build it again."
+                log.warning(message, dataset, name)
+
+    def _finish(self, name: str) -> Coverage:
+        coverage, unknown_lines = finished_coverage(self._vectors(name), self._planned.datasets[name])
+        if coverage != self.model.datasets.get(name):
+            source = self.contents.manifest.datasets[name].source
+            warn_of_poor_vectors(name, source, self._step.name, coverage, unknown_lines)
+        return coverage

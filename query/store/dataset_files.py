@@ -1,0 +1,85 @@
+"""A data set as files: its uses as columns in parts of bounded size, and all else as JSON."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ctxsim.query.records.arrays import numbered, slices
+from ctxsim.query.records.datasets import Dataset, GoldChange, Item, Slot
+from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
+from ctxsim.query.store.files import digest
+from ctxsim.query.store.inventory_file import by_name
+from ctxsim.query.store.shards import load_array
+
+ABOUT_FILE = "about.json"
+
+
+def dataset_files(dataset: Dataset) -> Iterator[tuple[str, bytes]]:
+    """Each file's name and content."""
+    uses = dataset.uses
+    about = {
+        "lang": dataset.lang,
+        "headwords": [by_name(headword, word=by_name(headword.word)) for headword in uses.headwords],
+        "items": [by_name(item, slots=list(map(by_name, item.slots))) for item in dataset.items],
+    }
+    optional = {
+        "table": dataset.table,
+        "is_ordinal": dataset.is_ordinal,
+        "changes": list(map(by_name, dataset.changes)),
+        "found": dataset.found,
+    }
+    yield ABOUT_FILE, msgspec.json.encode(about | {name: value for name, value in optional.items() if value})
+    for number, part in enumerate(slices(len(uses), USES_PER_PART)):
+        np.save(file := io.BytesIO(), uses.rows[part], allow_pickle=False)
+        yield f"uses-{number:05}.npy", file.getvalue()
+    for number, part in enumerate(slices(len(uses.texts), USES_PER_PART)):
+        yield f"texts-{number:05}.json", msgspec.json.encode(uses.texts[part])
+    for number, part in enumerate(slices(len(uses.metadata), USES_PER_PART)):
+        yield f"metadata-{number:05}.json", msgspec.json.encode(list(map(by_name, uses.metadata[part])))
+
+
+def read_dataset(folder: Path) -> Dataset:
+    def listed(name: str) -> Iterator[Any]:
+        for path in sorted(folder.glob(f"{name}-*.json")):
+            yield from msgspec.json.decode(path.read_bytes())
+
+    about = msgspec.json.decode((folder / ABOUT_FILE).read_bytes())
+    uses = Uses(
+        np.concatenate([np.empty(0, USE), *map(load_array, sorted(folder.glob("uses-*.npy")))]),
+        list(listed("texts")),
+        [Headword(Word(**headword.pop("word")), **headword) for headword in about["headwords"]],
+        [Metadata(**metadata) for metadata in listed("metadata")],
+    )
+    return with_items(uses, about)
+
+
+def with_items(uses: Uses, about: dict[str, Any]) -> Dataset:
+    items = [Item(tuple(Slot(**slot) for slot in item.pop("slots")), **item) for item in about["items"]]
+    changes = [GoldChange(**change) for change in about.get("changes", ())]
+    optional = {name: about[name] for name in ("table", "is_ordinal", "found") if name in about}
+    return Dataset(about["lang"], uses, items, changes=changes, **optional)
+
+
+def inputs_id(dataset: Dataset) -> str:
+    """Equal for data sets with the same texts, targets and lemmas."""
+    if dataset.items:
+        return inputs_id_of_each_use(dataset)
+    uses, content = dataset.uses, hashlib.sha256()
+    words, word_rows = numbered(headword.word for headword in uses.headwords)
+    for column in (uses.rows["text"], uses.rows["start"], uses.rows["end"], word_rows[uses.rows["headword"]]):
+        content.update(column.astype("<i4").data)
+    for part in slices(len(uses.texts), USES_PER_PART):
+        content.update(msgspec.json.encode(uses.texts[part]))
+    return digest(content.hexdigest(), words)
+
+
+def inputs_id_of_each_use(dataset: Dataset) -> str:
+    """That of pairs in every format, on which users' measures hang. Format 2 had it for single uses too."""
+    compared = [use for pair in dataset.pairs() for use in (pair.left, pair.right)] or dataset.uses
+    uses = [[use.text, use.start, use.end, [use.word.lemma, use.word.pos]] for use in compared]
+    return digest(dataset.slots_per_item, uses)
