@@ -1,5 +1,6 @@
 """The `ctxsim` command."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -11,6 +12,7 @@ from ctxsim.cli import analysis, change, data, demo, indexing, scoring, senses, 
 from ctxsim.cli.output import say, show_notes
 from ctxsim.query.api.errors import CtxsimError, is_interrupt
 
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -40,6 +42,8 @@ def main(
 
 
 def run(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # The process is ours. WordNet alone is a million objects, which each collection walks.
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     show_notes()
     if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

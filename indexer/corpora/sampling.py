@@ -5,50 +5,86 @@ column, a stratum, an equal part of that. Within a stratum, uses are taken in th
 content, so a corpus that grows keeps most of its sample.
 """
 
+import array
 import hashlib
+import tempfile
+from collections import Counter
 from collections.abc import Iterable
+from functools import partial
+from typing import IO
 
 import numpy as np
 
-from ctxsim.query.records.uses import Uses
-from ctxsim.query.store.database import connect_in_memory, insert_arrays, insert_rows
+from ctxsim.query.records.arrays import Ragged, groups, runs
+from ctxsim.query.records.uses import Metadata, Uses
+from ctxsim.query.scoring.batching import batches
 
-# Past this, DuckDB keeps the candidates on disk.
-MEMORY_LIMIT = "400MB"
-TABLES = """
-    CREATE TEMP TABLE candidates (number BIGINT, word INTEGER, document BIGINT, priority DOUBLE);
-    CREATE TEMP TABLE cells (document BIGINT, header VARCHAR, value VARCHAR);
-"""
-# A stratum's nth use would be taken once its column's part of the cap is n times the column's number of strata.
-SAMPLE = """
-    WITH stratified AS (
-        SELECT number, word, priority, header, value
-        FROM candidates JOIN (SELECT document, hash(header) AS header, hash(value) AS value FROM cells) USING (document)
-    ), strata AS (SELECT word, header, count(DISTINCT value) AS strata FROM stratified GROUP BY word, header),
-    ranked AS (
-        SELECT *, row_number() OVER (PARTITION BY word, header, value ORDER BY priority, number) - 1 AS rank
-        FROM stratified
-    ), needs AS (
-        SELECT number, word, min((rank + priority) * strata) AS cap_needed
-        FROM ranked JOIN strata USING (word, header) WHERE rank < $cap GROUP BY number, word
-    )
-    SELECT number FROM needs QUALIFY row_number() OVER (PARTITION BY word ORDER BY cap_needed, number) <= $cap
-"""
+CANDIDATE = np.dtype([("number", np.int64), ("word", np.int32), ("document", np.int32), ("priority", float)])
+# The others wait in a temporary file.
+CANDIDATES_HELD = 4_000_000
+NO_VALUE = -1
 
 
-def sample(candidates: Iterable[tuple[np.ndarray, np.ndarray, Uses]], cap: int, seed: int) -> np.ndarray:
+def sample(parts: Iterable[tuple[np.ndarray, np.ndarray, Uses]], cap: int, seed: int) -> np.ndarray:
     """The sorted numbers of the uses to keep. Each part has some uses' numbers, their words' numbers, and the uses."""
-    with connect_in_memory() as connection:
-        connection.execute(f"SET memory_limit = '{MEMORY_LIMIT}'; SET threads = 2; {TABLES}")
-        first_document = 0
-        for numbers, words, uses in candidates:
-            documents = uses.rows["metadata"].astype(np.int64) + first_document
-            columns = {"number": numbers, "word": words, "document": documents, "priority": _priorities(uses, seed)}
-            insert_arrays(connection, "candidates", columns)
-            numbered = enumerate(uses.metadata, first_document)
-            insert_rows(connection, "cells", ((n, *cell) for n, own in numbered for cell in (own.extra or {}).items()))
-            first_document += len(uses.metadata)
-        return np.sort(connection.execute(SAMPLE, {"cap": cap}).fetchnumpy()["number"])
+    strata, counts, kept = _Strata(), Counter[int](), []
+    with tempfile.TemporaryFile() as file:
+        for numbers, words, uses in parts:
+            candidates = np.empty(len(uses), CANDIDATE)
+            candidates["number"], candidates["word"], candidates["priority"] = numbers, words, _priorities(uses, seed)
+            candidates["document"] = uses.rows["metadata"] + strata.add(uses.metadata)
+            file.write(candidates.data)
+            counts.update(dict(zip(*(column.tolist() for column in np.unique(words, return_counts=True)), strict=True)))
+        columns = strata.columns()
+        for words_held in batches(counts, counts.__getitem__, CANDIDATES_HELD):
+            candidates = _read_back(file, words_held)
+            kept += [_stratified(candidates[rows], columns, cap) for rows in groups(candidates["word"])]
+    return np.sort(np.concatenate(kept))
+
+
+class _Strata:
+    """For each column, a hash of each document's value."""
+
+    def __init__(self) -> None:
+        self._hashes: dict[str, array.array[int]] = {}
+        self._count = 0
+
+    def add(self, documents: list[Metadata]) -> int:
+        """Returns the number of the first."""
+        first = self._count
+        for number, document in enumerate(documents, first):
+            for header, value in (document.extra or {}).items():
+                column = self._hashes.setdefault(header, array.array("q"))
+                column.extend([*[NO_VALUE] * (number - len(column)), hash(value)])  # Python's hash is never -1.
+        self._count += len(documents)
+        return first
+
+    def columns(self) -> list[np.ndarray]:
+        return [np.pad(one, (0, self._count - len(one)), constant_values=NO_VALUE) for one in self._hashes.values()]
+
+
+def _read_back(file: IO[bytes], words: list[int]) -> np.ndarray:
+    file.seek(0)
+    parts = (np.frombuffer(content, CANDIDATE) for content in iter(partial(file.read, 2**18 * CANDIDATE.itemsize), b""))
+    return np.concatenate([part[np.isin(part["word"], words)] for part in parts])
+
+
+def _stratified(candidates: np.ndarray, columns: list[np.ndarray], cap: int) -> np.ndarray:
+    """The numbers of one word's sample.
+
+    A stratum's nth use is taken once its column's part of the cap is n times the column's number of strata. The uses
+    that need the smallest part, by any column, are kept.
+    """
+    candidates = candidates[np.argsort(candidates["priority"], kind="stable")]
+    needed = np.full(len(candidates), np.inf)
+    for column in columns:
+        values = column[candidates["document"]]
+        having = np.flatnonzero(values != NO_VALUE)
+        by_stratum = having[np.argsort(values[having], kind="stable")]
+        strata = Ragged(by_stratum, runs(values[by_stratum]))
+        own = (strata.positions + candidates["priority"][by_stratum]) * len(strata)
+        needed[by_stratum] = np.minimum(needed[by_stratum], own)
+    return candidates["number"][np.lexsort((candidates["number"], needed))[:cap]]
 
 
 def _priorities(uses: Uses, seed: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """One loaded model, turning jobs into shards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +31,7 @@ from ctxsim.query.store.shards import Shard
 SIGNATURE_LENGTH = 32
 # 1,024 tokens of BERT-base, which stay within a CPU's caches. A narrower model takes more.
 CPU_TOKEN_BUDGET, CPU_BUDGET_WIDTH = 1024, 768
+NARROWEST_THREADED = 128
 MPS_TOKEN_BUDGET = 4096
 LARGEST_CUDA_TOKEN_BUDGET = 65536
 
@@ -150,9 +152,10 @@ class Encoder:
         """
         if not len(plan.rows):
             return lambda: Encoded(Shard(plan.rows, np.empty((0, 0, 0))), plan.failures)
-        vectors = self._run(plan.passes, job.layers, self._on_device(job.projection), advance)
-        largest = vectors.abs().max()
-        narrow = quantised(vectors).to(torch.int16) if job.projection else vectors.half()
+        with _threads_for(self.facts.width):
+            vectors = self._run(plan.passes, job.layers, self._on_device(job.projection), advance)
+            largest = vectors.abs().max()
+            narrow = quantised(vectors).to(torch.int16) if job.projection else vectors.half()
         wait = start_fetching(narrow, largest)
         return lambda: Encoded(Shard(plan.rows, self._for_storage(vectors, *wait())), plan.failures)
 
@@ -213,6 +216,20 @@ class Encoder:
             fix = "Check its weights" if precision == "float32" else f"Build with --precision {wider}"
             raise ModelError(f"{self.name} gives infinite or NaN vectors in {precision}. {fix}.")
         return vectors.cpu().numpy() if largest > np.finfo(np.float16).max else narrow
+
+
+@contextmanager
+def _threads_for(width: int) -> Iterator[None]:
+    """A narrow model's steps are too short to share out, and waiting threads would take the tokenizer's cores."""
+    usual = torch.get_num_threads()
+    if width >= NARROWEST_THREADED or usual == 1:
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def _as_stored(layer: torch.Tensor) -> torch.Tensor:

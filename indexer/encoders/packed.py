@@ -102,13 +102,14 @@ class PackedNetwork:
         del model.encoder.layer
 
     def states(self, batch: Batch, top: int) -> list[torch.Tensor]:
-        tokens = self.embeddings(input_ids=batch.ids, token_type_ids=batch.types).flatten(0, 1)[batch.token_rows]
+        padded = self.embeddings(input_ids=batch.ids, token_type_ids=batch.types)
+        tokens = padded.flatten(0, 1).index_select(0, batch.token_rows)
         bias = self._encoder.compute_position_bias(batch.ids[:1])[0] if self._encoder else None
-        states = [tokens[batch.read_rows]]
+        states = [tokens.index_select(0, batch.read_rows)]
         among_all = runs_of(batch.lengths, batch.lengths, None, bias)
         for block in self.blocks[: max(top - 1, 0)]:
             tokens = block(tokens, tokens, among_all)
-            states.append(tokens[batch.read_rows])
+            states.append(tokens.index_select(0, batch.read_rows))
         if top:
             read_out = runs_of(batch.lengths, batch.read_counts, batch.read_positions, bias)
             states.append(self.blocks[top - 1](states[-1], tokens, read_out))

@@ -22,6 +22,8 @@ from ctxsim.query.api.errors import CtxsimError
 
 # The thread that feeds a GPU needs the interpreter for each kernel, and by default would wait 5 ms for its turn.
 SECONDS_BETWEEN_THREADS = 0.0005
+# Each token's offsets are a short-lived tuple.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def serve() -> None:
@@ -71,6 +73,7 @@ def _import_libraries() -> None:
     from ctxsim.indexer.encoders.loading import silence_libraries
 
     gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     silence_libraries()
 

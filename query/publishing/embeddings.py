@@ -9,7 +9,7 @@ from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.publishing.tags import tagging_model
 from ctxsim.query.records.arrays import groups, slices
 from ctxsim.query.scoring.batching import batches
-from ctxsim.query.scoring.clusters import CUTS, cluster
+from ctxsim.query.scoring.clusters import CUTS, cluster, cluster_each
 from ctxsim.query.scoring.embeddings import Embedded, Embedder
 from ctxsim.query.scoring.projection import EMBEDDING_SCALE, quantised
 from ctxsim.query.store import packing
@@ -113,8 +113,7 @@ def _parts(
         uses = np.concatenate(batch)
         if len(uses) <= size:
             embedded, rows = embedder.embed(uses), np.split(np.arange(len(uses)), np.cumsum(list(map(len, batch[:-1]))))
-            found = [cluster(own, embedded.compared.__getitem__, cut) for own in rows if is_clustered]
-            yield uses, embedded, list(map(np.concatenate, zip(*found, strict=True)))
+            yield uses, embedded, list(cluster_each(rows, embedded.compared, cut) if is_clustered else ())
             continue
         clusters = cluster(uses, lambda some: embedder.embed(some).compared, cut) if is_clustered else ()
         for part in slices(len(uses), size):

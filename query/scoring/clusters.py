@@ -1,9 +1,13 @@
 """A word's uses in clusters, by average linkage."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
+from ctxsim.query.records.arrays import bounds_of
 from ctxsim.query.scoring.embeddings import UPPER_LAYERS
 from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
 
@@ -11,6 +15,7 @@ from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
 CUTS = {SPACE_SENSES: 0.35, SPACE: 0.5, UPPER_LAYERS: 0.65}
 # Linkage takes quadratic time and memory. The uses beyond these each join the cluster that is nearest on average.
 MOST_LINKED = 2000
+WORDS_AT_ONCE = 4
 
 
 def cluster(
@@ -20,10 +25,11 @@ def cluster(
     linked = np.sort(np.random.default_rng(0).permutation(len(uses))[:MOST_LINKED])
     embeddings = embeddings_of(uses[linked])
     own = _linkage(embeddings, cut)
-    means = np.stack([embeddings[own == label].mean(axis=0) for label in range(own.max() + 1)])
+    order, sizes = np.argsort(own, kind="stable"), np.bincount(own)
+    means = np.add.reduceat(embeddings[order], bounds_of(sizes)[:-1]) / sizes[:, None].astype(embeddings.dtype)
     labels, typicality = np.empty(len(uses), int), np.empty(len(uses), np.float32)
     labels[linked], typicality[linked] = own, (embeddings * means[own]).sum(axis=1)
-    others = np.setdiff1d(np.arange(len(uses)), linked)
+    others = np.delete(np.arange(len(uses)), linked)
     for start in range(0, len(others), MOST_LINKED):
         some = others[start : start + MOST_LINKED]
         cosines = embeddings_of(uses[some]) @ means.T
@@ -32,11 +38,21 @@ def cluster(
     return np.lexsort((firsts, -sizes)).argsort()[labels] + 1, typicality
 
 
+def cluster_each(of_words: list[np.ndarray], embeddings: np.ndarray, cut: float) -> tuple[np.ndarray, np.ndarray]:
+    """As cluster(), for several words' rows of `embeddings`, end to end."""
+    # One word's matrix product is short, and BLAS's threads would spin through all the linkage between two.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(os.cpu_count() or 1, WORDS_AT_ONCE)) as threads:
+        clusters, typicality = zip(
+            *threads.map(lambda rows: cluster(rows, embeddings.__getitem__, cut), of_words), strict=True
+        )
+    return np.concatenate(clusters), np.concatenate(typicality)
+
+
 def _linkage(embeddings: np.ndarray, cut: float) -> np.ndarray:
     if len(embeddings) == 1:
         return np.zeros(1, int)
     from scipy.cluster import hierarchy
     from scipy.spatial.distance import squareform
 
-    distances = squareform(np.maximum(1 - embeddings @ embeddings.T, 0), checks=False)
+    distances = np.maximum(1 - squareform(embeddings @ embeddings.T, checks=False), 0)
     return hierarchy.fcluster(hierarchy.average(distances), cut, "distance") - 1
