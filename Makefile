@@ -32,6 +32,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.queries
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.corpus_scale
+	$(BIN)/python -m benchmarks.keep
 	$(BIN)/python -m benchmarks.resampling
 	$(BIN)/python -m benchmarks.serving
 

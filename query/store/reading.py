@@ -1,4 +1,4 @@
-"""Reading an index. It takes no lock and writes nothing, so it works during a build and on a read-only copy."""
+"""Reading an index. It writes nothing, so it works during a build and on a read-only copy."""
 
 import logging
 
