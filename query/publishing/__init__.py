@@ -29,7 +29,7 @@ from ctxsim.query.store.writing import delete_superseded
 # Storing so many takes seconds, for which readers should not have to wait.
 MANY_USES = 50_000
 # While a corpus's rows go in. DuckDB would otherwise cache all that it writes.
-MEMORY_LIMIT = "400MB"
+MEMORY_LIMIT = "256MB"
 
 
 def publish(

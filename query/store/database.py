@@ -20,7 +20,7 @@ import numpy as np
 from filelock import FileLock
 
 from ctxsim.query.api.errors import InputError, StorageError, first_line
-from ctxsim.query.records.arrays import renumbered
+from ctxsim.query.records.arrays import renumbered, slices
 from ctxsim.query.store.files import atomic_file
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import check_format, from_json
@@ -30,6 +30,8 @@ Connection = duckdb.DuckDBPyConnection
 # Readable by DuckDB clients older than ours.
 STORAGE_VERSION = "v1.2.0"
 ROWS_PER_INSERT = 10_000
+# Less than a row group. DuckDB writes a larger insert twice, which leaves gaps in the file.
+ARRAY_ROWS_PER_INSERT = 100_000
 LARGEST_FILE_COPIED = 64 * 2**20
 CAN_REPLACE_OPEN_FILE = os.name != "nt"
 # What ctxsim's own queries raise when a table is not as it left it.
@@ -198,9 +200,13 @@ def insert_arrays(
         used, arrays[name] = renumbered(positions, values)
         selected.append(f"(${name}::JSON::VARCHAR[])[{name} + 1] AS {name}")
         parameters[name] = json.dumps(used)
-    connection.register("incoming_arrays", {name: np.ascontiguousarray(array) for name, array in arrays.items()})
-    connection.execute(f"INSERT INTO {table} BY NAME SELECT {', '.join(selected)} FROM incoming_arrays", parameters)
-    connection.unregister("incoming_arrays")
+    statement = f"INSERT INTO {table} BY NAME SELECT {', '.join(selected)} FROM incoming_arrays"
+    for part in slices(len(next(iter(arrays.values()))), ARRAY_ROWS_PER_INSERT):
+        incoming = {name: np.ascontiguousarray(array[part]) for name, array in arrays.items()}
+        connection.register("incoming_arrays", incoming)
+        connection.execute(statement, parameters)
+        connection.unregister("incoming_arrays")
+        incoming.clear()  # DuckDB holds on to it until the transaction ends.
 
 
 def run_query(connection: Connection, query: str, parameters: Any = None) -> Connection:
