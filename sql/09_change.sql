@@ -46,13 +46,18 @@ CREATE OR REPLACE MACRO document_sums(source, of_dataset, of_words) AS TABLE
 -- `excess` is how much more alike uses are within groups than across, which estimates half the square of the latter.
 CREATE OR REPLACE MACRO change_score(pairwise, excess) AS sqrt(pairwise * sqrt(2 * greatest(excess, 0)));
 
--- Under one permutation of a test's documents, 1 for those in the first group. Permutation 0 is the true grouping.
-CREATE OR REPLACE MACRO permuted_membership(documents, firsts, permutation, seed) AS list_transform(
-    CASE WHEN permutation = 0 THEN range(1, documents + 1) ELSE list_grade_up(list_transform(
-        range(documents), lambda position: scramble32(scramble32(xor(seed, scramble32(position + 1))))
-    )) END,
-    lambda position: (position <= firsts)::DOUBLE
+-- The numbers from 1 to `size` in a seeded order. Leaving out the highest gives the order for a smaller size.
+-- A macro repeats its argument's work, so each round of scrambling is a step of its own.
+CREATE OR REPLACE MACRO shuffled(size, seed) AS list_grade_up(
+    range(1, size + 1)
+        .list_transform(lambda number: xor(seed, scramble32(number)))
+        .list_transform(lambda state: scramble32(state))
+        .list_transform(lambda state: scramble32(state))
 );
+
+-- For each of a test's documents, 1 if `shuffle` puts it in the first group.
+CREATE OR REPLACE MACRO membership_under(shuffle, documents, firsts) AS
+    list_transform(list_filter(shuffle, lambda number: number <= documents), lambda number: (number <= firsts)::DOUBLE);
 
 -- Every measure of each test, under each permutation.
 -- members(test, unit, position, is_first, n); sums(unit, kind, feature, amount)
@@ -75,13 +80,17 @@ CREATE OR REPLACE MACRO permuted_changes(members, sums, permutations, seed) AS T
     ), permutation_seeds AS MATERIALIZED (
         SELECT permutation, scramble32(scramble32(scramble32(scramble32(seed::BIGINT % 2147483648 + 1)) + permutation)) AS stream
         FROM range(permutations + 1) AS all_permutations(permutation)
+    ), shuffles AS MATERIALIZED (
+        -- Permutation 0 is the true grouping.
+        SELECT permutation, CASE WHEN permutation = 0 THEN range(1, most + 1) ELSE shuffled(most, stream) END AS shuffle
+        FROM permutation_seeds, (SELECT max(documents) AS most FROM member_lists)
     ), permuted_groups AS MATERIALIZED (
-        SELECT test, permutation, permuted_membership(documents, firsts, permutation, stream) AS membership,
+        SELECT test, permutation, membership_under(shuffle, documents, firsts) AS membership,
             list_dot_product(membership, sizes) AS n1, list_sum(sizes) - n1 AS n2,
             list_dot_product(membership, pairs) AS pairs1, list_sum(pairs) - pairs1 AS pairs2,
             list_dot_product(membership, squares) AS squares1, list_sum(squares) - squares1 AS squares2,
             list_dot_product(membership, tagged) AS tagged1, list_sum(tagged) - tagged1 AS tagged2
-        FROM member_lists, permutation_seeds
+        FROM member_lists, shuffles
     ), permuted_products AS (
         SELECT test, permutation, sum(one * (total - one)) AS across, sum(one * one) AS square1,
             sum((total - one) * (total - one)) AS square2

@@ -27,7 +27,7 @@ Found = tuple[object, Row]
 SPARE_NEIGHBOURS = 8
 USES = """
     SELECT use_id, text, span_start, span_end FROM ctxsim_uses
-    WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[]))
+    WHERE dataset = ? AND list_contains(?::INTEGER[], use_id)
 """
 USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"
 
@@ -70,16 +70,9 @@ class Search:
                 self.layer = None
 
     def _keep_comparable(self) -> None:
-        manifest = self._snapshot.manifest
-
-        def kind(name: str) -> object:
-            coverage = manifest.models[self.model].datasets[name]
-            return coverage.keep == EMBEDDINGS and (coverage.space, manifest.datasets[name].lang)
-
-        if others := [name for name in self.datasets if kind(name) != kind(self.datasets[0])]:
-            log.warning(
-                "Not searched, as their vectors are of another kind than %s's: %s.", self.datasets[0], ", ".join(others)
-            )
+        first, kind = self.datasets[0], partial(_kind, self._snapshot.manifest, self.model)
+        if others := [name for name in self.datasets if kind(name) != kind(first)]:
+            log.warning("Not searched, as their vectors are of another kind than %s's: %s.", first, ", ".join(others))
             self.datasets = [name for name in self.datasets if name not in others]
 
     def _use_index(self, dataset: str) -> UseIndex | None:
@@ -142,16 +135,19 @@ def neighbours(
     manifest, contents = snapshot.manifest, snapshot.contents
     row = _use_at(contents, manifest.dataset(dataset), *location)
     model = manifest.model_or_first(model, dataset)
-    search = Search(snapshot, _with_start_first(manifest, dataset, model), model, layer, glosses, lemma, top)
+    search = Search(snapshot, _in_search_order(manifest, dataset, model), model, layer, glosses, lemma, top)
     return search.nearest(*search.start(dataset, row))
 
 
-def _with_start_first(manifest: Manifest, dataset: str, model: str) -> list[str]:
-    """Those that keep what the starting one keeps come first. Of two that share a use, the earlier is shown."""
-    coverage = manifest.models[model].datasets
-    if coverage[dataset].keep == EMBEDDINGS:
-        return list(dict.fromkeys([dataset, *manifest.datasets]))
-    return sorted(manifest.datasets, key=lambda name: name in coverage and coverage[name].keep == EMBEDDINGS)
+def _in_search_order(manifest: Manifest, start: str, model: str) -> list[str]:
+    """The first decides what is compared, so it is of the same kind as the one that the search starts from."""
+    return sorted(manifest.datasets, key=lambda name: _kind(manifest, model, name) != _kind(manifest, model, start))
+
+
+def _kind(manifest: Manifest, model: str, dataset: str) -> tuple[str | None, str] | None:
+    """Equal for data sets whose vectors can be compared. None for those that keep layers."""
+    coverage = manifest.models[model].datasets.get(dataset)
+    return (coverage.space, manifest.datasets[dataset].lang) if coverage and coverage.keep == EMBEDDINGS else None
 
 
 def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.faiss_files import read_faiss, write_faiss
-from ctxsim.query.store.files import require_intact, sealed_folder
+from ctxsim.query.store.files import may_have_changed, require_intact, sealed_folder
 from ctxsim.query.store.shards import rows_per_read
 
 # Fewer are read from their shards within a second.
@@ -34,7 +34,7 @@ class UseIndex:
     """Rows are positions among the data set's uses."""
 
     def __init__(self, folder: Path) -> None:
-        require_intact(folder)
+        require_intact(folder, thorough=may_have_changed(folder))  # Hashing would take longer than the search.
         firsts = sorted(int(path.stem.removeprefix("from-")) for path in folder.glob("from-*.faiss"))
         self._parts: dict[int, Any] = {first: read_faiss(folder / f"from-{first}.faiss") for first in firsts}
 

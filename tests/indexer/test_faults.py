@@ -63,6 +63,7 @@ def building(*arguments):
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_the_real_command_can_be_killed_while_it_encodes(index, runner, models, large, blow):
     before, rows = all_scores(index), stored_rows(index.path)
     with building(large, "--model", models["bert"]) as process:
@@ -79,6 +80,7 @@ def test_the_real_command_can_be_killed_while_it_encodes(index, runner, models, 
     assert all_scores(index) == pytest.approx(before | fresh, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_readers_work_during_a_build_and_a_second_build_waits(index, models, large):
     before, rows = all_scores(index), stored_rows(index.path)
     with building(large, "--model", models["bert"]) as first:

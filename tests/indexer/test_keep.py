@@ -96,6 +96,14 @@ def test_neighbours_are_the_nearest_embeddings():
     assert [row["similarity"] for row in typed] == pytest.approx([1, *expected], abs=2e-3)
 
 
+def test_a_search_stays_among_vectors_of_one_kind(caplog):
+    build("uses.tsv", index="index", models="letters", senses=0)
+    index = speeches(keep="embeddings", senses=0)
+    for start in ("uses", "speeches"):
+        assert {row["dataset"] for row in index.neighbours(start, 1, top=50)} == {start}
+    assert "Not searched, as their vectors are of another kind than uses's: speeches." in caplog.text
+
+
 def test_what_needs_layers_says_so_and_a_build_adds_them():
     index = speeches(keep="embeddings")
     for ask in (lambda: index.vectors(layer=1), lambda: index.neighbours("speeches", 1, layer=1)):

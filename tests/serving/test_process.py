@@ -53,6 +53,7 @@ os.kill(os.getpid(), signal.SIGKILL)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.slow
 def test_it_survives_threads_an_interrupt_and_a_dead_worker_and_leaves_no_process(models):
     Path("script.py").write_text(SCRIPT)
     finished = subprocess.run([sys.executable, "script.py", models["bert"]], capture_output=True, text=True)
@@ -104,6 +105,7 @@ if __name__ == "__main__":
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.slow
 def test_it_works_after_a_fork_during_a_call_and_in_a_pool(models):
     Path("script.py").write_text(POOLS)
     finished = subprocess.run([sys.executable, "script.py", models["bert"]], capture_output=True, text=True)
