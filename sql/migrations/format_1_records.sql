@@ -5,11 +5,11 @@ CREATE OR REPLACE VIEW ctxsim_numbered_occurrences AS
     WITH partnered AS (
         SELECT own.*, CASE WHEN own.text = other.text THEN [other.span_start, other.span_end] END AS partner
         FROM occurrences AS own JOIN occurrences AS other USING (dataset, item, slot) WHERE own.word <> other.word
-    ), placed AS (
+    ), located AS (
         SELECT *, min([item, slot, word]) OVER same_use AS first_position FROM partnered
         WINDOW same_use AS (PARTITION BY dataset, text, span_start, span_end, lemma, pos, partner)
     )
-    SELECT *, (dense_rank() OVER (PARTITION BY dataset ORDER BY first_position))::INTEGER AS use_id FROM placed;
+    SELECT *, (dense_rank() OVER (PARTITION BY dataset ORDER BY first_position))::INTEGER AS use_id FROM located;
 
 CREATE OR REPLACE VIEW ctxsim_uses AS
     SELECT dataset, use_id, NULL::VARCHAR AS id, lemma, pos, form, text, span_start, span_end,
