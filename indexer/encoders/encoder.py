@@ -154,7 +154,7 @@ class Encoder:
             return lambda: Encoded(Shard(plan.rows, np.empty((0, 0, 0))), plan.failures)
         with _threads_for(self.facts.width):
             vectors = self._run(plan.passes, job.layers, self._on_device(job.projection), advance)
-            largest = vectors.abs().max()
+            largest = torch.stack(vectors.aminmax()).abs().max()
             narrow = quantised(vectors).to(torch.int16) if job.projection else vectors.half()
         wait = start_fetching(narrow, largest)
         return lambda: Encoded(Shard(plan.rows, self._for_storage(vectors, *wait())), plan.failures)

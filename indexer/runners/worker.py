@@ -52,7 +52,7 @@ def serve() -> None:
             answer(number, worker.encode(model, job, partial(answer, number)) if job else worker.load(model))
         except CtxsimError as error:
             answer(number, error)
-        except Exception as error:
+        except BaseException as error:  # A panic in the tokenizer is no Exception.
             print(f"{type(error).__name__}: {error}".replace("\n", " "), file=sys.stderr, flush=True)
             os._exit(1)
 

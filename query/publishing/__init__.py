@@ -1,7 +1,7 @@
 """Bring results.duckdb, and then manifest.json, in line with some contents. Nothing else writes to the database."""
 
 from collections.abc import Callable, Collection
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 
 import duckdb
@@ -21,6 +21,7 @@ from ctxsim.query.store.database import (
     open_results,
     published_manifest,
 )
+from ctxsim.query.store.locks import without_readers
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import to_json
 from ctxsim.query.store.upgrading import make_current
@@ -71,18 +72,27 @@ class _Publication:
     def try_in_one_transaction(self) -> int | None:
         """In place. None if the change is large, a reader has the file open, or a query failed, which aborts it."""
         database = self.contents.layout.database
-        with suppress(DatabaseBusy, duckdb.TransactionException), ExitStack() as held:
-            with open_results(database)[0] as reading:
-                published = published_manifest(reading, database)
-                is_current = table_seal.is_untouched(reading, self.changed) and schema.views_are_current(reading)
-            if is_current and _large_datasets(published) >= _large_datasets(self.contents.manifest):
-                connection = held.enter_context(changing_in_place(database))
-                connection.execute("BEGIN")
-                outdated = self._drop_outdated(connection)
-                changed = self._finish(connection, outdated | self._store_missing(connection, published))
-                connection.execute("COMMIT")
-                return changed
+        if not self._is_small_and_safe():
+            return None
+        with suppress(DatabaseBusy, duckdb.TransactionException), without_readers(database.parent) as is_alone:
+            if is_alone:
+                with changing_in_place(database) as connection:
+                    return self._in_one_transaction(connection)
         return None
+
+    def _in_one_transaction(self, connection: Connection) -> int:
+        published = published_manifest(connection, self.contents.layout.database)
+        connection.execute("BEGIN")
+        outdated = self._drop_outdated(connection)
+        changed = self._finish(connection, outdated | self._store_missing(connection, published))
+        connection.execute("COMMIT")
+        return changed
+
+    def _is_small_and_safe(self) -> bool:
+        connection, published = open_results(self.contents.layout.database)
+        with connection:
+            is_current = table_seal.is_untouched(connection, self.changed) and schema.views_are_current(connection)
+        return is_current and _large_datasets(published) >= _large_datasets(self.contents.manifest)
 
     def in_steps(self, connection: Connection, may_be_unfinished: bool) -> int:
         """A copy `may_be_unfinished` between steps, since nobody sees it."""

@@ -19,8 +19,6 @@ from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import usual_tagger
 
-TABLES = (*packing.TABLES, "ctxsim_shift_rows")
-
 # The uses of a table of pairs have no columns of their own, and so no groups.
 WITH_OWN_USES = """
     SELECT dataset FROM datasets
@@ -58,30 +56,30 @@ def _wanted(contents: Contents, name: str) -> set[StoredEmbedder]:
     return wanted
 
 
-def _stored(connection: Connection) -> dict[str, set[StoredEmbedder]]:
-    stored: dict[str, set[StoredEmbedder]] = {}
-    for row in connection.sql(f"SELECT {', '.join(StoredEmbedder._fields)} FROM ctxsim_embedders").fetchall():
-        stored.setdefault(row[0], set()).add(StoredEmbedder(*row))
-    return stored
+def _stored(connection: Connection) -> list[StoredEmbedder]:
+    rows = connection.sql(f"SELECT {', '.join(StoredEmbedder._fields)} FROM ctxsim_embedders").fetchall()
+    return [StoredEmbedder(*row) for row in rows]
 
 
 def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
-    known = contents.manifest.datasets
-    outdated = [
-        name for name, own in _stored(connection).items() if name not in known or own != _wanted(contents, name)
-    ]
-    for name in outdated:
-        for folder in contents.embedding_folders(name):
-            packing.unpack(connection, folder)
-    delete_rows(connection, TABLES, "dataset", outdated)
-    return outdated
+    wanted = {one for name in contents.manifest.datasets for one in _wanted(contents, name)}
+    outdated = [one for one in _stored(connection) if one not in wanted]
+    still_needed = {folder.name: folder for folder in contents.embedding_folders()}
+    for one in outdated:
+        if one.shards and one.shards in still_needed:
+            packing.unpack(connection, still_needed[one.shards])
+        for table in packing.TABLES:
+            connection.execute(f"DELETE FROM {table} WHERE dataset = ? AND model = ?", [one.dataset, one.model])
+        if one.is_chosen:
+            delete_rows(connection, ["ctxsim_shift_rows"], "dataset", [one.dataset])
+    return [one.dataset for one in outdated]
 
 
 def store_missing(connection: Connection, contents: Contents) -> list[str]:
     stored, entries = _stored(connection), contents.manifest.datasets
     # A data set with no path is the text that a sense space is being fitted on.
     names = [name for (name,) in connection.sql(WITH_OWN_USES).fetchall() if entries[name].reading.path]
-    missing = [one for name in names if name not in stored for one in sorted(_wanted(contents, name))]
+    missing = [one for name in names for one in sorted(_wanted(contents, name)) if one not in stored]
     for one in missing:
         _store(connection, contents, one)
     return [one.dataset for one in missing]
@@ -89,6 +87,8 @@ def store_missing(connection: Connection, contents: Contents) -> list[str]:
 
 def _store(connection: Connection, contents: Contents, wanted: StoredEmbedder) -> None:
     vectors = contents.vectors(wanted.dataset, wanted.model)
+    if vectors.embedding_shards:
+        packing.unpack(connection, vectors.embedding_shards)
     embedder, names = Embedder(vectors, vectors.dataset.lang), {"dataset": wanted.dataset, "model": wanted.model}
     insert_rows(connection, "ctxsim_embedders", [(*wanted, embedder.method)])
     if wanted.is_chosen and (shifts := embedder.sense_shifts()) is not None:

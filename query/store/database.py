@@ -9,18 +9,19 @@ import os
 import shutil
 import tempfile
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
-from filelock import FileLock
 
 from ctxsim.query.api.errors import InputError, StorageError, first_line
 from ctxsim.query.records.arrays import renumbered, slices
+from ctxsim.query.store import locks
 from ctxsim.query.store.files import atomic_file
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import check_format, from_json
@@ -77,24 +78,21 @@ def log_of(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
 
 
-def _in_place_lock(path: Path) -> FileLock:
-    return FileLock(path.with_name(".ctxsim-lock-database"))
-
-
-def _attach_after_writer(path: Path) -> Connection:
+def _attach_for_reading(path: Path) -> Connection:
+    reader = locks.wait_as_reader(path.parent)
     try:
-        return _attach(path, "READ_ONLY")
-    except DatabaseBusy:
-        with ExitStack() as held:
-            with suppress(OSError):  # Who may not take the lock cannot wait.
-                held.enter_context(_in_place_lock(path))
-            return _attach(path, "READ_ONLY")
+        connection = _attach(path, "READ_ONLY")
+    except BaseException:
+        reader.close()
+        raise
+    weakref.finalize(connection, reader.close)  # A lazy result keeps its connection alive.
+    return connection
 
 
 def open_results(path: Path) -> tuple[Connection, Manifest]:
     """A read-only connection, and the manifest that its tables reflect."""
     try:
-        connection = _attach_after_writer(path)
+        connection = _attach_for_reading(path)
         return connection, published_manifest(connection, path)
     except (duckdb.Error, ValueError) as error:
         if "Permission denied" in str(error):
@@ -159,11 +157,9 @@ def _writable_by_duckdb(path: Path) -> Iterator[Path]:
         shutil.move(Path(folder, path.name), path)
 
 
-@contextmanager
-def changing_in_place(path: Path) -> Iterator[Connection]:
-    """Raises DatabaseBusy if anything has the file open. Readers are locked out meanwhile."""
-    with _in_place_lock(path), _attach(path, "READ_WRITE") as connection:
-        yield connection
+def changing_in_place(path: Path) -> Connection:
+    """Readers are locked out meanwhile."""
+    return _attach(path, "READ_WRITE")
 
 
 def is_worth_changing_in_place(path: Path) -> bool:

@@ -18,7 +18,8 @@ from ctxsim.query.store.shards import ROW, Shard, ShardSet, find_keys, write_sha
 TABLES = ("ctxsim_embedders", "ctxsim_embedding_rows")
 FIRST_FORMAT = 3
 ROWS_PER_SHARD = 32_768
-OWNER = "SELECT dataset, model FROM ctxsim_embedders WHERE shards = ?"
+# Two names for the same weights share a folder.
+OWNER = "SELECT dataset, model FROM ctxsim_embedders WHERE shards = ? ORDER BY model LIMIT 1"
 # DuckDB returns the rows of a plain scan in their stored order.
 ROWS = """
     SELECT rowid, key1, key2, cut, unknown FROM ctxsim_embedding_rows WHERE dataset = ? AND model = ?

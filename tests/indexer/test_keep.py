@@ -82,6 +82,24 @@ def test_a_second_model_keeps_the_same_and_outlives_the_first(runner, models):
     assert (use_vector_files(index), index.verify()) == ([], [])
 
 
+def test_two_names_for_one_model_share_their_embeddings(runner):
+    speeches(keep="embeddings", words="bank", senses=0)
+    runner.reset()
+    speeches(models=Path("letters").absolute(), words="bank", senses=0)
+    assert runner.encoded == []
+    index = speeches(words="star", senses=0)
+    index.remove(model="letters")
+    assert_holds(answers(index), answers(speeches("fresh", keep="embeddings", senses=0)), 2e-3)
+
+
+def test_removing_a_second_model_leaves_the_firsts_rows_alone(models, monkeypatch):
+    before = answers(speeches(keep="embeddings"))
+    index = speeches(models=models["bert"])
+    monkeypatch.setattr("ctxsim.query.store.packing.write_shard", None)  # There may be no room for one.
+    index.remove(model=models["bert"])
+    assert_holds(answers(index), before, 1e-9)
+
+
 def test_neighbours_are_the_nearest_embeddings():
     index = speeches(keep="embeddings", senses=0)
     vectors, rows = index.vectors()

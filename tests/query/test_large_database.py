@@ -66,6 +66,19 @@ def test_an_open_result_or_a_hard_link_keeps_what_it_had(index):
         assert (backup.sql(OWN).fetchall(), index.sql(OWN).fetchall()) == ([(1,)], [(2,)])
 
 
+def test_a_result_stays_right_while_another_process_writes(index):
+    held, before = index.sql(OWN).limit(1), inode(index)
+    index.layers()  # Closing a second connection costs this process DuckDB's own lock.
+    script = """
+from ctxsim.query import Index
+from ctxsim.query.store import database
+database.LARGEST_FILE_COPIED = 0
+Index().add_measure("pairs", [1, 2, 3, 4], model="own", method="count")
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert (inode(index) != before, held.fetchall(), index.sql(OWN).fetchall()) == (True, [(0,)], [(1,)])
+
+
 def test_a_reader_waits_for_the_change(index, monkeypatch):
     seen, seal = [], table_seal.seal
     reader = threading.Thread(target=lambda: seen.extend(index.sql(OWN).fetchall()))
