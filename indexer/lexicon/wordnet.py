@@ -21,6 +21,7 @@ from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.inventory import Inventory, Relations
 from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.lexicon.senses import Sense
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Word
 
@@ -42,7 +43,7 @@ class _Reader(WordNetCorpusReader):
     def map_wn(self, version: str = "wordnet") -> None:
         """NLTK would look for its own corpus here, to map offsets that ctxsim never uses."""
 
-    @functools.cached_property
+    @cached_property
     def _counts(self) -> dict[str, int]:
         with self.open("cntlist.rev") as file:
             return {key: int(count) for key, _, count in map(str.split, file.read().splitlines())}

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ from ctxsim.indexer.readers.delimited import delimited_grid
 from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, bad_rows, row_location
+from ctxsim.query.records.caching import cached_property
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace as with_fields
-from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -19,6 +18,7 @@ from ctxsim.indexer.spaces.library import find_space
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.candidates import Query, candidate_list
 from ctxsim.query.lexicon.languages import LANGUAGES, languages_of_sides
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 from ctxsim.query.scoring.names import SPACE_SENSES, Method, k_of, uses_space
 from ctxsim.query.scoring.scorer import Scorer

@@ -1,7 +1,6 @@
 """The VectorSource of a loaded model. It encodes only what a method asks for."""
 
 import logging
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from ctxsim.indexer.serving.models import Layers, LoadedModels
 from ctxsim.query.api.errors import bad_rows, row_location, some_of
 from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.lexicon.senses import SenseList
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.sources import embeddings_from_layers

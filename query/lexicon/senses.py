@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.targets import Target
 
 CATEGORIES = 45

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.targets import NO_PARTNER, Target, Targets
 from ctxsim.query.records.uses import Use, Uses, Word
 

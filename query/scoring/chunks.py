@@ -1,11 +1,11 @@
 """What a method sees: some uses at one layer, their candidate senses, and which of them to compare."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.scoring import sources
 from ctxsim.query.scoring.projection import unit
 from ctxsim.query.scoring.sense_index import SenseIndex

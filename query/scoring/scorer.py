@@ -1,12 +1,12 @@
 """Score one data set under one model, a bounded number of slots at a time."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.inventory import Glossary
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
 from ctxsim.query.scoring.names import SPACE_SENSES, Method, bases, uses_space

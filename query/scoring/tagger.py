@@ -1,10 +1,10 @@
 """A data set's uses in a model's sense space, and the probabilities of their senses."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.scoring.projection import pooled, unit
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.sources import VectorSource, statistics_of

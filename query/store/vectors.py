@@ -1,6 +1,6 @@
 """One data set's vectors under one model, and the artefacts that are fitted to a model's vectors."""
 
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.lexicon.senses import SenseList
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.targets import Targets
 from ctxsim.query.scoring.projection import EMBEDDING_SCALE

@@ -91,6 +91,7 @@ if __name__ == "__main__":
     while scorer._engine.models.lock.acquire(blocking=False):
         scorer._engine.models.lock.release()
         time.sleep(0.01)
+    time.sleep(1)  # The call goes on until it waits for the stopped worker, with every lock that it takes on the way.
     if (fork := os.fork()) == 0:
         signal.alarm(200)
         os._exit(int(abs(scorer.compare(pairs[1])[0]["sim"] - expected[1]) > 1e-3))
