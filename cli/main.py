@@ -1,5 +1,6 @@
 """The `ctxsim` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -44,6 +45,7 @@ def main(
 def run(arguments: list[str] | None = None) -> None:
     if arguments is None:  # The process is ours. WordNet alone is a million objects, which each collection walks.
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # Or the collections at exit take seconds.
     show_notes()
     if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
