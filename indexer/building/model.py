@@ -36,7 +36,7 @@ class ModelBuild:
         self._runner: Runner | None = None
 
     def prepare(self, held: ExitStack) -> None:
-        """The model stays loaded until `held` is closed. `contents` gains the senses that its sense space needs."""
+        """`held` unloads the model, if `run` has not. `contents` gains the senses that its sense space needs."""
         step, known = self._step, self.contents.manifest.models.get(self._step.name)
         if not (known and step.revision and step.layers) or needs_signature(step, known):
             self._load(held)
@@ -58,7 +58,8 @@ class ModelBuild:
             self._load(held)
 
     def _load(self, held: ExitStack) -> None:
-        self._runner = held.enter_context(closing(load_model(self._step, self._options)))
+        self._loaded = held.enter_context(ExitStack())
+        self._runner = self._loaded.enter_context(closing(load_model(self._step, self._options)))
 
     @property
     def has_work(self) -> bool:
@@ -82,7 +83,8 @@ class ModelBuild:
             facts = self._runner.facts
             model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
             model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
-            self._refuse_failed_rows(self._encode(self._runner))
+            with self._loaded:  # Making the search indexes needs its memory.
+                self._refuse_failed_rows(self._encode(self._runner))
             warn_of_first_words(name, facts, (self.contents.dataset(dataset).uses for dataset in self._names))
         else:
             log.info("%s: nothing new to encode.", name)

@@ -1,7 +1,7 @@
 """Bring results.duckdb, and then manifest.json, in line with some contents. Nothing else writes to the database."""
 
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import duckdb
@@ -29,7 +29,6 @@ from ctxsim.query.store.writing import delete_superseded
 
 # Storing so many takes seconds, for which readers should not have to wait.
 MANY_USES = 50_000
-# While a corpus's rows go in. DuckDB would otherwise cache all that it writes.
 MEMORY_LIMIT = "256MB"
 
 
@@ -114,9 +113,9 @@ class _Publication:
     def _store_missing(self, connection: Connection, published: Manifest) -> set[str]:
         """Returns the data sets that gained rows."""
         contents = self.contents
-        connection.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
-        stored = {name for part in (datasets, tags, embeddings) for name in part.store_missing(connection, contents)}
-        connection.execute("RESET memory_limit")
+        with _little_memory(connection):
+            parts = datasets, tags, embeddings
+            stored = {name for part in parts for name in part.store_missing(connection, contents)}
         datasets.sync_inventories(connection, contents, published)
         forget_outdated_added_measures(connection, contents, published)
         sync_measures(connection, contents, self.again)
@@ -127,7 +126,16 @@ class _Publication:
         self.amend(connection)
         sync_systems(connection, self.contents, compute=self.is_final)
         self.contents.save_records()
-        return table_seal.seal(connection, changed_datasets)
+        with _little_memory(connection):
+            return table_seal.seal(connection, changed_datasets)
+
+
+@contextmanager
+def _little_memory(connection: Connection) -> Iterator[None]:
+    """While a corpus's rows go in, or are hashed. DuckDB would otherwise cache them all."""
+    connection.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
+    yield
+    connection.execute("RESET memory_limit")
 
 
 def _large_datasets(manifest: Manifest) -> set[tuple[str, ...]]:

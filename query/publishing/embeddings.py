@@ -9,7 +9,7 @@ from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.publishing.tags import tagging_model
 from ctxsim.query.records.arrays import groups, slices
 from ctxsim.query.scoring.batching import batches
-from ctxsim.query.scoring.clusters import CUTS, cluster, cluster_each
+from ctxsim.query.scoring.clusters import CUTS, cluster, cluster_each, clustering_threads
 from ctxsim.query.scoring.embeddings import Embedded, Embedder
 from ctxsim.query.scoring.projection import EMBEDDING_SCALE, quantised
 from ctxsim.query.store import packing
@@ -109,12 +109,14 @@ def _parts(
 ) -> Iterator[tuple[np.ndarray, Embedded, list[np.ndarray]]]:
     """At most `size` uses at a time, word by word, with their embeddings and perhaps their clusters and typicality."""
     cut = CUTS[embedder.method]
-    for batch in batches(of_words, len, size):
-        uses = np.concatenate(batch)
-        if len(uses) <= size:
-            embedded, rows = embedder.embed(uses), np.split(np.arange(len(uses)), np.cumsum(list(map(len, batch[:-1]))))
-            yield uses, embedded, list(cluster_each(rows, embedded.compared, cut) if is_clustered else ())
-            continue
-        clusters = cluster(uses, lambda some: embedder.embed(some).compared, cut) if is_clustered else ()
-        for part in slices(len(uses), size):
-            yield uses[part], embedder.embed(uses[part]), [column[part] for column in clusters]
+    with clustering_threads() as threads:
+        for batch in batches(of_words, len, size):
+            uses = np.concatenate(batch)
+            if len(uses) <= size:
+                embedded = embedder.embed(uses)
+                rows = np.split(np.arange(len(uses)), np.cumsum(list(map(len, batch[:-1]))))
+                yield uses, embedded, list(cluster_each(rows, embedded.compared, cut, threads) if is_clustered else ())
+                continue
+            clusters = cluster(uses, lambda some: embedder.embed(some).compared, cut) if is_clustered else ()
+            for part in slices(len(uses), size):
+                yield uses[part], embedder.embed(uses[part]), [column[part] for column in clusters]

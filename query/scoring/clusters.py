@@ -38,10 +38,17 @@ def cluster(
     return np.lexsort((firsts, -sizes)).argsort()[labels] + 1, typicality
 
 
-def cluster_each(of_words: list[np.ndarray], embeddings: np.ndarray, cut: float) -> tuple[np.ndarray, np.ndarray]:
+def clustering_threads() -> ThreadPoolExecutor:
+    """Keep them for a whole data set. glibc gives new threads other heaps, and each holds on to tens of megabytes."""
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, WORDS_AT_ONCE))
+
+
+def cluster_each(
+    of_words: list[np.ndarray], embeddings: np.ndarray, cut: float, threads: ThreadPoolExecutor
+) -> tuple[np.ndarray, np.ndarray]:
     """As cluster(), for several words' rows of `embeddings`, end to end."""
     # One word's matrix product is short, and BLAS's threads would spin through all the linkage between two.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(os.cpu_count() or 1, WORDS_AT_ONCE)) as threads:
+    with threadpool_limits(1, "blas"):
         clusters, typicality = zip(
             *threads.map(lambda rows: cluster(rows, embeddings.__getitem__, cut), of_words), strict=True
         )
