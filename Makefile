@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test test-all lint wheel-check bench results
+.PHONY: demo test test-slow test-all lint wheel-check bench results
 
 demo: .venv/.core
 	$(BIN)/ctxsim demo
@@ -12,9 +12,11 @@ test: lint
 	$(BIN)/ctxsim data fetch wordnet
 	$(PYTEST) -m 'not slow'
 
-test-all: lint
+test-slow: .venv/.dev
 	$(BIN)/ctxsim data fetch omw
-	$(PYTEST)
+	$(PYTEST) -m slow
+
+test-all: test test-slow
 
 # mypy cannot follow an editable install, so it sees the packages through links.
 lint: .venv/.dev

@@ -16,7 +16,7 @@ from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.indexer.serving import shared
 from ctxsim.query import Index
 from tests.in_process import InProcess, NoProcess
-from tests.support import EXAMPLE, ONE_SLOT, write_speeches, write_table
+from tests.support import EXAMPLE, ONE_SLOT, needs_omw, write_speeches, write_table
 from tests.tiny_models import ARCHITECTURES, save_model
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -32,7 +32,7 @@ def pytest_collection_modifyitems(items):
     """The slow real models go first, so that the other core is busy while they run."""
     items.sort(key=lambda item: item.path.name != "test_published.py")
     for item in items:
-        if "browser" in item.fixturenames:
+        if "browser" in item.fixturenames or needs_omw.mark in item.iter_markers():
             item.add_marker(pytest.mark.slow)
     gc.freeze()  # Or every collection walks all of torch and transformers.
 

@@ -1,9 +1,10 @@
 import pytest
 
 from ctxsim.indexer.lexicon.relations import relations_between
-from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
+from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import Word
+from tests.support import needs_omw
 
 
 def test_senses_come_in_wordnets_order_and_by_part_of_speech():
@@ -32,13 +33,10 @@ def test_relations_hold_both_ways(one, other, relation):
     assert relations_between(*synsets).keys() - {"path"} == {relation}
 
 
+@needs_omw
 @pytest.mark.parametrize(("lang", "word"), [("fi", "koira"), ("hr", "pas"), ("sl", "pes")])
 def test_other_languages_get_english_glosses(lang, word):
-    try:
-        wordnet = WordNet(lang)
-    except NoWordNet:
-        pytest.skip("the Open Multilingual Wordnet is not installed; run `ctxsim data fetch omw`")
-    assert any("genus Canis" in sense.definition for sense in wordnet.senses(Word(word), 5))
+    assert any("genus Canis" in sense.definition for sense in WordNet(lang).senses(Word(word), 5))
 
 
 def test_a_named_folder_without_wordnet_is_an_error(tmp_path):
