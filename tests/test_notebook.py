@@ -19,6 +19,7 @@ print(score, stored)
 """
 
 
+@pytest.mark.slow
 def test_build_and_evaluate_need_no_widgets(models):
     messages = []
     with run_kernel() as kernel:

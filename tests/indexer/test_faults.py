@@ -156,6 +156,7 @@ def alter(path):
     path.write_bytes(content)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", [truncate, alter, Path.unlink])
 @pytest.mark.parametrize(
     "pattern",

@@ -139,6 +139,7 @@ def test_stored_layers_are_never_dropped_and_pairs_are_refused(runner, caplog):
         build(EXAMPLE, index="index", keep="embeddings")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("harm", "is_encoded_again"),
     [

@@ -18,6 +18,7 @@ from tests.support import CTXSIM, ONE_SLOT, all_scores, measure, write_table
 PRIVATE_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("harm", "name"),
     [

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.lexicon.sources import private_copy, wordnet_copies
+from ctxsim.indexer.fetching.cache import cache_folder
+from ctxsim.indexer.lexicon import sources
 from ctxsim.query import Index
 from tests.killing import copies_killed_during
 from tests.release import program_2
@@ -18,7 +19,9 @@ from tests.support import FIXTURES
 
 @pytest.fixture
 def released(runner, monkeypatch, tmp_path):
-    monkeypatch.setenv("CTXSIM_WORDNET", str(private_copy(wordnet_copies(None)[0])))
+    usual_cache = cache_folder()
+    # WordNet stays where it is, since a copy in each test's cache would be read anew.
+    monkeypatch.setattr(sources, "cache_folder", lambda: usual_cache)
     monkeypatch.setenv("CTXSIM_CACHE", str(tmp_path / "cache"))
     shutil.unpack_archive(FIXTURES / "release-2.zip")
     program_2.install_space()
