@@ -34,13 +34,15 @@ def slices(count: int, size: int) -> list[slice]:
 
 def bounds_of(sizes: np.ndarray) -> np.ndarray:
     """Where lists of these sizes start when they lie end to end, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    bounds = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(sizes, dtype=np.int64, out=bounds[1:])
+    return bounds
 
 
 def ranges(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Each range(first, first + size), end to end."""
     bounds = bounds_of(sizes)
-    return np.arange(bounds[-1]) + np.repeat(firsts - bounds[:-1], sizes)
+    return np.arange(bounds[-1]) + (firsts - bounds[:-1]).repeat(sizes)
 
 
 def runs(values: np.ndarray) -> np.ndarray:
@@ -80,17 +82,17 @@ class Ragged:
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.diff(self.bounds)
+        return self.bounds[1:] - self.bounds[:-1]
 
     @property
     def owners(self) -> np.ndarray:
         """The list that each value is in."""
-        return np.repeat(np.arange(len(self)), self.sizes)
+        return np.arange(len(self)).repeat(self.sizes)
 
     @property
     def positions(self) -> np.ndarray:
         """Each value's position in its list."""
-        return np.arange(len(self.values)) - np.repeat(self.bounds[:-1], self.sizes)
+        return np.arange(len(self.values)) - self.bounds[:-1].repeat(self.sizes)
 
     def take(self, numbers: np.ndarray) -> "Ragged":
         sizes = self.bounds[numbers + 1] - self.bounds[numbers]
