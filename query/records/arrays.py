@@ -34,6 +34,7 @@ def slices(count: int, size: int) -> list[slice]:
 
 def bounds_of(sizes: np.ndarray) -> np.ndarray:
     """Where lists of these sizes start when they lie end to end, and where the last one ends."""
+    # Scoring one pair calls this dozens of times, so it avoids the overhead of cumsum and concatenate.
     bounds = np.zeros(len(sizes) + 1, np.int64)
     np.add.accumulate(sizes, dtype=np.int64, out=bounds[1:])
     return bounds

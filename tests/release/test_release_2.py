@@ -20,7 +20,7 @@ from tests.support import FIXTURES
 @pytest.fixture
 def released(runner, monkeypatch, tmp_path):
     usual_cache = cache_folder()
-    # WordNet stays where it is, since a copy in each test's cache would be read anew.
+    # Each test has a cache of its own, but WordNet is taken from the usual one, so that it is parsed only once.
     monkeypatch.setattr(sources, "cache_folder", lambda: usual_cache)
     monkeypatch.setenv("CTXSIM_CACHE", str(tmp_path / "cache"))
     shutil.unpack_archive(FIXTURES / "release-2.zip")
