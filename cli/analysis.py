@@ -173,6 +173,13 @@ def report(
     ] = None,
     period: shared.Period = None,
     split: shared.Splits = None,
+    dataset: Annotated[str | None, Option(help="Show change and words for this data set alone.")] = None,
+    group: shared.Groups = None,
+    documents: shared.Documents = None,
+    within: shared.Within = None,
+    min_uses: shared.MinUses = 5,
+    permutations: shared.Permutations = 999,
+    seed: shared.BundleSeed = 0,
     index: shared.IndexPath = None,
 ) -> None:
     """Write one HTML file of figures, tables and worst misses, which works offline.
@@ -188,6 +195,13 @@ def report(
         words=word or (),
         period=period,
         splits=split or (),
+        dataset=dataset,
+        groups=group or (),
+        documents=documents,
+        within=within,
+        min_uses=min_uses,
+        permutations=permutations,
+        seed=seed,
     )
     for path in written:
         print(path)

@@ -9,10 +9,12 @@ from ctxsim import query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show
+from ctxsim.query.exporting.formatting import with_p_values
 
 app = typer.Typer()
 
-SHOWN = ("lemma", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2")
+SHOWN = ("lemma", "pos", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "ci_low", "ci_high", "reason")
+SHOWN_IF_FILLED = ("pos", "reason")
 
 
 @app.command()
@@ -21,15 +23,13 @@ def change(
     dataset: shared.Dataset = None,
     period: shared.Period = None,
     split: shared.Splits = None,
-    group: Annotated[list[str] | None, Option(help="Only this group. Repeatable.")] = None,
+    group: shared.Groups = None,
     word: Annotated[list[str] | None, Option(help="Only this word. Repeatable.")] = None,
-    documents: Annotated[
-        str | None,
-        Option(metavar="COLUMN", show_default="document, file or text", help="Uses that share this move together."),
-    ] = None,
-    min_uses: Annotated[int, Option(help="A group with fewer uses of a word gets no score.")] = 5,
-    permutations: Annotated[int, Option(help="For the p-values.")] = 999,
-    seed: Annotated[int, Option(help="Fixes the permutations.")] = 0,
+    documents: shared.Documents = None,
+    within: shared.Within = None,
+    min_uses: shared.MinUses = 5,
+    permutations: shared.Permutations = 999,
+    seed: shared.BundleSeed = 0,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
@@ -46,13 +46,14 @@ def change(
             groups=group or (),
             words=word or (),
             documents=documents,
+            within=within,
             min_uses=min_uses,
             permutations=permutations,
             seed=seed,
             progress=progress,
         )
     if output not in (Format.csv, Format.json):
-        columns = [*SHOWN, "reason"] if any(row["reason"] for row in rows) else SHOWN
-        rows = [{key: row[key] for key in columns} for row in rows]
-        log.info("--format csv adds the other measures, and the numbers of documents.")
+        columns = [key for key in SHOWN if key not in SHOWN_IF_FILLED or any(row[key] for row in rows)]
+        rows = [with_p_values({key: row[key] for key in columns}) for row in rows]
+        log.info("--format csv adds the other measures, and the numbers of documents and of uses found.")
     show(rows, output)

@@ -68,6 +68,15 @@ Period = Annotated[
     int | None, Option("--period", metavar="YEARS", show_default="at most six round ones", help="A period's length.")
 ]
 Splits = Annotated[list[int] | None, Option("--split", metavar="YEAR", help="Begin a period here. Repeatable.")]
+Groups = Annotated[list[str] | None, Option("--group", help="Only this group. Repeatable.")]
+Documents = Annotated[
+    str | None,
+    Option(metavar="COLUMN", show_default="document, file or text", help="Uses that share this are one observation."),
+]
+Within = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups only inside each value of this.")]
+MinUses = Annotated[int, Option(help="A group with fewer uses of a word gets no score.")]
+Permutations = Annotated[int, Option(help="0 leaves out the p-values. Other numbers make no difference.")]
+BundleSeed = Annotated[int, Option("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
 Item = Annotated[int, Argument(help="The item's row among the data, from 1.")]
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
 

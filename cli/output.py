@@ -69,7 +69,9 @@ def show_columns(columns: Sequence[str], rows: Iterable[Sequence[Any]], output: 
 def _table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
     cells = [[formatting.readable(cell, 4) for cell in row] for row in (columns, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    numeric = [any(type(row[position]) in (int, float) for row in rows) for position in range(len(columns))]
+    numeric = [
+        any(type(row[position]) in (int, float, formatting.PValue) for row in rows) for position in range(len(columns))
+    ]
     if sys.stdout.isatty() and len(rows) <= MOST_ROWS_WRAPPED:
         _wrapped_table(cells, widths, numeric)
         return

@@ -11,7 +11,7 @@ from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show, show_columns
 from ctxsim.query.api.arguments import Row
-from ctxsim.query.exporting.formatting import Bold, readable
+from ctxsim.query.exporting.formatting import Bold, readable, with_p_values
 
 app = typer.Typer()
 
@@ -43,7 +43,9 @@ def versus(
         names = [f"{name}, {own}" for name, own in zip(names, method, strict=True)]
     columns = ["data set", "metric", "layer", *names, "difference", "95% interval", "p", "p (Holm)"]
     show_columns(columns, map(_for_a_paper, rows), output)
-    log.info("The interval and p are from a paired bootstrap over items. Holm's correction is over the layers.")
+    for name, reason in dict.fromkeys((row["dataset"], row["reason"]) for row in rows if row["reason"]):
+        log.warning("%s has %s.", name, reason)
+    log.info("The interval and p resample word pairs, the same for both. Holm's correction is over the layers.")
 
 
 def _for_a_paper(row: Row) -> list[object]:
@@ -55,5 +57,5 @@ def _for_a_paper(row: Row) -> list[object]:
         a, b = (Bold(a), b) if row["difference"] > 0 else (a, Bold(b))
     difference = "" if row["difference"] is None else f"{row['difference']:+z.3f}"
     interval = "" if row["ci_low"] is None else f"[{row['ci_low']:+z.3f}, {row['ci_high']:+z.3f}]"
-    ps = [readable(row[key]) for key in ("p", "p_adjusted")]
+    ps = [readable(with_p_values(row)[key]) for key in ("p", "p_adjusted")]
     return [row["dataset"], row["metric"], label, a, b, difference, interval, *ps]

@@ -70,10 +70,15 @@ CREATE OR REPLACE VIEW ctxsim_use_senses AS
 
 -- `uses` without the texts, which a query over a million uses need not read.
 CREATE OR REPLACE VIEW ctxsim_use_columns AS
-    SELECT dataset, use_id, lemma, text_id, extra FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id);
+    SELECT dataset, use_id, lemma, pos, text_id, span_start, metadata_id, extra
+    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id);
+
+CREATE OR REPLACE VIEW ctxsim_sentences AS SELECT dataset, text_id, text FROM ctxsim_texts;
+
+CREATE OR REPLACE VIEW ctxsim_sampled_uses AS SELECT dataset, use_id, weight, document_digest FROM ctxsim_sample_rows;
 
 -- Every set of the user's columns that some use has. A corpus has one for each document.
-CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, extra FROM ctxsim_metadata_rows;
+CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, metadata_id, extra FROM ctxsim_metadata_rows;
 
 CREATE OR REPLACE VIEW ctxsim_corpus_words AS
     SELECT dataset, lemma, found, count(use_id) AS kept

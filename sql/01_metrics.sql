@@ -96,16 +96,6 @@ CREATE OR REPLACE MACRO levelled_metrics(source) AS TABLE
     )
     SELECT id, metric, value, n FROM listed_metrics('levelled_values');
 
--- One set of predictions, shaped for grouped_metrics. Without a `change` column, it is slot 2 minus slot 1.
--- source(item, slot, sim, gold [, change])
-CREATE OR REPLACE MACRO as_one_group(source) AS TABLE
-    SELECT '' AS dataset, 0 AS id, item, slot, sim, gold,
-        coalesce(change, sim - lag(sim) OVER by_slot) AS change, gold - lag(gold) OVER by_slot AS gold_change
-    FROM (FROM query_table(source) UNION ALL BY NAME SELECT NULL::DOUBLE AS change WHERE false)
-    WINDOW by_slot AS (PARTITION BY item ORDER BY slot)
-    QUALIFY CASE WHEN count(*) OVER (PARTITION BY item, slot) = 1 THEN true
-        ELSE error('These predictions have several rows for one item and slot. Keep one data set and measure.') END;
-
 -- The threshold with the best accuracy in each (dataset, id, part): halfway between two neighbouring scores, and the
 -- lowest of equals. A score above it means "same sense".
 -- source(dataset, id, part, sim, gold)
@@ -120,11 +110,11 @@ CREATE OR REPLACE MACRO best_thresholds(source) AS TABLE
     SELECT dataset, id, part, first(threshold ORDER BY gain DESC, threshold) AS threshold
     FROM threshold_gains GROUP BY dataset, id, part;
 
--- Odd items are judged with the threshold of the even ones, and even items with that of the odd ones.
--- source(dataset, id, item, sim, gold)
+-- Each half of the items is judged with the threshold of the other.
+-- source(dataset, id, part, sim, gold)
 CREATE OR REPLACE MACRO held_out_answers(source) AS TABLE
-    WITH accuracy_rows AS (SELECT *, item % 2 AS part FROM query_table(source) WHERE gold IS NOT NULL)
-    SELECT own.dataset, own.id, item, sim, (sim > threshold)::INTEGER AS label, gold
+    WITH accuracy_rows AS MATERIALIZED (FROM query_table(source))
+    SELECT own.*, (sim > threshold)::INTEGER AS label
     FROM accuracy_rows AS own
     JOIN best_thresholds('accuracy_rows') AS other
         ON own.dataset = other.dataset AND own.id = other.id AND own.part <> other.part;
@@ -132,12 +122,3 @@ CREATE OR REPLACE MACRO held_out_answers(source) AS TABLE
 CREATE OR REPLACE MACRO held_out_accuracy(source) AS TABLE
     SELECT dataset, id, 'accuracy' AS metric, avg((label = gold)::INTEGER) AS value, count(*) AS n
     FROM held_out_answers(source) GROUP BY dataset, id;
-
--- All the rows if they have one slot and gold of 0 and 1, and otherwise none.
-CREATE OR REPLACE MACRO if_binary(source) AS TABLE
-    FROM query_table(source) QUALIFY bool_and(slot = 1 AND coalesce(gold IN (0, 1), true)) OVER ();
-
--- source(item, slot, sim, gold [, change])
-CREATE OR REPLACE MACRO metrics(source) AS TABLE
-    WITH metrics_input AS (FROM as_one_group(source)), metrics_binary AS (FROM if_binary('metrics_input'))
-    SELECT metric, value, n FROM (FROM grouped_metrics('metrics_input') UNION ALL FROM held_out_accuracy('metrics_binary'));

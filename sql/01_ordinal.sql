@@ -38,10 +38,10 @@ CREATE OR REPLACE MACRO label_thresholds(source) AS TABLE
     SELECT dataset, id, part, label, coalesce(highest, 'infinity') AS highest
     FROM label_ranks JOIN label_cuts USING (dataset, id, part, rank);
 
--- Odd items are labelled with the thresholds of the even ones, and even items with those of the odd ones.
--- source(dataset, id, item, sim, gold)
+-- Each half of the items is labelled with the thresholds of the other.
+-- source(dataset, id, item, part, sim, gold)
 CREATE OR REPLACE MACRO held_out_labels(source) AS TABLE
-    WITH labelled_rows AS (SELECT dataset, id, item, sim, gold, item % 2 AS part FROM query_table(source))
+    WITH labelled_rows AS MATERIALIZED (FROM query_table(source))
     SELECT own.dataset, own.id, item, sim, min(label) AS label, gold
     FROM labelled_rows AS own
     JOIN label_thresholds('labelled_rows') AS other

@@ -13,21 +13,25 @@ CREATE OR REPLACE VIEW ctxsim_sense_answers AS
     FROM gold JOIN ctxsim_sense_taggers USING (dataset) CROSS JOIN (VALUES (false), (true)) AS kinds(is_baseline)
     LEFT JOIN answers USING (dataset, use_id, is_baseline);
 
--- An end of Wilson's 95% interval for a share: `side` is -1 or 1.
-CREATE OR REPLACE MACRO wilson_bound(share, n, side) AS
-    (share + 1.9208 / n + side * 1.96 * sqrt((share * (1 - share) + 0.9604 / n) / n)) / (1 + 3.8416 / n);
-
 -- F1 as Raganato et al. (2017) score it. It is the share right among the mean of the answered and all uses.
+-- The uses of one word are right or wrong together, so Wilson's interval is for as many independent uses as they are
+-- worth. With under five words it cannot be for other words, and is for other uses of these.
 -- source: some rows of sense_answers
 CREATE OR REPLACE MACRO sense_f1(source) AS TABLE
-    WITH counted_answers AS (
+    WITH word_answers AS (
+        SELECT [dataset, tagger] AS of_what, lemma AS block, coalesce(is_right, false)::INTEGER AS x
+        FROM query_table(source) JOIN ctxsim_use_columns USING (dataset, use_id)
+    ), counted_answers AS (
         SELECT dataset, tagger, count(*) FILTER (is_right) AS hits, count(is_right) AS answered, count(*) AS n,
             2 * hits / (answered + n) AS f1
         FROM query_table(source) GROUP BY dataset, tagger
+    ), worth_of_answers AS (
+        SELECT *, n * coalesce(if(is_shared, (1.959964 / quantile) ^ 2, 1), 1) AS worth
+        FROM counted_answers LEFT JOIN block_quantiles('word_answers') ON of_what = [dataset, tagger]
     )
-    SELECT dataset, tagger, f1, wilson_bound(f1, n, -1) AS ci_low, wilson_bound(f1, n, 1) AS ci_high,
+    SELECT dataset, tagger, f1, wilson_bound(f1, worth, -1) AS ci_low, wilson_bound(f1, worth, 1) AS ci_high,
         hits / nullif(answered, 0) AS precision, hits / n AS recall, n
-    FROM counted_answers ORDER BY dataset, tagger = 'first sense';
+    FROM worth_of_answers ORDER BY dataset, tagger = 'first sense';
 
 CREATE OR REPLACE VIEW ctxsim_sense_scores AS FROM sense_f1('ctxsim_sense_answers');
 

@@ -1,39 +1,45 @@
 -- A data set's uses in groups, by one of the user's own columns.
 
--- A date counts as its year.
-CREATE OR REPLACE MACRO number_or_year(cell) AS
-    CASE WHEN regexp_matches(cell, '^\d{4}[-/.]\d{1,2}[-/.]\d|^\d{4}-(0[1-9]|1[0-2])$') THEN try_cast(cell[:4] AS DOUBLE)
-        WHEN regexp_matches(cell, '^\d{1,2}[-/.]\d{1,2}[-/.]\d{4}$') THEN try_cast(cell[-4:] AS DOUBLE)
-        WHEN regexp_full_match(cell, '-?\d+(\.\d+)?') THEN try_cast(cell AS DOUBLE) END;
-
 -- The group of each value of a column. `position` orders the groups, and `is_series` says that the order has a meaning.
 -- Whole numbers fall into periods of `period`, or into those that begin at `splits`. With neither, more than six
--- different years fall into the shortest round periods of which there are at most six.
+-- different years fall into the shortest round periods of which there are at most six, and the dates of a single
+-- year into months or days.
 CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, splits := NULL) AS TABLE
-    WITH group_cells AS (
-        SELECT cell, number_or_year(trim(cell)) AS number
-        FROM (SELECT DISTINCT extra[by_column] AS cell FROM ctxsim_metadata WHERE dataset = known_dataset(of_dataset))
-        WHERE lower(trim(cell)) NOT IN ('', 'na', 'n/a', 'nan', 'null')
+    WITH group_cells AS MATERIALIZED (
+        FROM column_cells(of_dataset, by_column, coalesce(period <= 200, list_max(splits::INTEGER[]) < 2200, true))
     ), group_range AS (
         SELECT min(number) AS lowest, max(number) AS highest, count(number) = count(*) AS is_series,
-            is_series AND bool_and(number = round(number)) AS is_whole,
-            is_whole AND lowest >= 1000 AND highest < 2200 AND count(*) > 6 AS is_years,
-            any_value(cell) FILTER (number IS NULL OR number <> round(number)) AS stray,
-            count(DISTINCT number) FILTER (number BETWEEN 1000 AND 2199) > greatest(6, count(*) / 2) AS is_mostly_years,
-            CASE WHEN count(*) = 0
+            is_series AND bool_and(number = round(number)) AS is_whole, period IS NOT NULL OR splits IS NOT NULL AS is_cut,
+            count(DISTINCT number) FILTER (is_year(number)) > greatest(6, count(DISTINCT coalesce(number::VARCHAR, plain)) / 2)
+                AND NOT bool_and(is_period) AS is_years,
+            min(cell) FILTER (number IS NULL OR number <> round(number)) AS stray,
+            min(cell) FILTER (number >= 2200 OR (number < 1 AND NOT is_cut)) AS stray_year,
+            CASE WHEN is_cut OR count(date) < count(*) THEN NULL
+                WHEN bool_and(is_month) AND max(date) - min(date) < 730 THEN 'month'
+                WHEN lowest = highest AND bool_or(is_ambiguous) THEN error(
+                    'In ''' || by_column || ''', ''' || min(cell) FILTER (is_ambiguous)
+                        || ''' may have the day or the month first. Write dates as 1999-12-31.')
+                WHEN lowest = highest THEN if(min(month(date)) = max(month(date)), 'day', 'month') END AS unit,
+            CASE WHEN count(*) = 0 AND by_column IS NOT NULL
                 THEN error('No use has a column ''' || by_column || '''. See: SELECT map_keys(extra) FROM uses')
                 WHEN period IS NOT NULL AND (splits IS NOT NULL OR period < 1 OR period <> round(period))
                 THEN error('Give either a period, as a whole number from 1, or splits.')
-                WHEN (period IS NOT NULL OR splits IS NOT NULL OR is_mostly_years) AND NOT is_whole
+                WHEN (is_cut OR is_years) AND NOT is_whole
                 THEN error('Periods need years or whole numbers, and ''' || by_column || ''' has ''' || stray
                     || '''. Correct it, or leave that cell empty.')
-                WHEN is_years AND splits IS NULL THEN coalesce(period, list_filter(
+                WHEN is_years AND stray_year IS NOT NULL
+                THEN error('Among the years of ''' || by_column || ''' is ''' || stray_year
+                    || '''. Correct it, or leave that cell empty.')
+                WHEN bool_or(lacks_century) AND highest - lowest > 50
+                THEN error('The dates of ''' || by_column || ''', such as ''' || min(cell) FILTER (lacks_century)
+                    || ''', have no century. Write them as 1999-12-31.')
+                WHEN is_years AND NOT is_cut THEN list_filter(
                     [1, 2, 5, 10, 20, 25, 50, 100, 200, 500], lambda step: floor(highest / step) - floor(lowest / step) < 6
-                )[1])
+                )[1]
                 ELSE period END AS width
         FROM group_cells
     ), group_periods AS (
-        SELECT cell, number, is_series,
+        SELECT *,
             CASE WHEN width IS NOT NULL THEN greatest(lowest, floor(number / width) * width)
                 WHEN splits IS NOT NULL THEN greatest(lowest, list_max(list_filter(splits::INTEGER[], lambda s: s <= number)))
             END::BIGINT AS opens,
@@ -41,28 +47,61 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
                 ELSE least(highest, list_min(list_filter(splits::INTEGER[], lambda s: s > number)) - 1)
             END::BIGINT AS closes
         FROM group_range LEFT JOIN group_cells ON true
-    ), group_names AS (
-        SELECT cell, is_series, CASE WHEN is_series THEN coalesce(opens, number) END AS start,
-            CASE WHEN opens IS NULL THEN trim(cell) WHEN opens = closes THEN opens::VARCHAR
-                ELSE opens || '-' || closes END AS "group"
+    ), group_starts AS (
+        SELECT cell, times, is_series, lacks_century,
+            CASE WHEN unit IS NOT NULL THEN epoch(date_trunc(unit, date)) WHEN is_series THEN coalesce(opens, number) END AS start,
+            CASE WHEN NOT is_series OR (is_period AND opens IS NULL) THEN plain END AS wording,
+            CASE WHEN opens < closes THEN opens || '-' || closes WHEN opens = closes THEN opens::VARCHAR
+                WHEN unit = 'day' THEN date::VARCHAR WHEN unit = 'month' AND NOT is_month THEN strftime(date, '%Y-%m')
+                WHEN unit IS NULL AND is_whole AND NOT is_period AND try_cast(plain AS BIGINT)::VARCHAR IS DISTINCT FROM ltrim(plain, '0')
+                THEN number::BIGINT::VARCHAR
+                ELSE trim(nfc_normalize(cell)) END AS name
         FROM group_periods
     )
-    SELECT cell, "group", dense_rank() OVER (ORDER BY start, "group") AS position, is_series FROM group_names;
+    -- A group goes by its commonest spelling.
+    SELECT cell, first(name) OVER (PARTITION BY start, wording ORDER BY times DESC, name) AS "group",
+        dense_rank() OVER (ORDER BY start, wording) AS position, is_series, lacks_century
+    FROM group_starts;
+
+-- The header that is `name` in any case. Where there are two, the one in lower case is ctxsim's own, and comes second.
+CREATE OR REPLACE MACRO header_like(of_dataset, name) AS (
+    SELECT min(header) FROM (SELECT unnest(map_keys(extra)) AS header FROM ctxsim_metadata WHERE dataset = of_dataset)
+    WHERE lower(header) = name
+);
+
+-- The uses of some lemmas. `pos` is empty unless it parts two words of one spelling. It does not where people judged
+-- one part of speech against another, as in a DWUG whose uses were tagged one by one.
+CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
+    WITH lemma_uses AS MATERIALIZED (
+        FROM ctxsim_use_columns
+        WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma))
+    ), homographs AS (
+        SELECT lemma FROM lemma_uses GROUP BY lemma HAVING min(nullif(pos, '')) < max(pos)
+        EXCEPT
+        SELECT one.lemma FROM ctxsim_slot_uses AS slot
+        JOIN lemma_uses AS one ON one.use_id = left_use JOIN lemma_uses AS other ON other.use_id = right_use
+        WHERE slot.dataset = of_dataset AND one.pos <> other.pos
+    )
+    SELECT * REPLACE (CASE WHEN lemma IN (FROM homographs) THEN pos ELSE '' END AS pos) FROM lemma_uses;
 
 -- Each use that has a value in the column, with its group, that group's position (`place`) and its document.
 -- `documents` names the column whose equal values are one document; 'text' makes each text its own.
+CREATE OR REPLACE MACRO grouped_uses(of_dataset, by_column, period, splits, of_words, documents) AS TABLE
+    WITH document_headers AS MATERIALIZED (
+        SELECT header_like(of_dataset, 'document') AS document_header, header_like(of_dataset, 'file') AS file_header
+    )
+    SELECT own.*, "group", position AS place,
+        coalesce(nullif(trim(extra[document_header]), ''), nullif(extra[file_header], ''), 'text ' || text_id) AS usual_document,
+        CASE WHEN documents IS NULL THEN usual_document
+            WHEN documents = 'text' OR map_contains(extra, documents)
+            THEN coalesce(nullif(trim(extra[documents::VARCHAR]), ''), if(documents = 'text', 'text ' || text_id, usual_document))
+            ELSE error('A use has no column ''' || documents || '''. See: SELECT map_keys(extra) FROM uses') END AS document
+    FROM word_uses(of_dataset, of_words) AS own
+    JOIN column_groups(of_dataset, by_column, period := period, splits := splits) ON cell = extra[by_column], document_headers;
+
 CREATE OR REPLACE MACRO use_groups(of_dataset, by_column, period := NULL, splits := NULL, of_words := NULL, documents := NULL)
 AS TABLE
-    SELECT use_id, lemma, "group", position AS place,
-        coalesce(
-            nullif(CASE WHEN documents IS NULL THEN coalesce(nullif(extra['document'], ''), extra['file'])
-                WHEN documents = 'text' OR map_contains(extra, documents) THEN extra[documents::VARCHAR]
-                ELSE error('A use has no column ''' || documents || '''. See: SELECT map_keys(extra) FROM uses') END, ''),
-            'text ' || text_id
-        ) AS document
-    FROM ctxsim_use_columns
-    JOIN column_groups(of_dataset, by_column, period := period, splits := splits) ON cell = extra[by_column]
-    WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma));
+    SELECT use_id, lemma, "group", place, document FROM grouped_uses(of_dataset, by_column, period, splits, of_words, documents);
 
 -- Neighbours in a series, and otherwise all pairs. `of_groups` keeps only those.
 CREATE OR REPLACE MACRO group_pairs(of_dataset, by_column, period, splits, of_groups) AS TABLE

@@ -74,6 +74,14 @@ CREATE TABLE IF NOT EXISTS ctxsim_gold_scales (dataset VARCHAR NOT NULL, is_ordi
 -- How often a corpus has each word that was looked for.
 CREATE TABLE IF NOT EXISTS ctxsim_word_counts (dataset VARCHAR NOT NULL, lemma VARCHAR NOT NULL, found BIGINT NOT NULL);
 
+-- Only for the uses of the words that were sampled.
+CREATE TABLE IF NOT EXISTS ctxsim_sample_rows (
+    dataset VARCHAR NOT NULL,
+    use_id INTEGER NOT NULL,
+    weight DOUBLE NOT NULL,           -- how many of the corpus's uses it stands for
+    document_digest UBIGINT NOT NULL  -- of all the word's uses in its document, kept or not
+);
+
 CREATE TABLE IF NOT EXISTS ctxsim_slot_sides (
     dataset VARCHAR NOT NULL,
     item INTEGER NOT NULL,

@@ -98,7 +98,8 @@ def _read_again(contents: Contents, name: str, asked: Reading, options: BuildOpt
 
 def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: BuildOptions, before: Reading) -> Input:
     """A corpus is expected to gain words and files, so only another one under its name gets a warning."""
-    if (unchanged := _unchanged_corpus(asked, before)) and (stored := stored_dataset(contents, name)):
+    unchanged = _unchanged_corpus(asked, before)
+    if unchanged and (stored := stored_dataset(contents, name)) and not stored.lacks_weights:
         return Input(stored, asked.path, unchanged)
     one = _read(name, asked, options, before)
     is_same_content = {stamp.sha256 for stamp in before.files} & {stamp.sha256 for stamp in one.reading.files}

@@ -13,13 +13,14 @@ from ctxsim.indexer.corpora.sentences import sentences_of
 from ctxsim.indexer.readers.lemmas import dictionary_of
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, some_of
-from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.datasets import SAMPLED_USE, Dataset
 from ctxsim.query.records.uses import Headword, Word
 from ctxsim.query.store.origins import USUAL_MAX_USES, WordSearch
 
 log = logging.getLogger(__name__)
 
 WORDS_SHOWN = 10
+NO_SAMPLE = np.empty(0, SAMPLED_USE)
 
 
 def read_corpus(source: Source, search: WordSearch, advance: Callable[[float, float], None]) -> Dataset:
@@ -39,8 +40,9 @@ def read_corpus(source: Source, search: WordSearch, advance: Callable[[float, fl
         counts = dict(zip(search.words, found.counts.tolist(), strict=True))
         _tell(source, lang, counts, search)
         is_common = found.counts > cap
-        sampled = sample(found.of_words(is_common), cap, search.seed or 0) if is_common.any() else np.empty(0, int)
-        return Dataset(lang, found.kept(is_common, sampled), [], found=counts)
+        sampled = sample(found.of_words(is_common), cap, search.seed or 0) if is_common.any() else NO_SAMPLE
+        uses, sampled = found.kept(is_common, sampled)
+        return Dataset(lang, uses, [], found=counts, sampled=sampled)
 
 
 def _tell(source: Source, lang: str, found: dict[str, int], search: WordSearch) -> None:

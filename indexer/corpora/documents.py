@@ -3,7 +3,7 @@
 import logging
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,23 +89,29 @@ def _of_name(source: Source, path: Path) -> dict[str, str]:
     return {"file": name} | ({"year": year[1]} if year else {}) | ({"folder": folder} if folder else {})
 
 
+def document_header(headers: Collection[str]) -> str | None:
+    """The column that names each use's document, as the macro grouped_uses finds it."""
+    return next((one for name in ("document", "file") for one in sorted(headers) if one.lower() == name), None)
+
+
 def _of_rows(
     source: Source, path: Path, rows: Iterable[tuple[int, dict[str, str]]], of_file: dict[str, str]
 ) -> Iterator[Document]:
     """A row is a document, unless a column `document` or `file` says which it belongs to."""
     headers: tuple[str, ...] = ()
-    text_header = ""
+    text_header, is_named = "", False
     for number, (line, cells) in enumerate(rows, 1):
         if tuple(cells) != headers:
             headers = tuple(cells)
             text_header = streams.text_header(source, headers) or ""
+            is_named = document_header(set(headers) - {text_header}) is not None
         if not text_header:
             raise InputError(
                 f"{row_location(path, line)}: there is no column `text` among {some_of(headers, 12)}. "
                 "Name the one that holds the text, as in --column text=HEADER."
             )
         text = cells.pop(text_header)
-        if "document" not in cells and "file" not in cells:
+        if not is_named:
             cells["document"] = f"{of_file['file']}:{number}" if of_file else str(number)
         yield Document(of_file | cells, [(line, paragraph) for _, paragraph in paragraphs(text.splitlines())])
 

@@ -51,8 +51,12 @@ class FoundUses:
             chosen = is_wanted[uses.rows["headword"]]
             yield numbers[chosen], uses.rows["headword"][chosen], in_context(uses, chosen)
 
-    def kept(self, is_sampled: np.ndarray, sample: np.ndarray) -> Uses:
-        """By headword, and then in the order of the corpus. Of a sampled headword, only the numbers in `sample`."""
+    def kept(self, is_sampled: np.ndarray, sampled: np.ndarray) -> tuple[Uses, np.ndarray]:
+        """By headword, and then in the order of the corpus. Of a sampled headword, only the uses in `sampled`.
+
+        That is returned too, with each use's new position in place of its number.
+        """
+        sample = np.ascontiguousarray(sampled["use"])
         texts: dict[str, int] = {}
         metadata: dict[Metadata, int] = {}
         rows, filled = np.empty(self.counts[~is_sampled].sum() + len(sample), USE), 0
@@ -66,8 +70,10 @@ class FoundUses:
             own["headword"] = found.rows["headword"][chosen]
             own["text"] = _numbers_in(texts, uses.texts)[own["text"]]
             own["metadata"] = _numbers_in(metadata, uses.metadata)[own["metadata"]]
+        sampled = sampled[np.argsort(rows["headword"][is_sampled[rows["headword"]]], kind="stable")]
         rows = rows[np.argsort(rows["headword"], kind="stable")]
-        return Uses.from_rows(rows, list(texts), self._headwords, list(metadata))
+        sampled["use"] = np.flatnonzero(is_sampled[rows["headword"]])
+        return Uses.from_rows(rows, list(texts), self._headwords, list(metadata)), sampled
 
 
 def _numbers_in(numbers: dict, values: list) -> np.ndarray:

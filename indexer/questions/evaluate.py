@@ -14,15 +14,17 @@ from ctxsim.indexer.readers import dataset_name, frames, try_read
 from ctxsim.indexer.readers.columns import ColumnMap, column_map
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
+from ctxsim.indexer.readers.row_matching import Described, matching_order
 from ctxsim.indexer.readers.source import Held, Source
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, bad_rows, first_line, row_location
 from ctxsim.query.exporting.submission import SUBTASK_FILE, safe_name
 from ctxsim.query.lexicon.languages import language_code, language_in_name
+from ctxsim.query.publishing.datasets import insert_items
+from ctxsim.query.records.arrays import numbered
 from ctxsim.query.records.datasets import Dataset
-from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.schema import scratch_database
-from ctxsim.query.systems.intervals import scores_query
+from ctxsim.query.systems.intervals import resampling_of, scores_with_intervals
 from ctxsim.query.systems.predictions import Prediction
 
 log = logging.getLogger(__name__)
@@ -32,13 +34,17 @@ PREDICTED = {"sim": ["predicted"], "sim1": ["predicted1"], "sim2": ["predicted2"
 
 
 class Gold(NamedTuple):
-    """`sims` is (items, slots), with NaN for no rating. `lang` is None where nothing states it."""
+    """`sims` is (items, slots), with NaN for no rating. `lang` is None where nothing states it.
+
+    `dataset` is None for ratings alone.
+    """
 
     path: Path
     name: str
     lang: str | None
     sims: np.ndarray
-    is_ordinal: bool
+    items: list[Described]
+    dataset: Dataset | None
 
 
 def evaluate(
@@ -51,7 +57,7 @@ def evaluate(
 ) -> list[Row]:
     """Each metric, with its 95% interval, of a file, folder or zip of predictions against each gold file.
 
-    Either may also be a data frame, a list of rows or an array.
+    Either may also be a data frame, a list of rows or an array. Rows are matched by id where both sides have one.
     """
     held: Held = {}
     if not (gold_files := frames.paths_or_table(gold, "the gold", frames.NUMBERS, held)):
@@ -80,13 +86,14 @@ def _read_gold(path: Path, lang: str | None, encoding: str | None, columns: Colu
     source = Source(path, dataset_name(path), lang=lang, encoding=encoding, columns=columns, held=held)
     if dataset := _pairs_in(source):
         sims = dataset.gold()
+        items = [Described.of_pairs(list(map(dataset.pair, one.slots)), one.line, one.id) for one in dataset.items]
     else:
         ratings = None if path.is_dir() else read_ratings(source, path)
-        sims = np.array(ratings.sims() if ratings else [], float).T
+        sims, items = np.array(ratings.sims() if ratings else [], float).T, ratings.described() if ratings else []
     if not np.isfinite(sims).any():
         raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim, or pass --column.")
     stated = language_code(lang) if lang else language_in_name(path.stem)
-    return Gold(path, source.name, stated, sims, bool(dataset and dataset.is_ordinal))
+    return Gold(path, source.name, stated, sims, items, dataset)
 
 
 def _pairs_in(source: Source) -> Dataset | None:
@@ -177,7 +184,7 @@ def _matching(submitted: dict[str, Ratings], source: Path, gold: Gold) -> dict[s
         if name not in whole and (not whole or _group(name) in groups):
             raise InputError(
                 f"{ratings.path} has {len(ratings.lines)} rows, and {gold.path} has {len(gold.sims)} items. "
-                "Predictions are matched by order, so give one row for each item."
+                "Give one row for each item."
             )
     if len(groups) > 1:
         log.warning("Several sets of predictions fit %s. The column `file` tells them apart.", gold.path)
@@ -190,21 +197,34 @@ def _group(name: str) -> tuple[str, str]:
     return (path.parent.as_posix().rstrip("12"), subtask[2]) if subtask else (name, "")
 
 
+def _word_pairs(rows: list[Described]) -> list[int] | None:
+    """A number for each row's, where the rows name their words and have more than one pair."""
+    pairs, numbers = numbered(frozenset(row.words) for row in rows)
+    return numbers.tolist() if len(pairs) > 1 and all(any(row.words) for row in rows) else None
+
+
 def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
     values = np.array(list(ratings.columns.values()), float)
     if gaps := [line for line, row in zip(ratings.lines, values.T, strict=True) if np.isnan(row).any()]:
         raise bad_rows(
             [f"{row_location(ratings.path, line)}: a prediction is missing, or is no number; give one" for line in gaps]
         )
-    sims = np.array(ratings.sims(), float).T if ratings.sims() else np.zeros_like(gold.sims)
-    changes = np.array(ratings.columns["change"], float) if "change" in ratings.columns else None
+    described = ratings.described()
+    order = matching_order(gold.items, gold.path, described, ratings.path)
+    sims = np.array(ratings.sims(), float).T[order] if ratings.sims() else np.zeros_like(gold.sims)
+    changes = np.array(ratings.columns["change"], float)[order] if "change" in ratings.columns else None
     items, slots = np.indices(sims.shape).reshape(2, -1) + 1
     columns: dict[str, Any] = {"item": items, "slot": slots, "sim": sims, "gold": gold.sims}
     if changes is not None:
         columns["change"] = np.column_stack([np.full_like(changes, np.nan), changes])
+    if not gold.dataset and (pairs := _word_pairs(gold.items) or _word_pairs([described[n] for n in order])):
+        columns["pair"] = np.repeat(pairs, sims.shape[1])
     with scratch_database() as connection:
         connection.register("submitted", {name: column.ravel() for name, column in columns.items()})
-        query = scores_query("submitted", "affordable_resamples($rated)", gold.is_ordinal)
-        scores = fetch_rows(connection, query, {"rated": int(np.isfinite(gold.sims).sum())})
+        if gold.dataset:
+            insert_items(connection, gold.name, gold.dataset)
+        scores = scores_with_intervals(connection, "submitted", bool(gold.dataset and gold.dataset.is_ordinal))
+        if caveat := resampling_of(connection, "submitted").caveat:
+            log.warning("%s has %s.", gold.name, caveat)
     of_changes = [score for score in scores if score["metric"] == "subtask1" and changes is not None]
     return of_changes + [score for score in scores if score["metric"] != "subtask1" and ratings.sims()]

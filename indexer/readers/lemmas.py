@@ -9,6 +9,8 @@ import regex
 TOKEN = regex.compile(r"[^\W_]+")
 WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 DICTIONARIES = {"hr": "hbs", "bs": "hbs", "sr": "hbs", "no": "nb"}
+# The languages that write every noun with a capital.
+CAPITALISING = ("de", "lb")
 # The dictionary gives a form one lemma. These English forms are words of their own too, and get that one.
 ALSO_FORMS_OF = {
     **{"left": "leave", "bore": "bear", "broke": "break", "rose": "rise", "felt": "feel", "ground": "grind"},
@@ -51,7 +53,7 @@ def lemma_of(form: str, lang: str) -> str:
 
 
 def _as_listed(token: str, dictionary: str) -> str:
-    keeps_capitals = dictionary in ("de", "lb") or not is_known(token.lower(), dictionary)
+    keeps_capitals = dictionary in CAPITALISING or not is_known(token.lower(), dictionary)
     return token if keeps_capitals else token.lower()
 
 

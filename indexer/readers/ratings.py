@@ -1,20 +1,17 @@
 """Files of numbers: separate gold, and submissions."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from ctxsim.indexer.readers.cells import LABELS, BadRow, number
-from ctxsim.indexer.readers.columns import GOLD, positions_of
+from ctxsim.indexer.readers.columns import GOLD, find_columns, positions_of
 from ctxsim.indexer.readers.gold_columns import check_decimal_commas, with_label_as_gold
 from ctxsim.indexer.readers.grids import GridRow
-from ctxsim.indexer.readers.marks import parse_marks
+from ctxsim.indexer.readers.row_matching import DESCRIBING_COLUMNS, Described, matching_order
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
-from ctxsim.query.api.errors import InputError, bad_rows
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.records.datasets import PairRow
-
-log = logging.getLogger(__name__)
 
 # MCL-WiC's gold is in `tag`.
 LABEL_HEADERS = ("label", "tag")
@@ -36,6 +33,9 @@ class Ratings:
         """The values of each slot: two lists, one, or none."""
         names = ["sim1", "sim2"] if {"sim1", "sim2"} <= self.columns.keys() else ["sim"]
         return [self.columns[name] for name in names if name in self.columns]
+
+    def described(self) -> list[Described]:
+        return list(map(Described.of_record, self.records) if self.records else map(Described, self.lines))
 
 
 def gold_file(source: Source) -> Path | None:
@@ -75,8 +75,7 @@ def read_ratings(source: Source, path: Path, content: bytes | None = None) -> Ra
     positions = with_label_as_gold(table, table.positions(VALUE_COLUMNS), LABEL_HEADERS)
     check_decimal_commas(table, positions)
     names = list(positions)
-    for name in ("id", "context1", "word1"):
-        positions |= {name: found} if (found := positions_of(name, table.rows[0].cells)) else {}
+    positions |= find_columns(table.rows[0].cells, DESCRIBING_COLUMNS, source.mapping_for(table.rows[0].cells))
     rows = table.parse_records(positions, lambda record: (list(map(record.rating, names)), record))
     columns = {name: [values[i] for values, _ in rows] for i, name in enumerate(names)}
     return Ratings(path, [record.line for _, record in rows], columns, [record for _, record in rows])
@@ -102,46 +101,14 @@ def with_gold(rows: list[PairRow], source: Source) -> list[PairRow]:
             f"{path} has {len(ratings.lines)} rows of gold, and {source.path} has {len(rows)} items. "
             "Give each item one row, in the same order, with NA where it has no rating."
         )
-    order, golds = _matching_order(rows, ratings, source), list(zip(*ratings.sims(), strict=True))
-    strays = [
-        f"{path}, line {ratings.lines[position]}: this is not the pair on line {row.line} of {source.path}; "
-        "put both files in one order"
-        for row, position in zip(rows, order, strict=True)
-        if ratings.records and not _describes(ratings.records[position], row)
-    ]
-    if strays:
-        raise bad_rows(strays)
+    items = [Described.of_pairs(list(row.pairs), row.line, row.id) for row in rows]
+    order, golds = (
+        matching_order(items, source.path, ratings.described(), path),
+        list(zip(*ratings.sims(), strict=True)),
+    )
     return [
         row._replace(
             pairs=tuple(pair._replace(gold=gold) for pair, gold in zip(row.pairs, golds[position], strict=True))
         )
         for row, position in zip(rows, order, strict=True)
     ]
-
-
-def _matching_order(rows: list[PairRow], ratings: Ratings, source: Source) -> list[int]:
-    """Each row's position among the ratings: by id where both files have the same ids, else by order."""
-    positions = {record.cell("id").strip(): position for position, record in enumerate(ratings.records)}
-    ids = [(row.id or "").strip() for row in rows]
-    in_order = list(range(len(rows)))
-    if "" in (*positions, *ids) or not len(positions) == len(set(ids)) == len(rows):
-        return in_order
-    strays = [one for one in ids if one not in positions]
-    if not strays:
-        return [positions[one] for one in ids]
-    # Row numbers may count from 0 in one file and from 1 in the other.
-    if len(strays) < len(ids) and not all(map(str.isdigit, ids)):
-        raise InputError(f"{ratings.path} has no row for the id '{strays[0]}' of {source.path}. Add it.")
-    log.warning("%s has other ids than %s, so its rows are matched by order. Check it.", ratings.path, source.path)
-    return in_order
-
-
-def _describes(record: Record, row: PairRow) -> bool:
-    left = row.pairs[0].left
-    if context := record.cell("context1"):
-        try:
-            return parse_marks(context)[0] == left.text.strip()
-        except BadRow:
-            return False
-    word, lemma_was_given = record.cell("word1").strip(), left.word.lemma != left.form.lower()
-    return not (lemma_was_given and word) or word.lower() == left.word.lemma.lower()

@@ -34,7 +34,7 @@ class EncodedVectors:
         self, models: LoadedModels, model: ModelRequest, layers: Layers, space: SenseSpace | None, texts: Texts
     ) -> None:
         self._models, self._model, self._layers, self._texts = models, model, layers, texts
-        self.layers, self.space = list(layers), space
+        self.layers, self.space, self.marks_targets = list(layers), space, bool(model.marks)
         self.candidates = texts.candidates if space else None
 
     @cached_property

@@ -16,6 +16,7 @@ from ctxsim.query.api.statements import read_only_query
 from ctxsim.query.exporting import export
 from ctxsim.query.exporting.submission import write_submission
 from ctxsim.query.inspection import arrays, changes, explanations, neighbours, rankings, summary, tags, versus
+from ctxsim.query.inspection.comparisons import Comparison
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
@@ -192,6 +193,7 @@ class Index:
         groups: str | Iterable[str | int] = (),
         words: Names = (),
         documents: str | None = None,
+        within: str | None = None,
         min_uses: int = 5,
         permutations: int = 999,
         seed: int = 0,
@@ -199,12 +201,12 @@ class Index:
     ) -> list[Row]:
         """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
 
-        `by` is one of the uses' columns. Years fall into periods of `period` years, or those that begin at `splits`.
+        `by` is one of the uses' columns, and the groups are compared only inside each value of `within`. Years fall
+        into periods of `period` years, or those that begin at `splits`. `permutations=0` leaves out the p-values.
         """
-        named = list(map(str, changes.several(groups)))
-        grouping = changes.Grouping(by, period, changes.several(splits), named, documents)
+        comparison = Comparison.of(by, period, splits, groups, documents, within, min_uses, permutations, seed)
         with Snapshot(self._layout) as snapshot:
-            return changes.changes(snapshot, dataset, grouping, names(words), min_uses, permutations, seed, progress)
+            return changes.changes(snapshot, dataset, comparison, names(words), progress).rows
 
     def explain(
         self, dataset: str, item: int, *, model: str | None = None, layer: int | None = None, method: str | None = None
@@ -244,16 +246,24 @@ class Index:
         words: Names = (),
         period: int | None = None,
         splits: int | Iterable[int] = (),
+        dataset: str | None = None,
+        groups: str | Iterable[str | int] = (),
+        documents: str | None = None,
+        within: str | None = None,
+        min_uses: int = 5,
+        permutations: int = 999,
+        seed: int = 0,
     ) -> list[Path]:
         """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written.
 
         `by` names your own columns to show scores and change by, and `words` those that get a page.
-        `period` and `splits` are as for `change`.
+        The arguments after them are those of `change`, and apply to the words alone.
         """
         from ctxsim.query.report import write_report
         from ctxsim.query.report.words import WordPages
 
-        pages = WordPages(names(by), names(words), period, changes.several(splits))
+        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, permutations, seed)
+        pages = WordPages(dataset, names(by), names(words), comparison)
         with Snapshot(self._layout) as snapshot:
             folder = Path(assets) if assets else None
             return write_report(snapshot, Path(out).expanduser(), folder, figures, tables, pages)

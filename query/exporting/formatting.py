@@ -22,6 +22,14 @@ class Bold(str):
     """A cell that is set in bold, in the formats that have it."""
 
 
+class PValue(float):
+    """A number that is never shown as 0."""
+
+
+def with_p_values(row: Row) -> Row:
+    return row | {key: PValue(row[key]) for key in ("p", "p_adjusted") if row.get(key) is not None}
+
+
 def columns_of(rows: Sequence[Row]) -> tuple[list[str], list[list[Any]]]:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     return columns, [[row.get(column) for column in columns] for row in rows]
@@ -31,6 +39,8 @@ def readable(value: Any, digits: int = 3) -> str:
     """A cell on one line, for people. Control characters are spelt out, so that none reaches a terminal."""
     if isinstance(value, list):
         return ", ".join(readable(member, digits) for member in value)
+    if isinstance(value, PValue) and value < 0.001:
+        return f"{value:.1e}"
     if isinstance(value, float):
         return f"{value:.{digits}f}"
     return "" if value is None else CONTROL.sub(_spelt_out, str(value))

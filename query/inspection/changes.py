@@ -2,58 +2,43 @@
 
 import logging
 import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-from ctxsim.query.api.arguments import Row, whole_number
-from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError, some_of, unknown
+from ctxsim.query.inspection.comparisons import Comparison, checked, doubts_about, groups_of
 from ctxsim.query.scoring.batching import batches
-from ctxsim.query.store.database import fetch_rows, run_query
+from ctxsim.query.scoring.embeddings import OUTPUT
+from ctxsim.query.store.database import Connection, fetch_rows, run_query
 from ctxsim.query.store.reading import Snapshot
 
 log = logging.getLogger(__name__)
 
-MOST_PERMUTATIONS = 99_999
-# Of the vectors and the permutations that one query holds. It keeps memory to some hundreds of megabytes.
+# Of the vectors that one query holds. It keeps memory to some hundreds of megabytes.
 NUMBERS_PER_QUERY = 8_000_000
-TESTS = """
-    FROM change_tests(
-        $dataset, $column, $period, $splits, $groups, $words, $documents, $min_uses, $permutations, $seed
-    )
-"""
-LEFT_OUT = """
+PAIRS = "CREATE OR REPLACE TEMP TABLE compared_pairs AS FROM group_pairs(?, ?, ?, ?, ?)"
+USES = "CREATE OR REPLACE TEMP TABLE compared AS FROM compared_uses(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+TESTS = "FROM change_tests('compared', 'compared_pairs', ?, ?, ?, ?, ?)"
+WITHOUT_VALUE = """
     SELECT count(*) FROM ctxsim_use_columns
-    ANTI JOIN column_groups($dataset, $column, period := $period, splits := $splits) ON cell = extra[$column]
-    WHERE dataset = $dataset AND list_contains($words, lemma)
+    ANTI JOIN column_groups($1, $2, period := $3, splits := $4) ON cell = extra[$2]
+    WHERE dataset = $1 AND ($5::VARCHAR[] IS NULL OR list_contains($5::VARCHAR[], lemma))
+"""
+COPIES = "SELECT count(*) FILTER (is_copy), count(*) FROM compared"
+ONE_SIDED = """
+    SELECT coalesce(sum(uses), 0)
+    FROM (SELECT count(*) AS uses FROM compared GROUP BY stratum HAVING min("group") = max("group"))
 """
 
 
-@dataclass(frozen=True)
-class Grouping:
-    """Empty lists mean no splits, and all groups."""
+class Changes(NamedTuple):
+    """`comparison` is as checked, and `groups` are in their order. Its uses stay in the temporary table `compared`."""
 
-    column: str
-    period: int | None = None
-    splits: list[int] = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)
-    documents: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.period is not None:
-            whole_number("--period", self.period, least=1)
-        for split in self.splits:
-            whole_number("--split", split)
-
-    def parameters(self, dataset: str) -> dict[str, Any]:
-        """Those of column_groups."""
-        splits = list(map(int, self.splits)) or None
-        return {"dataset": dataset, "column": self.column, "period": self.period and int(self.period), "splits": splits}
-
-
-def several(given: Any) -> list[Any]:
-    """A year or a group may be given alone, and as a number."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    comparison: Comparison
+    groups: list[str]
+    rows: list[Row]
+    warnings: list[str]
 
 
 def clustered_datasets(snapshot: Snapshot) -> dict[str, Row]:
@@ -73,47 +58,81 @@ def spelt_as_stored(word: str, lemmas: Iterable[str]) -> list[str]:
     return [word] if word in alike else alike
 
 
-def headers_of(snapshot: Snapshot, dataset: str) -> list[str]:
-    query = "SELECT DISTINCT unnest(map_keys(extra)) FROM ctxsim_metadata WHERE dataset = ? ORDER BY 1"
-    return [header for (header,) in snapshot.connection.execute(query, [dataset]).fetchall()]
+def unweighted_words(connection: Connection, dataset: str, sizes: dict[str, int]) -> list[str]:
+    """Those that an earlier version sampled, which stored no weights."""
+    if connection.execute("FROM ctxsim_sampled_uses WHERE dataset = ? LIMIT 1", [dataset]).fetchall():
+        return []
+    counts = connection.execute("SELECT lemma, found FROM ctxsim_word_counts WHERE dataset = ?", [dataset]).fetchall()
+    return [lemma for lemma, found in counts if found > sizes.get(lemma, found)]
 
 
 def changes(
     snapshot: Snapshot,
     dataset: str | None,
-    grouping: Grouping,
+    asked: Comparison,
     words: list[str],
-    min_uses: int = 5,
-    permutations: int = 999,
-    seed: int = 0,
     progress: Callable[[str, float, float], None] | None = None,
-) -> list[Row]:
-    dataset, connection = _checked_dataset(snapshot, dataset, grouping), snapshot.connection
-    if whole_number("--permutations", permutations) > MOST_PERMUTATIONS:
-        raise InputError(f"--permutations is over the limit of {MOST_PERMUTATIONS:,}. Give fewer.")
-    sizes = _chosen_words(word_sizes(snapshot, dataset), words)
-    about, parameters = clustered_datasets(snapshot)[dataset], grouping.parameters(dataset)
+) -> Changes:
+    dataset, connection = checked_dataset(snapshot, dataset), snapshot.connection
+    comparison, sizes = checked(connection, dataset, asked), _chosen_words(word_sizes(snapshot, dataset), words)
+    about, grouping = clustered_datasets(snapshot)[dataset], comparison.grouping(dataset)
     log.info("The vectors are those of %s, by %s.", about["model"], about["method"])
-    if left_out := run_query(connection, LEFT_OUT, parameters | {"words": list(sizes)}).fetchall()[0][0]:
-        log.warning("%s of the uses have no %s, and are left out.", f"{left_out:,}", grouping.column)
-    parameters |= {
-        "groups": grouping.groups or None,
-        "documents": grouping.documents,
-        "min_uses": whole_number("--min-uses", min_uses, least=2),
-        "permutations": int(permutations),
-        "seed": whole_number("--seed", seed),
-    }
-    numbers_per_use, done = snapshot.manifest.models[about["model"]].width + permutations, 0
-    for batch in batches(sizes, sizes.__getitem__, NUMBERS_PER_QUERY / numbers_per_use):
-        statement = "INSERT INTO tested_batches" if done else "CREATE OR REPLACE TEMP TABLE tested_batches AS"
-        run_query(connection, statement + TESTS, parameters | {"words": batch})
+    kept, lemmas = comparison.groups or None, list(sizes) if words else None
+    run_query(connection, PAIRS, [*grouping, kept])
+    run_query(connection, USES, [*grouping, kept, lemmas, comparison.documents, *comparison.stratifying(dataset)[1:]])
+    groups = groups_of(connection, grouping)
+    warnings = [
+        *doubts_about(comparison.column, groups),
+        *_left_out(connection, dataset, comparison, lemmas),
+        *_weak_evidence(connection, dataset, sizes),
+    ]
+    if snapshot.manifest.models[about["model"]].marks and about["method"] != OUTPUT:
+        warnings.append(f"An earlier version stored other vectors than {about['model']}'s own. Run `ctxsim score`.")
+    for warning in warnings:
+        log.warning("%s", warning)
+
+    options, done = [comparison.min_uses, comparison.has_p_values, comparison.seed], 0
+    for batch in batches(sizes, sizes.__getitem__, NUMBERS_PER_QUERY / snapshot.manifest.models[about["model"]].width):
+        statement = "INSERT INTO tested_batches " if done else "CREATE OR REPLACE TEMP TABLE tested_batches AS "
+        run_query(connection, statement + TESTS, [dataset, batch, *options])
         done += len(batch)
         if progress:
             progress(dataset, done, len(sizes))
-    return fetch_rows(connection, "FROM change_table('tested_batches')")
+    rows = fetch_rows(connection, "FROM change_table('tested_batches')")
+    return Changes(comparison, [row["group"] for row in groups if not kept or row["group"] in kept], rows, warnings)
 
 
-def _checked_dataset(snapshot: Snapshot, name: str | None, grouping: Grouping) -> str:
+def _left_out(connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None) -> Iterator[str]:
+    columns = [comparison.grouping(dataset), *([comparison.stratifying(dataset)] if comparison.within else [])]
+    for grouping in columns:
+        if count := run_query(connection, WITHOUT_VALUE, [*grouping, lemmas]).fetchall()[0][0]:
+            yield f"{count:,} of the uses have no {grouping[1]}, and are left out."
+    if comparison.within:
+        strata = groups_of(connection, comparison.stratifying(dataset))
+        log.info("Groups are compared within %s.", some_of([row["group"] for row in strata], 10))
+        yield from doubts_about(comparison.within, strata)
+        if count := connection.execute(ONE_SIDED).fetchall()[0][0]:
+            yield f"{count:,} of the uses have a {comparison.within} that no other group has, and are left out."
+
+
+def _weak_evidence(connection: Connection, dataset: str, sizes: dict[str, int]) -> Iterator[str]:
+    [(copies, uses)] = connection.execute(COPIES).fetchall()
+    if copies:
+        yield f"{copies:,} of {uses:,} uses repeat a sentence or a document of their group, and are counted once."
+    for row in fetch_rows(connection, "FROM coarser_columns('compared', ?) LIMIT 3", [dataset]):
+        yield (
+            f"The {row['documents']:,} documents have only {row['kinds']:,} values of {row['header']}, and those keep "
+            f"to one group. If documents with one {row['header']} are alike, p is too small: "
+            f"use --documents {row['header']}."
+        )
+    if unweighted := unweighted_words(connection, dataset, sizes):
+        yield (
+            f"An earlier version sampled {some_of(unweighted, 5)}, so shares and numbers found are the sample's, "
+            "and not the corpus's. Give the corpus to `ctxsim index build` again."
+        )
+
+
+def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
     clustered = clustered_datasets(snapshot)
     name = snapshot.manifest.dataset(next(iter(clustered)) if name is None and len(clustered) == 1 else name)
     if name not in clustered:
@@ -123,12 +142,6 @@ def _checked_dataset(snapshot: Snapshot, name: str | None, grouping: Grouping) -
             f"{name} holds pairs, whose uses have no groups. Build a corpus with --word, or a table of single uses. "
             "For pairs, see `ctxsim report --by`."
         )
-    headers = headers_of(snapshot, name)
-    if grouping.column not in headers:
-        fix = "A file has a year when its name does, as in 1901-speech.txt." if grouping.column == "year" else ""
-        raise unknown("column", str(grouping.column), headers, fix)
-    if grouping.documents not in (None, "text", *headers):
-        raise unknown("column", str(grouping.documents), {"text", *headers}, "Correct --documents.")
     return name
 
 

@@ -7,7 +7,7 @@ from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.intervals import has_ordinal_gold, scores_query
+from ctxsim.query.systems.intervals import has_ordinal_gold, resampling_of, scores_with_intervals
 from ctxsim.query.systems.protocols import (
     CROSS_VALIDATED,
     Overlap,
@@ -19,7 +19,6 @@ from ctxsim.query.systems.protocols import (
 log = logging.getLogger(__name__)
 
 METRICS = ("subtask1", "subtask2", "pearson", "spearman", "auc", "accuracy", "alpha")
-RESAMPLES = 1000
 PROFILES = """
     SELECT dataset, model, method, metric, layer, value, n, rank, usual IS NOT NULL AS is_headline
     FROM layer_profiles LEFT JOIN (SELECT *, true AS usual FROM ctxsim_headlines) USING (dataset, metric)
@@ -137,9 +136,13 @@ def vote(snapshot: Snapshot, ballot: Ballot, predictions: bool) -> list[Row]:
     if predictions or not entry.rated:
         return votes
     about = {"protocol": protocol, "dev_overlap": overlap.items}
-    query = scores_query("voted", str(RESAMPLES), has_ordinal_gold(connection, dataset))
-    usual = headlines(snapshot)[dataset]
-    return sorted((row | about for row in fetch_rows(connection, query)), key=lambda row: row["metric"] not in usual)
+    if caveat := resampling_of(connection, "voted").caveat:
+        log.warning("%s has %s.", dataset, caveat)
+    scores, usual = (
+        scores_with_intervals(connection, "voted", has_ordinal_gold(connection, dataset)),
+        headlines(snapshot),
+    )
+    return sorted((row | about for row in scores), key=lambda row: row["metric"] not in usual[dataset])
 
 
 def sweep(snapshot: Snapshot, ballot: Ballot) -> list[Row]:

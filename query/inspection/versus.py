@@ -10,7 +10,7 @@ from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.inspection.rankings import TWO_PAIRS, checked_metric, headlines
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.intervals import has_ordinal_gold
+from ctxsim.query.systems.intervals import RESAMPLES, has_ordinal_gold, resampling_of
 from ctxsim.query.systems.protocols import CROSS_VALIDATED, FOLDS, NO_GOLD
 
 # The folds rank layers without fitting thresholds.
@@ -87,17 +87,25 @@ def versus(
         pairings = list(_by_layer(a, b))
         if len(pairings) > 1 and entry.rated >= FOLDS and len(fetch_rows(connection, TWO_PAIRS, [a.dataset])) > 1:
             pairings.append((a.at_its_best(wanted[-1]), b.at_its_best(wanted[-1])))
-        [(resamples,)] = connection.execute("SELECT affordable_resamples(?)", [entry.rated * entry.slots]).fetchall()
+        # The bootstrap's smallest p is 2 / resamples, and must stay under .05 when it is multiplied by the layers.
+        resamples = max(
+            RESAMPLES, 40 * sum(one.layer is not None or other.layer is not None for one, other in pairings)
+        )
         options = [resamples, whole_number("--seed", seed), has_ordinal_gold(connection, a.dataset)]
+        run_query(connection, f"CREATE OR REPLACE TEMP TABLE entrant AS FROM {a.at(1).call}", a.at(1).arguments)
+        resampling = resampling_of(connection, "entrant", resamples)
         found = []
         for done, (one, other) in enumerate(pairings, 1):
             found += _paired(connection, one, other, options)
             if progress:
                 progress(a.dataset, done, len(pairings))
+        if resampling.caveat:  # Only two sides that are the same keep their p, of 1.
+            found = [row if row["ci_low"] == row["ci_high"] == 0 else row | {"p": None} for row in found]
+        about = {"resamples": resampling.resamples, "reason": resampling.caveat}
         for metric in wanted:
             if not (own := [row for row in found if row["metric"] == metric]):
                 raise InputError(f"{a.dataset} has no {metric}. Choose another --metric or --dataset.")
-            rows += [{"dataset": a.dataset} | row | {"resamples": resamples} for row in _adjusted(own)]
+            rows += [{"dataset": a.dataset} | row | about for row in _adjusted(own)]
     return rows
 
 

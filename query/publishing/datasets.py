@@ -19,6 +19,7 @@ Rows = dict[str, Iterable[Sequence[Any]]]
 DATASET_TABLES = (
     *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_spans", "ctxsim_metadata_rows", "ctxsim_slot_sides"),
     *("ctxsim_item_extras", "ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales", "ctxsim_word_counts"),
+    "ctxsim_sample_rows",
 )
 USES_PER_INSERT = 2**18
 INVENTORY_TABLES = ("ctxsim_inventory_senses", "ctxsim_inventory_relations")
@@ -41,6 +42,7 @@ def store_missing(connection: Connection, contents: Contents) -> list[str]:
         if name not in sources:
             _insert(connection, name, _dataset_rows(contents, name))
             _insert_uses(connection, name, contents.dataset(name).uses, contents.glossary(name))
+            _insert_sample(connection, name, contents.dataset(name).sampled)
         elif sources[name] != entry.source:
             connection.execute("UPDATE datasets SET source = ? WHERE dataset = ?", [entry.source, name])
     return [name for name in entries if name not in sources]
@@ -114,6 +116,17 @@ def _insert_uses(connection: Connection, name: str, uses: Uses, glossary: Glossa
             "looked_up": (looked_up, glossary.look_ups[part] if glossary else rows["headword"]),
         }
         insert_arrays(connection, "ctxsim_use_spans", columns, {"dataset": name}, choices)
+
+
+def _insert_sample(connection: Connection, name: str, sampled: np.ndarray) -> None:
+    columns = {"use_id": sampled["use"] + 1, "weight": sampled["weight"], "document_digest": sampled["document_digest"]}
+    insert_arrays(connection, "ctxsim_sample_rows", columns, {"dataset": name})
+
+
+def insert_items(connection: Connection, name: str, dataset: Dataset) -> None:
+    """Enough of a data set that is in no index, for its predictions to be scored as in one."""
+    about = (dataset.lang, len(dataset.items), dataset.slots_per_item, False, "", "", "")
+    _insert(connection, name, {"datasets": [about], **_item_rows(dataset)})
 
 
 def _item_rows(dataset: Dataset) -> Rows:

@@ -1,5 +1,6 @@
 """The tables behind use_clusters and word_changes."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,9 +9,10 @@ import numpy as np
 from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.publishing.tags import tagging_model
 from ctxsim.query.records.arrays import groups, slices
+from ctxsim.query.records.uses import Uses
 from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.clusters import CUTS, cluster, cluster_each, clustering_threads
-from ctxsim.query.scoring.embeddings import Embedded, Embedder
+from ctxsim.query.scoring.embeddings import OUTPUT, Embedded, Embedder
 from ctxsim.query.scoring.projection import EMBEDDING_SCALE, quantised
 from ctxsim.query.store import packing
 from ctxsim.query.store.contents import Contents
@@ -24,6 +26,19 @@ WITH_OWN_USES = """
     SELECT dataset FROM datasets
     WHERE items = 0
         OR dataset IN (SELECT dataset FROM ctxsim_metadata_rows WHERE metadata_id = 1 AND cardinality(extra) > 0)
+"""
+# The uses of each word that shares its lemma with another.
+HOMOGRAPHS = """
+    SELECT use_id - 1 AS position, dense_rank() OVER (ORDER BY pos) AS number FROM word_uses(?, ?) WHERE pos <> ''
+"""
+# Each such word's clusters were numbered from 1.
+RENUMBER = """
+    UPDATE ctxsim_embedding_rows AS stored SET cluster = number FROM (
+        SELECT unnest(list(use_id)) AS use_id,
+            row_number() OVER (PARTITION BY lemma ORDER BY count(*) DESC, min(use_id)) AS number
+        FROM word_uses($1, $2) JOIN ctxsim_use_clusters USING (dataset, use_id, lemma) GROUP BY lemma, pos, cluster
+    ) AS numbered
+    WHERE dataset = $1 AND cluster IS NOT NULL AND stored.use_id = numbered.use_id
 """
 
 
@@ -52,6 +67,8 @@ def _wanted(contents: Contents, name: str) -> set[StoredEmbedder]:
     for model in manifest.ready_models(name):
         if (shards := contents.embedding_shards(name, model)) or model == chosen:
             made_from = manifest.made_from(name, model)
+            # Released versions stored other embeddings for a model that marks its targets.
+            made_from += f" {OUTPUT}" if manifest.models[model].marks else ""
             wanted.add(StoredEmbedder(name, model, model == chosen, made_from, shards.name if shards else None))
     return wanted
 
@@ -95,13 +112,32 @@ def _store(connection: Connection, contents: Contents, wanted: StoredEmbedder) -
         columns = {"sense_row": np.arange(len(shifts)), "shift": shifts * EMBEDDING_SCALE}
         insert_arrays(connection, "ctxsim_shift_rows", columns, {"dataset": wanted.dataset})
     lemmas, words = vectors.dataset.uses.lemmas()
-    for uses, embedded, clusters in _parts(embedder, groups(words), vectors.embeddings_per_read, wanted.is_chosen):
+    homographs = _lemmas_with_several_parts_of_speech(vectors.dataset.uses)
+    of_words = groups(_word_numbers(connection, wanted.dataset, words, homographs))
+    for uses, embedded, clusters in _parts(embedder, of_words, vectors.embeddings_per_read, wanted.is_chosen):
         columns = {"use_id": uses + 1, "embedding": quantised(embedded.embeddings).astype(np.int16)}
         if clusters:
             columns |= {"length": embedded.lengths * EMBEDDING_SCALE, "cluster": clusters[0], "typicality": clusters[1]}
         if wanted.shards:
             columns |= packing.row_columns(vectors.shard_rows(uses))
         insert_arrays(connection, "ctxsim_embedding_rows", columns, names, {"lemma": (lemmas, words[uses])})
+    if homographs and wanted.is_chosen:
+        connection.execute(RENUMBER, [wanted.dataset, homographs])
+
+
+def _lemmas_with_several_parts_of_speech(uses: Uses) -> list[str]:
+    lemmas = Counter(lemma for lemma, pos in {(one.lemma, one.word.pos) for one in uses.headwords} if pos)
+    return [lemma for lemma, count in lemmas.items() if count > 1]
+
+
+def _word_numbers(connection: Connection, dataset: str, lemmas: np.ndarray, homographs: list[str]) -> np.ndarray:
+    """For each use, from its lemma's number. They rise with the lemma, and then with the part of speech."""
+    if not homographs:
+        return lemmas
+    parted = connection.execute(HOMOGRAPHS, [dataset, homographs]).fetchnumpy()
+    numbers = lemmas * (np.max(parted["number"], initial=0) + 1)
+    numbers[parted["position"]] += parted["number"]
+    return numbers
 
 
 def _parts(

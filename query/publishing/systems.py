@@ -8,7 +8,7 @@ from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import SystemEntry
-from ctxsim.query.systems.intervals import has_ordinal_gold, scores_query
+from ctxsim.query.systems.intervals import has_ordinal_gold, resampling_of, scores_with_intervals
 from ctxsim.query.systems.predictions import Prediction, predict
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.runs import Run, prepare_run
@@ -20,12 +20,6 @@ log = logging.getLogger(__name__)
 Obstacles = dict[tuple[str, str], str]
 
 TABLES = ("system_runs", "system_predictions", "system_intervals")
-INTERVALS = """
-    INSERT INTO system_intervals
-    WITH predicted AS (FROM system_of($dataset, $system))
-    SELECT $dataset, $system, *, CASE WHEN metric = 'accuracy' THEN 0 ELSE affordable_resamples($rated) END
-    FROM ({scores})
-"""
 
 
 def _runs(connection: Connection, contents: Contents) -> tuple[list[Run], Obstacles]:
@@ -70,7 +64,18 @@ def _store(connection: Connection, contents: Contents, run: Run, predicted: Pred
         changes[:, 1] = predicted.changes
     columns = {"item": items, "slot": slots, "sim": predicted.sims.ravel(), "change": changes.ravel()}
     insert_arrays(connection, "system_predictions", columns, names)
-    entry = contents.manifest.datasets[run.dataset]
-    if entry.rated:
-        scores = scores_query("predicted", "affordable_resamples($rated)", has_ordinal_gold(connection, run.dataset))
-        connection.execute(INTERVALS.format(scores=scores), names | {"rated": entry.rated * entry.slots})
+    if contents.manifest.datasets[run.dataset].rated:
+        _store_intervals(connection, run)
+
+
+def _store_intervals(connection: Connection, run: Run) -> None:
+    names = [run.dataset, run.system]
+    connection.execute("CREATE OR REPLACE TEMP TABLE predicted AS FROM system_of(?, ?)", names)
+    resampling, rows = resampling_of(connection, "predicted"), []
+    for score in scores_with_intervals(connection, "predicted", has_ordinal_gold(connection, run.dataset)):
+        is_wilsons = score["metric"] == "accuracy" and not resampling.is_jackknife
+        rows.append((*names, *score.values(), 0 if is_wilsons else resampling.resamples))
+    insert_rows(connection, "system_intervals", rows)
+    if resampling.is_jackknife and resampling.caveat:
+        note = "; ".join(filter(None, [run.note, resampling.caveat]))
+        connection.execute("UPDATE system_runs SET note = ? WHERE dataset = ? AND system = ?", [note, *names])

@@ -10,6 +10,10 @@ from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.targets import NO_PARTNER, Target, Targets
 from ctxsim.query.records.uses import Use, Uses, Word
 
+# What is kept about each use of a word that was sampled. `weight` is how many of the corpus's uses it stands for.
+# `document_digest` is of all the word's uses in its document, so that copies of a document can be known.
+SAMPLED_USE = np.dtype([("use", "<i8"), ("weight", "<f8"), ("document_digest", "<u8")])
+
 
 class Slot(NamedTuple):
     """Two uses to compare, as their positions in the data set's uses."""
@@ -65,7 +69,8 @@ class Dataset:
     """`lang` is such as de-en where the left and the right uses differ in language.
 
     `table` is the user's header and a row for each item, as they were given. `is_ordinal` says that gold is labels
-    on a scale, to be scored by Krippendorff's alpha. `found` counts each word's uses in a corpus, before any sampling.
+    on a scale, to be scored by Krippendorff's alpha. `found` counts each word's uses in a corpus, before any sampling,
+    and `sampled` has a SAMPLED_USE for each use of a word that had more than were kept.
     """
 
     lang: str
@@ -75,6 +80,7 @@ class Dataset:
     is_ordinal: bool = False
     changes: list[GoldChange] = field(default_factory=list)
     found: dict[str, int] = field(default_factory=dict)
+    sampled: np.ndarray = field(default_factory=lambda: np.empty(0, SAMPLED_USE), compare=False)
 
     @classmethod
     def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":
@@ -97,6 +103,11 @@ class Dataset:
             ]
             items.append(Item(tuple(slots), row.line, row.id, row.extra))
         return cls(lang, Uses.of(uses), items)
+
+    @property
+    def lacks_weights(self) -> bool:
+        """Format 2 did not store what a sample's uses stand for."""
+        return sum(self.found.values()) > len(self.uses) and not len(self.sampled)
 
     @property
     def slots_per_item(self) -> int:

@@ -52,7 +52,8 @@ def senses(snapshot: Snapshot) -> Section:
     rows = fetch_rows(snapshot.connection, "FROM ctxsim_sense_scores")
     return Section(
         "Senses against gold",
-        "The tagger, beside always taking the most frequent sense. Intervals are Wilson's, at 95%.",
+        "The tagger, beside always taking the most frequent sense. Intervals are Wilson's at 95%, widened because "
+        "the uses of one word are alike.",
         tables=[ReportTable("senses", "F1", rows)] if rows else [],
     )
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ctxsim.query.api.errors import unknown
-from ctxsim.query.inspection.changes import clustered_datasets, headers_of
+from ctxsim.query.inspection.changes import clustered_datasets
+from ctxsim.query.inspection.comparisons import header_like, headers_of
 from ctxsim.query.report import charts
 from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
 from ctxsim.query.store.database import fetch_rows
@@ -26,16 +27,17 @@ COLUMNS = """
 def check_columns(snapshot: Snapshot, asked: Sequence[str]) -> None:
     if asked:
         headers = {row["header"] for row in fetch_rows(snapshot.connection, COLUMNS)}
-        headers.update(*(headers_of(snapshot, dataset) for dataset in clustered_datasets(snapshot)))
-        if strays := [header for header in asked if header not in headers]:
+        headers.update(*(headers_of(snapshot.connection, dataset) for dataset in clustered_datasets(snapshot)))
+        if strays := [header for header in asked if not header_like(header, headers)]:
             raise unknown("column", strays[0], headers)
 
 
 def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
     section = Section(
         "Your columns",
-        "The mean score of the items with each value, with a 95% t interval over items. With gold, also Spearman "
-        "within those items, with its 95% interval. Figures show plain cosine.",
+        "The mean score of the items with each value and, with gold, Spearman within those items. Their 95% intervals "
+        "allow for items that share a word pair, and are left out where the pairs are too few. Figures show plain "
+        "cosine.",
     )
     for dataset, column in _columns(snapshot, asked):
         by_layer = fetch_rows(snapshot.connection, "FROM scores_by(?, ?)", [dataset, column])
@@ -60,7 +62,7 @@ def _columns(snapshot: Snapshot, asked: Sequence[str]) -> list[tuple[str, str]]:
     """Each data set's columns among those asked for. Unasked, the first few that look like conditions."""
     columns = fetch_rows(snapshot.connection, COLUMNS)
     if asked:
-        return [(row["dataset"], row["header"]) for row in columns if row["header"] in asked]
+        return [(row["dataset"], row["header"]) for row in columns if header_like(row["header"], asked)]
     chosen: dict[str, list[str]] = {}
     for row in columns:
         if 1 < row["kinds"] <= min(MOST_VALUES_DRAWN, row["items"] / 2) and not row["is_numeric"]:

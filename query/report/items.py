@@ -1,6 +1,6 @@
 """The section on single items: predicted against gold, and the pairs worth reading."""
 
-import math
+import random
 
 import numpy as np
 
@@ -76,7 +76,8 @@ def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
 
 
 def _dropout(rows: list[Row]) -> list[Row]:
-    return rows[:: math.ceil(len(rows) / MOST_POINTS)] if rows else []
+    """At random, since every other row may have another label."""
+    return rows if len(rows) <= MOST_POINTS else random.Random(0).sample(rows, MOST_POINTS)
 
 
 def _points(rows: list[Row]) -> list[Row]:

@@ -16,7 +16,7 @@ SCORES = """
 MEANINGS = {
     "subtask1": "Subtask 1 is the uncentered Pearson correlation of the change between two contexts.",
     "subtask2": "Subtask 2 is the harmonic mean of Pearson and Spearman.",
-    "accuracy": "Accuracy takes its threshold from the other half of the items, and has Wilson's interval.",
+    "accuracy": "Accuracy takes its threshold from the other half of the items.",
     "alpha": "Alpha is Krippendorff's for ordinal labels, with thresholds from the other half of the items.",
 }
 SIGNS = {"cross-validated": "†", "development set": "‡", IN_SAMPLE: "§"}
@@ -25,7 +25,7 @@ SIGNS = {"cross-validated": "†", "development set": "‡", IN_SAMPLE: "§"}
 def systems(snapshot: Snapshot) -> Section:
     published, rows = published_scores(snapshot.connection), fetch_rows(snapshot.connection, SCORES)
     meanings = [meaning for metric, meaning in MEANINGS.items() if any(row["metric"] == metric for row in rows)]
-    section = Section("Systems", " ".join(["Bars are 95% bootstrap intervals over items.", *meanings]))
+    section = Section("Systems", " ".join(["Bars are 95% intervals, from resampling word pairs.", *meanings]))
     for row in rows:
         row["published"] = published.get((row["dataset"], row["system"], row["metric"]))
         row["winner"] = published.get((row["dataset"], WINNER, row["metric"]))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.query.api.arguments import Row
-from ctxsim.query.inspection.changes import Grouping, clustered_datasets
+from ctxsim.query.exporting.formatting import PValue, readable
+from ctxsim.query.inspection.changes import Changes, clustered_datasets, unweighted_words
 from ctxsim.query.inspection.tags import tagger_note
 from ctxsim.query.records.uses import Use, Word, cut_at_targets
 from ctxsim.query.report import word_charts
@@ -21,23 +22,32 @@ MOST_POINTS = 600
 SENTENCES = 3
 CONTEXT_SHOWN = 160
 LONGEST_DEFINITION = 55
+# Without a comparison, all of a word's uses are one group. With one, a copy and a use that has no value are in none.
+IN_ONE_GROUP = """
+    SELECT use_id, 'all' AS "group", weight, false AS is_copy FROM ctxsim_use_weights
+    WHERE dataset = $dataset AND lemma = $lemma
+"""
+COMPARED = """SELECT use_id, "group", weight, is_copy FROM compared WHERE lemma = $lemma AND pos = $pos"""
 USES = """
     WITH chosen AS MATERIALIZED (
-        FROM ctxsim_use_clusters WHERE dataset = $dataset AND lemma = $lemma
-        ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
+        FROM word_uses($dataset, [$lemma]) LEFT JOIN ({grouped}) USING (use_id) WHERE pos = $pos
+        QUALIFY row_number() OVER (ORDER BY scramble32(use_id::BIGINT), use_id) <= $most
     )
-    SELECT use_id, text, span_start, span_end, extra, cluster, typicality
-    FROM chosen JOIN (FROM ctxsim_uses WHERE lemma = $lemma) USING (dataset, use_id)
+    SELECT use_id, text, span_start, span_end, extra, cluster, typicality, weight, if(is_copy, NULL, "group") AS "group"
+    FROM (SELECT dataset, use_id, "group", weight, is_copy FROM chosen)
+    JOIN (FROM ctxsim_uses WHERE lemma = $lemma) USING (dataset, use_id)
+    JOIN (FROM ctxsim_use_clusters WHERE lemma = $lemma) USING (dataset, use_id)
     ORDER BY scramble32(use_id::BIGINT), use_id
+"""
+FOUND = """
+    SELECT "group", sum(coalesce(weight, 1))::BIGINT, count(*)
+    FROM word_uses($dataset, [$lemma]) LEFT JOIN ({grouped}) USING (use_id) WHERE pos = $pos GROUP BY "group"
 """
 SENSES = """
     SELECT use_id, synset, definition, probability FROM ctxsim_use_senses
     WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[])) ORDER BY use_id, rank
 """
 TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
-GROUPS = """
-    SELECT cell, "group" FROM column_groups($dataset, $column, period := $period, splits := $splits) ORDER BY position
-"""
 
 
 class Shown(NamedTuple):
@@ -46,17 +56,19 @@ class Shown(NamedTuple):
     pieces: list[str]
     source: str
     group: str | None
+    weight: float
     cluster: int
     typicality: float
     embedding: np.ndarray
     senses: dict[str, float]
 
 
-def word_page(snapshot: Snapshot, dataset: str, lemma: str, grouping: Grouping | None, changes: list[Row]) -> Section:
-    """`changes` are the word's rows under that grouping."""
-    connection = snapshot.connection
-    group_of = dict(connection.execute(GROUPS, grouping.parameters(dataset)).fetchall()) if grouping else {}
-    rows = fetch_rows(connection, USES, {"dataset": dataset, "lemma": lemma, "most": MOST_USES_READ})
+def word_page(snapshot: Snapshot, dataset: str, lemma: str, pos: str, changes: Changes | None) -> Section:
+    """`changes` has the word's own rows, and must be the last that were made."""
+    connection, word = snapshot.connection, {"dataset": dataset, "lemma": lemma, "pos": pos}
+    source = COMPARED if changes else IN_ONE_GROUP
+    rows = fetch_rows(connection, USES.format(grouped=source), word | {"most": MOST_USES_READ})
+    counts = connection.execute(FOUND.format(grouped=source), word).fetchall()
     senses: dict[int, dict[str, float]] = {row["use_id"]: {} for row in rows}
     vectors, definitions = compared_vectors(connection, dataset, lemma, list(senses)), {}
     for use_id, synset, definition, probability in connection.execute(SENSES, [dataset, list(senses)]).fetchall():
@@ -65,7 +77,8 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, grouping: Grouping |
         Shown(
             _pieces(row),
             row["extra"].get("file") or row["extra"].get("document") or "",
-            group_of.get(row["extra"].get(grouping.column)) if grouping else "all",
+            row["group"],
+            row["weight"],
             row["cluster"],
             row["typicality"],
             vectors[row["use_id"]],
@@ -73,28 +86,43 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, grouping: Grouping |
         )
         for row in rows
     ]
-    sizes = Counter(use.group for use in uses)
-    labels = {group: f"{group} (n = {sizes[group]})" for group in [*group_of.values(), "all"] if group and sizes[group]}
-    sample = "A random " if len(uses) == MOST_USES_READ else ""
-    section = Section(lemma, f"{sample}{len(uses):,} uses in {dataset}. {tagger_note(snapshot, dataset) or ''}")
-    grouped, name = [use for use in uses if use.group], f"{dataset}-{lemma}"
+    sizes, found = Counter(use.group for use in uses), {group: count for group, count, _ in counts}
+    labels = {
+        group: f"{group} (n = {sizes[group]:,}{f' of {found[group]:,}' if found[group] > sizes[group] else ''})"
+        for group in (changes.groups if changes else ["all"])
+        if sizes[group]
+    }
+    about_uses = _about_uses(snapshot, dataset, lemma, len(uses), sum(kept for _, _, kept in counts))
+    title = f"{lemma} ({pos})" if pos else lemma
+    section = Section(title, f"{about_uses} {tagger_note(snapshot, dataset) or ''}")
+    grouped, name = [use for use in uses if use.group], f"{dataset}-{title}"
     if grouped and definitions:
         chart = word_charts.shares(*_shares(grouped, labels, [use.senses for use in grouped], definitions))
         [(tagger,)] = connection.execute(TAGGER, [dataset]).fetchall()
-        method = f"{lemma}: mean probabilities of senses, in the sense space of {tagger}"
-        section.figures.append(Figure(f"senses-{name}", f"{lemma}: shares of WordNet's senses", chart, method))
+        method = f"{title}: mean probabilities of senses, in the sense space of {tagger}"
+        section.figures.append(Figure(f"senses-{name}", f"{title}: shares of WordNet's senses", chart, method))
     if grouped:
         members = [{f"cluster {use.cluster}": 1.0} for use in grouped]
         shares, kinds = _shares(grouped, labels, members, {})
         chart = word_charts.clusters(shares, kinds, _points(grouped, labels, kinds))
-        caption = f"{lemma}: shares of its clusters, and its uses on their first two principal components"
+        caption = f"{title}: shares of its clusters, and its uses on their first two principal components"
         about = clustered_datasets(snapshot)[dataset]
-        method = f"{lemma}: average linkage of the vectors of {about['model']}, by {about['method']}"
+        method = f"{title}: average linkage of the vectors of {about['model']}, by {about['method']}"
         section.figures.append(Figure(f"map-{name}", caption, chart, method))
-    if scored := [row for row in changes if row["change"]]:
+    if scored := [row for row in (changes.rows if changes else []) if row["change"]]:
         section.examples.append(_gained_and_lost(uses, min(scored, key=lambda row: (row["p"] or 1, -row["change"]))))
     section.examples.append(_clusters(uses, definitions))
     return section
+
+
+def _about_uses(snapshot: Snapshot, dataset: str, lemma: str, read: int, kept: int) -> str:
+    query = "SELECT found FROM ctxsim_word_counts WHERE dataset = ? AND lemma = ?"
+    [(found,)] = snapshot.connection.execute(query, [dataset, lemma]).fetchall() or [(kept,)]
+    if found == read:
+        return f"{read:,} uses in {dataset}."
+    is_unweighted = unweighted_words(snapshot.connection, dataset, {lemma: kept})
+    shares = "are the sample's" if is_unweighted else "are weighted to stand for them all"
+    return f"A sample of {read:,} of the {found:,} uses found in {dataset}. Shares {shares}."
 
 
 def _pieces(row: Row) -> list[str]:
@@ -107,12 +135,12 @@ def _pieces(row: Row) -> list[str]:
 
 
 def _shares(
-    uses: list[Shown], labels: dict[str, str], weights: list[dict[str, float]], definitions: dict[str, str]
+    uses: list[Shown], labels: dict[str, str], parts: list[dict[str, float]], definitions: dict[str, str]
 ) -> tuple[list[Row], list[str]]:
     """Each group's shares of the commonest kinds, and the kinds in their order."""
     totals: dict[str, Counter] = {group: Counter() for group in labels}
-    for use, weight in zip(uses, weights, strict=True):
-        totals[use.group or ""].update(weight)
+    for use, own_parts in zip(uses, parts, strict=True):
+        totals[use.group or ""].update({kind: part * use.weight for kind, part in own_parts.items()})
     names = {}
     for kind, _ in sum(totals.values(), Counter()).most_common(MOST_KINDS):
         definition = definitions.get(kind, "")
@@ -165,10 +193,13 @@ def _gained_and_lost(uses: list[Shown], change: Row) -> Examples:
             _example(f"Gained in {change['group2']}", sorted(other, key=lambda use: -use.embedding @ direction)),
             _example(f"Lost since {change['group1']}", sorted(one, key=lambda use: use.embedding @ direction)),
         ]
-    p = "with no p-value" if change["p"] is None else f"p = {change['p']:.3f}, adjusted {change['p_adjusted']:.3f}"
+    certainty = "with no p-value"
+    if change["p"] is not None:
+        p, adjusted = (readable(PValue(change[key])) for key in ("p", "p_adjusted"))
+        certainty = f"from {change['ci_low']:.2f} to {change['ci_high']:.2f}, p = {p}, adjusted {adjusted}"
     note = (
-        f"Change {change['change']:.2f}, {p}. These uses are the most like their own group and the least like the "
-        "other. Any two groups have such uses, so they show a change only where p is small."
+        f"Change {change['change']:.2f}, {certainty}. These uses are the most like their own group and the least "
+        "like the other. Any two groups have such uses, so they show a change only where p is small."
     )
     return Examples(f"From {change['group1']} to {change['group2']}", note, examples)
 
@@ -177,7 +208,7 @@ def _clusters(uses: list[Shown], definitions: dict[str, str]) -> Examples:
     examples = []
     for cluster in sorted({use.cluster for use in uses})[:MOST_KINDS]:
         members = sorted((use for use in uses if use.cluster == cluster), key=lambda use: -use.typicality)
-        heading = f"Cluster {cluster}, {len(members)} of the uses"
+        heading = f"Cluster {cluster}, {len(members)} of the {len(uses):,} uses read"
         for synset, _ in sum((Counter(use.senses) for use in members), Counter()).most_common(1):
             heading += f", mostly {synset}: {definitions[synset]}"
         examples.append(_example(heading, members, 2))

@@ -8,11 +8,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ctxsim.query.records.arrays import bounds_of
-from ctxsim.query.scoring.embeddings import UPPER_LAYERS
+from ctxsim.query.scoring.embeddings import OUTPUT, UPPER_LAYERS
 from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
 
-# Clusters stay apart when their uses are further than this, in mean cosine distance. Chosen on DWUG's odd words.
-CUTS = {SPACE_SENSES: 0.35, SPACE: 0.5, UPPER_LAYERS: 0.65}
+# Clusters stay apart when their uses are further than this, in mean cosine distance. Chosen on DWUG's odd words,
+# but for the last, which is the space's.
+CUTS = {SPACE_SENSES: 0.35, SPACE: 0.5, UPPER_LAYERS: 0.65, OUTPUT: 0.5}
 # Linkage takes quadratic time and memory. The uses beyond these each join the cluster that is nearest on average.
 MOST_LINKED = 2000
 WORDS_AT_ONCE = 4

@@ -8,7 +8,7 @@ from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
 from ctxsim.query.scoring.sources import VectorSource
 from ctxsim.query.scoring.tagger import SENSE_WEIGHT, Tagger
 
-UPPER_LAYERS = "upper-layers"
+UPPER_LAYERS, OUTPUT = "upper-layers", "output"
 
 
 class Embedded(NamedTuple):
@@ -24,7 +24,9 @@ class Embedder:
 
     def __init__(self, source: VectorSource, lang: str) -> None:
         self._source, self._tagger = source, Tagger(source)
-        if not source.space:
+        if source.marks_targets:
+            self.method = OUTPUT
+        elif not source.space:
             self.method = UPPER_LAYERS
         else:
             self.method = SPACE_SENSES if source.candidates and lang == "en" else SPACE

@@ -19,6 +19,7 @@ class VectorSource(Protocol):
 
     layers: list[int]
     candidates: SenseList | None
+    marks_targets: bool
 
     @property
     def space(self) -> SenseSpace | None: ...
@@ -62,7 +63,13 @@ def statistics_of(source: VectorSource, layers: Sequence[int]) -> np.ndarray:
 
 
 def projection_of(source: VectorSource) -> Projection:
-    """Into the model's sense space or, where it has none, the mean of its upper third of layers."""
+    """Into the model's sense space or, where it has none, the mean of its upper third of layers.
+
+    A model that marks its targets was trained for the cosine of its output, so that is left as it is.
+    """
+    if source.marks_targets:
+        means, deviations = source.statistics(last := source.layers[-1])
+        return Projection((last,), np.array([[np.zeros_like(means), np.ones_like(deviations)]]))
     if space := source.space:
         return Projection(tuple(space.about.layers), statistics_of(source, space.about.layers), space.use_map)
     upper = tuple(layer for layer in source.layers if 3 * layer >= 2 * source.layers[-1])

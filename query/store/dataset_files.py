@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import msgspec
 import numpy as np
 
 from ctxsim.query.records.arrays import numbered, slices
-from ctxsim.query.records.datasets import Dataset, GoldChange, Item, Slot
+from ctxsim.query.records.datasets import SAMPLED_USE, Dataset, GoldChange, Item, Slot
 from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.inventory_file import by_name
@@ -34,9 +35,10 @@ def dataset_files(dataset: Dataset) -> Iterator[tuple[str, bytes]]:
         "found": dataset.found,
     }
     yield ABOUT_FILE, msgspec.json.encode(about | {name: value for name, value in optional.items() if value})
-    for number, part in enumerate(slices(len(uses), USES_PER_PART)):
-        np.save(file := io.BytesIO(), uses.rows[part], allow_pickle=False)
-        yield f"uses-{number:05}.npy", file.getvalue()
+    for name, rows in (("uses", uses.rows), ("sampled", dataset.sampled)):
+        for number, part in enumerate(slices(len(rows), USES_PER_PART)):
+            np.save(file := io.BytesIO(), rows[part], allow_pickle=False)
+            yield f"{name}-{number:05}.npy", file.getvalue()
     for number, part in enumerate(slices(len(uses.texts), USES_PER_PART)):
         yield f"texts-{number:05}.json", msgspec.json.encode(uses.texts[part])
     for number, part in enumerate(slices(len(uses.metadata), USES_PER_PART)):
@@ -48,14 +50,17 @@ def read_dataset(folder: Path) -> Dataset:
         for path in sorted(folder.glob(f"{name}-*.json")):
             yield from msgspec.json.decode(path.read_bytes())
 
+    def rows(name: str, kind: np.dtype) -> np.ndarray:
+        return np.concatenate([np.empty(0, kind), *map(load_array, sorted(folder.glob(f"{name}-*.npy")))])
+
     about = msgspec.json.decode((folder / ABOUT_FILE).read_bytes())
     uses = Uses(
-        np.concatenate([np.empty(0, USE), *map(load_array, sorted(folder.glob("uses-*.npy")))]),
+        rows("uses", USE),
         list(listed("texts")),
         [Headword(Word(**headword.pop("word")), **headword) for headword in about["headwords"]],
         [Metadata(**metadata) for metadata in listed("metadata")],
     )
-    return with_items(uses, about)
+    return replace(with_items(uses, about), sampled=rows("sampled", SAMPLED_USE))
 
 
 def with_items(uses: Uses, about: dict[str, Any]) -> Dataset:

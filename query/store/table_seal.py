@@ -27,7 +27,10 @@ from ctxsim.query.store.migrations import format_1
 Sums = dict[str, tuple[int, int]]
 
 # Those that grow with a corpus.
-LARGE_TABLES = ("ctxsim_texts", "ctxsim_metadata_rows", "ctxsim_use_spans", "ctxsim_tag_rows", "ctxsim_embedding_rows")
+LARGE_TABLES = (
+    *("ctxsim_texts", "ctxsim_metadata_rows", "ctxsim_use_spans", "ctxsim_sample_rows"),
+    *("ctxsim_tag_rows", "ctxsim_embedding_rows"),
+)
 COLUMNS = """
     SELECT table_name, string_agg(column_name, ' ' ORDER BY column_index)
     FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid)
@@ -74,7 +77,7 @@ def seal(connection: Connection, changed_datasets: Collection[str]) -> int:
     }
     sums = _sums(connection, (table for table in schema.own_tables() if table not in (*LARGE_TABLES, "ctxsim_meta")))
     for table in LARGE_TABLES:
-        parts = [own[table] for own in of_datasets.values()]
+        parts = [own.get(table, (0, 0)) for own in of_datasets.values()]
         sums[table] = sum(rows for rows, _ in parts), sum(total for _, total in parts)
     # In whole microseconds, which more file systems can store.
     changed = time.time_ns() // 1000 * 1000

@@ -55,6 +55,7 @@ def make_current(connection: Connection, contents: Contents, is_untouched: bool)
         upgrade.upgrade_database(connection, version)
     _drop(connection, views)
     if altered or not schema.views_are_current(connection):
+        schema.run_script(connection, "schema.sql")  # New views may read a new table.
         schema.install_views(connection)
 
 

@@ -74,7 +74,7 @@ class StoredVectors:
         candidates: SenseList | None,
     ) -> None:
         self.layout, self.model, self.dataset = layout, model, dataset
-        self.glossary, self.candidates = glossary, candidates
+        self.glossary, self.candidates, self.marks_targets = glossary, candidates, bool(model.marks)
         self.layers, self._name, coverage = model.layers, name, model.datasets[name]
         self.embedding_shards = layout.embedding_shards(model, name, dataset.lang)
         self._sense_index, self._space = coverage.sense_index, coverage.space

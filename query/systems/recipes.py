@@ -4,7 +4,7 @@ import re
 import sys
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import msgspec
@@ -92,11 +92,15 @@ KINDS: dict[str, type[Recipe]] = {"mix": Mix, "learned": Learned, "vote": Vote}
 
 @dataclass(frozen=True)
 class System:
-    """`version` is such as best-2, for a built-in system that has versions."""
+    """`version` is such as best-2, for a built-in system that has versions.
+
+    `lenders` names, for a language whose recipe has `terms_of`, the system that those terms are from.
+    """
 
     name: str
     recipes: dict[str, Recipe]
     version: str | None = None
+    lenders: dict[str, str] = field(default_factory=dict)
 
     def recipe(self, lang: str) -> Recipe | None:
         return self.recipes.get(lang) or self.recipes.get(ANY_LANGUAGE)
@@ -128,8 +132,8 @@ def built_in_system(name: str, pinned: Mapping[str, str] = {}) -> System:
     if name not in built_in_names():
         raise unknown("built-in system", name, built_in_names())
     version = version_of(name, pinned)
-    recipes = parse_system(name, recipe_files()[version]).recipes
-    return System(name, recipes, version if plain_name(version) != version else None)
+    parsed = parse_system(name, recipe_files()[version])
+    return System(name, parsed.recipes, version if plain_name(version) != version else None, parsed.lenders)
 
 
 def usual_tagger(lang: str) -> str:
@@ -145,10 +149,12 @@ def parse_system(name: str, text: str, pinned: Mapping[str, str] = {}) -> System
         content.pop("description", None)
         if not content:
             raise ValueError(f"it has no recipe; add a table [{ANY_LANGUAGE}] or one named after a language")
+        tables = {lang: table for lang, table in content.items() if isinstance(table, dict)}
+        lenders = {lang: str(table["terms_of"]) for lang, table in tables.items() if "terms_of" in table}
         recipes = {lang: _recipe(lang, table, pinned) for lang, table in content.items()}
     except (ValueError, InputError) as error:
         raise InputError(f"The system {name} cannot be used: {str(error).rstrip('.')}.") from error
-    return System(name, recipes)
+    return System(name, recipes, lenders=lenders)
 
 
 def _recipe(lang: str, table: Any, pinned: Mapping[str, str]) -> Recipe:

@@ -78,7 +78,8 @@ def prepare_run(
     if overlap.items:
         notes.append(f"{overlap.items} of its {entry.items} items are development rows too")
     origins = [_origins(connection, manifest, recipe, name) for name in used]
-    key = digest(repr(recipe), protocol, notes, origins)
+    # The view system_scores knows by its start that a run's intervals keep word pairs together.
+    key = f"by pair {digest(repr(recipe), protocol, notes, origins)}"
     return Run(system.name, dataset, recipe, dev, protocol, overlap.items, missing, "; ".join(notes), key)
 
 

@@ -1,5 +1,6 @@
 """`ctxsim learn`: a fitted combiner, written as a system that needs no gold."""
 
+import logging
 from pathlib import Path
 
 import msgspec
@@ -8,12 +9,15 @@ from msgspec.structs import replace
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.store.files import write_output
 from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.gains import gain_of_learning
 from ctxsim.query.systems.predictions import fit_on
 from ctxsim.query.systems.protocols import rated_item_keys
 from ctxsim.query.systems.recipes import ANY_LANGUAGE, Learned
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.runs import prepare_run
 from ctxsim.query.systems.versions import plain_names
+
+log = logging.getLogger(__name__)
 
 
 def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_missing: bool) -> None:
@@ -28,8 +32,8 @@ def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_m
         raise InputError(f'{system.name} has nothing to fit. Use --system learned, or a recipe with kind = "learned".')
     fitted = replace(fit_on(connection, contents, recipe, dataset), trained_on=rated_item_keys(connection, dataset))
     lang = snapshot.manifest.datasets[dataset].lang
-    content = {
-        "description": f"{system.name}, fitted on {dataset}, and on the scale of its gold.",
-        lang if lang in system.recipes else ANY_LANGUAGE: fitted,
-    }
-    write_output(out, msgspec.toml.encode(content))
+    table = lang if lang in system.recipes else ANY_LANGUAGE
+    gain = gain_of_learning(snapshot, system, table, dataset, allow_missing)
+    description = f"{system.name}, fitted on {dataset}, and on the scale of its gold. {gain.verdict}"
+    write_output(out, msgspec.toml.encode({"description": description, table: fitted}))
+    log.log(logging.INFO if gain.is_clear else logging.WARNING, "%s", gain.verdict)

@@ -44,7 +44,13 @@ CREATE OR REPLACE VIEW ctxsim_use_senses AS
         0 AS rank, '' AS lemma, '' AS pos, 0 AS frequency, 0 AS frequency_rank, 0::FLOAT AS similarity
     FROM datasets WHERE false;
 
-CREATE OR REPLACE VIEW ctxsim_use_columns AS SELECT dataset, use_id, lemma, use_id AS text_id, extra FROM ctxsim_uses;
+CREATE OR REPLACE VIEW ctxsim_use_columns AS
+    SELECT dataset, use_id, lemma, pos, use_id AS text_id, span_start, use_id AS metadata_id, extra FROM ctxsim_uses;
+
+CREATE OR REPLACE VIEW ctxsim_sentences AS SELECT dataset, use_id AS text_id, text FROM ctxsim_uses;
+
+CREATE OR REPLACE VIEW ctxsim_sampled_uses AS
+    SELECT dataset, 0 AS use_id, 1::DOUBLE AS weight, 0::UBIGINT AS document_digest FROM datasets WHERE false;
 
 CREATE OR REPLACE VIEW ctxsim_corpus_words AS
     SELECT dataset, '' AS lemma, 0::BIGINT AS found, 0::BIGINT AS kept FROM datasets WHERE false;
@@ -64,4 +70,4 @@ CREATE OR REPLACE VIEW ctxsim_use_tags AS
 CREATE OR REPLACE VIEW ctxsim_sense_shifts AS
     SELECT dataset, 0 AS sense_row, []::FLOAT[] AS shift FROM datasets WHERE false;
 
-CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, extra FROM ctxsim_uses;
+CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, use_id AS metadata_id, extra FROM ctxsim_uses;

@@ -15,3 +15,6 @@ CREATE OR REPLACE VIEW ctxsim_embedding_rows AS
 
 CREATE OR REPLACE VIEW ctxsim_shift_rows AS
     SELECT dataset, 0 AS sense_row, []::FLOAT[] AS shift FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_sample_rows AS
+    SELECT dataset, 0 AS use_id, 1::DOUBLE AS weight, 0::UBIGINT AS document_digest FROM datasets WHERE false;

@@ -8,8 +8,9 @@ CREATE OR REPLACE VIEW predictions AS SELECT * EXCLUDE (id) FROM measure_rows;
 
 CREATE OR REPLACE VIEW leaderboard AS
     WITH changed AS (FROM with_changes('measure_rows')),
-    binary_rows AS (FROM measure_rows SEMI JOIN (FROM datasets WHERE is_binary) USING (dataset)),
-    ordinal_rows AS (FROM measure_rows SEMI JOIN ctxsim_ordinal_datasets USING (dataset)),
+    halved_rows AS NOT MATERIALIZED (FROM measure_rows JOIN ctxsim_item_halves USING (dataset, item)),
+    binary_rows AS (FROM halved_rows SEMI JOIN (FROM datasets WHERE is_binary) USING (dataset)),
+    ordinal_rows AS (FROM halved_rows SEMI JOIN ctxsim_ordinal_datasets USING (dataset)),
     ordinal_labels AS (FROM held_out_labels('ordinal_rows'))
     SELECT dataset, model, layer, method, metric, value, n
     FROM (
@@ -26,13 +27,31 @@ CREATE OR REPLACE VIEW ctxsim_headlines AS
         WHEN is_binary THEN ['accuracy'] ELSE ['spearman'] END) AS metric
     FROM datasets WHERE dataset IN (SELECT dataset FROM slots WHERE gold IS NOT NULL);
 
+-- How many of its corpus's uses a use stands for: more than one where its word was sampled.
+CREATE OR REPLACE VIEW ctxsim_use_weights AS
+    SELECT dataset, use_id, lemma, coalesce(weight, 1) AS weight
+    FROM ctxsim_use_columns LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id);
+
 CREATE OR REPLACE VIEW chosen_senses AS
     SELECT dataset, item, slot, word, model, layer, method, lemma, synset, definition, rank
     FROM measures JOIN sense_choices USING (id) JOIN senses USING (dataset, sense_row);
 
+-- Released versions resampled single items, and took thresholds from odd and even rows. What they stored is hidden
+-- where that made it wrong, until the next write scores the system again.
 CREATE OR REPLACE VIEW system_scores AS
-    SELECT dataset, system, metric, value, ci_low, ci_high, protocol, n, resamples, dev_overlap, missing_models, note
-    FROM system_intervals JOIN system_runs USING (dataset, system);
+    WITH outdated_runs AS (
+        SELECT dataset, system, are_shared(size) AS has_shared_pairs
+        FROM system_runs JOIN (SELECT dataset, count(*) AS size FROM items GROUP BY dataset, pair) USING (dataset)
+        WHERE NOT starts_with(made_from, 'by pair') GROUP BY ALL
+    ), checked_intervals AS (
+        SELECT *, has_shared_pairs IS NOT NULL AND metric IN ('accuracy', 'alpha') AS has_old_value,
+            has_old_value OR coalesce(has_shared_pairs, false) AS has_old_interval
+        FROM system_intervals JOIN system_runs USING (dataset, system) LEFT JOIN outdated_runs USING (dataset, system)
+    )
+    SELECT dataset, system, metric, if(has_old_value, NULL, value) AS value, if(has_old_interval, NULL, ci_low) AS ci_low,
+        if(has_old_interval, NULL, ci_high) AS ci_high, protocol, n, resamples, dev_overlap, missing_models,
+        if(has_old_interval, concat_ws('; ', nullif(note, ''), 'run `ctxsim score` for corrected figures'), note) AS note
+    FROM checked_intervals;
 
 -- Items that stand in two data sets, as all the practice pairs stand in the test set.
 CREATE OR REPLACE VIEW shared_items AS

@@ -1,0 +1,131 @@
+"""Which uses `change` compares: the user's options, checked against a data set, and what to warn her of."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ctxsim.query.api.arguments import Row, whole_number
+from ctxsim.query.api.errors import InputError, some_of, unknown
+from ctxsim.query.store.database import Connection, fetch_rows, run_query
+
+COLUMN_KIND = """
+    SELECT coalesce(avg(coalesce(is_year(number), false)::INTEGER) > 0.5, false), count(number) > 0
+    FROM column_cells(?, ?, true)
+"""
+GROUPS = """
+    SELECT "group", list(DISTINCT trim(cell) ORDER BY trim(cell)) AS cells, bool_and(is_series) AS is_series,
+        bool_or(lacks_century) AS lacks_century
+    FROM column_groups(?, ?, period := ?, splits := ?) GROUP BY "group" ORDER BY min(position)
+"""
+MAY_BE_MISSING = re.compile("na|nan|null", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The options of `change`. Empty lists mean no splits, and all groups."""
+
+    column: str
+    period: int | None = None
+    splits: list[int] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    documents: str | None = None
+    within: str | None = None
+    min_uses: int = 5
+    has_p_values: bool = True
+    seed: int = 0
+    within_period: int | None = None
+    within_splits: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        column: str,
+        period: int | None,
+        splits: int | Iterable[int],
+        groups: str | Iterable[str | int],
+        documents: str | None,
+        within: str | None,
+        min_uses: int,
+        permutations: int,
+        seed: int,
+    ) -> "Comparison":
+        """From arguments as a user gives them."""
+        return cls(
+            column,
+            None if period is None else whole_number("--period", period, least=1),
+            [whole_number("--split", split) for split in _several(splits)],
+            list(map(str, _several(groups))),
+            documents,
+            within,
+            whole_number("--min-uses", min_uses, least=2),
+            whole_number("--permutations", permutations) > 0,
+            whole_number("--seed", seed),
+        )
+
+    def grouping(self, dataset: str) -> list[Any]:
+        """The arguments of column_groups."""
+        return [dataset, self.column, self.period, self.splits or None]
+
+    def stratifying(self, dataset: str) -> list[Any]:
+        """The same, for the column `within`."""
+        return [dataset, self.within, self.within_period, self.within_splits or None]
+
+
+def _several(given: Any) -> list[Any]:
+    """A year or a group may be given alone, and as a number."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def headers_of(connection: Connection, dataset: str) -> list[str]:
+    query = "SELECT DISTINCT unnest(map_keys(extra)) FROM ctxsim_metadata WHERE dataset = ? ORDER BY 1"
+    return [header for (header,) in connection.execute(query, [dataset]).fetchall()]
+
+
+def header_like(name: str, headers: Iterable[str]) -> str | None:
+    """Itself if it is there, and otherwise one that differs only in case."""
+    alike = [header for header in headers if header.lower() == str(name).lower()]
+    return name if name in alike else next(iter(alike), None)
+
+
+def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparison:
+    """With its columns as the data set spells them, and its periods on the column that they are meant for."""
+    headers = headers_of(connection, dataset)
+
+    def spelt(name: str, known: list[str], fix: str) -> str:
+        if header := header_like(name, known):
+            return header
+        year = "A file has a year when its name does, as in 1901-speech.txt." if name == "year" else fix
+        raise unknown("column", str(name), known, year)
+
+    column = spelt(asked.column, headers, "")
+    documents = None if asked.documents is None else spelt(asked.documents, ["text", *headers], "Correct --documents.")
+    within = None if asked.within is None else spelt(asked.within, headers, "Correct --within.")
+    if within == column:
+        raise InputError(f"--by and --within are both {column}. Give --within another column, or leave it out.")
+    comparison = replace(asked, column=column, documents=documents, within=within)
+    if within and _periods_are_for(connection, dataset, within, column):
+        return replace(comparison, period=None, splits=[], within_period=asked.period, within_splits=asked.splits)
+    return comparison
+
+
+def _periods_are_for(connection: Connection, dataset: str, within: str, column: str) -> bool:
+    [(has_years, has_numbers)] = run_query(connection, COLUMN_KIND, [dataset, column]).fetchall()
+    [(is_within_years, _)] = run_query(connection, COLUMN_KIND, [dataset, within]).fetchall()
+    return not has_numbers or (is_within_years and not has_years)
+
+
+def groups_of(connection: Connection, grouping: list[Any]) -> list[Row]:
+    """In their order, each with the ways it is spelt. `grouping` has the arguments of column_groups."""
+    return fetch_rows(connection, GROUPS, grouping)
+
+
+def doubts_about(column: str, groups: list[Row]) -> Iterator[str]:
+    """Where a column's values may have been read otherwise than the user meant."""
+    if merged := [" and ".join(row["cells"]) for row in groups if len(row["cells"]) > 1 and not row["is_series"]]:
+        yield f"In {column}, values that differ only in how they are written are one group: {some_of(merged, 3)}."
+    for row in groups:
+        if MAY_BE_MISSING.fullmatch(row["group"]):
+            yield f"In {column}, {row['group']} is taken for a group. If it means missing, leave those cells empty."
+    if any(row["lacks_century"] for row in groups):
+        yield f"The dates of {column} have no century, and are taken to be from 1969 to 2068."

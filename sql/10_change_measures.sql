@@ -1,0 +1,132 @@
+-- The measures of change. docs/change.md gives the reasons.
+--
+-- A test is one word in two groups. Its documents are summed into bundles, and all that is asked of their vectors is
+-- read from the products of those bundles.
+
+-- A bundle is one document or, where a group has many, several of one stratum. That bounds the cost of a word.
+-- A document's uses outside its largest stratum are no new evidence. They go into a bundle that is not tested.
+-- members(test, unit, is_first, stratum, document, content, n); vectors: their unit_vectors
+CREATE OR REPLACE MACRO document_bundles(members, vectors, seed) AS TABLE
+    WITH homed_members AS (
+        SELECT *, stratum = first(stratum) OVER (PARTITION BY test, document ORDER BY n DESC, content, stratum) AS is_tested,
+            greatest(2, 32 // count(DISTINCT stratum) OVER (PARTITION BY test)) AS most
+        FROM query_table(members)
+    ), dealt_members AS (
+        SELECT *, CASE WHEN is_tested THEN row_number() OVER (
+                PARTITION BY test, stratum, is_first, is_tested ORDER BY n DESC, md5(seed || ' ' || content), document
+            ) % most END AS place
+        FROM homed_members
+    ), summed_bundles AS (
+        SELECT test, kind, stratum, is_first, is_tested, vector_sum(vector) AS vector, count(*) AS documents,
+            sum(size) AS size, sum(size * size) AS size_squares, sum(weight_squares) AS weight_squares,
+            sum(use_squares) AS use_squares, sum(list_dot_product(vector, vector)) AS squares,
+            sum(list_dot_product(vector, vector) / size) AS mean_squares, sum(weight_squares / size) AS mean_weights
+        FROM dealt_members JOIN query_table(vectors) USING (unit) GROUP BY test, kind, stratum, is_first, is_tested, place
+    )
+    SELECT *, row_number() OVER () AS bundle FROM summed_bundles;
+
+-- The product of the mean vectors of any two bundles of a test, both ways round.
+CREATE OR REPLACE MACRO bundle_products(bundles) AS TABLE
+    WITH half_products AS MATERIALIZED (
+        SELECT one.bundle, other.bundle AS partner, list_dot_product(one.vector, other.vector) / (one.size * other.size) AS product
+        FROM query_table(bundles) AS one JOIN query_table(bundles) AS other USING (test, kind) WHERE one.bundle <= other.bundle
+    )
+    FROM half_products UNION ALL SELECT partner, bundle, product FROM half_products WHERE bundle < partner;
+
+-- Each row's part of its group's mean. Both groups give a stratum the same share, which is Mantel and Haenszel's.
+-- source(test, kind, stratum, is_first, size)
+CREATE OR REPLACE MACRO with_parts(source) AS TABLE
+    WITH stratum_sizes AS (
+        SELECT test, kind, stratum, sum(size) FILTER (is_first) AS size1, sum(size) FILTER (NOT is_first) AS size2,
+            size1 * size2 / (size1 + size2) AS overlap
+        FROM query_table(source) GROUP BY ALL HAVING overlap > 0
+    ), stratum_shares AS (SELECT *, overlap / sum(overlap) OVER (PARTITION BY test, kind) AS stratum_share FROM stratum_sizes)
+    SELECT own.*, stratum_share, stratum_share * size / if(is_first, size1, size2) AS part
+    FROM query_table(source) AS own JOIN stratum_shares USING (test, kind, stratum);
+
+-- The mean cosine within a group, over pairs from different documents or, if it has one document, of different uses.
+CREATE OR REPLACE MACRO within_group(square, size, squares, size_squares, weight_squares) AS
+    CASE WHEN size * size - size_squares > 0.5 THEN (square - squares) / (size * size - size_squares)
+        WHEN size * size - weight_squares > 0.5 THEN (square - weight_squares) / (size * size - weight_squares) END;
+
+-- The headline measure is the geometric mean of the pairwise distance and the distance between the groups' true means.
+-- Its fourth power can be estimated without bias, and that estimate may be negative.
+CREATE OR REPLACE MACRO change_score(fourth_power) AS CASE WHEN fourth_power IS NOT NULL THEN greatest(fourth_power, 0) ^ 0.25 END;
+
+-- The measures of embeddings. `variance` is that of change squared, from each bundle's pull on it, with `df` degrees
+-- of freedom. It holds for a clear change; near none, the test's variance is to be added.
+-- bundles: rows of document_bundles; products: their bundle_products
+CREATE OR REPLACE MACRO embedding_measures(bundles, products) AS TABLE
+    WITH embedding_bundles AS (SELECT * EXCLUDE (vector) FROM query_table(bundles) WHERE kind = 'embedding'),
+    weighted_bundles AS MATERIALIZED (FROM with_parts('embedding_bundles')),
+    -- A bundle's product with the mean of its own group and of the other, over all strata and in its own.
+    bundle_cosines AS MATERIALIZED (
+        FROM weighted_bundles JOIN (
+            SELECT one.bundle, sum(other.part * product) FILTER (one.is_first = other.is_first) AS to_own,
+                sum(other.part * product) FILTER (one.is_first <> other.is_first) AS to_other,
+                sum(other.part / other.stratum_share * product)
+                    FILTER (one.is_first = other.is_first AND one.stratum = other.stratum) AS to_own_here,
+                sum(other.part / other.stratum_share * product)
+                    FILTER (one.is_first <> other.is_first AND one.stratum = other.stratum) AS to_other_here
+            FROM query_table(products) JOIN weighted_bundles AS one USING (bundle)
+            JOIN weighted_bundles AS other ON other.bundle = partner GROUP BY one.bundle
+        ) USING (bundle)
+    ), cell_cosines AS (
+        SELECT test, stratum, is_first, any_value(stratum_share) AS share, sum(documents) AS documents,
+            sum(size * to_own_here) / sum(size) AS square, sum(size * to_other_here) / sum(size) AS across,
+            within_group(
+                sum(size * to_own_here) * sum(size), sum(size), sum(squares), sum(size_squares), sum(weight_squares)
+            ) AS within
+        FROM bundle_cosines GROUP BY test, stratum, is_first
+    ), stratum_distances AS (
+        -- A stratum's own squared distance is too high by its noise. Where that cannot be told, it is left out.
+        SELECT test, any_value(share) AS share, avg(across) AS across, sum(square - across) AS raw,
+            CASE WHEN min(documents) > 1 OR count(*) OVER (PARTITION BY test) = 1 THEN sum(within - across) END AS unbiased
+        FROM cell_cosines GROUP BY test, stratum
+    ), test_distances AS MATERIALIZED (
+        SELECT test, pairwise, greatest(0, 1 - across / sqrt(square1 * square2)) AS means,
+            sqrt(greatest(square1 + square2 - 2 * across, 1e-12)) AS distance,
+            pairwise ^ 2 * (square1 + square2 - 2 * across + correction) / known AS fourth_power
+        FROM (
+            SELECT test, sum(part * to_own) FILTER (is_first) AS square1, sum(part * to_own) FILTER (NOT is_first) AS square2,
+                sum(part * to_other) / 2 AS across
+            FROM bundle_cosines GROUP BY test
+        ) JOIN (
+            SELECT test, greatest(0, 1 - sum(share * across)) AS pairwise,
+                sum(share ^ 2 * (coalesce(unbiased, 0) - raw)) AS correction, 1 - sum(if(unbiased IS NULL, share ^ 2, 0)) AS known
+            FROM stratum_distances GROUP BY test
+        ) USING (test)
+    ), bundle_pulls AS (
+        -- A bundle is set against the others of its group and stratum, or against its whole group if it is alone there.
+        SELECT test, is_first, part, pairwise * (to_own - to_other) / distance - distance * to_other_here AS pull,
+            count(*) OVER cell > 1 AS has_company, if(has_company, part / stratum_share, part) AS leverage,
+            if(has_company, sum(part * pull) OVER cell / stratum_share, sum(part * pull) OVER side) AS usual
+        FROM bundle_cosines JOIN test_distances USING (test)
+        WINDOW cell AS (PARTITION BY test, is_first, stratum), side AS (PARTITION BY test, is_first)
+    ), side_variances AS (
+        SELECT test, sum((part * (pull - usual)) ^ 2 / greatest(1 - leverage, 1e-9)) AS variance,
+            greatest(1 / sum(part * part) - 1, 1) AS df
+        FROM bundle_pulls GROUP BY test, is_first
+    )
+    SELECT test, pairwise, means, fourth_power, variance, df
+    FROM test_distances JOIN (
+        SELECT test, sum(variance) AS variance, coalesce(sum(variance) ^ 2 / nullif(sum(variance ^ 2 / df), 0), 1) AS df
+        FROM side_variances GROUP BY test
+    ) USING (test);
+
+-- One outcome's part of the Jensen-Shannon divergence, in bits.
+CREATE OR REPLACE MACRO divergence_part(a, b) AS
+    (CASE WHEN a > 1e-12 THEN a * log2(2 * a / (a + b)) ELSE 0 END
+        + CASE WHEN b > 1e-12 THEN b * log2(2 * b / (a + b)) ELSE 0 END) / 2;
+
+-- The Jensen-Shannon distance between the groups' shares of senses, and of clusters.
+-- members(test, unit, is_first, stratum); shares: their unit_shares
+CREATE OR REPLACE MACRO share_measures(members, shares) AS TABLE
+    WITH feature_sizes AS MATERIALIZED (
+        SELECT test, kind, stratum, is_first, feature, sum(amount) AS size
+        FROM query_table(members) JOIN query_table(shares) USING (unit) GROUP BY ALL
+    ), group_shares AS (
+        SELECT test, kind, sum(if(is_first, part, 0)) AS one, sum(if(is_first, 0, part)) AS other
+        FROM with_parts('feature_sizes') GROUP BY test, kind, feature
+    )
+    SELECT test, kind, sqrt(abs(sum(divergence_part(one, other)))) AS value FROM group_shares GROUP BY test, kind;
