@@ -42,6 +42,8 @@ results: .venv/.core
 	$(BIN)/ctxsim data fetch omw
 	$(BIN)/python -m benchmarks.best
 	$(BIN)/python -m benchmarks.change
+	$(BIN)/python -m benchmarks.null_change
+	$(BIN)/python -m benchmarks.null_pairs
 	$(BIN)/python -m benchmarks.results
 	$(BIN)/python -m benchmarks.hitachi
 

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import dwug
-from benchmarks.common import figure, interval, percent, write_tables
+from benchmarks.common import figure, interval, write_tables
 from ctxsim.indexer import build
 from ctxsim.indexer.fetching.public_data import fetch
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
+from ctxsim.query.exporting.formatting import PValue, readable
 from ctxsim.query.store.database import fetch_rows, open_results
 
 MEASURES = ("change", "pairwise", "means", "senses", "clusters")
@@ -23,8 +24,8 @@ WORDS = [
     *("constitution", "interest", "duty", "union", "war", "freedom", "life", "principle", "year", "spirit", "party"),
     *("liberty", "justice", "policy", "day", "purpose", "force", "service", "faith"),
 ]
-SHUFFLES = 40
 SWAPS = 10
+PARTS = ("dwug", "planted")
 
 
 def against_people(index: Index, lang: str) -> list[Row]:
@@ -47,9 +48,10 @@ def against_people(index: Index, lang: str) -> list[Row]:
     return rows
 
 
-def speeches() -> list[str]:
-    """In the order of their years."""
-    return [path.read_text("utf-8", errors="replace") for path in sorted(fetch("inaugural")[0][0].glob("*.txt"))]
+def speeches() -> dict[str, str]:
+    """By file name, in the order of their years."""
+    paths = sorted(fetch("inaugural")[0][0].glob("*.txt"))
+    return {path.name: path.read_text("utf-8", errors="replace") for path in paths}
 
 
 def write_corpus(path: Path, columns: dict[str, list]) -> Path:
@@ -62,29 +64,13 @@ def random_half(count: int, seed: int) -> list[int]:
     return (np.random.default_rng(seed).permutation(count) % 2).tolist()
 
 
-def shuffled(folder: Path) -> list[Row]:
-    texts = speeches()
-    halves = {f"shuffle{seed}": random_half(len(texts), seed) for seed in range(SHUFFLES)}
-    corpus = write_corpus(folder / "shuffled.csv", {"text": texts, **halves})
-    index = build(corpus, words=WORDS, systems="best", index=folder / "inaugural")
-    rows = []
-    for label, documents in (("speeches, as by default", None), ("sentences, with --documents text", "text")):
-        tests = [row for half in halves for row in index.change("shuffled", by=half, documents=documents)]
-        shares = {}
-        for measure in MEASURES:
-            values = [p for row in tests if (p := row["p" if measure == "change" else f"{measure}_p"]) is not None]
-            shares[measure] = f"{percent(np.mean(np.array(values) < 0.05))}%"
-        rows.append({"permuting": label, "tests": len(tests)} | shares)
-    return rows
-
-
 def rewritten(text: str, replacements: dict[str, str]) -> str:
     return re.sub(rf"(?i)\b({'|'.join(replacements)})\b", lambda found: replacements[found[1].lower()], text)
 
 
 def planted(folder: Path) -> list[Row]:
     """In one half of the speeches, the word that gives its uses is rewritten as the word that takes them."""
-    texts, words = speeches(), random.Random(0).sample(WORDS, 2 * SWAPS)
+    texts, words = list(speeches().values()), random.Random(0).sample(WORDS, 2 * SWAPS)
     swaps = list(zip(words[::2], words[1::2], strict=True))
     at_random, later = random_half(len(texts), 0), [int(2 * position >= len(texts)) for position in range(len(texts))]
     plantings = {"random": at_random, "later": later, "exchanged": at_random}
@@ -99,7 +85,7 @@ def planted(folder: Path) -> list[Row]:
     def rank(giver: str, taker: str, label: str) -> str:
         ranked = [row for row in index.change(f"{taker}_{label}", by="half") if row["lemma"] != giver]
         [(rank, own)] = ((rank, row) for rank, row in enumerate(ranked, 1) if row["lemma"] == taker)
-        return f"{rank} (change {figure(own['change'])}, p = {figure(own['p'])})"
+        return f"{rank} (change {figure(own['change'])}, p = {readable(PValue(own['p'])).removeprefix('0')})"
 
     return [
         {"swap": f"{giver} → {taker}"} | {f"rank, {label}": rank(giver, taker, label) for label in plantings}
@@ -108,16 +94,16 @@ def planted(folder: Path) -> list[Row]:
 
 
 def main() -> None:
-    checks = {"shuffled": shuffled, "planted": planted}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("ctxsim-results"))
-    parser.add_argument("--only", choices=["dwug", *checks], action="append", help="Repeatable.")
+    parser.add_argument("--only", choices=PARTS, action="append", help="Repeatable.")
     arguments = parser.parse_args()
-    folder, parts = arguments.folder, arguments.only or ["dwug", *checks]
+    folder, parts = arguments.folder, arguments.only or PARTS
     folder.mkdir(exist_ok=True)
     if "dwug" in parts and (built := dwug.build_all(folder)):
         write_tables({"change": [row for lang, index in built.items() for row in against_people(index, lang)]})
-    write_tables({name: check(folder) for name, check in checks.items() if name in parts})
+    if "planted" in parts:
+        write_tables({"planted": planted(folder)})
 
 
 if __name__ == "__main__":

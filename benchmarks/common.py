@@ -17,6 +17,7 @@ from ctxsim.query.exporting.formatting import columns_of, markdown
 BERT = "google-bert/bert-base-uncased"
 XLM_R = "FacebookAI/xlm-roberta-large"
 RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
+STATISTICS = RESULTS.with_name("statistics.md")
 LANGUAGES = {"en": "English", "hr": "Croatian", "sl": "Slovene", "fi": "Finnish"}
 SUBTASKS = ("subtask1", "subtask2")
 CTXSIM = str(Path(sys.executable).with_name("ctxsim"))
@@ -55,13 +56,13 @@ def interval(row: dict[str, Any], shown: Callable[[float], str] = figure) -> str
     return f"{shown(row['value'])} [{shown(row['ci_low'])}, {shown(row['ci_high'])}]"
 
 
-def write_tables(tables: dict[str, list[dict[str, Any]]]) -> None:
-    """Into their marked places in docs/results.md."""
-    page = RESULTS.read_text(encoding="utf-8")
+def write_tables(tables: dict[str, list[dict[str, Any]]], path: Path = RESULTS) -> None:
+    """Into their marked places in a page of the docs."""
+    page = path.read_text(encoding="utf-8")
     for name, rows in tables.items():
         before, mark, rest = page.partition(f"<!-- table: {name} -->\n")
         page = before + mark + table(rows) + rest[rest.index("<!-- end -->") :]
-    RESULTS.write_text(page, encoding="utf-8")
+    path.write_text(page, encoding="utf-8")
 
 
 def table(rows: list[dict[str, Any]]) -> str:
