@@ -29,7 +29,10 @@ WORDS = [
 USES_PER_WORD = 400
 REPEATS = 30
 # Each group's number of documents, and their mean number of uses.
-DESIGNS = [((20, 4), (20, 4)), ((20, 1), (20, 8)), ((10, 1), (30, 8)), ((6, 10), (40, 3)), ((4, 20), (4, 20))]
+DESIGNS = [
+    *(((20, 4), (20, 4)), ((20, 1), (20, 8)), ((10, 1), (30, 8)), ((6, 10), (40, 3)), ((4, 20), (4, 20))),
+    *(((5, 1), (5, 1)), ((5, 1), (60, 1))),
+]
 VOCABULARY = 2000
 PLANTED = 5
 USES = """
@@ -68,7 +71,7 @@ def addresses() -> dict[str, str]:
 
 
 def made_up_documents(uses: RealUses, design: tuple, effect: float, chance: np.random.Generator) -> tuple:
-    """A document prefers the uses that are like one random use, its topic. `effect` adds a topic to the second group."""
+    """A document prefers the uses that are like one random use, its topic. `effect` gives the second group one more."""
     sides = np.repeat([0, 1], [count for count, _ in design])
     groups, documents = np.full(len(uses.vectors), ""), np.zeros(len(uses.vectors), int)
     for rows in uses.each_word():

@@ -53,7 +53,7 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
             CASE WHEN NOT is_series OR (is_period AND opens IS NULL) THEN plain END AS wording,
             CASE WHEN opens < closes THEN opens || '-' || closes WHEN opens = closes THEN opens::VARCHAR
                 WHEN unit = 'day' THEN date::VARCHAR WHEN unit = 'month' AND NOT is_month THEN strftime(date, '%Y-%m')
-                WHEN unit IS NULL AND is_whole AND NOT is_period AND try_cast(plain AS BIGINT)::VARCHAR IS DISTINCT FROM ltrim(plain, '0')
+                WHEN unit IS NULL AND is_whole AND NOT is_period AND number::BIGINT::VARCHAR <> ltrim(plain, '0')
                 THEN number::BIGINT::VARCHAR
                 ELSE trim(nfc_normalize(cell)) END AS name
         FROM group_periods

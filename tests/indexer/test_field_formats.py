@@ -91,10 +91,14 @@ def test_a_whole_dwug_is_one_data_set_with_its_gold(runner, models):
 
 
 def test_comedi_is_scored_by_ordinal_alpha_everywhere(runner, models):
-    uses = [(f"u{n}", "star_nn", f'"The star rose ""{n}"" times."', "4:8") for n in range(41)]
+    words = ["star", "bank", "car", "dog", "light"]
+    uses = [
+        (f"{w}{n}", f"{w}_nn", f'"The {w} rose ""{n}"" times."', f"4:{4 + len(w)}") for w in words for n in range(9)
+    ]
     write_table(Path("comedi/uses.tsv"), [("identifier", "lemma", "context", "indices_target_token"), *uses])
     gold = np.random.default_rng(0).integers(1, 5, 40)
-    labels = [(f"u{n}", f"u{n + 1}", "star_nn", f"{label}.0", "[1, 2]") for n, label in enumerate(gold)]
+    pairs = [(f"{word}{n}", f"{word}{n + 1}", f"{word}_nn") for word in words for n in range(8)]
+    labels = [(*pair, f"{label}.0", "[1, 2]") for pair, label in zip(pairs, gold, strict=True)]
     write_table(
         Path("comedi/labels.tsv"), [("identifier1", "identifier2", "lemma", "median_cleaned", "judgments"), *labels]
     )
@@ -102,7 +106,8 @@ def test_comedi_is_scored_by_ordinal_alpha_everywhere(runner, models):
     assert index.sql("SELECT text FROM uses WHERE use_id = 1").fetchall() == [('The star rose "0" times.',)]
 
     sims, predicted = measure(index, "comedi", models["bert"], 2), np.empty(40)
-    for own, other in ((slice(0, None, 2), slice(1, None, 2)), (slice(1, None, 2), slice(0, None, 2))):
+    is_first = index.sql("SELECT part FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["part"] == 0
+    for own, other in ((is_first, ~is_first), (~is_first, is_first)):
         ranked, levels = np.sort(sims[other]), np.unique(gold[other])
         cuts = [ranked[(gold[other] <= level).sum() - 1 :][:2].mean() for level in levels[:-1]]
         predicted[own] = levels[np.searchsorted(cuts, sims[own])]

@@ -10,6 +10,7 @@ import huggingface_hub
 import pytest
 import torch
 import transformers
+from scipy.spatial import distance
 
 from ctxsim.indexer import build, load, neighbours
 from ctxsim.indexer.encoders.encoder import Encoder
@@ -104,6 +105,15 @@ def test_marked_vectors_equal_a_plain_loop(runner, models, folder, marks, poolin
         assert_close(scorer.vectors(rows), index.vectors()[0])
     assert neighbours(rows[0]["context"])[0]["similarity"] == pytest.approx(1, abs=1e-4)
     assert build().info()[0]["marks"] == f"{opening} {closing}"
+
+
+def test_change_reads_a_marked_models_own_output(runner, models):
+    rows = [{"context": f"The <b>star</b> {'rose' if n < 6 else 'sang'} {n} times.", "era": n // 6} for n in range(12)]
+    index = build(rows, models=as_sentence_transformer(models["xlm-roberta"], "xl-lexeme"), senses=0)
+    early, late = np.array(index.vectors()[0], float).reshape(2, 6, -1)
+    [row] = index.change(by="era")
+    assert row["pairwise"] == pytest.approx(distance.cdist(early, late, "cosine").mean(), rel=0.01)
+    assert index.sql("SELECT method FROM cluster_models").fetchall() == [("output",)]
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def test_change_equals_a_plain_loop_and_ranks_the_changed_word_first(cli, corpus
     rows = cli("change", "--by", "year", "--split", 1900, "--index", corpus.path, "--format", "json").rows
     assert [(row["lemma"], row["group1"], row["group2"], row["n1"], row["documents2"]) for row in rows] == [
         ("bank", "1800-1899", "1900-1980", 10, 5),
-        ("star", "1800-1899", "1900-1980", 10, 5),
+        ("star", "1800-1899", "1900-1980", 6, 5),  # "A star shone." counts once.
     ]
     assert rows[0]["p"] < 0.02 < 0.2 < rows[1]["p"]
 
@@ -35,8 +35,8 @@ def test_change_equals_a_plain_loop_and_ranks_the_changed_word_first(cli, corpus
     assert rows[0]["pairwise"] == pytest.approx(
         distance.cdist(embeddings[:10], embeddings[10:], "cosine").mean(), abs=2e-3
     )
-    table = cli("change", "--by", "year", "--word", "Bank", "--index", corpus.path).out
-    assert table.split()[:9] == ["lemma", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "reason"]
+    header = cli("change", "--by", "year", "--word", "Bank", "--index", corpus.path).out.splitlines()[0]
+    assert " ".join(header.split()) == "lemma group1 group2 change p p_adjusted n1 n2 ci_low ci_high reason"
 
 
 def test_python_in_batches_gives_what_sql_does(corpus, monkeypatch):

@@ -107,3 +107,23 @@ def test_a_faulty_submission_is_refused(tmp_path, name, rows, said):
     for source in ("out", shutil.make_archive("zipped", "zip", "out")):
         with pytest.raises(InputError, match=said):
             evaluate(source, EXAMPLE)
+
+
+def rated(*headers):
+    rows = [{"id": f"p{n}"} | dict(zip(ONE_SLOT[0], row, strict=True)) for n, row in enumerate(ONE_SLOT[1:])]
+    return [{header: row[header] for header in headers} for row in rows]
+
+
+@pytest.mark.parametrize("gold", [("id", "sim"), ("id", "context1", "context2", "sim")])
+def test_sorted_predictions_are_matched_by_id(gold):
+    predictions = sorted(rated("id", "sim"), key=lambda row: row["sim"])
+    assert values(evaluate(predictions, rated(*gold)))["spearman"] == pytest.approx(1)
+    with pytest.raises(InputError, match="no row for the id 'p0'"):
+        evaluate([{"id": "p9", "sim": 1}, *predictions[1:]], rated(*gold))
+
+
+def test_without_ids_the_texts_must_agree():
+    predictions = rated("context1", "context2", "sim")
+    assert values(evaluate(predictions, rated(*ONE_SLOT[0])))["spearman"] == pytest.approx(1)
+    with pytest.raises(InputError, match="this is not the pair on line"):
+        evaluate(predictions[::-1], rated(*ONE_SLOT[0]))

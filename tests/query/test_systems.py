@@ -136,6 +136,18 @@ def test_a_learned_system_can_be_stored_and_used_without_gold(index, runner, mod
         other.predict(system)
 
 
+@pytest.mark.parametrize(("useful_weight", "verdict"), [(1, "no better"), (-1, "better")])
+def test_learn_says_whether_it_beat_its_start(index, cli, useful_weight, verdict):
+    random = np.random.default_rng(0)
+    for name, sims in (("useful", random.normal(GOLD)), ("noise", random.normal(size=GOLD.shape))):
+        index.add_measure("example_en", sims, model=name, method="own", layer=0)
+    useful, noise = (f"model = '{name}', layer = 0, method = 'own'" for name in ("useful", "noise"))
+    body = f"kind = 'learned'\nterms = [{{ {useful}, weight = {useful_weight} }}, {{ {noise}, weight = 0.01 }}]"
+    said = cli("learn", "--dataset", "example_en", "--system", recipe("fitted", body), "--out", "mine.toml").err
+    assert f"It does {verdict} than its starting weights" in said
+    assert f"It does {verdict} than" in Path("mine.toml").read_text()
+
+
 def test_ridge_runs_from_least_squares_to_the_scaled_prior():
     random = np.random.default_rng(0)
     features, prior = random.normal(size=(50, 1, 3)), np.array([1.0, 1, 0])

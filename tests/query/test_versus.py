@@ -101,3 +101,19 @@ def test_each_kind_of_data_leads_with_its_own_metric(cli, index, models):
         assert {line.split()[3] for line in cli("layers", "--dataset", name).out.splitlines()[1:]} == metrics
         assert {index.layers(name)[0]["metric"], index.vote(name, methods="cosine")[0]["metric"]} <= metrics
     assert {row["metric"] for row in index.versus("bert", "bert", datasets="wic")} == {"accuracy"}
+
+
+@pytest.mark.parametrize("words", [3, 12])
+def test_items_that_share_words_get_a_small_p_or_a_reason(runner, models, words):
+    random = np.random.default_rng(0)
+    gold = random.normal(size=360)
+    marked = [f"<b>{'abcdefghijkl'[n % words]}x</b>" for n in range(360)]
+    rows = [{"context1": f"A {word} {n}.", "context2": f"No {word}.", "sim": gold[n]} for n, word in enumerate(marked)]
+    index = build(rows, name="shared", models=models["bert"], senses=0)
+    index.add_measure("shared", random.normal(gold, 0.3), model="good", method="cosine", layer=0)
+    index.add_measure("shared", random.normal(gold, 3), model="poor", method="cosine", layer=0)
+    [row] = index.versus("good", "poor")
+    if words == 3:
+        assert (row["p"], row["ci_low"], "too few word pairs" in row["reason"]) == (None, None, True)
+    else:
+        assert (row["p_adjusted"] < 1e-5, row["resamples"], row["reason"]) == (True, 12, None)

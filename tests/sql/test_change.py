@@ -1,8 +1,5 @@
 """The macros on change and clusters, over made-up vectors, against numpy, scipy and scikit-learn."""
 
-from itertools import combinations
-
-import duckdb
 import numpy as np
 import pytest
 from scipy import stats
@@ -12,33 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.database import fetch_rows, insert_rows
 
-USE_TABLES = ("ctxsim_use_spans", "ctxsim_metadata_rows", "ctxsim_embedding_rows", "ctxsim_tag_rows")
 WIDTH = 8
-
-
-@pytest.fixture
-def store(database):
-    """Stores uses, each a dict with `lemma` and perhaps `embedding`, `cluster`, `gold`, `senses` and columns."""
-
-    def fill(uses):
-        insert_rows(database, "datasets", [("d", "en", 0, 0, False, "", "", "")])
-        insert_rows(database, "ctxsim_taggers", [("d", "m", "", "", "")])
-        insert_rows(database, "ctxsim_candidate_rows", [("d", n, "", "", f"s{n}", None, "", 0, 0) for n in range(3)])
-        rows = {table: [] for table in USE_TABLES}
-        for number, use in enumerate(map(dict, uses), 1):
-            lemma, embedding = use.pop("lemma", "w"), np.rint(np.array(use.pop("embedding", [1.0])) * 32767).astype(int)
-            embedded = (embedding.tolist(), np.linalg.norm(embedding), int(use.pop("cluster", 1)), 1)
-            rows["ctxsim_embedding_rows"].append(("d", "m", lemma, number, *embedded, None, None, None, None))
-            rows["ctxsim_tag_rows"] += [("d", number, n, 0, p, 1) for n, p in enumerate(use.pop("senses", ()))]
-            gold, columns = use.pop("gold", None), {key: str(value) for key, value in use.items()}
-            rows["ctxsim_use_spans"].append(("d", number, 0, number, number, 0, 1, lemma, "", ""))
-            rows["ctxsim_metadata_rows"].append(("d", number, None, columns, None, gold))
-        for table, own in rows.items():
-            insert_rows(database, table, own)
-
-    yield fill
-    for table in (*USE_TABLES, "datasets", "ctxsim_candidate_rows", "ctxsim_taggers", "ctxsim_change_rows"):
-        database.execute(f"DELETE FROM {table}")
 
 
 def headline(one, other, documents1, documents2):
@@ -50,7 +21,7 @@ def headline(one, other, documents1, documents2):
     return np.sqrt((1 - across) * np.sqrt(max(squared, 0)))
 
 
-def test_every_measure_and_the_p_value_match_a_plain_loop(database, store):
+def test_every_measure_matches_a_plain_loop(database, store):
     random = np.random.default_rng(0)
     documents = random.permutation(np.r_[np.arange(9), random.integers(9, size=31)])
     is_late = documents >= 4
@@ -73,14 +44,11 @@ def test_every_measure_and_the_p_value_match_a_plain_loop(database, store):
             ),
         }
 
-    [row] = fetch_rows(database, "FROM word_changes('d', 'era', permutations := 9999)")
-    every_permutation = [measures(np.isin(documents, late)) for late in combinations(range(9), 5)]
+    [row] = fetch_rows(database, "FROM word_changes('d', 'era')")
     assert row["change"] > 0
     assert [row[key] for key in ("group1", "n1", "documents1", "documents2")] == ["early", (~is_late).sum(), 4, 5]
     for name, value in measures(is_late).items():
         assert row[name] == pytest.approx(value, abs=1e-5)
-        exact = np.mean([permuted[name] >= value - 1e-9 for permuted in every_permutation])
-        assert row["p" if name == "change" else f"{name}_p"] == pytest.approx(exact, abs=0.015)
 
 
 def test_documents_that_differ_are_not_taken_for_change(database, store):
@@ -91,8 +59,8 @@ def test_documents_that_differ_are_not_taken_for_change(database, store):
         for file, topic in enumerate(random.normal(size=(12, WIDTH)))
         for _ in range(5)
     )
-    rows = fetch_rows(database, "FROM word_changes('d', 'era', permutations := 199)")
-    by_use = fetch_rows(database, "FROM word_changes('d', 'era', permutations := 199, documents := 'text')")
+    rows = fetch_rows(database, "FROM word_changes('d', 'era')")
+    by_use = fetch_rows(database, "FROM word_changes('d', 'era', documents := 'text')")
     assert 1 <= sum(row["p"] < 0.05 for row in rows) <= 10 < 50 < sum(row["p"] < 0.05 for row in by_use)
     for name in ("p", "means_p"):
         expected = stats.false_discovery_control([row[name] for row in by_use])
@@ -106,7 +74,8 @@ def test_a_small_sure_change_comes_before_a_large_one_that_may_be_chance(databas
         for era in "ab"
         for n in range(99)
     ]
-    store([*sure, *({"lemma": "rare", "era": "ab"[n // 5], "embedding": senses[int(n > 6)]} for n in range(10))])
+    rare = [{"lemma": "rare", "era": "ab"[n // 6], "embedding": senses[int(4 < n < 10)]} for n in range(12)]
+    store(sure + rare)
     first, second = fetch_rows(database, "FROM word_changes('d', 'era')")
     assert (first["lemma"], first["change"] < second["change"]) == ("sure", True)
     assert first["p_adjusted"] < 0.05 < second["p_adjusted"]
@@ -126,53 +95,11 @@ def test_many_senses_alone_are_no_change_and_small_groups_get_a_reason(database,
     rows = {row["lemma"]: row for row in fetch_rows(database, "FROM word_changes('d', 'era')")}
     assert list(rows)[0] == "gains"
     assert rows["many"]["pairwise"] > rows["gains"]["pairwise"]
-    assert (rows["many"]["change"], rows["many"]["p"], rows["many"]["senses"]) == (0, 1, None)
+    assert (rows["many"]["change"], rows["many"]["p"] > 0.99, rows["many"]["senses"]) == (0, True, None)
     shown = {lemma: [rows[lemma][key] for key in ("change", "p", "p_adjusted", "n1", "n2", "reason")] for lemma in rows}
     assert shown["rare"] == [None, None, None, 5, 2, "fewer than 5 uses in b"]
     assert shown["once"] == [None, None, None, 0, 1, "fewer than 5 uses in both groups"]
     assert shown["books"] == [0, None, None, 6, 6, "too few documents for a p-value"]
-
-
-YEARS = [1789, 1801, 1850, 1899, 1900, 1955, 2021]
-
-
-@pytest.mark.parametrize(
-    ("cells", "options", "pairs"),
-    [
-        (
-            YEARS,
-            "",
-            "1789-1799 1800-1849, 1800-1849 1850-1899, 1850-1899 1900-1949, 1900-1949 1950-1999, 1950-1999 2000-2021",
-        ),
-        (YEARS, ", splits := [1900]", "1789-1899 1900-2021"),
-        (YEARS, ", period := 200", "1789-1799 1800-1999, 1800-1999 2000-2021"),
-        (YEARS, ", of_groups := ['2000-2021', '1789-1799']", "1789-1799 2000-2021"),
-        (["1999-12-31", "2000-01-01 10:00", "3.1.2001", "1999.0", "", "NA"], ", splits := [2000]", "1999 2000-2001"),
-        ([10, 9, 100], "", "9 10, 10 100"),
-        (["news", " fiction", "it's"], "", "fiction it's, fiction news, it's news"),
-    ],
-)
-def test_groups_and_their_pairs(database, store, cells, options, pairs):
-    store({"x": cell} for cell in cells)
-    rows = database.sql(f"SELECT group1, group2 FROM word_changes('d', 'x'{options})").fetchall()
-    assert ", ".join(map(" ".join, rows)) == pairs
-
-
-@pytest.mark.parametrize(
-    ("cells", "arguments", "cause"),
-    [
-        (YEARS, "'y'", "No use has a column 'y'"),
-        (YEARS, "'x', of_groups := ['1900', '1789-1799']", "No group named '1900'. Available: 1789-1799, 1800"),
-        (YEARS, "'x', splits := [1500]", "two groups or more"),
-        (YEARS, "'x', splits := [1900], period := 5", "either a period"),
-        ([*YEARS, "c. 1900"], "'x'", "'x' has 'c. 1900'"),
-        ([f"file {n}" for n in range(21)], "'x'", "21 groups make too many pairs"),
-    ],
-)
-def test_groups_that_cannot_be_made(database, store, cells, arguments, cause):
-    store({"x": cell} for cell in cells)
-    with pytest.raises(duckdb.InvalidInputException, match=cause):
-        database.sql(f"FROM word_changes('d', {arguments})").fetchall()
 
 
 def test_scores_against_people(database, store):

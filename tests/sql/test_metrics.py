@@ -58,12 +58,14 @@ def test_auc_and_held_out_accuracy(database, fill):
     gold = random.integers(0, 2, (101, 1)).astype(float)
     sims = (gold + random.normal(size=gold.shape)).round(1)
     fill("wic", sims[None], gold)
+    parts = database.sql("SELECT part FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["part"]
+    assert (parts.sum(), gold[parts == 0].sum()) == (51, pytest.approx(gold.sum() / 2, abs=0.5))
     right = 0
-    for own, other in ((0, 1), (1, 0)):
-        steps = np.unique(sims[other::2])
+    for own in (parts == 0, parts == 1):
+        steps = np.unique(sims[~own])
         candidates = (steps + np.append(steps[1:], steps[-1])) / 2
-        threshold = max(candidates, key=lambda cut: ((sims[other::2] > cut) == gold[other::2]).sum())
-        right += ((sims[own::2] > threshold) == gold[own::2]).sum()
+        threshold = max(candidates, key=lambda cut: ((sims[~own] > cut) == gold[~own]).sum())
+        right += ((sims[own] > threshold) == gold[own]).sum()
     found = dict(database.sql("SELECT metric, value FROM leaderboard").fetchall())
     assert (found["auc"], found["accuracy"]) == pytest.approx((roc_auc_score(gold, sims), right / 101), abs=1e-9)
     interval = stats.binomtest(int(right), 101).proportion_ci(method="wilson")
