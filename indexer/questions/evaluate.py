@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ctxsim.indexer.readers import dataset_name, frames, try_read
-from ctxsim.indexer.readers.columns import ColumnMap, column_map
+from ctxsim.indexer.readers.columns import ColumnMap, column_map, positions_of
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
 from ctxsim.indexer.readers.row_matching import Described, matching_order
@@ -102,7 +102,7 @@ def _pairs_in(source: Source) -> Dataset | None:
         dataset = try_read(source)
     except InputError:
         ratings = None if source.path.is_dir() else read_ratings(source, source.path)
-        if not ratings or any(record.cell("context1") for record in ratings.records):
+        if not ratings or any(positions_of("context1", record.headers) for record in ratings.records[:1]):
             raise
         return None
     return dataset if dataset and dataset.items else None

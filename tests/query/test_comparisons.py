@@ -26,7 +26,7 @@ def built_from(runner, models):
 def presidents(built_from):
     """Each of 16 presidents keeps to one party and one sense, and gives four speeches."""
     rows = [
-        {"Text": (RIVER, MONEY)[president % 8 in (0, 1, 2, 4)].format(f"{president} or {speech}")}
+        {"Text": (RIVER, MONEY)[president in (0, 1, 2, 3, 4, 5, 6, 8, 10)].format(f"{president} or {speech}")}
         | {"party": "DR"[president % 2], "President": president, "year": 1800 + 10 * president + speech}
         for president in range(16)
         for speech in range(4)

@@ -144,8 +144,8 @@ def test_learn_says_whether_it_beat_its_start(index, cli, useful_weight, verdict
     useful, noise = (f"model = '{name}', layer = 0, method = 'own'" for name in ("useful", "noise"))
     body = f"kind = 'learned'\nterms = [{{ {useful}, weight = {useful_weight} }}, {{ {noise}, weight = 0.01 }}]"
     said = cli("learn", "--dataset", "example_en", "--system", recipe("fitted", body), "--out", "mine.toml").err
-    assert f"It does {verdict} than its starting weights" in said
-    assert f"It does {verdict} than" in Path("mine.toml").read_text()
+    assert ("Warning: It does no better than its starting weights" in said) == (verdict == "no better")
+    assert f"It does {verdict} than its starting weights" in Path("mine.toml").read_text()
 
 
 def test_ridge_runs_from_least_squares_to_the_scaled_prior():

@@ -8,7 +8,7 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import Index
-from tests.release.test_release import assert_holds
+from tests.release.corrected import assert_rest_holds
 from tests.support import FIXTURES
 
 
@@ -21,4 +21,4 @@ def test_it_opens_whole_with_no_model(rewritten, runner):
     assert (old.verify(), runner.loaded) == ([], [])
     for query, released in json.loads(Path("old/expected.json").read_text()).items():
         assert released, query
-        assert_holds(old.sql(query).to_dicts(), released, 1e-4, query)
+        assert_rest_holds({query: old.sql(query).to_dicts()}, {query: released}, 1e-4)

@@ -13,6 +13,7 @@ from ctxsim.indexer.lexicon import sources
 from ctxsim.query import Index
 from tests.killing import copies_killed_during
 from tests.release import program_2
+from tests.release.corrected import as_dicts, assert_rest_holds
 from tests.release.test_release import assert_holds
 from tests.support import FIXTURES
 
@@ -32,14 +33,25 @@ def released(runner, monkeypatch, tmp_path):
 def test_its_index_gives_the_released_answers_with_no_model(released, runner, rewritten):
     if rewritten:
         build(index="old")
-    assert_holds(program_2.ask("old"), released["ask"], 1e-4)
+    assert_rest_holds(program_2.ask("old"), released["ask"], 1e-4)
     assert runner.loaded == []
+
+
+def test_its_sample_has_no_weights_until_the_corpus_is_given_again(released, caplog):
+    [before], [row] = released["ask"]["change"], Index("old").change("speeches", by="year", splits=1900, words="bank")
+    assert (row["found1"], row["found2"]) == (before["n1"], before["n2"])
+    assert "An earlier version sampled bank" in caplog.text
+    caplog.clear()
+    program_2.make("old")
+    [row] = Index("old").change("speeches", by="year", splits=1900, words="bank")
+    assert row["found1"] + row["found2"] == as_dicts(released["ask"]["FROM corpus_words"])[0]["found"]
+    assert "An earlier version" not in caplog.text
 
 
 def test_the_same_builds_encode_nothing_again(released, runner):
     program_2.make("old")
     assert runner.encoded == []
-    assert_holds(program_2.ask("old"), released["ask"], 1e-4)
+    assert_rest_holds(program_2.ask("old"), released["ask"], 1e-4)
 
 
 def test_a_new_index_and_a_loaded_scorer_give_the_released_answers(released):
@@ -50,7 +62,7 @@ def test_a_new_index_and_a_loaded_scorer_give_the_released_answers(released):
     one, other = (np.array([row.pop() for row in own["FROM use_senses"][1:]]) for own in (found, released["ask"]))
     assert np.abs(one - other).max() < 0.03
     assert np.median(np.abs(one - other)) < 1e-4
-    assert_holds(found, released["ask"], 3e-3)
+    assert_rest_holds(found, released["ask"], 3e-3)
     assert_holds(program_2.serve("new"), released["serve"], 3e-3)
 
 
@@ -66,8 +78,8 @@ def test_a_kill_at_any_write_of_a_migration_loses_nothing(released, runner):
     expected = {query: released["ask"][query] for query in program_2.QUERIES}
     copies = copies_killed_during(migrate, "old")
     for copy in copies:
-        assert_holds(answers(copy), expected, 1e-4)
+        assert_rest_holds(answers(copy), expected, 1e-4)
         build(index=copy)
-        assert_holds(answers(copy), expected, 1e-4)
+        assert_rest_holds(answers(copy), expected, 1e-4)
         assert Index(copy).verify() == []
     assert (len(copies) > 4, runner.loaded) == (True, [])

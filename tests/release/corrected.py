@@ -1,0 +1,27 @@
+"""The released answers that were wrong and have been corrected. docs/statistics.md lists them."""
+
+import re
+
+from tests.release.test_release import assert_holds
+
+P_VALUE = re.compile(r"(\w+_)?p(_adjusted)?")
+# The speeches repeat their sentences, which the second release counted each time.
+OF_REPEATS = {"change", "pairwise", "means", "senses", "clusters", "n1", "n2", "documents1", "documents2"}
+
+
+def assert_rest_holds(found, released, tolerance):
+    """Both map questions to answers. Of `change`, each released column must still be there, in its place."""
+    for question, answer in released.items():
+        own = found[question]
+        if "change" in question:
+            own, answer = as_dicts(own), as_dicts(answer)
+            assert [list(row)[: len(answer[0])] for row in own] == list(map(list, answer)), question
+            wrong = OF_REPEATS if question == "change" or "speeches" in question else ()
+            answer = [
+                {key: row[key] for key in row if key not in wrong and not P_VALUE.fullmatch(key)} for row in answer
+            ]
+        assert_holds(own, answer, tolerance, question)
+
+
+def as_dicts(rows):
+    return rows if isinstance(rows[0], dict) else [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
