@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks import change
 from benchmarks.change import MEASURES, random_half, rewritten, write_corpus
-from benchmarks.common import STATISTICS, percent, write_tables
+from benchmarks.common import BERT, STATISTICS, percent, write_tables
 from benchmarks.corpus_scale import commonest_words, speeches
 from benchmarks.scale import SMALL_REAL_MODEL
 from ctxsim.indexer import build
@@ -114,7 +114,7 @@ def tests_of(uses: RealUses, draw: Draw, repeats: int = REPEATS, **options: obje
     columns = {name: column for name, column in uses.columns.items() if name != "speech"}
     for repeat in range(repeats):
         columns[f"group{repeat}"], columns[f"document{repeat}"] = draw(np.random.default_rng(repeat))
-    build(write_corpus(uses.index.path.with_name("drawn.csv"), columns), systems="best", index=uses.index.path)
+    build(write_corpus(uses.index.path.with_name("drawn.csv"), columns), models=BERT, index=uses.index.path)
     asked = ({"by": f"group{repeat}", "documents": f"document{repeat}"} | options for repeat in range(repeats))
     return [row for one in asked for row in uses.index.change("drawn", **one)]
 
