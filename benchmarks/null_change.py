@@ -35,6 +35,13 @@ DESIGNS = [
 ]
 VOCABULARY = 2000
 PLANTED = 5
+VOCABULARY_BUILDS = {
+    "vocabulary": (
+        "all-MiniLM-L6-v2, --max-uses 200",
+        {"models": SMALL_REAL_MODEL, "layers": range(4, 7), "senses": 0, "max_uses": 200},
+    ),
+    "vocabulary-best": ("best, in int8", {"systems": "best", "precision": "int8", "keep": "embeddings"}),
+}
 USES = """
     SELECT text AS context, span_start AS start, span_end AS "end", lemma AS word, extra['file'] AS speech
     FROM uses WHERE dataset = ? ORDER BY use_id
@@ -189,20 +196,27 @@ def vocabulary(folder: Path) -> list[Row]:
     swaps = dict(zip(chosen, givers + takers, strict=True))
     swapped = [rewritten(text, swaps) if on else text for text, on in zip(texts.values(), half, strict=True)]
     corpus = write_corpus(folder / "vocabulary.csv", {"text": swapped, "half": half})
-    options = {"models": SMALL_REAL_MODEL, "layers": range(4, 7), "senses": 0, "max_uses": 200}
-    index = build(corpus, words=[word for word in words if word not in givers], index=folder / "vocabulary", **options)
+    sought = [word for word in words if word not in givers]
+    table = [{"word": f"{word} ↔ {swaps[word]}"} for word in takers] + [{"word": "the others"}]
+    for name, (label, options) in VOCABULARY_BUILDS.items():
+        index = build(corpus, words=sought, index=folder / name, **options)
+        for row, cell in zip(table, standings(index, takers), strict=True):
+            row[label] = cell
+    return table
+
+
+def standings(index: Index, planted: list[str]) -> list[str]:
+    """Of each planted word, and then of all the others."""
     start = time.perf_counter()
     rows = [row for row in index.change(by="half") if row["p"] is not None]
-    others = [row for row in rows if row["lemma"] not in takers]
     print(f"{len(rows)} words took {time.perf_counter() - start:.0f} s.")
-    shown = [
-        {"word": f"{row['lemma']} ↔ {swaps[row['lemma']]}", "rank": rank, "adjusted p": f"{row['p_adjusted']:.0e}"}
-        for rank, row in enumerate(rows, 1)
-        if row["lemma"] in takers
+    cells = {row["lemma"]: f"rank {rank}, adjusted p {row['p_adjusted']:.1g}" for rank, row in enumerate(rows, 1)}
+    others = [row for row in rows if row["lemma"] not in planted]
+    false, unadjusted = sum(row["p_adjusted"] < 0.05 for row in others), np.mean([row["p"] < 0.05 for row in others])
+    return [
+        *map(cells.__getitem__, planted),
+        f"{false} of {len(others):,} under .05; unadjusted, {percent(unadjusted)}%",
     ]
-    false = f"{sum(row['p_adjusted'] < 0.05 for row in others)} under .05"
-    unadjusted = percent(np.mean([row["p"] < 0.05 for row in others]))
-    return [*shown, {"word": f"the other {len(others):,}", "adjusted p": f"{false}; unadjusted, {unadjusted}%"}]
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
 
-REPEATS = 300
+REPEATS = 1000
 METRICS = ("spearman", "auc", "accuracy", "alpha")
 # Each word's number of items.
 DESIGNS = {
