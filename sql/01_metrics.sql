@@ -110,14 +110,14 @@ CREATE OR REPLACE MACRO best_thresholds(source) AS TABLE
     SELECT dataset, id, part, first(threshold ORDER BY gain DESC, threshold) AS threshold
     FROM threshold_gains GROUP BY dataset, id, part;
 
--- Each half of the items is judged with the threshold of the other.
+-- Each half of the items is judged with the threshold of the other or, if `in_sample`, with its own.
 -- source(dataset, id, part, sim, gold)
-CREATE OR REPLACE MACRO held_out_answers(source) AS TABLE
+CREATE OR REPLACE MACRO held_out_answers(source, in_sample := false) AS TABLE
     WITH accuracy_rows AS MATERIALIZED (FROM query_table(source))
     SELECT own.*, (sim > threshold)::INTEGER AS label
     FROM accuracy_rows AS own
     JOIN best_thresholds('accuracy_rows') AS other
-        ON own.dataset = other.dataset AND own.id = other.id AND own.part <> other.part;
+        ON own.dataset = other.dataset AND own.id = other.id AND (own.part = other.part) = in_sample;
 
 CREATE OR REPLACE MACRO held_out_accuracy(source) AS TABLE
     SELECT dataset, id, 'accuracy' AS metric, avg((label = gold)::INTEGER) AS value, count(*) AS n

@@ -38,14 +38,14 @@ CREATE OR REPLACE MACRO label_thresholds(source) AS TABLE
     SELECT dataset, id, part, label, coalesce(highest, 'infinity') AS highest
     FROM label_ranks JOIN label_cuts USING (dataset, id, part, rank);
 
--- Each half of the items is labelled with the thresholds of the other.
+-- Each half of the items is labelled with the thresholds of the other or, if `in_sample`, with its own.
 -- source(dataset, id, item, part, sim, gold)
-CREATE OR REPLACE MACRO held_out_labels(source) AS TABLE
+CREATE OR REPLACE MACRO held_out_labels(source, in_sample := false) AS TABLE
     WITH labelled_rows AS MATERIALIZED (FROM query_table(source))
     SELECT own.dataset, own.id, item, sim, min(label) AS label, gold
     FROM labelled_rows AS own
     JOIN label_thresholds('labelled_rows') AS other
-        ON own.dataset = other.dataset AND own.id = other.id AND own.part <> other.part AND sim <= highest
+        ON own.dataset = other.dataset AND own.id = other.id AND (own.part = other.part) = in_sample AND sim <= highest
     GROUP BY own.dataset, own.id, item, sim, gold;
 
 -- source(label, gold)

@@ -99,26 +99,37 @@ CREATE OR REPLACE MACRO resampled_metrics(source, resamples, seed) AS TABLE
     own_rows AS (FROM with_positions(source, 'own_plan', seed))
     FROM planned_metrics('own_rows', 'own_plan', seed);
 
--- Accuracy, where gold is 0 and 1. The thresholds are held fixed.
+-- Accuracy, where gold is 0 and 1. The thresholds are held fixed. Resample -1 has the in-sample value.
 CREATE OR REPLACE MACRO planned_accuracy(source, plan, seed) AS TABLE
-    WITH binary_input AS (FROM if_binary(source)), binary_answers AS (
+    WITH binary_input AS MATERIALIZED (FROM if_binary(source)), binary_answers AS (
         SELECT dataset, id, position, count(*) FILTER (label = gold) AS hits, count(*) AS size
         FROM held_out_answers('binary_input') GROUP BY ALL
     )
     SELECT dataset, id AS resample, 'accuracy' AS metric, sum(hits) / sum(size) AS value, sum(size)::BIGINT AS n
-    FROM resampled_rows('binary_answers', plan, seed) GROUP BY dataset, id;
+    FROM resampled_rows('binary_answers', plan, seed) GROUP BY dataset, id
+    UNION ALL
+    SELECT dataset, -1, 'accuracy', avg((label = gold)::INTEGER), count(*)
+    FROM held_out_answers('binary_input', in_sample := true) GROUP BY dataset;
 
--- Ordinal alpha, with thresholds from the other half of the items. They are held fixed.
+-- The same for ordinal alpha.
 CREATE OR REPLACE MACRO planned_alpha(source, plan, seed) AS TABLE
     WITH alpha_halves AS MATERIALIZED (FROM group_in_halves(source)), alpha_labels AS (
         SELECT dataset, own.id, label, own.gold, position
         FROM held_out_labels('alpha_halves') AS own JOIN alpha_halves USING (dataset, item)
-    ), alpha_draws AS (FROM resampled_rows('alpha_labels', plan, seed))
+    ), alpha_draws AS (
+        SELECT dataset, id, label, gold FROM resampled_rows('alpha_labels', plan, seed)
+        UNION ALL
+        SELECT dataset, -1, label, gold FROM held_out_labels('alpha_halves', in_sample := true)
+    )
     SELECT dataset, id AS resample, metric, value, n FROM grouped_alpha('alpha_draws');
 
 -- The jackknife's standard error. It is NULL if any resample has no value.
+-- Thresholds from a few words are noisy, which holding them fixed hides. The best thresholds would score between the
+-- held-out value and the in-sample one, so half of that gap is added.
 CREATE OR REPLACE MACRO jackknife_error(x, resample) AS
-    CASE WHEN count(x) = count(*) THEN sqrt((count(*) - 2) * var_pop(x) FILTER (resample > 0)) END;
+    CASE WHEN count(x) = count(*) THEN sqrt(
+        (max(resample) - 1) * var_pop(x) FILTER (resample > 0) + var_pop(x) FILTER (resample <= 0)
+    ) END;
 
 -- Each metric with its 95% interval. The jackknife's is made on Fisher's scale, so that it keeps within the metric's range.
 -- source(resample, metric, value, n)

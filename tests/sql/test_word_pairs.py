@@ -51,6 +51,31 @@ def test_the_paired_test_is_a_jackknife_over_word_pairs(database):
     assert (found["ci_low"], found["ci_high"]) == pytest.approx(stats.t.interval(0.95, 8, whole, error), abs=1e-4)
 
 
+def test_the_error_of_accuracy_allows_for_its_thresholds(database):
+    drawn = simulated(6, [30] * 12)
+    gold = drawn["gold"]
+    database.register("drawn", drawn)
+    query = f"{SIDES}, own AS (FROM as_one_group('a')) SELECT part FROM group_in_halves('own') ORDER BY item"
+    halves = database.sql(query).fetchnumpy()["part"]
+
+    def threshold(sims, rows):
+        rising = np.sort(sims[rows])
+        return max((rising[1:] + rising[:-1]) / 2, key=lambda cut: np.mean((sims[rows] > cut) == gold[rows]))
+
+    def gains(judging_half):
+        cuts = (np.array([threshold(drawn[side], halves == half) for half in (0, 1)]) for side in "ab")
+        a, b = ((drawn[side] > cut[judging_half]) == gold for side, cut in zip("ab", cuts, strict=True))
+        return a.astype(float) - b
+
+    held_out, in_sample = gains(1 - halves), gains(halves)
+    half_gap = (held_out.mean() - in_sample.mean()) / 2
+    error = np.hypot(stats.sem(held_out.reshape(12, 30).mean(axis=1)), half_gap)
+    found = ask(database, drawn, "FROM paired('a', 'b')")["accuracy"]
+    assert abs(half_gap) > 0.003
+    expected = stats.t.interval(0.95, 11, held_out.mean(), error)
+    assert (found["ci_low"], found["ci_high"]) == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("sizes", [[50] * 4, [200, 200, 5, 5, 5, 5]])
 def test_too_few_word_pairs_get_no_p_and_no_interval(database, sizes):
     found = ask(database, simulated(0, sizes), "FROM paired('a', 'b')")["spearman"]
