@@ -102,7 +102,10 @@ def _pairs_in(source: Source) -> Dataset | None:
         dataset = try_read(source)
     except InputError:
         ratings = None if source.path.is_dir() else read_ratings(source, source.path)
-        if not ratings or any(positions_of("context1", record.headers) for record in ratings.records[:1]):
+        # Texts under ctxsim's own header are meant as pairs. Those under another, such as sentence1, may not be.
+        if not ratings or any(
+            row.cell("context1") and positions_of("context1", row.headers) for row in ratings.records
+        ):
             raise
         return None
     return dataset if dataset and dataset.items else None

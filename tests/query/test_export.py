@@ -82,6 +82,11 @@ def test_gold_may_have_sentences_without_targets_beside_it(tmp_path, texts):
     assert values(evaluate(submitted, gold))["spearman"] == pytest.approx(0.5)
 
 
+def test_gold_may_have_an_empty_column_for_texts(tmp_path):
+    gold = write_table(tmp_path / "gold.tsv", [("sim", "context1", "context2"), *((sim, "", "") for sim in (1, 3, 2))])
+    assert values(evaluate([1, 2, 4], gold))["spearman"] == pytest.approx(0.5)
+
+
 def test_gold_may_be_ratings_alone_and_may_have_gaps(tmp_path):
     sims = np.random.default_rng(0).normal(GOLD)
     submitted = write_table(tmp_path / "mine.tsv", [("sim_context1", "sim_context2"), *sims])
