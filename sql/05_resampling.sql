@@ -125,7 +125,7 @@ CREATE OR REPLACE MACRO planned_alpha(source, plan, seed) AS TABLE
 
 -- The jackknife's standard error. It is NULL if any resample has no value.
 -- Thresholds from a few words are noisy, which holding them fixed hides. The best thresholds would score between the
--- held-out value and the in-sample one, so half of that gap is added.
+-- held-out value (resample 0) and the in-sample one (-1). So the variance of those two, half their gap squared, is added.
 CREATE OR REPLACE MACRO jackknife_error(x, resample) AS
     CASE WHEN count(x) = count(*) THEN sqrt(
         (max(resample) - 1) * var_pop(x) FILTER (resample > 0) + var_pop(x) FILTER (resample <= 0)
