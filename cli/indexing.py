@@ -30,13 +30,29 @@ def build(
     column: shared.Columns = None,
     word: Annotated[list[str] | None, Option(help="Find this word's uses in a corpus. Repeatable.")] = None,
     words: Annotated[Path | None, Option(metavar="FILE", help="The same, for a word on each line.")] = None,
+    all_words: Annotated[bool, Option("--all-words", help="Find every content word of a corpus.")] = False,
+    min_count: Annotated[int | None, Option(show_default="20", help="With --all-words: the fewest uses.")] = None,
+    pos: Annotated[list[str] | None, Option(help="Keep only this part of speech: n, v, a or r. Repeatable.")] = None,
+    metadata: Annotated[
+        Path | None, Option(metavar="SHEET", help="Columns for a corpus's documents, by file name or id.")
+    ] = None,
+    tagger: Annotated[
+        str | None, Option(metavar="PIPELINE", help="A spaCy pipeline or its folder, to find lemmas and tags.")
+    ] = None,
+    sentence_per_line: Annotated[
+        bool, Option("--sentence-per-line", help="Each line of a corpus is one sentence.")
+    ] = False,
     max_uses: Annotated[int | None, Option(show_default="1000", help="Sample a word that has more uses.")] = None,
     seed: Annotated[int | None, Option(show_default="0", help="Fixes that sample.")] = None,
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
     layers: Annotated[str | None, Option(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
     keep: Annotated[
-        str | None, Option(show_default="layers", help="Store each use's layers, or only embeddings: one small vector.")
+        str | None,
+        Option(
+            show_default="layers, but not for --all-words",
+            help="Store each use's layers, or only embeddings: one small vector.",
+        ),
     ] = None,
     precision: shared.Precision = "auto",
     marks: shared.Marks = None,
@@ -65,6 +81,12 @@ def build(
             columns=shared.parse_columns(column),
             words=word or (),
             words_file=words,
+            all_words=all_words,
+            min_count=min_count,
+            pos=pos or (),
+            metadata=metadata,
+            tagger=tagger,
+            sentence_per_line=sentence_per_line,
             max_uses=max_uses,
             seed=seed,
             senses=senses,
@@ -81,7 +103,7 @@ def build(
             allow_missing=allow_missing,
             progress=progress,
         )
-    commands = "`ctxsim change`" if word or words else "`ctxsim layers`, `ctxsim export`"
+    commands = "`ctxsim change`" if word or words or all_words else "`ctxsim layers`, `ctxsim export`"
     log.info("%s is ready. Try %s or `ctxsim report`.", built.path, commands)
 
 

@@ -1,18 +1,22 @@
-"""Results on stdout; notes and progress on stderr, and only for a person."""
+"""Results on stdout; notes and progress on stderr."""
 
 import logging
+import math
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from ctxsim.cli.options import Format
 from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import NOTICE
 from ctxsim.query.exporting import formatting
 
 log = logging.getLogger(__name__)
 
 MOST_ROWS_WRAPPED = 300
+SECONDS_BETWEEN_LINES = 60
 
 
 class Notes(logging.Handler):
@@ -28,13 +32,29 @@ def say(message: str) -> None:
 def show_notes() -> None:
     logger = logging.getLogger("ctxsim")
     logger.handlers, logger.propagate = [Notes()], False
-    logger.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
+    logger.setLevel(logging.INFO if sys.stderr.isatty() else NOTICE)
+
+
+class TimeLeft:
+    """For a log file, where a bar cannot show: a line now and then, once a step has taken long."""
+
+    def __init__(self) -> None:
+        self._starts: dict[str, tuple[float, float]] = {}
+        self._last_said = time.monotonic()
+
+    def update(self, label: str, done: float, total: float) -> None:
+        now = time.monotonic()
+        started, done_then = self._starts.setdefault(label, (now, done))
+        if now - max(started, self._last_said) >= SECONDS_BETWEEN_LINES and done_then < done < total:
+            minutes = (total - done) / (done - done_then) * (now - started) / 60
+            log.log(NOTICE, "%s: %d%% done, about %d min left.", label, 100 * done / total, math.ceil(minutes))
+            self._last_said = now
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, float, float], None] | None]:
+def progress_bars() -> Iterator[Callable[[str, float, float], None]]:
     if not sys.stderr.isatty():
-        yield None
+        yield TimeLeft().update
         return
     from rich import progress
     from rich.console import Console

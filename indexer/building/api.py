@@ -7,13 +7,16 @@ from typing import Any
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import read_inputs
 from ctxsim.indexer.building.options import BuildOptions, Progress
-from ctxsim.indexer.corpora.word_lists import word_search
+from ctxsim.indexer.corpora.pipelines import pipeline_name
+from ctxsim.indexer.corpora.word_lists import named_words, parts_of_speech
 from ctxsim.indexer.readers import frames
 from ctxsim.indexer.readers.columns import column_map
 from ctxsim.indexer.readers.source import Held
-from ctxsim.query.api.arguments import Names, PathName, names
+from ctxsim.query.api.arguments import Names, PathName, names, whole_number
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.api.index import Index
 from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.origins import WordSearch
 
 
 def build(
@@ -29,6 +32,12 @@ def build(
     columns: Mapping[str, str | Iterable[str]] | None = None,
     words: Names = (),
     words_file: PathName | None = None,
+    all_words: bool = False,
+    min_count: int | None = None,
+    pos: Names = (),
+    metadata: Any = None,
+    tagger: PathName | None = None,
+    sentence_per_line: bool = False,
     max_uses: int | None = None,
     seed: int | None = None,
     senses: int | None = None,
@@ -49,12 +58,27 @@ def build(
 
     `files` may be one data frame or list of rows, which is named `name` or else "data", and `gold` an array.
     `columns` gives your header for each of ctxsim's columns, or a list of raters' headers to average.
-    With `words` or a `words_file`, the data is a corpus, and the uses of those words are found in it.
+    With `words`, a `words_file` or `all_words`, the data is a corpus, and the uses of those words are found in it.
+    `metadata` is a sheet or a frame, with a row for each of its documents.
     `keep` is "layers", or "embeddings" to store only one small vector for each use.
     `progress` is called with a corpus's or a model's name, the work done and the work in all.
     """
     held: Held = {}
     data_files = frames.paths_or_table(files, "the data", frames.PAIRS, held)
+    sheets = frames.paths_or_table(metadata, "the metadata", {}, held)
+    if len(sheets) > 1:
+        raise InputError("--metadata is one sheet. Join yours into one.")
+    search = WordSearch(
+        words=named_words(words, words_file),
+        max_uses=None if max_uses is None else whole_number("--max-uses", max_uses, least=1),
+        seed=None if seed is None else whole_number("--seed", seed),
+        all_words=bool(all_words),
+        min_count=None if min_count is None else whole_number("--min-count", min_count, least=1),
+        pos=parts_of_speech(pos),
+        tagger=pipeline_name(tagger) if tagger else None,
+        metadata=next((str(sheet if sheet in held else sheet.absolute()) for sheet in sheets), None),
+        sentence_per_line=bool(sentence_per_line),
+    )
     options = BuildOptions(
         files=data_files,
         models=names(models),
@@ -65,7 +89,7 @@ def build(
         lang=lang,
         encoding=encoding,
         columns=column_map(columns),
-        search=word_search(words, words_file, max_uses, seed),
+        search=None if search == WordSearch() else search,
         k=senses,
         wordnet=Path(wordnet) if wordnet else None,
         layers=None if layers is None else [int(layer) for layer in layers],

@@ -10,20 +10,23 @@ from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
 
+from ctxsim.indexer.building import settling
 from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.model import ModelBuild
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Request, Role, Survey, plan_build
+from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Request, Role, StoreDataset, Survey, plan_build
 from ctxsim.indexer.models.revisions import FOLDER_PREFIX, folder_revision
 from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, StorageError
 from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.measures import added_measures
+from ctxsim.query.publishing.tags import tagging_model
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DatabaseBusy, open_results
 from ctxsim.query.store.integrity import discard_damage, missing_part
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.packing import unpack
 from ctxsim.query.store.writing import writing
 from ctxsim.query.systems.registry import with_systems
 
@@ -43,6 +46,8 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         manifest, systems = with_systems(start.manifest, options.systems, options.allow_missing)
         # A build that brings files costs what they do. One that brings none is how an index is mended.
         has_mended = discard_damage(layout, thorough=not inputs)
+        readings = {name: one.reading for name, one in (manifest.datasets | inputs).items()}
+        searches = {name: reading.search for name, reading in readings.items() if reading.search}
         request = Request(
             languages={name: one.dataset.lang for name, one in inputs.items()},
             models=options.models,
@@ -51,7 +56,8 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
             layers=options.layers,
             precision=options.precision,
             allow_missing=options.allow_missing,
-            corpora=[name for name, one in (manifest.datasets | inputs).items() if one.reading.search],
+            corpora=list(searches),
+            vocabularies=[name for name, search in searches.items() if search.all_words],
             marks=options.marks,
             prefix=options.prefix,
             keep=options.keep,
@@ -61,7 +67,7 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         plan = plan_build(manifest, request, _survey(start, request, has_mended))
         contents = start.with_manifest(manifest)
         for step in plan.datasets:
-            given = inputs.get(step.name) or stored_input(contents, step.name)
+            given = inputs.get(step.name) or stored_input(contents, step.name, options)
             contents = store_dataset(contents, step, given, options.wordnet)
         _ModelLoop(start, contents, options).run(plan)
 
@@ -101,6 +107,8 @@ class _ModelLoop:
                     log.warning("%s", error)
                 else:
                     self.failures.append(error)
+        for dataset in plan.datasets if self.built else ():
+            self._settle(dataset)
         if self.failures and not self.built:
             self._put_back()
         else:
@@ -113,9 +121,9 @@ class _ModelLoop:
     def _change(self, manifest: Manifest) -> None:
         self.contents = self.contents.with_manifest(manifest)
 
-    def _build(self, step: EncodeModel) -> None:
+    def _build(self, step: EncodeModel, is_repeat: bool = False) -> None:
         with ExitStack() as held:
-            model_build = ModelBuild(self.contents, step, self.options)
+            model_build = ModelBuild(self.contents, step, self.options, is_repeat)
             model_build.prepare(held)
             self.contents = model_build.contents
             self._change(self.contents.manifest.with_vector_folder(step.name, model_build.model))
@@ -125,6 +133,31 @@ class _ModelLoop:
         self.built.append(step)
         if model_build.has_work:
             self.contents.save()
+
+    def _settle(self, step: StoreDataset) -> None:
+        """A corpus loses the uses that its senses show to be another word's. The others are all encoded already."""
+        name, entry = step.name, self.contents.manifest.datasets[step.name]
+        if not (search := entry.reading.search) or not settling.forms_in_doubt(self.contents.dataset(name)):
+            return
+        ready = self.contents.manifest.ready_models(name)
+        if not (tagger := tagging_model(self.contents.manifest, name)):
+            settling.warn_of_doubt(name, self.contents.dataset(name), search)
+            return
+        vectors = self.contents.vectors(name, tagger)
+        if vectors.embedding_shards and self.had_database:
+            with open_results(self.contents.layout.database)[0] as connection:
+                unpack(connection, vectors.embedding_shards)
+        given = Input(settling.settled(name, vectors, search), entry.source, entry.reading)
+        self.contents = store_dataset(self.contents, step, given, self.options.wordnet)
+        for model in [model for model in self.built if model.name in ready]:
+            known = self.contents.manifest.models[model.name]
+            others = frozenset(model.glosses.keys() - {name})
+            self._build(
+                model._replace(
+                    revision=known.revision, precision=known.precision, layers=tuple(known.layers), settled=others
+                ),
+                is_repeat=True,
+            )
 
     def _record_start(self, step: EncodeModel, model_build: ModelBuild) -> None:
         """Save what is under way, so that a killed build resumes. A model is replaced only by a finished one."""

@@ -21,9 +21,9 @@ def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, n
     entry, earlier = contents.manifest.datasets[name], model.datasets.get(name, Coverage())
     glossary = contents.glossary(name) if step.glosses[name] else None
     is_current, sense_index = earlier.dataset_id == entry.id, None
-    if glossary:
-        sense_index = (is_current and earlier.sense_index) or sense_index_name(glossary)
     keep = EMBEDDINGS if name in step.embedded else LAYERS
+    if glossary and keep == LAYERS:
+        sense_index = (is_current and earlier.sense_index) or sense_index_name(glossary)
     is_large = not entry.items and len(contents.dataset(name).uses) >= use_index.LEAST_USES
     return Coverage(
         dataset_id=entry.id,

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.corpora import read_corpus
-from ctxsim.indexer.corpora.documents import corpus_files
-from ctxsim.indexer.readers import dataset_name, read_source
+from ctxsim.indexer.corpora.forms import Entries
+from ctxsim.indexer.readers import archives, dataset_name, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, StorageError, is_held_name
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.corpus_folders import visible_files
 from ctxsim.query.store.dataset_files import inputs_id, inputs_id_of_each_use
 from ctxsim.query.store.origins import Reading, is_there
 
@@ -66,7 +67,10 @@ def _read(name: str, asked: Reading, options: BuildOptions, before: Reading | No
     lang, held = asked.lang or before.lang, options.held
     source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns, held)
     search = asked.search.after(before.search) if asked.search and before.search else asked.search or before.search
-    dataset = read_corpus(source, search, partial(options.report, name)) if search else read_source(source)
+    if search:
+        dataset = read_corpus(source, search, partial(options.report, name), partial(_english_entries, options))
+    else:
+        dataset = read_source(source)
     reading = Reading(
         path=str(path if path in held else path.absolute()),
         gold=str(gold if gold in held else gold.absolute()) if gold else None,
@@ -75,8 +79,21 @@ def _read(name: str, asked: Reading, options: BuildOptions, before: Reading | No
         columns=before.columns | asked.columns,
         files=list(dict.fromkeys(source.files)),
         search=search,
+        passed_over=source.passed_over if search else None,
     )
     return Input(dataset, asked.path, reading)
+
+
+def _english_entries(options: BuildOptions) -> Entries | None:
+    """A build without senses downloads nothing."""
+    from ctxsim.indexer.lexicon.downloads import open_or_download
+    from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
+
+    try:
+        return (WordNet if options.k == 0 else open_or_download)("en", options.wordnet).words_of
+    except NoWordNet as error:
+        log.warning("Without WordNet, forms such as 'playing' are missed, and 'saw' is always 'see'. %s", error)
+        return None
 
 
 def _read_again(contents: Contents, name: str, asked: Reading, options: BuildOptions) -> Input:
@@ -99,7 +116,7 @@ def _read_again(contents: Contents, name: str, asked: Reading, options: BuildOpt
 def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: BuildOptions, before: Reading) -> Input:
     """A corpus is expected to gain words and files, so only another one under its name gets a warning."""
     unchanged = _unchanged_corpus(asked, before)
-    if unchanged and (stored := stored_dataset(contents, name)) and not stored.lacks_weights:
+    if unchanged and (stored := stored_dataset(contents, name)):
         return Input(stored, asked.path, unchanged)
     one = _read(name, asked, options, before)
     is_same_content = {stamp.sha256 for stamp in before.files} & {stamp.sha256 for stamp in one.reading.files}
@@ -118,12 +135,19 @@ def _unchanged_corpus(asked: Reading, before: Reading) -> Reading | None:
         and asked.encoding in (None, before.encoding)
         and asked.columns.items() <= before.columns.items()
     )
-    # The name can give the language, and a column.
-    if not (has_same_options and before.files and path.name == Path(before.path).name):
+    # The name can give the language, and a column. Format 2 found fewer uses, and stored no weights.
+    if not (has_same_options and before.files and path.name == Path(before.path).name) or before.passed_over is None:
         return None
-    moved = [replace(one, path=str(path / Path(one.path).relative_to(before.path))) for one in before.files]
-    if {Path(one.path) for one in moved} == set(corpus_files(path)[0]) and all(one.is_current() for one in moved):
-        return replace(before, path=str(path), files=moved)
+    if is_held_name(search.metadata):
+        return None
+    sheets = [one for one in before.files if one.path == search.metadata]
+    own = [one for one in before.files if one.path != search.metadata]
+    moved = [replace(one, path=str(path / Path(one.path).relative_to(before.path))) for one in own]
+    with archives.reading(path):
+        there = set(visible_files(path) if path.is_dir() else [path])
+    known = {Path(one.path) for one in moved}.union(path / name for name in before.passed_over)
+    if there <= known and all(one.is_current() for one in [*sheets, *moved]):
+        return replace(before, path=str(path), files=[*sheets, *moved])
     return None
 
 
@@ -165,7 +189,7 @@ def stored_dataset(contents: Contents, name: str) -> Dataset | None:
     return None
 
 
-def stored_input(contents: Contents, name: str) -> Input:
+def stored_input(contents: Contents, name: str, options: BuildOptions) -> Input:
     """A data set of the index. Its files are read again if its copy is lost, or if their gold may have been edited."""
     entry, stored = contents.manifest.datasets[name], stored_dataset(contents, name)
     edited = contents.manifest.edited_files(name)
@@ -174,8 +198,12 @@ def stored_input(contents: Contents, name: str) -> Input:
     try:
         if is_held_name(entry.reading.path):
             raise InputError("It was passed in Python, and has no file.")
-        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), BuildOptions(), entry.reading)
-        if all(identify(again.dataset) != entry.inputs_id for identify in (inputs_id, inputs_id_of_each_use)):
+        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), options, entry.reading)
+        # A corpus's homographs have yet to be settled again, so it is known by its files.
+        is_same_corpus = entry.reading.search and not edited
+        if not is_same_corpus and all(
+            identify(again.dataset) != entry.inputs_id for identify in (inputs_id, inputs_id_of_each_use)
+        ):
             raise InputError(f"{entry.reading.path} has other texts or words than {name} has.")
     except InputError as error:
         if not stored:

@@ -51,7 +51,8 @@ def _with_senses(
             raise ModelError(f"{error} To build without senses, pass --senses 0.") from error
         log.warning("%s gets no sense methods. %s", step.name, error)
         return contents, 0, None
-    _warn_of_words_without_senses(step, dataset, found)
+    if not dataset.found:  # A corpus has no pairs, which alone are scored as the papers do.
+        _warn_of_words_without_senses(step, dataset, found)
     earlier = _readable(contents, found.name)
     return contents.with_inventory(found.name, earlier.extended(found) if earlier else found), step.k, found.name
 

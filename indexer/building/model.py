@@ -31,7 +31,9 @@ log = logging.getLogger(__name__)
 class ModelBuild:
     """`prepare` finds what is missing, and writes nothing. `run` writes vectors, and never the manifest."""
 
-    def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions) -> None:
+    def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions, is_repeat: bool) -> None:
+        """Of a step that `is_repeat`, the user has heard already."""
+        self._is_repeat = is_repeat
         self.contents, self._layout, self._step, self._options = contents, contents.layout, step, options
         self._runner: Runner | None = None
 
@@ -86,9 +88,10 @@ class ModelBuild:
             with self._loaded:  # Making the search indexes needs its memory.
                 self._refuse_failed_rows(self._encode(self._runner))
             warn_of_first_words(name, facts, (self.contents.dataset(dataset).uses for dataset in self._names))
-        else:
+        elif not self._is_repeat:
             log.info("%s: nothing new to encode.", name)
-        self._warn_of_options()
+        if not self._is_repeat:
+            self._warn_of_options()
         return model.with_coverage({dataset: self._finish(dataset) for dataset in self._names})
 
     def _planned_model(self) -> ModelEntry:
@@ -182,7 +185,7 @@ class ModelBuild:
 
     def _finish(self, name: str) -> Coverage:
         coverage, unknown_lines = finished_coverage(self._vectors(name), self._planned.datasets[name])
-        if coverage != self.model.datasets.get(name):
+        if coverage != self.model.datasets.get(name) and not self._is_repeat:
             source = self.contents.manifest.datasets[name].source
             warn_of_poor_vectors(name, source, self._step.name, coverage, unknown_lines)
         return coverage

@@ -64,7 +64,7 @@ class BuildOptions:
         if self.columns and not self.files:
             raise InputError("--column says how to read a file. Give the file too.")
         if self.search and not self.files:
-            raise InputError("--word, --words, --max-uses and --seed say what to take from a corpus. Give it too.")
+            raise InputError("Options such as --word and --all-words say what to take from a corpus. Give it too.")
         if self.name is not None and (len(self.files) != 1 or not self.name.strip()):
             raise InputError("--name names one data set. Give it one file, and a name that is not empty.")
         check_senses(self.k)

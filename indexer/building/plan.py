@@ -31,7 +31,8 @@ from ctxsim.query.systems.recipes import (
 class Request:
     """`languages` has the data sets that the build brings. With none, it is about all those of the index.
 
-    `corpora` are the data sets, new or not, that come from a raw corpus, and `paired` those that have pairs.
+    `corpora` are the data sets, new or not, that come from a raw corpus, and `vocabularies` those with all its words.
+    `paired` are those that have pairs.
     """
 
     languages: dict[str, str] = field(default_factory=dict)
@@ -46,6 +47,7 @@ class Request:
     prefix: str | None = None
     keep: str | None = None
     paired: Collection[str] = ()
+    vocabularies: Collection[str] = ()
 
     def recipes(self, lang: str) -> list[Recipe]:
         return [recipe for system in self.systems if (recipe := system.recipe(lang))]
@@ -175,7 +177,8 @@ def _keep(manifest: Manifest, request: Request, model: str, dataset: str, is_ask
     kept = {name: one.datasets[dataset].keep for name, one in manifest.models.items() if dataset in one.datasets}
     if dataset in request.paired or (kept.get(model) == LAYERS and dataset in _built_before(manifest, model)):
         return LAYERS
-    return (is_asked and request.keep) or kept.get(model) or next(iter(kept.values()), LAYERS)
+    usual = EMBEDDINGS if dataset in request.vocabularies else LAYERS
+    return (is_asked and request.keep) or kept.get(model) or next(iter(kept.values()), usual)
 
 
 def _framing(manifest: Manifest, request: Request, model: str) -> tuple[str, str]:

@@ -1,92 +1,25 @@
-"""A corpus's documents, one at a time: text files, or the rows of tables."""
+"""A corpus's documents, one at a time, whatever the format of its files."""
 
 import logging
-import re
-import unicodedata
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
+from ctxsim.indexer.corpora.files import XML_SUFFIXES, corpus_files
+from ctxsim.indexer.corpora.formats import plain, tables, tei, treebanks, vertical, word_tags
+from ctxsim.indexer.corpora.stream import Document
+from ctxsim.indexer.corpora.years import may_have_year, year_in
 from ctxsim.indexer.readers import streams
+from ctxsim.indexer.readers.archives import InputFile, reading
 from ctxsim.indexer.readers.source import Source
-from ctxsim.query.api.errors import InputError, row_location, some_of
-from ctxsim.query.store.origins import FileStamp
+from ctxsim.query.api.errors import InputError, some_of
+from ctxsim.query.store.origins import FileStamp, WordSearch
 
 log = logging.getLogger(__name__)
 
-TEXT_SUFFIXES = (".txt", ".text", ".md")
-# Alone, or as the start of a date such as 19990102.
-YEAR = re.compile(r"(?<![0-9])(1[0-9]{3}|20[0-9]{2})(?:[01][0-9][0-3][0-9])?(?![0-9])")
-WIDEST_WRAPPED_LINE = 120
-MOST_LINES_JOINED = 2000
-
-
-class Document(NamedTuple):
-    """Each paragraph comes with its first line in the file."""
-
-    columns: dict[str, str]
-    paragraphs: Iterable[tuple[int, str]]
-
-
-def documents_of(source: Source, advance: Callable[[float, float], None]) -> Iterator[Document]:
-    if source.path in source.held:
-        header, *rows = source.held[source.path]
-        yield from _of_rows(
-            source, source.path, ((n, dict(zip(header.cells, row, strict=True))) for n, row in rows), {}
-        )
-        return
-    try:
-        paths, others = corpus_files(source.path)
-        if not paths:
-            raise InputError(
-                f"{source.path} holds no corpus. Name its files .txt, or give a table with a column `text`."
-            )
-        if others:
-            log.warning("%s: %d files of other kinds are left out: %s.", source.path, len(others), some_of(others, 5))
-        sizes = [path.stat().st_size for path in paths]
-        done, total = 0, sum(sizes)
-        for path, size in zip(paths, sizes, strict=True):
-            source.files.append(FileStamp.at(path))
-
-            def advance_in_file(share: float, before: int = done, size: int = size) -> None:
-                advance(before + share * size, total)
-
-            if path.suffix.lower() in streams.TABLE_SUFFIXES:
-                rows_of_file = streams.rows(source, path, advance_in_file)
-                yield from _of_rows(source, path, rows_of_file, _of_name(source, path) if path != source.path else {})
-            else:
-                yield Document(_of_name(source, path), paragraphs(streams.lines(source, path, advance_in_file)))
-            advance(done := done + size, total)
-    except OSError as error:
-        raise InputError(f"Cannot read {error.filename or source.path}: {error.strerror}. Check the path.") from error
-
-
-def corpus_files(path: Path) -> tuple[list[Path], list[str]]:
-    """Of a folder, the text files at any depth or, if it has none, the tables. Then the names of the others."""
-    if not path.is_dir():
-        return [path], []
-    indexes = {database.parent for database in path.rglob(".ctxsim-lock")}
-    visible = sorted(
-        file
-        for file in path.rglob("*")
-        if file.is_file()
-        and not any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(path).parts)
-        and indexes.isdisjoint(file.parents)
-    )
-    for suffixes in (TEXT_SUFFIXES, streams.TABLE_SUFFIXES):
-        if chosen := [file for file in visible if file.suffix.lower() in suffixes]:
-            others = (file for file in visible if file.suffix.lower() not in suffixes and file.stem != "README")
-            return chosen, [file.name for file in others]
-    return [], []
-
-
-def _of_name(source: Source, path: Path) -> dict[str, str]:
-    relative = path.relative_to(source.path) if path != source.path else Path(path.name)
-    # macOS gives names decomposed, and a name may not be text at all.
-    name = unicodedata.normalize("NFC", relative.as_posix().encode(errors="replace").decode())
-    folder, _, own = name.rpartition("/")
-    year = YEAR.search(own) or YEAR.search(folder)
-    return {"file": name} | ({"year": year[1]} if year else {}) | ({"folder": folder} if folder else {})
+LINES_TO_TELL_FORMAT = 1000
 
 
 def document_header(headers: Collection[str]) -> str | None:
@@ -94,42 +27,116 @@ def document_header(headers: Collection[str]) -> str | None:
     return next((one for name in ("document", "file") for one in sorted(headers) if one.lower() == name), None)
 
 
-def _of_rows(
-    source: Source, path: Path, rows: Iterable[tuple[int, dict[str, str]]], of_file: dict[str, str]
-) -> Iterator[Document]:
-    """A row is a document, unless a column `document` or `file` says which it belongs to."""
-    headers: tuple[str, ...] = ()
-    text_header, is_named = "", False
-    for number, (line, cells) in enumerate(rows, 1):
-        if tuple(cells) != headers:
-            headers = tuple(cells)
-            text_header = streams.text_header(source, headers) or ""
-            is_named = document_header(set(headers) - {text_header}) is not None
-        if not text_header:
+class Corpus:
+    """`advance` hears the bytes that are read, and those in all."""
+
+    def __init__(self, source: Source, search: WordSearch, lang: str, advance: Callable[[float, float], None]) -> None:
+        self._source, self._search, self._lang, self._advance = source, search, lang, advance
+        self._formats = Counter[str]()
+
+    def documents(self) -> Iterator[Document]:
+        source = self._source
+        if source.path in source.held:
+            header, *rows = source.held[source.path]
+            cells = ((line, dict(zip(header.cells, row, strict=True))) for line, row in rows)
+            yield from _rows_named(self._of_table(source.path, cells), {})
+            return
+        with ExitStack() as held:
+            files = self._files(held)
+            names, done, total = {file.name for file in files}, 0, sum(file.size for file in files)
+            for file in files:
+
+                def advance_in_file(share: float, before: int = done, size: int = file.size) -> None:
+                    self._advance(before + share * size, total)
+
+                of_name, is_alone = _of_name(file.name, names), file.path == source.path
+                if file.suffix in streams.TABLE_SUFFIXES:
+                    rows_of_file = streams.rows(source, file, advance_in_file)
+                    yield from _rows_named(self._of_table(file.path, rows_of_file), {} if is_alone else of_name)
+                else:
+                    yield from _texts_named(self._of_text(file, advance_in_file), of_name, is_alone)
+                self._advance(done := done + file.size, total)
+        for name, count in self._formats.items():
+            log.info("%s: %d of its files are read as %s.", source.name, count, name)
+
+    def _files(self, held: ExitStack) -> list[InputFile]:
+        source, sheet = self._source, self._search.metadata
+        chosen, left_out, seen = corpus_files(source.path, [Path(sheet)] if sheet else [], held)
+        if not chosen:
             raise InputError(
-                f"{row_location(path, line)}: there is no column `text` among {some_of(headers, 12)}. "
-                "Name the one that holds the text, as in --column text=HEADER."
+                f"{source.path} holds no corpus. Name its files .txt, .conllu or .vrt, or give TEI, "
+                "or a table with a column `text`."
             )
-        text = cells.pop(text_header)
-        if not is_named:
-            cells["document"] = f"{of_file['file']}:{number}" if of_file else str(number)
-        yield Document(of_file | cells, [(line, paragraph) for _, paragraph in paragraphs(text.splitlines())])
+        if left_out:
+            log.warning("%s: %d files are left out: %s.", source.path, len(left_out), some_of(left_out, 5))
+        holders = dict.fromkeys(file.holder for file in chosen)
+        with reading(source.path):
+            source.files += map(FileStamp.at, holders)
+        source.passed_over = [str(path.relative_to(source.path)) for path in seen if path not in holders]
+        source.is_many_files = len(chosen) > 1
+        return chosen
+
+    def _of_table(self, name: object, rows: streams.Rows) -> Iterator[Document]:
+        return tables.read(self._source, name, rows, self._lang, self._search.sentence_per_line)
+
+    def _of_text(self, file: InputFile, advance: streams.Advance) -> Iterable[Document]:
+        """The format is told from the content, since tagged files are often named .txt."""
+        if tei.is_tei(file):
+            self._formats["TEI"] += 1
+            return tei.read(file)
+        lines = streams.lines(self._source, file, advance)
+        top = list(islice(lines, LINES_TO_TELL_FORMAT))
+        lines = chain(top, lines)
+        if file.suffix == ".conllu" or treebanks.is_conllu(top):
+            self._formats["CoNLL-U"] += 1
+            return treebanks.read(lines, file.path)
+        if word_tags.is_tagged(top):
+            reads_tags = word_tags.has_known_tags(top)
+            self._formats["word/TAG" if reads_tags else "word/TAG, in a tag set that ctxsim does not know"] += 1
+            return [Document({}, word_tags.sentences(lines, reads_tags))]
+        if file.suffix in (".vrt", ".vert") or vertical.is_vertical(top):
+            fields = vertical.fields_of(top, self._source.earlier_columns | self._source.columns, file.path)
+            self._formats[vertical.described(fields)] += 1
+            return vertical.read(lines, fields, top)
+        if file.suffix in (*XML_SUFFIXES, ".html", ".htm") or "".join(top[:1]).startswith("<?xml"):
+            raise InputError(f"{file.path} has markup, and is neither TEI nor a vertical file. Save its text as .txt.")
+        return [
+            Document({}, plain.paragraphs(plain.without_licence(lines), self._lang, self._search.sentence_per_line))
+        ]
 
 
-def paragraphs(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Short lines between blank ones are taken for wrapped text, and joined. Where any is long, each stands alone."""
-    block: list[str] = []
-    first = 1
+def _of_name(name: str, all_names: Collection[str]) -> dict[str, str]:
+    folder, year = name.rpartition("/")[0], year_in(name, all_names)
+    return {"file": name} | ({"year": year} if year else {}) | ({"folder": folder} if folder else {})
 
-    def finished() -> Iterable[tuple[int, str]]:
-        if max(map(len, block), default=0) > WIDEST_WRAPPED_LINE:
-            return list(enumerate(block, first))
-        return [(first, " ".join(block))] if block else []
 
-    for number, line in enumerate(lines, 1):
-        if line := line.strip():
-            block.append(line)
-        if not line or len(block) == MOST_LINES_JOINED or len(line) > WIDEST_WRAPPED_LINE * MOST_LINES_JOINED:
-            yield from finished()
-            block, first = [], number + 1
-    yield from finished()
+def _rows_named(rows: Iterable[Document], of_name: dict[str, str]) -> Iterator[Document]:
+    """A row is a document, unless a column `document` or `file` says which it belongs to."""
+    for number, (columns, passages) in enumerate(rows, 1):
+        own = (
+            {} if document_header(columns) else {"document": f"{of_name['file']}:{number}" if of_name else str(number)}
+        )
+        yield Document(of_name | columns | own, passages)
+
+
+def _texts_named(texts: Iterable[Document], of_name: dict[str, str], is_alone: bool) -> Iterator[Document]:
+    """A file is a document, unless it gives ids to several. Another file may use the same ids."""
+    for columns, passages in texts:
+        own_id = columns.get("id") if is_alone or "id" not in columns else f"{of_name['file']}:{columns['id']}"
+        yield Document(of_name | ({"document": own_id} if own_id else {}) | columns, passages)
+
+
+def warning_of_years(documents: Iterable[Document], name: str) -> Iterator[Document]:
+    """The same documents. The user then hears of those whose path has a number, but no sure year."""
+    doubtful: dict[str, None] = {}
+    for document in documents:
+        file = document.columns.get("file", "")
+        if may_have_year(file) and not any(header.lower() in ("year", "date") for header in document.columns):
+            doubtful[file] = None
+        yield document
+    if doubtful:
+        log.warning(
+            "%s: %d files get no year, since the numbers in their paths may be ids or periods: %s. "
+            "To give years, pass --metadata with a sheet of the columns file and year.",
+            *(name, len(doubtful), some_of(list(doubtful), 10)),
+        )

@@ -1,4 +1,4 @@
-"""Every use that was found, kept in a temporary file until it is known which words must be sampled."""
+"""Every use that was found, kept in a temporary file until it is known which words are kept, and which sampled."""
 
 import pickle
 import tempfile
@@ -8,15 +8,16 @@ from typing import Self
 import numpy as np
 
 from ctxsim.indexer.corpora.sentences import Sentences, in_context
-from ctxsim.query.records.arrays import renumbered, slices
-from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses
+from ctxsim.indexer.corpora.vocabulary import Vocabulary
+from ctxsim.query.records.arrays import numbered, renumbered, slices
+from ctxsim.query.records.uses import USE, USES_PER_PART, Metadata, Uses
 
 
 class FoundUses:
     """Uses are numbered as they are added. `counts` has each headword's."""
 
-    def __init__(self, headwords: list[Headword]) -> None:
-        self._headwords, self.counts = headwords, np.zeros(len(headwords), np.int64)
+    def __init__(self) -> None:
+        self.counts = np.zeros(0, np.int64)
         self._part_count = 0
 
     def __enter__(self) -> Self:
@@ -32,36 +33,42 @@ class FoundUses:
         metadata, rows["metadata"] = renumbered(np.array(sentences.documents)[rows["text"]], sentences.metadata)
         texts, rows["text"] = renumbered(rows["text"], sentences.texts)
         pickle.dump((rows, texts, metadata), self._file)
-        self.counts += np.bincount(rows["headword"], minlength=len(self.counts))
+        counts = np.bincount(rows["headword"], minlength=len(self.counts))
+        counts[: len(self.counts)] += self.counts
+        self.counts = counts
         self._part_count += 1
 
-    def _parts(self) -> Iterator[tuple[np.ndarray, Uses]]:
-        """Each with its uses' numbers."""
+    def _parts(self, kept: Vocabulary) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
+        """Each with its uses' numbers, and their words'."""
         self._file.seek(0)
         first = 0
         for _ in range(self._part_count):
             rows, texts, metadata = pickle.load(self._file)
             for part in slices(len(rows), USES_PER_PART):
-                yield first + np.arange(part.start, part.stop), Uses(rows[part], texts, self._headwords, metadata)
+                uses = Uses(rows[part], texts, kept.headwords, metadata)
+                yield first + np.arange(part.start, part.stop), kept.word_of[uses.rows["headword"]], uses
             first += len(rows)
 
-    def of_words(self, is_wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
-        """The uses of some headwords, in parts, after their own numbers and their headwords'."""
-        for numbers, uses in self._parts():
-            chosen = is_wanted[uses.rows["headword"]]
-            yield numbers[chosen], uses.rows["headword"][chosen], in_context(uses, chosen)
+    def word_counts(self, kept: Vocabulary) -> np.ndarray:
+        return np.bincount(kept.word_of + 1, self.counts, len(kept.words) + 1)[1:].astype(np.int64)
 
-    def kept(self, is_sampled: np.ndarray, sampled: np.ndarray) -> tuple[Uses, np.ndarray]:
-        """By headword, and then in the order of the corpus. Of a sampled headword, only the uses in `sampled`.
+    def of_words(self, kept: Vocabulary, is_wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
+        """The uses of some words, in parts, after their own numbers and their words'."""
+        for numbers, words, uses in self._parts(kept):
+            chosen = (words >= 0) & is_wanted[words]
+            yield numbers[chosen], words[chosen], in_context(uses, chosen)
+
+    def kept(self, kept: Vocabulary, is_sampled: np.ndarray, sampled: np.ndarray) -> tuple[Uses, np.ndarray]:
+        """By word, and then in the order of the corpus. Of a sampled word, only the uses in `sampled`.
 
         That is returned too, with each use's new position in place of its number.
         """
         sample = np.ascontiguousarray(sampled["use"])
         texts: dict[str, int] = {}
         metadata: dict[Metadata, int] = {}
-        rows, filled = np.empty(self.counts[~is_sampled].sum() + len(sample), USE), 0
-        for numbers, found in self._parts():
-            chosen = ~is_sampled[found.rows["headword"]]
+        rows, filled = np.empty(self.word_counts(kept)[~is_sampled].sum() + len(sample), USE), 0
+        for numbers, words, found in self._parts(kept):
+            chosen = (words >= 0) & ~is_sampled[words]
             first, stop = np.searchsorted(sample, [numbers[0], numbers[-1] + 1])
             chosen[sample[first:stop] - numbers[0]] = True
             uses = in_context(found, chosen)
@@ -70,10 +77,13 @@ class FoundUses:
             own["headword"] = found.rows["headword"][chosen]
             own["text"] = _numbers_in(texts, uses.texts)[own["text"]]
             own["metadata"] = _numbers_in(metadata, uses.metadata)[own["metadata"]]
-        sampled = sampled[np.argsort(rows["headword"][is_sampled[rows["headword"]]], kind="stable")]
-        rows = rows[np.argsort(rows["headword"], kind="stable")]
-        sampled["use"] = np.flatnonzero(is_sampled[rows["headword"]])
-        return Uses.from_rows(rows, list(texts), self._headwords, list(metadata)), sampled
+        words = kept.word_of[rows["headword"]]
+        sampled = sampled[np.argsort(words[is_sampled[words]], kind="stable")]
+        rows = rows[np.argsort(words, kind="stable")]
+        sampled["use"] = np.flatnonzero(is_sampled[kept.word_of[rows["headword"]]])
+        headwords, numbers = numbered(kept.headwords)
+        rows["headword"] = numbers[rows["headword"]]
+        return Uses.from_rows(rows, list(texts), headwords, list(metadata)), sampled
 
 
 def _numbers_in(numbers: dict, values: list) -> np.ndarray:

@@ -21,6 +21,7 @@ from ctxsim.query.records.arrays import Ragged, groups, runs
 from ctxsim.query.records.datasets import SAMPLED_USE
 from ctxsim.query.records.uses import Metadata, Uses
 from ctxsim.query.scoring.batching import batches
+from ctxsim.query.store.origins import WordSearch
 
 CANDIDATE = np.dtype(
     [("number", np.int64), ("word", np.int32), ("document", np.int32), ("priority", float), ("digest", np.uint64)]
@@ -30,13 +31,13 @@ CANDIDATES_HELD = 3_000_000
 NO_VALUE = -1
 
 
-def sample(parts: Iterable[tuple[np.ndarray, np.ndarray, Uses]], cap: int, seed: int) -> np.ndarray:
+def sample(parts: Iterable[tuple[np.ndarray, np.ndarray, Uses]], search: WordSearch) -> np.ndarray:
     """A SAMPLED_USE for each use to keep, by number. Each part has some uses' numbers, their words', and the uses."""
     strata, counts, kept = _Strata(), Counter[int](), []
     with tempfile.TemporaryFile() as file:
         for numbers, words, uses in parts:
             candidates = np.empty(len(uses), CANDIDATE)
-            candidates["number"], candidates["word"], candidates["priority"] = numbers, words, _priorities(uses, seed)
+            candidates["number"], candidates["word"], candidates["priority"] = numbers, words, _priorities(uses, search)
             candidates["document"] = uses.rows["metadata"] + strata.add(uses.metadata)
             candidates["digest"] = _digests(uses)
             file.write(candidates.data)
@@ -44,7 +45,7 @@ def sample(parts: Iterable[tuple[np.ndarray, np.ndarray, Uses]], cap: int, seed:
         columns = strata.columns()
         for words_held in batches(counts, counts.__getitem__, CANDIDATES_HELD):
             candidates = _read_back(file, words_held)
-            kept += [_stratified(candidates[rows], columns, cap) for rows in groups(candidates["word"])]
+            kept += [_stratified(candidates[rows], columns, search.cap) for rows in groups(candidates["word"])]
     sampled = np.concatenate(kept)
     return sampled[np.argsort(sampled["use"])]
 
@@ -118,10 +119,11 @@ def _digests(uses: Uses) -> np.ndarray:
     return np.frombuffer(digests, "<u8")[uses.rows["text"]]
 
 
-def _priorities(uses: Uses, seed: int) -> np.ndarray:
-    """From 0 to 1."""
+def _priorities(uses: Uses, search: WordSearch) -> np.ndarray:
+    """From 0 to 1. For all words it is the sentence's, so that words choose the same sentences."""
     texts, files = uses.texts, [(metadata.extra or {}).get("file", "") for metadata in uses.metadata]
-    own = zip(*(uses.rows[name].tolist() for name in ("text", "start", "metadata")), strict=True)
-    contents = (f"{seed} {start} {texts[text]} {files[document]}".encode() for text, start, document in own)
+    starts = np.zeros(len(uses), int) if search.all_words else uses.rows["start"]
+    own = zip(uses.rows["text"].tolist(), starts.tolist(), uses.rows["metadata"].tolist(), strict=True)
+    contents = (f"{search.seed or 0} {start} {texts[text]} {files[document]}".encode() for text, start, document in own)
     digests = b"".join([hashlib.blake2b(content, digest_size=6).digest() for content in contents])
     return np.frombuffer(digests, np.uint8).reshape(-1, 6) @ (256.0 ** -np.arange(1, 7))

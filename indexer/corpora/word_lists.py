@@ -1,31 +1,34 @@
-"""The words to look for, as the user gives them."""
+"""What to take from a corpus, as the user gives it."""
 
 import re
 import unicodedata
 
 from ctxsim.indexer.readers.decoding import read_bytes, text_of
 from ctxsim.indexer.readers.lemmas import TOKEN
-from ctxsim.query.api.arguments import Names, PathName, names, paths, whole_number
-from ctxsim.query.api.errors import InputError
-from ctxsim.query.store.origins import WordSearch
+from ctxsim.query.api.arguments import Names, PathName, names, paths
+from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.records.normalising import normalised
 
 HEADERS = ("word", "words", "lemma", "lemmas")
+PARTS_OF_SPEECH = {"n": "n", "noun": "n", "v": "v", "verb": "v", "r": "r", "adv": "r", "adverb": "r"}
+PARTS_OF_SPEECH |= {"a": "a", "adj": "a", "adjective": "a"}
 
 
-def word_search(words: Names, file: PathName | None, max_uses: int | None, seed: int | None) -> WordSearch | None:
-    """None where nothing says that the data is a corpus."""
+def named_words(words: Names, file: PathName | None) -> list[str]:
     given = names(words) + [word for path in paths(file) for word in _listed(path, text_of(read_bytes(path), path))]
-    if not given and max_uses is None and seed is None:
-        return None
     for word in given:
         if not TOKEN.search(word) or re.search(r"[,;\t_*|]", word):
             raise InputError(
                 f"'{word[:60]}' is no word to look for. Give each word or phrase by itself, in its dictionary form "
                 "and with no tag: one for each --word, or one on each line of --words."
             )
-    spelt = [unicodedata.normalize("NFC", " ".join(word.split())) for word in given]
-    max_uses = None if max_uses is None else whole_number("--max-uses", max_uses, least=1)
-    return WordSearch(spelt, max_uses, None if seed is None else whole_number("--seed", seed)).after(WordSearch([]))
+    return list(dict.fromkeys(unicodedata.normalize("NFC", " ".join(normalised(word).split())) for word in given))
+
+
+def parts_of_speech(given: Names) -> list[str]:
+    if strays := [one for one in names(given) if one.lower() not in PARTS_OF_SPEECH]:
+        raise unknown("part of speech", strays[0], "nvar", "They are noun, verb, adjective and adverb.")
+    return sorted({PARTS_OF_SPEECH[one.lower()] for one in names(given)})
 
 
 def _listed(path: object, text: str) -> list[str]:

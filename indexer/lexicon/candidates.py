@@ -18,6 +18,7 @@ from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.lexicon.senses import Sense
+from ctxsim.query.records.uses import Word
 
 PARTS_OF_SPEECH = tuple(ENDINGS)
 
@@ -75,6 +76,35 @@ def _english(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> li
         inflected += [lemma for lemma in _listed(reader, stems, (pos,)) if not _is_short_name(lemma)]
     found = own + inflected or _listed(reader, entries.get(plain(lemma_of(written, lang), lang), []), parts)
     return list(map(_english_sense, found))
+
+
+def english_words(reader: Any, form: str) -> list[Word]:
+    """The entries that a form in lower case may be, but for names and for inflections that have entries too."""
+    listed = reader._lemma_pos_offset_map
+    stems = [
+        Word(stem, pos)
+        for pos in PARTS_OF_SPEECH
+        for stem in english_stems(form, pos, irregular_stems(reader, pos))
+        if pos in listed.get(stem, ())
+    ]
+    own = [Word(form, pos) for pos in PARTS_OF_SPEECH if pos in listed.get(form, ())]
+    if not stems:
+        return own
+    common = [
+        word for word in own + stems if any(one.name().islower() for one in _listed(reader, [word.lemma], (word.pos,)))
+    ]
+    # WordNet lists "years" and "greater" for a sense or two. The dictionary knows that "species" is no such form.
+    inflected = {word.pos for word in stems if word.pos != "v" and word.lemma == lemma_of(form, "en")}
+    is_comparative = form.endswith(("er", "est")) and (lemma_of(form, "en") != form or not own)
+    return [
+        word
+        for word in common
+        if (
+            word.pos not in inflected
+            if word.lemma == form
+            else word.pos not in "ar" or is_comparative or not form.endswith(("er", "est"))
+        )
+    ]
 
 
 def _is_short_name(lemma: Any) -> bool:

@@ -14,7 +14,7 @@ import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
 from ctxsim.indexer.lexicon import sources
-from ctxsim.indexer.lexicon.candidates import all_senses, part_of_speech
+from ctxsim.indexer.lexicon.candidates import all_senses, english_words, part_of_speech
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.query.api.errors import ModelError, first_line
 from ctxsim.query.lexicon.candidates import Query
@@ -154,6 +154,11 @@ class WordNet:
     def _candidates(self, query: Query) -> list[Sense]:
         with _READING:
             return all_senses(self.reader, self.lang, query)
+
+    def words_of(self, form: str) -> list[Word]:
+        """The words that an English form in lower case may be."""
+        with _READING:
+            return english_words(self.reader, form)
 
     def _relate(self, left: Word, right: Word, k: int) -> Relations:
         with _READING:

@@ -12,7 +12,7 @@ from ctxsim.indexer.readers.formats import dwug, uses
 from ctxsim.indexer.readers.frames import HeldTable
 from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.suggestions import not_understood
+from ctxsim.indexer.readers.suggestions import AS_A_CORPUS, not_understood
 from ctxsim.indexer.readers.tables import read_table
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.api.imports import modules_in
@@ -20,6 +20,8 @@ from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Uses
 
 log = logging.getLogger(__name__)
+
+CORPUS_SUFFIXES = (".zip", ".gz", ".conllu", ".vrt", ".vert")
 
 
 def dataset_name(path: Path) -> str:
@@ -31,7 +33,7 @@ def dataset_name(path: Path) -> str:
     with suppress(InputError):
         if path.stem == "uses" and read_table(source, path, partial(dwug.starts, source=source)).rows:
             return path.resolve().parent.name
-    return path.stem
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
 def try_read(source: Source) -> Dataset | None:
@@ -53,6 +55,8 @@ def _starts_any(modules: list[ModuleType], source: Source, cells: list[str]) -> 
 
 
 def read_source(source: Source) -> Dataset:
+    if source.path.suffix.lower() in CORPUS_SUFFIXES and source.path.is_file():
+        raise InputError(f"{source.path} can only be read as a corpus. {AS_A_CORPUS} Unpack a table of pairs first.")
     dataset = try_read(source)
     if dataset is None:
         raise not_understood(source)

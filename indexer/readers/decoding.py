@@ -12,7 +12,7 @@ LARGEST_FILE_BYTES = 512 * 2**20
 LONGEST_ROW_CHARACTERS = 200_000
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # What spreadsheets save. Given all that it knows, chardet takes short files for DOS and Mac encodings.
-LEGACY = [*(f"cp{page}" for page in range(1250, 1258)), "iso8859-2", "cp874", "cp932", "gb18030"]
+LEGACY = [*(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))), "iso8859-2", "gb18030", "big5hkscs"]
 
 
 def check_size(name: object, size: int) -> None:
@@ -45,25 +45,49 @@ def read_bytes(path: Path) -> bytes:
 
 
 def text_of(content: bytes, name: object, encoding: str | None = None) -> str:
-    return _decode(content, name, encoding_of(content, name, encoding, None, None))
+    return _decode(content, name, encoding_of(content, name, checked(encoding), None, None))
+
+
+def checked(encoding: str | None) -> str | None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except LookupError as error:
+        raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
+    return encoding
 
 
 def encoding_of(content: bytes, name: object, encoding: str | None, lang: str | None, earlier: str | None) -> str:
     """`earlier` is the encoding that the user named last time. It holds unless the file has been saved as Unicode."""
     if encoding:
-        try:
-            "a".encode(encoding)
-            return encoding
-        except LookupError as error:
-            raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
+        return encoding
     chosen = _detect(content, lang)
+    if chosen == "ascii":
+        return earlier if earlier and "a".encode(earlier) == b"a" else "utf-8"  # It may be just a file's start.
     if chosen in UNICODE:
-        return "utf-8" if chosen == "ascii" else chosen
+        return chosen
     if not earlier and (sample := re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", content.decode(chosen, "replace"))):
         log.warning(
-            "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding.", name, chosen, sample[0]
+            "%s is not UTF-8, first at line %d, and was read as %s. If '%s' looks wrong, mend that line if the rest is "
+            "UTF-8, and otherwise pass --encoding.",
+            *(name, first_bad_line(content), chosen, sample[0]),
         )
     return earlier or chosen
+
+
+def first_bad_line(content: bytes, encoding: str = "utf-8") -> int:
+    """0 if there is none."""
+    try:
+        content.decode(encoding)
+    except UnicodeDecodeError as error:
+        return content.count(b"\n", 0, error.start) + 1
+    return 0
+
+
+def not_in_encoding(name: object, line: int, encoding: str) -> InputError:
+    return InputError(
+        f"{name}, line {line}: this is not {encoding} text. "
+        "Mend the line, save the file as UTF-8, or name its --encoding."
+    )
 
 
 def _detect(content: bytes, lang: str | None) -> str:
@@ -87,8 +111,5 @@ def _decode(content: bytes, name: object, encoding: str) -> str:
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{name}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name its --encoding."
-        ) from error
+        raise not_in_encoding(name, first_bad_line(content, encoding), encoding) from error
     return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))

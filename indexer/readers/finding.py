@@ -9,14 +9,27 @@ from ctxsim.indexer.readers.lemmas import TOKEN, dictionary_of, folded, has_spac
 from ctxsim.query.records.uses import Span
 
 BETWEEN_PARTS = re.compile(r"[\s\-\u2010\u2011'’_]+")
+# Punctuation around a word that the user gave is no part of it.
+OPTIONAL_SIGNS = " \t\n\xa0.,;:!?'’‘\"“”()-_*"
 
 # Whether a token of the text stands for one part of the word.
 Match = Callable[[str, str], bool]
 
 
-def _spans(text: str, word: str, matches: Match) -> list[Span]:
+def is_between_parts(gap: str, word: str) -> bool:
+    return gap in word or bool(BETWEEN_PARTS.fullmatch(gap))
+
+
+def with_signs(text: str, span: Span, word: str) -> Span | None:
+    """The span of a word's letters, widened to its signs, such as those of C++. None where the text lacks them."""
+    before, *_, after = (signs.strip(OPTIONAL_SIGNS) for signs in TOKEN.split(word))
+    has_signs = text.endswith(before, 0, span[0]) and text.startswith(after, span[1])
+    return (span[0] - len(before), span[1] + len(after)) if has_signs else None
+
+
+def _spans(text: str, word: str, lang: str, matches: Match) -> list[Span]:
     """The parts of a phrase must be adjacent."""
-    parts = [folded(part) for part in TOKEN.findall(word)]
+    parts = [folded(part, lang) for part in TOKEN.findall(word)]
     if not has_spaces(word) or not parts:
         return [found.span() for found in re.finditer(re.escape(word), text, re.IGNORECASE)]
     tokens, spans = list(TOKEN.finditer(text)), []
@@ -24,14 +37,14 @@ def _spans(text: str, word: str, matches: Match) -> list[Span]:
         run = tokens[first : first + len(parts)]
         if all(matches(token[0], part) for token, part in zip(run, parts, strict=True)):
             gaps = (text[one.end() : other.start()] for one, other in zip(run, run[1:], strict=False))
-            if all(gap in word or BETWEEN_PARTS.fullmatch(gap) for gap in gaps):
-                spans.append((run[0].start(), run[-1].end()))
-    return spans
+            if all(is_between_parts(gap, word) for gap in gaps):
+                spans.append(with_signs(text, (run[0].start(), run[-1].end()), word))
+    return [span for span in spans if span]
 
 
 def spans_of_word(text: str, word: str, lang: str) -> list[Span]:
     """Where it stands, in any case, and in any inflection that the dictionary has."""
-    return _spans(text, word, partial(is_form_of, lang=lang))
+    return _spans(text, word, lang, partial(is_form_of, lang=lang))
 
 
 def find_word(
@@ -39,12 +52,12 @@ def find_word(
 ) -> tuple[Span, bool]:
     """Its one span outside `taken`, and whether that is a guess. `form` is its spelling there, if the user gave it."""
     searches: list[tuple[str, Match, bool]] = [
-        (form, lambda token, part: folded(token) == part, False),
+        (form, lambda token, part: folded(token, lang) == part, False),
         (word, partial(is_form_of, lang=lang), False),
         (word, partial(may_be_form_of, lang=lang), True),
     ]
     for wanted, matches, is_guess in searches:
-        spans = _spans(text, wanted, matches) if wanted else []
+        spans = _spans(text, wanted, lang, matches) if wanted else []
         spans = [(start, end) for start, end in spans if not taken or end <= taken[0] or start >= taken[1]]
         if len(spans) == 1:
             return spans[0], is_guess

@@ -5,19 +5,29 @@ import unicodedata
 
 import regex
 
+from ctxsim.query.records.normalising import normalised
+
 # `regex` counts combining marks as letters, which `re` does not.
 TOKEN = regex.compile(r"[^\W_]+")
 WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 DICTIONARIES = {"hr": "hbs", "bs": "hbs", "sr": "hbs", "no": "nb"}
 # The languages that write every noun with a capital.
 CAPITALISING = ("de", "lb")
-# The dictionary gives a form one lemma. These English forms are words of their own too, and get that one.
-ALSO_FORMS_OF = {
+# The dictionary gives a form one lemma. These forms have another one too.
+ENGLISH_HOMOGRAPHS = {
     **{"left": "leave", "bore": "bear", "broke": "break", "rose": "rise", "felt": "feel", "ground": "grind"},
     **{"wound": "wind", "bound": "bind", "shot": "shoot", "thought": "think", "drunk": "drink", "bit": "bite"},
     **{"won": "win", "rung": "ring", "smelt": "smell", "dove": "dive", "wives": "wife", "people": "person"},
     **{"lives": "life", "leaves": "leaf", "bigger": "big", "data": "datum"},
 }
+GERMAN_HOMOGRAPHS = {
+    **{"stand": "stehen", "maß": "messen", "biss": "beißen", "riss": "reißen", "hieb": "hauen", "gehört": "gehören"},
+    **{"gefallen": "fallen", "geraten": "raten", "gedacht": "denken", "fällt": "fallen", "geboten": "bieten"},
+    **{"gebraucht": "brauchen", "gelangt": "gelangen"},
+}
+ALSO_FORMS_OF = {"en": ENGLISH_HOMOGRAPHS, "de": GERMAN_HOMOGRAPHS}
+# Turkish and Azerbaijani have a dotted and a dotless i, each with its own capital.
+WITH_DOTLESS_I, DOTLESS_I = ("tr", "az"), str.maketrans("Iİ", "ıi")
 ENGLISH_ENDING = r"e?s|[a-z]?(ed|ing|est)"
 # An inflection that the dictionary lacks may change this many of a word's last letters, and add this many more.
 CHANGED_LETTERS, ADDED_LETTERS = 2, 3
@@ -32,12 +42,14 @@ def dictionary_of(lang: str) -> str | None:
     return name if name in SUPPORTED_LANGUAGES else None
 
 
-def folded(spelling: str) -> str:
-    return unicodedata.normalize("NFC", spelling).casefold()
+def folded(spelling: str, lang: str = "") -> str:
+    """In lower case. casefold() would make one word of Maße and Masse."""
+    spelling = unicodedata.normalize("NFC", normalised(spelling))
+    return (spelling.translate(DOTLESS_I) if lang in WITH_DOTLESS_I else spelling).lower()
 
 
 @functools.lru_cache(maxsize=2**17)
-def _lemma(token: str, dictionary: str) -> str:
+def listed_lemma(token: str, dictionary: str) -> str:
     import simplemma
 
     return simplemma.lemmatize(unicodedata.normalize("NFC", token), dictionary)
@@ -49,7 +61,7 @@ def lemma_of(form: str, lang: str) -> str:
     if dictionary is None:
         return form.lower()
     # A capital may only start the sentence, so a form that is known without it is read without it.
-    return TOKEN.sub(lambda token: _lemma(_as_listed(token[0], dictionary), dictionary), form)
+    return TOKEN.sub(lambda token: listed_lemma(_as_listed(token[0], dictionary), dictionary), form)
 
 
 def _as_listed(token: str, dictionary: str) -> str:
@@ -58,14 +70,15 @@ def _as_listed(token: str, dictionary: str) -> str:
 
 
 @functools.lru_cache(maxsize=2**17)
-def possible_lemmas(token: str, lang: str) -> frozenset[str]:
-    """Folded. The token itself is one of them."""
-    dictionary = dictionary_of(lang)
-    spellings = {token, token.lower(), token.capitalize()} if dictionary else ()
-    lemmas = {folded(token), *(folded(_lemma(spelling, dictionary)) for spelling in spellings)}
-    if lang == "en" and folded(token) in ALSO_FORMS_OF:
-        lemmas.add(ALSO_FORMS_OF[folded(token)])
-    return frozenset(lemmas)
+def possible_lemmas(token: str, lang: str, is_as_written: bool = False) -> frozenset[str]:
+    """Folded. The token itself is one of them. Unless it `is_as_written`, its case may be any."""
+    dictionary, lower = dictionary_of(lang), folded(token, lang)
+    lowers = {lower, lower.replace("ss", "ß")} if token.isupper() else {lower}
+    spellings = {token} if is_as_written else lowers
+    if not is_as_written and lang not in WITH_DOTLESS_I:
+        spellings = {token, *lowers, *map(str.capitalize, lowers)}
+    lemmas = lowers | {folded(listed_lemma(one, dictionary), lang) for one in spellings if dictionary}
+    return frozenset(lemmas | {ALSO_FORMS_OF[lang][one] for one in spellings if one in ALSO_FORMS_OF.get(lang, ())})
 
 
 def is_form_of(token: str, word: str, lang: str) -> bool:
@@ -75,7 +88,9 @@ def is_form_of(token: str, word: str, lang: str) -> bool:
 
 def may_be_form_of(token: str, word: str, lang: str) -> bool:
     """On weaker evidence: a lemma's own lemma, as of a participle; a lemma in common; or a likely ending."""
-    dictionary, lemmas, spelling = dictionary_of(lang), possible_lemmas(token, lang), folded(token)
+    dictionary, lemmas, spelling = dictionary_of(lang), possible_lemmas(token, lang), folded(token, lang)
+    if spelling.casefold() == word.casefold():  # As the Swiss write ß.
+        return True
     if dictionary is None:
         return word in lemmas
     if any(is_form_of(lemma, word, lang) for lemma in lemmas) or lemmas & possible_lemmas(word, lang):

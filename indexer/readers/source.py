@@ -36,6 +36,8 @@ class Source:
     held: Held = field(default_factory=dict)
     wants_gold: bool = True
     files: list[FileStamp] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    is_many_files: bool = False
     columns_found: set[str] = field(default_factory=set)
     _contents: dict[Path, bytes] = field(default_factory=dict)
     _texts: dict[Path, str] = field(default_factory=dict)
@@ -72,5 +74,8 @@ class Source:
     def encoding_of(self, path: Path, content: bytes) -> str:
         if path not in self._encodings:
             lang = language_code(self.lang) if self.lang else language_in_name(self.name)
-            self._encodings[path] = decoding.encoding_of(content, path, self.encoding, lang, self.earlier_encoding)
+            named, legacy = decoding.checked(self.encoding), self.earlier_encoding
+            if self.is_many_files:  # The option is then for those that need it, and leaves the Unicode ones alone.
+                named, legacy = None, named or legacy
+            self._encodings[path] = decoding.encoding_of(content, path, named, lang, legacy)
         return self._encodings[path]

@@ -1,20 +1,27 @@
 """The lines or the rows of a file that may be too large to hold, such as a corpus."""
 
+import codecs
 import csv
 import glob
 import io
 import re
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import duckdb
 
 from ctxsim.indexer.readers import json_rows
+from ctxsim.indexer.readers.archives import InputFile
 from ctxsim.indexer.readers.columns import distinct_headers, find_columns
+from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES, check_size, not_in_encoding
 from ctxsim.indexer.readers.delimited import DELIMITERS, UnclosedQuote, find_header, split_lines
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import read_table
+from ctxsim.indexer.readers.tables import Record, read_table
 from ctxsim.query.api.errors import InputError, bad_rows, first_line, some_of
 from ctxsim.query.store.database import connect_in_memory
 
@@ -25,6 +32,10 @@ Rows = Iterator[tuple[int, dict[str, str]]]
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx")
 BYTES_TO_TELL_ENCODING = 16 * 2**20
 ROWS_PER_STEP = 1000
+PARQUET_OPTIONS = "hive_partitioning = false"
+# A decoder reads ahead, so its own error cannot name the line. No text has a lone surrogate.
+MARK_BAD_BYTES, BAD_BYTE = "ctxsim-mark", "\udcff"
+codecs.register_error(MARK_BAD_BYTES, lambda error: (BAD_BYTE, error.end))
 
 
 def text_header(source: Source, headers: Sequence[str]) -> str | None:
@@ -36,72 +47,97 @@ def text_header(source: Source, headers: Sequence[str]) -> str | None:
     return None
 
 
-def lines(source: Source, path: Path, advance: Advance) -> Iterator[str]:
-    with path.open("rb") as file:
-        encoding, size = source.encoding_of(path, file.read(BYTES_TO_TELL_ENCODING)), path.stat().st_size
-        file.seek(0)
-        try:
-            for number, line in enumerate(io.TextIOWrapper(file, encoding)):
-                if "\0" in line:
-                    raise InputError(f"{path} is not text. Unpack or convert it, or name its --encoding.")
-                if number % ROWS_PER_STEP == 0:
-                    advance(file.tell() / size)
-                yield line if number else line.lstrip("\ufeff")
-        except UnicodeError as error:
-            raise InputError(f"{path} is not all {encoding} text. Save it as UTF-8, or name its --encoding.") from error
+def lines(source: Source, file: InputFile, advance: Advance) -> Iterator[str]:
+    with file.open() as content:
+        top = content.read(BYTES_TO_TELL_ENCODING)
+    encoding = source.encoding_of(file.path, top)
+    with file.open() as content:
+        text = io.TextIOWrapper(content, encoding, errors=MARK_BAD_BYTES)
+        for number, line in enumerate(iter(partial(text.readline, LARGEST_FILE_BYTES + 1), ""), 1):
+            if "\0" in line:
+                raise InputError(f"{file.path} is not text. Unpack or convert it, or name its --encoding.")
+            if BAD_BYTE in line:
+                raise not_in_encoding(file.path, number, encoding)
+            check_size(f"Line {number} of {file.path}", len(line))
+            if number % ROWS_PER_STEP == 1:
+                advance(content.tell() / file.size)
+            yield line if number > 1 else line.lstrip("\ufeff")
 
 
-def rows(source: Source, path: Path, advance: Advance) -> Rows:
+def rows(source: Source, file: InputFile, advance: Advance) -> Rows:
     """Each with its line, and its cells by their headers."""
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
-        return _parquet_rows(path, advance)
-    if suffix in (".xlsx", ".json"):
-        return _rows_read_whole(source, path)
-    return (_delimited_rows if suffix in (".csv", ".tsv") else _json_rows)(source, path, advance)
+    if file.suffix == ".parquet":
+        return _parquet_rows(file, advance)
+    if file.suffix in (".xlsx", ".json"):
+        return _rows_read_whole(source, file)
+    return (_delimited_rows if file.suffix in (".csv", ".tsv") else _json_rows)(source, file, advance)
 
 
-def _rows_read_whole(source: Source, path: Path) -> Rows:
-    table = read_table(source, path, lambda cells: bool(text_header(source, cells)))
+def _rows_read_whole(source: Source, file: InputFile) -> Rows:
+    check_size(file.path, file.size)
+    with file.open() as content:
+        table = read_table(source, file.path, partial(_is_header, source), content.read())
     if not table.rows:
-        raise InputError(f"{path} has no column `text`. Name the one that holds the text, as in --column text=HEADER.")
-    header, *body = table.as_given()
-    return ((row.line, dict(zip(header, cells, strict=True))) for row, cells in zip(table.rows[1:], body, strict=True))
+        raise InputError(
+            f"{file.path} has no column `text`. Name the one that holds the text, as in --column text=HEADER."
+        )
+    kept = table.kept_positions()
+    return ((record.line, record.others(kept) or {}) for record in table.parse_records({}, Record.checked))
 
 
-def _json_rows(source: Source, path: Path, advance: Advance) -> Rows:
-    for number, line in enumerate(lines(source, path, advance), 1):
+def _is_header(source: Source, cells: list[str]) -> bool:
+    return bool(text_header(source, cells))
+
+
+def _json_rows(source: Source, file: InputFile, advance: Advance) -> Rows:
+    for number, line in enumerate(lines(source, file, advance), 1):
         try:
             yield from json_rows.records_in(line, number)
         except json_rows.NO_OBJECT as error:
-            raise bad_rows([json_rows.no_object(path, number, error)]) from error
+            raise bad_rows([json_rows.no_object(file.path, number, error)]) from error
 
 
-def _parquet_rows(path: Path, advance: Advance) -> Rows:
-    pattern = glob.escape(str(path.absolute()))
+def _parquet_rows(file: InputFile, advance: Advance) -> Rows:
     try:
-        with connect_in_memory() as connection:
+        with _on_disk(file) as path, connect_in_memory() as connection:
+            pattern = glob.escape(str(path.absolute()))
             [(count,)] = connection.execute("SELECT count(*) FROM read_parquet(?)", [pattern]).fetchall()
-            query = "SELECT COLUMNS(*)::VARCHAR FROM read_parquet(?, hive_partitioning = false)"
-            result, number = connection.execute(query, [pattern]), 0
+            result, number = connection.execute(f"FROM read_parquet(?, {PARQUET_OPTIONS})", [pattern]), 0
+            # Text that is stored as binary would be cast with escapes.
+            cells = [
+                f"decode(#{position}, 'replace')" if kind == "BLOB" else f"#{position}::VARCHAR"
+                for position, (_, kind, *_) in enumerate(result.description, 1)
+            ]
             headers = [name for name, *_ in result.description]
+            connection.execute(f"SELECT {', '.join(cells)} FROM read_parquet(?, {PARQUET_OPTIONS})", [pattern])
             while batch := result.fetchmany(ROWS_PER_STEP):
                 for row in batch:
                     number += 1
                     yield number, {header: cell or "" for header, cell in zip(headers, row, strict=True)}
                 advance(number / count)
     except duckdb.Error as error:
-        raise InputError(f"Cannot read {path} as Parquet: {first_line(error)}") from error
+        raise InputError(f"Cannot read {file.path} as Parquet: {first_line(error)}") from error
 
 
-def _delimited_rows(source: Source, path: Path, advance: Advance) -> Rows:
+@contextmanager
+def _on_disk(file: InputFile) -> Iterator[Path]:
+    if file.path == file.holder and not file.is_gzipped:
+        yield file.path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with file.open() as content, Path(folder, "table").open("wb") as copy:
+            shutil.copyfileobj(content, copy)
+        yield Path(copy.name)
+
+
+def _delimited_rows(source: Source, file: InputFile, advance: Advance) -> Rows:
     """Quotes in a file with tabs may be quoting or text. They are quoting if every row then fits the header."""
 
     def unheard() -> Iterator[str]:
-        return lines(source, path, lambda share: None)
+        return lines(source, file, lambda share: None)
 
-    usual_delimiter = "," if path.suffix.lower() == ".csv" else "\t"
-    if not (header := find_header(unheard(), lambda cells: bool(text_header(source, cells)), usual_delimiter)):
+    path, usual_delimiter = file.path, "," if file.suffix == ".csv" else "\t"
+    if not (header := find_header(unheard(), partial(_is_header, source), usual_delimiter)):
         top = next((line.strip() for line in unheard() if line.strip()), "none")
         raise InputError(
             f"{path} has no column `text` among {some_of(re.split(f'[{DELIMITERS}]', top), 12)}. "
@@ -109,7 +145,7 @@ def _delimited_rows(source: Source, path: Path, advance: Advance) -> Rows:
         )
     try:
         is_quoted = header[1] != "\t" or _all_fit(_below_header(unheard(), *header, is_quoted=True))
-        yield from _below_header(lines(source, path, advance), *header, is_quoted)
+        yield from _below_header(lines(source, file, advance), *header, is_quoted)
     except (_Ragged, UnclosedQuote) as line:
         fix = "give it a cell for each column, and quote cells that hold the delimiter or a quote"
         raise bad_rows([f"{path}, line {line}: the row does not fit the header; {fix}"]) from line

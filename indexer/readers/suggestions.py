@@ -17,6 +17,7 @@ LONGEST_HEADER = 60
 FEWEST_WORDS_IN_A_CONTEXT = 2
 STEM_LETTERS = 3
 ROWS_SAMPLED = 200
+AS_A_CORPUS = "For a corpus, name its words with --word, or pass --all-words."
 
 
 def not_understood(source: Source) -> InputError:
@@ -25,7 +26,7 @@ def not_understood(source: Source) -> InputError:
     if table is None:
         is_filled = source.path in source.held or source.content(source.path).strip()
         cause = "has no header that ctxsim can find" if is_filled else "is empty"
-        return InputError(f"{source.path} {cause}. {needed}")
+        return InputError(f"{source.path} {cause}. {needed} {AS_A_CORPUS}")
     found = f"{source.path} has the columns {', '.join(map(repr, table.headers))}."
     absent = [
         header for own in source.columns.values() for header in own if not positions_of(header, table.rows[0].cells)

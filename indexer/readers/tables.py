@@ -51,6 +51,10 @@ class Record(NamedTuple):
     def others(self, positions: list[int]) -> dict[str, str] | None:
         return {self.headers[position]: str(self.cells[position]) for position in positions} or None
 
+    def checked(self) -> "Record":
+        """For a table in which every cell is read."""
+        return self._replace(cells=[self._at(position) for position in range(len(self.headers))])
+
     def _at(self, position: int) -> str:
         if isinstance(self.cells[position], workbooks.Uncomputed):
             raise BadRow(

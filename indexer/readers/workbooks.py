@@ -1,6 +1,7 @@
 """Excel's .xlsx."""
 
 import io
+import re
 import warnings
 import zipfile
 from typing import Any
@@ -68,11 +69,18 @@ def _cell(sheet: Any, line: int, column: int, written: Any) -> str:
     # A formula that gave empty text has the type of text.
     if written.data_type == "f" and cell.value is None and cell.data_type == "n":
         return Uncomputed()
-    return _rich_text(cell) if isinstance(cell.value, list) else as_cell(cell.value)
+    return _rich_text(cell) if isinstance(cell.value, list) else _unescaped(as_cell(cell.value))
+
+
+def _unescaped(text: str) -> str:
+    """Excel writes a carriage return as _x000D_."""
+    from openpyxl.utils.escape import unescape
+
+    return re.sub(r"\r\n?", "\n", unescape(text)) if "_x" in text else text
 
 
 def _rich_text(cell: Any) -> str:
-    runs = [(str(run), bool(getattr(run, "font", cell.font).b)) for run in cell.value]
+    runs = [(_unescaped(str(run)), bool(getattr(run, "font", cell.font).b)) for run in cell.value]
     text = PartlyBold("".join(part for part, _ in runs))
     marked = "".join(f"<b>{part}</b>" if is_bold and part.strip() else part for part, is_bold in runs)
     text.marked = marked.replace("</b><b>", "").replace("</b> <b>", " ")

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 log = logging.getLogger(__name__)
 
+# The level of a note that is no warning, but that a log file should have too.
+NOTICE = logging.INFO + 5
 MOST_PROBLEMS_SHOWN = 500
 MOST_NAMES_SHOWN = 60
 

@@ -12,6 +12,7 @@ from ctxsim.query.store.embeddings import PackedEmbeddings
 from ctxsim.query.store.manifest import EMBEDDINGS
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.shards import rows_per_read
+from ctxsim.query.store.vectors import without_layers
 
 OCCURRENCES = """
     SELECT row_number() OVER (ORDER BY item, slot, word) - 1 AS row, * EXCLUDE (dataset)
@@ -45,6 +46,8 @@ def _of_layer(
 ) -> tuple[Iterator[np.ndarray], str]:
     """The vectors in parts, and the query that says what each is."""
     vectors = snapshot.contents.vectors(dataset, model)
+    if vectors.embedding_shards:
+        raise without_layers(dataset)
     if glosses:
         read, query = vectors.glosses, GLOSSES
         rows = np.arange(len(vectors.glossary.rows) if vectors.glossary else 0)

@@ -2,7 +2,6 @@
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.store.manifest import Coverage, Manifest, ModelEntry
-from ctxsim.query.store.origins import USUAL_MAX_USES
 
 
 def layer_ranges(layers: list[int]) -> str:
@@ -21,11 +20,9 @@ def summary(manifest: Manifest) -> list[Row]:
         about = {"dataset": name, "lang": entry.lang, "items": entry.items, "slots": entry.slots, "rated": entry.rated}
         about |= {} if entry.items else {"uses": entry.uses}
         if search := entry.reading.search:
-            about |= {
-                "words": len(search.words),
-                "max_uses": search.max_uses or USUAL_MAX_USES,
-                "seed": search.seed or 0,
-            }
+            about |= {"words": "all" if search.all_words else len(search.words), "max_uses": search.cap}
+            about |= {"seed": search.seed or 0} | ({"min_count": search.least_count} if search.all_words else {})
+            about |= {name: value for name in ("pos", "tagger", "metadata") if (value := getattr(search, name))}
         models = {model: found for model, found in manifest.models.items() if name in found.datasets}
         for model, found in models.items():
             state = "ready" if model in manifest.ready_models(name) else "unfinished"

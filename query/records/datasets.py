@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.records.arrays import groups, numbered
 from ctxsim.query.records.caching import cached_property
+from ctxsim.query.records.normalising import normalised, normalised_offsets
 from ctxsim.query.records.targets import NO_PARTNER, Target, Targets
 from ctxsim.query.records.uses import Use, Uses, Word
 
@@ -70,7 +72,8 @@ class Dataset:
 
     `table` is the user's header and a row for each item, as they were given. `is_ordinal` says that gold is labels
     on a scale, to be scored by Krippendorff's alpha. `found` counts each word's uses in a corpus, before any sampling,
-    and `sampled` has a SAMPLED_USE for each use of a word that had more than were kept.
+    and `sampled` has a SAMPLED_USE for each use of a word that had more than were kept. `is_normalised` says that it
+    has old print, which models read in today's letters. Pairs never do, for their published scores must stay exact.
     """
 
     lang: str
@@ -81,6 +84,7 @@ class Dataset:
     changes: list[GoldChange] = field(default_factory=list)
     found: dict[str, int] = field(default_factory=dict)
     sampled: np.ndarray = field(default_factory=lambda: np.empty(0, SAMPLED_USE), compare=False)
+    is_normalised: bool = False
 
     @classmethod
     def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":
@@ -103,11 +107,6 @@ class Dataset:
             ]
             items.append(Item(tuple(slots), row.line, row.id, row.extra))
         return cls(lang, Uses.of(uses), items)
-
-    @property
-    def lacks_weights(self) -> bool:
-        """Format 2 did not store what a sample's uses stand for."""
-        return sum(self.found.values()) > len(self.uses) and not len(self.sampled)
 
     @property
     def slots_per_item(self) -> int:
@@ -143,6 +142,8 @@ class Dataset:
             partnered, firsts = np.unique(in_one_text, return_index=True)
             partners = partners.copy()
             partners[partnered] = spans[in_one_text[:, ::-1].ravel()[firsts]]
+        if self.is_normalised:
+            return Targets.in_texts(*_normalised(self.uses.texts, texts, spans), partners)
         return Targets.in_texts(self.uses.texts, texts, spans, partners)
 
     def compares_the_same(self, other: "Dataset") -> bool:
@@ -152,6 +153,15 @@ class Dataset:
     def _compared(self) -> np.ndarray:
         keys = self.targets().keys
         return keys[self.sides().ravel()] if self.items else keys
+
+
+def _normalised(texts: list[str], rows: np.ndarray, spans: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
+    modern, numbers = numbered(map(normalised, texts))
+    is_changed = np.array([text != modern[number] for text, number in zip(texts, numbers.tolist(), strict=True)])
+    changed, spans = np.flatnonzero(is_changed[rows]), spans.copy()
+    for own in (changed[same] for same in groups(rows[changed])):
+        spans[own] = normalised_offsets(texts[rows[own[0]]])[spans[own]]
+    return modern, numbers[rows], spans
 
 
 def _target(use: Use, compared_with: Use) -> Target:

@@ -17,7 +17,7 @@ from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store import dataset_files, inventory_file
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import DatasetEntry, Manifest
+from ctxsim.query.store.manifest import LAYERS, DatasetEntry, Manifest
 from ctxsim.query.store.manifest_file import write_manifest
 from ctxsim.query.store.migrations import format_1, format_2
 from ctxsim.query.store.origins import Reading
@@ -96,7 +96,8 @@ class Contents:
     def vectors(self, dataset: str, model: str) -> StoredVectors:
         entry = self.manifest.models[model]
         coverage = entry.datasets[dataset]
-        glossary = self.glossary(dataset) if coverage.has_glosses else None
+        # The papers' glosses are compared layer by layer, so without layers they are not encoded.
+        glossary = self.glossary(dataset) if coverage.has_glosses and coverage.keep == LAYERS else None
         candidates = self.candidates(dataset) if coverage.has_candidates else None
         return StoredVectors(self.layout, entry, dataset, self.dataset(dataset), glossary, candidates)
 

@@ -33,6 +33,7 @@ def dataset_files(dataset: Dataset) -> Iterator[tuple[str, bytes]]:
         "is_ordinal": dataset.is_ordinal,
         "changes": list(map(by_name, dataset.changes)),
         "found": dataset.found,
+        "is_normalised": dataset.is_normalised,
     }
     yield ABOUT_FILE, msgspec.json.encode(about | {name: value for name, value in optional.items() if value})
     for name, rows in (("uses", uses.rows), ("sampled", dataset.sampled)):
@@ -66,7 +67,7 @@ def read_dataset(folder: Path) -> Dataset:
 def with_items(uses: Uses, about: dict[str, Any]) -> Dataset:
     items = [Item(tuple(Slot(**slot) for slot in item.pop("slots")), **item) for item in about["items"]]
     changes = [GoldChange(**change) for change in about.get("changes", ())]
-    optional = {name: about[name] for name in ("table", "is_ordinal", "found") if name in about}
+    optional = {name: about[name] for name in ("table", "is_ordinal", "found", "is_normalised") if name in about}
     return Dataset(about["lang"], uses, items, changes=changes, **optional)
 
 

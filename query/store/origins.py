@@ -4,10 +4,13 @@ import hashlib
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict, replace
 
+from ctxsim.query.store.corpus_folders import visible_files
 from ctxsim.query.store.files import checksum
 
 USUAL_MAX_USES = 1000
+USUAL_MIN_COUNT = 20
 
 
 class FileStamp(Struct, frozen=True):
@@ -51,24 +54,38 @@ def is_there(path: str) -> bool:
 
 
 class WordSearch(Struct, frozen=True):
-    """What to take from a corpus. None is the usual value."""
+    """What to take from a corpus, and how to read it. None is the usual value."""
 
-    words: list[str]
+    words: list[str] = []
     max_uses: int | None = None
     seed: int | None = None
+    all_words: bool = False
+    min_count: int | None = None
+    pos: list[str] = []
+    tagger: str | None = None
+    metadata: str | None = None
+    sentence_per_line: bool = False
+
+    @property
+    def cap(self) -> int:
+        return self.max_uses or USUAL_MAX_USES
+
+    @property
+    def least_count(self) -> int:
+        return self.min_count or USUAL_MIN_COUNT
 
     def after(self, earlier: "WordSearch") -> "WordSearch":
         """The words add up, and an option holds until it is given again."""
-        words = {word.casefold(): word for word in earlier.words}
-        words |= {word.casefold(): word for word in self.words}
-        seed = earlier.seed if self.seed is None else self.seed
-        return WordSearch(list(words.values()), self.max_uses or earlier.max_uses, seed)
+        usual = asdict(WordSearch())
+        given = {name: value for name, value in asdict(self).items() if value != usual[name]}
+        return replace(earlier, **given | {"words": list(dict.fromkeys([*earlier.words, *self.words]))})
 
 
 class Reading(Struct, frozen=True):
-    """How a data set was read. All but `files` are the user's options, and are empty where none was given.
+    """How a data set was read. All but `files` and `passed_over` are the user's options, and empty if not given.
 
-    The paths are absolute, except in a data set from format 1, which has no `files` either.
+    The paths are absolute, except in a data set from format 1, which has no `files` either. `passed_over` has the other
+    files in a corpus's folder, relative to it. It is None for a corpus from format 2.
     """
 
     path: str
@@ -78,3 +95,16 @@ class Reading(Struct, frozen=True):
     columns: dict[str, list[str]] = {}
     files: list[FileStamp] = []
     search: WordSearch | None = None
+    passed_over: list[str] | None = None
+
+    def added_files(self) -> list[Path]:
+        """Those in a corpus's folder that are of a kind that was read, and were not there then."""
+        folder = Path(self.path)
+        try:
+            there = visible_files(folder) if self.passed_over is not None and folder.is_dir() else []
+        except OSError:
+            return []
+        read = {Path(stamp.path) for stamp in self.files}
+        kinds = {path.suffix.lower() for path in read if path.is_relative_to(folder)}
+        known = read.union(folder / name for name in self.passed_over or ())
+        return [path for path in there if path not in known and path.suffix.lower() in kinds]

@@ -38,6 +38,8 @@ class Snapshot:
                 log.warning("%s has changed, and its build has not finished. These are its earlier results.", name)
             elif edited := self.manifest.edited_files(name):
                 log.warning("%s has been edited since %s was read. Give it to `ctxsim index build`.", edited[0], name)
+            elif added := entry.reading.added_files():
+                log.warning("%s is new since %s was read. Give the corpus to `ctxsim index build`.", added[0], name)
         for name, system in self.manifest.systems.items():
             if system.file and system.file.is_edited():
                 log.warning("%s has been edited since %s was scored. Run `ctxsim score`.", system.file.path, name)

@@ -37,7 +37,8 @@ def read_whole(source: Source) -> Dataset:
     else:
         raise InputError(
             f"{source.path} is a folder with no uses.csv in it or in its words' folders. "
-            "Give a file, or the folder of a DWUG or of one of its words. For a corpus, name its words with --word."
+            "Give a file, or the folder of a DWUG or of one of its words. For a corpus, name its words with --word, "
+            "or pass --all-words."
         )
     if source.gold and len(paths) > 1:
         raise InputError(f"{source.path} has several words, each with its own judgments. Leave --gold out.")

@@ -1,17 +1,17 @@
 """The user's table of single uses."""
 
 import logging
-import unicodedata
 from collections import Counter
 
 from ctxsim.indexer.readers.columns import PER_SIDE
-from ctxsim.indexer.readers.lemmas import CAPITALISING, dictionary_of
+from ctxsim.indexer.readers.lemmas import CAPITALISING, dictionary_of, folded
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.targets import single_use, without_needless_targets
 from ctxsim.query.api.errors import InputError, some_of
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.normalising import needs_normalising, normalised
 from ctxsim.query.records.uses import Use, Uses
 
 log = logging.getLogger(__name__)
@@ -39,14 +39,15 @@ def read(table: Table) -> Dataset:
 
         return reading.parse_records(positions, use_of)
 
-    return Dataset(lang, Uses.of(_in_one_spelling(read_checked(table, parse), lang)), [])
+    uses = Uses.of(_in_one_spelling(read_checked(table, parse), lang))
+    return Dataset(lang, uses, [], is_normalised=needs_normalising(uses.texts))
 
 
 def _in_one_spelling(uses: list[Use], lang: str) -> list[Use]:
     """Lemmas that differ only in case get their commonest spelling, unless case parts words, as Essen and essen."""
     counts = Counter(use.lemma for use in uses)
     keeps_case = dictionary_of(lang) in CAPITALISING
-    keys = {lemma: unicodedata.normalize("NFC", lemma if keeps_case else lemma.lower()) for lemma in counts}
+    keys = {lemma: normalised(lemma) if keeps_case else folded(lemma, lang) for lemma in counts}
     usual = {keys[lemma]: lemma for lemma in sorted(counts, key=lambda lemma: (counts[lemma], lemma))}
     if merged := [f"{lemma} as {usual[key]}" for lemma, key in keys.items() if usual[key] != lemma]:
         log.warning("Words that differ only in how they are written count as one: %s.", some_of(merged, 5))

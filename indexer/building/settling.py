@@ -1,0 +1,91 @@
+"""Settling a corpus's homographs and parts of speech, by the senses that its uses most probably have.
+
+A form such as "saw" is first stored under each word that it may be. Once it is encoded, the rows of the other words go.
+"""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from ctxsim.query.api.errors import InputError, some_of
+from ctxsim.query.lexicon.senses import Sense
+from ctxsim.query.records.arrays import groups, numbered, slices
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Headword, Uses, Word
+from ctxsim.query.scoring.tagger import Tagger
+from ctxsim.query.store.origins import WordSearch
+from ctxsim.query.store.vectors import StoredVectors
+
+log = logging.getLogger(__name__)
+
+USES_PER_STEP = 16_384
+NO_WORD = Word("")
+
+
+def forms_in_doubt(dataset: Dataset) -> list[str]:
+    return list(dict.fromkeys(headword.form for headword in dataset.uses.headwords if headword.form))
+
+
+def warn_of_doubt(name: str, dataset: Dataset, search: WordSearch) -> None:
+    log.warning(
+        "%s: no model here tags senses, so forms such as %s count under each word%s that they may be. "
+        "To settle them, build with --system best, or with --tagger.",
+        *(name, some_of(forms_in_doubt(dataset), 5), " and part of speech" * bool(search.pos)),
+    )
+
+
+def settled(name: str, vectors: StoredVectors, search: WordSearch) -> Dataset:
+    dataset, uses = vectors.dataset, vectors.dataset.uses
+    in_doubt = np.flatnonzero(np.array([bool(one.form) for one in uses.headwords])[uses.rows["headword"]])
+    headwords, rows = list(uses.headwords), uses.rows.copy()
+    for own, word in _likeliest_words(vectors, in_doubt):
+        headword = uses.headwords[rows["headword"][own[0]]]
+        is_right = word.lemma == headword.lemma.lower() and (not search.pos or word.pos in search.pos)
+        headwords.append(Headword(Word(headword.lemma, word.pos if search.pos else headword.word.pos)))
+        rows["headword"][own] = len(headwords) - 1 if is_right else -1
+
+    headwords, numbers = numbered(headwords)
+    is_kept, rows["headword"] = rows["headword"] >= 0, numbers[rows["headword"]]
+    weights = np.ones(len(rows))
+    weights[dataset.sampled["use"]] = dataset.sampled["weight"]
+    sizes = np.bincount(rows["headword"][is_kept], weights[is_kept], len(headwords)).round().astype(int)
+    is_wanted = np.array([one.lemma in search.words for one in headwords]) | (sizes >= search.least_count)
+    is_kept &= is_wanted[rows["headword"]]
+    if not is_kept.any():
+        raise InputError(f"No use is left in {name} once its senses are known. Check --word, --pos and --min-count.")
+
+    found = Counter({lemma: 0 for lemma in dataset.found if lemma in search.words})
+    for headword, size in zip(headwords, np.where(is_wanted, sizes, 0).tolist(), strict=True):
+        if size:
+            found[headword.lemma] += size
+    sampled = dataset.sampled[is_kept[dataset.sampled["use"]]]
+    sampled["use"] = (is_kept.cumsum() - 1)[sampled["use"]]
+    log.info("%s: the senses settled %s doubtful uses.", name, f"{len(in_doubt):,}")
+    kept = Uses.from_rows(rows[is_kept], uses.texts, headwords, uses.metadata)
+    return replace(dataset, uses=kept, found=dict(found), sampled=sampled)
+
+
+def _likeliest_words(vectors: StoredVectors, uses: np.ndarray) -> list[tuple[np.ndarray, Word]]:
+    """Some uses of one headword, and the word whose senses are the most probable for them."""
+    assert vectors.candidates
+    tagger, senses, likeliest = Tagger(vectors), vectors.candidates.rows, []
+    for part in slices(len(uses), USES_PER_STEP):
+        tags = tagger.tag(uses[part])
+        for own in groups(vectors.dataset.uses.rows["headword"][uses[part]]):
+            candidates = [senses[row] for row in tags.rows[own[0]] if row >= 0]
+            words, winners = _winners(candidates, tags.probabilities[own, : len(candidates)])
+            likeliest += [(uses[part][own[same]], words[winners[same[0]]]) for same in groups(winners)]
+    return likeliest
+
+
+def _winners(senses: list[Sense], probabilities: np.ndarray) -> tuple[list[Word], np.ndarray]:
+    """First the lemma, and then its part of speech."""
+    if not senses:
+        return [NO_WORD], np.zeros(len(probabilities), int)
+    words, of_senses = numbered(Word(sense.lemma or "", sense.pos) for sense in senses)
+    _, lemmas = numbered(word.lemma for word in words)
+    of_words = probabilities @ np.eye(len(words))[of_senses]
+    lemma = (of_words @ np.eye(lemmas.max() + 1)[lemmas]).argmax(axis=1)
+    return words, np.where(lemmas == lemma[:, None], of_words, -1).argmax(axis=1)
