@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import re
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -18,9 +19,9 @@ LEMMAS = 300
 CONTENT = ("NOUN", "VERB", "ADJ", "ADV")
 LANGUAGES = {"en": "English", "de": "German", "zh": "Chinese"}
 PIPELINES = {"en": "en_core_web_sm", "de": "de_core_news_sm", "zh": "zh_core_web_sm"}
-FOUND = "SELECT text, span_start, span_end, lower(lemma) FROM uses"
+FOUND = "SELECT text, span_start, span_end, lemma FROM uses"
 
-# A sentence, a start, an end, and a lemma in lower case.
+# A sentence, a start, an end, and a lemma.
 Use = tuple[str, int, int, str]
 
 
@@ -31,28 +32,38 @@ class Treebank(NamedTuple):
     words: list[str]
 
 
+def spelling(lemma: str, lang: str) -> str:
+    return lemma if lang == "de" else lemma.lower()
+
+
 def treebank(lang: str) -> Treebank:
     path = data_file(f"ud/{lang}_pud.conllu.gz")
     assert path, "Set CTXSIM_DATA to a folder that has ud/en_pud.conllu.gz and the others."
-    texts, tags, counts, end = [], {}, Counter[str](), 0
+    texts, tags, counts, end, contraction = [], {}, Counter[str](), 0, (0, 0, 0)
     for line in gzip.decompress(path.read_bytes()).decode().splitlines():
         if line.startswith("# text = "):
             texts.append(line.removeprefix("# text = "))
-            end = 0
-        elif line.partition("\t")[0].isdigit():
-            _, form, lemma, tag, *_ = line.split("\t")
-            start = texts[-1].find(form, end)
-            # The words of a contraction, such as zu and dem in zum, are not in the text.
-            if 0 <= start <= end + 6:
-                tags[texts[-1], start, end := start + len(form), lemma.lower()] = tag
-                counts[lemma] += tag in CONTENT and lemma.isalpha()
+            end, contraction = 0, (0, 0, 0)
+        elif re.match(r"\d+(-\d+)?\t", line):
+            number, form, lemma, tag, *_ = line.split("\t")
+            if number.isdigit() and int(number) <= contraction[0]:
+                _, start, end = contraction
+            else:
+                start = texts[-1].index(form, end)
+                end = start + len(form)
+            if number.isdigit():
+                tags[texts[-1], start, end, spelling(lemma, lang)] = tag
+                counts[spelling(lemma, lang)] += tag in CONTENT and lemma.isalpha()
+            elif lang == "de":  # Both words of zum have its span. Those of it's are in the text.
+                contraction = int(number.partition("-")[2]), start, end
+            else:
+                end = start
     return Treebank(path, texts, tags, [lemma for lemma, _ in counts.most_common(LEMMAS)])
 
 
 def scores(found: set[Use], gold: Treebank) -> Row:
     """A use is right if its token has that lemma. Those to be found are the content words among them."""
-    lemmas = {word.lower() for word in gold.words}
-    wanted = {use for use, tag in gold.tags.items() if tag in CONTENT and use[3] in lemmas}
+    wanted = {use for use, tag in gold.tags.items() if tag in CONTENT and use[3] in gold.words}
     in_ing = {use for use in wanted if gold.tags[use] == "VERB" and use[0][: use[2]].endswith("ing")}
     return {
         "Found": len(found),
@@ -74,13 +85,13 @@ def in_whole_sentences(index: Index, gold: Treebank) -> set[Use]:
 
 
 def measure(folder: Path, pipelines: Path | None) -> list[Row]:
-    tiny, rows = {"models": save_tiny_model(folder / "tiny"), "senses": 0}, []
+    tiny, rows = {"models": str(save_tiny_model(folder / "tiny", 32)), "senses": 0}, []
     for lang, language in LANGUAGES.items():
         gold = treebank(lang)
         ways = {"plain text": {"models": BERT, "precision": "int8", "keep": "embeddings"} if lang == "en" else tiny}
         if lang == "en":
             ways["plain text, no sense tagger"] = tiny
-        ways["`--tagger`"] = tiny | {"tagger": pipelines / PIPELINES[lang] if pipelines else PIPELINES[lang]}
+        ways["--tagger"] = tiny | {"tagger": pipelines / PIPELINES[lang] if pipelines else PIPELINES[lang]}
         for number, (way, options) in enumerate(ways.items()):
             texts = [{"text": text} for text in gold.texts]
             index = build(texts, words=gold.words, lang=lang, index=folder / f"{lang}{number}", **options)

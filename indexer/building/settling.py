@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ctxsim.indexer.lexicon.inflections import words_of_senses
 from ctxsim.query.api.errors import InputError, some_of
-from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.arrays import groups, numbered, slices
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Headword, Uses, Word
@@ -75,17 +75,18 @@ def _likeliest_words(vectors: StoredVectors, uses: np.ndarray) -> list[tuple[np.
         tags = tagger.tag(uses[part])
         for own in groups(vectors.dataset.uses.rows["headword"][uses[part]]):
             candidates = [senses[row] for row in tags.rows[own[0]] if row >= 0]
-            words, winners = _winners(candidates, tags.probabilities[own, : len(candidates)])
+            form = vectors.dataset.uses[int(uses[part][own[0]])].word.lemma
+            words, winners = _winners(words_of_senses(form, candidates), tags.probabilities[own, : len(candidates)])
             likeliest += [(uses[part][own[same]], words[winners[same[0]]]) for same in groups(winners)]
     return likeliest
 
 
-def _winners(senses: list[Sense], probabilities: np.ndarray) -> tuple[list[Word], np.ndarray]:
+def _winners(of_senses: list[Word], probabilities: np.ndarray) -> tuple[list[Word], np.ndarray]:
     """First the lemma, and then its part of speech."""
-    if not senses:
+    if not of_senses:
         return [NO_WORD], np.zeros(len(probabilities), int)
-    words, of_senses = numbered(Word(sense.lemma or "", sense.pos) for sense in senses)
+    words, numbers = numbered(of_senses)
     _, lemmas = numbered(word.lemma for word in words)
-    of_words = probabilities @ np.eye(len(words))[of_senses]
+    of_words = probabilities @ np.eye(len(words))[numbers]
     lemma = (of_words @ np.eye(lemmas.max() + 1)[lemmas]).argmax(axis=1)
     return words, np.where(lemmas == lemma[:, None], of_words, -1).argmax(axis=1)

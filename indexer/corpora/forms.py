@@ -59,9 +59,10 @@ class Forms:
         lang, form = self._lang, folded(token.form, self._lang)
         if token.lemma:
             return frozenset([folded(token.lemma, lang)])
-        if (rivals := self.rivals(token)) and form not in function_words(lang):
-            return frozenset([form, SUPPLETIVE.get(form, form), *(word.lemma for word in rivals)])
-        return possible_lemmas(token.form, lang, is_as_written=self.keeps_case and token.case != UNTOLD)
+        in_wordnet = frozenset(word.lemma for word in self.rivals(token))
+        if in_wordnet and form not in function_words(lang):
+            return in_wordnet | {form, SUPPLETIVE.get(form, form)}
+        return in_wordnet | possible_lemmas(token.form, lang, is_as_written=self.keeps_case and token.case != UNTOLD)
 
     def fits_case(self, token: TokenType, word: str) -> bool:
         """False where case parts two words, as it does das Essen and essen, and the token is the other one."""

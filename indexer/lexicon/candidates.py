@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from ctxsim.indexer.lexicon.inflections import words_of_senses
 from ctxsim.indexer.lexicon.spelling import (
     ENDINGS,
     FUNCTION_WORDS,
@@ -79,32 +80,17 @@ def _english(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> li
 
 
 def english_words(reader: Any, form: str) -> list[Word]:
-    """The entries that a form in lower case may be, but for names and for inflections that have entries too."""
+    """The words that a form in lower case may be. Senses are read only where it has several lemmas."""
     listed = reader._lemma_pos_offset_map
-    stems = [
-        Word(stem, pos)
+    words = [
+        Word(lemma, pos)
         for pos in PARTS_OF_SPEECH
-        for stem in english_stems(form, pos, irregular_stems(reader, pos))
-        if pos in listed.get(stem, ())
+        for lemma in (form, *english_stems(form, pos, irregular_stems(reader, pos)))
+        if pos in listed.get(lemma, ())
     ]
-    own = [Word(form, pos) for pos in PARTS_OF_SPEECH if pos in listed.get(form, ())]
-    if not stems:
-        return own
-    common = [
-        word for word in own + stems if any(one.name().islower() for one in _listed(reader, [word.lemma], (word.pos,)))
-    ]
-    # WordNet lists "years" and "greater" for a sense or two. The dictionary knows that "species" is no such form.
-    inflected = {word.pos for word in stems if word.pos != "v" and word.lemma == lemma_of(form, "en")}
-    is_comparative = form.endswith(("er", "est")) and (lemma_of(form, "en") != form or not own)
-    return [
-        word
-        for word in common
-        if (
-            word.pos not in inflected
-            if word.lemma == form
-            else word.pos not in "ar" or is_comparative or not form.endswith(("er", "est"))
-        )
-    ]
+    if len({word.lemma for word in words}) > 1:
+        return list(dict.fromkeys(words_of_senses(form, all_senses(reader, "en", Query(form, "", False)))))
+    return words
 
 
 def _is_short_name(lemma: Any) -> bool:
