@@ -4,11 +4,10 @@ import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES
-from ctxsim.indexer.readers.grids import ROWS_SEARCHED_FOR_A_HEADER, Grid, GridRow, Recogniser, check_lengths, filled
+from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, check_lengths, filled, header_position
 from ctxsim.query.api.errors import bad_rows
 
 DELIMITERS = "\t,;|"
@@ -21,12 +20,19 @@ class UnclosedQuote(ValueError):
 def find_header(lines: Iterable[str], starts: Recogniser, usual_delimiter: str = "\t") -> tuple[int, str] | None:
     """The first line that `starts` accepts, from 1, and its delimiter. A lone column has the usual one."""
     visible = ((number, line) for number, line in enumerate(lines, 1) if line.strip(DELIMITERS + " \n"))
-    for number, line in islice(visible, ROWS_SEARCHED_FOR_A_HEADER):
+    seen: list[tuple[int, str]] = []
+
+    def as_header(number: int, line: str) -> list[str] | None:
         for delimiter in sorted(usual_delimiter + DELIMITERS, key=lambda delimiter: delimiter not in line):
             [unquoted] = split_lines([line], delimiter, strict=False)
             if starts(line.split(delimiter)) or starts(unquoted.cells):
-                return number, delimiter
-    return None
+                seen.append((number, delimiter))
+                return unquoted.cells
+        seen.append((number, ""))
+        return None
+
+    position = header_position(as_header(*line) for line in visible)
+    return None if position is None else seen[position]
 
 
 def split_lines(lines: Iterable[str], delimiter: str, first_line: int = 1, **dialect: Any) -> Iterator[GridRow]:

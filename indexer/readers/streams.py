@@ -10,18 +10,19 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 import duckdb
 
 from ctxsim.indexer.readers import json_rows
 from ctxsim.indexer.readers.archives import InputFile
-from ctxsim.indexer.readers.columns import distinct_headers, find_columns
+from ctxsim.indexer.readers.columns import find_columns, positions_of
 from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES, check_size, not_in_encoding
 from ctxsim.indexer.readers.delimited import DELIMITERS, UnclosedQuote, find_header, split_lines
+from ctxsim.indexer.readers.grids import Grid, GridRow, misfit
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Record, read_table
+from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.query.api.errors import InputError, bad_rows, first_line, some_of
 from ctxsim.query.store.database import connect_in_memory
 
@@ -81,6 +82,7 @@ def _rows_read_whole(source: Source, file: InputFile) -> Rows:
         raise InputError(
             f"{file.path} has no column `text`. Name the one that holds the text, as in --column text=HEADER."
         )
+    _text_position(table)
     kept = table.kept_positions()
     return ((record.line, record.others(kept) or {}) for record in table.parse_records({}, Record.checked))
 
@@ -144,32 +146,48 @@ def _delimited_rows(source: Source, file: InputFile, advance: Advance) -> Rows:
             "Name the column of text, as in --column text=HEADER."
         )
     try:
-        is_quoted = header[1] != "\t" or _all_fit(_below_header(unheard(), *header, is_quoted=True))
-        yield from _below_header(lines(source, file, advance), *header, is_quoted)
-    except (_Ragged, UnclosedQuote) as line:
-        fix = "give it a cell for each column, and quote cells that hold the delimiter or a quote"
-        raise bad_rows([f"{path}, line {line}: the row does not fit the header; {fix}"]) from line
+        is_quoted = header[1] != "\t" or _all_fit(_split(unheard(), *header, is_quoted=True))
+        yield from _below_header(source, path, _split(lines(source, file, advance), *header, is_quoted), header[1])
+    except UnclosedQuote as line:
+        fault = "a quoted cell is not closed properly; double the quotes in it"
+        raise bad_rows([f"{path}, line {line}: {fault}"]) from line
 
 
-class _Ragged(ValueError):
-    """Its argument is the line of a row that does not fit the header."""
-
-
-def _all_fit(rows: Rows) -> bool:
-    try:
-        for _ in rows:
-            pass
-    except (_Ragged, UnclosedQuote):
-        return False
-    return True
-
-
-def _below_header(text: Iterator[str], header_line: int, delimiter: str, is_quoted: bool) -> Rows:
+def _split(text: Iterator[str], header_line: int, delimiter: str, is_quoted: bool) -> Iterator[GridRow]:
     quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     rows = split_lines(islice(text, header_line - 1, None), delimiter, header_line, quoting=quoting)
-    headers = distinct_headers(next(rows).cells)
+    return (row for row in rows if "".join(row.cells).strip())
+
+
+def _all_fit(rows: Iterator[GridRow]) -> bool:
+    try:
+        header = next(rows).cells
+        return all(cells == header or not misfit(cells, header, range(len(header)), "") for _, cells in rows)
+    except UnclosedQuote:
+        return False
+
+
+def _below_header(source: Source, path: Path, rows: Iterator[GridRow], delimiter: str) -> Rows:
+    """By the rules of any table. A row may stop once it has its text."""
+    header = next(rows)
+    table = Table(source, path, Grid(rows=[header]))
+    needed, problems, is_empty = range(_text_position(table) + 1), [], True
     for line, cells in rows:
-        if "".join(cells).strip():
-            if len(cells) < len(headers) or "".join(cells[len(headers) :]).strip():
-                raise _Ragged(line)
-            yield line, dict(zip(headers, cells, strict=False))
+        if fault := misfit(cells, header.cells, needed, delimiter):
+            problems.append(f"{path}, line {line}: {fault}")
+        elif not problems:
+            named = zip(header.cells, table.headers, chain(cells, repeat("")), strict=False)
+            yield line, {name: cell for given, name, cell in named if given.strip() or cell.strip()}
+        is_empty = False
+    if problems:
+        raise bad_rows(problems)
+    if is_empty:
+        raise table.without_rows()
+
+
+def _text_position(table: Table) -> int:
+    header = text_header(table.source, table.rows[0].cells) or ""
+    first, *others = positions_of(header, table.rows[0].cells)
+    if others:
+        raise table.with_repeated(header)
+    return first

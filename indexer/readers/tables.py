@@ -11,7 +11,7 @@ from ctxsim.indexer.readers import json_rows, workbooks
 from ctxsim.indexer.readers.cells import BadRow, mean_rating, number
 from ctxsim.indexer.readers.columns import distinct_headers, find_columns, positions_of
 from ctxsim.indexer.readers.delimited import delimited_grid
-from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser
+from ctxsim.indexer.readers.grids import WIDEST_TITLE, Grid, GridRow, Recogniser, misfit
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, bad_rows, row_location
 from ctxsim.query.records.caching import cached_property
@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 
 Parsed = TypeVar("Parsed")
 
-WIDEST_TITLE = 2
 RATING_COLUMNS = ("sim", "sim1", "sim2", "change", "judgment")
 
 
@@ -103,11 +102,15 @@ class Table:
         found = find_columns(cells, names, mapped)
         for name, positions in found.items():
             if name != "id" and len(positions) > len(mapped.get(name, [name])):
-                raise InputError(
-                    f"{self.path} has two columns named {cells[positions[-1]].strip()}. Rename or delete one."
-                )
+                raise self.with_repeated(cells[positions[-1]])
         self.source.columns_found.update(found)
         return found
+
+    def with_repeated(self, header: str) -> InputError:
+        return InputError(f"{self.path} has two columns named {header.strip()}. Rename or delete one.")
+
+    def without_rows(self) -> InputError:
+        return InputError(f"{self.path} has a header and no rows. Add some below it.")
 
     def kept_positions(self) -> list[int]:
         """Those of the columns that have a header, or anything in them."""
@@ -138,7 +141,7 @@ class Table:
         if problems:
             raise bad_rows(problems)
         if not parsed:
-            raise InputError(f"{self.path} has a header and no rows. Add some below it.")
+            raise self.without_rows()
         return parsed
 
     def usual_width(self) -> int:
@@ -156,16 +159,12 @@ class Table:
     def parse_records(self, positions: dict[str, list[int]], parse: Callable[[Record], Parsed]) -> list[Parsed]:
         """As parse_rows, below a header."""
         header = self.rows[0].cells
-        named = max(position for position, cell in enumerate(header, 1) if cell.strip())
-        first_rating = min((min(positions[name]) for name in RATING_COLUMNS if name in positions), default=named)
-        fix = "give it one for each column, and quote cells that hold the delimiter"
-        if self.grid.delimiter == ",":
-            fix += ", such as a number with a decimal comma"
+        first_rating = min((min(positions[name]) for name in RATING_COLUMNS if name in positions), default=len(header))
 
         def parse_row(row: GridRow) -> Parsed:
             # A row may stop before its ratings. One that stops among them may have lost a cell and shifted the rest.
-            if first_rating < len(row.cells) < named or "".join(row.cells[len(header) :]).strip():
-                raise BadRow(f"it has {len(row.cells)} cells and the header has {named}; {fix}")
+            if fault := misfit(row.cells, header, range(first_rating + 1, len(header)), self.grid.delimiter):
+                raise BadRow(fault)
             return parse(Record(row.line, _padded(row.cells, len(header)), positions, self.headers))
 
         return self.parse_rows(self.rows[1:], parse_row)

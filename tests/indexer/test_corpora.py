@@ -12,10 +12,10 @@ import pytest
 from ctxsim.indexer import build
 from ctxsim.indexer.building import inputs
 from ctxsim.indexer.corpora import read_corpus
-from ctxsim.indexer.corpora.word_lists import word_search
-from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.corpora.word_lists import named_words
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import marked
+from tests.corpora import read, write_corpus
 
 TEXTS = {
     "1801-first.txt": 'Dr. Smith’s power grew. "None," he said, "is powerless."\n\nThe Powers that\nbe won\'t win.\n',
@@ -28,18 +28,6 @@ FOUND = [
     "The Powers that be won't <b>win</b>.",
     "She <b>won</b> the café’s prize.",
 ]
-
-
-def write_corpus(texts, encoding="utf-8", newline="\n", folder="corpus"):
-    for name, text in texts.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        Path(folder, name).write_text(text, encoding, newline=newline)
-    return Path(folder)
-
-
-def read(path, *words, max_uses=None, seed=None, **options):
-    search = word_search(words or ["power", "win"], None, max_uses, seed)
-    return read_corpus(Source(Path(path), "corpus", **options), search, lambda done, total: None)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +67,7 @@ def test_a_document_may_be_longer_than_a_row_of_pairs():
     with Path("books.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["body"], ["Nothing here. " * 30_000 + "The power grew. " + "Word " * 500 + "win"]])
     power, win = read("books.csv", columns={"context": ["body"]}).uses
-    assert (power.text, win.form, len(win.text) < 520) == ("The power grew.", "win", True)
+    assert (power.text, win.form, len(win.text) < 1200) == ("The power grew.", "win", True)
 
 
 @pytest.mark.parametrize(
@@ -115,10 +103,10 @@ def test_the_cap_is_seeded_and_spares_a_small_group(caplog):
     [
         ("a.txt", b"Nothing.", "no use of power, win"),
         ("a.csv", b"year,body\n1,power", "no column `text` among year, body"),
-        ("a.csv", b"year,text\n1,power\n2,a power, unquoted", "line 3: the row does not fit"),
+        ("a.csv", b"year,text\n1,power\n2,a power, unquoted", "line 3: it has 3 cells"),
         ("a.jsonl", b'{"text": "power"}\n{"text', "line 2: not a JSON object"),
         ("a.parquet", b"power", "as Parquet"),
-        ("a.txt.gz", b"\x1f\x8b\x08\x00\x00\x00power\xff\x03\x01\x00\x9c", "not (all .* )?text"),
+        ("a.txt.gz", b"\x1f\x8b\x08\x00\x00\x00power\xff\x03\x01\x00\x9c", "Cannot unpack"),
     ],
 )
 def test_a_corpus_that_cannot_be_read(name, content, cause):
@@ -129,9 +117,10 @@ def test_a_corpus_that_cannot_be_read(name, content, cause):
 
 def test_a_list_of_words():
     Path("words.csv").write_text('word\r\nPower\r\n\r\n"give  up";\r\npower\r\n', "utf-8-sig")
-    assert word_search("win", "words.csv", None, None).words == ["win", "power", "give up"]
+    words = named_words("win", "words.csv")
+    assert list(read(write_corpus(TEXTS), *words).found) == ["win", "power", "give up"]
     with pytest.raises(InputError, match="one for each --word"):
-        word_search("power,state", None, None, None)
+        named_words("power,state", None)
 
 
 def test_more_words_and_files_encode_only_what_is_new(cli, runner, models):

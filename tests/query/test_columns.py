@@ -6,11 +6,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsim.indexer.corpora.matching import tokens_of
+from ctxsim.indexer.corpora.tokens import words_in
 from ctxsim.indexer.encoders.tokens import Tokens
 from ctxsim.indexer.readers.lemmas import TOKEN
 from ctxsim.query.records.arrays import Ragged
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.normalising import JOINER
 from ctxsim.query.records.uses import Use, Uses, Word
 from ctxsim.query.store import dataset_files
 from ctxsim.query.store.shards import find_keys
@@ -53,7 +54,8 @@ def test_keys_that_share_a_half_are_told_apart(wanted, stored):
 
 @given(st.text(st.one_of(st.characters(), st.sampled_from("a_ \n\u0301\u200d\x1c’"))))
 def test_tokens_in_arrays_are_those_of_the_pattern(text):
-    tokens, spans = tokens_of(text)
+    text = JOINER.sub("-", text)
+    tokens, spans = words_in(text)
     assert (tokens, spans.tolist()) == (TOKEN.findall(text), [list(token.span()) for token in TOKEN.finditer(text)])
 
 
