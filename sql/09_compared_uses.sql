@@ -60,8 +60,12 @@ CREATE OR REPLACE MACRO coarser_columns(source, of_dataset) AS TABLE
         AND NOT bool_and(coalesce(is_year(number_or_year(cell)), false))
     ORDER BY kinds, header;
 
-CREATE OR REPLACE MACRO vector_sum(vector) AS
-    list_reduce(list(vector), lambda one, other: list_transform(list_zip(one, other), lambda both_: both_[1] + both_[2]));
+-- Of a list of {vector, weight}. Here and in the tests of change, lambdas within one row are several times faster than
+-- joins, which copy a list for every row that it meets.
+CREATE OR REPLACE MACRO weighted_sum(terms) AS
+    list_transform(range(1, len(terms[1].vector) + 1), lambda dimension: list_dot_product(
+        list_transform(terms, lambda term: term.vector[dimension]::DOUBLE), list_transform(terms, lambda term: term.weight::DOUBLE)
+    ));
 
 -- A unit is the uses of one word in one document, group and stratum.
 -- How much of each sense, and of each cluster, a unit has. `squares` sums each use's squared part.
@@ -90,36 +94,38 @@ CREATE OR REPLACE MACRO unit_vectors(source, shares, of_dataset, of_words) AS TA
         SELECT lemma, unit, sense_row, sum(probability * factor) AS amount
         FROM ctxsim_use_tags JOIN embedded_uses USING (use_id) SEMI JOIN ctxsim_sense_shifts USING (dataset, sense_row)
         WHERE dataset = of_dataset GROUP BY ALL
-    ), word_senses AS MATERIALIZED (SELECT DISTINCT lemma, sense_row FROM shift_weights),
-    shift_matrices AS (
-        SELECT lemma, list(of_senses ORDER BY dimension) AS matrix
-        FROM (
-            SELECT lemma, dimension, list(amount::DOUBLE ORDER BY sense_row) AS of_senses
-            FROM (
-                SELECT lemma, sense_row, unnest(shift) AS amount, generate_subscripts(shift, 1) AS dimension
-                FROM word_senses JOIN ctxsim_sense_shifts USING (sense_row) WHERE dataset = of_dataset
-            )
-            GROUP BY lemma, dimension
-        )
-        GROUP BY lemma
+    ), word_senses AS MATERIALIZED (
+        SELECT lemma, list(sense_row ORDER BY sense_row) AS sense_rows, list(shift ORDER BY sense_row) AS shifts
+        FROM (SELECT DISTINCT lemma, sense_row FROM shift_weights) JOIN ctxsim_sense_shifts USING (sense_row)
+        WHERE dataset = of_dataset GROUP BY lemma
+    ), shift_matrices AS (
+        SELECT lemma, list_transform(range(1, len(shifts[1]) + 1), lambda dimension:
+            list_transform(shifts, lambda shift: shift[dimension]::DOUBLE)) AS matrix
+        FROM word_senses
     ), unit_weights AS (
-        SELECT lemma, unit, list(coalesce(amount, 0) ORDER BY sense_row) AS weights
-        FROM (SELECT DISTINCT lemma, unit FROM shift_weights) JOIN word_senses USING (lemma)
-        LEFT JOIN shift_weights USING (lemma, unit, sense_row) GROUP BY lemma, unit
-    ), embedding_parts AS (
-        SELECT unit, weight, list_transform(embedding, lambda amount: amount * factor) AS part FROM embedded_uses
-        UNION ALL
-        SELECT unit, 0, list_transform(matrix, lambda of_senses: list_dot_product(of_senses, weights))
+        SELECT lemma, list({unit: unit, amounts: list_transform(sense_rows, lambda sense_row: coalesce(amounts[sense_row], 0))}) AS units
+        FROM (SELECT lemma, unit, map_from_entries(list((sense_row, amount))) AS amounts FROM shift_weights GROUP BY ALL)
+        JOIN (SELECT lemma, sense_rows FROM word_senses) USING (lemma) GROUP BY lemma
+    ), unit_shifts AS (
+        SELECT unnest(list_transform(units, lambda own: {
+            unit: own.unit, shift: list_transform(matrix, lambda of_senses: list_dot_product(of_senses, own.amounts))
+        }), max_depth := 2)
         FROM unit_weights JOIN shift_matrices USING (lemma)
+    ), unit_embeddings AS (
+        SELECT unit, size, weight_squares, weighted_sum(terms) AS embedding FROM (
+            SELECT unit, list({vector: embedding, weight: factor}) AS terms, sum(weight) AS size, sum(weight * weight) AS weight_squares
+            FROM embedded_uses GROUP BY unit
+        )
     ), share_scales AS (
         -- As in a chi-square test, a rare sense counts for more. The constant keeps the rarest from deciding it.
         SELECT lemma, pos, kind, feature,
             1 / (sum(amount) / sum(sum(amount)) OVER (PARTITION BY lemma, pos, kind) + 0.05) AS scale
         FROM query_table(shares) GROUP BY lemma, pos, kind, feature
     )
-    SELECT unit, 'embedding' AS kind, vector_sum(part) AS vector, sum(weight) AS size,
-        sum(weight * weight) AS weight_squares, sum(weight) AS use_squares
-    FROM embedding_parts GROUP BY unit
+    SELECT unit, 'embedding' AS kind,
+        CASE WHEN shift IS NULL THEN embedding ELSE list_transform(embedding, lambda amount, n: amount + shift[n]) END AS vector,
+        size, weight_squares, size AS use_squares
+    FROM unit_embeddings LEFT JOIN unit_shifts USING (unit)
     UNION ALL
     SELECT unit, kind, list(coalesce(amount, 0) * sqrt(scale) ORDER BY feature), sum(amount), sum(weight_squares),
         sum(squares * scale)

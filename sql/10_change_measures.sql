@@ -1,7 +1,6 @@
 -- The measures of change. docs/change.md gives the reasons.
 --
--- A test is one word in two groups. Its documents are summed into bundles, and all that is asked of their vectors is
--- read from the products of those bundles.
+-- A test is one word in two groups. Its documents are summed into bundles, which are all that it reads.
 
 -- A bundle is one document or, where a group has many, several of one stratum. That bounds the cost of a word.
 -- A document's uses outside its largest stratum are no new evidence. They go into a bundle that is not tested.
@@ -17,21 +16,14 @@ CREATE OR REPLACE MACRO document_bundles(members, vectors, seed) AS TABLE
             ) % most END AS place
         FROM homed_members
     ), summed_bundles AS (
-        SELECT test, kind, stratum, is_first, is_tested, vector_sum(vector) AS vector, count(*) AS documents,
+        SELECT test, kind, stratum, is_first, is_tested, list({vector: vector, weight: 1}) AS terms, count(*) AS documents,
             sum(size) AS size, sum(size * size) AS size_squares, sum(weight_squares) AS weight_squares,
             sum(use_squares) AS use_squares, sum(list_dot_product(vector, vector)) AS squares,
             sum(list_dot_product(vector, vector) / size) AS mean_squares, sum(weight_squares / size) AS mean_weights
         FROM dealt_members JOIN query_table(vectors) USING (unit) GROUP BY test, kind, stratum, is_first, is_tested, place
     )
-    SELECT *, row_number() OVER () AS bundle FROM summed_bundles;
-
--- The product of the mean vectors of any two bundles of a test, both ways round.
-CREATE OR REPLACE MACRO bundle_products(bundles) AS TABLE
-    WITH half_products AS MATERIALIZED (
-        SELECT one.bundle, other.bundle AS partner, list_dot_product(one.vector, other.vector) / (one.size * other.size) AS product
-        FROM query_table(bundles) AS one JOIN query_table(bundles) AS other USING (test, kind) WHERE one.bundle <= other.bundle
-    )
-    FROM half_products UNION ALL SELECT partner, bundle, product FROM half_products WHERE bundle < partner;
+    SELECT * EXCLUDE (terms), CASE WHEN documents = 1 THEN terms[1].vector ELSE weighted_sum(terms) END AS vector
+    FROM summed_bundles;
 
 -- Each row's part of its group's mean. Both groups give a stratum the same share, which is Mantel and Haenszel's.
 -- source(test, kind, stratum, is_first, size)
@@ -55,22 +47,30 @@ CREATE OR REPLACE MACRO change_score(fourth_power) AS CASE WHEN fourth_power IS 
 
 -- The measures of embeddings. `variance` is that of change squared, from each bundle's pull on it, with `df` degrees
 -- of freedom. It holds for a clear change; near none, the test's variance is to be added.
--- bundles: rows of document_bundles; products: their bundle_products
-CREATE OR REPLACE MACRO embedding_measures(bundles, products) AS TABLE
-    WITH embedding_bundles AS (SELECT * EXCLUDE (vector) FROM query_table(bundles) WHERE kind = 'embedding'),
+-- bundles: rows of document_bundles
+CREATE OR REPLACE MACRO embedding_measures(bundles) AS TABLE
+    WITH embedding_bundles AS MATERIALIZED (FROM query_table(bundles) WHERE kind = 'embedding'),
     weighted_bundles AS MATERIALIZED (FROM with_parts('embedding_bundles')),
-    -- A bundle's product with the mean of its own group and of the other, over all strata and in its own.
-    bundle_cosines AS MATERIALIZED (
-        FROM weighted_bundles JOIN (
-            SELECT one.bundle, sum(other.part * product) FILTER (one.is_first = other.is_first) AS to_own,
-                sum(other.part * product) FILTER (one.is_first <> other.is_first) AS to_other,
-                sum(other.part / other.stratum_share * product)
-                    FILTER (one.is_first = other.is_first AND one.stratum = other.stratum) AS to_own_here,
-                sum(other.part / other.stratum_share * product)
-                    FILTER (one.is_first <> other.is_first AND one.stratum = other.stratum) AS to_other_here
-            FROM query_table(products) JOIN weighted_bundles AS one USING (bundle)
-            JOIN weighted_bundles AS other ON other.bundle = partner GROUP BY one.bundle
-        ) USING (bundle)
+    cell_means AS MATERIALIZED (
+        SELECT * EXCLUDE (terms), weighted_sum(terms) AS mean FROM (
+            SELECT test, stratum, is_first, any_value(stratum_share) AS share,
+                list({vector: vector, weight: part / stratum_share / size}) AS terms
+            FROM weighted_bundles GROUP BY test, stratum, is_first
+        )
+    ), group_means AS MATERIALIZED (
+        SELECT test, is_first, weighted_sum(terms) AS mean
+        FROM (SELECT test, is_first, list({vector: mean, weight: share}) AS terms FROM cell_means GROUP BY ALL)
+    ), bundle_cosines AS MATERIALIZED (
+        -- A bundle's product with the mean of its own group and of the other, over all strata and in its own.
+        SELECT one.* EXCLUDE (vector), list_dot_product(vector, own.mean) / size AS to_own,
+            list_dot_product(vector, other.mean) / size AS to_other, list_dot_product(vector, own_here.mean) / size AS to_own_here,
+            list_dot_product(vector, other_here.mean) / size AS to_other_here
+        FROM weighted_bundles AS one
+        JOIN group_means AS own ON own.test = one.test AND own.is_first = one.is_first
+        JOIN group_means AS other ON other.test = one.test AND other.is_first = (NOT one.is_first)
+        JOIN cell_means AS own_here ON own_here.test = one.test AND own_here.stratum = one.stratum AND own_here.is_first = one.is_first
+        JOIN cell_means AS other_here
+            ON other_here.test = one.test AND other_here.stratum = one.stratum AND other_here.is_first = (NOT one.is_first)
     ), cell_cosines AS (
         SELECT test, stratum, is_first, any_value(stratum_share) AS share, sum(documents) AS documents,
             sum(size * to_own_here) / sum(size) AS square, sum(size * to_other_here) / sum(size) AS across,

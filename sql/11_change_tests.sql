@@ -4,18 +4,17 @@
 -- which is positive within a group and negative across. Its p-value is that of a gamma curve with its three moments.
 
 -- How alike two uses of one document are, from 0 to 1: the intraclass correlation, by analysis of variance.
--- bundles: rows of document_bundles; products: their bundle_products
-CREATE OR REPLACE MACRO document_likeness(bundles, products) AS TABLE
-    WITH stratum_squares AS (
-        SELECT one.test, one.kind, one.stratum, sum(one.size * other.size * product) AS square
-        FROM query_table(products) JOIN query_table(bundles) AS one USING (bundle)
-        JOIN query_table(bundles) AS other ON other.bundle = partner AND other.stratum = one.stratum GROUP BY ALL
-    ), stratum_spreads AS (
-        SELECT test, kind, sum(use_squares - mean_squares) AS inside, sum(size - mean_weights) AS inside_df,
-            sum(mean_squares) - any_value(square) / sum(size) AS apart,
+-- bundles: rows of document_bundles
+CREATE OR REPLACE MACRO document_likeness(bundles) AS TABLE
+    WITH stratum_sums AS (
+        SELECT test, kind, list({vector: vector, weight: 1}) AS terms, sum(size) AS uses, sum(mean_squares) AS of_means,
+            sum(use_squares - mean_squares) AS inside, sum(size - mean_weights) AS inside_df,
             sum(mean_weights) - sum(weight_squares) / sum(size) AS apart_df,
             sum(size) - sum(size_squares) / sum(size) AS apart_size
-        FROM query_table(bundles) JOIN stratum_squares USING (test, kind, stratum) GROUP BY test, kind, stratum
+        FROM query_table(bundles) GROUP BY test, kind, stratum
+    ), stratum_spreads AS (
+        SELECT *, of_means - list_dot_product(total, total) / uses AS apart
+        FROM (SELECT * EXCLUDE (terms), weighted_sum(terms) AS total FROM stratum_sums)
     ), variance_components AS (
         SELECT test, kind, greatest(sum(inside), 0) / greatest(sum(inside_df), 1e-9) AS of_uses,
             greatest((sum(apart) - of_uses * sum(apart_df)) / sum(apart_size), 0) AS of_documents
@@ -23,43 +22,52 @@ CREATE OR REPLACE MACRO document_likeness(bundles, products) AS TABLE
     )
     SELECT test, kind, of_documents / greatest(of_documents + of_uses, 1e-12) AS likeness FROM variance_components;
 
--- For each pair of different bundles, their product in the `design` and in the `data`. A bundle's residual is divided
--- by its expected size, so that a document with one use and another with fifty are alike under the null hypothesis.
+CREATE OR REPLACE MACRO centred_product(one, other, is_same, product, offsets) AS
+    product * (one.stratum <> other.stratum OR (one.can_be_centred AND NOT is_same))::DOUBLE
+    + one.root * other.root * (offsets) * (one.stratum = other.stratum AND one.can_be_centred AND NOT is_same)::DOUBLE;
+
+-- Two matrices for each test: the products of its bundles in the `design` and in the `data`. A bundle's residual is
+-- divided by its expected size, so that a document with one use and another with fifty are alike under the null hypothesis.
 -- Subtracting a stratum's mean would make all its products negative. So they are U-centred (Székely and Rizzo 2014):
 -- each row's `offset` removes what the bundle's own noise put into that mean. That takes four bundles in the stratum.
--- tested(test, kind, bundle, stratum, is_first, part, precision)
-CREATE OR REPLACE MACRO centred_products(tested, products) AS TABLE
+-- tested(test, kind, stratum, is_first, vector, size, part, precision)
+CREATE OR REPLACE MACRO centred_products(tested) AS TABLE
     WITH levered_bundles AS MATERIALIZED (
-        SELECT test, kind, bundle, stratum, precision, if(is_first, part, -part) / sqrt(precision) AS contrast,
+        SELECT test, kind, stratum, vector, size, precision, if(is_first, part, -part) / sqrt(precision) AS contrast,
             precision / sum(precision) OVER own_stratum AS leverage, count(*) OVER own_stratum >= 4 AS can_be_centred,
             if(abs(1 - 2 * leverage) < 1e-6, 1e-6, 1 - 2 * leverage) AS slack
         FROM query_table(tested) WINDOW own_stratum AS (PARTITION BY test, kind, stratum)
-    ), half_centred AS (
-        SELECT bundle, partner, one.stratum, one.leverage, sqrt(one.precision * other.precision) AS scale,
-            product - sum(other.leverage * product) OVER (PARTITION BY bundle, other.stratum) AS centred
-        FROM query_table(products) JOIN levered_bundles AS one USING (bundle)
-        JOIN levered_bundles AS other ON other.bundle = partner
-    ), residual_products AS MATERIALIZED (
-        SELECT bundle, partner, scale * (centred - sum(leverage * centred) OVER (PARTITION BY partner, stratum)) AS residual
-        FROM half_centred
-    ), bundle_offsets AS MATERIALIZED (
-        SELECT test, kind, bundle, stratum, contrast, can_be_centred, sqrt(leverage) AS root,
-            2 + 2 * sum(leverage ^ 2 / slack) OVER own_stratum AS total,
-            (residual - sum(leverage * residual / slack) OVER own_stratum / total) / slack AS data_offset,
+    ), stratum_means AS (
+        SELECT test, kind, stratum, weighted_sum(terms) AS mean
+        FROM (SELECT test, kind, stratum, list({vector: vector, weight: leverage / size}) AS terms FROM levered_bundles GROUP BY ALL)
+    ), bundle_residuals AS MATERIALIZED (
+        SELECT * EXCLUDE (vector, mean), list_transform(vector, lambda amount, n: sqrt(precision) * (amount / size - mean[n])) AS residual
+        FROM levered_bundles JOIN stratum_means USING (test, kind, stratum)
+    ), bundle_offsets AS (
+        SELECT *, 2 + 2 * sum(leverage ^ 2 / slack) OVER own_stratum AS total,
+            (square - sum(leverage * square / slack) OVER own_stratum / total) / slack AS data_offset,
             (contrast ^ 2 - sum(leverage * contrast ^ 2 / slack) OVER own_stratum / total) / slack AS design_offset
-        FROM levered_bundles JOIN (FROM residual_products WHERE bundle = partner) USING (bundle)
+        FROM (SELECT *, list_dot_product(residual, residual) AS square FROM bundle_residuals)
         WINDOW own_stratum AS (PARTITION BY test, kind, stratum)
+    ), test_rows AS (
+        SELECT test, kind, list({
+            stratum: stratum, can_be_centred: can_be_centred, contrast: contrast, root: sqrt(leverage), residual: residual,
+            data_offset: data_offset, design_offset: design_offset
+        }) AS members
+        FROM bundle_offsets GROUP BY test, kind
     )
-    SELECT one.test, one.kind, bundle, partner,
-        CASE WHEN one.stratum <> other.stratum THEN one.contrast * other.contrast
-            WHEN bundle <> partner AND one.can_be_centred
-            THEN one.contrast * other.contrast + one.root * other.root * (one.design_offset + other.design_offset)
-            ELSE 0 END AS design,
-        CASE WHEN one.stratum <> other.stratum THEN residual
-            WHEN bundle <> partner AND one.can_be_centred
-            THEN residual + one.root * other.root * (one.data_offset + other.data_offset)
-            ELSE 0 END AS data
-    FROM residual_products JOIN bundle_offsets AS one USING (bundle) JOIN bundle_offsets AS other ON other.bundle = partner;
+    SELECT test, kind,
+        list_transform(members, lambda one, i: list_transform(members, lambda other, j:
+            centred_product(one, other, i = j, one.contrast * other.contrast, one.design_offset + other.design_offset))) AS design,
+        list_transform(members, lambda one, i: list_transform(members, lambda other, j:
+            centred_product(one, other, i = j, list_dot_product(one.residual, other.residual), one.data_offset + other.data_offset))) AS data
+    FROM test_rows;
+
+CREATE OR REPLACE MACRO squared_each(numbers) AS list_transform(numbers, lambda number: number * number);
+
+-- Of the cube of a symmetric matrix.
+CREATE OR REPLACE MACRO cubed_trace(matrix) AS
+    list_sum(list_transform(matrix, lambda one: list_dot_product(one, list_transform(matrix, lambda other: list_dot_product(one, other)))));
 
 -- The third moment of the statistic over all orders of n bundles. `cubes` sums a U-centred matrix's cubed entries, and
 -- `triangles` is the trace of its cube. The terms are those of three pairs that cover two to six different bundles.
@@ -71,9 +79,9 @@ CREATE OR REPLACE MACRO third_moment(n, cubes1, triangles1, cubes2, triangles2) 
     ) / (n - 2)) / (n * (n - 1));
 
 -- For each test and kind of vector: `p`, or why there is none. `variance` is the squared distance's, were there no change.
--- bundles: rows of document_bundles; products: their bundle_products
-CREATE OR REPLACE MACRO mean_tests(bundles, products) AS TABLE
-    WITH home_bundles AS MATERIALIZED (SELECT * EXCLUDE (vector) FROM query_table(bundles) WHERE is_tested),
+-- bundles: rows of document_bundles
+CREATE OR REPLACE MACRO mean_tests(bundles) AS TABLE
+    WITH home_bundles AS MATERIALIZED (FROM query_table(bundles) WHERE is_tested),
     parted_bundles AS MATERIALIZED (FROM with_parts('home_bundles')),
     test_designs AS MATERIALIZED (
         SELECT test, kind, sum(firsts) AS firsts, sum(size) AS all_bundles, sum(size - 1) + 1 AS n,
@@ -83,20 +91,21 @@ CREATE OR REPLACE MACRO mean_tests(bundles, products) AS TABLE
         GROUP BY test, kind HAVING n >= 8 AND least(sum(firsts), sum(size - firsts)) >= 3
     ), tested_bundles AS (
         SELECT *, size * size / (likeness * size_squares + (1 - likeness) * weight_squares) AS precision
-        FROM parted_bundles SEMI JOIN test_designs USING (test, kind) JOIN document_likeness(bundles, products) USING (test, kind)
-    ), pair_terms AS MATERIALIZED (FROM centred_products('tested_bundles', products)),
-    term_rows AS MATERIALIZED (
-        SELECT bundle, list(design ORDER BY partner) AS designs, list(data ORDER BY partner) AS datas FROM pair_terms GROUP BY bundle
+        FROM parted_bundles SEMI JOIN test_designs USING (test, kind) JOIN document_likeness(bundles) USING (test, kind)
     ), term_sums AS (
-        SELECT test, kind, 2 * sum(design * data) AS statistic, 2 * sum((design * data) ^ 2) AS term_squares,
-            2 * sum(design ^ 2) AS design_squares, 2 * sum(data ^ 2) AS data_squares,
-            2 * sum(design ^ 3) AS design_cubes, 2 * sum(data ^ 3) AS data_cubes,
-            2 * sum(design * list_dot_product(one.designs, other.designs)) AS design_triangles,
-            2 * sum(data * list_dot_product(one.datas, other.datas)) AS data_triangles,
+        SELECT test, kind, list_dot_product(designs, datas) AS statistic, list_dot_product(designs2, datas2) AS term_squares,
+            list_dot_product(designs, designs) AS design_squares, list_dot_product(datas, datas) AS data_squares,
+            list_dot_product(designs, designs2) AS design_cubes, list_dot_product(datas, datas2) AS data_cubes,
+            design_triangles, data_triangles,
             -- How many pairs the data's products are spread over. It is few if all uses but two have one sense.
-            sum(data ^ 2) ^ 2 / sum(data ^ 4) AS telling_pairs
-        FROM pair_terms JOIN term_rows AS one USING (bundle) JOIN term_rows AS other ON other.bundle = partner
-        WHERE bundle < partner GROUP BY test, kind
+            data_squares ^ 2 / list_dot_product(datas2, datas2) / 2 AS telling_pairs
+        FROM (
+            SELECT *, squared_each(designs) AS designs2, squared_each(datas) AS datas2 FROM (
+                SELECT test, kind, flatten(design) AS designs, flatten(data) AS datas, cubed_trace(design) AS design_triangles,
+                    cubed_trace(data) AS data_triangles
+                FROM centred_products('tested_bundles')
+            )
+        )
     ), moments AS (
         -- The pooled variance holds if the groups' documents vary alike, and the observed one also if they do not.
         -- But a small group may lack a rare sense by chance, and then seems not to vary. So shares take the pooled one.

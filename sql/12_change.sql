@@ -33,13 +33,12 @@ CREATE OR REPLACE MACRO change_tests(uses, pairs, of_dataset, of_words, min_uses
     ), counted_shares AS MATERIALIZED (FROM unit_shares('counted_uses', of_dataset, of_words)),
     counted_vectors AS MATERIALIZED (FROM unit_vectors('counted_uses', 'counted_shares', of_dataset, of_words)),
     test_bundles AS MATERIALIZED (FROM document_bundles('test_members', 'counted_vectors', seed)),
-    test_products AS MATERIALIZED (FROM bundle_products('test_bundles')),
-    test_results AS MATERIALIZED (SELECT *, true AS has_documents FROM mean_tests('test_bundles', 'test_products') WHERE with_p),
+    test_results AS MATERIALIZED (SELECT *, true AS has_documents FROM mean_tests('test_bundles') WHERE with_p),
     change_margins AS (
         -- The interval holds each fourth power whose own variance would allow the estimate. That takes a quadratic.
         SELECT own.*, p, t_975(df) ^ 2 AS t_squared, 2 * t_squared * own.variance AS shift,
             sqrt(shift ^ 2 + 2 * shift * greatest(fourth_power, 0) + t_squared * pairwise ^ 4 * tested.variance) AS margin
-        FROM embedding_measures('test_bundles', 'test_products') AS own
+        FROM embedding_measures('test_bundles') AS own
         LEFT JOIN (FROM test_results WHERE kind = 'embedding') AS tested USING (test)
     ), test_values AS (
         SELECT test, 'embedding' AS kind, unnest(['change', 'pairwise', 'means']) AS measure,
