@@ -9,12 +9,29 @@ from ctxsim import query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show
-from ctxsim.query.exporting.formatting import with_p_values
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import NOTICE
+from ctxsim.query.exporting.formatting import with_gains, with_p_values
 
 app = typer.Typer()
 
 SHOWN = ("lemma", "pos", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "ci_low", "ci_high", "reason")
-SHOWN_IF_FILLED = ("pos", "reason")
+SHOWN_AT_TOP = (
+    "lemma",
+    "pos",
+    "group1",
+    "group2",
+    "change",
+    "p_adjusted",
+    "n1",
+    "n2",
+    "gained",
+    "lost",
+    "flag",
+    "reason",
+)
+SHOWN_IF_FILLED = ("pos", "flag", "reason")
+USUAL_TOP = 50
 
 
 @app.command()
@@ -30,6 +47,14 @@ def change(
     min_uses: shared.MinUses = 5,
     permutations: shared.Permutations = 999,
     seed: shared.BundleSeed = 0,
+    top: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            show_default="50 in the table of an --all-words corpus",
+            help="Only the first N words, with the senses and neighbours that each gained and lost.",
+        ),
+    ] = None,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
@@ -37,8 +62,11 @@ def change(
 
     Example: ctxsim change --dataset speeches --by year --split 1900
     """
+    opened, is_for_people = query.Index(index), output not in (Format.csv, Format.json)
+    if top is None and is_for_people and not word and _has_all_words(opened, dataset):
+        top = USUAL_TOP
     with progress_bars() as progress:
-        rows = query.Index(index).change(
+        rows = opened.change(
             dataset,
             by=by,
             period=period,
@@ -50,10 +78,26 @@ def change(
             min_uses=min_uses,
             permutations=permutations,
             seed=seed,
+            top=top,
             progress=progress,
         )
-    if output not in (Format.csv, Format.json):
-        columns = [key for key in SHOWN if key not in SHOWN_IF_FILLED or any(row[key] for row in rows)]
-        rows = [with_p_values({key: row[key] for key in columns}) for row in rows]
-        log.info("--format csv adds the other measures, and the numbers of documents and of uses found.")
-    show(rows, output)
+    if is_for_people:
+        show(_for_people(list(map(with_gains, rows)) if top else rows, SHOWN_AT_TOP if top else SHOWN), output)
+    else:
+        show(rows, output)
+
+
+def _has_all_words(index: query.Index, dataset: str | None) -> bool:
+    return any(row.get("words") == "all" and dataset in (None, row["dataset"]) for row in index.info())
+
+
+def _for_people(rows: list[Row], shown: tuple[str, ...]) -> list[Row]:
+    columns = [key for key in shown if key not in SHOWN_IF_FILLED or any(row[key] for row in rows)]
+    if shown == SHOWN:
+        log.info("--top N adds what the first words gained and lost, and --format csv the other measures.")
+    elif not rows:
+        log.warning("No word has enough uses in two groups. --format csv gives each one's reason.")
+    elif len({(row["group1"], row["group2"]) for row in rows}) == 1:
+        log.log(NOTICE, "From %s to %s. --format csv gives every word.", rows[0]["group1"], rows[0]["group2"])
+        columns = [key for key in columns if key not in ("group1", "group2")]
+    return [with_p_values({key: row[key] for key in columns}) for row in rows]

@@ -23,8 +23,8 @@ CREATE OR REPLACE MACRO document_likeness(bundles) AS TABLE
     SELECT test, kind, of_documents / greatest(of_documents + of_uses, 1e-12) AS likeness FROM variance_components;
 
 CREATE OR REPLACE MACRO centred_product(one, other, is_same, product, offsets) AS
-    product * (one.stratum <> other.stratum OR (one.can_be_centred AND NOT is_same))::DOUBLE
-    + one.root * other.root * (offsets) * (one.stratum = other.stratum AND one.can_be_centred AND NOT is_same)::DOUBLE;
+    CASE WHEN one.stratum <> other.stratum THEN product
+        WHEN one.can_be_centred AND NOT is_same THEN product + one.root * other.root * (offsets) ELSE 0 END;
 
 -- Two matrices for each test: the products of its bundles in the `design` and in the `data`. A bundle's residual is
 -- divided by its expected size, so that a document with one use and another with fifty are alike under the null hypothesis.

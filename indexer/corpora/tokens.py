@@ -100,6 +100,7 @@ def _cases(
     before = codes[spans[:, 0] - 1]
     is_spaced = before == ord(" ")
     may_start = np.isin(np.where(is_spaced, codes[spans[:, 0] - 2], before), BEFORE_A_CAPITAL)
+    may_start[1:] &= (before[1:] != ord("-")) | (spans[1:, 0] - spans[:-1, 1] > 1)  # As in Major-General.
     cases = np.where(is_title & ~may_start, CAPITALISED, np.where(has_capital, UNTOLD, LOWER))
     cases[(np.bincount(owners, has_capital) == 0)[owners]] = UNTOLD
     follows = np.flatnonzero((cases[1:] == CAPITALISED) & is_title[:-1] & (spans[1:, 0] - spans[:-1, 1] == 1)) + 1

@@ -10,7 +10,7 @@ import duckdb
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctxsim.query.api.arguments import Names, PathName, Row, names
+from ctxsim.query.api.arguments import Names, PathName, Row, names, whole_number
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.api.statements import read_only_query
 from ctxsim.query.exporting import export
@@ -197,16 +197,20 @@ class Index:
         min_uses: int = 5,
         permutations: int = 999,
         seed: int = 0,
+        top: int | None = None,
         progress: Callable[[str, float, float], None] | None = None,
     ) -> list[Row]:
         """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
 
         `by` is one of the uses' columns, and the groups are compared only inside each value of `within`. Years fall
         into periods of `period` years, or those that begin at `splits`. `permutations=0` leaves out the p-values.
+        `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
         """
         comparison = Comparison.of(by, period, splits, groups, documents, within, min_uses, permutations, seed)
+        count = None if top is None else whole_number("--top", top, least=1)
         with Snapshot(self._layout) as snapshot:
-            return changes.changes(snapshot, dataset, comparison, names(words), progress).rows
+            found = changes.changes(snapshot, dataset, comparison, names(words), progress)
+            return found.rows if count is None else changes.top_words(snapshot, found, count)
 
     def explain(
         self, dataset: str, item: int, *, model: str | None = None, layer: int | None = None, method: str | None = None

@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TextIO
@@ -17,6 +18,8 @@ LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textascii
 LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
 LATEX |= {special: "\\" + special for special in "&%$#_{}"}
 
+LONGEST_DEFINITION = 40
+
 
 class Bold(str):
     """A cell that is set in bold, in the formats that have it."""
@@ -28,6 +31,16 @@ class PValue(float):
 
 def with_p_values(row: Row) -> Row:
     return row | {key: PValue(row[key]) for key in ("p", "p_adjusted") if row.get(key) is not None}
+
+
+def with_gains(row: Row) -> Row:
+    """For people: a row of `change --top`, with a sense and some neighbours in each of `gained` and `lost`."""
+    cells = {}
+    for side in ("gained", "lost"):
+        definition = (row[f"{side}_sense"] or "").partition(": ")[2]
+        cut = textwrap.shorten(definition, LONGEST_DEFINITION, placeholder=" …")
+        cells[side] = " ".join(filter(None, (cut, row[f"{side}_words"] and f"[{row[f'{side}_words']}]")))
+    return row | cells
 
 
 def columns_of(rows: Sequence[Row]) -> tuple[list[str], list[list[Any]]]:

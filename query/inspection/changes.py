@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, some_of, unknown
 from ctxsim.query.inspection.comparisons import Comparison, checked, doubts_about, groups_of
+from ctxsim.query.inspection.evidence import leading_rows, with_evidence
 from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.embeddings import OUTPUT
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
@@ -35,6 +36,7 @@ ONE_SIDED = """
 class Changes(NamedTuple):
     """`comparison` is as checked, and `groups` are in their order. Its uses stay in the temporary table `compared`."""
 
+    dataset: str
     comparison: Comparison
     groups: list[str]
     rows: list[Row]
@@ -99,7 +101,15 @@ def changes(
         if progress:
             progress(dataset, done, len(sizes))
     rows = fetch_rows(connection, "FROM change_table('tested_batches')")
-    return Changes(comparison, [row["group"] for row in groups if not kept or row["group"] in kept], rows, warnings)
+    return Changes(
+        dataset, comparison, [row["group"] for row in groups if not kept or row["group"] in kept], rows, warnings
+    )
+
+
+def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
+    """A row for each of the first words, with what it gained and lost. `found` must be the last that were made."""
+    lang, rows = snapshot.manifest.datasets[found.dataset].lang, leading_rows(found.rows)[:count]
+    return [with_evidence(snapshot.connection, found.dataset, lang, row) for row in rows]
 
 
 def _left_out(connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None) -> Iterator[str]:
@@ -139,8 +149,8 @@ def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
         if not snapshot.manifest.ready_models(name):
             raise InputError(f"The build of {name} has not finished. Run `ctxsim index build`.")
         raise InputError(
-            f"{name} holds pairs, whose uses have no groups. Build a corpus with --word, or a table of single uses. "
-            "For pairs, see `ctxsim report --by`."
+            f"{name} holds pairs, whose uses have no groups. Build a corpus with --word or --all-words, or a table "
+            "of single uses. For pairs, see `ctxsim report --by`."
         )
     return name
 

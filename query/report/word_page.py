@@ -43,6 +43,10 @@ FOUND = """
     SELECT "group", sum(coalesce(weight, 1))::BIGINT, count(*)
     FROM word_uses($dataset, [$lemma]) LEFT JOIN ({grouped}) USING (use_id) WHERE pos = $pos GROUP BY "group"
 """
+FOUND_AS = """
+    SELECT round(sum(weight))::BIGINT FROM word_uses($dataset, [$lemma]) JOIN ctxsim_use_weights USING (dataset, use_id)
+    WHERE pos = $pos
+"""
 SENSES = """
     SELECT use_id, synset, definition, probability FROM ctxsim_use_senses
     WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[])) ORDER BY use_id, rank
@@ -92,7 +96,7 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, pos: str, changes: C
         for group in (changes.groups if changes else ["all"])
         if sizes[group]
     }
-    about_uses = _about_uses(snapshot, dataset, lemma, len(uses), sum(kept for _, _, kept in counts))
+    about_uses = _about_uses(snapshot, dataset, lemma, pos, len(uses), sum(kept for _, _, kept in counts))
     title = f"{lemma} ({pos})" if pos else lemma
     section = Section(title, f"{about_uses} {tagger_note(snapshot, dataset) or ''}")
     grouped, name = [use for use in uses if use.group], f"{dataset}-{title}"
@@ -115,9 +119,11 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, pos: str, changes: C
     return section
 
 
-def _about_uses(snapshot: Snapshot, dataset: str, lemma: str, read: int, kept: int) -> str:
+def _about_uses(snapshot: Snapshot, dataset: str, lemma: str, pos: str, read: int, kept: int) -> str:
     query = "SELECT found FROM ctxsim_word_counts WHERE dataset = ? AND lemma = ?"
     [(found,)] = snapshot.connection.execute(query, [dataset, lemma]).fetchall() or [(kept,)]
+    if pos:  # That count is of all its parts of speech.
+        [(found,)] = snapshot.connection.execute(FOUND_AS, {"dataset": dataset, "lemma": lemma, "pos": pos}).fetchall()
     if found == read:
         return f"{read:,} uses in {dataset}."
     is_unweighted = unweighted_words(snapshot.connection, dataset, {lemma: kept})

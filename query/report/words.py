@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, unknown
-from ctxsim.query.exporting.formatting import with_p_values
+from ctxsim.query.exporting.formatting import with_gains, with_p_values
 from ctxsim.query.inspection import changes
 from ctxsim.query.inspection.comparisons import Comparison, header_like, headers_of
-from ctxsim.query.report.parts import ReportTable, Section, without_empty_columns
+from ctxsim.query.inspection.evidence import is_significant, leading_rows
+from ctxsim.query.report import word_charts
+from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
 from ctxsim.query.report.word_page import word_page
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
@@ -22,6 +24,7 @@ SHOWN = (
     *("lemma", "pos", "group1", "group2", "change", "ci_low", "ci_high", "p", "p_adjusted", "n1", "n2"),
     *("found1", "found2", "pairwise", "means", "senses", "clusters", "reason"),
 )
+AT_TOP = ("lemma", "pos", "group1", "group2", "change", "gained", "lost", "flag")
 WORDS = """
     SELECT lemma, pos FROM word_uses(?, ?) GROUP BY ALL ORDER BY count(*) DESC, lemma, pos
 """
@@ -111,6 +114,24 @@ def _varies(snapshot: Snapshot, dataset: str, column: str) -> bool:
     return bool(snapshot.connection.execute(query, [column, dataset]).fetchall()[0][0])
 
 
+def _add_overview(snapshot: Snapshot, section: Section, found: changes.Changes, leading: list[Row]) -> None:
+    name, model = (
+        f"{found.dataset}-{found.comparison.column}",
+        changes.clustered_datasets(snapshot)[found.dataset]["model"],
+    )
+    points = [
+        {"word": row["lemma"], "uses": row["found1"] + row["found2"], "change": round(row["change"], 3)}
+        | {"is_significant": is_significant(row)}
+        for row in leading
+    ]
+    caption = f"All {len(leading):,} words that have a score, each by its largest change"
+    method = f"Change by {found.comparison.column}, in the vectors of {model}"
+    section.figures.append(Figure(f"overview-{name}", caption, word_charts.overview(points), method))
+    top = [{key: row[key] for key in AT_TOP} for row in map(with_gains, changes.top_words(snapshot, found, MOST_PAGES))]
+    caption = "The first words, with the sense and [neighbouring words] that group2 has gained and lost"
+    section.tables.append(ReportTable(f"gains-{name}", caption, without_empty_columns(top)))
+
+
 def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: list[str]) -> Iterator[Section]:
     comparison, rows, about = found.comparison, found.rows, changes.clustered_datasets(snapshot)[dataset]
     within = f" within {comparison.within}" if comparison.within else ""
@@ -123,6 +144,8 @@ def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: 
         "that between their means. Senses and clusters are Jensen-Shannon distances."
     )
     section = Section(f"Change in {dataset}, by {comparison.column}{within}", " ".join([method, *found.warnings]))
+    if len(leading := leading_rows(rows)) > MOST_PAGES:
+        _add_overview(snapshot, section, found, leading)
     part = f", the first {MOST_ROWS} of {len(rows):,} rows" if len(rows) > MOST_ROWS else ""
     shown = without_empty_columns([with_p_values({key: row[key] for key in SHOWN}) for row in rows[:MOST_ROWS]])
     section.tables.append(

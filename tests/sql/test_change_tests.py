@@ -144,3 +144,18 @@ def test_too_few_documents_get_a_value_and_a_reason(database, store, design):
     assert row["change"] > 0
     assert {row[name] for name in (*PS, "ci_low", "ci_high")} == {None}
     assert row["reason"] == row["senses_reason"] == "too few documents for a p-value"
+
+
+def test_a_period_with_two_or_three_documents_spoils_no_p(database, store):
+    random = np.random.default_rng(3)
+    store(
+        use | {"lemma": f"w{word}", "party": party, "year": year, "file": f"{party}{year}-{file}"}
+        for word in range(60)
+        for party in "ab"
+        for year, files in ((1700, 1), (1800, 1 + (party == "a")), (1900, 6))
+        for file in range(files)
+        for use in document(random, 1 + word % 2)
+    )
+    rows = changes(database, ", within := 'year'")
+    ps = [row["p"] for row in rows]
+    assert [row["p_adjusted"] for row in rows] == pytest.approx(stats.false_discovery_control(ps))
