@@ -44,6 +44,7 @@ results: .venv/.core
 	$(BIN)/python -m benchmarks.change
 	$(BIN)/python -m benchmarks.null_change
 	$(BIN)/python -m benchmarks.null_pairs
+	$(BIN)/python -m benchmarks.all_words
 	$(BIN)/python -m benchmarks.results
 	$(BIN)/python -m benchmarks.hitachi
 

@@ -2,9 +2,7 @@
 
 import argparse
 import logging
-import random
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import change
-from benchmarks.change import MEASURES, random_half, rewritten, write_corpus
+from benchmarks.change import MEASURES, write_corpus
 from benchmarks.common import BERT, STATISTICS, percent, write_tables
-from benchmarks.corpus_scale import commonest_words, speeches
-from benchmarks.scale import SMALL_REAL_MODEL
+from benchmarks.corpus_scale import speeches
 from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
@@ -33,15 +30,6 @@ DESIGNS = [
     *(((20, 4), (20, 4)), ((20, 1), (20, 8)), ((10, 1), (30, 8)), ((6, 10), (40, 3)), ((4, 20), (4, 20))),
     *(((5, 1), (5, 1)), ((5, 1), (60, 1))),
 ]
-VOCABULARY = 2000
-PLANTED = 5
-VOCABULARY_BUILDS = {
-    "vocabulary": (
-        "all-MiniLM-L6-v2, --max-uses 200",
-        {"models": SMALL_REAL_MODEL, "layers": range(4, 7), "senses": 0, "max_uses": 200},
-    ),
-    "vocabulary-best": ("best, in int8", {"systems": "best", "precision": "int8", "keep": "embeddings"}),
-}
 USES = """
     SELECT text AS context, span_start AS start, span_end AS "end", lemma AS word, extra['file'] AS speech
     FROM uses WHERE dataset = ? ORDER BY use_id
@@ -187,40 +175,8 @@ def coverage(folder: Path) -> list[Row]:
     return rows
 
 
-def vocabulary(folder: Path) -> list[Row]:
-    """In half of the addresses, five words trade places with five others, which are not looked for."""
-    texts = addresses()
-    words = commonest_words(texts, VOCABULARY + PLANTED)
-    chosen = random.Random(0).sample(words[100:500], 2 * PLANTED)
-    takers, givers, half = chosen[:PLANTED], chosen[PLANTED:], random_half(len(texts), 0)
-    swaps = dict(zip(chosen, givers + takers, strict=True))
-    swapped = [rewritten(text, swaps) if on else text for text, on in zip(texts.values(), half, strict=True)]
-    corpus = write_corpus(folder / "vocabulary.csv", {"text": swapped, "half": half})
-    sought = [word for word in words if word not in givers]
-    table = [{"word": f"{word} ↔ {swaps[word]}"} for word in takers] + [{"word": "the others"}]
-    for name, (label, options) in VOCABULARY_BUILDS.items():
-        index = build(corpus, words=sought, index=folder / name, **options)
-        for row, cell in zip(table, standings(index, takers), strict=True):
-            row[label] = cell
-    return table
-
-
-def standings(index: Index, planted: list[str]) -> list[str]:
-    """Of each planted word, and then of all the others."""
-    start = time.perf_counter()
-    rows = [row for row in index.change(by="half") if row["p"] is not None]
-    print(f"{len(rows)} words took {time.perf_counter() - start:.0f} s.")
-    cells = {row["lemma"]: f"rank {rank}, adjusted p {row['p_adjusted']:.1g}" for rank, row in enumerate(rows, 1)}
-    others = [row for row in rows if row["lemma"] not in planted]
-    false, unadjusted = sum(row["p_adjusted"] < 0.05 for row in others), np.mean([row["p"] < 0.05 for row in others])
-    return [
-        *map(cells.__getitem__, planted),
-        f"{false} of {len(others):,} under .05; unadjusted, {percent(unadjusted)}%",
-    ]
-
-
 def main() -> None:
-    parts = {one.__name__.replace("_", " "): one for one in (designs, real_speeches, power, coverage, vocabulary)}
+    parts = {one.__name__.replace("_", " "): one for one in (designs, real_speeches, power, coverage)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("ctxsim-results"))
     parser.add_argument("--only", choices=parts, action="append", help="Repeatable.")

@@ -51,7 +51,7 @@ def change(
         int | None,
         Option(
             metavar="N",
-            show_default="50 in the table of an --all-words corpus",
+            show_default="50 in a table of all words",
             help="Only the first N words, with the senses and neighbours that each gained and lost.",
         ),
     ] = None,

@@ -94,6 +94,7 @@ def with_evidence(connection: Connection, dataset: str, lang: str, row: Row) -> 
         f"{sense['synset']}: {sense['definition']}" if sign * sense.get("shift", 0) >= LEAST_SENSE_SHIFT else None
         for sense, sign in zip([*senses[:1], *senses[-1:]] or [{}, {}], (-1, 1), strict=True)
     )
+    flag: str | None
     if row["p"] is not None and not is_significant(row):
         flag = "may be chance"
     else:

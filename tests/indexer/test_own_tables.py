@@ -60,7 +60,7 @@ def workbook(rows):
         ("en", "give up", "He gave up, and gave the cup away.", "gave up"),
         ("en", "ice cream", "Two ice-creams, please.", "ice-creams"),
         ("en", "café", "At the cafe\u0301.", "cafe\u0301"),
-        ("en", "C++", "I write C++ daily.", "C"),
+        ("en", "C++", "I write C++ daily.", "C++"),
         ("sl", "hiša", "V hišah je toplo.", "hišah"),
         ("zh", "机制", "避险机制的作用", "机制"),
         ("ko", "은행", "그 은행 앞", "은행"),

@@ -20,7 +20,8 @@ def speeches(model, runner):  # noqa: F811
     early, late = "We sat on the bank of river {0} at dawn {0}.", "My bank lent me sum {0} today."
     texts = {
         f"{year}.txt": " ".join(
-            (early if year < 1900 else late).format(f"{year}{n}") + f" A star rose {year % 7}{n}." for n in range(3)
+            (early if year < 1900 else late).format(f"{year}{n}") + f" A star rose {year % 7}{n} times."
+            for n in range(3)
         )
         for year in range(1800, 2000, 10)
     }
@@ -29,8 +30,8 @@ def speeches(model, runner):  # noqa: F811
 
 def test_the_first_word_shows_the_senses_and_neighbours_that_moved(speeches):
     row, other = speeches.change(by="year", splits=1900, words=["star", "bank"], top=5)
-    shares = """SELECT synset FROM use_senses JOIN uses USING (dataset, use_id) WHERE uses.lemma = 'bank' GROUP BY synset
-        ORDER BY sum(probability * if(extra['year'] < '1900', -1, 1))"""
+    shares = """SELECT synset FROM use_senses JOIN uses USING (dataset, use_id) WHERE uses.lemma = 'bank'
+        GROUP BY synset ORDER BY sum(probability * if(extra['year'] < '1900', -1, 1))"""
     synsets = [synset for (synset,) in speeches.sql(shares).fetchall()]
     assert [row[key].partition(":")[0] for key in ("lost_sense", "gained_sense")] == [synsets[0], synsets[-1]]
     assert (row["lemma"], row["gained_words"], row["lost_words"]) == ("bank", "lent, sum, today", "dawn, river, sat")

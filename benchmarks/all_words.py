@@ -1,0 +1,177 @@
+"""All words of the State of the Union addresses under `best` in int8: the cost, chance findings, and planted words."""
+
+import argparse
+import csv
+import logging
+import random
+import shutil
+import time
+import zipfile
+from pathlib import Path
+
+import torch
+
+from benchmarks.change import random_half, rewritten
+from benchmarks.common import BERT, RESULTS, STATISTICS, data_file, machine, percent, table, write_tables
+from benchmarks.scale import run
+from ctxsim.indexer import build
+from ctxsim.indexer.encoders.batches import Batch
+from ctxsim.indexer.encoders.encoder import Encoder
+from ctxsim.indexer.encoders.loading import silence_libraries
+from ctxsim.indexer.models.jobs import ModelRequest, split_into_jobs
+from ctxsim.query import Index
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.inspection.evidence import is_significant
+from ctxsim.query.records.targets import Targets
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.reading import Snapshot
+
+SPEAKERS = Path(__file__).parents[1] / "examples" / "sotu_speakers.csv"
+PERFORMANCE = RESULTS.with_name("performance.md")
+QUESTIONS = ("--by party --within year", "--by year --split 1900", "--by year")
+SHUFFLES = 5
+SWAPS = 10
+FEWEST_SWAPPED = 100
+# The words that are common enough to plant, counted in their dictionary form, which is all that is rewritten.
+COMMON = "SELECT lemma FROM uses WHERE form = lemma GROUP BY lemma HAVING count(*) >= ? ORDER BY lemma"
+
+
+def archive() -> Path:
+    path = data_file("sotu.zip")
+    assert path, "Set CTXSIM_DATA to a folder that has sotu.zip."
+    return path
+
+
+def forward_passes(index: Path) -> dict[str, tuple[int, float]]:
+    """The tokens that the model reads, and the seconds of its network alone, on batches that are ready."""
+    encoder, spent = Encoder(ModelRequest(BERT, precision="int8", device="cpu")), {}
+    with Snapshot(Layout.at(index)) as snapshot:
+        dataset, senses = snapshot.contents.dataset("sotu"), snapshot.contents.candidates("sotu")
+    assert senses
+    glosses = Targets.joined([Targets.of(part) for part in senses.gloss_targets(left_to_right=False)])
+    states, seconds = encoder.network.states, []
+
+    def timed(batch: Batch, top: int) -> list[torch.Tensor]:
+        start = time.perf_counter()
+        found = states(batch, top)
+        seconds.append((int(batch.lengths.sum()), time.perf_counter() - start))
+        return found
+
+    encoder.network.states = timed
+    for name, targets in (("sentences", dataset.targets()), ("gloss contexts", glosses)):
+        for job in split_into_jobs(targets, encoder.facts, layers=[encoder.facts.depth]):
+            encoder.encode(job)
+        spent[name] = tuple(map(sum, zip(*seconds, strict=True)))
+        seconds.clear()
+    return spent
+
+
+def cost(folder: Path) -> list[Row]:
+    index = folder / "sotu-all"
+    shutil.rmtree(index, ignore_errors=True)
+    options = "--all-words", "--metadata", SPEAKERS, "--system", "best", "--precision", "int8", "--device", "cpu"
+    steps = {"index build": run("index", "build", archive(), *options, "--index", index)}
+    steps |= {f"change {one}": run("change", *one.split(), "--index", index) for one in QUESTIONS}
+    rows = [
+        {
+            "Step": step,
+            "Seconds": f"{usage.seconds:,.0f}",
+            "Memory, all processes": f"{usage.with_children / 1024:.2f} GiB",
+        }
+        for step, usage in steps.items()
+    ]
+    passes = forward_passes(index)
+    rows[1:1] = [
+        {"Step": f"the forward passes alone, of its {name} ({tokens:,} tokens)", "Seconds": f"{seconds:,.0f}"}
+        for name, (tokens, seconds) in passes.items()
+    ]
+    size = sum(file.stat().st_size for file in index.rglob("*") if file.is_file())
+    [(words, uses)] = Index(index).sql("SELECT count(*), sum(kept) FROM corpus_words").fetchall()
+    ratio = steps["index build"].seconds / sum(seconds for _, seconds in passes.values())
+    print(f"{machine()}\n{words:,} words, {uses:,} uses, {size / 1e9:.2f} GB; {ratio:.2f} times the forward passes")
+    return rows
+
+
+def with_groups(folder: Path) -> tuple[Path, Path, list[Row]]:
+    """A copy of the index, and a sheet that also has random halves and shuffled parties."""
+    with SPEAKERS.open() as file:
+        rows = list(csv.DictReader(file))
+    for seed in range(SHUFFLES):
+        parties = random.Random(seed).sample([row["party"] for row in rows], len(rows))
+        for row, party, half in zip(rows, parties, random_half(len(rows), seed), strict=True):
+            row |= {f"party{seed}": party, f"half{seed}": half}
+    with (sheet := folder / "groups.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    if not (index := folder / "sotu-groups").exists():
+        shutil.copytree(folder / "sotu-all", index)
+    return index, sheet, rows
+
+
+def shuffled(folder: Path) -> list[Row]:
+    path, sheet, _ = with_groups(folder)
+    index, table_rows = build(archive(), metadata=sheet, index=path), []
+    for label, column, within in (
+        ("random halves", "half", None),
+        ("parties shuffled, --within year", "party", "year"),
+    ):
+        counts, ps = [], []
+        for seed in range(SHUFFLES):
+            rows = index.change(by=f"{column}{seed}", within=within)
+            counts.append(len({row["lemma"] for row in rows if is_significant(row)}))
+            ps += [row["p"] for row in rows if row["p"] is not None]
+        table_rows.append(
+            {"Groups": label, "Significant words, in each draw": ", ".join(map(str, counts))}
+            | {"Tests": f"{len(ps):,}", "Unadjusted p < .05": f"{percent(sum(p < 0.05 for p in ps) / len(ps))}%"}
+        )
+    return table_rows
+
+
+def planted(folder: Path) -> list[Row]:
+    """In a random half of the addresses, ten random words are each rewritten as another."""
+    path, sheet, speakers = with_groups(folder)
+    common = [lemma for (lemma,) in Index(folder / "sotu-all").sql(COMMON, [FEWEST_SWAPPED]).fetchall()]
+    chosen, in_half = random.Random(0).sample(common, 2 * SWAPS), {row["file"] for row in speakers if row["half0"]}
+    swaps = dict(zip(chosen[:SWAPS], chosen[SWAPS:], strict=True))
+    with zipfile.ZipFile(archive()) as given, zipfile.ZipFile(folder / "sotu.zip", "w") as changed:
+        for name in (name for name in given.namelist() if name.endswith(".txt")):
+            text = given.read(name).decode()
+            changed.writestr(name, rewritten(text, swaps) if Path(name).name in in_half else text)
+    rows = build(folder / "sotu.zip", metadata=sheet, index=path).change(by="half0")
+    ranks = {row["lemma"]: (rank, row) for rank, row in enumerate(rows, 1)}
+    table_rows = [
+        {"Planted": f"{giver} → {taker}", "Rank": rank, "change": f"{row['change']:.2f}"}
+        | {
+            "Adjusted p": f"{row['p_adjusted']:.1g}",
+            "Uses found in the halves": f"{row['found1']:,}, {row['found2']:,}",
+        }
+        for giver, taker in swaps.items()
+        for rank, row in [ranks[taker]]
+    ]
+    others = [
+        f"{row['lemma']} ({ranks[row['lemma']][0]})"
+        for row in rows
+        if is_significant(row) and row["lemma"] not in swaps.values()
+    ]
+    print(f"Of {len(rows):,} words, these are significant too: {', '.join(others)}")
+    return sorted(table_rows, key=lambda row: row["Rank"])
+
+
+def main() -> None:
+    parts = {"cost": (cost, PERFORMANCE), "shuffled": (shuffled, STATISTICS), "planted": (planted, STATISTICS)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=Path("ctxsim-results"))
+    parser.add_argument("--only", choices=parts, action="append", help="Repeatable. The others need `cost` first.")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(exist_ok=True)
+    silence_libraries()
+    logging.getLogger("ctxsim").setLevel(logging.ERROR)
+    for name in arguments.only or parts:
+        measure, page = parts[name]
+        print(table(rows := measure(arguments.folder)), flush=True)
+        write_tables({f"all words {name}": rows}, page)
+
+
+if __name__ == "__main__":
+    main()
