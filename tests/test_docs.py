@@ -6,6 +6,7 @@ Tiny models stand in for the real ones, in folders of the same names, and the bu
 import re
 import shlex
 import shutil
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -27,6 +28,14 @@ def twelve_layers(tmp_path_factory):
     return save_model("bert", tmp_path_factory.mktemp("deep"), num_hidden_layers=12)
 
 
+def write_addresses():
+    """Model-written stand-ins, under some of the real files' names."""
+    shutil.copytree(ROOT / "examples", "examples")
+    with zipfile.ZipFile("sotu.zip", "w") as archive:
+        for number, row in enumerate(Path("examples/sotu_speakers.csv").read_text().splitlines()[1::5]):
+            archive.writestr(row.partition(",")[0], f"We train {number} men. A train left {number} times.")
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
 def test_the_examples_run(page, cli, twelve_layers):
     for name in models_of(load_system("best").recipe("en")):
@@ -39,6 +48,7 @@ def test_the_examples_run(page, cli, twelve_layers):
     sheet.save("stimuli.xlsx")
     for speech in write_speeches("speeches").iterdir():
         speech.write_text(speech.read_text().replace("bank", "power").replace("star", "state"))
+    write_addresses()
     names = {}
     for language, file, code in BLOCK.findall(page.read_text()):
         if file:

@@ -107,8 +107,12 @@ class _ModelLoop:
                     log.warning("%s", error)
                 else:
                     self.failures.append(error)
-        for dataset in plan.datasets if self.built else ():
-            self._settle(dataset)
+        try:
+            for dataset in plan.datasets if self.built else ():
+                self._settle(dataset)
+        except InputError:
+            self._put_back()
+            raise
         if self.failures and not self.built:
             self._put_back()
         else:

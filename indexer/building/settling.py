@@ -60,6 +60,8 @@ def settled(name: str, vectors: StoredVectors, search: WordSearch) -> Dataset:
     for headword, size in zip(headwords, np.where(is_wanted, sizes, 0).tolist(), strict=True):
         if size:
             found[headword.lemma] += size
+    if gone := [lemma for lemma, count in found.items() if dataset.found[lemma] and not count]:
+        log.warning("%s has no use of %s, once the senses have settled its forms.", name, some_of(gone, 10))
     sampled = dataset.sampled[is_kept[dataset.sampled["use"]]]
     sampled["use"] = (is_kept.cumsum() - 1)[sampled["use"]]
     log.info("%s: the senses settled %s doubtful uses.", name, f"{len(in_doubt):,}")

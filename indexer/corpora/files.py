@@ -15,7 +15,7 @@ from ctxsim.query.store.corpus_folders import visible_files
 PLAIN_SUFFIXES = (".txt", ".text", ".md")
 TAGGED_SUFFIXES = (".conllu", ".conll", ".vrt", ".vert", ".pos", ".tag", ".tagged")
 XML_SUFFIXES = (".xml", ".tei")
-ABOUT_THE_CORPUS = re.compile(r"(?i:readme)([-_. ].*)?|LICEN[CS]E|COPYING|CITATION|CONTRIBUTING|CHANGELOG")
+ABOUT_THE_CORPUS = re.compile(r"(?i:readme([-_. ].*)?|licen[cs]e)|COPYING|CITATION|CONTRIBUTING|CHANGELOG")
 
 
 class CorpusFiles(NamedTuple):
@@ -27,23 +27,32 @@ class CorpusFiles(NamedTuple):
 
 
 def corpus_files(path: Path, sheets: Collection[Path], held: ExitStack) -> CorpusFiles:
-    """The texts or, if there are none, the tables. `sheets` have metadata, and are no part of it."""
-    is_folder = path.is_dir()
+    """`sheets` have metadata. A folder's zip archives count only if it has no other corpus, which may be their copy."""
+    if not path.is_dir():
+        file = InputFile.at(path, _as_text(Path(path.name)))
+        chosen, left_out = _chosen(members(file, "", held)) if _is_zip(file) else ([file], [])
+        return CorpusFiles(measured(chosen), left_out, [path])
     with reading(path):
-        seen = visible_files(path) if is_folder else [path]
-    files, apart = [], {sheet.resolve() for sheet in sheets}
-    for one in seen:
-        file = InputFile.at(one, _as_text(one.relative_to(path) if is_folder else Path(one.name)))
-        if one.suffix.lower() == ".zip":
-            files += members(file, f"{file.name}/" if is_folder else "", held)
-        elif not is_folder:
-            return CorpusFiles(measured([file]), [], seen)
-        elif one.resolve() not in apart:
-            files.append(file)
+        seen, apart = visible_files(path), {sheet.resolve() for sheet in sheets}
+    files = [InputFile.at(one, _as_text(one.relative_to(path))) for one in seen if one.resolve() not in apart]
+    chosen, left_out = _chosen(files)
+    if not chosen:
+        chosen, left_out = _chosen(
+            [one for file in files if _is_zip(file) for one in members(file, f"{file.name}/", held)]
+        )
+    return CorpusFiles(measured(chosen), left_out, seen)
+
+
+def _is_zip(file: InputFile) -> bool:
+    return file.name.lower().endswith(".zip")
+
+
+def _chosen(files: list[InputFile]) -> tuple[list[InputFile], list[str]]:
+    """The texts or, if there are none, the tables. Then the names of the others."""
     files = [file for file in files if not ABOUT_THE_CORPUS.fullmatch(file.unpacked_name.stem)]
     chosen = _texts(files) or [file for file in files if file.suffix in TABLE_SUFFIXES]
     names = {file.name for file in chosen}
-    return CorpusFiles(measured(chosen), [file.name for file in files if file.name not in names], seen)
+    return chosen, [file.name for file in files if file.name not in names]
 
 
 def _as_text(relative: Path) -> str:

@@ -152,7 +152,7 @@ class WordFinder:
         return self._keys(token) | {folded(token.form, self._lang)}
 
     def _unspaced_matches(self, sentences: Sentences) -> Iterator[Match]:
-        """The words of a script that has no spaces. Where tokens are known, a use begins and ends with one."""
+        """The words of a script that has no spaces. Where tokens are known, a use is one of them."""
         for word in (word for word in self.words if not has_spaces(word)):
             for number, (text, tokens) in enumerate(zip(sentences.texts, sentences.tokens, strict=True)):
                 if tokens is None:

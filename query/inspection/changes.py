@@ -26,6 +26,11 @@ WITHOUT_VALUE = """
     ANTI JOIN column_groups($1, $2, period := $3, splits := $4) ON cell = extra[$2]
     WHERE dataset = $1 AND ($5::VARCHAR[] IS NULL OR list_contains($5::VARCHAR[], lemma))
 """
+# In a corpus, only a use that no sense tagger has settled is looked up under its form.
+IN_DOUBT = """
+    SELECT use_id FROM ctxsim_use_spans
+    WHERE dataset = $1 AND looked_up <> lemma AND ($2::VARCHAR[] IS NULL OR list_contains($2::VARCHAR[], lemma)) LIMIT 1
+"""
 COPIES = "SELECT count(*) FILTER (is_copy), count(*) FROM compared"
 ONE_SIDED = """
     SELECT coalesce(sum(uses), 0)
@@ -88,6 +93,8 @@ def changes(
         *_left_out(connection, dataset, comparison, lemmas),
         *_weak_evidence(connection, dataset, sizes),
     ]
+    if snapshot.manifest.datasets[dataset].reading.search and fetch_rows(connection, IN_DOUBT, [dataset, lemmas]):
+        warnings.append("Some forms count under each word that they may be. `index build --system best` settles them.")
     if snapshot.manifest.models[about["model"]].marks and about["method"] != OUTPUT:
         warnings.append(f"An earlier version stored other vectors than {about['model']}'s own. Run `ctxsim score`.")
     for warning in warnings:

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 
 # Inside a word, and no part of it: a soft hyphen, a character of no width, or a hyphen at a line's end.
-JOINER = re.compile(r"[-¬⸗\u00ad]\n|[\u00ad\u200b\u2060\ufeff]|¬(?<=\w¬) ?(?=\w)")
+JOINER = re.compile(r"[-¬⸗\u00ad](?<=[^\s\d-].)\n(?=[^\W\d])|[\u00ad\u200b\u2060\ufeff]|¬(?<=\w¬) ?(?=\w)")
 # Not all of NFKC, which would also rewrite ordinary punctuation and turn m² into m2.
 OLD_LETTERS = re.compile(f"{JOINER.pattern}|[ſẛꝛﬀ-ﬆĳĲ]|.[\u0300-\u036f]+")
 MAY_BE_OLD = re.compile("[\n¬\u00ad\u200b\u2060\ufeffſẛꝛﬀ-ﬆĳĲ\u0300-\u036f]")

@@ -1,6 +1,7 @@
 """Corpora as they come: tagged, marked up, packed, and with a sheet of metadata."""
 
 import gzip
+import shutil
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -71,6 +72,11 @@ def test_the_fields_of_a_vertical_file_can_be_numbered():
         found(text, "laufen", columns={"word": ["lemma"]})
 
 
+def test_text_that_only_resembles_a_format_is_plain():
+    assert found("The root is <TEI>, a mill and/or not.", "mill") == ["The root is <TEI>, a <b>mill</b> and/or not."]
+    assert len(found("1\t他回家。\n2\t我也回家。", "家", lang="zh")) == 2
+
+
 def test_tags_of_the_common_sets():
     expected = {"NOUN": "NNS nn-tl NN1 Ncmsn", "PROPN": "NP0 NE NNP Npfsn", "VERB": "VVD VVFIN vbg Vmr3s"}
     expected |= {"ADJ": "JJR AJ0 ADJA Agpmsn", "ADV": "RB AV0 Rgp", "AUX": "MD VAFIN Va-r3s", "X": "DT IN Sl ."}
@@ -121,6 +127,10 @@ def test_archives_give_what_their_folder_does():
             archive.writestr(name, text)
     plain = read(folder, "power").uses
     assert (len(plain), read("corpus.zip", "power").uses) == (3, plain)
+    Path("zips").mkdir()
+    for place in ("zips", folder):
+        shutil.copy("corpus.zip", place)
+    assert [use.extra["file"] for use in read("zips", "power").uses][0] == "corpus.zip/1801.txt"
     for path in [folder / name for name in texts]:
         path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
     assert read(folder, "power").uses == plain
@@ -249,6 +259,12 @@ def test_a_sheet_is_joined_by_file_name_and_says_what_is_unmatched(sheet, caplog
     assert "1 rows fit no document: gone" in caplog.text
     assert "no row for 1 documents: b/1803.txt" in caplog.text
     assert "left out" not in caplog.text
+
+
+def test_a_sheet_gives_the_years_that_paths_do_not(caplog):
+    Path("sheet.csv").write_text("File,YEAR\npg1661.txt,1892")
+    uses = read(write_corpus({"1801.txt": "power", "pg1661.txt": "power"}), "power", metadata="sheet.csv").uses
+    assert ([use.extra["year"] for use in uses], "no year" in caplog.text) == (["1801", "1892"], False)
 
 
 def test_a_sheet_is_joined_by_id_or_by_a_shared_column():

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,10 @@ def test_a_broken_word_is_whole_and_a_hyphen_stays():
     assert forms(text, *expected) == expected
 
 
+def test_a_dash_or_a_range_at_a_line_end_joins_nothing():
+    assert normalised(text := "1990-\n1995 and -\nso --\non") == text
+
+
 def test_sentences_are_whole():
     assert found("the mill turn\nwe go home\n", "mill") == ["the <b>mill</b> turn"]
     assert found("Yes, a mill. It turns\nand stops.", "mill", sentence_per_line=True) == [
@@ -88,8 +93,10 @@ def test_without_a_tagger_the_user_hears_what_may_be_wrong(runner, models, caplo
     for options in ({"all_words": True}, {"pos": ["n"], "words": ["家"]}):
         with pytest.raises(InputError, match="--tagger"):
             found("他回家。國家很大。", *options.pop("words", []), lang="zh", **options)
-    build(write_corpus({"a.txt": "I saw a saw."}), words="see", models=models["bert"])
+    index = build(write_corpus({"a.txt": "I saw a saw.", "b.txt": "I see."}), words="see", models=models["bert"])
     assert "such as saw count under each word" in caplog.text
+    index.change(by="file")
+    assert "Some forms count under each word" in caplog.text
 
 
 def test_a_pipeline_from_a_folder_gives_lemmas_and_tags():
@@ -109,8 +116,10 @@ def test_a_pipeline_from_a_folder_gives_lemmas_and_tags():
 
 @pytest.mark.slow
 def test_a_real_pipeline_finds_chinese_words():
-    folder = os.environ.get("CTXSIM_PIPELINES") or pytest.skip("set CTXSIM_PIPELINES to a folder with zh_core_web_sm")
-    uses = found("我們的國家很大。我的家在山上。大家都很好。", "家", lang="zh", tagger=f"{folder}/zh_core_web_sm")
+    pipeline = Path(os.environ.get("CTXSIM_PIPELINES", ""), "zh_core_web_sm")
+    if not (pipeline.is_dir() or find_spec("zh_core_web_sm")):
+        pytest.skip("install zh_core_web_sm, or name the folder that has it in CTXSIM_PIPELINES")
+    uses = found("我們的國家很大。我的家在山上。大家都很好。", "家", lang="zh", tagger=str(pipeline))
     assert uses == ["我的<b>家</b>在山上。"]
 
 

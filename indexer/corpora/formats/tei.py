@@ -13,7 +13,7 @@ from ctxsim.indexer.readers.archives import InputFile
 from ctxsim.indexer.readers.decoding import check_size
 from ctxsim.query.api.errors import InputError
 
-ROOT = re.compile(rb"<(\w+:)?(TEI|teiCorpus)[\s>.]")
+ROOT = re.compile(rb"[^\w<]*(<[?!].*)?<(\w+:)?(TEI|teiCorpus)[\s>.]", re.DOTALL)
 XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 # What an editor or a printer added, or the author struck out.
 NOT_THE_TEXT = ("teiHeader", "note", "fw", "del", "figDesc", "desc", "speaker", "rdg", "gap", "linkGrp", "facsimile")
@@ -44,7 +44,7 @@ Piece = str | ListedToken | None
 
 def is_tei(file: InputFile) -> bool:
     with file.open() as content:
-        return bool(ROOT.search(content.read(8192).replace(b"\0", b"")))
+        return bool(ROOT.match(content.read(8192).replace(b"\0", b"")))
 
 
 def read(file: InputFile) -> Iterator[Document]:

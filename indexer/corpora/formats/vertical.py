@@ -19,6 +19,7 @@ SMALL_ELEMENTS = ("s", "sentence", "p", "paragraph", "seg", "name", "ne", "hi")
 INLINE_ELEMENTS = ("name", "ne", "hi", "phr", "mwe", "q", "foreign", "pb", "lb")
 WHOLE_CORPUS = ("corpus", "root", "file")
 STOPS = (*".!?。！？",)
+RUNNING_TEXT = re.compile(".[ ，。！？]")
 # Sketch Engine writes a lemma as bank-n.
 LEMMA_WITH_POS = re.compile(r"(.+)-[a-z]")
 LONGEST_SENTENCE_TOKENS = 5000
@@ -39,7 +40,7 @@ def _token_lines(lines: Iterable[str]) -> list[list[str]]:
 
 def is_vertical(top: list[str]) -> bool:
     rows = _token_lines(top)
-    one_word_each = [row for row in rows if " " not in "".join(row[:2])]
+    one_word_each = [row for row in rows if not any(map(RUNNING_TEXT.search, row[:2]))]
     has_structure = any(line.strip() in ("<s>", "</s>") for line in top)
     return len(one_word_each) > 0.8 * len(rows) and (
         has_structure or sum(len(row) > 1 for row in rows) > 0.8 * len(rows)
