@@ -29,6 +29,7 @@ from ctxsim.query.store.reading import Snapshot
 SPEAKERS = Path(__file__).parents[1] / "examples" / "sotu_speakers.csv"
 PERFORMANCE = RESULTS.with_name("performance.md")
 QUESTIONS = ("--by party --within year", "--by year --split 1900", "--by year")
+JOBS_PER_TIMED = 5
 SHUFFLES = 5
 SWAPS = 10
 FEWEST_SWAPPED = 100
@@ -43,26 +44,29 @@ def archive() -> Path:
 
 
 def forward_passes(index: Path) -> dict[str, tuple[int, float]]:
-    """The tokens that the model reads, and the seconds of its network alone, on batches that are ready."""
+    """The tokens that the model reads, and the seconds of its network alone, from a share of the jobs."""
     encoder, spent = Encoder(ModelRequest(BERT, precision="int8", device="cpu")), {}
     with Snapshot(Layout.at(index)) as snapshot:
         dataset, senses = snapshot.contents.dataset("sotu"), snapshot.contents.candidates("sotu")
     assert senses
     glosses = Targets.joined([Targets.of(part) for part in senses.gloss_targets(left_to_right=False)])
-    states, seconds = encoder.network.states, []
+    states, batches = encoder.network.states, []
 
     def timed(batch: Batch, top: int) -> list[torch.Tensor]:
         start = time.perf_counter()
         found = states(batch, top)
-        seconds.append((int(batch.lengths.sum()), time.perf_counter() - start))
+        batches.append((int(batch.lengths.sum()), time.perf_counter() - start))
         return found
 
     encoder.network.states = timed
     for name, targets in (("sentences", dataset.targets()), ("gloss contexts", glosses)):
-        for job in split_into_jobs(targets, encoder.facts, layers=[encoder.facts.depth]):
+        jobs = list(split_into_jobs(targets, encoder.facts, layers=[encoder.facts.depth]))
+        for job in jobs[JOBS_PER_TIMED // 2 :: JOBS_PER_TIMED]:
             encoder.encode(job)
-        spent[name] = tuple(map(sum, zip(*seconds, strict=True)))
-        seconds.clear()
+        tokens = sum(len(encoder.plan(job.targets).passes.ids.values) for job in jobs)
+        timed_tokens, seconds = map(sum, zip(*batches, strict=True))
+        spent[name] = tokens, seconds * tokens / timed_tokens
+        batches.clear()
     return spent
 
 
@@ -76,7 +80,7 @@ def cost(folder: Path) -> list[Row]:
         {
             "Step": step,
             "Seconds": f"{usage.seconds:,.0f}",
-            "Memory, all processes": f"{usage.with_children / 1024:.2f} GiB",
+            "Memory, all processes": f"{usage.with_children * 2**20 / 1e9:.2f} GB",
         }
         for step, usage in steps.items()
     ]

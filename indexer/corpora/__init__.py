@@ -47,8 +47,8 @@ def read_corpus(
     with FoundUses() as found:
         for sentences in sentences_of(warning_of_years(documents, source.name), lang, pipeline):
             found.add(sentences, finder.matches(sentences))
-        headwords = finder.headwords
-        if finder.tagged_tokens and finder.untagged_tokens and not search.pos:
+        headwords = list(finder.headwords.met)
+        if finder.lacks_tags and finder.untagged_tokens < finder.tokens and not search.pos:
             log.warning("%s: only some of it has tags, so its words are not parted by part of speech.", source.name)
             headwords = without_parts_of_speech(headwords)
         kept = vocabulary(headwords, found.counts, finder.words, search, finder.capitals, lang)

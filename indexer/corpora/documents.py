@@ -10,7 +10,7 @@ from pathlib import Path
 from ctxsim.indexer.corpora.files import XML_SUFFIXES, corpus_files
 from ctxsim.indexer.corpora.formats import plain, tables, tei, treebanks, vertical, word_tags
 from ctxsim.indexer.corpora.stream import Document
-from ctxsim.indexer.corpora.years import may_have_year, year_in
+from ctxsim.indexer.corpora.years import may_have_year, years_of
 from ctxsim.indexer.readers import streams
 from ctxsim.indexer.readers.archives import InputFile, reading
 from ctxsim.indexer.readers.source import Source
@@ -43,13 +43,13 @@ class Corpus:
             return
         with ExitStack() as held:
             files = self._files(held)
-            names, done, total = {file.name for file in files}, 0, sum(file.size for file in files)
+            years, done, total = years_of({file.name for file in files}), 0, sum(file.size for file in files)
             for file in files:
 
                 def advance_in_file(share: float, before: int = done, size: int = file.size) -> None:
                     self._advance(before + share * size, total)
 
-                of_name, is_alone = _of_name(file.name, names), file.path == source.path
+                of_name, is_alone = _of_name(file.name, years[file.name]), file.path == source.path
                 if file.suffix in streams.TABLE_SUFFIXES:
                     rows_of_file = streams.rows(source, file, advance_in_file)
                     yield from _rows_named(self._of_table(file.path, rows_of_file), {} if is_alone else of_name)
@@ -105,8 +105,8 @@ class Corpus:
         ]
 
 
-def _of_name(name: str, all_names: Collection[str]) -> dict[str, str]:
-    folder, year = name.rpartition("/")[0], year_in(name, all_names)
+def _of_name(name: str, year: str | None) -> dict[str, str]:
+    folder = name.rpartition("/")[0]
     return {"file": name} | ({"year": year} if year else {}) | ({"folder": folder} if folder else {})
 
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 
 from ctxsim.indexer.corpora.stream import WORDNET_POS
-from ctxsim.indexer.corpora.tokens import UNTOLD, TokenType
+from ctxsim.indexer.corpora.tokens import IN_NAME, UNTOLD, TokenType
 from ctxsim.indexer.readers.lemmas import (
     CAPITALISING,
     dictionary_of,
@@ -34,6 +34,9 @@ class Forms:
 
     def spelling(self, lemma: str) -> str:
         return lemma if self.keeps_case else folded(lemma, self._lang)
+
+    def is_in_name(self, token: TokenType) -> bool:
+        return token.case == IN_NAME and not self.keeps_case
 
     def rivals(self, token: TokenType) -> list[Word]:
         """WordNet's words for an English form. Only its context can tell which it is."""

@@ -31,11 +31,13 @@ def check_found(source: Source, lang: str, found: dict[str, int], search: WordSe
 
 def warn_of_guesses(name: str, lang: str, search: WordSearch, finder: WordFinder) -> None:
     """What may be wrong where nothing gave tokens, lemmas and tags."""
-    if not finder.guessed_tokens:
+    if not finder.split_tokens:
         return
     faults = []
     if unspaced := [word for word in finder.words if not has_spaces(word)]:
-        faults.append(f"nothing marks where words end, so {some_of(unspaced, 3)} is also found inside longer ones")
+        faults.append(
+            f"nothing marks where words end, so yours are also found inside longer ones, as {unspaced[0]} may be"
+        )
     elif not dictionary_of(lang):
         faults.append(f"ctxsim knows no inflections in '{lang}', so each spelling is a word of its own")
     elif lang != "en":
@@ -55,7 +57,7 @@ def tell_size(name: str, search: WordSearch, found: dict[Word, int], uses: Uses,
             *(name, f"{search.cap:,}", search.seed or 0, some_of(over, WORDS_SHOWN)),
         )
     message = (
-        f"{name} has {finder.tagged_tokens + finder.untagged_tokens:,} tokens, with {sum(found.values()):,} uses of "
+        f"{name} has {finder.tokens:,} tokens, with {sum(found.values()):,} uses of "
         f"{len(found):,} words. The model reads {len(uses):,} of those, in {len(uses.texts):,} sentences."
     )
     if over and search.all_words:

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from ctxsim.indexer.corpora.forms import Forms
-from ctxsim.indexer.corpora.tokens import IN_NAME, LOWER, UNTOLD, TokenType
+from ctxsim.indexer.corpora.tokens import LOWER, UNTOLD, TokenType
 from ctxsim.indexer.readers.lemmas import dictionary_of, has_spaces, is_known
 from ctxsim.query.records.arrays import numbered
 from ctxsim.query.records.uses import Headword, Word
@@ -38,16 +38,13 @@ class Capitals:
     def __init__(self, forms: Forms) -> None:
         self._forms, self._lower, self._told = forms, Counter[str](), Counter[str]()
 
-    def is_in_name(self, token: TokenType) -> bool:
-        return token.case == IN_NAME and not self._forms.keeps_case
-
     def add(self, types: list[TokenType], counts: np.ndarray) -> None:
         for token, count in zip(types, counts.tolist(), strict=True):
             is_lower = token.case == LOWER or (token.case == UNTOLD and not token.form[:1].isupper())
             # A capital that may start a sentence says nothing, but one of NATO does.
             if (
                 not token.tag
-                and not self.is_in_name(token)
+                and not self._forms.is_in_name(token)
                 and (is_lower or token.case != UNTOLD or token.form.isupper())
             ):
                 for lemma in self._forms.lemmas(token):

@@ -1,39 +1,55 @@
 """The year in a file's path, where there can be no doubt of it."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
 
 # Alone, or as the start of a date such as 19990102.
 YEAR = re.compile(r"(?<![0-9])(1[0-9]{3}|20[0-9]{2})(?:[01][0-9][0-3][0-9])?(?![0-9])")
 PERIOD = re.compile(r"(?<![0-9])([0-9]{4})(?:[-–_]([0-9]{4})(?![0-9])|(?<=0)s\b)")
-LONG_NUMBER = re.compile(r"[0-9]{4}")
+NUMBER = re.compile(r"([0-9]+)")
 # Project Gutenberg numbers its books, as in pg1661.txt and 1342-0.txt.
 EBOOK = re.compile(r"pg[0-9]+\b.*|([0-9]+)-[08](\..*)")
+# Among names of one pattern, a number is an id if this many, and this share, are no year.
+FEWEST_IDS, LEAST_SHARE_OF_IDS = 3, 0.2
 
 
-def year_in(name: str, all_names: Collection[str]) -> str | None:
-    """`name` is a path within the corpus. A number that may be an id, or one end of a period, is no year."""
-    *folders, own = name.split("/")
-    if (ebook := EBOOK.fullmatch(own)) and "/".join([*folders, f"{ebook[1]}-1{ebook[2]}"]) not in all_names:
-        own = ""
-    in_name, in_folders = _years(own), [years for folder in folders if (years := _years(folder))]
-    if not in_folders:
-        return str(*in_name) if len(in_name) == 1 else None
-    if len(in_folders[-1]) > 1:
-        return None
-    [of_folder] = in_folders[-1]
-    if not in_name or of_folder in in_name:
-        return str(of_folder)
-    if not folders[-1].isdigit():  # Such as corpus-2019, which is when it was made.
-        return str(*in_name) if len(in_name) == 1 and not _is_far(min(in_name), of_folder, own) else None
-    # 1900/1905-speech.txt is filed by decade, and 1850/letter_1023.txt by year.
-    if len(in_name) == 1 and own.startswith(str(*in_name)) and of_folder % 10 == 0 <= min(in_name) - of_folder < 100:
-        return str(*in_name)
-    return str(of_folder) if all(abs(year - of_folder) >= 100 for year in in_name) else None
+def years_of(names: Collection[str]) -> dict[str, str | None]:
+    """`names` are the paths within a corpus. A number that may be an id, or one end of a period, is no year."""
+    numbers, ids = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
+    for place, number in (one for name in names for one in _numbers(name.rpartition("/")[2])):
+        numbers[place] += 1
+        ids[place] += not YEAR.fullmatch(number)
+    id_places = {place for place, count in ids.items() if count >= max(FEWEST_IDS, LEAST_SHARE_OF_IDS * numbers[place])}
+    years = {}
+    for name in names:
+        *folders, own = name.split("/")
+        ebook, pieces = EBOOK.fullmatch(own), NUMBER.split(own)
+        for (_, position), _ in (one for one in _numbers(own) if one[0] in id_places):
+            pieces[position] = "#"
+        is_ebook = ebook and "/".join([*folders, f"{ebook[1]}-1{ebook[2]}"]) not in names
+        years[name] = _year(folders, "" if is_ebook else "".join(pieces))
+    return years
 
 
-def _is_far(year: int, of_folder: int, own: str) -> bool:
-    return abs(year - of_folder) >= 100 and not own.startswith(str(year))
+def _numbers(own: str) -> Iterator[tuple[tuple[str, int], str]]:
+    """Each after its place: the name's pattern, and its position among the pieces."""
+    pieces = NUMBER.split(own)
+    return (((NUMBER.sub("#", own), position), pieces[position]) for position in range(1, len(pieces), 2))
+
+
+def _year(folders: list[str], own: str) -> str | None:
+    in_name, dated = _years(own), [folder for folder in folders if _years(folder)]
+    in_folder = _years(dated[-1]) if dated else set()
+    if len(agreed := in_name & in_folder or in_name | in_folder) == 1:
+        return str(*agreed)
+    is_filed_by_year = bool(dated) and len(dated[-1]) == 4
+    if len(in_name) == 1 and own.startswith(year := str(*in_name)):
+        is_filed_by_decade = is_filed_by_year and dated[-1].endswith("0") and 0 < int(year) - int(dated[-1]) < 100
+        if is_filed_by_decade or not is_filed_by_year:  # As 1900/1905-speech.txt, or corpus-2019/1789-speech.txt.
+            return year
+    # As in 1850/letter_1023.txt.
+    return dated[-1] if is_filed_by_year and all(abs(one - int(dated[-1])) >= 100 for one in in_name) else None
 
 
 def _years(part: str) -> set[int]:
@@ -45,4 +61,4 @@ def _years(part: str) -> set[int]:
 
 
 def may_have_year(name: str) -> bool:
-    return bool(LONG_NUMBER.search(name))
+    return any(len(number) >= 4 for number in NUMBER.findall(name))

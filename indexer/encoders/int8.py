@@ -16,6 +16,7 @@ from ctxsim.indexer.encoders.packed import PackedNetwork
 LARGEST_WEIGHT = 63
 LARGEST_INPUT = 127
 ZERO_POINT = 128
+MOST_BYTES_COPIED = 200 * 2**20
 
 
 def is_available() -> bool:
@@ -60,3 +61,16 @@ def quantise(network: PackedNetwork, run_reference_text: Callable[[], object]) -
     for block in network.blocks:
         block.projections.update({name: calibrating(block.projections, name) for name in block.projections})
     run_reference_text()
+    _let_go_of_checkpoint(network)
+
+
+def _let_go_of_checkpoint(network: PackedNetwork) -> None:
+    """Its file stays in memory while any weight is mapped from it. Only a huge vocabulary would cost more to copy."""
+    modules = [
+        network.embeddings,
+        *(norm for block in network.blocks for norm in (block.first_norm, block.second_norm)),
+    ]
+    weights = [weight for module in modules for weight in module.parameters()]
+    if sum(weight.nbytes for weight in weights) <= MOST_BYTES_COPIED:
+        for weight in weights:
+            weight.data = weight.data.clone()

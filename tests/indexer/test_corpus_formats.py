@@ -13,7 +13,7 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.indexer.corpora.formats.tagsets import part_of_speech
-from ctxsim.indexer.corpora.years import year_in
+from ctxsim.indexer.corpora.years import years_of
 from ctxsim.indexer.readers import archives, read_dataset
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import marked
@@ -175,7 +175,10 @@ YEARS |= dict.fromkeys(["1342-0.txt", "pg1661.txt", "1810-1860/a.txt", "a_1204_1
 
 
 def test_a_path_gives_a_year_only_where_it_is_sure(caplog):
-    assert {name: year_in(name, YEARS) for name in YEARS} == YEARS
+    assert years_of(YEARS) == YEARS
+    numbered = {f"fic_1817_{number}.txt": "1817" for number in (7, 88, 1554, 8554)}
+    numbered |= {f"letter{number}.txt": None for number in range(990, 1010)}
+    assert years_of(numbered) == numbered
     read(write_corpus(dict.fromkeys(YEARS, "power")), "power")
     assert "5 files get no year" in caplog.text
     assert "--metadata" in caplog.text
