@@ -21,7 +21,7 @@ from ctxsim.query.api.arguments import Row
 # Words of the State of the Union addresses with several senses, so that they have several clusters.
 WORDS = [
     *("state", "power", "force", "interest", "time", "order", "case", "line"),
-    *("present", "right", "service", "measure", "act", "mean", "point", "form"),
+    *("present", "right", "service", "measure", "act", "course", "point", "form"),
 ]
 USES_PER_WORD = 400
 REPEATS = 30
