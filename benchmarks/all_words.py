@@ -4,14 +4,15 @@ import argparse
 import csv
 import logging
 import random
+import re
 import shutil
 import time
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import torch
 
-from benchmarks.change import random_half, rewritten
 from benchmarks.common import BERT, RESULTS, STATISTICS, data_file, machine, percent, table, write_tables
 from benchmarks.scale import run
 from ctxsim.indexer import build
@@ -41,6 +42,14 @@ def archive() -> Path:
     path = data_file("sotu.zip")
     assert path, "Set CTXSIM_DATA to a folder that has sotu.zip."
     return path
+
+
+def random_half(count: int, seed: int) -> list[int]:
+    return (np.random.default_rng(seed).permutation(count) % 2).tolist()
+
+
+def rewritten(text: str, replacements: dict[str, str]) -> str:
+    return re.sub(rf"(?i)\b({'|'.join(replacements)})\b", lambda found: replacements[found[1].lower()], text)
 
 
 def forward_passes(index: Path) -> dict[str, tuple[int, float]]:
