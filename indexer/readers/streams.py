@@ -82,7 +82,7 @@ def _rows_read_whole(source: Source, file: InputFile) -> Rows:
         raise InputError(
             f"{file.path} has no column `text`. Name the one that holds the text, as in --column text=HEADER."
         )
-    _text_position(table)
+    _check_one_text_column(table)
     kept = table.kept_positions()
     return ((record.line, record.others(kept) or {}) for record in table.parse_records({}, Record.checked))
 
@@ -168,10 +168,11 @@ def _all_fit(rows: Iterator[GridRow]) -> bool:
 
 
 def _below_header(source: Source, path: Path, rows: Iterator[GridRow], delimiter: str) -> Rows:
-    """By the rules of any table. A row may stop once it has its text."""
+    """By the rules of any table. But no row may stop early: a lost cell would shift the text unnoticed."""
     header = next(rows)
     table = Table(source, path, Grid(rows=[header]))
-    needed, problems, is_empty = range(_text_position(table) + 1), [], True
+    _check_one_text_column(table)
+    needed, problems, is_empty = range(len(header.cells)), [], True
     for line, cells in rows:
         if fault := misfit(cells, header.cells, needed, delimiter):
             problems.append(f"{path}, line {line}: {fault}")
@@ -185,9 +186,7 @@ def _below_header(source: Source, path: Path, rows: Iterator[GridRow], delimiter
         raise table.without_rows()
 
 
-def _text_position(table: Table) -> int:
+def _check_one_text_column(table: Table) -> None:
     header = text_header(table.source, table.rows[0].cells) or ""
-    first, *others = positions_of(header, table.rows[0].cells)
-    if others:
+    if len(positions_of(header, table.rows[0].cells)) > 1:
         raise table.with_repeated(header)
-    return first

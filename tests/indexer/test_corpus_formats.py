@@ -222,7 +222,7 @@ def test_excels_escapes_and_binary_parquet_are_text():
     [
         ("Text\n{header}\n{row}", None),
         ("Source,text,\n\n{header}\n{row}", None),
-        ("{header},more,,\n{row}", None),
+        ("{header},more,,\n{row},x", None),
         ("{header}\n{row}\n{header}", "line 3: it repeats the header"),
         ("{header},{last}\n{row},x", "two columns named"),
         ("{header}\n{row},x\n{row},y", "these 2 rows"),
@@ -239,6 +239,11 @@ def test_tables_of_a_corpus_of_uses_and_of_pairs_follow_the_same_rules(layout, c
                 reader(Path("a.csv"))
         else:
             assert reader(Path("a.csv")).uses[-1].form == "power"
+
+
+def test_a_row_that_lost_a_cell_is_refused():
+    with pytest.raises(InputError, match="line 3: it has 2 cells and the header has 3"):
+        found("year,text,genre\n1801,My power.,news\nNo power.,news", "power", name="a.csv")
 
 
 SPEECHES = {"a/1801_é.txt": "A power.", "a/1802.txt": "No power.", "b/1803.txt": "My power."}
