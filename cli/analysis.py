@@ -107,7 +107,7 @@ def vote(
 @app.command()
 def explain(
     dataset: shared.DatasetName,
-    item: shared.Item,
+    item: Annotated[str, Argument(help="The item's row among the data, from 1, or a use's key.")],
     model: shared.Model = None,
     layer: shared.Layer = None,
     method: shared.Method = None,
@@ -116,9 +116,12 @@ def explain(
 ) -> None:
     """One item's contexts and gold, its targets' candidate senses, and its score by layer.
 
+    For a single use: its senses, its label, and the nearest uses of its word.
+
     Example: ctxsim explain cosimlex_en 12
     """
-    show_parts(query.Index(index).explain(dataset, item, model=model, layer=layer, method=method), output)
+    number_or_key = int(item) if item.isdecimal() else item
+    show_parts(query.Index(index).explain(dataset, number_or_key, model=model, layer=layer, method=method), output)
 
 
 @app.command()
@@ -127,9 +130,7 @@ def neighbours(
         str | None, Argument(metavar="[DATASET]", help="The item's data set, or with --text the one to search.")
     ] = None,
     item: Annotated[int | None, Argument(help="The item's row among the data, from 1.")] = None,
-    text: Annotated[
-        str | None, Option(help="In position of an item: a text with a word marked <b>like this</b>.")
-    ] = None,
+    text: Annotated[str | None, Option(help="In place of an item: a text with a word marked <b>like this</b>.")] = None,
     lemma: Annotated[str | None, Option(help="List only this word's uses or glosses.")] = None,
     slot: Annotated[int, Option(help="The item's slot: 1 or 2.")] = 1,
     word: Annotated[int, Option(help="The slot's word: 1 or 2.")] = 1,
@@ -180,6 +181,7 @@ def report(
     min_uses: shared.MinUses = 5,
     permutations: shared.Permutations = 999,
     seed: shared.BundleSeed = 0,
+    labels: shared.Labels = False,
     index: shared.IndexPath = None,
 ) -> None:
     """Write one HTML file of figures, tables and worst misses, which works offline.
@@ -202,6 +204,7 @@ def report(
         min_uses=min_uses,
         permutations=permutations,
         seed=seed,
+        labels=labels,
     )
     for path in written:
         print(path)

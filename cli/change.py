@@ -1,5 +1,6 @@
 """`ctxsim change`"""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from typer import Option
 from ctxsim import query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
-from ctxsim.cli.output import log, progress_bars, show
+from ctxsim.cli.output import log, progress_bars, show, show_parts, without_notes
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import NOTICE
 from ctxsim.query.exporting.formatting import with_gains, with_p_values
@@ -30,7 +31,9 @@ SHOWN_AT_TOP = (
     "flag",
     "reason",
 )
-SHOWN_IF_FILLED = ("pos", "flag", "reason")
+# With --labels, these stand in for the measure of the vectors.
+OF_LABELS = {"change": "senses", "p": "senses_p", "p_adjusted": "senses_p_adjusted", "reason": "senses_reason"}
+SHOWN_IF_FILLED = ("pos", "flag", "reason", "senses_reason")
 USUAL_TOP = 50
 
 
@@ -55,6 +58,10 @@ def change(
             help="Only the first N words, with the senses and neighbours that each gained and lost.",
         ),
     ] = None,
+    labels: shared.Labels = False,
+    shares: Annotated[
+        bool, Option("--shares", help="Instead: each sense's or label's share in each group, with its interval.")
+    ] = False,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
@@ -63,37 +70,56 @@ def change(
     Example: ctxsim change --dataset speeches --by year --split 1900
     """
     opened, is_for_people = query.Index(index), output not in (Format.csv, Format.json)
-    if top is None and is_for_people and not word and _has_all_words(opened, dataset):
+    if top is None and is_for_people and not (word or labels or shares) and _has_all_words(opened, dataset):
         top = USUAL_TOP
+    ask = partial(
+        opened.change,
+        dataset,
+        by=by,
+        period=period,
+        splits=split or (),
+        groups=group or (),
+        words=word or (),
+        documents=documents,
+        within=within,
+        min_uses=min_uses,
+        permutations=permutations,
+        seed=seed,
+        labels=labels,
+    )
     with progress_bars() as progress:
-        rows = opened.change(
-            dataset,
-            by=by,
-            period=period,
-            splits=split or (),
-            groups=group or (),
-            words=word or (),
-            documents=documents,
-            within=within,
-            min_uses=min_uses,
-            permutations=permutations,
-            seed=seed,
-            top=top,
-            progress=progress,
-        )
-    if is_for_people:
-        show(_for_people(list(map(with_gains, rows)) if top else rows, SHOWN_AT_TOP if top else SHOWN), output)
-    else:
+        rows = ask(top=top, shares=shares, progress=progress)
+    if not is_for_people:
         show(rows, output)
+    elif shares:
+        show(_without_empty_pos(rows), output)
+    elif labels and not (top or within):
+        with without_notes():
+            of_labels = _without_empty_pos(ask(shares=True))
+        show_parts({"change": _for_people(rows, False, labels), "shares": of_labels}, output)
+    else:
+        show(_for_people(rows, bool(top), labels), output)
+
+
+def _without_empty_pos(rows: list[Row]) -> list[Row]:
+    has_pos = any(row["pos"] for row in rows)
+    return [{key: row[key] for key in row if has_pos or key != "pos"} for row in rows]
 
 
 def _has_all_words(index: query.Index, dataset: str | None) -> bool:
     return any(row.get("words") == "all" and dataset in (None, row["dataset"]) for row in index.info())
 
 
-def _for_people(rows: list[Row], shown: tuple[str, ...]) -> list[Row]:
+def _for_people(rows: list[Row], is_top: bool, by_labels: bool) -> list[Row]:
+    rows, shown = (list(map(with_gains, rows)), list(SHOWN_AT_TOP)) if is_top else (rows, list(SHOWN))
+    if by_labels:
+        rows = [
+            row | {"senses_reason": row["senses_reason"] or (None if row["senses"] is not None else row["reason"])}
+            for row in rows
+        ]
+        shown = [OF_LABELS.get(key, key) for key in shown if key not in ("ci_low", "ci_high")]
     columns = [key for key in shown if key not in SHOWN_IF_FILLED or any(row[key] for row in rows)]
-    if shown == SHOWN:
+    if not is_top:
         log.info("--top N adds what the first words gained and lost, and --format csv the other measures.")
     elif not rows:
         log.warning("No word has enough uses in two groups. --format csv gives each one's reason.")

@@ -9,7 +9,8 @@ from typer import Argument, Option
 from ctxsim import indexer, query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
-from ctxsim.cli.output import log, progress_bars, show
+from ctxsim.cli.output import confirm, log, progress_bars, show
+from ctxsim.query.api.errors import LabelsAtStake
 
 app = typer.Typer(no_args_is_help=True, help="Build and look after an index.\n\nExample: ctxsim index build pairs.csv")
 
@@ -135,11 +136,16 @@ def verify(index: shared.IndexPath = None) -> None:
 def remove(
     model: Annotated[str | None, Option(help="The model to delete.")] = None,
     dataset: Annotated[str | None, Option(help="The data set to delete.")] = None,
+    yes: shared.Yes = False,
     index: shared.IndexPath = None,
 ) -> None:
-    """Delete one model or data set, with its vectors and scores.
+    """Delete one model or data set, with its vectors and scores. It asks before it deletes labels.
 
     Example: ctxsim index remove --model openai-community/gpt2
     """
-    query.Index(index).remove(model=model, dataset=dataset)
+    try:
+        query.Index(index).remove(model=model, dataset=dataset, delete_labels=yes)
+    except LabelsAtStake as error:
+        confirm(str(error))
+        query.Index(index).remove(model=model, dataset=dataset, delete_labels=True)
     log.info("Removed %s.", model or dataset)

@@ -77,7 +77,8 @@ Within = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups
 MinUses = Annotated[int, Option(help="A group with fewer uses of a word gets no score.")]
 Permutations = Annotated[int, Option(help="0 leaves out the p-values. Other numbers make no difference.")]
 BundleSeed = Annotated[int, Option("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
-Item = Annotated[int, Argument(help="The item's row among the data, from 1.")]
+Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
+Yes = Annotated[bool, Option("--yes", help="Delete labels without asking.")]
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
 
 

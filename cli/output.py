@@ -10,7 +10,7 @@ from typing import Any
 
 from ctxsim.cli.options import Format
 from ctxsim.query.api.arguments import Row
-from ctxsim.query.api.errors import NOTICE
+from ctxsim.query.api.errors import NOTICE, InputError
 from ctxsim.query.exporting import formatting
 
 log = logging.getLogger(__name__)
@@ -29,10 +29,31 @@ def say(message: str) -> None:
     print("\n".join(map(formatting.readable, message.split("\n"))), file=sys.stderr)
 
 
+def confirm(warning: str) -> None:
+    """Returns if the user answers yes."""
+    say(f"{warning}\nDelete them? [y/N]")
+    try:
+        answer = input()
+    except (EOFError, OSError):
+        answer = ""
+    if answer.strip().lower() not in ("y", "yes"):
+        raise InputError("Nothing was deleted. To delete them without being asked, add --yes.")
+
+
 def show_notes() -> None:
     logger = logging.getLogger("ctxsim")
     logger.handlers, logger.propagate = [Notes()], False
     logger.setLevel(logging.INFO if sys.stderr.isatty() else NOTICE)
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """For a second question that would repeat the first one's."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 class TimeLeft:
@@ -88,7 +109,7 @@ def show_columns(columns: Sequence[str], rows: Iterable[Sequence[Any]], output: 
 
 def _table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
     cells = [[formatting.readable(cell, 4) for cell in row] for row in (columns, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     numeric = [
         any(type(row[position]) in (int, float, formatting.PValue) for row in rows) for position in range(len(columns))
     ]
@@ -96,8 +117,21 @@ def _table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
         _wrapped_table(cells, widths, numeric)
         return
     for row in cells:
-        padded = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(row, widths, numeric, strict=True))
-        print("  ".join(padded).rstrip())
+        print("  ".join(map(padded, row, widths, numeric)).rstrip())
+
+
+def width_of(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns and an accent none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def padded(text: str, width: int, is_on_the_right: bool) -> str:
+    spaces = " " * (width - width_of(text))
+    return spaces + text if is_on_the_right else text + spaces
 
 
 def _wrapped_table(cells: list[list[str]], widths: list[int], numeric: list[bool]) -> None:

@@ -1,5 +1,6 @@
-"""`ctxsim senses` and `ctxsim space ...`"""
+"""`ctxsim senses`, `ctxsim tag` and `ctxsim space ...`"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -50,6 +51,28 @@ def senses(
     if output == Format.table:
         rows = [{key: row[key] for key in row if key != "model"} for row in rows]
     show(rows, output)
+
+
+@app.command()
+def tag(
+    text: Annotated[str, Argument(help="Running text, with no marks. - reads standard input.")],
+    lang: Annotated[str, Option(help="The text's language.")] = "en",
+    model: Annotated[str | None, Option(show_default="best's", help="A model that has a sense space.")] = None,
+    wordnet: shared.WordNet = None,
+    device: shared.Device = "auto",
+    output: shared.Output = Format.table,
+) -> None:
+    """The likeliest WordNet sense of every content word and phrase of a text. Names and function words have none.
+
+    Example: ctxsim tag "She took part in a race along the river bank in New York."
+    """
+    from ctxsim.indexer.readers.decoding import text_of
+
+    text = text_of(sys.stdin.buffer.read(), Path("standard input")) if text == "-" else text
+    rows = indexer.tag(text, lang=lang, model=model, wordnet=wordnet, device=device)
+    if not rows:
+        log.warning("The text has no content words.")
+    show([{key: row[key] for key in row if key != "sense_key" or output != Format.table} for row in rows], output)
 
 
 @space_app.command()

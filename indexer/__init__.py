@@ -6,14 +6,15 @@ from ctxsim.query.api.imports import on_first_use
 
 if TYPE_CHECKING:
     from ctxsim.indexer.building.api import build
+    from ctxsim.indexer.labelling.api import label
     from ctxsim.indexer.questions.compare import compare
     from ctxsim.indexer.questions.evaluate import evaluate
     from ctxsim.indexer.questions.neighbours import neighbours
-    from ctxsim.indexer.questions.tag import senses
+    from ctxsim.indexer.questions.tag import senses, tag
     from ctxsim.indexer.serving.loaded import LoadedScorer, load
     from ctxsim.indexer.spaces.fitting import fit_space
 
-__all__ = ["LoadedScorer", "build", "compare", "evaluate", "fit_space", "load", "neighbours", "senses"]
+__all__ = ["LoadedScorer", "build", "compare", "evaluate", "fit_space", "label", "load", "neighbours", "senses", "tag"]
 __getattr__ = on_first_use(
     __name__,
     LoadedScorer="serving.loaded",
@@ -21,7 +22,9 @@ __getattr__ = on_first_use(
     compare="questions.compare",
     evaluate="questions.evaluate",
     fit_space="spaces.fitting",
+    label="labelling.api",
     load="serving.loaded",
     neighbours="questions.neighbours",
     senses="questions.tag",
+    tag="questions.tag",
 )

@@ -28,3 +28,6 @@ CREATE OR REPLACE MACRO t_tails(t, df) AS
 -- One end of Wilson's 95% interval of a share among n: `side` is -1 or 1.
 CREATE OR REPLACE MACRO wilson_bound(share, n, side) AS
     (share + 1.9208 / n + side * 1.96 * sqrt((share * (1 - share) + 0.9604 / n) / n)) / (1 + 3.8416 / n);
+
+-- Rounding can leave a bound just outside. greatest() would turn NULL into a number.
+CREATE OR REPLACE MACRO within_0_and_1(share) AS CASE WHEN share < 0 THEN 0 WHEN share > 1 THEN 1 ELSE share END;

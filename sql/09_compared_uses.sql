@@ -17,7 +17,7 @@ CREATE OR REPLACE MACRO compared_uses(
         FROM grouped_uses(of_dataset, by_column, period, splits, of_words, documents)
         LEFT JOIN strata ON stratum_cell = extra[within::VARCHAR]
         LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
-        WHERE (within IS NULL OR strata.stratum IS NOT NULL)
+        WHERE (within IS NULL OR strata.stratum IS NOT NULL) AND coalesce(ctxsim_sampled_uses.weight, 1) > 0
             AND (of_groups IS NULL OR list_contains(of_groups::VARCHAR[], "group"))
     ), wordings AS (
         -- A reprint may differ in case, spacing and punctuation.
@@ -70,12 +70,11 @@ CREATE OR REPLACE MACRO weighted_sum(terms) AS
 -- A unit is the uses of one word in one document, group and stratum.
 -- How much of each sense, and of each cluster, a unit has. `squares` sums each use's squared part.
 -- source(use_id, lemma, pos, unit, weight)
-CREATE OR REPLACE MACRO unit_shares(source, of_dataset, of_words) AS TABLE
+CREATE OR REPLACE MACRO unit_shares(source, of_dataset, of_words, labels) AS TABLE
     SELECT unit, lemma, pos, kind, feature, sum(weight * part) AS amount, sum(weight * part * part) AS squares,
         sum(weight * weight * part) AS weight_squares
     FROM query_table(source) JOIN (
-        SELECT use_id, 'senses' AS kind, synset AS feature, probability AS part FROM ctxsim_use_senses
-        WHERE dataset = of_dataset
+        SELECT use_id, 'senses' AS kind, sense AS feature, part FROM sense_parts(of_dataset, labels)
         UNION ALL
         SELECT use_id, 'clusters', cluster::VARCHAR, 1 FROM ctxsim_use_clusters
         WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma))

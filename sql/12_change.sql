@@ -2,7 +2,7 @@
 
 -- A row for each word, pair of groups and measure.
 -- uses: rows of compared_uses; pairs: rows of group_pairs
-CREATE OR REPLACE MACRO change_tests(uses, pairs, of_dataset, of_words, min_uses, with_p, seed) AS TABLE
+CREATE OR REPLACE MACRO change_tests(uses, pairs, of_dataset, of_words, min_uses, with_p, seed, labels := false) AS TABLE
     WITH word_pairs AS MATERIALIZED (
         SELECT *, row_number() OVER (ORDER BY lemma, pos, pair) AS test
         FROM query_table(pairs), (
@@ -30,7 +30,7 @@ CREATE OR REPLACE MACRO change_tests(uses, pairs, of_dataset, of_words, min_uses
     ), test_members AS MATERIALIZED (FROM all_members SEMI JOIN (FROM test_sizes WHERE has_uses) USING (test) WHERE n > 0),
     counted_uses AS MATERIALIZED (
         SELECT use_id, lemma, pos, unit, weight FROM numbered_uses SEMI JOIN test_members USING (unit) WHERE NOT is_copy
-    ), counted_shares AS MATERIALIZED (FROM unit_shares('counted_uses', of_dataset, of_words)),
+    ), counted_shares AS MATERIALIZED (FROM unit_shares('counted_uses', of_dataset, of_words, labels)),
     counted_vectors AS MATERIALIZED (FROM unit_vectors('counted_uses', 'counted_shares', of_dataset, of_words)),
     test_bundles AS MATERIALIZED (FROM document_bundles('test_members', 'counted_vectors', seed)),
     test_results AS MATERIALIZED (SELECT *, true AS has_documents FROM mean_tests('test_bundles') WHERE with_p),
@@ -91,12 +91,15 @@ CREATE OR REPLACE MACRO change_table(source) AS TABLE
 -- The test needs no `permutations`. A program may still give some, and 0 leaves out the p-values and intervals.
 CREATE OR REPLACE MACRO word_changes(
     of_dataset, by_column, period := NULL, splits := NULL, of_groups := NULL, of_words := NULL, documents := NULL,
-    min_uses := 5, permutations := 999, seed := 0, within := NULL, within_period := NULL, within_splits := NULL
+    min_uses := 5, permutations := 999, seed := 0, within := NULL, within_period := NULL, within_splits := NULL,
+    labels := false
 ) AS TABLE
     WITH chosen_pairs AS MATERIALIZED (FROM group_pairs(of_dataset, by_column, period, splits, of_groups)),
     chosen_uses AS MATERIALIZED (
         FROM compared_uses(
             of_dataset, by_column, period, splits, of_groups, of_words, documents, within, within_period, within_splits
         )
-    ), tested_words AS (FROM change_tests('chosen_uses', 'chosen_pairs', of_dataset, of_words, min_uses, permutations > 0, seed))
+    ), tested_words AS (
+        FROM change_tests('chosen_uses', 'chosen_pairs', of_dataset, of_words, min_uses, permutations > 0, seed, labels := labels)
+    )
     FROM change_table('tested_words');

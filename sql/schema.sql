@@ -78,7 +78,7 @@ CREATE TABLE IF NOT EXISTS ctxsim_word_counts (dataset VARCHAR NOT NULL, lemma V
 CREATE TABLE IF NOT EXISTS ctxsim_sample_rows (
     dataset VARCHAR NOT NULL,
     use_id INTEGER NOT NULL,
-    weight DOUBLE NOT NULL,           -- how many of the corpus's uses it stands for
+    weight DOUBLE NOT NULL,           -- how many of the corpus's uses it stands for: 0 if it is kept for its label alone
     document_digest UBIGINT NOT NULL  -- of all the word's uses in its document, kept or not
 );
 
@@ -237,4 +237,43 @@ CREATE TABLE IF NOT EXISTS system_intervals (
     ci_high DOUBLE,
     n BIGINT NOT NULL,
     resamples INTEGER NOT NULL
+);
+
+-- The user's labels are kept twice: here, and in the index's folder `labels`. The higher revision is the newer.
+CREATE TABLE IF NOT EXISTS ctxsim_label_revisions (dataset VARCHAR NOT NULL, revision INTEGER NOT NULL);
+
+CREATE TABLE IF NOT EXISTS ctxsim_given_rows (
+    dataset VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    label VARCHAR NOT NULL,
+    given_to VARCHAR NOT NULL,     -- a use, cluster, sense, definition or example
+    key VARCHAR,                   -- of the use, or of one that is typical of the cluster
+    "left" VARCHAR,                -- these three are that use's sentence, or the example
+    form VARCHAR,
+    "right" VARCHAR,
+    synset VARCHAR,
+    definition VARCHAR,
+    embedder VARCHAR,              -- names the model behind the embedding of a definition or an example
+    embedding FLOAT[],
+    is_applied BOOLEAN NOT NULL    -- false while the data set lacks what it was given to
+);
+
+CREATE TABLE IF NOT EXISTS ctxsim_labelled_words (
+    dataset VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    made_from VARCHAR NOT NULL,
+    n INTEGER NOT NULL,            -- the different labelled sentences
+    commonest INTEGER NOT NULL,    -- those that have its commonest label
+    hits INTEGER,                  -- those that are predicted right when held out
+    reason VARCHAR                 -- why there are no hits
+);
+
+CREATE TABLE IF NOT EXISTS ctxsim_label_rows (
+    dataset VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    use_id INTEGER NOT NULL,
+    label VARCHAR NOT NULL,
+    probability DOUBLE NOT NULL,
+    is_given BOOLEAN NOT NULL,
+    is_like_none BOOLEAN NOT NULL
 );

@@ -9,6 +9,7 @@ from ctxsim.indexer.building.inputs import read_inputs
 from ctxsim.indexer.building.options import BuildOptions, Progress
 from ctxsim.indexer.corpora.pipelines import pipeline_name
 from ctxsim.indexer.corpora.word_lists import named_words, parts_of_speech
+from ctxsim.indexer.labelling.api import keep_labels_current
 from ctxsim.indexer.readers import frames
 from ctxsim.indexer.readers.columns import column_map
 from ctxsim.indexer.readers.source import Held
@@ -106,4 +107,5 @@ def build(
     )
     layout = Layout.at(index)
     run_build(layout, lambda contents: read_inputs(contents, options), options)
+    keep_labels_current(layout, device, trust_remote_code)
     return Index(layout.root)

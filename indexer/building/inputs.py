@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
@@ -18,9 +19,11 @@ from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, StorageError, is_held_name
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.labels import Label, Labels
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.corpus_folders import visible_files
 from ctxsim.query.store.dataset_files import inputs_id, inputs_id_of_each_use
+from ctxsim.query.store.label_files import read_file
 from ctxsim.query.store.origins import Reading, is_there
 
 log = logging.getLogger(__name__)
@@ -61,14 +64,17 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
     return inputs
 
 
-def _read(name: str, asked: Reading, options: BuildOptions, before: Reading | None = None) -> Input:
+def _read(
+    name: str, asked: Reading, options: BuildOptions, before: Reading | None = None, labels: Sequence[Label] = ()
+) -> Input:
     """Where `asked` has no language, encoding, column or words, those from `before` hold."""
     path, gold, before = Path(asked.path), Path(asked.gold) if asked.gold else None, before or Reading("")
     lang, held = asked.lang or before.lang, options.held
     source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns, held)
     search = asked.search.after(before.search) if asked.search and before.search else asked.search or before.search
     if search:
-        dataset = read_corpus(source, search, partial(options.report, name), partial(_english_entries, options))
+        advance, english = partial(options.report, name), partial(_english_entries, options)
+        dataset = read_corpus(source, search, advance, english, labels)
     else:
         dataset = read_source(source)
     reading = Reading(
@@ -82,6 +88,10 @@ def _read(name: str, asked: Reading, options: BuildOptions, before: Reading | No
         passed_over=source.passed_over if search else None,
     )
     return Input(dataset, asked.path, reading)
+
+
+def _labels(contents: Contents, name: str) -> list[Label]:
+    return (read_file(contents.layout.labels(name)) or Labels()).given
 
 
 def _english_entries(options: BuildOptions) -> Entries | None:
@@ -118,7 +128,7 @@ def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: B
     unchanged = _unchanged_corpus(asked, before)
     if unchanged and (stored := stored_dataset(contents, name)):
         return Input(stored, asked.path, unchanged)
-    one = _read(name, asked, options, before)
+    one = _read(name, asked, options, before, _labels(contents, name))
     is_same_content = {stamp.sha256 for stamp in before.files} & {stamp.sha256 for stamp in one.reading.files}
     if one.reading.path != before.path and not is_same_content:
         log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
@@ -198,7 +208,8 @@ def stored_input(contents: Contents, name: str, options: BuildOptions) -> Input:
     try:
         if is_held_name(entry.reading.path):
             raise InputError("It was passed in Python, and has no file.")
-        again = _read(name, Reading(entry.reading.path, entry.reading.gold, entry.lang), options, entry.reading)
+        asked = Reading(entry.reading.path, entry.reading.gold, entry.lang)
+        again = _read(name, asked, options, entry.reading, _labels(contents, name))
         # A corpus's homographs have yet to be settled again, so it is known by its files.
         is_same_corpus = entry.reading.search and not edited
         if not is_same_corpus and all(

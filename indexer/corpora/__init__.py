@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from ctxsim.indexer.corpora import notes
 from ctxsim.indexer.corpora.documents import Corpus, warning_of_years
 from ctxsim.indexer.corpora.forms import Entries, Forms
 from ctxsim.indexer.corpora.found import FoundUses
+from ctxsim.indexer.corpora.labelled import with_labelled
 from ctxsim.indexer.corpora.matching import WordFinder
 from ctxsim.indexer.corpora.metadata import Sheet
 from ctxsim.indexer.corpora.pipelines import Pipeline
@@ -20,6 +21,7 @@ from ctxsim.indexer.corpora.vocabulary import vocabulary, without_parts_of_speec
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.records.datasets import SAMPLED_USE, Dataset
+from ctxsim.query.records.labels import Label
 from ctxsim.query.records.normalising import needs_normalising
 from ctxsim.query.store.origins import WordSearch
 
@@ -29,7 +31,11 @@ NO_SAMPLE = np.empty(0, SAMPLED_USE)
 
 
 def read_corpus(
-    source: Source, search: WordSearch, advance: Callable[[float, float], None], english: Callable[[], Entries | None]
+    source: Source,
+    search: WordSearch,
+    advance: Callable[[float, float], None],
+    english: Callable[[], Entries | None],
+    labels: Sequence[Label] = (),
 ) -> Dataset:
     """Its uses are in the order of the words. `advance` hears the bytes that are read, and those in all."""
     if not (search.words or search.all_words):
@@ -58,6 +64,7 @@ def read_corpus(
         notes.check_found(source, lang, counts, search)
         is_common = sizes > search.cap
         sampled = sample(found.of_words(kept, is_common), search) if is_common.any() else NO_SAMPLE
+        sampled = with_labelled(sampled, found, kept, is_common, labels)
         uses, sampled = found.kept(kept, is_common, sampled)
     notes.warn_of_guesses(source.name, lang, search, finder)
     notes.tell_size(source.name, search, dict(zip(kept.words, sizes.tolist(), strict=True)), uses, finder)

@@ -41,7 +41,7 @@ def sentences_of(documents: Iterable[Document], lang: str, pipeline: Pipeline | 
         for columns, passages in documents
         for metadata in [Metadata(columns.get("id") or None, columns)]
         for passage in passages
-        for sentence in _split(passage, lang)
+        for sentence in split_into_sentences(passage, lang)
     )
     part, characters = Sentences(), 0
     for sentence, metadata in pipeline.tagged(sentences) if pipeline else sentences:
@@ -58,7 +58,7 @@ def sentences_of(documents: Iterable[Document], lang: str, pipeline: Pipeline | 
         yield part
 
 
-def _split(passage: Passage, lang: str) -> list[Passage]:
+def split_into_sentences(passage: Passage, lang: str) -> list[Passage]:
     import simplemma
 
     if passage.is_sentence:

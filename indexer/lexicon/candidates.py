@@ -15,7 +15,7 @@ from ctxsim.indexer.lexicon.spelling import (
     listed_spellings,
     plain,
 )
-from ctxsim.indexer.readers.lemmas import lemma_of
+from ctxsim.indexer.readers.lemmas import TOKEN, lemma_of
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.lexicon.senses import Sense
@@ -36,6 +36,14 @@ def _entries(reader: Any, lang: str) -> dict[str, list[str]]:
         for spelling in listed_spellings(entry, lang):
             entries.setdefault(spelling, []).append(entry)
     return entries
+
+
+def phrases_by_first_word(reader: Any, lang: str) -> dict[str, list[list[str]]]:
+    phrases: dict[str, list[list[str]]] = {}
+    for words in (TOKEN.findall(spelling) for spelling in _entries(reader, lang) if not spelling.isalpha()):
+        if len(words) > 1:
+            phrases.setdefault(words[0], []).append(words)
+    return phrases
 
 
 def all_senses(reader: Any, lang: str, query: Query) -> list[Sense]:

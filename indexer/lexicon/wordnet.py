@@ -14,7 +14,7 @@ import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
 from ctxsim.indexer.lexicon import sources
-from ctxsim.indexer.lexicon.candidates import all_senses, english_words, part_of_speech
+from ctxsim.indexer.lexicon.candidates import all_senses, english_words, part_of_speech, phrases_by_first_word
 from ctxsim.indexer.lexicon.relations import relations_between
 from ctxsim.query.api.errors import ModelError, first_line
 from ctxsim.query.lexicon.candidates import Query
@@ -28,6 +28,8 @@ from ctxsim.query.records.uses import Word
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
 PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}
 LOOK_UPS_KEPT = 20_000
+# Animals, groups, places, people and plants. There a capital marks a name, also of no instance: the House of York.
+CATEGORIES_OF_NAMES = (5, 14, 15, 18, 20)
 # NLTK's reader seeks in files that it keeps open, and all threads share it.
 _READING = threading.RLock()
 if hasattr(os, "register_at_fork"):
@@ -159,6 +161,23 @@ class WordNet:
         """The words that an English form in lower case may be."""
         with _READING:
             return english_words(self.reader, form)
+
+    @cached_property
+    def phrases(self) -> dict[str, list[list[str]]]:
+        """The words of each entry that has several, by the first of them."""
+        with _READING:
+            return phrases_by_first_word(self.reader, self.lang)
+
+    def has_capital(self, sense: Sense) -> bool:
+        """In English. For another language, whether all its English words have one."""
+        with _READING:
+            lemmas = self.reader.synset(sense.synset).lemmas()
+        return all(not lemma.name().islower() for lemma in lemmas if sense.key in (None, lemma.key()))
+
+    def is_name(self, sense: Sense) -> bool:
+        with _READING:
+            is_instance = bool(self.reader.synset(sense.synset).instance_hypernyms())
+        return (is_instance or sense.category in CATEGORIES_OF_NAMES) and self.has_capital(sense)
 
     def _relate(self, left: Word, right: Word, k: int) -> Relations:
         with _READING:

@@ -11,7 +11,7 @@ from ctxsim.indexer.readers.typed import TYPED, typed_pairs
 from ctxsim.indexer.serving.choices import Choice, choose
 from ctxsim.indexer.serving.engine import Engine, Part
 from ctxsim.indexer.serving.shared import kept_models
-from ctxsim.indexer.serving.tags import ranked_senses, tell_accuracy
+from ctxsim.indexer.serving.tags import ranked_tags, tag_rows, tell_accuracy
 from ctxsim.query.api.arguments import PathName, Row, names
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import candidate_senses
@@ -115,7 +115,7 @@ def _chosen_senses(engine: Engine, parts: list[Part], tags: bool) -> Picked:
         term = next((term for term in part.terms if k_of(term.method)), None)
         if tagger:
             taggers.add(tagger.model_name)
-            likeliest = [found[0] if found else {} for found in ranked_senses(tagger, top=1)]
+            likeliest = [tag_rows(own)[0] if own else {} for own in ranked_tags(tagger)]
             for position, sides in zip(part.positions, tagger.dataset.sides().tolist(), strict=True):
                 picked |= {(position, word): likeliest[use] for word, use in enumerate(sides, 1)}
         elif term and isinstance(engine.choice.recipe, Mix):

@@ -1,13 +1,9 @@
 """`ctxsim neighbours --text`: searching an index for a text that is not in it."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.readers.typed import TYPED, typed_use
-from ctxsim.indexer.serving.models import anchored
-from ctxsim.indexer.serving.shared import kept_models
+from ctxsim.indexer.serving.shared import kept_models, request_as_built
 from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
 from ctxsim.query.api.arguments import PathName, Row
 from ctxsim.query.inspection.neighbours import Search
@@ -42,9 +38,7 @@ def neighbours(
         search = Search(snapshot, datasets, model, layer, glosses, lemma, top)
         lang = languages_of_sides(manifest.datasets[search.datasets[0]].lang)[0]
         use = typed_use(text, lang, lemma, None, "search")
-        built = manifest.models[search.model]
-        request = ModelRequest(search.model, built.revision, device=device, trust_remote_code=trust_remote_code)
-        request = anchored(replace(request, marks=built.marks, prefix=built.prefix))
+        request = request_as_built(search.model, manifest.models[search.model], device, trust_remote_code)
         projection = None
         if search.layer is None:
             projection = projection_of(snapshot.contents.vectors(search.datasets[0], search.model))

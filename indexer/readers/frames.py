@@ -9,6 +9,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from ctxsim.indexer.readers.columns import ColumnMap, find_columns
 from ctxsim.indexer.readers.grids import GridRow, as_cell, check_lengths
 from ctxsim.indexer.readers.source import Held
 from ctxsim.query.api.arguments import Row, is_path, paths
@@ -40,12 +41,20 @@ class HeldTable:
             raise bad_rows([f"{row_location(self.path, line)}: the text is not valid Unicode" for line in broken])
         return check_lengths(rows, self.path)
 
+    def texts(self, mapped: ColumnMap) -> list[str]:
+        """Those of the column context, under any of its usual names."""
+        header, *rows = self.grid_rows()
+        positions = find_columns(header.cells, ["context"], mapped).get("context")
+        if rows and not positions:
+            raise InputError(f"{self.path} has no column text. Name yours, as in columns={{'text': 'Paragraph'}}.")
+        return [row.cells[positions[0]] for row in rows if positions]
+
     def with_columns(self, columns: dict[str, list[Any]], repeated: Sequence[int] | None = None) -> Any:
         """The same kind of table, with more columns. `repeated` has the position of the row that each value is for."""
         if self.frame is None:
             records = self.records if repeated is None else [self.records[position] for position in repeated]
             return [own | {name: values[n] for name, values in columns.items()} for n, own in enumerate(records)]
-        frame = self.frame[list(repeated)] if repeated else self.frame
+        frame = self.frame if repeated is None else self.frame[list(repeated)] if repeated else self.frame.head(0)
         added = (nw.new_series(name, values, backend=frame.implementation) for name, values in columns.items())
         return frame.with_columns(*added).to_native()
 

@@ -19,8 +19,9 @@ from ctxsim.indexer.readers.typed import typed_pairs
 from ctxsim.indexer.serving.choices import Choice, choose
 from ctxsim.indexer.serving.engine import Engine
 from ctxsim.indexer.serving.models import LoadedModels
-from ctxsim.indexer.serving.tags import senses_of, tagging_model, tell_accuracy
+from ctxsim.indexer.serving.tags import tag_rows, tagging_model, tags_of, tell_accuracy
 from ctxsim.indexer.serving.vectors import Texts
+from ctxsim.indexer.tagging.rows import TAG_COLUMNS, tagged
 from ctxsim.query.api.arguments import PathName, whole_number
 from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.records.datasets import Dataset
@@ -126,13 +127,29 @@ class LoadedScorer:
         top = None if top is None else whole_number("top", top, least=1)
         table, dataset = self._uses(texts, columns)
         with self._working() as engine:
-            found = list(senses_of(engine, dataset, table.path, top))
-            if not self._has_tagged:
-                tell_accuracy(engine, tagging_model(engine))
-                self._has_tagged = True
+            found = [tag_rows(tags[:top]) for tags in tags_of(engine, dataset, table.path)]
+            self._tell_accuracy_once()
         rows = [(position, sense) for position, senses in enumerate(found) for sense in senses or [{}]]
         added = {name: [sense.get(name) for _, sense in rows] for name in SENSE_COLUMNS}
         return table.with_columns(_without_clashes(added, table), [position for position, _ in rows])
+
+    def tag(self, texts: Any, *, columns: Columns = None) -> Any:
+        """Each text, which needs no marks, repeated for each of its content words and phrases, with its sense.
+
+        Names and function words get no row. `start` and `end` count the text's characters.
+        """
+        table = frames.held_table(texts, "the texts", frames.TEXTS)
+        running = table.texts(column_map(columns))
+        with self._working() as engine:
+            found = list(tagged(engine, running, table.path))
+            self._tell_accuracy_once()
+        added = {name: [row[name] for _, row in found] for name in TAG_COLUMNS}
+        return table.with_columns(_without_clashes(added, table), [position for position, _ in found])
+
+    def _tell_accuracy_once(self) -> None:
+        if not self._has_tagged:
+            tell_accuracy(self._engine, tagging_model(self._engine))
+            self._has_tagged = True
 
     def vectors(
         self, texts: Any, *, model: str | None = None, layer: int | None = None, columns: Columns = None

@@ -1,11 +1,13 @@
-"""The models that `compare`, `senses` and `neighbours` keep between calls, until the program ends."""
+"""The models that `compare`, `senses`, `neighbours` and the like keep between calls, until the program ends."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from ctxsim.indexer.models.jobs import ModelRequest
-from ctxsim.indexer.serving.models import LoadedModels
+from ctxsim.indexer.serving.models import LoadedModels, anchored
+from ctxsim.query.store.manifest import ModelEntry
 
 MOST_MODELS_KEPT = 4
 
@@ -25,6 +27,12 @@ def kept_models(wanted: Iterable[ModelRequest]) -> Iterator[LoadedModels]:
         _stamps.update(stamps)
         models.start()
         yield models
+
+
+def request_as_built(name: str, built: ModelEntry, device: str, trust_remote_code: bool) -> ModelRequest:
+    """For vectors that can be compared with an index's."""
+    request = ModelRequest(name, built.revision, device=device, trust_remote_code=trust_remote_code)
+    return anchored(replace(request, marks=built.marks, prefix=built.prefix))
 
 
 def _stamp(folder: Path) -> object:

@@ -27,6 +27,11 @@ def names(given: Names | None) -> list[str]:
     return [os.fspath(name) for name in several]
 
 
+def several(given: Any) -> list[Any]:
+    """A year, a group or a value may be given alone, and as a number."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
 def whole_number(name: str, given: Any, least: int = 0) -> int:
     if isinstance(given, bool) or not isinstance(given, Integral) or given < least:
         raise InputError(f"{name} is {given!r}. Give a whole number, from {least}.")

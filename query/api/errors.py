@@ -20,6 +20,10 @@ class InputError(CtxsimError):
     """A file, name or option cannot be used as given."""
 
 
+class LabelsAtStake(InputError):
+    """What was asked would delete the user's labels, and she has not said that it may."""
+
+
 class StorageError(CtxsimError):
     """The index is missing, busy, damaged, unwritable or from a newer version."""
 

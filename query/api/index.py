@@ -3,7 +3,7 @@
 What writes, verifies or draws is imported on use, so that a query starts quickly.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import duckdb
@@ -14,9 +14,22 @@ from ctxsim.query.api.arguments import Names, PathName, Row, names, whole_number
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.api.statements import read_only_query
 from ctxsim.query.exporting import export
+from ctxsim.query.exporting.sheets import write_sheet
 from ctxsim.query.exporting.submission import write_submission
-from ctxsim.query.inspection import arrays, changes, explanations, neighbours, rankings, summary, tags, versus
+from ctxsim.query.inspection import (
+    arrays,
+    changes,
+    concordances,
+    explanations,
+    neighbours,
+    rankings,
+    summary,
+    tags,
+    versus,
+)
 from ctxsim.query.inspection.comparisons import Comparison
+from ctxsim.query.inspection.labels import given_labels
+from ctxsim.query.inspection.single_uses import explain_use
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
@@ -93,18 +106,28 @@ class Index:
     ) -> list[Row]:
         """Write the predictions of a system, or of one measure, in the task's format. Returns a row for each file.
 
-        `with_columns` also writes each data set's own rows, with the predictions beside them.
+        `with_columns` also writes each data set's own rows, with the predictions beside them. Single uses get their
+        senses, clusters and labels there, and need no system.
         """
         with Snapshot(self._layout) as snapshot:
-            if system and (model, layer, method) == (None, None, None):
+            named = names(datasets)
+            single = export.of_single_uses(snapshot.manifest, named) if with_columns else []
+            paired = [name for name in named if name not in single]
+            if single and not paired:
+                entries = []
+            elif system and (model, layer, method) == (None, None, None):
                 loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
-                entries = export.system_entries(snapshot, loaded, names(datasets), dev, allow_missing)
+                entries = export.system_entries(snapshot, loaded, paired, dev, allow_missing)
             elif model and layer is not None and not (system or dev):
-                entries = export.measure_entries(snapshot, Term(model, int(layer), method or "cosine"), names(datasets))
+                entries = export.measure_entries(snapshot, Term(model, int(layer), method or "cosine"), paired)
             else:
-                raise InputError("Say what to export: either --system S, or --model M with --layer N.")
+                raise InputError(
+                    "Say what to export: either --system S, or --model M with --layer N. "
+                    "For single uses, give --dataset D --with-columns."
+                )
             if with_columns:
                 entries = [export.with_own_rows(snapshot, entry) for entry in entries]
+            entries += [export.entry_of_uses(snapshot, name) for name in single]
         return write_submission(Path(out).expanduser(), entries, snapshot.manifest.input_files())
 
     def score(self, methods: Names = (), *, systems: Names = (), dev: Names = (), allow_missing: bool = False) -> None:
@@ -183,6 +206,39 @@ class Index:
         with Snapshot(self._layout) as snapshot:
             return tags.senses_of_uses(snapshot, dataset, top)
 
+    def concordance(
+        self,
+        dataset: str | None = None,
+        *,
+        words: Names = (),
+        senses: Names = (),
+        where: Mapping[str, object] | None = None,
+        sort: Names = (),
+        limit: int | None = None,
+        to_label: int | None = None,
+        out: PathName | None = None,
+    ) -> list[Row]:
+        """A row for each use, as a keyword in context. `out` also saves them, as a new .xlsx or .csv file.
+
+        `where` gives a column's value, a list of values, or a range such as "1900..1950". `sort` takes "left", "right",
+        "random" and columns. `limit` keeps so many uses of each word, and `to_label` the so many that teach most.
+        """
+        if not isinstance(where, Mapping | None):
+            raise InputError('where gives a value for each column, as in {"year": 1900}.')
+        limit = None if limit is None else whole_number("--limit", limit, least=1)
+        to_label = None if to_label is None else whole_number("--to-label", to_label, least=1)
+        asked = concordances.Selection(names(words), names(senses), where or {}, names(sort), limit, to_label)
+        with Snapshot(self._layout) as snapshot:
+            rows = concordances.concordance(snapshot, dataset, asked)
+        if out is not None:
+            write_sheet(Path(out).expanduser(), rows)
+        return rows
+
+    def labels(self, dataset: str | None = None) -> list[Row]:
+        """Every label that you gave, also of sentences that are gone. `ctxsim.indexer.label` restores them."""
+        with Snapshot(self._layout) as snapshot:
+            return given_labels(snapshot.connection, snapshot.manifest.dataset(dataset))
+
     def change(
         self,
         dataset: str | None = None,
@@ -198,6 +254,8 @@ class Index:
         permutations: int = 999,
         seed: int = 0,
         top: int | None = None,
+        labels: bool = False,
+        shares: bool = False,
         progress: Callable[[str, float, float], None] | None = None,
     ) -> list[Row]:
         """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
@@ -205,18 +263,36 @@ class Index:
         `by` is one of the uses' columns, and the groups are compared only inside each value of `within`. Years fall
         into periods of `period` years, or those that begin at `splits`. `permutations=0` leaves out the p-values.
         `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
+        With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals.
         """
-        comparison = Comparison.of(by, period, splits, groups, documents, within, min_uses, permutations, seed)
+        comparison = Comparison.of(by, period, splits, groups, documents, within, min_uses, permutations, seed, labels)
         count = None if top is None else whole_number("--top", top, least=1)
+        if shares and (count or within):
+            raise InputError("--shares gives whole groups, for every word. Leave --top and --within out.")
         with Snapshot(self._layout) as snapshot:
+            if shares:
+                return changes.shares(snapshot, changes.compared(snapshot, dataset, comparison, names(words))[0])
             found = changes.changes(snapshot, dataset, comparison, names(words), progress)
             return found.rows if count is None else changes.top_words(snapshot, found, count)
 
     def explain(
-        self, dataset: str, item: int, *, model: str | None = None, layer: int | None = None, method: str | None = None
+        self,
+        dataset: str,
+        item: int | str,
+        *,
+        model: str | None = None,
+        layer: int | None = None,
+        method: str | None = None,
     ) -> dict[str, list[Row]]:
-        """An item's `contexts` with gold, its targets' `senses`, and its scores by `layers` and by `systems`."""
+        """An item's `contexts` with gold, its targets' `senses`, and its scores by `layers` and by `systems`.
+
+        A single use, given by its use_id or its key, has `contexts`, `senses`, `labels` and `neighbours`.
+        """
         with Snapshot(self._layout) as snapshot:
+            if isinstance(item, str) or not snapshot.manifest.datasets[snapshot.manifest.dataset(dataset)].items:
+                if (model, layer, method) != (None, None, None):
+                    raise InputError("--model, --layer and --method are for pairs. Leave them out.")
+                return explain_use(snapshot, dataset, item)
             return explanations.explain(snapshot, dataset, item, model, layer, method)
 
     def neighbours(
@@ -257,6 +333,7 @@ class Index:
         min_uses: int = 5,
         permutations: int = 999,
         seed: int = 0,
+        labels: bool = False,
     ) -> list[Path]:
         """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written.
 
@@ -266,20 +343,23 @@ class Index:
         from ctxsim.query.report import write_report
         from ctxsim.query.report.words import WordPages
 
-        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, permutations, seed)
+        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, permutations, seed, labels)
         pages = WordPages(dataset, names(by), names(words), comparison)
         with Snapshot(self._layout) as snapshot:
             folder = Path(assets) if assets else None
             return write_report(snapshot, Path(out).expanduser(), folder, figures, tables, pages)
 
-    def remove(self, *, model: str | None = None, dataset: str | None = None) -> None:
-        """Delete one model or one data set, with its scores and the vectors that nothing else uses."""
+    def remove(self, *, model: str | None = None, dataset: str | None = None, delete_labels: bool = False) -> None:
+        """Delete one model or one data set, with its scores and the vectors that nothing else uses.
+
+        A data set that has labels of yours is refused, unless you `delete_labels`.
+        """
         from ctxsim.query.upkeep import removal
 
         if model is not None and dataset is None:
             removal.remove_model(self._layout, model)
         elif dataset is not None and model is None:
-            removal.remove_dataset(self._layout, dataset)
+            removal.remove_dataset(self._layout, dataset, delete_labels)
         else:
             raise InputError("Name one thing to remove: either --model or --dataset.")
 

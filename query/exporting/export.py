@@ -5,11 +5,13 @@ from importlib.metadata import version
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, unknown, warn_of_skipped
-from ctxsim.query.exporting.own_rows import rows_with_predictions
+from ctxsim.query.exporting.own_rows import rows_with_predictions, rows_with_senses
 from ctxsim.query.exporting.submission import Entry
+from ctxsim.query.inspection.changes import checked_dataset, clustered_datasets
 from ctxsim.query.inspection.summary import unusual_settings
+from ctxsim.query.inspection.tags import tell_accuracy
 from ctxsim.query.scoring.names import is_method
-from ctxsim.query.store.manifest import Coverage, ModelEntry
+from ctxsim.query.store.manifest import Coverage, Manifest, ModelEntry
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.predictions import Prediction, changes_of, predict, term_scores
 from ctxsim.query.systems.protocols import IN_SAMPLE
@@ -41,7 +43,7 @@ def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe
         "wordnet": dataset.wordnet,
         "ctxsim": version("ctxsim"),
     }
-    return Entry(prediction, dataset.lang, provenance)
+    return Entry(prediction.dataset, len(prediction.sims), prediction, dataset.lang, provenance)
 
 
 def _model_provenance(model: ModelEntry, dataset: str) -> Row:
@@ -51,8 +53,30 @@ def _model_provenance(model: ModelEntry, dataset: str) -> Row:
 
 
 def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:
-    name = entry.prediction.dataset
-    return entry._replace(own_rows=rows_with_predictions(name, snapshot.contents.dataset(name), entry.prediction.sims))
+    assert entry.prediction
+    dataset = snapshot.contents.dataset(entry.dataset)
+    return entry._replace(own_rows=rows_with_predictions(entry.dataset, dataset, entry.prediction.sims))
+
+
+def of_single_uses(manifest: Manifest, named: list[str]) -> list[str]:
+    """Those among the named. With none named, all of them if the index has no pairs."""
+    names = list(
+        map(manifest.dataset, dict.fromkeys(named or (() if manifest.paired_datasets() else manifest.datasets)))
+    )
+    return [name for name in names if not manifest.datasets[name].items]
+
+
+def entry_of_uses(snapshot: Snapshot, name: str) -> Entry:
+    name = checked_dataset(snapshot, name)
+    model, dataset = clustered_datasets(snapshot)[name]["model"], snapshot.contents.dataset(name)
+    tell_accuracy(snapshot, name)
+    provenance = {
+        "models": {model: _model_provenance(snapshot.manifest.models[model], name)},
+        "wordnet": snapshot.manifest.datasets[name].wordnet,
+        "ctxsim": version("ctxsim"),
+    }
+    own_rows = rows_with_senses(snapshot.connection, name, dataset)
+    return Entry(name, len(dataset.uses), None, dataset.lang, provenance, own_rows)
 
 
 def _datasets(snapshot: Snapshot, named: list[str]) -> list[str]:

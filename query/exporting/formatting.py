@@ -1,6 +1,7 @@
 """Rows as CSV, JSON, Markdown or LaTeX, in which a user's text stays text."""
 
 import csv
+import io
 import json
 import math
 import re
@@ -19,6 +20,8 @@ LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "
 LATEX |= {special: "\\" + special for special in "&%$#_{}"}
 
 LONGEST_DEFINITION = 40
+P_VALUES = ("p", "p_adjusted", "senses_p", "senses_p_adjusted")
+SYNSET = re.compile(r"\S+\.[nvasr]\.[0-9]+: ")
 
 
 class Bold(str):
@@ -30,14 +33,14 @@ class PValue(float):
 
 
 def with_p_values(row: Row) -> Row:
-    return row | {key: PValue(row[key]) for key in ("p", "p_adjusted") if row.get(key) is not None}
+    return row | {key: PValue(row[key]) for key in P_VALUES if row.get(key) is not None}
 
 
 def with_gains(row: Row) -> Row:
     """For people: a row of `change --top`, with a sense and some neighbours in each of `gained` and `lost`."""
     cells = {}
     for side in ("gained", "lost"):
-        definition = (row[f"{side}_sense"] or "").partition(": ")[2]
+        definition = SYNSET.sub("", row[f"{side}_sense"] or "", count=1)
         cut = textwrap.shorten(definition, LONGEST_DEFINITION, placeholder=" …")
         cells[side] = " ".join(filter(None, (cut, row[f"{side}_words"] and f"[{row[f'{side}_words']}]")))
     return row | cells
@@ -79,6 +82,17 @@ def _spreadsheet_cell(value: Any) -> Any:
         return json.dumps(value, ensure_ascii=False)
     is_formula = isinstance(value, str) and FORMULA_START.match(value) and not PLAIN_NUMBER.fullmatch(value)
     return f"'{value}" if is_formula else value
+
+
+def unescaped(cell: str) -> str:
+    """A cell of write_csv's, read back. Some spreadsheet programs drop the apostrophe themselves."""
+    return cell[1:] if cell.startswith("'") and FORMULA_START.match(cell[1:]) else str(cell)
+
+
+def csv_for_excel(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark."""
+    write_csv(columns, rows, out := io.StringIO())
+    return out.getvalue() if out.getvalue().isascii() else "\ufeff" + out.getvalue()
 
 
 def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]], out: TextIO) -> None:

@@ -1,36 +1,57 @@
 """`export --with-columns`: the user's own rows, with the predictions beside them."""
 
-import io
 import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from ctxsim.query.exporting.formatting import write_csv
+from ctxsim.query.exporting.formatting import csv_for_excel
 from ctxsim.query.records.datasets import Dataset, Item, by_text
-from ctxsim.query.records.uses import marked
+from ctxsim.query.records.uses import Use, marked
+from ctxsim.query.store.database import Connection
 
 log = logging.getLogger(__name__)
 
 
+OF_USES = """
+    SELECT key, sense, probability, definition, cluster, label, predicted, predicted_probability FROM ctxsim_concordance
+    WHERE dataset = ? ORDER BY use_id
+"""
+
+
 def rows_with_predictions(name: str, dataset: Dataset, sims: np.ndarray) -> bytes:
     """As CSV. `sims` is (items, slots)."""
-    header, *rows = dataset.table or _as_table(dataset)
     added = ["predicted"] if sims.shape[1] == 1 else ["predicted1", "predicted2"]
-    header = list(header)
-    for column in filter(header.__contains__, added):
-        log.warning("%s has a column %s of its own, which is written as '%s (given)'.", name, column, column)
-        header[header.index(column)] += " (given)"
-    out = io.StringIO()
-    write_csv(header + added, ([*row, *predicted] for row, predicted in zip(rows, sims.tolist(), strict=True)), out)
-    # Excel takes a CSV file for UTF-8 only if it starts with a byte-order mark.
-    return out.getvalue().encode("utf-8" if out.getvalue().isascii() else "utf-8-sig")
+    table = dataset.table or _as_table([_cells(dataset, item) for item in dataset.items])
+    return _beside(name, table, added, sims.tolist())
 
 
-def _as_table(dataset: Dataset) -> list[list]:
-    """For a data set that was no table with a header: one that ctxsim would read as the same pairs."""
-    rows = [_cells(dataset, item) for item in dataset.items]
+def rows_with_senses(connection: Connection, name: str, dataset: Dataset) -> bytes:
+    """The same for single uses, with their senses, clusters and labels."""
+    found = connection.execute(OF_USES, [name])
+    added = [column for column, *_ in found.description]
+    return _beside(name, dataset.table or _as_table(list(map(_cells_of_use, dataset.uses))), added, found.fetchall())
+
+
+def _beside(name: str, table: list[list[Any]], added: list[str], values: Iterable[Sequence[Any]]) -> bytes:
+    header, rows = list(table[0]), table[1:]
+    for position, column in enumerate(header):
+        if column.lower() in added:
+            log.warning("%s has a column %s of its own, which is written as '%s (given)'.", name, column, column)
+            header[position] += " (given)"
+    return csv_for_excel(header + added, ([*row, *own] for row, own in zip(rows, values, strict=True))).encode()
+
+
+def _as_table(rows: list[dict[str, object]]) -> list[list[Any]]:
+    """For a data set that was no table with a header: one that ctxsim would read as the same."""
     header = list(dict.fromkeys(column for row in rows for column in row))
     return [header, *([row.get(column) for column in header] for row in rows)]
+
+
+def _cells_of_use(use: Use) -> dict[str, object]:
+    cells: dict[str, object] = {"id": use.id} if use.id else {}
+    return cells | {"word": use.lemma, "pos": use.word.pos, "context": marked(use)} | (use.extra or {})
 
 
 def _cells(dataset: Dataset, item: Item) -> dict[str, object]:

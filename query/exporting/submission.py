@@ -25,9 +25,14 @@ SUBTASK_FILE = re.compile(r"results_subtask([12])_([a-z]{2,3})\.\w+", re.IGNOREC
 
 
 class Entry(NamedTuple):
-    """One data set's predictions, and what provenance.json says of them. `own_rows` is the content of its CSV file."""
+    """One data set's predictions, and what provenance.json says of them. `own_rows` is the content of its CSV file.
 
-    prediction: Prediction
+    Single uses have no `prediction`.
+    """
+
+    dataset: str
+    rows: int
+    prediction: Prediction | None
     lang: str
     provenance: Row
     own_rows: bytes | None = None
@@ -46,8 +51,10 @@ def _tsv(header: str, values: np.ndarray) -> bytes:
 
 def _files(entry: Entry) -> dict[str, bytes]:
     prediction = entry.prediction
-    name = safe_name(prediction.dataset)
+    name = safe_name(entry.dataset)
     own_rows = {f"{name}.csv": entry.own_rows} if entry.own_rows else {}
+    if prediction is None:
+        return own_rows
     if prediction.changes is None:
         return {f"results_{name}.tsv": _tsv("sim", prediction.sims), **own_rows}
     return {
@@ -99,14 +106,14 @@ def _refuse_to_overwrite(paths: list[Path], inputs: list[str], earlier: list[Pat
 
 def write_submission(out: Path, entries: list[Entry], inputs: list[str]) -> list[Row]:
     """Write the files, zips and provenance, and return what provenance.json says of each file written."""
-    files, earlier = {entry.prediction.dataset: _files(entry) for entry in entries}, _earlier(out)
+    files, earlier = {entry.dataset: _files(entry) for entry in entries}, _earlier(out)
     folders = _folders(files, earlier)
     paths = [out / folders[dataset] / name for dataset, own in files.items() for name in own]
     _refuse_to_overwrite(paths, inputs, [out / name for name in earlier])
     written: dict[str, Row] = {}
     zips: dict[str, dict[str, bytes]] = {}
     for entry in entries:
-        dataset = entry.prediction.dataset
+        dataset = entry.dataset
         if folders[dataset]:
             log.warning(
                 "Another data set has the same file names as %s, so its files are in %s.",
@@ -116,8 +123,9 @@ def write_submission(out: Path, entries: list[Entry], inputs: list[str]) -> list
         for name, content in files[dataset].items():
             path = folders[dataset] + name
             write_output(out / path, content)
-            written[path] = {"file": path, "dataset": dataset, "rows": len(entry.prediction.sims)} | entry.provenance
-            if entry.prediction.changes is not None and (subtask := SUBTASK_FILE.fullmatch(name)):
+            written[path] = {"file": path, "dataset": dataset, "rows": entry.rows} | entry.provenance
+            has_subtasks = entry.prediction and entry.prediction.changes is not None
+            if has_subtasks and (subtask := SUBTASK_FILE.fullmatch(name)):
                 zips.setdefault(f"{folders[dataset]}subtask{subtask[1]}.zip", {})[name] = content
     for path, members in zips.items():
         write_output(out / path, _zipped(members))

@@ -9,6 +9,8 @@ from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, some_of, unknown
 from ctxsim.query.inspection.comparisons import Comparison, checked, doubts_about, groups_of
 from ctxsim.query.inspection.evidence import leading_rows, with_evidence
+from ctxsim.query.inspection.labels import doubts_about_labels, require_labels, unapplied_notes
+from ctxsim.query.inspection.tags import require_tags
 from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.embeddings import OUTPUT
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
@@ -20,7 +22,17 @@ log = logging.getLogger(__name__)
 NUMBERS_PER_QUERY = 8_000_000
 PAIRS = "CREATE OR REPLACE TEMP TABLE compared_pairs AS FROM group_pairs(?, ?, ?, ?, ?)"
 USES = "CREATE OR REPLACE TEMP TABLE compared AS FROM compared_uses(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-TESTS = "FROM change_tests('compared', 'compared_pairs', ?, ?, ?, ?, ?)"
+TESTS = "FROM change_tests('compared', 'compared_pairs', ?, ?, ?, ?, ?, labels := ?)"
+BY_LABELS = """
+    FROM change_table('tested_batches')
+    ORDER BY max(CASE WHEN senses_p_adjusted < 0.05 THEN senses END) OVER (PARTITION BY lemma, pos) DESC NULLS LAST,
+        max(senses) OVER (PARTITION BY lemma, pos) DESC NULLS LAST, lemma, pos,
+        list_position($1, group1), list_position($1, group2)
+"""
+SHARES = """
+    SELECT * RENAME (sense AS {name}) FROM shares_by_group('compared', $1, $2)
+    ORDER BY lemma, pos, sum(share * n) OVER (PARTITION BY lemma, pos, sense) DESC, sense, list_position($3, "group")
+"""
 WITHOUT_VALUE = """
     SELECT count(*) FROM ctxsim_use_columns
     ANTI JOIN column_groups($1, $2, period := $3, splits := $4) ON cell = extra[$2]
@@ -80,8 +92,39 @@ def changes(
     words: list[str],
     progress: Callable[[str, float, float], None] | None = None,
 ) -> Changes:
+    found, sizes = compared(snapshot, dataset, asked, words)
+    dataset, comparison, connection = found.dataset, found.comparison, snapshot.connection
+    options, done = [comparison.min_uses, comparison.has_p_values, comparison.seed, comparison.by_labels], 0
+    width = snapshot.manifest.models[clustered_datasets(snapshot)[dataset]["model"]].width
+    for batch in batches(sizes, sizes.__getitem__, NUMBERS_PER_QUERY / width):
+        statement = "INSERT INTO tested_batches " if done else "CREATE OR REPLACE TEMP TABLE tested_batches AS "
+        run_query(connection, statement + TESTS, [dataset, batch, *options])
+        done += len(batch)
+        if progress:
+            progress(dataset, done, len(sizes))
+    if comparison.by_labels:
+        return found._replace(rows=fetch_rows(connection, BY_LABELS, [found.groups]))
+    return found._replace(rows=fetch_rows(connection, "FROM change_table('tested_batches')"))
+
+
+def shares(snapshot: Snapshot, found: Changes) -> list[Row]:
+    """Of each sense or label in each group, the commonest first. `found` must be the last that were made."""
+    by_labels = found.comparison.by_labels
+    if not by_labels:
+        require_tags(snapshot, found.dataset)
+    query = SHARES.format(name="label" if by_labels else "sense")
+    return fetch_rows(snapshot.connection, query, [found.dataset, by_labels, found.groups])
+
+
+def compared(
+    snapshot: Snapshot, dataset: str | None, asked: Comparison, words: list[str]
+) -> tuple[Changes, dict[str, int]]:
+    """Changes that have no rows yet, and the number of each chosen word's uses."""
     dataset, connection = checked_dataset(snapshot, dataset), snapshot.connection
-    comparison, sizes = checked(connection, dataset, asked), _chosen_words(word_sizes(snapshot, dataset), words)
+    comparison, sizes = checked(connection, dataset, asked), word_sizes(snapshot, dataset)
+    if comparison.by_labels:
+        words = require_labels(connection, dataset, list(_chosen_words(sizes, words)) if words else [])
+    sizes = _chosen_words(sizes, words)
     about, grouping = clustered_datasets(snapshot)[dataset], comparison.grouping(dataset)
     log.info("The vectors are those of %s, by %s.", about["model"], about["method"])
     kept, lemmas = comparison.groups or None, list(sizes) if words else None
@@ -97,26 +140,19 @@ def changes(
         warnings.append("Some forms count under each word that they may be. `index build --system best` settles them.")
     if snapshot.manifest.models[about["model"]].marks and about["method"] != OUTPUT:
         warnings.append(f"An earlier version stored other vectors than {about['model']}'s own. Run `ctxsim score`.")
+    if comparison.by_labels:
+        warnings += [*unapplied_notes(connection, dataset), *doubts_about_labels(connection, dataset, list(sizes))]
     for warning in warnings:
         log.warning("%s", warning)
-
-    options, done = [comparison.min_uses, comparison.has_p_values, comparison.seed], 0
-    for batch in batches(sizes, sizes.__getitem__, NUMBERS_PER_QUERY / snapshot.manifest.models[about["model"]].width):
-        statement = "INSERT INTO tested_batches " if done else "CREATE OR REPLACE TEMP TABLE tested_batches AS "
-        run_query(connection, statement + TESTS, [dataset, batch, *options])
-        done += len(batch)
-        if progress:
-            progress(dataset, done, len(sizes))
-    rows = fetch_rows(connection, "FROM change_table('tested_batches')")
-    return Changes(
-        dataset, comparison, [row["group"] for row in groups if not kept or row["group"] in kept], rows, warnings
-    )
+    names = [row["group"] for row in groups if not kept or row["group"] in kept]
+    return Changes(dataset, comparison, names, [], warnings), sizes
 
 
 def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
     """A row for each of the first words, with what it gained and lost. `found` must be the last that were made."""
-    lang, rows = snapshot.manifest.datasets[found.dataset].lang, leading_rows(found.rows)[:count]
-    return [with_evidence(snapshot.connection, found.dataset, lang, row) for row in rows]
+    lang, by_labels = snapshot.manifest.datasets[found.dataset].lang, found.comparison.by_labels
+    rows = leading_rows(found.rows, by_labels)[:count]
+    return [with_evidence(snapshot.connection, found.dataset, lang, row, by_labels) for row in rows]
 
 
 def _left_out(connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None) -> Iterator[str]:
@@ -156,8 +192,8 @@ def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
         if not snapshot.manifest.ready_models(name):
             raise InputError(f"The build of {name} has not finished. Run `ctxsim index build`.")
         raise InputError(
-            f"{name} holds pairs, whose uses have no groups. Build a corpus with --word or --all-words, or a table "
-            "of single uses. For pairs, see `ctxsim report --by`."
+            f"{name} holds pairs, whose uses have no groups or labels. Build a corpus with --word or "
+            "--all-words, or a table of single uses. For pairs, see `ctxsim report --by`."
         )
     return name
 

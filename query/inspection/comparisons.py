@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ctxsim.query.api.arguments import Row, whole_number
+from ctxsim.query.api.arguments import Row, several, whole_number
 from ctxsim.query.api.errors import InputError, some_of, unknown
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
 
@@ -34,6 +34,7 @@ class Comparison:
     min_uses: int = 5
     has_p_values: bool = True
     seed: int = 0
+    by_labels: bool = False
     within_period: int | None = None
     within_splits: list[int] = field(default_factory=list)
 
@@ -49,18 +50,20 @@ class Comparison:
         min_uses: int,
         permutations: int,
         seed: int,
+        labels: bool,
     ) -> "Comparison":
         """From arguments as a user gives them."""
         return cls(
             column,
             None if period is None else whole_number("--period", period, least=1),
-            [whole_number("--split", split) for split in _several(splits)],
-            list(map(str, _several(groups))),
+            [whole_number("--split", split) for split in several(splits)],
+            list(map(str, several(groups))),
             documents,
             within,
             whole_number("--min-uses", min_uses, least=2),
             whole_number("--permutations", permutations) > 0,
             whole_number("--seed", seed),
+            bool(labels),
         )
 
     def grouping(self, dataset: str) -> list[Any]:
@@ -72,14 +75,15 @@ class Comparison:
         return [dataset, self.within, self.within_period, self.within_splits or None]
 
 
-def _several(given: Any) -> list[Any]:
-    """A year or a group may be given alone, and as a number."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
 def headers_of(connection: Connection, dataset: str) -> list[str]:
     query = "SELECT DISTINCT unnest(map_keys(extra)) FROM ctxsim_metadata WHERE dataset = ? ORDER BY 1"
     return [header for (header,) in connection.execute(query, [dataset]).fetchall()]
+
+
+def headers_in_order(connection: Connection, dataset: str) -> list[str]:
+    """As the user's files have them."""
+    query = "SELECT map_keys(extra) FROM ctxsim_metadata WHERE dataset = ? GROUP BY ALL ORDER BY min(metadata_id)"
+    return list(dict.fromkeys(one for (own,) in connection.execute(query, [dataset]).fetchall() for one in own))
 
 
 def header_like(name: str, headers: Iterable[str]) -> str | None:

@@ -37,9 +37,9 @@ USES = """
     ORDER BY use_id
 """
 SENSES = """
-    SELECT synset, definition, sum(probability * shift) AS shift
-    FROM (SELECT unnest(?::INTEGER[]) AS use_id, unnest(?::DOUBLE[]) AS shift) JOIN ctxsim_use_senses USING (use_id)
-    WHERE dataset = ? GROUP BY ALL ORDER BY 3, 1
+    SELECT concat_ws(': ', sense, definition) AS name, sum(part * shift) AS shift
+    FROM (SELECT unnest(?::INTEGER[]) AS use_id, unnest(?::DOUBLE[]) AS shift) JOIN sense_parts(?, ?) USING (use_id)
+    GROUP BY ALL ORDER BY 2, 1
 """
 
 Feature = TypeVar("Feature", bound=Hashable)
@@ -61,20 +61,22 @@ class Compared(NamedTuple):
     vectors: np.ndarray
 
 
-def leading_rows(rows: list[Row]) -> list[Row]:
+def leading_rows(rows: list[Row], by_labels: bool = False) -> list[Row]:
     """Of each word's pairs of groups, the one by which it is ranked. Words with no score are left out."""
     leading: dict[tuple[str, str], Row] = {}
-    for row in (row for row in rows if row["change"] is not None):
+    measure = "senses" if by_labels else "change"
+    for row in (row for row in rows if row[measure] is not None):
         word = row["lemma"], row["pos"]
-        leading[word] = max(leading.get(word, row), row, key=lambda own: (is_significant(own), own["change"]))
+        leading[word] = max(leading.get(word, row), row, key=lambda own: (is_significant(own, by_labels), own[measure]))
     return list(leading.values())
 
 
-def is_significant(row: Row) -> bool:
-    return row["p_adjusted"] is not None and row["p_adjusted"] < SIGNIFICANT
+def is_significant(row: Row, by_labels: bool = False) -> bool:
+    p = row["senses_p_adjusted" if by_labels else "p_adjusted"]
+    return p is not None and p < SIGNIFICANT
 
 
-def with_evidence(connection: Connection, dataset: str, lang: str, row: Row) -> Row:
+def with_evidence(connection: Connection, dataset: str, lang: str, row: Row, by_labels: bool) -> Row:
     """`row` is one of the last changes that were made. What is gained is commoner in its group2."""
     asked = {key: row[key] or "" for key in ("lemma", "pos", "group1", "group2")}
     uses = fetch_rows(connection, USES, asked | {"dataset": dataset, "most": MOST_USES_READ})
@@ -89,13 +91,13 @@ def with_evidence(connection: Connection, dataset: str, lang: str, row: Row) -> 
     neighbours = _shifts(
         compared, [[one for one in left + right if _is_content(one, grammar)] for left, _, right in contexts]
     )
-    senses = fetch_rows(connection, SENSES, [use_ids, compared.shifts.tolist(), dataset])
+    senses = fetch_rows(connection, SENSES, [use_ids, compared.shifts.tolist(), dataset, by_labels])
     lost, gained = (
-        f"{sense['synset']}: {sense['definition']}" if sign * sense.get("shift", 0) >= LEAST_SENSE_SHIFT else None
+        sense["name"] if sign * sense.get("shift", 0) >= LEAST_SENSE_SHIFT else None
         for sense, sign in zip([*senses[:1], *senses[-1:]] or [{}, {}], (-1, 1), strict=True)
     )
     flag: str | None
-    if row["p"] is not None and not is_significant(row):
+    if row["senses_p" if by_labels else "p"] is not None and not is_significant(row, by_labels):
         flag = "may be chance"
     else:
         flag = next(_narrow_causes(compared, uses, contexts, grammar), None)

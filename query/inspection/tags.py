@@ -16,7 +16,8 @@ NEAREST_GLOSSES = (
 )
 # A use that has no senses keeps its row.
 OF_USES = """
-    SELECT use_id, id, form, rank, synset, sense_key, probability, definition, tagger.model
+    SELECT use_id, id, form, rank, synset, sense_key, probability, definition, tagger.model,
+        text[:span_start] || '<b>' || form || '</b>' || text[span_end + 1:] AS context
     FROM ctxsim_uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
     LEFT JOIN (FROM ctxsim_use_senses WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
     WHERE dataset = $dataset ORDER BY use_id, rank
@@ -60,6 +61,11 @@ def senses_of_uses(snapshot: Snapshot, dataset: str | None, top: int | None) -> 
     dataset = snapshot.manifest.dataset(dataset)
     if top is not None and top < 1:
         raise InputError("--top counts from 1. Give the number of senses to list for each use.")
+    require_tags(snapshot, dataset)
+    return fetch_rows(snapshot.connection, OF_USES, {"dataset": dataset, "top": top})
+
+
+def require_tags(snapshot: Snapshot, dataset: str) -> None:
     if not tagger_note(snapshot, dataset):
         model = usual_tagger(snapshot.manifest.datasets[dataset].lang)
         raise InputError(
@@ -67,4 +73,3 @@ def senses_of_uses(snapshot: Snapshot, dataset: str | None, top: int | None) -> 
             f"space. Run `ctxsim index build --model {model}`, or `ctxsim space fit` for another model."
         )
     tell_accuracy(snapshot, dataset)
-    return fetch_rows(snapshot.connection, OF_USES, {"dataset": dataset, "top": top})

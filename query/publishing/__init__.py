@@ -8,6 +8,7 @@ import duckdb
 from msgspec.structs import replace
 
 from ctxsim.query.publishing import datasets, embeddings, tags
+from ctxsim.query.publishing.labels import sync_labels
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
 from ctxsim.query.publishing.systems import sync_systems
 from ctxsim.query.store import schema, table_seal
@@ -119,6 +120,7 @@ class _Publication:
         datasets.sync_inventories(connection, contents, published)
         forget_outdated_added_measures(connection, contents, published)
         sync_measures(connection, contents, self.again)
+        sync_labels(connection, contents)
         connection.execute("UPDATE ctxsim_meta SET manifest = ?", [to_json(replace(contents.manifest, discarded=[]))])
         return stored
 

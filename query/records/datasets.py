@@ -70,7 +70,7 @@ class GoldChange(NamedTuple):
 class Dataset:
     """`lang` is such as de-en where the left and the right uses differ in language.
 
-    `table` is the user's header and a row for each item, as they were given. `is_ordinal` says that gold is labels
+    `table` is the user's header and rows, as they were given. `is_ordinal` says that gold is labels
     on a scale, to be scored by Krippendorff's alpha. `found` counts each word's uses in a corpus, before any sampling,
     and `sampled` has a SAMPLED_USE for each use of a word that had more than were kept. `is_normalised` says that it
     has old print, which models read in today's letters. Pairs never do, for their published scores must stay exact.

@@ -99,8 +99,10 @@ class SenseSpace:
         A sense that the space has seen in use is then shifted towards those uses.
         """
         centred = np.hstack(list(glosses)) - self.arrays["sense_mean"]
-        categories = np.array([sense.category for sense in senses], int)
-        embeddings = unit(centred @ self.arrays["sense_map"] + self.arrays["category_shifts"][categories])
+        # The last row is for a sense from another dictionary than WordNet, which has no category.
+        shifts = np.vstack([self.arrays["category_shifts"], self.arrays["category_shifts"].mean(axis=0)])
+        categories = np.array([-1 if sense.category is None else sense.category for sense in senses], int)
+        embeddings = unit(centred @ self.arrays["sense_map"] + shifts[categories])
         seen, keys = self.arrays["seen_senses"], definition_keys(senses)
         rows = np.searchsorted(seen, keys)
         is_seen = np.searchsorted(seen, keys, side="right") > rows

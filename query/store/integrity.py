@@ -12,6 +12,7 @@ from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, log_of, open_results
 from ctxsim.query.store.files import damage, delete, may_have_changed, side_by_side
+from ctxsim.query.store.label_files import read_file
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
@@ -71,6 +72,7 @@ def problems(layout: Layout) -> list[str]:
         manifest, found = Manifest(), [str(error)]
     folders = [f"{folder} is damaged: {problem}." for folder, problem in damaged_folders(layout).items()]
     found += folders or _missing_parts(Contents(layout, manifest))
+    found += [f"The labels of {name} are damaged." for name in manifest.datasets if not read_file(layout.labels(name))]
     if problem := database_damage(layout):
         return [*found, f"{layout.database.name}: {problem}"]
     with open_results(layout.database)[0] as connection:

@@ -42,6 +42,9 @@ class Layout:
     def spaces(self) -> Path:
         return self.root / "spaces"
 
+    def labels(self, dataset: str) -> Path:
+        return self.root / "labels" / f"{digest(dataset)}.json.gz"
+
     def model(self, model_id: str) -> Path:
         return self.root / "models" / model_id
 
@@ -84,11 +87,11 @@ class Layout:
         parents = [self.datasets, self.inventories, self.spaces, *indexes]
         return [folder for parent in parents for folder in sealed_children(parent)]
 
-    def removable_folders(self) -> list[Path]:
-        """All that a removal may delete: the sealed folders, and then models' whole ones."""
-        return self.sealed_folders() + sealed_children(self.root / "models")
+    def removable_paths(self) -> list[Path]:
+        """All that a removal may delete: the sealed folders, then models' whole ones, and labels."""
+        return [*self.sealed_folders(), *sealed_children(self.root / "models"), *self.root.glob("labels/*")]
 
     def leftovers(self) -> list[Path]:
         """The scratch files of writers that were killed."""
-        locations = ("", "datasets/", "inventories/", "spaces/", "models/", "models/*/", "models/*/*/")
+        locations = ("", "datasets/", "inventories/", "spaces/", "labels/", "models/", "models/*/", "models/*/*/")
         return [path for location in locations for path in self.root.glob(f"{location}{SCRATCH_PREFIX}*")]

@@ -16,6 +16,7 @@ SHORT_NAMES = (
     *("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes"),
     *("use_senses", "sense_taggers", "sense_answers", "sense_scores", "sense_calibration"),
     *("corpus_words", "use_clusters", "clusters", "cluster_models", "headlines", "use_weights"),
+    *("concordance", "given_labels", "use_labels", "label_scores"),
 )
 MARK = "Made by ctxsim."
 
@@ -35,6 +36,8 @@ def view_scripts(format_version: int = FORMAT_VERSION) -> list[str]:
         names[names.index(RECORD_VIEWS)] = "migrations/format_1_records.sql"
     elif format_version == 2:
         names.insert(0, "migrations/format_2_tables.sql")
+    if format_version < FORMAT_VERSION:
+        names.insert(0, "migrations/without_labels.sql")
     return list(map(script, names))
 
 

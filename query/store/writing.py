@@ -103,7 +103,7 @@ def delete_discarded(contents: Contents) -> Contents:
     """Finish a removal."""
     if not contents.manifest.discarded:
         return contents
-    for path in contents.layout.removable_folders():
+    for path in contents.layout.removable_paths():
         if path.relative_to(contents.layout.root).as_posix() in contents.manifest.discarded:
             delete(path)
     contents = contents.with_manifest(replace(contents.manifest, discarded=[]))

@@ -9,15 +9,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ctxsim.query.api.errors import StorageError, unknown
+from ctxsim.query.api.errors import LabelsAtStake, StorageError, unknown
 from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.measures import added_measures, delete_measures
+from ctxsim.query.records.labels import Labels
 from ctxsim.query.records.targets import Targets
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, DamagedDatabase, open_results
 from ctxsim.query.store.files import delete, sealed_children
+from ctxsim.query.store.label_files import newest_labels, read_file
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest, without
+from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.shards import ShardSet
 from ctxsim.query.store.writing import REFUSED_WRITE, delete_discarded, is_denied, writing
 
@@ -36,12 +39,24 @@ def remove_model(layout: Layout, name: str) -> None:
         _remove(contents.with_manifest(left), map(layout.model, spare), name)
 
 
-def remove_dataset(layout: Layout, name: str) -> None:
+def remove_dataset(layout: Layout, name: str, delete_labels: bool) -> None:
     with writing(layout) as contents:
         if name not in _published(layout)[0].datasets:
             contents.manifest.dataset(name)
+        if not delete_labels and (count := _count_labels(layout, name)):
+            raise LabelsAtStake(
+                f"{name} has {count:,} labels of yours, which would be deleted with it. "
+                f"`ctxsim label --dataset {name} --export` saves them; --yes, or delete_labels=True, deletes them."
+            )
         left = contents.with_manifest(contents.manifest.without_dataset(name).without_spare_inventories())
-        _remove(left, [*_spare_shards(left), *contents.derived_folders() - left.derived_folders()])
+        _remove(left, [*_spare_shards(left), *contents.derived_folders() - left.derived_folders(), layout.labels(name)])
+
+
+def _count_labels(layout: Layout, dataset: str) -> int:
+    if not layout.database.exists():
+        return len((read_file(layout.labels(dataset)) or Labels()).given)
+    with Snapshot(layout) as snapshot:
+        return len(newest_labels(snapshot.connection, layout, dataset).given)
 
 
 def _published(layout: Layout) -> tuple[Manifest, set[str]]:

@@ -30,17 +30,18 @@ def read(table: Table) -> Dataset:
         raise InputError(f"{table.path} holds single uses, and has no pairs to rate. Leave --gold out.")
     lang, positions = table.source.language(), without_needless_targets(table, table.positions(COLUMNS))
 
-    def parse(reading: Table, checks: SpanChecks) -> list[Use]:
+    def parse(reading: Table, checks: SpanChecks) -> tuple[list[Use], list[list[str]]]:
         others = reading.other_positions(positions)
 
         def use_of(record: Record) -> Use:
             use = single_use(record, "", lang, checks)
             return use._replace(line=record.line, id=str(record.cell("id")) or None, extra=record.others(others))
 
-        return reading.parse_records(positions, use_of)
+        return reading.parse_records(positions, use_of), reading.as_given()
 
-    uses = Uses.of(_in_one_spelling(read_checked(table, parse), lang))
-    return Dataset(lang, uses, [], is_normalised=needs_normalising(uses.texts))
+    found, as_given = read_checked(table, parse)
+    uses = Uses.of(_in_one_spelling(found, lang))
+    return Dataset(lang, uses, [], as_given, is_normalised=needs_normalising(uses.texts))
 
 
 def _in_one_spelling(uses: list[Use], lang: str) -> list[Use]:

@@ -1,0 +1,54 @@
+"""A concordance in a terminal, with its keywords under each other."""
+
+import shutil
+import sys
+
+from ctxsim.cli.output import log, padded, width_of
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.exporting.formatting import readable
+
+SENTENCE = ("left", "form", "right")
+USUAL_CONTEXT, LEAST_CONTEXT = 50, 24
+# Where a terminal is too narrow, the user's own columns go first, and then these in turn.
+DISPENSABLE = ("key", "predicted_probability", "probability", "lemma", "cluster", "sense", "label", "predicted")
+GAP = "  "
+
+
+def show_keywords(rows: list[Row]) -> None:
+    columns = [name for name in rows[0] if name in SENTENCE or any(row[name] is not None for row in rows)]
+    cells = {name: [readable(name), *(readable(row[name], 2).strip() for row in rows)] for name in columns}
+    widths = {name: max(map(width_of, own)) for name, own in cells.items()}
+    context = USUAL_CONTEXT
+    if sys.stdout.isatty():
+        columns, context = _fitted(columns, widths, shutil.get_terminal_size().columns)
+    for side in ("left", "right"):
+        widths[side] = min(widths[side], context)
+        cells[side] = [_cut(cell, widths[side], keeps_its_end=side == "left") for cell in cells[side]]
+    on_the_right = {"left", *(name for name in columns if any(type(row[name]) in (int, float) for row in rows))}
+    for line in range(len(rows) + 1):
+        print(GAP.join(padded(cells[name][line], widths[name], name in on_the_right) for name in columns).rstrip())
+
+
+def _fitted(columns: list[str], widths: dict[str, int], terminal: int) -> tuple[list[str], int]:
+    """The columns that there is room for, and the width of each side's context."""
+
+    def context(kept: list[str]) -> int:
+        others = sum(widths[name] for name in kept if name not in ("left", "right"))
+        return (terminal - others - len(GAP) * (len(kept) - 1)) // 2
+
+    kept, own = list(columns), [name for name in reversed(columns) if name not in (*SENTENCE, *DISPENSABLE)]
+    for name in (*own, *DISPENSABLE):
+        if name in kept and context(kept) < LEAST_CONTEXT:
+            kept.remove(name)
+    if kept != columns:
+        log.info("No room for %s. --format csv has every column.", ", ".join(one for one in columns if one not in kept))
+    return kept, max(context(kept), len("right"))
+
+
+def _cut(text: str, width: int, keeps_its_end: bool) -> str:
+    if width_of(text) <= width:
+        return text
+    kept = text[-2 * width :] if keeps_its_end else text[: 2 * width]
+    while width_of(kept) >= width:
+        kept = kept[1:] if keeps_its_end else kept[:-1]
+    return f"…{kept}" if keeps_its_end else f"{kept}…"

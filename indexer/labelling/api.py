@@ -1,0 +1,126 @@
+"""The public face of labelling."""
+
+import logging
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from ctxsim.indexer.labelling.dictionaries import dictionary_entries
+from ctxsim.indexer.labelling.sheets import filled_rows
+from ctxsim.indexer.readers import frames
+from ctxsim.indexer.readers.source import Held, Source
+from ctxsim.query.api.arguments import Names, PathName, Row, names, several, whole_number
+from ctxsim.query.api.errors import NOTICE, InputError
+from ctxsim.query.inspection.changes import checked_dataset
+from ctxsim.query.inspection.labels import WHAT_ACCURACY_MEANS, label_scores, unapplied_notes
+from ctxsim.query.labels.editing import Editor
+from ctxsim.query.labels.spelling import label_in
+from ctxsim.query.lexicon.languages import languages_of_sides
+from ctxsim.query.records.labels import ENTRIES, Label
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.manifest_file import read_manifest
+from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.upkeep.labelling import change_labels
+
+log = logging.getLogger(__name__)
+
+
+def label(
+    file: Any = None,
+    *,
+    index: PathName | None = None,
+    dataset: str | None = None,
+    from_column: str | None = None,
+    inventory: Any = None,
+    word: str | None = None,
+    clusters: int | Iterable[int] = (),
+    senses: Names = (),
+    name: str | None = None,
+    clear: bool = False,
+    keep_unknown: bool = False,
+    encoding: str | None = None,
+    device: str = "auto",
+    trust_remote_code: bool = False,
+) -> list[Row]:
+    """Store labels, and label their words' other uses. Returns each changed word's accuracy or, with no change, all.
+
+    `file` has a `key` and a `label` in each row, and `inventory` is a dictionary. Each may be a frame or a list of
+    dicts. `name` is the label for some `clusters` or `senses` of one `word`, and `clear` deletes all its labels.
+    """
+    numbers, sense_names = [whole_number("--cluster", one, least=1) for one in several(clusters)], names(senses)
+    _check_naming(word, bool(numbers or sense_names), name, clear)
+    layout = Layout.at(index)
+    dataset, lang = _dataset_and_language(layout, dataset)
+    rows = [] if file is None else filled_rows(_source(file, "the labels", lang, encoding))
+    entries = [] if inventory is None else dictionary_entries(_source(inventory, "the inventory", lang, encoding), lang)
+    new = entries + [row.label for row in rows if row.label.given_to in ENTRIES]
+    embedded = _embedded(layout, dataset, new, device, trust_remote_code) if new else []
+
+    def edit(editor: Editor) -> None:
+        if word and clear:
+            editor.clear(word)
+        editor.add_dictionary(entries)
+        if from_column is not None:
+            editor.add_column(from_column)
+        editor.add_rows(rows, keep_unknown)
+        if word and name:
+            editor.name(word, numbers, sense_names, label_in(name))
+        editor.add_embeddings(embedded)
+
+    is_asked = bool(rows or entries or word or from_column is not None)
+    changed = change_labels(layout, dataset, edit) if is_asked else []
+    if is_asked and not changed:
+        log.log(NOTICE, "%s has those labels already.", dataset)
+    return _scores(layout, dataset, changed)
+
+
+def _check_naming(word: str | None, has_subjects: bool, name: str | None, clear: bool) -> None:
+    if clear and not word:
+        raise InputError("--clear deletes one word's labels. Name it with --word.")
+    is_begun = has_subjects or name is not None or (word is not None and not clear)
+    if is_begun and not (word and has_subjects and isinstance(name, str) and label_in(name)):
+        raise InputError("To name clusters or senses, give --word, one or more of --cluster or --sense, and --as.")
+
+
+def _dataset_and_language(layout: Layout, dataset: str | None) -> tuple[str, str]:
+    with Snapshot(layout) as snapshot:
+        name = checked_dataset(snapshot, dataset)
+        return name, languages_of_sides(snapshot.manifest.datasets[name].lang)[0]
+
+
+def _source(given: Any, name: str, lang: str, encoding: str | None) -> Source:
+    held: Held = {}
+    paths = frames.paths_or_table(given, name, {2: ["key", "label"]}, held)
+    if len(paths) != 1:
+        raise InputError(f"Give {name} as one file, or as a table that has some rows.")
+    return Source(paths[0], name, lang=lang, encoding=encoding, held=held)
+
+
+def _embedded(layout: Layout, dataset: str, new: list[Label], device: str, trust_remote_code: bool) -> list[Label]:
+    from ctxsim.indexer.labelling.encoding import embedded_entries
+
+    with Snapshot(layout) as snapshot:
+        return embedded_entries(snapshot, dataset, new, device, trust_remote_code)
+
+
+def _scores(layout: Layout, dataset: str, lemmas: list[str]) -> list[Row]:
+    _warn_of_unapplied(layout, dataset)
+    with Snapshot(layout) as snapshot:
+        rows = label_scores(snapshot.connection, dataset, lemmas or None)
+    if any(row["accuracy"] is not None for row in rows):
+        log.log(NOTICE, "%s", WHAT_ACCURACY_MEANS)
+    return rows
+
+
+def keep_labels_current(layout: Layout, device: str, trust_remote_code: bool) -> None:
+    """After a build: encode the dictionaries that it has outdated, and tell of the labels that no longer apply."""
+    for dataset in (name for name in read_manifest(layout).datasets if layout.labels(name).exists()):
+        if embedded := _embedded(layout, dataset, [], device, trust_remote_code):
+            change_labels(layout, dataset, partial(Editor.add_embeddings, entries=embedded))
+        _warn_of_unapplied(layout, dataset)
+
+
+def _warn_of_unapplied(layout: Layout, dataset: str) -> None:
+    with Snapshot(layout) as snapshot:
+        for note in unapplied_notes(snapshot.connection, dataset):
+            log.warning("%s", note)

@@ -1,0 +1,53 @@
+"""A filled-in concordance, or the labels that were exported, as the user's spreadsheet program saved it."""
+
+from functools import partial
+
+from ctxsim.indexer.readers.cells import BadRow
+from ctxsim.indexer.readers.columns import find_columns
+from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.readers.tables import Record, Table, read_table
+from ctxsim.query.api.errors import InputError, row_location
+from ctxsim.query.exporting.formatting import unescaped
+from ctxsim.query.labels.editing import FilledRow
+from ctxsim.query.labels.spelling import label_in
+from ctxsim.query.records.labels import CLUSTER, DEFINITION, EXAMPLE, KINDS, SENSE, USE, Label
+
+SENTENCE = ("left", "form", "right")
+# Those that a label of each kind cannot do without, and the others that it has.
+NEEDED = {USE: ["key"], CLUSTER: ["key"], SENSE: ["lemma", "synset"], DEFINITION: ["lemma", "definition"]}
+NEEDED[EXAMPLE] = ["lemma", "form"]
+OPTIONAL = {USE: SENTENCE, CLUSTER: SENTENCE, EXAMPLE: SENTENCE}
+COLUMNS = ("key", "label", "lemma", *SENTENCE, "given_to", "synset", "definition")
+
+
+def has_columns(names: tuple[str, ...], cells: list[str]) -> bool:
+    return len(find_columns(cells, names, {})) == len(names)
+
+
+def filled_rows(source: Source) -> list[FilledRow]:
+    """Those that have a label."""
+    table = read_table(source, source.path, partial(has_columns, ("key", "label")))
+    if not table.rows:
+        raise InputError(
+            f"{source.path} has no header with the columns key and label. Fill in what `ctxsim concordance` writes; "
+            "a dictionary goes with --inventory."
+        )
+    table.warn_of_caveat()
+    records = table.parse_records(table.positions(COLUMNS), partial(_filled_row, table))
+    if not (rows := [row for row in records if row]):
+        raise InputError(f"{source.path} has nothing in its column label. Fill it in, and save the file.")
+    return rows
+
+
+def _filled_row(table: Table, record: Record) -> FilledRow | None:
+    if not (label := label_in(unescaped(record.cell("label")))):
+        return None
+    if (kind := record.cell("given_to").strip().lower() or USE) not in KINDS:
+        raise BadRow(f"given_to is '{kind[:40]}'; write one of {', '.join(KINDS)}, or nothing")
+    cells = {name: unescaped(record.cell(name)) for name in ("lemma", *OPTIONAL.get(kind, ()), *NEEDED[kind])}
+    if lacking := [name for name in NEEDED[kind] if not cells[name]]:
+        raise BadRow(f"it has a label and no {lacking[0]}; put that back")
+    if "key" in cells:
+        cells["key"] = cells["key"].strip().lower()
+    lemma = cells.pop("lemma").strip()
+    return FilledRow(row_location(table.path, record.line), Label(lemma, label, kind, **cells))  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""The senses of every content word of running text."""

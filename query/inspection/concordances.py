@@ -1,0 +1,139 @@
+"""`ctxsim concordance`: a data set's uses as keywords in context."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ctxsim.query.api.arguments import Row, several
+from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.inspection.changes import checked_dataset, spelt_as_stored
+from ctxsim.query.inspection.comparisons import header_like, headers_in_order
+from ctxsim.query.inspection.labels import labelled_words
+from ctxsim.query.inspection.tags import tell_accuracy
+from ctxsim.query.labels.spelling import tidied
+from ctxsim.query.labels.suggesting import suggested
+from ctxsim.query.store.database import Connection, fetch_rows
+from ctxsim.query.store.reading import Snapshot
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ("key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label")
+ONCE_LABELLED = ("predicted", "predicted_probability")
+IF_FILLED = ("pos", "id")
+# `ctxsim label` reads the last three too.
+RESERVED = (*COLUMNS, *ONCE_LABELLED, "given_to", "synset", "definition")
+RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
+WORDS_IN = r"regexp_extract_all(lower({}), '[\pL\pM\pN]+')"
+ORDERS = {
+    "left": f"list_reverse({WORDS_IN.format('own.left')})",
+    "right": WORDS_IN.format("own.right"),
+    "random": "key",
+}
+NUMBER = "coalesce(number_or_year(trim({cell})), try_cast({cell} AS DOUBLE))"
+LEMMAS = "SELECT DISTINCT lemma FROM ctxsim_use_columns WHERE dataset = ? ORDER BY 1"
+
+
+class Selection(NamedTuple):
+    """The options of `concordance`."""
+
+    words: list[str] = []
+    senses: list[str] = []
+    where: Mapping[str, Any] = {}
+    sort: list[str] = []
+    limit: int | None = None
+    to_label: int | None = None
+
+
+def free_header(header: str) -> str:
+    """What one of the user's own columns is called beside ctxsim's."""
+    is_taken = re.sub(r"[\s_-]", "", header.lower()) in (name.replace("_", "") for name in RESERVED)
+    return f"{header} (data)" if is_taken else header
+
+
+def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> list[Row]:
+    if asked.to_label and (asked.limit or asked.sort):
+        raise InputError("--to-label chooses the uses and their order. Leave --limit and --sort out.")
+    dataset = checked_dataset(snapshot, dataset) if asked.to_label else snapshot.manifest.dataset(dataset)
+    connection, query = snapshot.connection, _Query(snapshot.connection, dataset, asked)
+    tell_accuracy(snapshot, dataset)
+    found = query.suggestions(asked.to_label) if asked.to_label else query.rows(asked.limit)
+    if not found:
+        log.warning("No use of %s fits all that was asked%s.", dataset, ", and lacks a label" * bool(asked.to_label))
+    columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(connection, dataset) else ())]
+    columns += [name for name in IF_FILLED if name not in query.headers and any(row[name] for row in found)]
+    own = {header: free_header(header) for header in query.headers}
+    return [
+        {name: row[name] for name in columns} | {name: row["extra"].get(header) for header, name in own.items()}
+        for row in found
+    ]
+
+
+class _Query:
+    """On the view `concordance`. All that the user wrote goes into it as parameters."""
+
+    def __init__(self, connection: Connection, dataset: str, asked: Selection) -> None:
+        self._connection, self._dataset, self._parameters = connection, dataset, list[Any]()
+        self.headers = headers_in_order(connection, dataset)
+        conditions = [f"dataset = {self._parameter(dataset)}"]
+        if asked.words:
+            conditions.append(
+                f"({' OR '.join(f'lemma = {self._parameter(one)}' for one in self._lemmas(asked.words))})"
+            )
+        if asked.senses:
+            senses = self._parameter(list(map(tidied, asked.senses)))
+            conditions.append(f"(sense IN {senses} OR predicted IN {senses})")
+        for column, values in asked.where.items():
+            conditions.append(f"({' OR '.join(self._has(column, value) for value in several(values)) or 'false'})")
+        self._source = f"ctxsim_concordance AS own WHERE {' AND '.join(conditions)}"
+        self._order = ", ".join([*map(self._sorting, asked.sort), "use_id"])
+
+    def _parameter(self, value: Any) -> str:
+        self._parameters.append(value)
+        return f"${len(self._parameters)}"
+
+    def _lemmas(self, words: list[str]) -> list[str]:
+        lemmas = [lemma for (lemma,) in self._connection.execute(LEMMAS, [self._dataset]).fetchall()]
+        if strays := [word for word in words if not spelt_as_stored(word, lemmas)]:
+            raise unknown("word", strays[0], lemmas, "`ctxsim index build CORPUS --word` adds one.")
+        return [lemma for word in words for lemma in spelt_as_stored(word, lemmas)]
+
+    def _cell(self, column: str) -> str:
+        """A column of the user's goes before one of ctxsim's with the same name."""
+        by_name = {name: header for header in self.headers for name in (free_header(header), header)}
+        if name := header_like(column, by_name):
+            return f"extra[{self._parameter(by_name[name])}]"
+        if name := header_like(column, built_in := (*COLUMNS, *ONCE_LABELLED, *IF_FILLED)):
+            return f'own."{name}"::VARCHAR'
+        raise unknown("column", str(column), [*self.headers, *built_in])
+
+    def _has(self, column: str, value: Any) -> str:
+        cell, text = self._cell(column), "" if value is None else str(value)
+        if (ends := RANGE.fullmatch(text)) and any(ends.groups()):
+            low, high = self._parameter(float(ends[1] or "-inf")), self._parameter(float(ends[2] or "inf"))
+            return f"{NUMBER.format(cell=cell)} BETWEEN {low} AND {high}"
+        wanted = self._parameter(text)
+        return f"plain_cell(coalesce({cell}, '')) = plain_cell({wanted})"
+
+    def _sorting(self, column: str) -> str:
+        if column in ORDERS:
+            return ORDERS[column]
+        cell = self._cell(column)
+        return f"{NUMBER.format(cell=cell)}, plain_cell({cell})"
+
+    def rows(self, limit: int | None) -> list[Row]:
+        """At most `limit` of each word."""
+        first = f"QUALIFY row_number() OVER (PARTITION BY lemma ORDER BY {self._order}) <= {limit}" if limit else ""
+        return fetch_rows(self._connection, f"FROM {self._source} {first} ORDER BY {self._order}", self._parameters)
+
+    def suggestions(self, count: int) -> list[Row]:
+        """So many of each word."""
+        query = f"SELECT lemma, list(use_id) FROM {self._source} GROUP BY lemma ORDER BY lemma"
+        words = self._connection.execute(query, self._parameters).fetchall()
+        chosen = [one for word in words for one in suggested(self._connection, self._dataset, *word, count)]
+        query = f"FROM {self._source} AND use_id IN (SELECT unnest(${len(self._parameters) + 1}::JSON::INTEGER[]))"
+        rows = {
+            row["use_id"]: row for row in fetch_rows(self._connection, query, [*self._parameters, json.dumps(chosen)])
+        }
+        return [rows[use_id] for use_id in chosen]

@@ -1,0 +1,188 @@
+"""Changes to a data set's labels. Each is checked whole, before anything is stored."""
+
+import json
+import logging
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ctxsim.query.api.errors import InputError, bad_rows, some_of, unknown
+from ctxsim.query.inspection.comparisons import header_like, headers_of
+from ctxsim.query.labels.spelling import check_spellings, label_in, tidied
+from ctxsim.query.labels.words import Lemmas, WordUses
+from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label
+from ctxsim.query.store.database import Connection
+
+log = logging.getLogger(__name__)
+
+# As a label, it takes back the one that was given.
+NO_LABEL = "-"
+TYPICAL_USES_KEPT = 10
+# The keys' beginnings choose the words, so that only their sentences are read.
+KEYED = """
+    SELECT DISTINCT ON (key) key, lemma, "left", form, "right" FROM ctxsim_keyed_uses
+    WHERE dataset = $dataset AND lemma IN $lemmas AND key IN (SELECT unnest($keys::JSON::VARCHAR[]))
+    ORDER BY key, use_id
+"""
+WITH_KEYS = "SELECT lemma FROM unnest($lemmas::JSON::VARCHAR[]) AS own(lemma) WHERE word_key(lemma) IN $beginnings"
+IN_COLUMN = """
+    SELECT key, lemma, "left", form, "right", extra[$2] FROM ctxsim_keyed_uses WHERE dataset = $1 AND extra[$2] <> ''
+    ORDER BY use_id
+"""
+TYPICAL = """
+    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses JOIN ctxsim_use_clusters USING (dataset, use_id, lemma)
+    WHERE dataset = ? AND lemma = ? AND cluster = ? QUALIFY row_number() OVER (PARTITION BY key ORDER BY use_id) = 1
+    ORDER BY typicality DESC, key LIMIT ?
+"""
+
+
+class FilledRow(NamedTuple):
+    """A row of the user's file. `where` names it in a message."""
+
+    where: str
+    label: Label
+
+
+class Editor:
+    """`labels` starts as those that are stored, and ends as those to store."""
+
+    def __init__(self, connection: Connection, dataset: str, stored: list[Label]) -> None:
+        self._connection, self._dataset, self.lemmas = connection, dataset, Lemmas(connection, dataset)
+        self._stored = {one.subject: one for one in map(self._respelt, stored)}
+        self._labels = dict(self._stored)
+
+    @property
+    def labels(self) -> list[Label]:
+        return list(self._labels.values())
+
+    @property
+    def changed_words(self) -> list[str]:
+        changed = [one for subject, one in self._labels.items() if self._stored.get(subject) != one]
+        removed = [one for subject, one in self._stored.items() if subject not in self._labels]
+        return sorted({one.lemma for one in changed + removed})
+
+    def _respelt(self, label: Label) -> Label:
+        return replace(label, lemma=self.lemmas.as_stored(label.lemma))
+
+    def _put(self, label: Label) -> None:
+        earlier = self._labels.get(label.subject)
+        if label.label == NO_LABEL:
+            self._labels.pop(label.subject, None)
+        elif not earlier or earlier.label != label.label or label.embedder not in (None, earlier.embedder):
+            self._labels[label.subject] = label
+
+    def _keep(self, labels: list[Label]) -> None:
+        self._labels = {one.subject: one for one in labels}
+
+    def _word(self, word: str) -> str:
+        if (lemma := self.lemmas.as_stored(word)) not in self.lemmas.all:
+            raise unknown("word", word, self.lemmas.all, "Correct --word.")
+        return lemma
+
+    def add_rows(self, rows: list[FilledRow], keep_unknown: bool) -> None:
+        """Of a repeated sentence's rows, one that differs from its stored label is the one that she has changed."""
+        known = {one.key: one for one in self._stored.values()} | self._uses_with([row.label.key for row in rows])
+        problems, changed = [], dict[object, FilledRow]()
+        for where, label in rows:
+            if label.key and (use := known.get(label.key)):
+                label = replace(use, label=label.label, given_to=label.given_to)
+            elif label.key and not (keep_unknown and label.lemma):
+                fix = (
+                    "give its lemma too"
+                    if keep_unknown
+                    else "correct it, or if its sentence is gone, add --keep-unknown"
+                )
+                problems.append(f"{where}: no use in {self._dataset} has the key '{label.key[:40]}'; {fix}")
+                continue
+            label = self._respelt(label)
+            if label.subject in self._stored and self._stored[label.subject].label == label.label:
+                continue
+            first = changed.setdefault(label.subject, FilledRow(where, label))
+            if first.label.label != label.label:
+                problems.append(
+                    f"{where}: it has '{label.label}', and the same sentence has '{first.label.label}' at "
+                    f"{first.where}; give both one label"
+                )
+        if problems:
+            raise bad_rows(problems)
+        for _, label in changed.values():
+            self._put(label)
+
+    def _uses_with(self, keys: list[str | None]) -> dict[str | None, Label]:
+        asked = {
+            "lemmas": json.dumps(list(self.lemmas.all)),
+            "beginnings": list({key[:4] for key in keys if key} | {""}),
+        }
+        if not (lemmas := [lemma for (lemma,) in self._connection.execute(WITH_KEYS, asked).fetchall()]):
+            return {}
+        found = self._connection.execute(KEYED, {"dataset": self._dataset, "lemmas": lemmas, "keys": json.dumps(keys)})
+        return {key: Label(lemma, "", USE, key, *sentence) for key, lemma, *sentence in found.fetchall()}
+
+    def add_column(self, column: str) -> None:
+        headers = headers_of(self._connection, self._dataset)
+        if not (header := header_like(column, headers)):
+            raise unknown("column", column, headers, "Correct --from-column.")
+        by_key: dict[str, dict[str, Label]] = {}
+        for key, lemma, *sentence, cell in self._connection.execute(IN_COLUMN, [self._dataset, header]).fetchall():
+            if label := label_in(cell):
+                by_key.setdefault(key, {}).setdefault(label, Label(lemma, label, USE, key, *sentence))
+        if not by_key:
+            raise InputError(f"The column {header} of {self._dataset} has no labels. Fill it in, and build it again.")
+        if disputed := [key for key, labels in by_key.items() if len(labels) > 1]:
+            message = "%d repeated sentences have several labels in %s, and get none from it: %s."
+            log.warning(message, len(disputed), header, some_of(disputed, 5))
+        for labels in (labels for labels in by_key.values() if len(labels) == 1):
+            self._put(*labels.values())
+
+    def add_dictionary(self, entries: list[Label]) -> None:
+        """In place of the earlier entries of its words."""
+        new = {one.subject: one for one in map(self._respelt, entries)}
+        words = {one.lemma for one in new.values()}
+        self._keep(
+            [one for one in self.labels if one.given_to not in ENTRIES or one.lemma not in words or one.subject in new]
+        )
+        for entry in new.values():
+            self._put(entry)
+
+    def add_embeddings(self, entries: list[Label]) -> None:
+        for entry in (one for one in map(self._respelt, entries) if one.subject in self._labels):
+            self._put(entry)
+
+    def name(self, word: str, clusters: list[int], senses: list[str], label: str) -> None:
+        """A sense may be one of WordNet's, or one of her own labels."""
+        uses = WordUses(self._connection, self._dataset, self._word(word))
+        own = {one.label for one in self.labels if one.lemma == uses.lemma}
+        for sense in map(tidied, senses):
+            if sense not in own and sense not in uses.senses:
+                raise unknown(f"sense or label of {uses.lemma}", sense, own | uses.senses.keys(), "Correct --sense.")
+            renamed = [one for one in self.labels if (one.lemma, one.label) == (uses.lemma, sense)]
+            self._keep([one for one in self.labels if (one.lemma, one.label) != (uses.lemma, sense)])
+            for one in renamed:
+                self._put(replace(one, label=label))
+            if sense in uses.senses:
+                self._put(Label(uses.lemma, label, SENSE, synset=sense))
+        for cluster in clusters:
+            self._name_cluster(uses, cluster, label)
+
+    def _name_cluster(self, uses: WordUses, cluster: int, label: str) -> None:
+        members = {key for key, own in zip(uses.keys, uses.clusters, strict=True) if own == cluster}
+        if not members:
+            raise InputError(
+                f"{uses.lemma} has clusters 1 to {uses.clusters.max()}, and no {cluster}. Correct --cluster."
+            )
+        self._keep([one for one in self.labels if one.given_to != CLUSTER or one.key not in members])
+        typical = self._connection.execute(TYPICAL, [self._dataset, uses.lemma, cluster, TYPICAL_USES_KEPT])
+        for key, *sentence in typical.fetchall():
+            self._put(Label(uses.lemma, label, CLUSTER, key, *sentence))
+
+    def clear(self, word: str) -> None:
+        lemma, labelled = self.lemmas.as_stored(word), {one.lemma for one in self.labels}
+        if lemma not in labelled:
+            raise unknown("labelled word", word, labelled, "Correct --word.")
+        self._keep([one for one in self.labels if one.lemma != lemma])
+
+    def check_spellings(self) -> None:
+        labels: dict[str, set[str]] = {lemma: set() for lemma in self.changed_words}
+        for one in (one for one in self.labels if one.lemma in labels):
+            labels[one.lemma].add(one.label)
+        check_spellings(labels, {(one.lemma, one.label) for one in self._stored.values()})

@@ -1,0 +1,45 @@
+-- How much of a word each sense has in each group. docs/statistics.md explains the intervals.
+
+-- A row for each word, group and sense. The interval is Wilson's, for as many independent uses as the group's documents
+-- are worth (Korn and Graubard 1998). A sense that is rare hides how much documents differ, so the design effect is at
+-- least that of all the word's senses together, in this group and in all.
+-- source: rows of compared_uses
+CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels) AS TABLE
+    WITH sensed_uses AS MATERIALIZED (
+        SELECT lemma, pos, "group", document, use_id, weight, sense, part
+        FROM query_table(source) JOIN sense_parts(of_dataset, labels) USING (use_id) WHERE NOT is_copy
+    ), document_sizes AS MATERIALIZED (
+        SELECT lemma, pos, "group", document, count(*) AS uses, sum(weight) AS size, sum(weight ^ 2) AS weight_squares,
+            size / sum(size) OVER (PARTITION BY lemma, pos, "group") AS leverage
+        FROM (SELECT DISTINCT lemma, pos, "group", document, use_id, weight FROM sensed_uses) GROUP BY lemma, pos, "group", document
+    ), document_shares AS (
+        SELECT *, coalesce(amount, 0) / size AS own_share, sum(leverage * own_share) OVER (PARTITION BY lemma, pos, "group", sense) AS share
+        FROM document_sizes JOIN (SELECT DISTINCT lemma, pos, sense FROM sensed_uses) USING (lemma, pos)
+        LEFT JOIN (SELECT lemma, pos, "group", document, sense, sum(weight * part) AS amount FROM sensed_uses GROUP BY ALL)
+            USING (lemma, pos, "group", document, sense)
+    ), share_variances AS (
+        -- `apart` and `together` are the variances, over share * (1 - share), if a document's uses were independent, and one.
+        SELECT lemma, pos, "group", sense, least(any_value(share), 1) AS mean, sum(uses)::BIGINT AS n, count(*) AS documents,
+            mean * (1 - mean) AS spread, sum((leverage * (own_share - share)) ^ 2 / greatest(1 - leverage, 1e-9) ^ 2) AS variance,
+            sum(weight_squares) / sum(size) ^ 2 AS apart, sum(leverage ^ 2) AS together
+        FROM document_shares GROUP BY lemma, pos, "group", sense
+    ), share_worths AS (
+        SELECT *, coalesce(sum(variance - spread * apart) FILTER (documents > 1) OVER word
+                / nullif(sum(spread * (together - apart)) FILTER (documents > 1) OVER word, 0), 1) AS likeness,
+            greatest(variance / nullif(spread, 0), apart + (together - apart) * least(greatest(likeness, 0), 1)) AS relative,
+            CASE WHEN documents > 2 THEN (1.959964 / t_975(greatest(1 / together - 1, 2))) ^ 2 / least(relative, together) END AS worth
+        FROM share_variances WINDOW word AS (PARTITION BY lemma, pos)
+    )
+    SELECT lemma, nullif(pos, '') AS pos, "group", sense, mean AS share, within_0_and_1(wilson_bound(mean, worth, -1)) AS ci_low,
+        within_0_and_1(wilson_bound(mean, worth, 1)) AS ci_high, n, documents
+    FROM share_worths;
+
+CREATE OR REPLACE MACRO sense_shares(
+    of_dataset, by_column, period := NULL, splits := NULL, of_groups := NULL, of_words := NULL, documents := NULL, labels := false
+) AS TABLE
+    WITH shared_uses AS MATERIALIZED (
+        FROM compared_uses(of_dataset, by_column, period, splits, of_groups, of_words, documents, NULL, NULL, NULL)
+    )
+    SELECT own.* FROM shares_by_group('shared_uses', of_dataset, labels) AS own
+    JOIN (SELECT DISTINCT "group", position FROM column_groups(of_dataset, by_column, period := period, splits := splits)) USING ("group")
+    ORDER BY lemma, pos, sense, position;
