@@ -7,8 +7,8 @@ import numpy as np
 
 from ctxsim.query.labels import classifier
 from ctxsim.query.labels.classifier import Examples
+from ctxsim.query.labels.remoteness import remoteness
 from ctxsim.query.labels.words import WordUses
-from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.labels import CLUSTER, DEFINITION, EXAMPLE, SENSE, USE, Label
 from ctxsim.query.scoring.projection import unit
 
@@ -19,12 +19,9 @@ VARIANCE, VARIANCE_OF_CORRECTIONS = 40, 20
 # What a use starts with for a label that only other uses have.
 LEAST_PROBABILITY = 0.01
 DEFINITION_TEMPERATURE = 0.1
-# A definition lies so much further from its uses than they do from each other.
-DEFINITION_GAP = 0.3
-# Over about this distance, a use goes from like some label to like none.
-DISTANCE_IN_DOUBT = 0.04
+# Within about this much of a remoteness of 1, a use may be like some label or like none.
+REMOTENESS_IN_DOUBT = 0.08
 FEWEST_SCORED = 10
-USES_PER_STEP = 2048
 
 
 class Predicted(NamedTuple):
@@ -128,26 +125,27 @@ class WordLabeller:
         weights = classifier.fit(self._examples_of(self._given).plus(self._others), self._variance)
         return np.exp(classifier.log_probabilities(self._starts + self._features @ weights))
 
-    def _distances(self) -> np.ndarray:
-        """From each use to the nearest thing that has a label."""
-        if self._is_correcting:
+    def _remoteness(self) -> np.ndarray:
+        if self._is_correcting:  # Every use then has a sense or a cluster to start from.
             return np.zeros(len(self._features))
-        known = np.concatenate([self._examples_of(self._given).features, self._vectors])
-        gaps = [0] * len(self._given) + [DEFINITION_GAP * (one.given_to == DEFINITION) for one in self._entries]
-        parts = slices(len(self._features), USES_PER_STEP)
-        return np.concatenate([(1 - self._features[part] @ known.T - gaps).min(axis=1) for part in parts])
+        examples = self._examples_of(self._given).plus(self._others).features
+        distinct = [row for _, row in sorted(self._word.first_with.items())]
+        definitions = self._vectors[[one.given_to == DEFINITION for one in self._entries]]
+        return remoteness(self._word.embeddings, distinct, examples, definitions)
 
-    def predicted(self, furthest: float) -> Predicted:
-        """A use is like none of the labels beyond the distance `furthest`, and its probability leaves room for that."""
+    def predicted(self) -> Predicted:
+        """A probability leaves room for a sense that has no label."""
         given = list(map(self._given.get, self._word.keys))
         is_given = np.array([label is not None for label in given])
-        probabilities, distances = self._probabilities(), self._distances()
-        is_covered = 1 / (1 + np.exp((distances - furthest) / DISTANCE_IN_DOUBT)) if not self._is_correcting else 1
+        if is_given.all():
+            return Predicted(list(filter(None, given)), np.ones(len(given)), is_given, ~is_given)
+        probabilities, remote = self._probabilities(), self._remoteness()
+        is_covered = 1 / (1 + np.exp((remote - 1) / REMOTENESS_IN_DOUBT))
         return Predicted(
             [own or self._names[column] for own, column in zip(given, probabilities.argmax(axis=1), strict=True)],
             np.where(is_given, 1, probabilities.max(axis=1) * is_covered),
             is_given,
-            (distances > furthest) & ~is_given,
+            (remote > 1) & ~is_given,
         )
 
     def score(self) -> Score:

@@ -12,8 +12,6 @@ from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.publishing.embeddings import embedding_model
 from ctxsim.query.records.arrays import numbered
 from ctxsim.query.records.labels import Label, Labels
-from ctxsim.query.scoring.clusters import CUTS
-from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.files import digest
@@ -22,7 +20,7 @@ from ctxsim.query.store.manifest import Manifest
 
 WORD_TABLES = ("ctxsim_given_rows", "ctxsim_labelled_words", "ctxsim_label_rows")
 SOURCES = """
-    SELECT method, embedder.made_from, tagger.made_from FROM ctxsim_embedders AS embedder
+    SELECT embedder.made_from, tagger.made_from FROM ctxsim_embedders AS embedder
     LEFT JOIN ctxsim_taggers AS tagger USING (dataset) WHERE dataset = ? AND is_chosen
 """
 
@@ -64,7 +62,7 @@ def store_labels(connection: Connection, manifest: Manifest, dataset: str, label
         score = predicting.Score(0, 0, None, None)
         if word and any(applies):
             labeller = predicting.WordLabeller(word, list(compress(by_word[lemma], applies)))
-            _insert_predictions(connection, dataset, word, labeller.predicted(_furthest(sources[0][0])))
+            _insert_predictions(connection, dataset, word, labeller.predicted())
             score = labeller.score()
         word_rows.append((dataset, lemma, wanted[lemma], *score))
     insert_rows(connection, "ctxsim_given_rows", given_rows)
@@ -81,11 +79,6 @@ def _applies(label: Label, word: WordUses, embedder: str | None) -> bool:
     if label.key:
         return label.key in word.first_with
     return label.synset in word.senses if label.synset else label.embedder == embedder
-
-
-def _furthest(method: str) -> float:
-    """The distance that parts clusters, for embeddings without their senses."""
-    return CUTS[SPACE if method == SPACE_SENSES else method]
 
 
 def _insert_predictions(connection: Connection, dataset: str, word: WordUses, predicted: predicting.Predicted) -> None:

@@ -13,7 +13,7 @@ OTHERS = "others"
 # Okabe and Ito's, which colour-blind readers can tell apart.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]
 GREY = "#c4c9d0"
-MAPS_ACROSS = 6
+MAPS_ACROSS, PANELS_ACROSS = 6, 4
 OVERVIEW_SIZE = 760, 420
 MOST_NAMED = 40
 LETTER_SIZE = 6, 12
@@ -33,6 +33,18 @@ def _bars(rows: list[Row], kinds: list[str]) -> Any:
 def shares(rows: list[Row], kinds: list[str]) -> Any:
     """rows(group, kind, order, share)"""
     return styled(_bars(rows, kinds))
+
+
+def shares_with_intervals(rows: list[Row]) -> Any:
+    """rows(label, group, share, ci_low, ci_high), in their order. Each label has a panel."""
+    labels = {label: position for position, label in enumerate(dict.fromkeys(row["label"] for row in rows))}
+    groups = alt.Y("group:N", title=None, sort=None)
+    percent = {"title": None, "axis": alt.Axis(format="%", tickCount=5), "scale": alt.Scale(domain=[0, 1])}
+    panel = chart_of([row | {"position": labels[row["label"]]} for row in rows], 190, alt.Step(20))
+    bars = panel.mark_bar(color=COLOURS[4]).encode(alt.X("share:Q", **percent), groups)
+    margins = panel.mark_rule(strokeWidth=1.5).encode(alt.X("ci_low:Q", **percent), alt.X2("ci_high:Q"), groups)
+    in_order = alt.EncodingSortField("position", op="min")
+    return styled((bars + margins).facet(alt.Facet("label:N", title=None, sort=in_order), columns=PANELS_ACROSS))
 
 
 def clusters(rows: list[Row], kinds: list[str], points: list[Row]) -> Any:

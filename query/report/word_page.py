@@ -11,6 +11,7 @@ from ctxsim.query.inspection.changes import Changes, clustered_datasets, unweigh
 from ctxsim.query.inspection.tags import tagger_note
 from ctxsim.query.records.uses import Use, Word, cut_at_targets
 from ctxsim.query.report import word_charts
+from ctxsim.query.report.label_shares import add_label_shares
 from ctxsim.query.report.parts import Example, Examples, Figure, Section
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.embeddings import compared_vectors
@@ -48,14 +49,14 @@ FOUND_AS = """
     WHERE pos = $pos
 """
 SENSES = """
-    SELECT use_id, synset, definition, probability FROM ctxsim_use_senses
-    WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[])) ORDER BY use_id, rank
+    SELECT use_id, sense, definition, part FROM sense_parts(?, ?)
+    WHERE use_id IN (SELECT unnest(?::INTEGER[])) ORDER BY use_id, part DESC, sense
 """
 TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
 
 
 class Shown(NamedTuple):
-    """A use. `senses` gives each synset's probability, the likeliest first."""
+    """A use. `senses` gives each sense's probability, the likeliest first."""
 
     pieces: list[str]
     source: str
@@ -67,7 +68,9 @@ class Shown(NamedTuple):
     senses: dict[str, float]
 
 
-def word_page(snapshot: Snapshot, dataset: str, lemma: str, pos: str, changes: Changes | None) -> Section:
+def word_page(
+    snapshot: Snapshot, dataset: str, lemma: str, pos: str, changes: Changes | None, by_labels: bool
+) -> Section:
     """`changes` has the word's own rows, and must be the last that were made."""
     connection, word = snapshot.connection, {"dataset": dataset, "lemma": lemma, "pos": pos}
     source = COMPARED if changes else IN_ONE_GROUP
@@ -75,7 +78,9 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, pos: str, changes: C
     counts = connection.execute(FOUND.format(grouped=source), word).fetchall()
     senses: dict[int, dict[str, float]] = {row["use_id"]: {} for row in rows}
     vectors, definitions = compared_vectors(connection, dataset, lemma, list(senses)), {}
-    for use_id, synset, definition, probability in connection.execute(SENSES, [dataset, list(senses)]).fetchall():
+    for use_id, synset, definition, probability in connection.execute(
+        SENSES, [dataset, by_labels, list(senses)]
+    ).fetchall():
         senses[use_id][synset], definitions[synset] = probability, definition
     uses = [
         Shown(
@@ -98,9 +103,11 @@ def word_page(snapshot: Snapshot, dataset: str, lemma: str, pos: str, changes: C
     }
     about_uses = _about_uses(snapshot, dataset, lemma, pos, len(uses), sum(kept for _, _, kept in counts))
     title = f"{lemma} ({pos})" if pos else lemma
-    section = Section(title, f"{about_uses} {tagger_note(snapshot, dataset) or ''}")
+    section = Section(title, f"{about_uses} {'' if by_labels else tagger_note(snapshot, dataset) or ''}")
     grouped, name = [use for use in uses if use.group], f"{dataset}-{title}"
-    if grouped and definitions:
+    if by_labels:
+        add_label_shares(connection, section, word, changes.groups if changes else None)
+    elif grouped and definitions:
         chart = word_charts.shares(*_shares(grouped, labels, [use.senses for use in grouped], definitions))
         [(tagger,)] = connection.execute(TAGGER, [dataset]).fetchall()
         method = f"{title}: mean probabilities of senses, in the sense space of {tagger}"
@@ -216,6 +223,6 @@ def _clusters(uses: list[Shown], definitions: dict[str, str]) -> Examples:
         members = sorted((use for use in uses if use.cluster == cluster), key=lambda use: -use.typicality)
         heading = f"Cluster {cluster}, {len(members)} of the {len(uses):,} uses read"
         for synset, _ in sum((Counter(use.senses) for use in members), Counter()).most_common(1):
-            heading += f", mostly {synset}: {definitions[synset]}"
+            heading += f", mostly {synset}: {definitions[synset]}" if definitions[synset] else f", mostly {synset}"
         examples.append(_example(heading, members, 2))
     return Examples("Clusters", "The largest, each with its most typical uses.", examples)

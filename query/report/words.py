@@ -10,6 +10,7 @@ from ctxsim.query.exporting.formatting import with_gains, with_p_values
 from ctxsim.query.inspection import changes
 from ctxsim.query.inspection.comparisons import Comparison, header_like, headers_of
 from ctxsim.query.inspection.evidence import is_significant, leading_rows
+from ctxsim.query.inspection.labels import labelled_words, require_labels
 from ctxsim.query.report import word_charts
 from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
 from ctxsim.query.report.word_page import word_page
@@ -23,6 +24,10 @@ TIME_COLUMNS = ("grouping", "year")
 SHOWN = (
     *("lemma", "pos", "group1", "group2", "change", "ci_low", "ci_high", "p", "p_adjusted", "n1", "n2"),
     *("found1", "found2", "pairwise", "means", "senses", "clusters", "reason"),
+)
+BY_LABELS = (
+    *("lemma", "pos", "group1", "group2", "senses", "senses_p", "senses_p_adjusted", "n1", "n2", "found1", "found2"),
+    *("change", "p", "senses_reason", "reason"),
 )
 AT_TOP = ("lemma", "pos", "group1", "group2", "change", "gained", "lost", "flag")
 WORDS = """
@@ -56,6 +61,12 @@ def sections(snapshot: Snapshot, asked: WordPages) -> Iterator[Section]:
     datasets = (
         [changes.checked_dataset(snapshot, asked.dataset)] if asked.dataset else changes.clustered_datasets(snapshot)
     )
+    if by_labels := asked.comparison.by_labels:
+        datasets = [one for one in datasets if labelled_words(snapshot.connection, one)] or list(datasets)[:1]
+        if not datasets:
+            raise InputError(
+                "--labels is for a corpus or a table of single uses, and the index has none. Leave it out."
+            )
     sizes = {dataset: changes.word_sizes(snapshot, dataset) for dataset in datasets}
     lemmas = {lemma for own in sizes.values() for lemma in own}
     if strays := [word for word in asked.words if not changes.spelt_as_stored(word, lemmas)]:
@@ -65,6 +76,7 @@ def sections(snapshot: Snapshot, asked: WordPages) -> Iterator[Section]:
         words = [lemma for word in asked.words for lemma in changes.spelt_as_stored(word, own)]
         if asked.words and not words:
             continue
+        words = require_labels(snapshot.connection, dataset, words) if by_labels else words
         comparisons = _comparisons(snapshot, dataset, asked)
         for comparison in comparisons:
             try:
@@ -77,12 +89,12 @@ def sections(snapshot: Snapshot, asked: WordPages) -> Iterator[Section]:
                 yield Section(f"Change in {dataset}, by {comparison.column}", "", tables=[table])
                 continue
             is_any_scored = True
-            yield from _by_column(snapshot, dataset, found, words)
+            yield from _by_column(snapshot, dataset, found, words if asked.words else [])
         if not comparisons and (words or snapshot.manifest.datasets[dataset].reading.search):
             commonest = snapshot.connection.execute(WORDS, [dataset, words or None]).fetchall()
-            for lemma, pos in commonest if words else commonest[:MOST_PAGES]:
-                yield word_page(snapshot, dataset, lemma, pos, None)
-    if refusals and not is_any_scored and asked.comparison != Comparison(""):
+            for lemma, pos in commonest if asked.words else commonest[:MOST_PAGES]:
+                yield word_page(snapshot, dataset, lemma, pos, None, by_labels)
+    if refusals and not is_any_scored and asked.comparison != Comparison("", by_labels=by_labels):
         raise refusals[0]
 
 
@@ -95,7 +107,7 @@ def _comparisons(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Com
         for position, column in enumerate(asked.columns)
         if (header := header_like(column, headers))
     ]
-    usual = Comparison("") if asked.columns else asked.comparison
+    usual = Comparison("", by_labels=asked.comparison.by_labels) if asked.columns else asked.comparison
     return named or [replace(usual, column=column) for column in _usual_columns(snapshot, dataset, usual)[:1]]
 
 
@@ -143,11 +155,13 @@ def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: 
         "compared, and found those in the data. Pairwise is the mean cosine distance across the groups, and means "
         "that between their means. Senses and clusters are Jensen-Shannon distances."
     )
+    method += " The senses are your own labels, and senses_p is their test." if comparison.by_labels else ""
     section = Section(f"Change in {dataset}, by {comparison.column}{within}", " ".join([method, *found.warnings]))
     if len(leading := leading_rows(rows)) > MOST_PAGES:
         _add_overview(snapshot, section, found, leading)
     part = f", the first {MOST_ROWS} of {len(rows):,} rows" if len(rows) > MOST_ROWS else ""
-    shown = without_empty_columns([with_p_values({key: row[key] for key in SHOWN}) for row in rows[:MOST_ROWS]])
+    columns = BY_LABELS if comparison.by_labels else SHOWN
+    shown = without_empty_columns([with_p_values({key: row[key] for key in columns}) for row in rows[:MOST_ROWS]])
     section.tables.append(
         ReportTable(f"change-{dataset}-{comparison.column}", f"Significant changes first, then by size{part}", shown)
     )
@@ -162,4 +176,4 @@ def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: 
     is_corpus = snapshot.manifest.datasets[dataset].reading.search
     paged = [word for word, own in by_word.items() if is_corpus or any(row["change"] is not None for row in own)]
     for word in sorted(by_word, key=lambda word: words.index(word[0])) if words else paged[:MOST_PAGES]:
-        yield word_page(snapshot, dataset, *word, found._replace(rows=by_word[word]))
+        yield word_page(snapshot, dataset, *word, found._replace(rows=by_word[word]), comparison.by_labels)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from ctxsim.query.inspection.changes import checked_dataset
 from ctxsim.query.labels.editing import Editor
 from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.labels import store_labels
@@ -13,21 +12,20 @@ from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.writing import writing
 
 
-def change_labels(layout: Layout, dataset: str | None, edit: Callable[[Editor], None]) -> tuple[str, list[str]]:
-    """Returns the data set, and the words whose labels have changed. With none, nothing is written."""
+def change_labels(layout: Layout, dataset: str, edit: Callable[[Editor], None]) -> list[str]:
+    """Returns the words whose labels have changed. With none, nothing is written."""
     with writing(layout) as contents:
-        name, labels, words = _edited(layout, dataset, edit)
+        labels, words = _edited(layout, contents.manifest.dataset(dataset), edit)
         if words:
-            publish(contents, lambda connection: store_labels(connection, contents.manifest, name, labels))
-            label_files.write_file(layout.labels(name), labels)
-    return name, words
+            publish(contents, lambda connection: store_labels(connection, contents.manifest, dataset, labels))
+            label_files.write_file(layout.labels(dataset), labels)
+    return words
 
 
-def _edited(layout: Layout, dataset: str | None, edit: Callable[[Editor], None]) -> tuple[str, Labels, list[str]]:
+def _edited(layout: Layout, dataset: str, edit: Callable[[Editor], None]) -> tuple[Labels, list[str]]:
     with Snapshot(layout) as snapshot:
-        name = checked_dataset(snapshot, dataset)
-        stored = label_files.mended_labels(snapshot.connection, layout, name)
-        editor = Editor(snapshot.connection, name, stored.given)
+        stored = label_files.mended_labels(snapshot.connection, layout, dataset)
+        editor = Editor(snapshot.connection, dataset, stored.given)
         edit(editor)
         editor.check_spellings()
-        return name, Labels(stored.revision + 1, editor.labels), editor.changed_words
+        return Labels(stored.revision + 1, editor.labels), editor.changed_words

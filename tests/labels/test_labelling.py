@@ -1,0 +1,195 @@
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+
+from ctxsim.indexer import build, label
+from ctxsim.query import InputError
+from tests.labels.conftest import SENTENCES, csv_rows, filled, given, save, truth
+from tests.support import files_of
+
+RIVER, MONEY = "bank.n.01", "depository_financial_institution.n.01"
+
+
+def predicted(index):
+    return [row["predicted"] for row in index.concordance(words="bank")]
+
+
+def truths(index):
+    return list(map(truth, index.concordance(words="bank")))
+
+
+def test_the_other_uses_follow_with_no_model(banks, cli, runner):
+    sheet = filled(csv_rows(cli("concordance", "--word", "bank", "--to-label", 12, "--format", "csv").out))
+    outcome = cli("label", "--dataset", "banks", save(sheet), "--format", "json")
+    assert predicted(banks) == truths(banks) and runner.loaded == []
+    assert given(banks) == {row["key"]: row["label"] for row in sheet}
+    [(count, least, most)] = banks.sql(
+        "SELECT count(*), min(probability), max(probability) FROM use_labels WHERE NOT is_given"
+    ).fetchall()
+    assert count == 68 and 0.5 < least < most < 1
+    [score], interval = outcome.rows, binomtest(12, 12).proportion_ci(method="wilson")
+    commonest = max(sum(row["label"] == name for row in sheet) for name in SENTENCES) / 12
+    assert [score[key] for key in ("accuracy", "ci_low", "baseline", "n")] == pytest.approx(
+        [1, interval.low, commonest, 12], abs=1e-4
+    )
+    assert "stands for uses like those" in outcome.err
+    assert banks.concordance(senses="money") == [
+        row for row in banks.concordance(words="bank") if truth(row) == "money"
+    ]
+
+
+def test_her_own_label_wins_and_lowers_the_accuracy(banks):
+    sheet = filled(banks.concordance(words="bank", limit=20))
+    sheet[0]["label"] = "money"
+    [score] = label(pd.DataFrame(sheet))
+    assert (predicted(banks)[0], truths(banks)[0]) == ("money", "river")
+    assert score["accuracy"] == 19 / 20
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"), [(slice(4), "4 labelled uses, and an accuracy takes 10"), (slice(0, 40, 4), "the same label")]
+)
+def test_too_few_labels_get_a_reason_and_no_figure(banks, rows, reason):
+    label(filled(banks.concordance(words="bank")[rows]))
+    [score] = banks.sql("FROM label_scores").to_dicts()
+    assert reason in score["reason"] and {score[key] for key in ("accuracy", "ci_low", "ci_high", "baseline")} == {None}
+
+
+def test_a_use_like_none_of_her_senses_is_marked(banks):
+    label(filled(row for row in banks.concordance(words="bank", limit=12) if truth(row) == "river"))
+    assert predicted(banks) == [name if name == "river" else "(like none)" for name in truths(banks)]
+    assert banks.sql("SELECT max(probability) FROM use_labels WHERE is_like_none").fetchall()[0][0] < 0.5
+
+
+def test_importing_twice_or_handing_back_predictions_changes_nothing(banks, cli):
+    cli("label", save(filled(banks.concordance(words="bank", to_label=4))))
+    before = files_of(banks.path)
+    assert "already" in cli("label", "sheet.csv").err
+    Path("all.csv").write_text(cli("concordance", "--format", "csv").out)
+    assert cli("label", "all.csv").status == 0
+    assert files_of(banks.path) == before
+
+
+def test_an_empty_cell_keeps_a_label_and_a_hyphen_takes_it_back(banks):
+    one, other, third = filled(banks.concordance(words="bank", to_label=3))
+    label([one, other, third])
+    label([one | {"label": ""}, other | {"label": "-"}, third | {"label": "new"}])
+    assert given(banks) == {one["key"]: one["label"], third["key"]: "new"}
+
+
+@pytest.mark.parametrize("program", ["semicolons", "unicode text", "workbook", "two columns"])
+def test_it_is_read_as_any_program_saves_it(banks, program):
+    names = {"river": "rivière", "money": "=dépôt, 1-2"}
+    rows = [row | {"label": names[truth(row)]} for row in banks.concordance(words="bank", to_label=6)]
+    if program == "workbook":
+        banks.concordance(words="bank", to_label=6, out=(file := "sheet.xlsx"))
+        book = openpyxl.load_workbook(file)
+        for line, row in enumerate(rows, 2):
+            book.active.cell(line, 9, row["label"] + " ").data_type = "s"
+        book.active.insert_rows(1)
+        book.active["A1"] = "My labels"
+        book.save(file)
+    elif program == "two columns":
+        file = save(
+            [{"Label": "'" * row["label"].startswith("=") + row["label"], "KEY": row["key"].upper()} for row in rows]
+        )
+    else:
+        file = save(
+            rows,
+            "sheet.txt",
+            *(["cp1252"] if program == "semicolons" else ["utf-16"]),
+            delimiter=";" if program == "semicolons" else "\t",
+        )
+    label(file)
+    assert given(banks) == {row["key"]: row["label"] for row in rows}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"key": "k000"}, "line 3: no use in banks has the key 'k000'"),
+        ({"key": ""}, "line 3: it has a label and no key"),
+        ({"label": "Money "}, "both 'Money' and 'money'"),
+        ({"label": "River"}, "both 'River' and 'river'"),
+    ],
+)
+def test_a_bad_row_is_reported_before_anything_is_stored(banks, cli, changes, message):
+    rows = filled(banks.concordance(words="bank", limit=8))
+    label(rows[:1])
+    before, sheet = files_of(banks.path), [rows[3], rows[7] | changes]
+    outcome = cli("label", save(sheet))
+    assert outcome.status == 1 and message in outcome.err and files_of(banks.path) == before
+
+
+def test_a_likely_slip_is_told(banks, caplog):
+    rows = banks.concordance(words="bank", limit=4)
+    label([row | {"label": name} for row, name in zip(rows, ["money", "monney", "sense 1", "sense 2"], strict=True)])
+    assert [one for one in caplog.messages if "slip" in one] == [
+        "bank has both 'money' and 'monney'. If one is a slip, correct it."
+    ]
+
+
+def test_a_repeated_sentence_has_one_label_and_is_scored_once(models, runner, caplog):
+    texts = [SENTENCES[name].format(n) for name in SENTENCES for n in range(3)]
+    rows = [
+        {"word": "bank", "context": text, "mine": "ab"[n // 3], "rater": copy}
+        for copy in "xy"
+        for n, text in enumerate(texts)
+    ]
+    index = build(rows, models=models["bert"], senses=0, lang="cs")
+    [score] = label(from_column="Mine")
+    assert (score["given"], score["n"], score["accuracy"]) == (12, 6, None)
+    sheet = index.concordance()
+    label([sheet[0] | {"label": "c"}, *sheet[1:]])
+    assert [row["label"] for row in index.concordance()][::6] == ["c", "c"]
+    with pytest.raises(InputError, match="give both one label"):
+        label([sheet[0] | {"label": "d"}, sheet[6] | {"label": "e"}])
+    label(from_column="rater")
+    assert "6 repeated sentences have several labels" in caplog.text
+
+
+def test_senses_are_merged_and_renamed(banks, cli):
+    before = banks.concordance(words="bank")
+    assert cli("label", "--word", "bank", "--sense", RIVER, "--sense", "bank.n.03", "--as", "slope").status == 0
+    summed = banks.sql(f"""
+        SELECT sum(probability) FROM use_senses WHERE synset IN ('{RIVER}', 'bank.n.03') GROUP BY use_id ORDER BY use_id
+    """).fetchall()
+    for old, new, (total,) in zip(before, banks.concordance(words="bank"), summed, strict=True):
+        assert (new["predicted"], new["label"]) == ({RIVER: "slope"}.get(old["sense"], old["sense"]), None)
+        assert new["predicted_probability"] == pytest.approx(
+            total if old["sense"] == RIVER else old["probability"], abs=1e-4
+        )
+    label(word="bank", senses=["slope", MONEY], name="any")
+    assert set(predicted(banks)) == {"any"}
+    assert "Did you mean 'any'" in cli("label", "--word", "bank", "--sense", "anny", "--as", "x").err
+
+
+def test_correcting_one_sense_leaves_the_other_senses(banks):
+    before = banks.concordance(words="bank")
+    label([before[0] | {"label": "bank.n.03"}])
+    after = predicted(banks)
+    assert after[0] == "bank.n.03"
+    assert {new for old, new in zip(before, after, strict=True) if old["sense"] == MONEY} == {MONEY}
+
+
+def test_clusters_are_renamed_and_merged(banks, cli):
+    clusters = np.array([row["cluster"] for row in banks.concordance(words="bank")])
+    assert cli("label", "--word", "bank", "--cluster", 2, "--as", "second").status == 0
+    assert predicted(banks) == ["second" if one == 2 else f"cluster {one}" for one in clusters]
+    assert banks.sql("SELECT n, accuracy FROM label_scores").fetchall() == [(0, None)]
+    label(word="bank", clusters=range(1, clusters.max() + 1), name="all")
+    assert set(predicted(banks)) == {"all"}
+    assert "Correct --cluster" in cli("label", "--word", "bank", "--cluster", 99, "--as", "x").err
+    assert "--as" in cli("label", "--word", "bank", "--cluster", 1).err
+
+
+def test_clearing_a_word_asks_first(banks, cli, monkeypatch):
+    label(filled(banks.concordance(to_label=2)))
+    assert cli("label", "--word", "bank", "--clear").status == 1 and len(banks.labels()) == 4
+    monkeypatch.setattr("builtins.input", lambda: "y")
+    assert cli("label", "--word", "bank", "--clear").status == 0
+    assert banks.sql("SELECT DISTINCT lemma FROM use_labels").fetchall() == [("star",)]

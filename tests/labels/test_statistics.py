@@ -1,0 +1,65 @@
+"""`change` and the report, by the user's labels."""
+
+from pathlib import Path
+
+import pytest
+from scipy.spatial.distance import jensenshannon
+
+from ctxsim.indexer import label
+from tests.labels.conftest import filled
+
+BY = ("--by", "year", "--split", 1900, "--labels")
+SHARES = [
+    ("money", "1800-1899", 0.25),
+    ("money", "1900-1990", 0.75),
+    ("river", "1800-1899", 0.75),
+    ("river", "1900-1990", 0.25),
+]
+
+
+@pytest.fixture
+def labelled(banks):
+    label(filled(banks.concordance(words="bank", to_label=12)))
+    return banks
+
+
+def test_the_senses_of_change_are_her_labels(labelled, cli):
+    outcome = cli("change", *BY, "--format", "json")
+    [row], [plain] = outcome.rows, labelled.change(by="year", splits=1900, words="bank")
+    assert row["senses"] == pytest.approx(jensenshannon([3, 1], [1, 3], base=2)) != plain["senses"]
+    assert row["senses_p"] < 0.01 and row["change"] == pytest.approx(plain["change"])
+    assert "take the predicted labels to be right" in outcome.err
+    [in_sql] = labelled.sql(
+        "FROM word_changes('banks', 'year', splits := [1900], of_words := ['bank'], labels := true)"
+    ).to_dicts()
+    assert in_sql == pytest.approx(row)
+    [top] = labelled.change(by="year", splits=1900, labels=True, top=1)
+    assert (top["gained_sense"], top["lost_sense"]) == ("money", "river")
+
+
+def test_shares_count_her_own_label_before_a_prediction(labelled, cli):
+    rows = cli("change", *BY, "--shares", "--format", "json").rows
+    assert [(row["label"], row["group"], round(row["share"], 9)) for row in rows] == SHARES
+    assert all(0 < row["ci_low"] < row["share"] < row["ci_high"] < 1 for row in rows)
+    label([labelled.concordance(words="bank", limit=1)[0] | {"label": "odd"}])
+    shares = labelled.change(by="year", splits=1900, labels=True, shares=True)
+    assert [row["share"] for row in shares if row["label"] == "odd"] == pytest.approx([1 / 40, 0])
+    table = cli("change", *BY)
+    assert "senses_p" in table.out and "odd" in table.out and table.err.count("predicted labels") == 1
+
+
+def test_without_labels_it_says_how_to_give_them(banks, cli):
+    for command in (["change", *BY], ["report", *BY]):
+        assert "banks has no labels" in cli(*command).err
+    label(filled(banks.concordance(words="bank", to_label=2)))
+    assert "star has no labels" in cli("change", *BY, "--word", "star").err
+
+
+def test_the_report_shows_them_as_text(labelled, cli):
+    label(word="bank", senses="money", name="<script>money</script>")
+    assert cli("report", *BY, "--assets", "paper").status == 0
+    page = Path("report.html").read_text()
+    assert "<script>" not in page and "&lt;script&gt;money" in page and "shares of WordNet" not in page
+    assert "12 uses labelled, 68 predicted" in page and "<h2>star" not in page
+    assert "| river | 1800-1899 | 0.750 |" in Path("paper/labels-banks-bank.md").read_text()
+    assert "river" in Path("paper/labels-banks-bank.svg").read_text()
