@@ -35,6 +35,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.corpus_scale
 	$(BIN)/python -m benchmarks.keep
+	$(BIN)/python -m benchmarks.label_scale
 	$(BIN)/python -m benchmarks.resampling
 	$(BIN)/python -m benchmarks.serving
 
@@ -45,6 +46,8 @@ results: .venv/.core
 	$(BIN)/python -m benchmarks.null_change
 	$(BIN)/python -m benchmarks.null_pairs
 	$(BIN)/python -m benchmarks.all_words
+	$(BIN)/python -m benchmarks.labels
+	$(BIN)/python -m benchmarks.tagging
 	$(BIN)/python -m benchmarks.results
 	$(BIN)/python -m benchmarks.hitachi
 

@@ -33,7 +33,17 @@ def write_addresses():
     shutil.copytree(ROOT / "examples", "examples")
     with zipfile.ZipFile("sotu.zip", "w") as archive:
         for number, row in enumerate(Path("examples/sotu_speakers.csv").read_text().splitlines()[1::5]):
-            archive.writestr(row.partition(",")[0], f"We train {number} men. A train left {number} times.")
+            interest = f"Our interest is {number}. It pays {number} in interest."
+            archive.writestr(row.partition(",")[0], f"We train {number} men. A train left {number} times. {interest}")
+
+
+def fill_in(path):
+    """As the reader would."""
+    book = openpyxl.load_workbook(path)
+    header, *rows = book.active.iter_rows()
+    for number, row in enumerate(rows):
+        row[[cell.value for cell in header].index("label")].value = ["money", "advantage"][number % 2]
+    book.save(path)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
@@ -60,6 +70,8 @@ def test_the_examples_run(page, cli, twelve_layers):
         for line in re.findall(r"^ctxsim .*", code, re.MULTILINE) if language == "sh" else ():
             outcome = cli(*shlex.split(line, comments=True)[1:])
             assert outcome.status == 0, f"{line}\n{outcome.err}"
+            if line.startswith("ctxsim concordance") and "--out" in line:
+                fill_in(outcome.out.strip())
 
 
 def anchors(page):

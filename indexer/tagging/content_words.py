@@ -15,13 +15,15 @@ from ctxsim.indexer.lexicon.spelling import LONGEST_INFLECTED_PHRASE
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.tagging.phrases import is_one_unit, phrase_lengths
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.function_words import function_words
+from ctxsim.query.lexicon.function_words import function_words, words_without_senses
 from ctxsim.query.records.arrays import groups
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.normalising import needs_normalising, normalised
 from ctxsim.query.records.uses import Span, Use, Uses, Word
 
 INSIDE_A_PHRASE = re.compile(r"\s+|[-‐‑'’]")
+AUXILIARIES_AND_VERBS = ("have", "has", "had", "having", "do", "does", "did", "doing")
+DETERMINERS = ("a", "an", "the", "no", "some", "any", "my", "your", "his", "her", "its", "our", "their")
 NOT_A_SPACE = re.compile(r"\S")
 
 
@@ -95,9 +97,26 @@ def _units(sentence: str, tokens: list[Placed], names: set[str], wordnet: WordNe
                 position += length
                 break
         else:
-            if run and is_spelt_as_a_word(forms[0]) and forms[0].lower() not in function_words(wordnet.lang):
+            if run and _is_content([token.type.form for token in tokens], position, wordnet):
                 yield first.start, first.end
             position += 1
+
+
+def _is_content(forms: list[str], position: int, wordnet: WordNet) -> bool:
+    form, following = forms[position].lower(), forms[position + 1 : position + 2]
+    if wordnet.lang == "en" and form in AUXILIARIES_AND_VERBS and position and following:
+        return _starts_an_object(following[0], wordnet)
+    return is_spelt_as_a_word(form) and form not in words_without_senses(wordnet.lang)
+
+
+def _starts_an_object(form: str, wordnet: WordNet) -> bool:
+    """What follows "have" or "do" as a verb of its own. An auxiliary has a verb or an adverb after it, or a subject."""
+    parts = {word.pos for word in wordnet.words_of(form)} if form.islower() else set()
+    return (
+        form in DETERMINERS
+        or form.isdigit()
+        or bool(parts and parts <= {"n", "a"} and form not in function_words("en"))
+    )
 
 
 def _adjacent(sentence: str, tokens: list[Placed], names: set[str]) -> list[Placed]:

@@ -71,6 +71,7 @@ def entry_of_uses(snapshot: Snapshot, name: str) -> Entry:
     model, dataset = clustered_datasets(snapshot)[name]["model"], snapshot.contents.dataset(name)
     tell_accuracy(snapshot, name)
     provenance = {
+        "protocol": None,
         "models": {model: _model_provenance(snapshot.manifest.models[model], name)},
         "wordnet": snapshot.manifest.datasets[name].wordnet,
         "ctxsim": version("ctxsim"),

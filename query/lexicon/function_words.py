@@ -28,6 +28,14 @@ ENGLISH = """
     first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth
     sixteenth seventeenth eighteenth nineteenth twentieth thirtieth fortieth fiftieth hundredth
 """
+# Among those, the adjectives and adverbs. They say little about change, but have senses of their own.
+ENGLISH_MODIFIERS = """
+    other few fewer many much more most less least several such same own enough
+    never ever also too very just only even quite rather almost again already always often still once twice
+    here now then so yet thus hence therefore however moreover furthermore nevertheless otherwise perhaps indeed instead
+    anywhere everywhere nowhere somewhere elsewhere hereafter hitherto thereafter thereby
+    first second third fourth fifth sixth seventh eighth ninth tenth
+"""
 STOP_LISTS = {"nb": "no", "nn": "no", "bs": "hr", "sr": "hr"}
 
 
@@ -39,3 +47,9 @@ def function_words(lang: str) -> frozenset[str]:
     import stopwordsiso
 
     return frozenset(stopwordsiso.stopwords(STOP_LISTS.get(lang, lang)))
+
+
+@functools.cache
+def words_without_senses(lang: str) -> frozenset[str]:
+    """The function words that running text is not tagged for."""
+    return function_words(lang).difference(ENGLISH_MODIFIERS.split() if lang == "en" else ())

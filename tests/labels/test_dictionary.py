@@ -23,10 +23,10 @@ def test_definitions_alone_equal_a_plain_loop(banks, fitted, cli):
         senses.append(unit(both @ plain.arrays["sense_map"] + plain.arrays["category_shifts"].mean(axis=0)))
     rows = banks.concordance(words="bank")
     cosines = np.array([np.array(senses) @ plain.use(f"{row['left']}<b>bank</b>{row['right']}") for row in rows])
-    for row, own in zip(rows, cosines, strict=True):
-        if own.max() > np.quantile(cosines.max(axis=1), 0.75) - 0.1:
-            assert row["predicted"] == list(DEFINITIONS)[own.argmax()]
-            assert row["predicted_probability"] == pytest.approx(softmax(own / 0.1).max(), abs=0.02)
+    typical = cosines.max(axis=1) > np.quantile(cosines.max(axis=1), 0.75) - 0.1
+    first = [row["predicted_probability"] if row["predicted"] == "river" else 1 - row["predicted_probability"] for row in rows]
+    assert np.array(first)[typical] == pytest.approx(softmax(cosines / 0.1, axis=1)[typical, 0], abs=0.01)
+    assert np.ptp(np.array(first)[typical]) > 0.03
 
 
 def test_examples_label_every_use_and_later_labels_need_no_model(banks, runner):
@@ -69,7 +69,7 @@ def test_a_named_sense_goes_before_the_dictionary(banks):
     label(word="bank", senses="bank.n.01", name="shore")
     rows = banks.concordance(words="bank")
     assert {row["predicted"] for row in rows if row["sense"] == "bank.n.01" and row["probability"] > 0.6} == {"shore"}
-    assert {row["predicted"] for row in rows if row["sense"] != "bank.n.01"} == {"money"}
+    assert {row["predicted"] for row in rows if truth(row) == "money"} == {"money"}
 
 
 @pytest.mark.parametrize(

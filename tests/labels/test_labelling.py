@@ -164,7 +164,7 @@ def test_senses_are_merged_and_renamed(banks, cli):
             total if old["sense"] == RIVER else old["probability"], abs=1e-4
         )
     label(word="bank", senses=["slope", MONEY], name="any")
-    assert set(predicted(banks)) == {"any"}
+    assert {new for old, new in zip(before, predicted(banks), strict=True) if old["sense"] in (RIVER, MONEY)} == {"any"}
     assert "Did you mean 'any'" in cli("label", "--word", "bank", "--sense", "anny", "--as", "x").err
 
 

@@ -44,6 +44,7 @@ def test_shares_count_her_own_label_before_a_prediction(labelled, cli):
     label([labelled.concordance(words="bank", limit=1)[0] | {"label": "odd"}])
     shares = labelled.change(by="year", splits=1900, labels=True, shares=True)
     assert [row["share"] for row in shares if row["label"] == "odd"] == pytest.approx([1 / 40, 0])
+    cli("index", "info")
     table = cli("change", *BY)
     assert "senses_p" in table.out and "odd" in table.out and table.err.count("predicted labels") == 1
 

@@ -88,7 +88,7 @@ def test_an_export_restores_every_kind_in_a_new_index(banks, labelled, built_ban
 @pytest.mark.parametrize("fault", ["no database", "damaged database", "altered table", "no file", "damaged file"])
 def test_either_copy_restores_the_other(banks, labelled, fault):
     [file], results = (banks.path / "labels").iterdir(), banks.path / "results.duckdb"
-    content, victim = file.read_bytes(), file if "file" in fault else results
+    stored, victim = banks.labels(), file if "file" in fault else results
     if fault.startswith("no"):
         victim.unlink()
     elif fault.startswith("damaged"):
@@ -100,7 +100,9 @@ def test_either_copy_restores_the_other(banks, labelled, fault):
             )
     assert banks.verify() or fault == "no file"
     build()
-    assert (given(banks), file.read_bytes(), banks.verify()) == (labelled, content, []) and is_all_right(banks)
+    assert (given(banks), banks.labels(), banks.verify()) == (labelled, stored, []) and is_all_right(banks)
+    results.unlink()
+    assert build().labels() == stored
 
 
 def label_more(path):

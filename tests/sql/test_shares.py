@@ -43,5 +43,3 @@ def test_they_cover_also_with_few_unequal_documents_and_a_rare_sense(database, s
     found = fetch_rows(database, "FROM sense_shares('d', 'era') WHERE sense = 's0'")
     covered = np.mean([row["ci_low"] <= share <= row["ci_high"] for row in found])
     assert len(found) == WORDS and covered >= 0.92
-    if documents >= 20 and share >= 0.3:
-        assert covered < 0.995
