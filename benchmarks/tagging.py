@@ -10,14 +10,16 @@ import numpy as np
 from benchmarks.common import BERT, data_file, percent, write_tables
 from ctxsim.indexer import load
 from ctxsim.indexer.corpora.stream import ListedToken, sentence_of
+from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.query.api.arguments import Row
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.function_words import words_without_senses
 
 OUTCOMES = ("right", "another sense", "other bounds", "no sense")
 RESAMPLES = 2000
 
 
 class GoldWord(NamedTuple):
-    id: str
     lemma: str
     sentence: int
     span: tuple[int, int]
@@ -31,7 +33,7 @@ def plain_sentences(path: Path) -> tuple[list[str], list[GoldWord]]:
         sentence = sentence_of(0, [ListedToken(token.text or "") for token in tokens])
         texts.append(sentence.text)
         gold += [
-            GoldWord(name, token.attrib["lemma"], number, (placed.start, placed.end), keys[name])
+            GoldWord(token.attrib["lemma"], number, (placed.start, placed.end), keys[name])
             for token, placed in zip(tokens, sentence.tokens or (), strict=True)
             if (name := token.get("id"))
         ]
@@ -55,6 +57,13 @@ def _outcome(word: GoldWord, tags: list[Row]) -> str:
     return "no sense"
 
 
+def is_name_or_function_word(word: GoldWord, wordnet: WordNet) -> bool:
+    """By its gold sense and lemma, and not by what `tag` did with it."""
+    senses = wordnet.candidates(Query(word.lemma, "", is_lemma=True))
+    is_name = any(sense.key in word.keys and wordnet.is_name(sense) for sense in senses)
+    return is_name or word.lemma in words_without_senses("en")
+
+
 def summary(scored: list[tuple[GoldWord, str]]) -> Row:
     """The interval resamples lemmas, since the uses of one are right or wrong together."""
     sizes, right = Counter(word.lemma for word, _ in scored), Counter(w.lemma for w, one in scored if one == "right")
@@ -70,8 +79,9 @@ def main() -> None:
     assert path, "CTXSIM_DATA has no wsd/ALL.data.xml"
     texts, gold = plain_sentences(path)
     scored = list(zip(gold, outcomes(texts, gold), strict=True))
-    held_out = [pair for pair in scored if not pair[0].id.startswith("semeval2007")]
-    rows = {"all five sets": scored, "held out: without SemEval-2007": held_out}
+    wordnet = WordNet("en")
+    content = [pair for pair in scored if not is_name_or_function_word(pair[0], wordnet)]
+    rows = {"all gold words": scored, "without names and function words": content}
     write_tables({"tagging": [{"rows": name} | summary(own) for name, own in rows.items()]})
 
 

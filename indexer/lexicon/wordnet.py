@@ -28,8 +28,8 @@ from ctxsim.query.records.uses import Word
 # OMW points into Princeton's WordNet 3.0 by byte offset. Debian's copy and WordNet 3.1 have other offsets.
 PRINCETON_OFFSETS = {"zymosis.n.01": 13575433, "unsaponified.a.01": 3155306}
 LOOK_UPS_KEPT = 20_000
-# Animals, groups, places, people and plants. There a capital marks a name, also of no instance: the House of York.
-CATEGORIES_OF_NAMES = (5, 14, 15, 18, 20)
+# Animals, groups, places and plants. There a capital marks a name, also of no instance: the House of York.
+CATEGORIES_OF_NAMES = (5, 14, 15, 20)
 # NLTK's reader seeks in files that it keeps open, and all threads share it.
 _READING = threading.RLock()
 if hasattr(os, "register_at_fork"):

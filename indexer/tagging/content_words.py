@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ctxsim.indexer.corpora.formats.plain import paragraphs
 from ctxsim.indexer.corpora.sentences import in_context, split_into_sentences
-from ctxsim.indexer.corpora.tokens import CAPITALISED, IN_NAME, TokenType, tokens_of
+from ctxsim.indexer.corpora.tokens import tokens_of
 from ctxsim.indexer.corpora.vocabulary import is_spelt_as_a_word
 from ctxsim.indexer.lexicon.spelling import LONGEST_INFLECTED_PHRASE
 from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.indexer.tagging.names import capitalised, names_in
 from ctxsim.indexer.tagging.phrases import is_one_unit, phrase_lengths
-from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.function_words import function_words, words_without_senses
+from ctxsim.query.lexicon.function_words import ENGLISH_DETERMINERS, function_words, words_without_senses
 from ctxsim.query.records.arrays import groups
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.normalising import needs_normalising, normalised
@@ -23,7 +22,6 @@ from ctxsim.query.records.uses import Span, Use, Uses, Word
 
 INSIDE_A_PHRASE = re.compile(r"\s+|[-‐‑'’]")
 AUXILIARIES_AND_VERBS = ("have", "has", "had", "having", "do", "does", "did", "doing")
-DETERMINERS = ("a", "an", "the", "no", "some", "any", "my", "your", "his", "her", "its", "our", "their")
 NOT_A_SPACE = re.compile(r"\S")
 
 
@@ -32,7 +30,8 @@ class Placed(NamedTuple):
 
     start: int
     end: int
-    type: TokenType
+    form: str
+    is_name: bool
 
 
 def content_words(texts: list[str], wordnet: WordNet) -> tuple[Dataset, list[Span]]:
@@ -42,11 +41,15 @@ def content_words(texts: list[str], wordnet: WordNet) -> tuple[Dataset, list[Spa
         bounds = list(_sentence_spans(text, wordnet.lang))
         sentences = [text[start:end] for start, end in bounds]
         rows, types = tokens_of(sentences, [None] * len(sentences), wordnet.lang)
-        names = _names(types, wordnet)
+        with_capitals = capitalised(types, wordnet)
         for own in (rows[same] for same in groups(rows["sentence"])):
             sentence, offset = sentences[own["sentence"][0]], bounds[own["sentence"][0]][0]
-            tokens = [Placed(start, end, types[number]) for _, start, end, number in own.tolist()]
-            for start, end in _units(sentence, _with_titles(sentence, tokens), names, wordnet):
+            places, kinds = own[["start", "end"]].tolist(), [types[number] for number in own["type"]]
+            names = names_in(sentence, places, kinds, with_capitals, wordnet)
+            tokens = [
+                Placed(*place, kind.form, is_name) for place, kind, is_name in zip(places, kinds, names, strict=True)
+            ]
+            for start, end in _units(sentence, tokens, wordnet):
                 form = " ".join(normalised(sentence[start:end]).split())
                 uses.append(Use(sentence, start, end, Word(form.lower()), line))
                 spans.append((offset + start, offset + end))
@@ -63,43 +66,23 @@ def _sentence_spans(text: str, lang: str) -> Iterator[Span]:
             yield positions[first], positions[done - 1] + 1
 
 
-def _names(types: list[TokenType], wordnet: WordNet) -> set[str]:
-    """The forms that have a capital inside some sentence of the text, but for those such as French and Monday."""
-    return {one.form for one in types if one.case == CAPITALISED and not _takes_a_capital(one.form, wordnet)}
-
-
-def _with_titles(sentence: str, tokens: list[Placed]) -> list[Placed]:
-    """Inside a sentence, a full stop between two capitalised words is that of a title or an initial: Mr. Baker."""
-    marked = list(tokens)
-    for position, pair in enumerate(pairwise(tokens)):
-        if sentence[pair[0].end : pair[1].start].rstrip() == "." and all(one.type.form[0].isupper() for one in pair):
-            marked[position : position + 2] = (one._replace(type=one.type._replace(case=IN_NAME)) for one in pair)
-    return marked
-
-
-def _takes_a_capital(form: str, wordnet: WordNet) -> bool:
-    senses = wordnet.candidates(Query(form.lower(), "", is_lemma=False))
-    return any(wordnet.has_capital(sense) and not wordnet.is_name(sense) for sense in senses)
-
-
-def _units(sentence: str, tokens: list[Placed], names: set[str], wordnet: WordNet) -> Iterator[Span]:
-    position = 0
+def _units(sentence: str, tokens: list[Placed], wordnet: WordNet) -> Iterator[Span]:
+    position, forms = 0, [token.form for token in tokens]
     while position < len(tokens):
-        first, run = (
-            tokens[position],
-            _adjacent(sentence, tokens[position : position + LONGEST_INFLECTED_PHRASE], names),
-        )
-        forms = [token.type.form for token in run]
-        for length in phrase_lengths(wordnet, forms) if len(run) > 1 else ():
-            end = run[length - 1].end
-            if is_one_unit(wordnet, normalised(sentence[first.start : end]), forms[:length]):
-                yield first.start, end
-                position += length
-                break
-        else:
-            if run and _is_content([token.type.form for token in tokens], position, wordnet):
-                yield first.start, first.end
-            position += 1
+        run = _adjacent(sentence, tokens[position : position + LONGEST_INFLECTED_PHRASE])
+        length = _phrase_length(sentence, run, wordnet)
+        if length or (run and _is_content(forms, position, wordnet)):
+            yield run[0].start, run[max(length, 1) - 1].end
+        position += max(length, 1)
+
+
+def _phrase_length(sentence: str, run: list[Placed], wordnet: WordNet) -> int:
+    """Of the longest that the run begins with, or 0."""
+    forms = [token.form for token in run]
+    for length in phrase_lengths(wordnet, forms) if len(run) > 1 else ():
+        if is_one_unit(wordnet, normalised(sentence[run[0].start : run[length - 1].end]), forms[:length]):
+            return length
+    return 0
 
 
 def _is_content(forms: list[str], position: int, wordnet: WordNet) -> bool:
@@ -111,20 +94,16 @@ def _is_content(forms: list[str], position: int, wordnet: WordNet) -> bool:
 
 def _starts_an_object(form: str, wordnet: WordNet) -> bool:
     """What follows "have" or "do" as a verb of its own. An auxiliary has a verb or an adverb after it, or a subject."""
-    parts = {word.pos for word in wordnet.words_of(form)} if form.islower() else set()
-    return (
-        form in DETERMINERS
-        or form.isdigit()
-        or bool(parts and parts <= {"n", "a"} and form not in function_words("en"))
-    )
+    if form in function_words("en") or not form.islower():
+        return form in ENGLISH_DETERMINERS or form.isdigit()
+    return {word.pos for word in wordnet.words_of(form)} in ({"n"}, {"a"}, {"n", "a"})
 
 
-def _adjacent(sentence: str, tokens: list[Placed], names: set[str]) -> list[Placed]:
+def _adjacent(sentence: str, tokens: list[Placed]) -> list[Placed]:
     """Those before the first name or punctuation mark."""
     run: list[Placed] = []
     for token in tokens:
-        is_name = token.type.case == IN_NAME or token.type.form in names
-        if is_name or (run and not INSIDE_A_PHRASE.fullmatch(sentence, run[-1].end, token.start)):
+        if token.is_name or (run and not INSIDE_A_PHRASE.fullmatch(sentence, run[-1].end, token.start)):
             break
         run.append(token)
     return run

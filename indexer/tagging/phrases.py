@@ -8,8 +8,8 @@ from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.function_words import function_words
 
 PARTICLES = ("up", "down", "out", "off", "over", "away", "back", "aside", "apart", "forth", "along", "around")
-# A word and a preposition are a phrase if that is this frequent beside the word alone: "result in", and not "go to".
-LEAST_SHARE_OF_ITS_WORD = 0.05
+# A word and a preposition are a phrase if that is this frequent beside the word alone: "depend on", and not "go to".
+LEAST_SHARE_OF_ITS_WORD = 0.1
 
 
 def phrase_lengths(wordnet: WordNet, forms: list[str]) -> Iterator[int]:
@@ -31,9 +31,11 @@ def is_one_unit(wordnet: WordNet, written: str, forms: list[str]) -> bool:
     is_grammar = [form.lower() in function_words(wordnet.lang) for form in forms]
     if not senses or all(is_grammar):
         return False
-    if len(written.split()) == 1 or not (is_grammar[0] or is_grammar[-1]):
-        return True
     frequency = sum(sense.frequency or 0 for sense in senses if sense.pos != "n")
+    if len(written.split()) == 1:
+        return True
+    if not (is_grammar[0] or is_grammar[-1]):
+        return frequency > 0 or any(sense.pos == "n" for sense in senses)
     if is_grammar[0]:
         return frequency > 0 and senses[0].pos in "ar"
     if forms[-1].lower() in PARTICLES or len(forms) > 2:

@@ -36,6 +36,7 @@ ENGLISH_MODIFIERS = """
     anywhere everywhere nowhere somewhere elsewhere hereafter hitherto thereafter thereby
     first second third fourth fifth sixth seventh eighth ninth tenth
 """
+ENGLISH_DETERMINERS = ("a", "an", "the", "no", "some", "any", "my", "your", "his", "her", "its", "our", "their")
 STOP_LISTS = {"nb": "no", "nn": "no", "bs": "hr", "sr": "hr"}
 
 

@@ -24,7 +24,10 @@ def test_definitions_alone_equal_a_plain_loop(banks, fitted, cli):
     rows = banks.concordance(words="bank")
     cosines = np.array([np.array(senses) @ plain.use(f"{row['left']}<b>bank</b>{row['right']}") for row in rows])
     typical = cosines.max(axis=1) > np.quantile(cosines.max(axis=1), 0.75) - 0.1
-    first = [row["predicted_probability"] if row["predicted"] == "river" else 1 - row["predicted_probability"] for row in rows]
+    first = [
+        row["predicted_probability"] if row["predicted"] == "river" else 1 - row["predicted_probability"]
+        for row in rows
+    ]
     assert np.array(first)[typical] == pytest.approx(softmax(cosines / 0.1, axis=1)[typical, 0], abs=0.01)
     assert np.ptp(np.array(first)[typical]) > 0.03
 

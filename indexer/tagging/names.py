@@ -1,0 +1,50 @@
+"""Which capitalised words of running text are names."""
+
+from itertools import pairwise
+
+from ctxsim.indexer.corpora.tokens import CAPITALISED, IN_NAME, TokenType
+from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.query.lexicon.candidates import Query
+from ctxsim.query.lexicon.function_words import ENGLISH_DETERMINERS, function_words
+from ctxsim.query.records.uses import Span
+
+# WordNet's category.
+PERSON = 18
+
+
+def names_in(
+    sentence: str, spans: list[Span], types: list[TokenType], elsewhere: set[str], wordnet: WordNet
+) -> list[bool]:
+    """For each of a sentence's tokens. `elsewhere` has the text's `capitalised` forms."""
+    are_names = [
+        token.case == IN_NAME or (token.form in elsewhere and not _is_common_noun(types, position, wordnet))
+        for position, token in enumerate(types)
+    ]
+    # Inside a sentence, a full stop between two capitalised words is that of a title or an initial: Mr. Baker.
+    for position, (one, other) in enumerate(pairwise(spans)):
+        if sentence[one[1] : other[0]].rstrip() == "." and sentence[one[0]].isupper() and sentence[other[0]].isupper():
+            are_names[position : position + 2] = True, True
+    return are_names
+
+
+def capitalised(types: list[TokenType], wordnet: WordNet) -> set[str]:
+    """The forms that have a capital inside some sentence, but for those that always do: French, Monday, Democrats."""
+    return {one.form for one in types if one.case == CAPITALISED and not _takes_a_capital(one.form, wordnet)}
+
+
+def _takes_a_capital(form: str, wordnet: WordNet) -> bool:
+    """A single member of a people or party may be a name: Frank."""
+    senses = wordnet.candidates(Query(form.lower(), "", is_lemma=False))
+    common = [sense for sense in senses if wordnet.has_capital(sense) and not wordnet.is_name(sense)]
+    return any(sense.category != PERSON or sense.lemma != form.lower() for sense in common)
+
+
+def _is_common_noun(types: list[TokenType], position: int, wordnet: WordNet) -> bool:
+    """As in "the Committee met", and not in "the Apple store" or "the Church of England"."""
+    if wordnet.lang != "en" or not position or types[position - 1].form.lower() not in ENGLISH_DETERMINERS:
+        return False
+    following, after = [*(token.form for token in types[position + 1 : position + 3]), "", ""][:2]
+    if following == "of" and after[:1].isupper():
+        return False
+    senses = [] if following in function_words("en") else wordnet.candidates(Query(following, "", is_lemma=False))
+    return not senses or senses[0].pos in "vr"
