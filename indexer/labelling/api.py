@@ -56,7 +56,7 @@ def label(
     new = entries + [row.label for row in rows if row.label.given_to in ENTRIES]
     embedded = _embedded(layout, dataset, new, device, trust_remote_code) if new else []
 
-    def edit(editor: Editor) -> None:
+    def change(editor: Editor) -> None:
         if word and clear:
             editor.clear(word)
         editor.add_dictionary(entries)
@@ -67,11 +67,11 @@ def label(
             editor.name(word, numbers, sense_names, label_in(name))
         editor.add_embeddings(embedded)
 
-    is_asked = bool(rows or entries or word or from_column is not None)
-    changed = change_labels(layout, dataset, edit) if is_asked else []
-    if is_asked and not changed:
-        log.log(NOTICE, "%s has those labels already.", dataset)
-    return _scores(layout, dataset, changed)
+    if not (rows or entries or word or from_column is not None):
+        return _scores(layout, dataset, [])
+    edit = change_labels(layout, dataset, change)
+    log.log(NOTICE, "Labels of %s: %s.", dataset, edit.summary if edit.words else "it has those already")
+    return _scores(layout, dataset, edit.words)
 
 
 def _check_naming(word: str | None, has_subjects: bool, name: str | None, clear: bool) -> None:
@@ -99,13 +99,13 @@ def _source(given: Any, name: str, lang: str, encoding: str | None) -> Source:
 def _embedded(layout: Layout, dataset: str, new: list[Label], device: str, trust_remote_code: bool) -> list[Label]:
     from ctxsim.indexer.labelling.encoding import embedded_entries
 
-    with Snapshot(layout) as snapshot:
+    with Snapshot(layout, warn=False) as snapshot:
         return embedded_entries(snapshot, dataset, new, device, trust_remote_code)
 
 
 def _scores(layout: Layout, dataset: str, lemmas: list[str]) -> list[Row]:
-    _warn_of_unapplied(layout, dataset)
-    with Snapshot(layout) as snapshot:
+    with Snapshot(layout, warn=False) as snapshot:
+        _warn_of_unapplied(snapshot, dataset)
         rows = label_scores(snapshot.connection, dataset, lemmas or None)
     if any(row["accuracy"] is not None for row in rows):
         log.log(NOTICE, "%s", WHAT_ACCURACY_MEANS)
@@ -114,13 +114,15 @@ def _scores(layout: Layout, dataset: str, lemmas: list[str]) -> list[Row]:
 
 def keep_labels_current(layout: Layout, device: str, trust_remote_code: bool) -> None:
     """After a build: encode the dictionaries that it has outdated, and tell of the labels that no longer apply."""
-    for dataset in (name for name in read_manifest(layout).datasets if layout.labels(name).exists()):
+    labelled = [name for name in read_manifest(layout).datasets if layout.labels(name).exists()]
+    for dataset in labelled:
         if embedded := _embedded(layout, dataset, [], device, trust_remote_code):
             change_labels(layout, dataset, partial(Editor.add_embeddings, entries=embedded))
-        _warn_of_unapplied(layout, dataset)
+    for dataset in labelled:
+        with Snapshot(layout, warn=False) as snapshot:
+            _warn_of_unapplied(snapshot, dataset)
 
 
-def _warn_of_unapplied(layout: Layout, dataset: str) -> None:
-    with Snapshot(layout) as snapshot:
-        for note in unapplied_notes(snapshot.connection, dataset):
-            log.warning("%s", note)
+def _warn_of_unapplied(snapshot: Snapshot, dataset: str) -> None:
+    for note in unapplied_notes(snapshot.connection, dataset):
+        log.warning("%s", note)

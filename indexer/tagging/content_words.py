@@ -47,7 +47,8 @@ def content_words(texts: list[str], wordnet: WordNet) -> tuple[Dataset, list[Spa
             places, kinds = own[["start", "end"]].tolist(), [types[number] for number in own["type"]]
             names = names_in(sentence, places, kinds, with_capitals, wordnet)
             tokens = [
-                Placed(*place, kind.form, is_name) for place, kind, is_name in zip(places, kinds, names, strict=True)
+                Placed(start, end, kind.form, is_name)
+                for (start, end), kind, is_name in zip(places, kinds, names, strict=True)
             ]
             for start, end in _units(sentence, tokens, wordnet):
                 form = " ".join(normalised(sentence[start:end]).split())

@@ -24,6 +24,7 @@ ONCE_LABELLED = ("predicted", "predicted_probability")
 IF_FILLED = ("pos", "id")
 # `ctxsim label` reads the last three too.
 RESERVED = (*COLUMNS, *ONCE_LABELLED, "given_to", "synset", "definition")
+MOST_WORDS_SUGGESTED = 500
 RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
 WORDS_IN = r"regexp_extract_all(lower({}), '[\pL\pM\pN]+')"
 ORDERS = {
@@ -131,7 +132,13 @@ class _Query:
         """So many of each word."""
         query = f"SELECT lemma, list(use_id) FROM {self._source} GROUP BY lemma ORDER BY lemma"
         words = self._connection.execute(query, self._parameters).fetchall()
-        chosen = [one for word in words for one in suggested(self._connection, self._dataset, *word, count)]
+        if len(words) > MOST_WORDS_SUGGESTED:
+            raise InputError(
+                f"--to-label is for up to {MOST_WORDS_SUGGESTED} words, not {len(words):,}. Name some with --word."
+            )
+        chosen = [
+            one for lemma, uses in words for one in suggested(self._connection, self._dataset, lemma, uses, count)
+        ]
         query = f"FROM {self._source} AND use_id IN (SELECT unnest(${len(self._parameters) + 1}::JSON::INTEGER[]))"
         rows = {
             row["use_id"]: row for row in fetch_rows(self._connection, query, [*self._parameters, json.dumps(chosen)])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 FOLDS = 10
+MOST_STEPS, TOLERANCE = 100, 1e-4
 
 
 class Examples(NamedTuple):
@@ -27,18 +28,38 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
 
 
 def fit(examples: Examples, variance: float) -> np.ndarray:
-    """The (width, labels) weights, under a normal prior with this `variance`. A label's logit gains features @ them."""
-    from scipy.optimize import minimize
+    """The (width, labels) weights, under a normal prior with this `variance`. A label's logit gains features @ them.
 
-    shape = examples.features.shape[1], examples.starts.shape[1]
-    features, targets = examples.features * variance**0.5, np.eye(shape[1])[examples.answers]
+    By Newton's method. Importing scipy.optimize would take longer than all the rest of labelling a word.
+    """
+    features, targets = examples.features * variance**0.5, np.eye(examples.starts.shape[1])[examples.answers]
 
-    def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_probabilities(examples.starts + features @ flat.reshape(shape))
-        return flat @ flat / 2 - (targets * logs).sum(), flat + (features.T @ (np.exp(logs) - targets)).ravel()
+    def loss(weights: np.ndarray) -> float:
+        return (weights**2).sum() / 2 - (targets * log_probabilities(examples.starts + features @ weights)).sum()
 
-    fitted = minimize(loss_and_gradient, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", tol=1e-7)
-    return fitted.x.reshape(shape) * variance**0.5
+    weights = np.zeros((features.shape[1], targets.shape[1]))
+    for _ in range(MOST_STEPS):
+        probabilities = np.exp(log_probabilities(examples.starts + features @ weights))
+        gradient = weights + features.T @ (probabilities - targets)
+        if np.linalg.norm(gradient) < TOLERANCE:
+            break
+        step, before = _newton_step(features, probabilities, gradient), loss(weights)
+        while loss(weights - step) > before:
+            step /= 2
+        weights -= step
+    return weights * variance**0.5
+
+
+def _newton_step(features: np.ndarray, probabilities: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+    """The gradient over the Hessian, roughly, by conjugate gradients."""
+    step, residual, direction = np.zeros_like(gradient), gradient, gradient
+    while (size := (residual**2).sum()) > (gradient**2).sum() / 100:
+        moved = probabilities * (features @ direction)
+        curved = direction + features.T @ (moved - probabilities * moved.sum(axis=1, keepdims=True))
+        length = size / (direction * curved).sum()
+        step, residual = step + length * direction, residual - length * curved
+        direction = residual + (residual**2).sum() / size * direction
+    return step
 
 
 def held_out_hits(tested: Examples, others: Examples, variance: float) -> int:

@@ -61,6 +61,12 @@ class Editor:
         removed = [one for subject, one in self._stored.items() if subject not in self._labels]
         return sorted({one.lemma for one in changed + removed})
 
+    def summary(self) -> str:
+        """So that an old sheet, which undoes later corrections, does not go unnoticed."""
+        kept = self._stored.keys() & self._labels.keys()
+        changed = sum(self._stored[subject].label != self._labels[subject].label for subject in kept)
+        return f"{len(self._labels) - len(kept):,} added, {changed:,} changed, {len(self._stored) - len(kept):,} taken back"
+
     def _respelt(self, label: Label) -> Label:
         return replace(label, lemma=self.lemmas.as_stored(label.lemma))
 

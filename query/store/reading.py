@@ -14,9 +14,9 @@ log = logging.getLogger(__name__)
 
 
 class Snapshot:
-    """The database as last published, and the vectors behind it."""
+    """The database as last published, and the vectors behind it. A command's later ones need not `warn` again."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, warn: bool = True) -> None:
         try:
             intended: Manifest | None = read_manifest(layout)
         except DamagedManifest:
@@ -28,9 +28,10 @@ class Snapshot:
             overlay_views(self.connection)
         except ALTERED_TABLE as error:
             raise self._altered(error) from error
-        if intended is None:
+        if warn and intended is None:
             log.warning("%s is damaged. Run `ctxsim index build` to mend it.", layout.manifest)
-        self._warn_if_behind(intended or self.manifest)
+        if warn:
+            self._warn_if_behind(intended or self.manifest)
 
     def _warn_if_behind(self, intended: Manifest) -> None:
         for name, entry in self.manifest.datasets.items():

@@ -1,6 +1,7 @@
 """Storing a change to the user's labels."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ctxsim.query.labels.editing import Editor
 from ctxsim.query.publishing import publish
@@ -12,20 +13,28 @@ from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.writing import writing
 
 
-def change_labels(layout: Layout, dataset: str, edit: Callable[[Editor], None]) -> list[str]:
-    """Returns the words whose labels have changed. With none, nothing is written."""
+class Edit(NamedTuple):
+    """`words` are those whose labels have changed."""
+
+    labels: Labels
+    words: list[str]
+    summary: str
+
+
+def change_labels(layout: Layout, dataset: str, change: Callable[[Editor], None]) -> Edit:
+    """Where no label changes, nothing is written."""
     with writing(layout) as contents:
-        labels, words = _edited(layout, contents.manifest.dataset(dataset), edit)
-        if words:
-            publish(contents, lambda connection: store_labels(connection, contents.manifest, dataset, labels))
-            label_files.write_file(layout.labels(dataset), labels)
-    return words
+        edit = _edit(layout, contents.manifest.dataset(dataset), change)
+        if edit.words:
+            publish(contents, lambda connection: store_labels(connection, contents.manifest, dataset, edit.labels))
+            label_files.write_file(layout.labels(dataset), edit.labels)
+    return edit
 
 
-def _edited(layout: Layout, dataset: str, edit: Callable[[Editor], None]) -> tuple[Labels, list[str]]:
-    with Snapshot(layout) as snapshot:
+def _edit(layout: Layout, dataset: str, change: Callable[[Editor], None]) -> Edit:
+    with Snapshot(layout, warn=False) as snapshot:
         stored = label_files.mended_labels(snapshot.connection, layout, dataset)
         editor = Editor(snapshot.connection, dataset, stored.given)
-        edit(editor)
+        change(editor)
         editor.check_spellings()
-        return Labels(stored.revision + 1, editor.labels), editor.changed_words
+        return Edit(Labels(stored.revision + 1, editor.labels), editor.changed_words, editor.summary())

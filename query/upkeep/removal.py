@@ -55,7 +55,7 @@ def remove_dataset(layout: Layout, name: str, delete_labels: bool) -> None:
 def _count_labels(layout: Layout, dataset: str) -> int:
     if not layout.database.exists():
         return len((read_file(layout.labels(dataset)) or Labels()).given)
-    with Snapshot(layout) as snapshot:
+    with Snapshot(layout, warn=False) as snapshot:
         return len(newest_labels(snapshot.connection, layout, dataset).given)
 
 

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from ctxsim.indexer import build
+from ctxsim.indexer import build, fit_space
 from ctxsim.indexer.building import encoding
+from ctxsim.indexer.spaces import library
 from ctxsim.query import Index
 from tests.in_process import InProcess
-from tests.indexer.test_spaces import fitted, model  # noqa: F401
+from tests.indexer.test_spaces import write_semcor
+from tests.tiny_models import save_model
 
 SENTENCES = {"river": "We sat on the bank of river {}.", "money": "My bank lent me sum {}."}
 
@@ -50,16 +52,26 @@ def given(index, dataset="banks"):
     return {row["key"]: row["label"] for row in index.concordance(dataset) if row["label"]}
 
 
-@pytest.fixture(scope="module")
-def built_banks(fitted, tmp_path_factory):  # noqa: F811
+@pytest.fixture(scope="session")
+def built_banks(tmp_path_factory):
+    """A folder with a model, its sense space, and an index of the corpus."""
     folder = tmp_path_factory.mktemp("banks")
+    model = save_model("bert", folder / "model", seed=7)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(library, "cache_folder", lambda: folder)
         patch.setattr(encoding, "start_runner", InProcess())
-        build(write_banks(folder / "banks"), words=["bank", "star"], index=folder / "index", models=fitted[0])
+        fit_space(model, semcor=write_semcor(folder / "semcor"), index=folder / "work", out=folder / "space.npz")
+        build(write_banks(folder / "banks"), words=["bank", "star"], index=folder / "index", models=model)
     return folder
 
 
 @pytest.fixture
-def banks(built_banks, runner):
-    """At the default place, under a model that has a sense space."""
+def model(built_banks, monkeypatch):
+    monkeypatch.setattr(library, "cache_folder", lambda: built_banks)
+    return built_banks / "model"
+
+
+@pytest.fixture
+def banks(built_banks, model, runner):
+    """At the default place."""
     return Index(shutil.copytree(built_banks / "index", "ctxsim-index"))

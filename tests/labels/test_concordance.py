@@ -1,5 +1,6 @@
 import re
 import sys
+from hashlib import md5
 from pathlib import Path
 
 import openpyxl
@@ -92,8 +93,6 @@ def test_a_key_survives_other_spacing_files_and_models(banks, models):
 
 def test_a_key_is_pinned(odd):
     """Stored labels hang on it."""
-    from hashlib import md5
-
     content = md5(b"bank Banksand banks .").hexdigest()
     assert odd.concordance()[3]["key"] == f"k{md5(b'bank').hexdigest()[:3]}{content[:11]}"
 

@@ -14,10 +14,10 @@ def is_all_right(index):
     return all(row["predicted"] == truth(row) for row in index.concordance(words="bank"))
 
 
-def test_definitions_alone_equal_a_plain_loop(banks, fitted, cli):
+def test_definitions_alone_equal_a_plain_loop(banks, built_banks, model, cli):
     entries = [{"word": "bank", "label": name, "definition": text} for name, text in DEFINITIONS.items()]
     assert cli("label", "--inventory", save(entries)).status == 0
-    plain, senses = PlainSpace(fitted[0], fitted[1]["file"]), []
+    plain, senses = PlainSpace(model, built_banks / "space.npz"), []
     for text in (f"bank is {definition}" for definition in DEFINITIONS.values()):
         both = np.concatenate([plain.pooled(text, 0, 4), plain.pooled(text, 8, len(text))]) - plain.arrays["sense_mean"]
         senses.append(unit(both @ plain.arrays["sense_map"] + plain.arrays["category_shifts"].mean(axis=0)))

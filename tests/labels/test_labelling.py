@@ -74,11 +74,13 @@ def test_importing_twice_or_handing_back_predictions_changes_nothing(banks, cli)
     assert files_of(banks.path) == before
 
 
-def test_an_empty_cell_keeps_a_label_and_a_hyphen_takes_it_back(banks):
+def test_an_empty_cell_keeps_a_label_and_a_hyphen_takes_it_back(banks, caplog):
+    caplog.set_level("INFO")
     one, other, third = filled(banks.concordance(words="bank", to_label=3))
     label([one, other, third])
     label([one | {"label": ""}, other | {"label": "-"}, third | {"label": "new"}])
     assert given(banks) == {one["key"]: one["label"], third["key"]: "new"}
+    assert "0 added, 1 changed, 1 taken back" in caplog.text
 
 
 @pytest.mark.parametrize("program", ["semicolons", "unicode text", "workbook", "two columns"])

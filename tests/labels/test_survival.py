@@ -114,6 +114,7 @@ def label_more_in_place(path):
     label_more(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("work", [label_more, label_more_in_place])
 def test_a_kill_stores_all_of_a_sheet_or_none(banks, labelled, work):
     more = filled(banks.concordance(to_label=3))

@@ -12,10 +12,7 @@ from ctxsim.indexer import load, senses, tag
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.tagging.content_words import content_words
 from ctxsim.query import InputError
-from tests.indexer.test_spaces import fitted, model  # noqa: F401
 from tests.support import needs_omw
-
-# ruff: noqa: F811
 
 
 @pytest.fixture(scope="module")
