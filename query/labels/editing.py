@@ -65,7 +65,8 @@ class Editor:
         """So that an old sheet, which undoes later corrections, does not go unnoticed."""
         kept = self._stored.keys() & self._labels.keys()
         changed = sum(self._stored[subject].label != self._labels[subject].label for subject in kept)
-        return f"{len(self._labels) - len(kept):,} added, {changed:,} changed, {len(self._stored) - len(kept):,} taken back"
+        added, removed = len(self._labels) - len(kept), len(self._stored) - len(kept)
+        return f"{added:,} added, {changed:,} changed, {removed:,} taken back"
 
     def _respelt(self, label: Label) -> Label:
         return replace(label, lemma=self.lemmas.as_stored(label.lemma))
