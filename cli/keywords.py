@@ -9,8 +9,9 @@ from ctxsim.query.exporting.formatting import readable
 
 SENTENCE = ("left", "form", "right")
 USUAL_CONTEXT, LEAST_CONTEXT = 50, 24
-# Where a terminal is too narrow, the user's own columns go first, and then these in turn.
-DISPENSABLE = ("key", "predicted_probability", "probability", "lemma", "cluster", "sense", "label", "predicted")
+# Where a terminal is too narrow, columns go in this order: those with one value, the FIRST, the user's, and the LAST.
+FIRST_TO_GO = ("key", "predicted_probability", "probability")
+LAST_TO_GO = ("lemma", "cluster", "sense", "label", "predicted")
 GAP = "  "
 
 
@@ -20,7 +21,7 @@ def show_keywords(rows: list[Row]) -> None:
     widths = {name: max(map(width_of, own)) for name, own in cells.items()}
     context = USUAL_CONTEXT
     if sys.stdout.isatty():
-        columns, context = _fitted(columns, widths, shutil.get_terminal_size().columns)
+        columns, context = _fitted(cells, widths, shutil.get_terminal_size().columns)
     for side in ("left", "right"):
         widths[side] = min(widths[side], context)
         cells[side] = [_cut(cell, widths[side], keeps_its_end=side == "left") for cell in cells[side]]
@@ -29,15 +30,18 @@ def show_keywords(rows: list[Row]) -> None:
         print(GAP.join(padded(cells[name][line], widths[name], name in on_the_right) for name in columns).rstrip())
 
 
-def _fitted(columns: list[str], widths: dict[str, int], terminal: int) -> tuple[list[str], int]:
+def _fitted(cells: dict[str, list[str]], widths: dict[str, int], terminal: int) -> tuple[list[str], int]:
     """The columns that there is room for, and the width of each side's context."""
 
     def context(kept: list[str]) -> int:
         others = sum(widths[name] for name in kept if name not in ("left", "right"))
         return (terminal - others - len(GAP) * (len(kept) - 1)) // 2
 
-    kept, own = list(columns), [name for name in reversed(columns) if name not in (*SENTENCE, *DISPENSABLE)]
-    for name in (*own, *DISPENSABLE):
+    columns, kept = list(cells), list(cells)
+    others = [name for name in columns if name not in SENTENCE]
+    constant = [name for name in others if len(cells[name]) > 2 and len(set(cells[name][1:])) == 1]
+    own = sorted((name for name in others if name not in LAST_TO_GO), key=lambda name: -widths[name])
+    for name in (*constant, *FIRST_TO_GO, *own, *LAST_TO_GO):
         if name in kept and context(kept) < LEAST_CONTEXT:
             kept.remove(name)
     if kept != columns:
