@@ -23,12 +23,17 @@ CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels) AS TABLE
             mean * (1 - mean) AS spread, sum((leverage * (own_share - share)) ^ 2 / greatest(1 - leverage, 1e-9) ^ 2) AS variance,
             sum(weight_squares) / sum(size) ^ 2 AS apart, sum(leverage ^ 2) AS together
         FROM document_shares GROUP BY lemma, pos, "group", sense
-    ), share_worths AS (
-        SELECT *, coalesce(sum(variance - spread * apart) FILTER (documents > 1) OVER word
-                / nullif(sum(spread * (together - apart)) FILTER (documents > 1) OVER word, 0), 1) AS likeness,
-            greatest(variance / nullif(spread, 0), apart + (together - apart) * least(greatest(likeness, 0), 1)) AS relative,
-            CASE WHEN documents > 2 THEN (1.959964 / t_975(greatest(1 / together - 1, 2))) ^ 2 / least(relative, together) END AS worth
+    ), share_likenesses AS (
+        -- How alike two uses of one document are. With little `evidence` they are taken to be more alike than they seem.
+        SELECT *, sum(spread / together) FILTER (documents > 1) OVER word AS evidence,
+            sum(variance - spread * apart) FILTER (documents > 1) OVER word
+                / nullif(sum(spread * (together - apart)) FILTER (documents > 1) OVER word, 0) AS seen,
+            (evidence * least(greatest(seen, 0), 1) + 0.2) / (evidence + 0.2) AS likeness
         FROM share_variances WINDOW word AS (PARTITION BY lemma, pos)
+    ), share_worths AS (
+        SELECT *, greatest(variance / nullif(spread, 0), apart + (together - apart) * likeness) AS relative,
+            CASE WHEN documents > 2 THEN (1.959964 / t_975(greatest(1 / together - 1, 2))) ^ 2 / least(relative, together) END AS worth
+        FROM share_likenesses
     )
     SELECT lemma, nullif(pos, '') AS pos, "group", sense, mean AS share, within_0_and_1(wilson_bound(mean, worth, -1)) AS ci_low,
         within_0_and_1(wilson_bound(mean, worth, 1)) AS ci_high, n, documents

@@ -16,8 +16,8 @@ from ctxsim.query.store.origins import WordSearch
 LETTERS = regex.compile(r"[\p{L}\p{M}]+([-'’ ][\p{L}\p{M}]+)*")
 # A word is a name if no more than this share of its tokens are in lower case.
 MOST_LOWER_IN_A_NAME = 0.2
-# If more of the dictionary's words than this seem to be names, the print capitalises common nouns.
-MOST_NAMES = 0.3
+# If more of the dictionary's words seem to be names than this share, and a few besides, the print capitalises nouns.
+MOST_NAMES, SPARE_NAMES = 0.3, 10
 
 
 class Vocabulary(NamedTuple):
@@ -57,7 +57,8 @@ class Capitals:
             one for one in lemmas if self._told[one] and self._lower[one] <= MOST_LOWER_IN_A_NAME * self._told[one]
         }
         known = {lemma for lemma in lemmas if dictionary and is_known(lemma, dictionary)}
-        return names - known if self._forms.keeps_case or len(names & known) > MOST_NAMES * len(known) + 10 else names
+        capitalises_nouns = self._forms.keeps_case or len(names & known) > MOST_NAMES * len(known) + SPARE_NAMES
+        return names - known if capitalises_nouns else names
 
 
 def vocabulary(

@@ -7,13 +7,20 @@ from ctxsim.indexer.serving.engine import Engine
 from ctxsim.indexer.serving.tags import Tag, tags_of
 from ctxsim.indexer.tagging.content_words import content_words
 from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError
 from ctxsim.query.records.uses import Use
 
 TAG_COLUMNS = ("start", "end", "form", "lemma", "pos", "synset", "probability", "sense_key", "definition")
+WITHOUT_SPACES = ("zh", "ja", "th")
 
 
 def tagged(engine: Engine, texts: list[str], origin: object) -> Iterator[tuple[int, Row]]:
     """Each row after its text's position. A word that the wordnet lacks keeps its row, with no sense."""
+    if engine.choice.lang in WITHOUT_SPACES:
+        raise InputError(
+            f"Words in '{engine.choice.lang}' have no spaces between them, so running text cannot be tagged. "
+            "Mark a word for `ctxsim senses`, or index the text as a corpus with --tagger."
+        )
     dataset, spans = content_words(texts, engine.wordnet)
     for use, (start, end), tags in zip(dataset.uses, spans, tags_of(engine, dataset, origin), strict=True):
         if sense := _sense_columns(engine, use, tags):

@@ -131,7 +131,7 @@ class Editor:
             raise unknown("column", column, headers, "Correct --from-column.")
         by_key: dict[str, dict[str, Label]] = {}
         for key, lemma, *sentence, cell in self._connection.execute(IN_COLUMN, [self._dataset, header]).fetchall():
-            if label := label_in(cell):
+            if (label := label_in(cell)) not in ("", NO_LABEL):
                 by_key.setdefault(key, {}).setdefault(label, Label(lemma, label, USE, key, *sentence))
         if not by_key:
             raise InputError(f"The column {header} of {self._dataset} has no labels. Fill it in, and build it again.")

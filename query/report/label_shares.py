@@ -13,7 +13,8 @@ SHARES = """
 """
 IN_ONE_GROUP = """(
     SELECT use_id, lemma, pos, 'all' AS "group", weight, false AS is_copy, coalesce(
-        nullif(extra['document'], ''), nullif(extra['file'], ''), 'text ' || text_id
+        nullif(extra[header_like($dataset, 'document')], ''), nullif(extra[header_like($dataset, 'file')], ''),
+        'text ' || text_id
     ) AS document
     FROM word_uses($dataset, [$lemma]) JOIN ctxsim_use_weights USING (dataset, use_id, lemma) WHERE weight > 0
 )"""

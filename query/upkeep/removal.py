@@ -53,10 +53,9 @@ def remove_dataset(layout: Layout, name: str, delete_labels: bool) -> None:
 
 
 def _count_labels(layout: Layout, dataset: str) -> int:
-    if not layout.database.exists():
-        return len((read_file(layout.labels(dataset)) or Labels()).given)
-    with Snapshot(layout, warn=False) as snapshot:
+    with suppress(StorageError), Snapshot(layout, warn=False) as snapshot:
         return len(newest_labels(snapshot.connection, layout, dataset).given)
+    return len((read_file(layout.labels(dataset)) or Labels()).given)
 
 
 def _published(layout: Layout) -> tuple[Manifest, set[str]]:

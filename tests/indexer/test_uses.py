@@ -45,7 +45,7 @@ def test_single_uses_leave_the_pairs_beside_them_alone(index, runner, models, us
     assert [target.text for target in runner.encoded] == ["Two banks failed."]
     assert all_scores(index) == before
     assert {row["dataset"] for row in index.export("out", model=models["bert"], layer=1)} == {"example_en", "pairs"}
-    for question in (lambda: index.explain("single", 1), lambda: index.vote("single")):
+    for question in (lambda: index.predict("baseline", "single"), lambda: index.vote("single")):
         with pytest.raises(InputError, match="single uses"):
             question()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from scipy.spatial.distance import jensenshannon
 
-from ctxsim.indexer import label
+from ctxsim.indexer import build, label
 from tests.labels.conftest import filled
 
 BY = ("--by", "year", "--split", 1900, "--labels")
@@ -64,3 +64,12 @@ def test_the_report_shows_them_as_text(labelled, cli):
     assert "12 uses labelled, 68 predicted" in page and "<h2>star" not in page
     assert "| river | 1800-1899 | 0.750 |" in Path("paper/labels-banks-bank.md").read_text()
     assert "river" in Path("paper/labels-banks-bank.svg").read_text()
+
+
+def test_uses_with_no_groups_get_their_shares_too(model, runner):
+    rows = [{"word": "bank", "context": f"A bank {n}.", "Document": n // 2, "mine": f"s{n % 9}"} for n in range(18)]
+    index = build(rows, models=model)
+    label(from_column="mine")
+    index.report("report.html", labels=True, assets="paper")
+    first = Path("paper/labels-data-bank.md").read_text().splitlines()[2]
+    assert first.startswith("| s0 | all | 0.111 |") and first.endswith("| 18 | 9 |")

@@ -125,6 +125,11 @@ def test_the_command_reads_standard_input(model, cli, monkeypatch):
     assert list(row)[:7] == ["start", "end", "form", "lemma", "pos", "synset", "probability"] and row["form"] == "dog"
 
 
+def test_a_language_without_spaces_is_refused(model, runner):
+    with pytest.raises(InputError, match="no spaces"):
+        tag("我去银行。", lang="zh", model=model)
+
+
 @needs_omw
 def test_another_language_is_tagged_too(model, runner):
     rows = tag("El gato vive en Madrid.", lang="es", model=model)
