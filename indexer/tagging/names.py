@@ -8,8 +8,8 @@ from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.function_words import ENGLISH_DETERMINERS, function_words
 from ctxsim.query.records.uses import Span
 
-# WordNet's category.
-PERSON = 18
+# WordNet's categories.
+PERSON, TIME = 18, 28
 
 
 def names_in(
@@ -28,15 +28,21 @@ def names_in(
 
 
 def capitalised(types: list[TokenType], wordnet: WordNet) -> set[str]:
-    """The forms that have a capital inside some sentence, but for those that always do: French, Monday, Democrats."""
-    return {one.form for one in types if one.case == CAPITALISED and not _takes_a_capital(one.form, wordnet)}
+    """The forms that look like names: they have a capital inside some sentence, or only with one in the wordnet."""
+    inside = {one.form for one in types if one.case == CAPITALISED}
+    return {form for form in {one.form for one in types} if _looks_like_a_name(form, form in inside, wordnet)}
 
 
-def _takes_a_capital(form: str, wordnet: WordNet) -> bool:
-    """A single member of a people or party may be a name: Frank."""
+def _looks_like_a_name(form: str, is_inside: bool, wordnet: WordNet) -> bool:
+    """French, Monday and Democrats are none. Sam is, though WordNet has a missile."""
+    if not (is_inside or form.istitle()):
+        return False
     senses = wordnet.candidates(Query(form.lower(), "", is_lemma=False))
-    common = [sense for sense in senses if wordnet.has_capital(sense) and not wordnet.is_name(sense)]
-    return any(sense.category != PERSON or sense.lemma != form.lower() for sense in common)
+    with_capitals = [sense for sense in senses if wordnet.has_capital(sense)]
+    for sense in (sense for sense in with_capitals if not wordnet.is_name(sense)):
+        if sense.pos == "a" or sense.category == TIME or (sense.category == PERSON and sense.lemma != form.lower()):
+            return False
+    return is_inside or (bool(senses) and with_capitals == senses)
 
 
 def _is_common_noun(types: list[TokenType], position: int, wordnet: WordNet) -> bool:

@@ -87,9 +87,8 @@ class Editor:
         return lemma
 
     def add_rows(self, rows: list[FilledRow], keep_unknown: bool) -> None:
-        """Of a repeated sentence's rows, one that differs from its stored label is the one that she has changed."""
         known = {one.key: one for one in self._stored.values()} | self._uses_with([row.label.key for row in rows])
-        problems, changed = [], dict[object, FilledRow]()
+        problems, firsts = [], dict[object, FilledRow]()
         for where, label in rows:
             if label.key and (use := known.get(label.key)):
                 label = replace(use, label=label.label, given_to=label.given_to)
@@ -102,9 +101,7 @@ class Editor:
                 problems.append(f"{where}: no use in {self._dataset} has the key '{label.key[:40]}'; {fix}")
                 continue
             label = self._respelt(label)
-            if label.subject in self._stored and self._stored[label.subject].label == label.label:
-                continue
-            first = changed.setdefault(label.subject, FilledRow(where, label))
+            first = firsts.setdefault(label.subject, FilledRow(where, label))
             if first.label.label != label.label:
                 problems.append(
                     f"{where}: it has '{label.label}', and the same sentence has '{first.label.label}' at "
@@ -112,7 +109,7 @@ class Editor:
                 )
         if problems:
             raise bad_rows(problems)
-        for _, label in changed.values():
+        for _, label in firsts.values():
             self._put(label)
 
     def _uses_with(self, keys: list[str | None]) -> dict[str | None, Label]:

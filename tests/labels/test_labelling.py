@@ -146,10 +146,10 @@ def test_a_repeated_sentence_has_one_label_and_is_scored_once(models, runner, ca
     [score] = label(from_column="Mine")
     assert (score["given"], score["n"], score["accuracy"]) == (12, 6, None)
     sheet = index.concordance()
-    label([sheet[0] | {"label": "c"}, *sheet[1:]])
+    label([sheet[0] | {"label": "c"}, *sheet[1:6]])
     assert [row["label"] for row in index.concordance()][::6] == ["c", "c"]
     with pytest.raises(InputError, match="give both one label"):
-        label([sheet[0] | {"label": "d"}, sheet[6] | {"label": "e"}])
+        label([sheet[0] | {"label": "c"}, *sheet[1:]])
     label(from_column="rater")
     assert "6 repeated sentences have several labels" in caplog.text
 

@@ -30,6 +30,7 @@ def wordnet():
         ("It depends on debt, and we live in hope.", ["depends on", "debt", "live", "hope"]),
         ("They have not only had a dog, but often do business.", ["only", "had", "dog", "often", "do", "business"]),
         ("So the Committee has left the Apple store to Democrats.", ["So", "Committee", "left", "store", "Democrats"]),
+        ("Sam met Adam at the Church of England. Democrats left.", ["met", "Democrats", "left"]),
         ("Give, up the ice. Cream", ["Give", "ice", "Cream"]),
         ("A French dog came on Monday", ["French", "dog", "came", "Monday"]),
         ("The ſtate of the govern-\nment", ["ſtate", "govern-\nment"]),
