@@ -126,5 +126,5 @@ def label(
         trust_remote_code=trust_remote_code,
     )
     if not rows:
-        log.warning("No word has labels now. `ctxsim concordance --to-label 20` chooses some uses to label.")
+        log.warning("No labelled word to show. `ctxsim concordance --to-label 20` chooses some uses to label.")
     show(rows, output)
