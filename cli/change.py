@@ -113,6 +113,7 @@ def _has_all_words(index: query.Index, dataset: str | None) -> bool:
 def _for_people(rows: list[Row], is_top: bool, by_labels: bool) -> list[Row]:
     rows, shown = (list(map(with_gains, rows)), list(SHOWN_AT_TOP)) if is_top else (rows, list(SHOWN))
     if by_labels:
+        # A word with too few uses has no measure at all, and only `reason` says so.
         rows = [
             row | {"senses_reason": row["senses_reason"] or (None if row["senses"] is not None else row["reason"])}
             for row in rows

@@ -1,5 +1,7 @@
 -- The user's own labels, and the concordance that she gives them in.
 
+CREATE OR REPLACE MACRO with_marks(before, form, after) AS before || '<b>' || form || '</b>' || after;
+
 CREATE OR REPLACE MACRO without_spaces(text) AS regexp_replace(nfc_normalize(text), '[\pZ\s]+', '', 'g');
 
 -- A key begins with its word's, so that it can be looked for without reading the other words. The letter keeps a

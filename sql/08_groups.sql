@@ -69,6 +69,10 @@ CREATE OR REPLACE MACRO header_like(of_dataset, name) AS (
     WHERE lower(header) = name
 );
 
+-- A use's document, unless the user names a column for it.
+CREATE OR REPLACE MACRO document_of(extra, document_header, file_header, text_id) AS
+    coalesce(nullif(trim(extra[document_header]), ''), nullif(extra[file_header], ''), 'text ' || text_id);
+
 -- The uses of some lemmas. `pos` is empty unless it parts two words of one spelling. It does not where people judged
 -- one part of speech against another, as in a DWUG whose uses were tagged one by one.
 CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
@@ -91,7 +95,7 @@ CREATE OR REPLACE MACRO grouped_uses(of_dataset, by_column, period, splits, of_w
         SELECT header_like(of_dataset, 'document') AS document_header, header_like(of_dataset, 'file') AS file_header
     )
     SELECT own.*, "group", position AS place,
-        coalesce(nullif(trim(extra[document_header]), ''), nullif(extra[file_header], ''), 'text ' || text_id) AS usual_document,
+        document_of(extra, document_header, file_header, text_id) AS usual_document,
         CASE WHEN documents IS NULL THEN usual_document
             WHEN documents = 'text' OR map_contains(extra, documents)
             THEN coalesce(nullif(trim(extra[documents::VARCHAR]), ''), if(documents = 'text', 'text ' || text_id, usual_document))

@@ -5,7 +5,7 @@
 CREATE OR REPLACE VIEW ctxsim_clusters AS
     WITH cluster_texts AS (
         SELECT dataset, own.lemma, cluster, count(*) AS n, sum(weight) AS found, max(typicality) AS typicality,
-            text[:span_start] || '<b>' || form || '</b>' || text[span_end + 1:] AS marked
+            with_marks(text[:span_start], form, text[span_end + 1:]) AS marked
         FROM ctxsim_use_clusters AS own JOIN ctxsim_uses USING (dataset, use_id, lemma)
         JOIN ctxsim_use_weights USING (dataset, use_id, lemma) GROUP BY ALL
     ), cluster_sizes AS (

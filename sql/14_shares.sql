@@ -1,8 +1,8 @@
 -- How much of a word each sense has in each group. docs/statistics.md explains the intervals.
 
--- A row for each word, group and sense. The interval is Wilson's, for as many independent uses as the group's documents
--- are worth (Korn and Graubard 1998). A sense that is rare hides how much documents differ, so the design effect is at
--- least that of all the word's senses together, in this group and in all.
+-- A row for each word, group and sense. The interval is Wilson's, for the effective sample size (Korn and Graubard 1998).
+-- A rare sense hides how much documents differ, so the variance is at least what the intraclass correlation of all the
+-- word's senses and groups implies.
 -- source: rows of compared_uses
 CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels) AS TABLE
     WITH sensed_uses AS MATERIALIZED (
@@ -18,26 +18,28 @@ CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels) AS TABLE
         LEFT JOIN (SELECT lemma, pos, "group", document, sense, sum(weight * part) AS amount FROM sensed_uses GROUP BY ALL)
             USING (lemma, pos, "group", document, sense)
     ), share_variances AS (
-        -- `apart` and `together` are the variances, over share * (1 - share), if a document's uses were independent, and one.
+        -- Times `spread`, `apart` is the share's variance if all uses were independent, and `together` if each document
+        -- had one sense throughout.
         SELECT lemma, pos, "group", sense, least(any_value(share), 1) AS mean, sum(uses)::BIGINT AS n, count(*) AS documents,
             mean * (1 - mean) AS spread, sum((leverage * (own_share - share)) ^ 2 / greatest(1 - leverage, 1e-9) ^ 2) AS variance,
             sum(weight_squares) / sum(size) ^ 2 AS apart, sum(leverage ^ 2) AS together
         FROM document_shares GROUP BY lemma, pos, "group", sense
     ), share_likenesses AS (
-        -- How alike two uses of one document are. With little `evidence` they are taken to be more alike than they seem.
+        -- `likeness` is the intraclass correlation. Where there is little `evidence`, it is shrunk towards 1.
         SELECT *, sum(spread / together) FILTER (documents > 1) OVER word AS evidence,
             sum(variance - spread * apart) FILTER (documents > 1) OVER word
-                / nullif(sum(spread * (together - apart)) FILTER (documents > 1) OVER word, 0) AS seen,
-            (evidence * least(greatest(seen, 0), 1) + 0.2) / (evidence + 0.2) AS likeness
+                / nullif(sum(spread * (together - apart)) FILTER (documents > 1) OVER word, 0) AS estimate,
+            (evidence * least(greatest(estimate, 0), 1) + 0.2) / (evidence + 0.2) AS likeness
         FROM share_variances WINDOW word AS (PARTITION BY lemma, pos)
-    ), share_worths AS (
-        SELECT *, greatest(variance / nullif(spread, 0), apart + (together - apart) * likeness) AS relative,
-            CASE WHEN documents > 2 THEN (1.959964 / t_975(greatest(1 / together - 1, 2))) ^ 2 / least(relative, together) END AS worth
+    ), effective_sizes AS (
+        SELECT *, greatest(variance / nullif(spread, 0), apart + (together - apart) * likeness) AS relative_variance,
+            CASE WHEN documents > 2 THEN (1.959964 / t_975(greatest(1 / together - 1, 2))) ^ 2 / least(relative_variance, together)
+                END AS effective_size
         FROM share_likenesses
     )
-    SELECT lemma, nullif(pos, '') AS pos, "group", sense, mean AS share, within_0_and_1(wilson_bound(mean, worth, -1)) AS ci_low,
-        within_0_and_1(wilson_bound(mean, worth, 1)) AS ci_high, n, documents
-    FROM share_worths;
+    SELECT lemma, nullif(pos, '') AS pos, "group", sense, mean AS share, within_0_and_1(wilson_bound(mean, effective_size, -1)) AS ci_low,
+        within_0_and_1(wilson_bound(mean, effective_size, 1)) AS ci_high, n, documents
+    FROM effective_sizes;
 
 CREATE OR REPLACE MACRO sense_shares(
     of_dataset, by_column, period := NULL, splits := NULL, of_groups := NULL, of_words := NULL, documents := NULL, labels := false

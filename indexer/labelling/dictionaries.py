@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from ctxsim.indexer.labelling.sheets import has_columns
 from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
@@ -18,7 +17,7 @@ COLUMNS = ("word", "label", "definition", "example", "start", "end")
 
 
 def dictionary_entries(source: Source, lang: str) -> list[Label]:
-    table = read_table(source, source.path, partial(has_columns, ("word", "label")))
+    table = read_table(source, source.path, lambda cells: source.has_columns(cells, "word", "label"))
     positions = table.positions(COLUMNS) if table.rows else {}
     if not positions.keys() & {"definition", "example"}:
         raise InputError(

@@ -3,7 +3,6 @@
 from functools import partial
 
 from ctxsim.indexer.readers.cells import BadRow
-from ctxsim.indexer.readers.columns import find_columns
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.query.api.errors import InputError, row_location
@@ -13,20 +12,21 @@ from ctxsim.query.labels.spelling import label_in
 from ctxsim.query.records.labels import CLUSTER, DEFINITION, EXAMPLE, KINDS, SENSE, USE, Label
 
 SENTENCE = ("left", "form", "right")
-# Those that a label of each kind cannot do without, and the others that it has.
-NEEDED = {USE: ["key"], CLUSTER: ["key"], SENSE: ["lemma", "synset"], DEFINITION: ["lemma", "definition"]}
-NEEDED[EXAMPLE] = ["lemma", "form"]
+# The columns that each kind of label must fill, and those that it may.
+NEEDED = {
+    USE: ["key"],
+    CLUSTER: ["key"],
+    SENSE: ["lemma", "synset"],
+    DEFINITION: ["lemma", "definition"],
+    EXAMPLE: ["lemma", "form"],
+}
 OPTIONAL = {USE: SENTENCE, CLUSTER: SENTENCE, EXAMPLE: SENTENCE}
 COLUMNS = ("key", "label", "lemma", *SENTENCE, "given_to", "synset", "definition")
 
 
-def has_columns(names: tuple[str, ...], cells: list[str]) -> bool:
-    return len(find_columns(cells, names, {})) == len(names)
-
-
 def filled_rows(source: Source) -> list[FilledRow]:
     """Those that have a label."""
-    table = read_table(source, source.path, partial(has_columns, ("key", "label")))
+    table = read_table(source, source.path, lambda cells: source.has_columns(cells, "key", "label"))
     if not table.rows:
         raise InputError(
             f"{source.path} has no header with the columns key and label. Fill in what `ctxsim concordance` writes; "

@@ -54,7 +54,9 @@ class HeldTable:
         if self.frame is None:
             records = self.records if repeated is None else [self.records[position] for position in repeated]
             return [own | {name: values[n] for name, values in columns.items()} for n, own in enumerate(records)]
-        frame = self.frame if repeated is None else self.frame[list(repeated)] if repeated else self.frame.head(0)
+        frame = self.frame
+        if repeated is not None:
+            frame = frame[list(repeated)] if repeated else frame.head(0)
         added = (nw.new_series(name, values, backend=frame.implementation) for name, values in columns.items())
         return frame.with_columns(*added).to_native()
 

@@ -21,15 +21,15 @@ def is_path(given: Any) -> bool:
 def names(given: Names | None) -> list[str]:
     if given is None:
         return []
-    several = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
-    if strays := [name for name in several if not is_path(name)]:
+    listed = several(given)
+    if strays := [name for name in listed if not is_path(name)]:
         raise InputError(f"Give a name or a path, or a list of them, and not {type(strays[0]).__name__}.")
-    return [os.fspath(name) for name in several]
+    return [os.fspath(name) for name in listed]
 
 
 def several(given: Any) -> list[Any]:
-    """A year, a group or a value may be given alone, and as a number."""
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    """A repeatable option may be given one value, or a list."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
 
 
 def whole_number(name: str, given: Any, least: int = 0) -> int:

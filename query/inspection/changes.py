@@ -2,7 +2,7 @@
 
 import logging
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ctxsim.query.api.arguments import Row
@@ -122,9 +122,10 @@ def compared(
     """Changes that have no rows yet, and the number of each chosen word's uses."""
     dataset, connection = checked_dataset(snapshot, dataset), snapshot.connection
     comparison, sizes = checked(connection, dataset, asked), word_sizes(snapshot, dataset)
+    words = chosen_lemmas(words, sizes)
     if comparison.by_labels:
-        words = require_labels(connection, dataset, list(_chosen_words(sizes, words)) if words else [])
-    sizes = _chosen_words(sizes, words)
+        words = require_labels(connection, dataset, words)
+    sizes = {lemma: sizes[lemma] for lemma in words} or sizes
     about, grouping = clustered_datasets(snapshot)[dataset], comparison.grouping(dataset)
     log.info("The vectors are those of %s, by %s.", about["model"], about["method"])
     kept, lemmas = comparison.groups or None, list(sizes) if words else None
@@ -198,8 +199,9 @@ def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
     return name
 
 
-def _chosen_words(sizes: dict[str, int], words: list[str]) -> dict[str, int]:
-    chosen = {word: spelt_as_stored(word, sizes) for word in words}
-    if strays := [word for word, lemmas in chosen.items() if not lemmas]:
-        raise unknown("word", strays[0], sizes, "`ctxsim index build CORPUS --word` adds one.")
-    return {lemma: sizes[lemma] for lemmas in chosen.values() for lemma in lemmas} or sizes
+def chosen_lemmas(words: list[str], lemmas: Collection[str]) -> list[str]:
+    """The stored spellings of the words that the user named."""
+    chosen = {word: spelt_as_stored(word, lemmas) for word in words}
+    if strays := [word for word, own in chosen.items() if not own]:
+        raise unknown("word", strays[0], lemmas, "`ctxsim index build CORPUS --word` adds one.")
+    return list(dict.fromkeys(lemma for own in chosen.values() for lemma in own))

@@ -76,8 +76,7 @@ class Comparison:
 
 
 def headers_of(connection: Connection, dataset: str) -> list[str]:
-    query = "SELECT DISTINCT unnest(map_keys(extra)) FROM ctxsim_metadata WHERE dataset = ? ORDER BY 1"
-    return [header for (header,) in connection.execute(query, [dataset]).fetchall()]
+    return sorted(headers_in_order(connection, dataset))
 
 
 def headers_in_order(connection: Connection, dataset: str) -> list[str]:

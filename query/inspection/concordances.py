@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ctxsim.query.api.arguments import Row, several
 from ctxsim.query.api.errors import InputError, unknown
-from ctxsim.query.inspection.changes import checked_dataset, spelt_as_stored
+from ctxsim.query.inspection.changes import checked_dataset, chosen_lemmas
 from ctxsim.query.inspection.comparisons import header_like, headers_in_order
 from ctxsim.query.inspection.labels import labelled_words
 from ctxsim.query.inspection.tags import tell_accuracy
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 COLUMNS = ("key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label")
 ONCE_LABELLED = ("predicted", "predicted_probability")
 IF_FILLED = ("pos", "id")
-# `ctxsim label` reads the last three too.
+# With the other columns that `ctxsim label` would read as its own.
 RESERVED = (*COLUMNS, *ONCE_LABELLED, "given_to", "synset", "definition")
 MOST_WORDS_SUGGESTED = 500
 RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
@@ -79,9 +79,9 @@ class _Query:
         self.headers = headers_in_order(connection, dataset)
         conditions = [f"dataset = {self._parameter(dataset)}"]
         if asked.words:
-            conditions.append(
-                f"({' OR '.join(f'lemma = {self._parameter(one)}' for one in self._lemmas(asked.words))})"
-            )
+            lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset]).fetchall()]
+            equalities = [f"lemma = {self._parameter(one)}" for one in chosen_lemmas(asked.words, lemmas)]
+            conditions.append(f"({' OR '.join(equalities)})")
         if asked.senses:
             senses = self._parameter(list(map(tidied, asked.senses)))
             conditions.append(f"(sense IN {senses} OR predicted IN {senses})")
@@ -93,12 +93,6 @@ class _Query:
     def _parameter(self, value: Any) -> str:
         self._parameters.append(value)
         return f"${len(self._parameters)}"
-
-    def _lemmas(self, words: list[str]) -> list[str]:
-        lemmas = [lemma for (lemma,) in self._connection.execute(LEMMAS, [self._dataset]).fetchall()]
-        if strays := [word for word in words if not spelt_as_stored(word, lemmas)]:
-            raise unknown("word", strays[0], lemmas, "`ctxsim index build CORPUS --word` adds one.")
-        return [lemma for word in words for lemma in spelt_as_stored(word, lemmas)]
 
     def _cell(self, column: str) -> str:
         """A column of the user's goes before one of ctxsim's with the same name."""

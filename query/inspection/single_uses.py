@@ -16,7 +16,7 @@ BY_KEY = """
 """
 BY_ID = "SELECT use_id, lemma FROM ctxsim_use_columns WHERE dataset = ? AND use_id = ?"
 USES = """
-    SELECT use_id, key, lemma, cluster, sense, label, "left" || '<b>' || form || '</b>' || "right" AS context
+    SELECT use_id, key, lemma, cluster, sense, label, with_marks("left", form, "right") AS context
     FROM ctxsim_concordance WHERE dataset = $1 AND lemma = $2 AND use_id IN $3
 """
 SENSES = """

@@ -17,7 +17,7 @@ NEAREST_GLOSSES = (
 # A use that has no senses keeps its row.
 OF_USES = """
     SELECT use_id, id, form, rank, synset, sense_key, probability, definition, tagger.model,
-        text[:span_start] || '<b>' || form || '</b>' || text[span_end + 1:] AS context
+        with_marks(text[:span_start], form, text[span_end + 1:]) AS context
     FROM ctxsim_uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
     LEFT JOIN (FROM ctxsim_use_senses WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
     WHERE dataset = $dataset ORDER BY use_id, rank

@@ -16,10 +16,10 @@ from ctxsim.query.scoring.projection import unit
 VERSION = 1
 # The priors of the weights: where labels define the senses, and where they correct WordNet's or the clusters.
 VARIANCE, VARIANCE_OF_CORRECTIONS = 40, 20
-# What a use starts with for a label that only other uses have.
+# Added to each use's starting probability of every given label, so that a correction can spread.
 LEAST_PROBABILITY = 0.01
 DEFINITION_TEMPERATURE = 0.1
-# Within about this much of a remoteness of 1, a use may be like some label or like none.
+# The scale of the logistic curve by which a probability falls, around a remoteness of 1.
 REMOTENESS_IN_DOUBT = 0.08
 FEWEST_SCORED = 10
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ctxsim.query.records.arrays import slices
 
-# 1 is the distance within which this share of a word's uses lie of the nearest of so many others, drawn at random.
+# The unit of remoteness: draw USES_DRAWN uses, and take this quantile of the others' distances to the nearest of them.
 SHARE_WITHIN, USES_DRAWN = 0.98, 20
 DRAWS, MOST_MEASURED = 5, 1000
 # Among nearly equal sentences, any other would be remote.

@@ -12,10 +12,8 @@ SHARES = """
     ORDER BY sum(share * n) OVER (PARTITION BY sense) DESC, sense, list_position($groups::VARCHAR[], "group")
 """
 IN_ONE_GROUP = """(
-    SELECT use_id, lemma, pos, 'all' AS "group", weight, false AS is_copy, coalesce(
-        nullif(extra[header_like($dataset, 'document')], ''), nullif(extra[header_like($dataset, 'file')], ''),
-        'text ' || text_id
-    ) AS document
+    SELECT use_id, lemma, pos, 'all' AS "group", weight, false AS is_copy,
+        document_of(extra, header_like($dataset, 'document'), header_like($dataset, 'file'), text_id) AS document
     FROM word_uses($dataset, [$lemma]) JOIN ctxsim_use_weights USING (dataset, use_id, lemma) WHERE weight > 0
 )"""
 MOST_LABELS_DRAWN = 12
