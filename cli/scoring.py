@@ -144,7 +144,9 @@ def compare(
     for method in dict.fromkeys(row["method"] for row in rows if row["method"] not in row["scored_by"]):
         print(f"Method: {method}")
     chosen = [
-        {"slot": row["slot"]} | {key: row[f"{key}{word}"] for key in ("word", *of_senses)}
+        {"slot": row["slot"]}
+        | {key: row[f"{key}{word}"] for key in ("word", *of_senses)}
+        | ({"words": row[f"sense_words{word}"]} if f"sense_words{word}" in row else {})
         for row in rows
         for word in (1, 2)
     ]

@@ -48,9 +48,14 @@ def senses(
         )
         if not rows:
             log.warning("WordNet has no senses for that word.")
-    if output == Format.table:
-        rows = [{key: row[key] for key in row if key != "model"} for row in rows]
-    show(rows, output)
+    if output != Format.table:
+        show(rows, output)
+        return
+    if text and rows and rows[0]["none_of_these"]:
+        rows.append({"probability": rows[0]["none_of_these"], "definition": "(none of these)"})
+    # Outside English there are no sense keys.
+    shown = {key for row in rows for key in row if row[key] is not None or key != "sense_key"}
+    show([{key: row[key] for key in row if key in shown - {"model", "none_of_these"}} for row in rows], output)
 
 
 @app.command()

@@ -12,9 +12,14 @@ CREATE OR REPLACE VIEW ctxsim_item_columns AS
     SELECT dataset, item, id, coalesce(extra, MAP {}) AS extra
     FROM items LEFT JOIN ctxsim_item_extras USING (dataset, item);
 
-CREATE OR REPLACE VIEW ctxsim_gold_senses AS
-    SELECT dataset, use_id, unnest(gold_senses) AS sense_key
-    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) WHERE gold_senses IS NOT NULL;
+-- Each is stored as a sense key, a synset, or both with a space between.
+CREATE OR REPLACE VIEW ctxsim_gold_synsets AS
+    SELECT dataset, use_id, CASE WHEN NOT contains(split_part(gold, ' ', -1), '%') THEN split_part(gold, ' ', -1) END AS synset,
+        CASE WHEN contains(gold, '%') THEN split_part(gold, ' ', 1) END AS sense_key
+    FROM (
+        SELECT dataset, use_id, unnest(gold_senses) AS gold
+        FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) WHERE gold_senses IS NOT NULL
+    );
 
 CREATE OR REPLACE VIEW ctxsim_gold_clusters AS
     SELECT dataset, use_id, gold_cluster AS cluster
@@ -63,10 +68,11 @@ CREATE OR REPLACE VIEW sense_relations AS
 
 CREATE OR REPLACE VIEW ctxsim_sense_taggers AS SELECT dataset, model, space, note FROM ctxsim_taggers;
 
-CREATE OR REPLACE VIEW ctxsim_use_senses AS
-    SELECT dataset, use_id, model, synset, sense_key, definition, probability, rank, lemma, pos, frequency,
-        frequency_rank, similarity
-    FROM ctxsim_tag_rows JOIN ctxsim_candidate_rows USING (dataset, sense_row) JOIN ctxsim_taggers USING (dataset);
+-- A use's `if_listed` sum to 1. `listed` is the probability that any of its senses is right.
+CREATE OR REPLACE VIEW ctxsim_tags AS
+    SELECT dataset, use_id, model, synset, sense_key, definition, tag.probability * listed AS probability, rank, lemma, pos,
+        frequency, frequency_rank, similarity, tag.probability AS if_listed, listed, words
+    FROM ctxsim_tag_rows AS tag JOIN ctxsim_candidate_rows USING (dataset, sense_row) JOIN ctxsim_taggers USING (dataset);
 
 -- `uses` without the texts, which a query over a million uses need not read.
 CREATE OR REPLACE VIEW ctxsim_use_columns AS

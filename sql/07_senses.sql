@@ -1,15 +1,27 @@
--- Senses against gold.
+-- The senses of uses, and how they compare with gold.
+
+CREATE OR REPLACE VIEW ctxsim_use_senses AS SELECT * EXCLUDE (if_listed, listed, words) FROM ctxsim_tags;
+
+CREATE OR REPLACE VIEW ctxsim_none_of_these AS SELECT dataset, use_id, 1 - listed AS probability FROM ctxsim_tags WHERE rank = 1;
+
+CREATE OR REPLACE VIEW ctxsim_sense_words AS SELECT DISTINCT dataset, lemma, synset, words FROM ctxsim_tags WHERE words IS NOT NULL;
+
+-- A sense as it is shown. Outside English its words in the user's language come first.
+CREATE OR REPLACE MACRO with_words(words, definition) AS coalesce('(' || words || ') ', '') || definition;
+
+CREATE OR REPLACE VIEW ctxsim_gold_senses AS SELECT dataset, use_id, sense_key FROM ctxsim_gold_synsets;
 
 -- A row for each use that has gold senses, under the tagger and under the baseline. With no answer, is_right is NULL.
 CREATE OR REPLACE VIEW ctxsim_sense_answers AS
-    WITH gold AS (SELECT dataset, use_id, list(sense_key) AS gold_keys FROM ctxsim_gold_senses GROUP BY ALL),
-    answers AS (
-        SELECT dataset, use_id, false AS is_baseline, sense_key, probability FROM ctxsim_use_senses WHERE rank = 1
+    WITH gold AS (
+        SELECT dataset, use_id, list(coalesce(synset, sense_key)) AS right_senses FROM ctxsim_gold_synsets GROUP BY ALL
+    ), answers AS (
+        SELECT dataset, use_id, false AS is_baseline, synset, sense_key, probability FROM ctxsim_use_senses WHERE rank = 1
         UNION ALL
-        SELECT dataset, use_id, true, sense_key, NULL FROM ctxsim_use_senses WHERE frequency_rank = 1
+        SELECT dataset, use_id, true, synset, sense_key, NULL FROM ctxsim_use_senses WHERE frequency_rank = 1
     )
     SELECT dataset, use_id, CASE WHEN is_baseline THEN 'first sense' ELSE model END AS tagger, probability,
-        list_contains(gold_keys, sense_key) AS is_right
+        CASE WHEN synset IS NOT NULL THEN list_has_any(right_senses, [synset, sense_key]) END AS is_right
     FROM gold JOIN ctxsim_sense_taggers USING (dataset) CROSS JOIN (VALUES (false), (true)) AS kinds(is_baseline)
     LEFT JOIN answers USING (dataset, use_id, is_baseline);
 

@@ -7,7 +7,7 @@
 CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels) AS TABLE
     WITH sensed_uses AS MATERIALIZED (
         SELECT lemma, pos, "group", document, use_id, weight, sense, part
-        FROM query_table(source) JOIN sense_parts(of_dataset, labels) USING (use_id) WHERE NOT is_copy
+        FROM query_table(source) JOIN sense_parts(of_dataset, labels, with_none := true) USING (use_id) WHERE NOT is_copy
     ), document_sizes AS MATERIALIZED (
         SELECT lemma, pos, "group", document, count(*) AS uses, sum(weight) AS size, sum(weight ^ 2) AS weight_squares,
             size / sum(size) OVER (PARTITION BY lemma, pos, "group") AS leverage

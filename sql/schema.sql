@@ -147,9 +147,14 @@ CREATE TABLE IF NOT EXISTS ctxsim_tag_rows (
     use_id INTEGER NOT NULL,
     sense_row INTEGER NOT NULL,
     similarity FLOAT NOT NULL,     -- the cosine in the sense space
-    probability DOUBLE NOT NULL,
+    probability DOUBLE NOT NULL,   -- if any of the use's candidates is right
     rank INTEGER NOT NULL
 );
+
+-- Format 2 has both tables without these: the synset's words in the data set's language, and the probability that any
+-- of the use's candidates is right.
+ALTER TABLE ctxsim_candidate_rows ADD COLUMN IF NOT EXISTS words VARCHAR;
+ALTER TABLE ctxsim_tag_rows ADD COLUMN IF NOT EXISTS listed DOUBLE DEFAULT 1;
 
 -- The models whose embeddings of a data set's uses are stored. One is chosen for clusters and change.
 CREATE TABLE IF NOT EXISTS ctxsim_embedders (

@@ -1,13 +1,17 @@
 """What a model holds of a data set: as planned, and as found once its vectors are stored."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
+from ctxsim.indexer.building.look_up import with_candidates, with_extended_candidates
 from ctxsim.indexer.building.plan import EncodeModel
+from ctxsim.indexer.spaces.library import Spaces
 from ctxsim.query.api.errors import some_of
 from ctxsim.query.lexicon.senses import gloss_template
+from ctxsim.query.scoring.space import reads_extended
 from ctxsim.query.store import use_index
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Coverage, ModelEntry
@@ -16,23 +20,51 @@ from ctxsim.query.store.vectors import StoredVectors, sense_index_name
 log = logging.getLogger(__name__)
 
 
-def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, name: str, in_space: bool) -> Coverage:
-    """It lacks the counts that only encoding can tell."""
+def in_spaces(
+    contents: Contents, step: EncodeModel, model: ModelEntry, name: str, spaces: Spaces | None, wordnet: Path | None
+) -> tuple[Contents, Coverage]:
+    """The contents with the senses that a data set's spaces need, and the fields of its coverage about them."""
+    versions = step.spaces.get(name)
+    coverage = Coverage(wants_space=True, space_versions=versions) if versions else Coverage()
+    if not (versions and spaces and set(spaces.layers) <= set(model.layers)):
+        return contents, coverage
+    entry, first, newest = (
+        contents.manifest.datasets[name],
+        spaces.of_version(versions[0]),
+        spaces.of_version(versions[-1]),
+    )
+    has_two, is_extended = first is not newest and entry.items > 0, reads_extended(newest.about.version, entry.lang)
+    has_own, inventory = False, None
+    if step.glosses[name] and (has_two or not is_extended):
+        contents = with_candidates(contents, name, wordnet)
+        has_own = contents.candidates(name) is not None
+    if step.glosses[name] and is_extended:
+        before = model.datasets.get(name, Coverage()).inventory
+        contents, inventory = with_extended_candidates(contents, name, before, wordnet)
+    has_candidates = inventory is not None if is_extended else has_own
+    coverage = replace(coverage, space=newest.name, has_candidates=has_candidates, inventory=inventory)
+    if has_two:
+        coverage = replace(coverage, earlier_space=first.name, has_earlier_candidates=has_own)
+    return contents, coverage
+
+
+def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, name: str, spaced: Coverage) -> Coverage:
+    """`spaced` is from in_spaces. It lacks the counts that only encoding can tell."""
     entry, earlier = contents.manifest.datasets[name], model.datasets.get(name, Coverage())
-    glossary = contents.glossary(name) if step.glosses[name] else None
+    # A model with no space stands in for it with the papers' methods.
+    is_only_tagged = name in step.only_tagged and spaced.has_candidates
+    glossary = contents.glossary(name) if step.glosses[name] and not is_only_tagged else None
     is_current, sense_index = earlier.dataset_id == entry.id, None
     keep = EMBEDDINGS if name in step.embedded else LAYERS
     if glossary and keep == LAYERS:
         sense_index = (is_current and earlier.sense_index) or sense_index_name(glossary)
     is_large = not entry.items and len(contents.dataset(name).uses) >= use_index.LEAST_USES
-    return Coverage(
+    return replace(
+        spaced,
         dataset_id=entry.id,
         has_glosses=glossary is not None,
         sense_index=sense_index,
         gloss_template=gloss_template(glossary.copula, model.left_to_right) if glossary else None,
-        wants_space=name in step.spaces,
-        space=model.space if in_space else None,
-        has_candidates=in_space and step.glosses[name] and contents.candidates(name) is not None,
         use_index=((is_current and earlier.use_index) or entry.records) if is_large and keep == LAYERS else None,
         keep=keep,
     )

@@ -76,7 +76,7 @@ def _read(
         advance, english = partial(options.report, name), partial(_english_entries, options)
         dataset = read_corpus(source, search, advance, english, labels)
     else:
-        dataset = read_source(source)
+        dataset = _with_gold_synsets(name, read_source(source), options)
     reading = Reading(
         path=str(path if path in held else path.absolute()),
         gold=str(gold if gold in held else gold.absolute()) if gold else None,
@@ -88,6 +88,15 @@ def _read(
         passed_over=source.passed_over if search else None,
     )
     return Input(dataset, asked.path, reading)
+
+
+def _with_gold_synsets(name: str, dataset: Dataset, options: BuildOptions) -> Dataset:
+    """The English sense-tagged XML is scored by its keys, as it was published."""
+    if not any(one.gold_senses for one in dataset.uses.metadata) or (dataset.lang == "en" and not dataset.table):
+        return dataset
+    from ctxsim.indexer.lexicon.gold import with_synsets
+
+    return with_synsets(name, dataset, options.wordnet, may_download=options.k != 0)
 
 
 def _labels(contents: Contents, name: str) -> list[Label]:

@@ -5,15 +5,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ctxsim.indexer.building.inputs import Input
 from ctxsim.indexer.building.plan import LookUp, StoreDataset
 from ctxsim.query.api.errors import ModelError, StorageError, some_of
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.inventory import Inventory
-from ctxsim.query.lexicon.languages import LANGUAGES
+from ctxsim.query.lexicon.inventory import WITH_WIKTIONARY, Inventory
+from ctxsim.query.lexicon.languages import LANGUAGES, ONLY_IN_WIKTIONARY, TAGGED
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.contents import Contents
+
+if TYPE_CHECKING:
+    from ctxsim.indexer.lexicon.wordnet import Lexicon
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +53,10 @@ def _with_senses(
             return contents, entry.k, name
         if own or dataset.lang == "en" or not is_optional:
             raise ModelError(f"{error} To build without senses, pass --senses 0.") from error
-        log.warning("%s gets no sense methods. %s", step.name, error)
+        if dataset.items or dataset.lang not in ONLY_IN_WIKTIONARY:
+            log.warning("%s gets no sense methods. %s", step.name, error)
         return contents, 0, None
-    if not dataset.found:  # A corpus has no pairs, which alone are scored as the papers do.
+    if dataset.items:  # Only pairs are scored as the papers do.
         _warn_of_words_without_senses(step, dataset, found)
     earlier = _readable(contents, found.name)
     return contents.with_inventory(found.name, earlier.extended(found) if earlier else found), step.k, found.name
@@ -75,9 +80,42 @@ def with_candidates(contents: Contents, name: str, wordnet: Path | None) -> Cont
     if source.source != inventory.source:
         log.warning("%s is not tagged with senses. Name a copy of its %s with --wordnet.", name, inventory.source)
         return contents
-    queries = dict.fromkeys(map(Query.of, contents.dataset(name).uses.headwords))
+    return _with_looked_up(contents, name, entry.inventory, inventory, source)
+
+
+def with_extended_candidates(
+    contents: Contents, name: str, before: str | None, wordnet: Path | None
+) -> tuple[Contents, str | None]:
+    """As with_candidates, in an inventory of their own, which it names too. `before` is the one that it had."""
+    entry = contents.manifest.datasets[name]
+
+    def covers(inventory: str | None) -> bool:
+        found = _readable(contents, inventory) if inventory else None
+        return bool(found and found.lang == entry.lang and contents.candidates(name, inventory))
+
+    if covers(whole := Inventory(entry.lang, WITH_WIKTIONARY, "").name):
+        return contents, whole
+    if entry.lang not in TAGGED:
+        return contents, None
+
+    from ctxsim.indexer.lexicon.extended import ExtendedWordNet
+    from ctxsim.indexer.lexicon.wordnet import NoWordNet
+
+    try:
+        source = ExtendedWordNet(entry.lang, wordnet)
+    except NoWordNet as error:
+        if covers(before):
+            return contents, before
+        log.warning("%s is not tagged with senses. %s", name, error)
+        return contents, None
+    new = Inventory(entry.lang, source.source, source.copula)
+    return _with_looked_up(contents, name, new.name, _readable(contents, new.name) or new, source), new.name
+
+
+def _with_looked_up(contents: Contents, dataset: str, name: str, inventory: Inventory, source: "Lexicon") -> Contents:
+    queries = dict.fromkeys(map(Query.of, contents.dataset(dataset).uses.headwords))
     found = {query: source.candidates(query) for query in queries if query not in inventory.candidates}
-    return contents.with_inventory(entry.inventory, replace(inventory, candidates=inventory.candidates | found))
+    return contents.with_inventory(name, replace(inventory, candidates=inventory.candidates | found))
 
 
 def _readable(contents: Contents, name: str) -> Inventory | None:

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.coverage import finished_coverage, planned_coverage, warn_of_poor_vectors
+from ctxsim.indexer.building.coverage import finished_coverage, in_spaces, planned_coverage, warn_of_poor_vectors
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
-from ctxsim.indexer.building.look_up import with_candidates
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel, datasets_in_space, model_entry
-from ctxsim.indexer.building.spaces import needs_signature, space_for_build
+from ctxsim.indexer.building.plan import EncodeModel, model_entry
+from ctxsim.indexer.building.spaces import needs_signature, spaces_for_build
 from ctxsim.indexer.models.framing import usual_marks, warn_of_first_words
 from ctxsim.indexer.models.jobs import bytes_per_target
 from ctxsim.indexer.reference import reference_targets, reference_vectors
 from ctxsim.indexer.runners import Runner
+from ctxsim.indexer.spaces.library import shipped_spaces
 from ctxsim.query.api.errors import bad_rows, row_location
 from ctxsim.query.records.targets import Target, Targets
 from ctxsim.query.scoring.sources import fit_statistics, projection_of
@@ -44,9 +44,10 @@ class ModelBuild:
             self._load(held)
         self.model = model_entry(step, known, self._runner.facts if self._runner else None)
         self.replaces_known = known is not None and known.id != self.model.id
-        self._space = space_for_build(self.contents, step, self.model)
-        if self._space:
-            self.model = replace(self.model, space=self._space.name)
+        self._spaces = spaces = spaces_for_build(self.contents, step, self.model)
+        if spaces:
+            second = spaces.newest.name if spaces.newest.about.version > 1 else None
+            self.model = replace(self.model, space=spaces.first.name, space_2=second)
         is_as_before = known and not self.replaces_known and known.space == self.model.space
         self._names = [name for name in step.glosses if not (is_as_before and name in step.settled)]
         self._planned = self._planned_model()
@@ -72,15 +73,22 @@ class ModelBuild:
         datasets = dict(self.model.datasets)
         for name in self._names:
             planned = self._planned.datasets[name]
-            begun = datasets.get(name, Coverage(has_glosses=self._step.glosses[name]))
-            begun = replace(begun, wants_space=begun.wants_space or planned.wants_space)
-            datasets[name] = begun if begun.dataset_id else replace(begun, keep=planned.keep, space=planned.space)
+            has_glosses = self._step.glosses[name] and name not in self._step.only_tagged
+            begun = datasets.get(name, Coverage(has_glosses=has_glosses))
+            if planned.wants_space:
+                begun = replace(begun, wants_space=True, space_versions=planned.space_versions)
+            if not begun.dataset_id:
+                begun = replace(begun, keep=planned.keep, space=planned.space, has_candidates=planned.has_candidates)
+            datasets[name] = begun
         return replace(self.model, datasets=datasets, statistics=self._planned.statistics)
 
     def run(self) -> ModelEntry:
         model, name = self._planned, self._step.name
-        if self._space and not (folder := self._layout.spaces / self._space.name).exists():
-            save_space(folder, self._space)
+        in_use = {name for own in model.datasets.values() for name in (own.space, own.earlier_space)}
+        for space in self._spaces or ():
+            is_needed = space.name in in_use or space not in shipped_spaces()
+            if is_needed and not (folder := self._layout.spaces / space.name).exists():
+                save_space(folder, space)
         if self._runner and self.has_work:
             facts = self._runner.facts
             model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
@@ -96,14 +104,15 @@ class ModelBuild:
 
     def _planned_model(self) -> ModelEntry:
         """As it will be once everything is encoded."""
-        step, in_space = self._step, datasets_in_space(self._step, self.model, self._space)
-        for name in sorted(name for name in self._names if name in in_space and step.glosses[name]):
-            self.contents = with_candidates(self.contents, name, self._options.wordnet)
+        step, coverage = self._step, {}
+        for name in self._names:
+            self.contents, spaced = in_spaces(
+                self.contents, step, self.model, name, self._spaces, self._options.wordnet
+            )
+            coverage[name] = planned_coverage(self.contents, step, self.model, name, spaced)
         languages = sorted({self.contents.manifest.datasets[name].lang for name in self._names})
         statistics = self.model.statistics | {lang: self._statistics_name(lang) for lang in languages}
-        return replace(self.model, statistics=statistics).with_coverage(
-            {name: planned_coverage(self.contents, step, self.model, name, name in in_space) for name in self._names}
-        )
+        return replace(self.model, statistics=statistics).with_coverage(coverage)
 
     def _statistics_name(self, lang: str) -> str:
         """An index keeps the statistics that it has. New ones are named by a digest of their reference text."""
@@ -112,20 +121,23 @@ class ModelBuild:
             return name
         return digest("statistics", [(target.text, target.span) for target in reference_targets(lang)])
 
-    def _vectors(self, dataset: str) -> StoredVectors:
+    def _all_vectors(self, dataset: str) -> list[StoredVectors]:
         planned = self.contents.manifest.with_model(self._step.name, self._planned)
-        return self.contents.with_manifest(planned).vectors(dataset, self._step.name)
+        return self.contents.with_manifest(planned).all_vectors(dataset, self._step.name)
+
+    def _vectors(self, dataset: str) -> StoredVectors:
+        return self._all_vectors(dataset)[0]
 
     def _find_missing_vectors(self) -> dict[Path, Targets]:
         """By the folder that they go into."""
         missing, uses, glosses = {}, [], list[Targets]()
-        for vectors in map(self._vectors, self._names):
+        for vectors, *earlier in map(self._all_vectors, self._names):
             targets = vectors.dataset.targets()
             if vectors.embedding_shards:
                 missing[vectors.embedding_shards] = targets.where(find_rows(targets, vectors.encoded_rows()) < 0)
             else:
                 uses.append(targets)
-            for senses in filter(None, (vectors.glossary, vectors.candidates)):
+            for senses in filter(None, (vectors.glossary, vectors.candidates, *(one.candidates for one in earlier))):
                 glosses += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
         wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
         return missing | {

@@ -1,6 +1,6 @@
 """What a build will do: a pure function of the manifest, the request and what was found on disk."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.models.jobs import ModelFacts
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.scoring.names import DEFAULT_K, is_method
-from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.scoring.names import DEFAULT_K, is_method, k_of, needs_wordnet, space_version
 from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Manifest, ModelEntry
 from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import (
@@ -21,8 +20,9 @@ from ctxsim.query.systems.recipes import (
     System,
     built_in_system,
     largest_k,
-    models_in_space,
+    methods_of,
     models_of,
+    space_versions,
     usual_tagger,
 )
 
@@ -90,7 +90,8 @@ class Role(Enum):
 class EncodeModel(NamedTuple):
     """`glosses` has its data sets, and whether each needs gloss contexts too.
 
-    `spaces` are those that get its sense space, if it has one, and `embedded` those that keep only embeddings.
+    `spaces` has those that get its sense space, if it has one, and in which versions.
+    Those that are `only_tagged` need no gloss contexts for the papers' methods, and the `embedded` no layers.
     `settled` are those that this build is not about, and that it need not read while the model stays as it is.
     `revision` is None where only loading the model can tell it, and then `layers` of None are all of them.
     """
@@ -101,11 +102,12 @@ class EncodeModel(NamedTuple):
     precision: str
     layers: tuple[int, ...] | None
     role: Role
-    spaces: frozenset[str] = frozenset()
+    spaces: Mapping[str, list[int]] = {}
     marks: str = ""
     prefix: str = ""
     embedded: frozenset[str] = frozenset()
     settled: frozenset[str] = frozenset()
+    only_tagged: frozenset[str] = frozenset()
 
 
 class BuildPlan(NamedTuple):
@@ -151,7 +153,9 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
             settled = frozenset(
                 name for name in glosses.keys() - languages.keys() if is_sound and model in manifest.ready_models(name)
             )
-            models.append(step._replace(spaces=spaces, marks=marks, prefix=prefix, embedded=embedded, settled=settled))
+            only_tagged = frozenset(one for one in glosses if _is_only_tagged(manifest, request, model, one, asking))
+            step = step._replace(spaces=spaces, marks=marks, prefix=prefix, embedded=embedded)
+            models.append(step._replace(settled=settled, only_tagged=only_tagged))
     return BuildPlan(datasets, models)
 
 
@@ -165,11 +169,6 @@ def model_entry(step: EncodeModel, known: ModelEntry | None, facts: ModelFacts |
     if known and known.id == model.id:
         return replace(known, signature=known.signature or model.signature)
     return replace(model, datasets={}, statistics={}, computed_in=[])
-
-
-def datasets_in_space(step: EncodeModel, model: ModelEntry, space: SenseSpace | None) -> frozenset[str]:
-    has_its_layers = space and set(space.about.layers) <= set(model.layers)
-    return step.spaces.intersection(step.glosses if has_its_layers else ())
 
 
 def _keep(manifest: Manifest, request: Request, model: str, dataset: str, is_asked: bool) -> str:
@@ -197,16 +196,21 @@ def _asked_models(manifest: Manifest, request: Request, dataset: str, lang: str)
     if not request.names_models:
         begun = {name: model.datasets[dataset] for name, model in manifest.models.items() if dataset in model.datasets}
         if begun:
-            return {name: bool(request.k) or coverage.has_glosses for name, coverage in begun.items()}
+            return {name: bool(request.k) or coverage.has_senses for name, coverage in begun.items()}
         usual = [usual_tagger(lang)] if dataset in request.corpora else _default_models(lang)
         return dict.fromkeys(manifest.models or usual, may_use_senses)
     models = dict.fromkeys(request.models, may_use_senses)
     for recipe in request.recipes(lang):
-        uses_senses = may_use_senses and bool(request.k or largest_k(recipe))
         for wanted in _models_for_one_word(recipe) if dataset in request.corpora else models_of(recipe):
             name = _name_here(manifest, request, wanted)
+            uses_senses = may_use_senses and bool(request.k or _reads_glosses(recipe, wanted))
             models[name] = models.get(name, False) or uses_senses
     return models
+
+
+def _reads_glosses(recipe: Recipe, model: str) -> bool:
+    """Released recipes have every model read them if any does, and programs may count on those scores."""
+    return any(map(needs_wordnet, methods_of(recipe, model if 2 in space_versions(recipe) else None)))
 
 
 def _models_for_one_word(recipe: Recipe) -> list[str]:
@@ -214,19 +218,57 @@ def _models_for_one_word(recipe: Recipe) -> list[str]:
     return models_of(Mix(recipe.same_word.terms) if isinstance(recipe, Mix) and recipe.same_word else recipe)
 
 
-def _wanting_space(manifest: Manifest, request: Request, model: str, asking: dict[str, str]) -> frozenset[str]:
-    """A model that is named gets its space, and a system's only if the recipe uses it. `asking` gives languages."""
+def _wanting_space(manifest: Manifest, request: Request, model: str, asking: dict[str, str]) -> dict[str, list[int]]:
+    """A model that is named gets its space, and a system's only if the recipe uses it. `asking` gives languages.
+
+    A data set keeps the versions that it has, and gains another only for a system that uses it.
+    """
     coverage = manifest.models[model].datasets if model in manifest.models else {}
-    wanting = {name for name, one in coverage.items() if one.wants_space}
+    wanting = {name: set(one.space_versions) for name, one in coverage.items() if one.wants_space}
     if model in request.models or not (request.names_models or coverage):
-        return frozenset({*wanting, *asking})
-    if not request.names_models:
-        return frozenset({*wanting, *(asking.keys() - coverage.keys() if wanting else ())})
+        unasked = asking.keys() - wanting.keys()
+    else:
+        unasked = asking.keys() - coverage.keys() if wanting and not request.names_models else set()
     for name, lang in asking.items():
-        in_space = (wanted for recipe in request.recipes(lang) for wanted in models_in_space(recipe))
-        if any(_name_here(manifest, request, wanted) == model for wanted in in_space):
-            wanting.add(name)
-    return frozenset(wanting)
+        own = wanting.get(name, set()).union(map(space_version, _methods(manifest, request, model, lang))) - {0}
+        if is_new := name in unasked and not own:
+            own = {_usual_space_version(manifest, lang)}
+        # Pairs have scores by `space` and `space-senses` too, unless those would cost a system more gloss contexts.
+        if own and name in request.paired and (is_new or lang == "en"):
+            own.add(1)
+        wanting[name] = own
+    return {name: sorted(own) for name, own in wanting.items() if own}
+
+
+def _usual_space_version(manifest: Manifest, lang: str) -> int:
+    """That of the index's `best`."""
+    recipe = built_in_system("best", manifest.versions).recipe(lang)
+    assert recipe
+    return max(space_versions(recipe), default=1)
+
+
+def _methods(manifest: Manifest, request: Request, model: str, lang: str) -> list[str]:
+    """Those that the request's systems have for a model."""
+    return [
+        method
+        for recipe in request.recipes(lang)
+        for wanted in models_of(recipe)
+        if _name_here(manifest, request, wanted) == model
+        for method in methods_of(recipe, wanted)
+    ]
+
+
+def _is_only_tagged(manifest: Manifest, request: Request, model: str, dataset: str, asking: dict[str, str]) -> bool:
+    """Outside English, a space's second version has other gloss contexts than the papers. Both would cost double."""
+    before = manifest.models[model].datasets.get(dataset) if model in manifest.models else None
+    if before and before.has_glosses:
+        return False
+    if dataset not in asking or not (request.names_models or request.k):
+        return bool(before and before.has_candidates)
+    if model in request.models or request.k or dataset in request.corpora or asking[dataset] == "en":
+        return False
+    methods = _methods(manifest, request, model, asking[dataset])
+    return set(map(space_version, methods)) - {0} == {2} and not any(map(k_of, methods))
 
 
 def _name_here(manifest: Manifest, request: Request, wanted: str) -> str:
@@ -256,7 +298,7 @@ def _store(manifest: Manifest, request: Request, name: str, lang: str, needs_glo
 
 def _built_before(manifest: Manifest, model: str) -> dict[str, bool]:
     coverage = manifest.models[model].datasets if model in manifest.models else {}
-    return {name: one.has_glosses for name, one in coverage.items() if one.dataset_id}
+    return {name: one.has_senses for name, one in coverage.items() if one.dataset_id}
 
 
 def _encode(

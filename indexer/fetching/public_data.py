@@ -53,7 +53,8 @@ SOURCES = {
     ),
     "omw": PublicData(
         "Bond and Foster (2013), Linking and Extending an Open Multilingual Wordnet.",
-        "Each language has its own: see the LICENSE files in omw-1.4.",
+        "Each language of omw-1.4 has its own: see its LICENSE files. extended_omw is from Wiktionary (CC BY-SA 3.0) "
+        "and the Unicode CLDR (the Unicode licence).",
     ),
 }
 
@@ -78,9 +79,12 @@ def fetch(name: str) -> tuple[list[Path], PublicData]:
 
 def _fetch_wordnet(with_omw: bool) -> list[Path]:
     from ctxsim.indexer.lexicon.downloads import download_wordnet
+    from ctxsim.indexer.lexicon.extended import ExtendedWordNet
     from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
 
     with suppress(NoWordNet):
         WordNet("fi" if with_omw else "en")
+        if with_omw:
+            ExtendedWordNet("de")
         return []
     return [download_wordnet(with_omw)]

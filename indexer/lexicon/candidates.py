@@ -15,7 +15,7 @@ from ctxsim.indexer.lexicon.spelling import (
     listed_spellings,
     plain,
 )
-from ctxsim.indexer.readers.lemmas import TOKEN, lemma_of
+from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.lexicon.senses import Sense
@@ -28,22 +28,18 @@ def part_of_speech(synset: Any) -> str:
     return "a" if synset.pos() == "s" else synset.pos()
 
 
+def first_word(synset: Any) -> str:
+    return synset.lemma_names()[0].replace("_", " ")
+
+
 @functools.cache
-def _entries(reader: Any, lang: str) -> dict[str, list[str]]:
-    """The wordnet's entries, by their plain spelling."""
+def entries_by_spelling(reader: Any, lang: str) -> dict[str, list[str]]:
+    """The spelling is the plain one."""
     entries: dict[str, list[str]] = {}
     for entry in sorted(reader.all_lemma_names(lang=LANGUAGES[lang].omw)):
         for spelling in listed_spellings(entry, lang):
             entries.setdefault(spelling, []).append(entry)
     return entries
-
-
-def phrases_by_first_word(reader: Any, lang: str) -> dict[str, list[list[str]]]:
-    phrases: dict[str, list[list[str]]] = {}
-    for words in (TOKEN.findall(spelling) for spelling in _entries(reader, lang) if not spelling.isalpha()):
-        if len(words) > 1:
-            phrases.setdefault(words[0], []).append(words)
-    return phrases
 
 
 def all_senses(reader: Any, lang: str, query: Query) -> list[Sense]:
@@ -54,13 +50,18 @@ def all_senses(reader: Any, lang: str, query: Query) -> list[Sense]:
     # Within one English entry, WordNet's own order is by frequency, and also settles ties.
     if lang != "en" or len({(sense.lemma, sense.pos) for sense in senses}) > 1:
         senses.sort(key=lambda sense: -(sense.frequency or 0))
+    return ranked(senses)
+
+
+def ranked(senses: list[Sense]) -> list[Sense]:
+    """The first of each synset, with its position."""
     distinct: dict[str, Sense] = {}
     for sense in senses:
         distinct.setdefault(sense.synset, sense)
     return [sense._replace(rank=rank, pos_rank=rank) for rank, sense in enumerate(distinct.values(), 1)]
 
 
-def _sense(synset: Any, lemma: str, key: str | None, frequency: int) -> Sense:
+def sense_of(synset: Any, lemma: str, key: str | None, frequency: int) -> Sense:
     category = int(synset.lemmas()[0].key().partition("%")[2].split(":")[1])
     return Sense(synset.name(), synset.definition(), 0, 0, key, frequency, lemma, category)
 
@@ -70,7 +71,7 @@ def _english(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> li
     is_acronym = len(written) > 1 and written.isupper()
     if form in FUNCTION_WORDS and not (query.pos or is_acronym):
         return []
-    entries = _entries(reader, lang)
+    entries = entries_by_spelling(reader, lang)
     as_written = [entry for entry in entries.get(form, ()) if entry == "_".join(written.lower().split())]
     own = [*_listed(reader, as_written, parts)] or [*_listed(reader, entries.get(form, []), parts)]
     # The verb "found" is not "find". But a given word may be a form after all: "banks" is only a botanist's name.
@@ -114,7 +115,7 @@ def _listed(reader: Any, entries: list[str], parts: tuple[str, ...]) -> Iterator
 
 
 def _english_sense(lemma: Any) -> Sense:
-    return _sense(lemma.synset(), lemma.name().lower().replace("_", " "), lemma.key(), lemma.count())
+    return sense_of(lemma.synset(), lemma.name().lower().replace("_", " "), lemma.key(), lemma.count())
 
 
 def _other(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> list[Sense]:
@@ -123,11 +124,11 @@ def _other(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> list
     for lemma in dict.fromkeys([query.spelling.lower(), lemma_of(query.spelling, lang).lower()]):
         if senses and query.is_lemma:
             break
-        for entry in _entries(reader, lang).get(plain(lemma, lang), ()):
+        for entry in entries_by_spelling(reader, lang).get(plain(lemma, lang), ()):
             # NLTK warns about, and gives None for, an OMW entry that points at no synset.
             with warnings.catch_warnings(action="ignore"):
                 synsets = reader.synsets(entry, lang=LANGUAGES[lang].omw)
             for synset in (synset for synset in synsets if synset and part_of_speech(synset) in parts):
                 frequency = sum(english.count() for english in synset.lemmas())
-                senses.append(_sense(synset, lemma.replace("_", " "), None, frequency))
+                senses.append(sense_of(synset, lemma.replace("_", " "), None, frequency))
     return senses

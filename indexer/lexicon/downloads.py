@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from ctxsim.indexer.fetching.downloads import download
-from ctxsim.indexer.lexicon.sources import corpus_folders, download_folder
+from ctxsim.indexer.lexicon.sources import EXTENDED_OMW, OMW, corpus_folders, download_folder
 from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
 from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line, unknown
 from ctxsim.query.store.files import checksum
@@ -22,10 +22,11 @@ NLTK_PACKAGES = f"https://raw.githubusercontent.com/nltk/nltk_data/{NLTK_COMMIT}
 FOLDER_CHECKSUMS = {
     "wordnet": "0d65d3cd8a4237f0063d18a209aaf3cef63d33afc71affbb092cf019eb52126b",
     "omw-1.4": "3863445004380399a9dc68a85977a25c605570ed57683acd4a480524f6bbceaa",
+    "extended_omw": "64569d414c39001a6afcf155ed7a579b2cf05da884074d1d3a19faa8265cd882",
     "semcor": "a72c8654a5ea7a1a2ce960b8793bc3998e34eade4290e0a36107a695e72c43d1",
     "inaugural": "19eb1ef506cc1173088dc1cbae8cf97175d84893da8e55c0b727c12a8ac0e646",
 }
-CORPORA = ("wordnet", "omw-1.4")
+CORPORA = ("wordnet", OMW, EXTENDED_OMW)
 SECONDS_ALLOWED = 1200
 
 

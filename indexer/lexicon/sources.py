@@ -14,6 +14,7 @@ from ctxsim.query.store.files import SEAL, damage, digest, sealed_folder
 
 SYSTEM_FOLDERS = ("/usr/share/wordnet", "/usr/share/wordnet-3.0/dict", "/usr/local/WordNet-3.0/dict")
 LEXICOGRAPHER_FILES = 45
+OMW, EXTENDED_OMW = "omw-1.4", "extended_omw"
 
 Location = Path | zipfile.Path
 
@@ -61,13 +62,19 @@ def wordnet_copies(named: Path | None) -> list[Location]:
 
 
 def omw_table(named: Path | None, code: str) -> Location | None:
-    """The OMW 1.4 table of a language, by its three-letter code."""
+    """The OMW 1.4 table of a language, by its three-letter code. Of several, the papers' look-up reads the first."""
+    return next(iter(omw_tables(named, OMW, code)), None)
+
+
+def omw_tables(named: Path | None, corpus: str, code: str) -> list[Location]:
+    """All of a language's, from the first copy of OMW or of the Extended OMW that has any."""
     folder = _named_folder(named)
-    for copy in _corpus_copies([folder, folder.parent] if folder else _usual_roots(), "omw-1.4"):
-        for project in sorted((child for child in copy.iterdir() if child.is_dir()), key=lambda child: child.name):
-            if (project / f"wn-data-{code}.tab").is_file():
-                return project / f"wn-data-{code}.tab"
-    return None
+    for copy in _corpus_copies([folder, folder.parent] if folder else _usual_roots(), corpus):
+        projects = sorted((child for child in copy.iterdir() if child.is_dir()), key=lambda child: child.name)
+        tables = (project / f"wn-{'data' if corpus == OMW else project.name}-{code}.tab" for project in projects)
+        if found := [table for table in tables if table.is_file()]:
+            return found
+    return []
 
 
 def private_copy(source: Location) -> Path:

@@ -12,11 +12,12 @@ from ctxsim.indexer.serving.choices import Choice, choose
 from ctxsim.indexer.serving.engine import Engine, Part
 from ctxsim.indexer.serving.shared import kept_models
 from ctxsim.indexer.serving.tags import ranked_tags, tag_rows, tell_accuracy
+from ctxsim.indexer.tagging.rows import words_column
 from ctxsim.query.api.arguments import PathName, Row, names
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import candidate_senses
 from ctxsim.query.inspection.tags import NEAREST_GLOSSES
-from ctxsim.query.lexicon.languages import LANGUAGES
+from ctxsim.query.lexicon.languages import LANGUAGES, TAGGED
 from ctxsim.query.scoring.names import PAPER_K, k_of, needs_wordnet
 from ctxsim.query.systems.recipes import Mix, Vote, largest_k, models_in_space
 
@@ -57,11 +58,12 @@ def compare(
         if senses is not None and senses < (needed := largest_k(choice.recipe)):
             raise InputError(f"It needs {needed} senses a word, and --senses is {senses}. Leave --senses out.")
         engine = Engine(choice, models)
-        tags = _shows_tags(choice, method, senses)
+        tags = _shows_tags(choice, method, senses) and engine.may_tag
         parts = list(engine.score(dataset, TYPED, tags))
         picked = _chosen_senses(engine, parts, tags)
         label, version = engine.label, choice.system and choice.system.version
     sims = {position: float(sim) for part in parts for position, sim in zip(part.positions, part.sims, strict=True)}
+    translated = words_column(choice.lang)
     methods = {position: _methods(choice, part) for part in parts for position in part.positions}
     return [
         {"slot": position + 1, "word1": pair.left.form, "word2": pair.right.form, "sim": sims[position]}
@@ -71,6 +73,7 @@ def compare(
         | {f"probability{word}": picked.get((position, word), {}).get("probability") for word in (1, 2)}
         | ({"version": version} if version else {})
         | {"method": methods[position]}
+        | {f"sense_{key}{word}": picked.get((position, word), {}).get(key) for word in (1, 2) for key in translated}
         for position, pair in enumerate(dataset.pairs())
     ]
 
@@ -94,7 +97,7 @@ def _with_usual_method(choice: Choice, senses: int | None) -> Choice:
 
 def _shows_tags(choice: Choice, method: str | None, senses: int | None) -> bool:
     """A method that was named, and picks among the first K senses, shows its own pick."""
-    if choice.lang not in LANGUAGES or senses == 0:
+    if choice.lang not in TAGGED or senses == 0:
         return False
     if choice.system:
         return bool(models_in_space(choice.recipe))

@@ -44,6 +44,8 @@ def neighbours(
             projection = projection_of(snapshot.contents.vectors(search.datasets[0], search.model))
         layers = projection.layers if projection else (search.layer or 0,)
         with kept_models([request]) as models:
-            source = EncodedVectors(models, request, layers, None, Texts(Dataset(lang, Uses.of([use]), []), TYPED))
+            source = EncodedVectors(
+                models, request, layers, Texts(Dataset(lang, Uses.of([use]), []), TYPED), None, None
+            )
             vectors = [source.uses(layer, np.array([0])) for layer in layers]
         return search.nearest(projection.embed(vectors) if projection else vectors[0])

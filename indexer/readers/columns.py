@@ -12,7 +12,7 @@ ColumnMap = dict[str, list[str]]
 GOLD = ("sim", "sim1", "sim2")
 PER_SIDE = ("context", "word", "pos", "start", "end")
 FORMS = tuple(f"word{word}_context{context}" for context in "12" for word in "12")
-NAMES = ("id", *PER_SIDE, *(f"{name}{side}" for name in PER_SIDE for side in "12"), *FORMS, *GOLD)
+NAMES = ("id", *PER_SIDE, *(f"{name}{side}" for name in PER_SIDE for side in "12"), *FORMS, *GOLD, "gold_sense")
 # Tried in this order where no header has the name itself. The tweets are TempoWiC's.
 USUAL_HEADERS = {
     "id": ("idx", "identifier"),

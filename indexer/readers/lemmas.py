@@ -55,6 +55,14 @@ def listed_lemma(token: str, dictionary: str) -> str:
     return simplemma.lemmatize(unicodedata.normalize("NFC", token), dictionary)
 
 
+def dictionary_lemma(token: str, lang: str) -> str | None:
+    """In lower case, and None where the dictionary lacks the token. It parts some Dutch verbs, as op_richten."""
+    dictionary = dictionary_of(lang)
+    if not (dictionary and is_known(token, dictionary)):
+        return None
+    return listed_lemma(token, dictionary).lower().replace("_", "")
+
+
 def lemma_of(form: str, lang: str) -> str:
     """Of a phrase, each word's. In a language without a dictionary, the form in lower case."""
     dictionary = dictionary_of(lang)

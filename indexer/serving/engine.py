@@ -14,18 +14,19 @@ from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.indexer.serving.choices import USUAL_LAYER, Choice
 from ctxsim.indexer.serving.models import Layers, LoadedModels
 from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
-from ctxsim.indexer.spaces.library import find_space
+from ctxsim.indexer.spaces.library import Spaces, find_spaces
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.candidates import Query, candidate_list
-from ctxsim.query.lexicon.languages import LANGUAGES, languages_of_sides
+from ctxsim.query.lexicon.languages import LANGUAGES, TAGGED, languages_of_sides
+from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
-from ctxsim.query.scoring.names import SPACE_SENSES, Method, k_of, uses_space
+from ctxsim.query.scoring.names import WITHOUT_TAGS, Method, k_of, space_version, uses_space
 from ctxsim.query.scoring.scorer import Scorer
-from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.scoring.space import NEWEST_VERSION, SenseSpace, reads_extended
 from ctxsim.query.systems import mixing
 from ctxsim.query.systems.predictions import vote_by_depth
-from ctxsim.query.systems.recipes import Mix, Term, Vote, largest_k, terms_of
+from ctxsim.query.systems.recipes import Mix, Term, Vote, methods_of, space_versions, terms_of
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +49,25 @@ class Engine:
         self.choice, self.models = choice, models
         self.requests = requests or choice.requests()
         self._terms: dict[bool, list[Term]] = {}
-        self._spaces: dict[str, SenseSpace | None] = {}
+        self._spaces: dict[str, Spaces | None] = {}
+        self._versions = space_versions(choice.recipe) or {NEWEST_VERSION}
 
     @cached_property
     def wordnet(self) -> Any:
         from ctxsim.indexer.lexicon.downloads import open_or_download
 
         return open_or_download(self.choice.lang, self.choice.wordnet)
+
+    @cached_property
+    def _extended(self) -> Any:
+        from ctxsim.indexer.lexicon.extended import ExtendedWordNet
+
+        return ExtendedWordNet(self.choice.lang, self.choice.wordnet)
+
+    def lexicon(self, space: SenseSpace | None = None) -> Any:
+        """That which a space tags from. With none, the likely one, which is known before any model has loaded."""
+        version = space.about.version if space else max(self._versions)
+        return self._extended if reads_extended(version, self.choice.lang) else self.wordnet
 
     @property
     def label(self) -> str:
@@ -69,18 +82,22 @@ class Engine:
         is_named = layers and isinstance(self.choice.recipe, Mix)
         return layers[0] if is_named else self.models.about(self.requests[model]).depth
 
-    def space(self, model: str) -> SenseSpace | None:
+    def space(self, model: str, version: int | None = None) -> SenseSpace | None:
+        """By default the one that tags: the newest that the recipe uses."""
         if model not in self._spaces:
-            self._spaces[model] = find_space(self.models.about(self.requests[model]))
-        return self._spaces[model]
+            self._spaces[model] = find_spaces(self.models.about(self.requests[model]))
+        spaces = self._spaces[model]
+        return spaces.of_version(version or max(self._versions)) if spaces else None
 
     def load_all(self) -> None:
         """With the dictionaries and the statistics, so that every fault shows now and no call waits for them."""
         self.models.start()
         for lang in languages_of_sides(self.choice.lang):
             lemma_of("word", lang)  # Its first call reads its dictionary.
-        if largest_k(self.choice.recipe) and self._may_look_up:
+        if any(map(k_of, methods_of(self.choice.recipe))) and self._may_look_up:
             self.wordnet.candidates(Query("word", "", is_lemma=False))  # Its first look-up indexes its spellings.
+        if any(method in WITHOUT_TAGS for method in methods_of(self.choice.recipe)) and self.may_tag:
+            self.lexicon().candidates(Query("word", "", is_lemma=False))
         terms = [term for is_one_word in self._kinds for term in self.terms(is_one_word)]
         for model in {one.model for one in terms if Method.named(one.method).standardised or uses_space(one.method)}:
             self.models.statistics(self.requests[model], self.layers(model), self.choice.lang)
@@ -89,6 +106,19 @@ class Engine:
     def _may_look_up(self) -> bool:
         """A system goes without senses in a language that has no wordnet. A method that was named does not."""
         return self.choice.lang in LANGUAGES or not self.choice.system
+
+    @cached_property
+    def may_tag(self) -> bool:
+        """As _may_look_up. In a language that Wiktionary alone has, a system runs without it too."""
+        from ctxsim.indexer.lexicon.wordnet import NoWordNet
+
+        if self._may_look_up or self.choice.lang not in TAGGED or max(self._versions) == 1:
+            return self._may_look_up
+        try:
+            return bool(self._extended)
+        except NoWordNet as error:
+            log.warning("%s", error)
+            return False
 
     @property
     def _kinds(self) -> tuple[bool, ...]:
@@ -116,7 +146,7 @@ class Engine:
             system, wanted = self.choice.system, self._wanted(is_one_word)
             in_space = [term.model for term in wanted if uses_space(term.method)] if system and system.version else []
             spaceless = [model for model in in_space if not self.space(model)]
-            terms, lacking = mixing.available_terms(wanted, spaceless, has_wordnet=self._may_look_up)
+            terms, lacking = mixing.available_terms(wanted, spaceless, self._may_look_up, self.may_tag)
             if system and lacking:
                 log.warning("%s ran without %s.", system.name, ", ".join(lacking))
             self._terms[is_one_word] = list(map(self._checked, mixing.keeping_scale(terms, wanted)))
@@ -125,7 +155,12 @@ class Engine:
     def _checked(self, term: Term) -> Term:
         depth = self.models.about(self.requests[term.model]).depth
         if uses_space(term.method):
-            layer = self.required_space(term.model).about.layers[-1]
+            about = self.required_space(term.model, space_version(term.method)).about
+            if about.version < space_version(term.method):
+                raise InputError(
+                    f"{term.method} needs a newer sense space. Run `ctxsim space fit --model {term.model}`."
+                )
+            layer = about.layers[-1]
             if term.layer not in (USUAL_LAYER, layer):
                 raise InputError(f"The sense space of {term.model} counts as layer {layer}. Name that layer.")
             return replace(term, layer=layer)
@@ -137,8 +172,8 @@ class Engine:
             )
         return term
 
-    def required_space(self, model: str) -> SenseSpace:
-        if not (space := self.space(model)):
+    def required_space(self, model: str, version: int | None = None) -> SenseSpace:
+        if not (space := self.space(model, version)):
             raise InputError(f"{model} has no sense space. Make one with `ctxsim space fit --model {model}`.")
         return space
 
@@ -154,19 +189,26 @@ class Engine:
         return tuple(sorted(layer for layer in layers if 0 <= layer <= depth))
 
     def look_up(self, dataset: Dataset, origin: object, methods: Iterable[str], tags: bool = False) -> Texts:
-        if not self._may_look_up:
-            return Texts(dataset, origin)
-        texts, methods = Texts(dataset, origin), set(methods)
-        if k := max(map(k_of, methods), default=0):
+        methods = set(methods)
+        texts = Texts(dataset, origin, is_tagged=(tags or bool(methods & WITHOUT_TAGS.keys())) and self.may_tag)
+        if self._may_look_up and (k := max(map(k_of, methods), default=0)):
             texts = texts._replace(glossary=self.wordnet.inventory(dataset, k).glossary(dataset, k))
-        if tags or SPACE_SENSES in methods:
-            candidates = candidate_list(dataset.uses, self.wordnet.language.copula, self.wordnet.candidates)
-            texts = texts._replace(candidates=candidates)
         return texts
 
+    def _candidates(self, texts: Texts, space: SenseSpace | None) -> SenseList | None:
+        if not texts.is_tagged or (space and space.about.version == 1 and not self._may_look_up):
+            return None
+        lexicon = self.lexicon(space)
+        return candidate_list(texts.dataset.uses, lexicon.copula, lexicon.candidates)
+
     def scorer(self, model: str, layers: Layers, texts: Texts) -> Scorer:
-        source = EncodedVectors(self.models, self.requests[model], layers, self.space(model), texts)
-        return Scorer(texts.dataset, texts.glossary, source, str(texts.origin), model)
+        sources = {}
+        for version in self._versions:
+            space = self.space(model, version)
+            candidates = self._candidates(texts, space) if space else None
+            sources[version] = EncodedVectors(self.models, self.requests[model], layers, texts, space, candidates)
+        in_spaces = {version: source for version, source in sources.items() if source.space}
+        return Scorer(texts.dataset, texts.glossary, sources[max(sources)], str(texts.origin), model, in_spaces)
 
     def score(self, dataset: Dataset, origin: object, tags: bool = False) -> Iterator[Part]:
         """Its slots, a bounded number at a time. With `tags`, a scorer whose model has a space can tag."""
@@ -187,7 +229,8 @@ class Engine:
         recipe = self.choice.recipe
         if is_one_word not in self._terms and isinstance(recipe, Mix):
             # WordNet keeps what it finds, so this is done while the process is still importing torch.
-            self.look_up(dataset, origin, (term.method for term in self._wanted(is_one_word)), tags)
+            wanted = (term.method for term in self._wanted(is_one_word))
+            self._candidates(self.look_up(dataset, origin, wanted, tags), None)
         terms = self.terms(is_one_word)
         texts = self.look_up(dataset, origin, (term.method for term in terms), tags)
         models = dict.fromkeys(term.model for term in terms)

@@ -21,7 +21,7 @@ from ctxsim.indexer.serving.engine import Engine
 from ctxsim.indexer.serving.models import LoadedModels
 from ctxsim.indexer.serving.tags import tag_rows, tagging_model, tags_of, tell_accuracy
 from ctxsim.indexer.serving.vectors import Texts
-from ctxsim.indexer.tagging.rows import TAG_COLUMNS, tagged
+from ctxsim.indexer.tagging.rows import TAG_COLUMNS, tagged, words_column
 from ctxsim.query.api.arguments import PathName, whole_number
 from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.records.datasets import Dataset
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 Columns = Mapping[str, str | Iterable[str]] | None
 
 MOST_SCORERS_RECEIVED = 4
-SENSE_COLUMNS = ("rank", "synset", "sense_key", "probability", "definition")
+SENSE_COLUMNS = ("rank", "synset", "sense_key", "probability", "definition", "none_of_these")
 
 
 def load(
@@ -130,7 +130,7 @@ class LoadedScorer:
             found = [tag_rows(tags[:top]) for tags in tags_of(engine, dataset, table.path)]
             self._tell_accuracy_once()
         rows = [(position, sense) for position, senses in enumerate(found) for sense in senses or [{}]]
-        added = {name: [sense.get(name) for _, sense in rows] for name in SENSE_COLUMNS}
+        added = {name: [sense.get(name) for _, sense in rows] for name in SENSE_COLUMNS + self._words_column}
         return table.with_columns(_without_clashes(added, table), [position for position, _ in rows])
 
     def tag(self, texts: Any, *, columns: Columns = None) -> Any:
@@ -143,8 +143,12 @@ class LoadedScorer:
         with self._working() as engine:
             found = list(tagged(engine, running, table.path))
             self._tell_accuracy_once()
-        added = {name: [row[name] for _, row in found] for name in TAG_COLUMNS}
+        added = {name: [row[name] for _, row in found] for name in TAG_COLUMNS + self._words_column}
         return table.with_columns(_without_clashes(added, table), [position for position, _ in found])
+
+    @property
+    def _words_column(self) -> tuple[str, ...]:
+        return words_column(self._engine.choice.lang)
 
     def _tell_accuracy_once(self) -> None:
         if not self._has_tagged:

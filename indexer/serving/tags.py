@@ -10,30 +10,35 @@ from ctxsim.query.api.arguments import Row
 from ctxsim.query.inspection.tags import naming_tagger, tell
 from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.scoring.accuracy import accuracy_note
 from ctxsim.query.scoring.scorer import Scorer
-from ctxsim.query.scoring.space import accuracy_note
+from ctxsim.query.scoring.tagger import Tagger
 
 
 class Tag(NamedTuple):
+    """`none_of_these` is the probability that the use's sense is not among its candidates."""
+
     sense: Sense
     probability: float
+    none_of_these: float
 
 
 def ranked_tags(scorer: Scorer) -> Iterator[list[Tag]]:
     """For each use, the likeliest first."""
     assert scorer.source.candidates
-    senses, tags = scorer.source.candidates.rows, scorer.tagger.tag(np.arange(len(scorer.dataset.uses)))
-    for rows, probabilities in zip(tags.rows, tags.probabilities, strict=True):
+    senses, tags = scorer.source.candidates.rows, Tagger(scorer.source).tag(np.arange(len(scorer.dataset.uses)))
+    for rows, probabilities, listed in zip(tags.rows, tags.probabilities, tags.listed.tolist(), strict=True):
         order = [column for column in np.argsort(-probabilities, kind="stable") if rows[column] >= 0]
-        yield [Tag(senses[rows[column]], float(probabilities[column])) for column in order]
+        yield [Tag(senses[rows[column]], listed * float(probabilities[column]), 1 - listed) for column in order]
 
 
 def tag_rows(tags: list[Tag]) -> list[Row]:
-    """As `use_senses` has them."""
+    """As `ctxsim senses --dataset` has them."""
     return [
         {"rank": rank, "synset": sense.synset, "sense_key": sense.key}
-        | {"probability": probability, "definition": sense.definition}
-        for rank, (sense, probability) in enumerate(tags, 1)
+        | {"probability": probability, "definition": sense.definition, "none_of_these": none_of_these}
+        | ({"words": sense.words} if sense.words else {})
+        for rank, (sense, probability, none_of_these) in enumerate(tags, 1)
     ]
 
 
@@ -46,13 +51,14 @@ def tagging_model(engine: Engine) -> str:
 
 
 def tell_accuracy(engine: Engine, model: str) -> None:
-    lang = engine.choice.lang
-    tell(naming_tagger(model, accuracy_note(engine.required_space(model).about, lang)), lang)
+    lang, space = engine.choice.lang, engine.required_space(model)
+    tell(naming_tagger(model, accuracy_note(space, lang, engine.lexicon(space).source)), lang)
 
 
 def tags_of(engine: Engine, dataset: Dataset, origin: object) -> Iterator[list[Tag]]:
-    engine.wordnet  # noqa: B018  (refuses a language that has none)
+    engine.lexicon()  # It refuses a language that has none, before a model loads.
     for part in engine.uses_in_parts(dataset):
         texts = engine.look_up(part, origin, (), tags=True)
         model = tagging_model(engine)
+        engine.lexicon(engine.space(model))
         yield from ranked_tags(engine.scorer(model, engine.layers(model, with_space=True), texts))

@@ -26,16 +26,22 @@ class Texts(NamedTuple):
     dataset: Dataset
     origin: object
     glossary: Glossary | None = None
-    candidates: SenseList | None = None
+    is_tagged: bool = False
 
 
 class EncodedVectors:
     def __init__(
-        self, models: LoadedModels, model: ModelRequest, layers: Layers, space: SenseSpace | None, texts: Texts
+        self,
+        models: LoadedModels,
+        model: ModelRequest,
+        layers: Layers,
+        texts: Texts,
+        space: SenseSpace | None,
+        candidates: SenseList | None,
     ) -> None:
         self._models, self._model, self._layers, self._texts = models, model, layers, texts
-        self.layers, self.space, self.marks_targets = list(layers), space, bool(model.marks)
-        self.candidates = texts.candidates if space else None
+        self.lang, self.layers, self.marks_targets = texts.dataset.lang, list(layers), bool(model.marks)
+        self.space, self.candidates = space, candidates
 
     @cached_property
     def _uses(self) -> np.ndarray:

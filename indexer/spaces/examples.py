@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.indexer.lexicon.candidates import first_word
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.spaces.tagged_uses import TaggedUses
 from ctxsim.query.api.errors import InputError
@@ -31,12 +32,16 @@ class Examples(NamedTuple):
 
 
 class TrainingSet(NamedTuple):
-    """The training uses come first. `candidates` has each use's, as positions in `senses`."""
+    """The training uses come first. `candidates` has each use's own, and `senses` one for each gloss context.
+
+    In training a synset is read with its first word, as other languages will have it. A held-out use's senses are read
+    with their own words, as they are when English is tagged.
+    """
 
     uses: list[Use]
     training_count: int
     senses: list[Sense]
-    candidates: list[list[int]]
+    candidates: list[list[Sense]]
 
     @classmethod
     def of(cls, tagged: TaggedUses, wordnet: WordNet) -> "TrainingSet":
@@ -50,23 +55,27 @@ class TrainingSet(NamedTuple):
         training, held_out = (list(filter(is_answerable, part)) for part in tagged)
         if not (training and held_out):
             raise InputError("SemCor has too few uses of these words to fit to. Raise --words, or check --semcor.")
-        uses = training + held_out
-        senses = {sense.key: sense for use in uses for sense in found[Query.of_use(use)]}
-        positions = {key: position for position, key in enumerate(senses)}
-        candidates = [[positions[sense.key] for sense in found[Query.of_use(use)]] for use in uses]
-        return cls(uses, len(training), list(senses.values()), candidates)
+        of_synsets = {
+            query: [sense._replace(english=first_word(wordnet.reader.synset(sense.synset))) for sense in own]
+            for query, own in found.items()
+        }
+        candidates = [of_synsets[Query.of_use(use)] for use in training] + [
+            found[Query.of_use(use)] for use in held_out
+        ]
+        senses = {_identity(sense): sense for own in candidates for sense in own}
+        return cls(training + held_out, len(training), list(senses.values()), candidates)
 
     def examples(self, use_vectors: np.ndarray, gloss_vectors: np.ndarray) -> tuple[Examples, Examples]:
         """The training ones, and the held-out ones."""
         shape = len(self.uses), max(map(len, self.candidates))
         candidates, is_right, is_same_entry = np.full(shape, -1), np.zeros(shape, bool), np.zeros(shape, bool)
-        entries = [(sense.lemma, sense.pos) for sense in self.senses]
+        positions = {_identity(sense): position for position, sense in enumerate(self.senses)}
         for row, (use, own) in enumerate(zip(self.uses, self.candidates, strict=True)):
-            right = [position for position in own if self.senses[position].key in (use.gold_senses or ())]
-            candidates[row, : len(own)] = own
-            is_right[row, : len(own)] = [position in right for position in own]
+            right = [sense for sense in own if sense.key in (use.gold_senses or ())]
+            candidates[row, : len(own)] = [positions[_identity(sense)] for sense in own]
+            is_right[row, : len(own)] = [sense in right for sense in own]
             is_same_entry[row, : len(own)] = [
-                position in right or entries[position] == entries[right[0]] for position in own
+                sense in right or (sense.lemma, sense.pos) == (right[0].lemma, right[0].pos) for sense in own
             ]
         answers = candidates[np.arange(len(candidates)), is_right.argmax(axis=1)]
         categories, frequencies = np.array([sense.category for sense in self.senses]), self._frequencies()
@@ -81,3 +90,7 @@ class TrainingSet(NamedTuple):
         """WordNet counted its senses in SemCor, so the held-out uses are taken out of the counts."""
         held_out = Counter(key for use in self.uses[self.training_count :] for key in use.gold_senses or ())
         return np.array([max(0, (sense.frequency or 0) - held_out[sense.key or ""]) for sense in self.senses])
+
+
+def _identity(sense: Sense) -> str | None:
+    return sense.synset if sense.english else sense.key

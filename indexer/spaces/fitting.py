@@ -14,7 +14,7 @@ from ctxsim.indexer.lexicon.downloads import open_or_download, semcor_folder
 from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.spaces.calibration import calibrated
 from ctxsim.indexer.spaces.examples import Examples, TrainingSet
-from ctxsim.indexer.spaces.library import find_space, fitted_folder
+from ctxsim.indexer.spaces.library import find_spaces, fitted_folder
 from ctxsim.indexer.spaces.tagged_uses import tagged_uses
 from ctxsim.indexer.spaces.trainer import train_in_a_child
 from ctxsim.query.api.arguments import PathName, Row
@@ -26,7 +26,7 @@ from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Use, Uses, Word
 from ctxsim.query.scoring.projection import pooled
 from ctxsim.query.scoring.sources import statistics_of
-from ctxsim.query.scoring.space import SHIFT_STEP, About, SenseSpace, definition_keys
+from ctxsim.query.scoring.space import NEWEST_VERSION, SHIFT_STEP, About, SenseSpace, definition_keys
 from ctxsim.query.store.files import digest, write_output
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import ModelEntry
@@ -81,8 +81,8 @@ def fit_space(
 
     entry = _build(layout, USES, training_set.uses, options)
     # Only the loaded model tells which way round it must read a gloss.
-    glosses = ((sense.lemma or "", sense.definition) for sense in training_set.senses)
-    targets = [one for part in gloss_targets(glosses, english.language.copula, entry.left_to_right) for one in part]
+    glosses = (sense.gloss for sense in training_set.senses)
+    targets = [one for part in gloss_targets(glosses, english.copula, entry.left_to_right) for one in part]
     _build(layout, GLOSSES, [Use(target.text, *target.span, Word("")) for target in targets], options)
 
     chosen = list(options.layers or range(entry.depth // 2 + 1, entry.depth + 1))
@@ -90,7 +90,7 @@ def fit_space(
         use_vectors, gloss_vectors = (_pooled(snapshot, dataset, name, chosen) for dataset in (USES, GLOSSES))
     training, held_out = training_set.examples(use_vectors, gloss_vectors.reshape(2, len(training_set.senses), -1))
     log.info("Fitting the space to %d uses.", len(training.uses))
-    about = About(name, entry.revision, entry.signature, chosen, words, NOTICE)
+    about = About(name, entry.revision, entry.signature, chosen, words, NOTICE, version=NEWEST_VERSION)
     maps = SenseSpace.of(about, train_in_a_child(training, device))
     space = calibrated(_with_seen_senses(maps, training, training_set.senses), held_out, training_set.senses)
     return _keep(space, entry, Path(out).expanduser() if out else None, layout)
@@ -123,7 +123,7 @@ def _keep(space: SenseSpace, model: ModelEntry, out: Path | None, layout: Layout
     about, kept = space.about, fitted_folder() / f"{digest(model.revision)}.npz"
     for path in filter(None, (kept, out)):
         write_output(path, space.content)
-    if (found := find_space(model)) and found.name != space.name:
+    if (found := find_spaces(model)) and found.newest.name != space.name:
         log.warning("ctxsim comes with a space for %s, and builds go on using that one.", about.model)
     log.info("SemCor's vectors are in %s. Delete that folder unless you mean to fit again.", layout.root)
     return {

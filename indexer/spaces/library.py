@@ -4,6 +4,7 @@ import functools
 import logging
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,20 @@ SIGNATURE_TOLERANCE = 0.05
 SPACES_KEPT = 8
 
 
+class Spaces(NamedTuple):
+    """A model's. ctxsim comes with two, since best-2 keeps its own. One that the user has fitted is both."""
+
+    first: SenseSpace
+    newest: SenseSpace
+
+    @property
+    def layers(self) -> list[int]:
+        return self.newest.about.layers
+
+    def of_version(self, version: int) -> SenseSpace:
+        return self.first if version == 1 else self.newest
+
+
 def fitted_folder() -> Path:
     return cache_folder() / "spaces"
 
@@ -27,7 +42,7 @@ def fitted_folder() -> Path:
 @functools.cache
 def shipped_spaces() -> tuple[SenseSpace, ...]:
     found = (file for file in files(__package__).iterdir() if file.name.endswith(".npz"))
-    return tuple(SenseSpace(file.read_bytes()) for file in sorted(found, key=str))
+    return tuple(sorted((SenseSpace(file.read_bytes()) for file in found), key=lambda space: space.about.version))
 
 
 @functools.lru_cache(maxsize=SPACES_KEPT)
@@ -55,8 +70,10 @@ def is_space_of(space: SenseSpace, model: ModelEntry | ModelFacts) -> bool:
     return is_comparable and bool(np.linalg.norm(own - other) < SIGNATURE_TOLERANCE * np.linalg.norm(own))
 
 
-def find_space(model: ModelEntry | ModelFacts) -> SenseSpace | None:
+def find_spaces(model: ModelEntry | ModelFacts) -> Spaces | None:
     """Spaces are fitted to plain texts, and suit no model that reads marks or a prefix."""
     if model.marks or model.prefix:
         return None
-    return next((space for space in known_spaces() if is_space_of(space, model)), None)
+    if shipped := [space for space in shipped_spaces() if is_space_of(space, model)]:
+        return Spaces(shipped[0], shipped[-1])
+    return next((Spaces(space, space) for space in known_spaces() if is_space_of(space, model)), None)

@@ -11,7 +11,7 @@ from ctxsim.indexer.corpora.sentences import in_context, split_into_sentences
 from ctxsim.indexer.corpora.tokens import tokens_of
 from ctxsim.indexer.corpora.vocabulary import is_spelt_as_a_word
 from ctxsim.indexer.lexicon.spelling import LONGEST_INFLECTED_PHRASE
-from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.indexer.lexicon.wordnet import Lexicon
 from ctxsim.indexer.tagging.names import capitalised, names_in
 from ctxsim.indexer.tagging.phrases import is_one_unit, phrase_lengths
 from ctxsim.query.lexicon.function_words import ENGLISH_DETERMINERS, function_words, words_without_senses
@@ -34,7 +34,7 @@ class Placed(NamedTuple):
     is_name: bool
 
 
-def content_words(texts: list[str], wordnet: WordNet) -> tuple[Dataset, list[Span]]:
+def content_words(texts: list[str], wordnet: Lexicon) -> tuple[Dataset, list[Span]]:
     """Each use has its sentence for a context, and its text's number for a line. The spans are in the whole texts."""
     uses, spans = [], []
     for line, text in enumerate(texts, 1):
@@ -67,7 +67,7 @@ def _sentence_spans(text: str, lang: str) -> Iterator[Span]:
             yield positions[first], positions[done - 1] + 1
 
 
-def _units(sentence: str, tokens: list[Placed], wordnet: WordNet) -> Iterator[Span]:
+def _units(sentence: str, tokens: list[Placed], wordnet: Lexicon) -> Iterator[Span]:
     position, forms = 0, [token.form for token in tokens]
     while position < len(tokens):
         run = _adjacent(sentence, tokens[position : position + LONGEST_INFLECTED_PHRASE])
@@ -77,7 +77,7 @@ def _units(sentence: str, tokens: list[Placed], wordnet: WordNet) -> Iterator[Sp
         position += max(length, 1)
 
 
-def _phrase_length(sentence: str, run: list[Placed], wordnet: WordNet) -> int:
+def _phrase_length(sentence: str, run: list[Placed], wordnet: Lexicon) -> int:
     """Of the longest that the run begins with, or 0."""
     forms = [token.form for token in run]
     for length in phrase_lengths(wordnet, forms) if len(run) > 1 else ():
@@ -86,14 +86,14 @@ def _phrase_length(sentence: str, run: list[Placed], wordnet: WordNet) -> int:
     return 0
 
 
-def _is_content(forms: list[str], position: int, wordnet: WordNet) -> bool:
+def _is_content(forms: list[str], position: int, wordnet: Lexicon) -> bool:
     form, following = forms[position].lower(), forms[position + 1 : position + 2]
     if wordnet.lang == "en" and form in AUXILIARIES_AND_VERBS and position and following:
         return _starts_an_object(following[0], wordnet)
     return is_spelt_as_a_word(form) and form not in words_without_senses(wordnet.lang)
 
 
-def _starts_an_object(form: str, wordnet: WordNet) -> bool:
+def _starts_an_object(form: str, wordnet: Lexicon) -> bool:
     """What follows "have" or "do" as a verb of its own. An auxiliary has a verb or an adverb after it, or a subject."""
     if form in function_words("en") or not form.islower():
         return form in ENGLISH_DETERMINERS or form.isdigit()

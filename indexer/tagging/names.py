@@ -3,7 +3,8 @@
 from itertools import pairwise
 
 from ctxsim.indexer.corpora.tokens import CAPITALISED, IN_NAME, TokenType
-from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.indexer.lexicon.wordnet import Lexicon
+from ctxsim.indexer.readers.lemmas import CAPITALISING
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.function_words import ENGLISH_DETERMINERS, function_words
 from ctxsim.query.records.uses import Span
@@ -13,9 +14,11 @@ PERSON, TIME = 18, 28
 
 
 def names_in(
-    sentence: str, spans: list[Span], types: list[TokenType], elsewhere: set[str], wordnet: WordNet
+    sentence: str, spans: list[Span], types: list[TokenType], elsewhere: set[str], wordnet: Lexicon
 ) -> list[bool]:
     """For each of a sentence's tokens. `elsewhere` has the text's `capitalised` forms."""
+    if wordnet.lang in CAPITALISING:  # Every noun has a capital, so only its senses can tell.
+        return [False] * len(types)
     are_names = [
         token.case == IN_NAME or (token.form in elsewhere and not _is_common_noun(types, position, wordnet))
         for position, token in enumerate(types)
@@ -27,13 +30,13 @@ def names_in(
     return are_names
 
 
-def capitalised(types: list[TokenType], wordnet: WordNet) -> set[str]:
+def capitalised(types: list[TokenType], wordnet: Lexicon) -> set[str]:
     """The forms that look like names: they have a capital inside some sentence, or only with one in the wordnet."""
     inside = {one.form for one in types if one.case == CAPITALISED}
     return {form for form in {one.form for one in types} if _looks_like_a_name(form, form in inside, wordnet)}
 
 
-def _looks_like_a_name(form: str, is_inside: bool, wordnet: WordNet) -> bool:
+def _looks_like_a_name(form: str, is_inside: bool, wordnet: Lexicon) -> bool:
     """French, Monday and Democrats are none. Sam is, though WordNet has a missile."""
     if not (is_inside or form.istitle()):
         return False
@@ -45,7 +48,7 @@ def _looks_like_a_name(form: str, is_inside: bool, wordnet: WordNet) -> bool:
     return is_inside or (bool(senses) and with_capitals == senses)
 
 
-def _is_common_noun(types: list[TokenType], position: int, wordnet: WordNet) -> bool:
+def _is_common_noun(types: list[TokenType], position: int, wordnet: Lexicon) -> bool:
     """As in "the Committee met", and not in "the Apple store" or "the Church of England"."""
     if wordnet.lang != "en" or not position or types[position - 1].form.lower() not in ENGLISH_DETERMINERS:
         return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.indexer.lexicon.wordnet import Lexicon
 from ctxsim.indexer.readers.lemmas import possible_lemmas
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.lexicon.function_words import function_words
@@ -12,7 +12,7 @@ PARTICLES = ("up", "down", "out", "off", "over", "away", "back", "aside", "apart
 LEAST_SHARE_OF_ITS_WORD = 0.1
 
 
-def phrase_lengths(wordnet: WordNet, forms: list[str]) -> Iterator[int]:
+def phrase_lengths(wordnet: Lexicon, forms: list[str]) -> Iterator[int]:
     """Of the listed phrases that the forms begin with, the longest first. Any of their words may be inflected."""
     lang = wordnet.lang
     listed = (phrase for lemma in possible_lemmas(forms[0], lang) for phrase in wordnet.phrases.get(lemma, ()))
@@ -25,7 +25,7 @@ def phrase_lengths(wordnet: WordNet, forms: list[str]) -> Iterator[int]:
     yield from sorted(lengths, reverse=True)
 
 
-def is_one_unit(wordnet: WordNet, written: str, forms: list[str]) -> bool:
+def is_one_unit(wordnet: Lexicon, written: str, forms: list[str]) -> bool:
     """A wordnet also lists "would be", "the street" and "live in", which in a text are seldom its phrase."""
     senses = wordnet.candidates(Query(written.lower(), "", is_lemma=False))
     is_grammar = [form.lower() in function_words(wordnet.lang) for form in forms]

@@ -14,6 +14,11 @@ TAG_COLUMNS = ("start", "end", "form", "lemma", "pos", "synset", "probability", 
 WITHOUT_SPACES = ("zh", "ja", "th")
 
 
+def words_column(lang: str) -> tuple[str, ...]:
+    """Outside English, a sense comes with its words in the text's language."""
+    return () if lang == "en" else ("words",)
+
+
 def tagged(engine: Engine, texts: list[str], origin: object) -> Iterator[tuple[int, Row]]:
     """Each row after its text's position. A word that the wordnet lacks keeps its row, with no sense."""
     if engine.choice.lang in WITHOUT_SPACES:
@@ -21,15 +26,16 @@ def tagged(engine: Engine, texts: list[str], origin: object) -> Iterator[tuple[i
             f"Words in '{engine.choice.lang}' have no spaces between them, so running text cannot be tagged. "
             "Mark a word for `ctxsim senses`, or index the text as a corpus with --tagger."
         )
-    dataset, spans = content_words(texts, engine.wordnet)
+    dataset, spans = content_words(texts, engine.lexicon())
+    empty = dict.fromkeys(TAG_COLUMNS + words_column(dataset.lang))
     for use, (start, end), tags in zip(dataset.uses, spans, tags_of(engine, dataset, origin), strict=True):
         if sense := _sense_columns(engine, use, tags):
-            yield use.line - 1, dict.fromkeys(TAG_COLUMNS) | {"start": start, "end": end, "form": use.form} | sense
+            yield use.line - 1, empty | {"start": start, "end": end, "form": use.form} | sense
 
 
 def _sense_columns(engine: Engine, use: Use, tags: list[Tag]) -> Row | None:
     """None for a name that its case did not show, as at the start of a sentence."""
-    common = (tag for tag in tags if not engine.wordnet.is_name(tag.sense))
+    common = (tag for tag in tags if not engine.lexicon().is_name(tag.sense))
     likeliest, has_capital = next(common, None), use.form[0].isupper()
     if likeliest is None:
         return None if tags or has_capital else {"lemma": lemma_of(use.word.lemma, engine.choice.lang)}
@@ -37,4 +43,8 @@ def _sense_columns(engine: Engine, use: Use, tags: list[Tag]) -> Row | None:
         return None
     sense = likeliest.sense
     about = {"lemma": sense.lemma, "pos": sense.pos, "synset": sense.synset, "probability": likeliest.probability}
-    return about | {"sense_key": sense.key, "definition": sense.definition}
+    return (
+        about
+        | {"sense_key": sense.key, "definition": sense.definition}
+        | ({"words": sense.words} if sense.words else {})
+    )

@@ -47,9 +47,11 @@ def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe
 
 
 def _model_provenance(model: ModelEntry, dataset: str) -> Row:
-    space = model.datasets.get(dataset, Coverage()).space
+    coverage = model.datasets.get(dataset, Coverage())
     about = {"revision": model.revision, "precision": model.precision} | unusual_settings(model)
-    return about | ({"sense_space": space} if space else {})
+    spaces = {"sense_space": coverage.space, "earlier_sense_space": coverage.earlier_space}
+    spaces["extended_wordnet"] = coverage.inventory
+    return about | {name: value for name, value in spaces.items() if value}
 
 
 def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:

@@ -20,8 +20,8 @@ USES = """
     FROM ctxsim_concordance WHERE dataset = $1 AND lemma = $2 AND use_id IN $3
 """
 SENSES = """
-    SELECT synset, probability, similarity, rank = 1 AS chosen, definition FROM ctxsim_use_senses
-    WHERE dataset = ? AND use_id = ? ORDER BY rank
+    SELECT synset, probability, similarity, rank = 1 AS chosen, with_words(words, definition) AS definition
+    FROM ctxsim_tags WHERE dataset = ? AND use_id = ? ORDER BY rank
 """
 LABELS = "SELECT label, probability, is_given, is_like_none FROM ctxsim_use_labels WHERE dataset = ? AND use_id = ?"
 GIVEN = "SELECT use_id FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ? AND is_given"

@@ -17,9 +17,9 @@ NEAREST_GLOSSES = (
 # A use that has no senses keeps its row.
 OF_USES = """
     SELECT use_id, id, form, rank, synset, sense_key, probability, definition, tagger.model,
-        with_marks(text[:span_start], form, text[span_end + 1:]) AS context
+        with_marks(text[:span_start], form, text[span_end + 1:]) AS context, 1 - listed AS none_of_these, words
     FROM ctxsim_uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
-    LEFT JOIN (FROM ctxsim_use_senses WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
+    LEFT JOIN (FROM ctxsim_tags WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
     WHERE dataset = $dataset ORDER BY use_id, rank
 """
 OF_ITEM = """
@@ -27,8 +27,8 @@ OF_ITEM = """
         SELECT dataset, slot, unnest([1, 2]) AS word, unnest([left_use, right_use]) AS use_id
         FROM ctxsim_slot_uses WHERE dataset = ? AND item = ?
     )
-    SELECT slot, word, form, rank, synset, probability, similarity, definition
-    FROM sides JOIN ctxsim_uses USING (dataset, use_id) JOIN ctxsim_use_senses USING (dataset, use_id)
+    SELECT slot, word, form, rank, synset, probability, similarity, with_words(words, definition) AS definition
+    FROM sides JOIN ctxsim_uses USING (dataset, use_id) JOIN ctxsim_tags USING (dataset, use_id)
     ORDER BY slot, word, rank
 """
 
@@ -44,7 +44,7 @@ def naming_tagger(model: str, note: str) -> str:
 
 
 def tell(note: str, lang: str) -> None:
-    """Outside English, where accuracy is not known, it is a warning."""
+    """Outside English, where accuracy is low or not known, it is a warning."""
     log.log(logging.INFO if lang == "en" else logging.WARNING, "%s", note)
 
 
@@ -62,7 +62,9 @@ def senses_of_uses(snapshot: Snapshot, dataset: str | None, top: int | None) -> 
     if top is not None and top < 1:
         raise InputError("--top counts from 1. Give the number of senses to list for each use.")
     require_tags(snapshot, dataset)
-    return fetch_rows(snapshot.connection, OF_USES, {"dataset": dataset, "top": top})
+    has_words = snapshot.manifest.datasets[dataset].lang != "en"
+    query = OF_USES if has_words else f"SELECT * EXCLUDE (words) FROM ({OF_USES})"
+    return fetch_rows(snapshot.connection, query, {"dataset": dataset, "top": top})
 
 
 def require_tags(snapshot: Snapshot, dataset: str) -> None:

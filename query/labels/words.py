@@ -14,7 +14,7 @@ USES = """
 """
 EMBEDDINGS = "SELECT use_id, embedding FROM ctxsim_use_embeddings WHERE dataset = ? AND lemma = ?"
 TAGS = """
-    SELECT use_id, synset, probability FROM ctxsim_use_senses
+    SELECT use_id, synset, if_listed AS probability FROM ctxsim_tags
     WHERE dataset = $1 AND use_id IN (SELECT use_id FROM ctxsim_use_clusters WHERE dataset = $1 AND lemma = $2)
 """
 

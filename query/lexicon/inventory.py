@@ -8,6 +8,9 @@ from ctxsim.query.records.arrays import numbered
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Word
 
+# The two sources that an extended wordnet can have.
+WITH_WIKTIONARY, WITHOUT_WIKTIONARY = "WordNet 3.0, all of OMW 1.4, Extended OMW", "WordNet 3.0, all of OMW 1.4"
+
 WordPair = tuple[Word, Word]
 # For two synsets, the strength of each relation that holds between them.
 Relations = dict[tuple[str, str], dict[str, float]]

@@ -45,9 +45,19 @@ LANGUAGES = {
     "th": Language("tha", "คือ"),
     "zh": Language("cmn", "是"),
 }
-WITHOUT_WORDNET = {"cs", "de", "et", "fa", "hi", "hu", "ko", "lv", "ru", "sr", "tr", "uk", "vi"}
-# As the end of a file's name these are more often words ("with_id") than languages.
-ALSO_WORDS = {"id", "is", "ms"}
+# The languages that have 2,000 senses or more from Wiktionary alone, in the Extended OMW, with their codes there.
+ONLY_IN_WIKTIONARY = {
+    **{"be": "bel", "bs": "hbs", "cs": "ces", "cy": "cym", "de": "deu", "eo": "epo", "et": "est", "fa": "fas"},
+    **{"fo": "fao", "ga": "gle", "gd": "gla", "hi": "hin", "hu": "hun", "hy": "hye", "ka": "kat", "km": "khm"},
+    **{"ko": "kor", "ku": "kur", "la": "lat", "lv": "lav", "mk": "mkd", "no": "nob", "ru": "rus", "sr": "hbs"},
+    **{"sw": "swa", "te": "tel", "tr": "tur", "uk": "ukr", "ur": "urd", "vi": "vie"},
+}
+# Those whose words can be tagged with senses.
+TAGGED = LANGUAGES.keys() | ONLY_IN_WIKTIONARY.keys()
+# As the end of a file's name the other codes are more often words ("with_id") than languages.
+IN_FILE_NAMES = LANGUAGES.keys() - {"id", "is", "ms"} | {
+    *("cs", "de", "et", "fa", "hi", "hu", "ko", "lv", "ru", "sr", "tr", "uk", "vi")
+}
 
 
 def language_code(given: str) -> str:
@@ -71,4 +81,4 @@ def languages_of_sides(lang: str) -> tuple[str, str]:
 
 def language_in_name(name: str) -> str | None:
     suffix = name.rpartition("_")[2].lower() if "_" in name else ""
-    return suffix if suffix in (LANGUAGES.keys() | WITHOUT_WORDNET) - ALSO_WORDS else None
+    return suffix if suffix in IN_FILE_NAMES else None

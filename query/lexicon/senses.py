@@ -21,6 +21,9 @@ class Sense(NamedTuple):
 
     In a SenseList it has the `lemma` that it was found under. Among a use's candidates both ranks are its position
     there, and `category` is the number of WordNet's lexicographer file, such as that of animals.
+
+    From the extended wordnet it also has its synset's `words` in the use's language, and the first `english` one,
+    which stands in its gloss context. `listings` counts the tables that give the word this sense.
     """
 
     synset: str
@@ -31,11 +34,19 @@ class Sense(NamedTuple):
     frequency: int | None = None
     lemma: str | None = None
     category: int | None = None
+    words: str | None = None
+    english: str | None = None
+    listings: int | None = None
 
     @property
     def pos(self) -> str:
         tag = self.synset.rsplit(".", 2)[1]
         return "a" if tag == "s" else tag
+
+    @property
+    def gloss(self) -> tuple[str, str]:
+        """The word and the definition of its gloss context."""
+        return self.english or self.lemma or "", self.definition
 
     def is_among_first(self, k: int) -> bool:
         return self.rank <= k or 0 < self.pos_rank <= k
@@ -89,5 +100,4 @@ class SenseList:
         return np.where(columns < counts[:, None], firsts[:, None] + columns, -1)
 
     def gloss_targets(self, left_to_right: bool) -> tuple[list[Target], list[Target]]:
-        glosses = ((sense.lemma or "", sense.definition) for sense in self.rows)
-        return gloss_targets(glosses, self.copula, left_to_right)
+        return gloss_targets((sense.gloss for sense in self.rows), self.copula, left_to_right)

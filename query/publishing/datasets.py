@@ -53,8 +53,8 @@ def sync_inventories(connection: Connection, contents: Contents, published: Mani
     filled = {name for (name,) in connection.sql("SELECT DISTINCT inventory FROM ctxsim_inventory_senses").fetchall()}
     kept = {name for name in filled if manifest.inventories.get(name) == published.inventories.get(name)}
     delete_rows(connection, INVENTORY_TABLES, "inventory", filled - kept)
-    for name in manifest.inventories:
-        if name not in kept:
+    for name in dict.fromkeys(entry.inventory for entry in manifest.datasets.values()):
+        if name and name not in kept:
             _insert(connection, name, _inventory_rows(contents.inventory(name)))
 
 

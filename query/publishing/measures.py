@@ -8,7 +8,9 @@ import numpy as np
 
 from ctxsim.query.api.errors import StorageError
 from ctxsim.query.scoring.chunks import Scores
-from ctxsim.query.scoring.names import SPACE, SPACE_SENSES, standard_methods
+from ctxsim.query.scoring.names import SPACE, SPACE_2, SPACE_SENSES, SPACE_SENSES_2, standard_methods
+from ctxsim.query.scoring.scorer import Scorer
+from ctxsim.query.scoring.sources import projection_of
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest
@@ -74,7 +76,7 @@ def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
         for model in manifest.ready_models(dataset):
             scorer, origin = contents.scorer(dataset, model), manifest.made_from(dataset, model)
             earlier = [one.method for one in stored if one.made_from and (one.dataset, one.model) == (dataset, model)]
-            methods = dict.fromkeys([*standard_methods(scorer.k), SPACE, SPACE_SENSES, *manifest.methods, *earlier])
+            methods = dict.fromkeys([*standard_methods(scorer.k), *_in_spaces(scorer), *manifest.methods, *earlier])
             wanted += [
                 Measure(dataset, model, layer, method, origin)
                 for layer in manifest.models[model].layers
@@ -82,6 +84,13 @@ def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
                 if not scorer.obstacle(layer, method) and Measure(dataset, model, layer, method, None) not in stored
             ]
     return wanted
+
+
+def _in_spaces(scorer: Scorer) -> list[str]:
+    """Where both versions have the same maps, as BERT's have, the second's scores would repeat the first's."""
+    first, second = scorer.in_spaces.get(1), scorer.in_spaces.get(2)
+    is_same = first and second and np.array_equal(projection_of(first).use_map[1], projection_of(second).use_map[1])
+    return [SPACE, SPACE_SENSES, *(() if is_same else (SPACE_2, SPACE_SENSES_2))]
 
 
 def sync_measures(connection: Connection, contents: Contents, again: Collection[str] | None) -> None:

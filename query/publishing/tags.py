@@ -4,7 +4,7 @@ import numpy as np
 
 from ctxsim.query.publishing.datasets import delete_rows
 from ctxsim.query.records.arrays import slices
-from ctxsim.query.scoring.space import accuracy_note
+from ctxsim.query.scoring.accuracy import accuracy_note
 from ctxsim.query.scoring.tagger import Tagger
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
@@ -55,11 +55,11 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
         return
     if vectors.embedding_shards:
         unpack(connection, vectors.embedding_shards)
-    note = accuracy_note(space.about, vectors.dataset.lang)
+    note = accuracy_note(space, vectors.lang, contents.manifest.tagged_from(dataset, model))
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = (
-        (dataset, row, sense.lemma, sense.pos, sense.synset, sense.key, sense.definition, sense.frequency, sense.rank)
-        for row, sense in enumerate(candidates.rows)
+        (dataset, row, one.lemma, one.pos, one.synset, one.key, one.definition, one.frequency, one.rank, one.words)
+        for row, one in enumerate(candidates.rows)
     )
     insert_rows(connection, "ctxsim_candidate_rows", senses)
     for part in slices(len(vectors.dataset.uses), min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
@@ -72,5 +72,6 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
             "similarity": tags.cosines[filled],
             "probability": tags.probabilities[filled],
             "rank": ranks[filled],
+            "listed": tags.listed[np.nonzero(filled)[0]],
         }
         insert_arrays(connection, "ctxsim_tag_rows", columns, {"dataset": dataset})

@@ -49,7 +49,7 @@ FOUND_AS = """
     WHERE pos = $pos
 """
 SENSES = """
-    SELECT use_id, sense, definition, part FROM sense_parts(?, ?)
+    SELECT use_id, sense, definition, part FROM sense_parts(?, ?, with_none := true)
     WHERE use_id IN (SELECT unnest(?::INTEGER[])) ORDER BY use_id, part DESC, sense
 """
 TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"

@@ -1,6 +1,6 @@
 """Score one data set under one model, a bounded number of slots at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
-from ctxsim.query.scoring.names import SPACE_SENSES, Method, bases, uses_space
+from ctxsim.query.scoring.names import WITHOUT_TAGS, Method, bases, space_version, uses_space
 from ctxsim.query.scoring.sources import VectorSource
 from ctxsim.query.scoring.tagger import Tagger
 
@@ -17,15 +17,21 @@ SLOTS_PER_CHUNK = 1024
 
 
 class Scorer:
-    """The two names are for messages."""
+    """The two names are for messages. `in_spaces` has a source for each version of the space that can be scored."""
 
     def __init__(
-        self, dataset: Dataset, glossary: Glossary | None, source: VectorSource, dataset_name: str, model_name: str
+        self,
+        dataset: Dataset,
+        glossary: Glossary | None,
+        source: VectorSource,
+        dataset_name: str,
+        model_name: str,
+        in_spaces: Mapping[int, VectorSource] = {},
     ) -> None:
-        self.dataset, self.glossary, self.source = dataset, glossary, source
+        self.dataset, self.glossary, self.source, self.in_spaces = dataset, glossary, source, in_spaces
         self.dataset_name, self.model_name = dataset_name, model_name
         self.k = glossary.k if glossary else 0
-        self.tagger = Tagger(source)
+        self._taggers = {version: Tagger(own) for version, own in in_spaces.items()}
         self._mixed_parts: dict[tuple[int, Method], np.ndarray] = {}
 
     @cached_property
@@ -59,20 +65,26 @@ class Scorer:
         return None
 
     def _obstacle_to_space(self, layer: int, name: str) -> str | None:
-        space, build = self.source.space, f"`ctxsim index build --model {self.model_name}`"
-        if space is None:
+        version, build = space_version(name), f"`ctxsim index build --model {self.model_name}`"
+        if not self.in_spaces:
             return (
                 f"{name} needs a sense space, and {self.dataset_name} has none under {self.model_name}. "
                 f"Run {build}, after `ctxsim space fit` if ctxsim comes with no space for that model."
             )
-        if name == SPACE_SENSES and not self.source.candidates:
-            return f"{name} needs WordNet's senses, and {self.dataset_name} has none. Run {build}, or use `space`."
+        if not (source := self.in_spaces.get(version)) or not (space := source.space):
+            return (
+                f"{name} needs version {version} of the sense space of {self.model_name}, and {self.dataset_name} has "
+                f"the other. Run `ctxsim index build` with a --system that uses {name}, as best-{version + 1} does."
+            )
+        if name in WITHOUT_TAGS and not source.candidates:
+            fix = f"Run {build}, or use `{WITHOUT_TAGS[name]}`."
+            return f"{name} needs WordNet's senses, and {self.dataset_name} has none. {fix}"
         if layer != space.about.layers[-1]:
             return f"The sense space of {self.model_name} counts as layer {space.about.layers[-1]}. Name that layer."
         return None
 
     def chunk(self, layer: int, slots: slice, standardised: bool) -> Chunk:
-        return Chunk(self.source, self.grid, self.tagger, layer, self._sides[slots], standardised)
+        return Chunk(self.source, self.grid, self._taggers, layer, self._sides[slots], standardised)
 
     def score(self, layer: int, name: str) -> Scores:
         return next(self.score_together(layer, [name]))

@@ -17,6 +17,7 @@ LEAST_DEVIATION_SHARE = 0.05
 class VectorSource(Protocol):
     """One model's float32 vectors for one data set. Rows follow Dataset.uses and Glossary.rows."""
 
+    lang: str
     layers: list[int]
     candidates: SenseList | None
     marks_targets: bool

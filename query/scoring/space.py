@@ -16,10 +16,20 @@ from ctxsim.query.scoring.projection import mapped, unit
 
 # The shifts of the senses that were seen are stored as whole numbers of this.
 SHIFT_STEP = 0.01
+NEWEST_VERSION = 2
+# The probability that a use's sense is no candidate, before its cosines are known. Outside English the true share is
+# about a quarter, but cosines run lower there, which raises the probability to about that.
+UNLISTED_IN_ENGLISH, UNLISTED_ELSEWHERE = 0.02, 0.1
+# WordNet's frequencies are SemCor's, and other English text follows them less. Chosen on SemEval-2007.
+PRIOR_SHARE = 0.5
 
 
 class About(Struct, frozen=True):
-    """What a space was fitted to. `accuracy` is on the held-out uses, and `baseline` their most frequent senses'."""
+    """What a space was fitted to. `accuracy` is on the held-out uses, and `baseline` their most frequent senses'.
+
+    From `version` 2, other languages than English are looked up in the extended wordnet, and `room` has the intercept
+    and the slope from which `listed_probabilities` come.
+    """
 
     model: str
     revision: str
@@ -32,25 +42,38 @@ class About(Struct, frozen=True):
     held_out_uses: int = 0
     accuracy: float = 0.0
     baseline: float = 0.0
+    version: int = 1
+    room: list[float] = []
 
 
-def accuracy_note(about: About, lang: str) -> str:
-    if lang != "en":
-        return (
-            f"Accuracy in '{lang}' has not been measured. The sense space was fitted in English, so these "
-            "probabilities may be too high."
-        )
-    return (
-        f"On {about.held_out_uses:,} held-out uses of ambiguous words in SemCor, with no part of speech given, this "
-        f"tagger is right {about.accuracy:.0%} of the time, and the most frequent sense {about.baseline:.0%}."
-    )
+def reads_extended(version: int, lang: str) -> bool:
+    return version > 1 and lang != "en"
 
 
-def probabilities(cosines: np.ndarray, frequencies: np.ndarray, temperature: float, prior_weight: float) -> np.ndarray:
+def log_priors(senses: Sequence[Sense], about: About) -> np.ndarray:
+    """In the extended wordnet the cosines say less, so frequency keeps its whole weight. Each listing counts too."""
+    weights = np.array([about.prior_weight / (PRIOR_SHARE if sense.listings else 1) for sense in senses])
+    listings = np.log([sense.listings or 1 for sense in senses])
+    return weights * np.log1p([sense.frequency or 0 for sense in senses]) + listings
+
+
+def probabilities(cosines: np.ndarray, priors: np.ndarray, temperature: float) -> np.ndarray:
     """A softmax over each row's senses. A cosine of -inf is no sense, and a row of them gives zeros."""
-    logits = cosines.astype(float) / temperature + prior_weight * np.log1p(frequencies)
+    logits = cosines.astype(float) / temperature + priors
     weights = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-1e9))
     return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+
+
+def best_cosines(cosines: np.ndarray) -> np.ndarray:
+    return cosines.max(axis=1, initial=-1).astype(float)
+
+
+def listed_probabilities(cosines: np.ndarray, about: About, lang: str) -> np.ndarray:
+    """For each row, the probability that any of its senses is the right one."""
+    if not about.room:
+        return np.ones(len(cosines))
+    (intercept, slope), unlisted = about.room, UNLISTED_IN_ENGLISH if lang == "en" else UNLISTED_ELSEWHERE
+    return 1 / (1 + unlisted / (1 - unlisted) * np.exp(-intercept - slope * best_cosines(cosines)))
 
 
 def definition_keys(senses: Sequence[Sense]) -> np.ndarray:
@@ -88,6 +111,10 @@ class SenseSpace:
     @property
     def use_map(self) -> tuple[np.ndarray, np.ndarray]:
         return self.arrays["use_mean"], self.arrays["use_map"]
+
+    def located(self, uses: np.ndarray) -> np.ndarray:
+        """From pooled vectors to points in the space. Their directions are the embeddings."""
+        return (uses - self.arrays["use_mean"]) @ self.arrays["use_map"]
 
     def embed_uses(self, uses: np.ndarray) -> np.ndarray:
         """From pooled vectors to unit ones in the space."""

@@ -8,18 +8,22 @@ from ctxsim.query.records.caching import cached_property
 from ctxsim.query.scoring.projection import pooled, unit
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.sources import VectorSource, statistics_of
-from ctxsim.query.scoring.space import SenseSpace, probabilities
+from ctxsim.query.scoring.space import SenseSpace, listed_probabilities, log_priors, probabilities
 
 SENSES_PER_READ = 4096
 SENSE_WEIGHT = 0.5
 
 
 class Tags(NamedTuple):
-    """Each is (uses, most senses). `rows` are those of the SenseList, and -1 beyond a use's last sense."""
+    """The first three are (uses, most senses). `rows` are those of the SenseList, and -1 beyond a use's last sense.
+
+    A use's `probabilities` sum to 1. They hold if one of its senses is right, and `listed` is the probability of that.
+    """
 
     rows: np.ndarray
     cosines: np.ndarray
     probabilities: np.ndarray
+    listed: np.ndarray
 
 
 class Tagger:
@@ -37,6 +41,13 @@ class Tagger:
         """Unit vectors."""
         return self._source.embeddings(uses)
 
+    def points(self, uses: np.ndarray) -> np.ndarray:
+        """The embeddings with their lengths. Only stored layers can give these."""
+        source, layers = self._source, self._space.about.layers
+        return self._space.located(
+            pooled((source.uses(layer, uses) for layer in layers), statistics_of(source, layers))
+        )
+
     @cached_property
     def sense_embeddings(self) -> np.ndarray:
         """Unit vectors, one for each row of the candidates."""
@@ -53,17 +64,17 @@ class Tagger:
         return SenseIndex.of(self.sense_embeddings)
 
     @cached_property
-    def _frequencies(self) -> np.ndarray:
+    def _priors(self) -> np.ndarray:
         """The extra last entry is what row -1 reads."""
         assert self._source.candidates
-        return np.array([*(sense.frequency for sense in self._source.candidates.rows), 0])
+        return np.append(log_priors(self._source.candidates.rows, self._space.about), 0)
 
     def _tag(self, uses: np.ndarray, embeddings: np.ndarray) -> Tags:
         assert self._source.candidates
         rows, (firsts, counts) = self._source.candidates.grid(uses), self._source.candidates.ranges(uses)
         cosines = self._sense_index.similarities(embeddings, firsts, counts, rows.shape[1])
-        about, frequencies = self._space.about, self._frequencies[rows]
-        return Tags(rows, cosines, probabilities(cosines, frequencies, about.temperature, about.prior_weight))
+        found = probabilities(cosines, self._priors[rows], self._space.about.temperature)
+        return Tags(rows, cosines, found, listed_probabilities(cosines, self._space.about, self._source.lang))
 
     def tag(self, uses: np.ndarray) -> Tags:
         return self._tag(uses, self.embeddings(uses))

@@ -83,23 +83,32 @@ class Contents:
             self._loaded[key] = self.inventory(entry.inventory).glossary(self.dataset(dataset), entry.k)
         return self._loaded[key]
 
-    def candidates(self, dataset: str) -> SenseList | None:
-        """None unless all of the data set's words have been looked up in full."""
+    def candidates(self, dataset: str, inventory: str | None = None) -> SenseList | None:
+        """From its own inventory or another. None unless all of the data set's words have been looked up in full."""
         entry = self.manifest.datasets[dataset]
-        if entry.inventory is None or not self.inventory(entry.inventory).candidates:
+        inventory = inventory or entry.inventory
+        if inventory is None or not self.inventory(inventory).candidates:
             return None
-        key = entry.records, self.manifest.inventories[entry.inventory]
+        key = entry.records, self.manifest.inventories[inventory]
         if key not in self._loaded:
-            self._loaded[key] = self.inventory(entry.inventory).candidate_list(self.dataset(dataset))
+            self._loaded[key] = self.inventory(inventory).candidate_list(self.dataset(dataset))
         return self._loaded[key]
 
-    def vectors(self, dataset: str, model: str) -> StoredVectors:
+    def vectors(self, dataset: str, model: str, in_earlier_space: bool = False) -> StoredVectors:
         entry = self.manifest.models[model]
         coverage = entry.datasets[dataset]
+        if in_earlier_space:
+            coverage = coverage.in_earlier_space()
+            entry = entry.with_coverage({dataset: coverage})
         # The papers' glosses are compared layer by layer, so without layers they are not encoded.
         glossary = self.glossary(dataset) if coverage.has_glosses and coverage.keep == LAYERS else None
-        candidates = self.candidates(dataset) if coverage.has_candidates else None
+        candidates = self.candidates(dataset, coverage.inventory) if coverage.has_candidates else None
         return StoredVectors(self.layout, entry, dataset, self.dataset(dataset), glossary, candidates)
+
+    def all_vectors(self, dataset: str, model: str) -> list[StoredVectors]:
+        """In each sense space that the data set has, the newest first."""
+        has_two = self.manifest.models[model].datasets[dataset].earlier_space
+        return [self.vectors(dataset, model), *([self.vectors(dataset, model, True)] if has_two else [])]
 
     def embedding_shards(self, dataset: str, model: str) -> Path | None:
         return self.layout.embedding_shards(self.manifest.models[model], dataset, self.manifest.datasets[dataset].lang)
@@ -110,8 +119,12 @@ class Contents:
         return list(filter(None, (self.embedding_shards(name, one) for name in names for one in self.manifest.models)))
 
     def scorer(self, dataset: str, model: str) -> Scorer:
-        vectors = self.vectors(dataset, model)
-        return Scorer(vectors.dataset, vectors.glossary, vectors, dataset, model)
+        entry, found = self.manifest.models[model], self.all_vectors(dataset, model)
+        by_name = {vectors.space_name: vectors for vectors in found if vectors.space_name}
+        in_spaces = {
+            version: by_name[name] for version, name in ((1, entry.space), (2, entry.space_2)) if name in by_name
+        }
+        return Scorer(found[0].dataset, found[0].glossary, found[0], dataset, model, in_spaces)
 
     def with_manifest(self, manifest: Manifest) -> "Contents":
         return dataclasses.replace(self, manifest=manifest)
@@ -153,9 +166,8 @@ class Contents:
         return self.with_entry(name, entry)
 
     def has_records(self, name: str) -> bool:
-        """False where the data set's own folder, or that of its inventory, is lost."""
-        inventory = self.manifest.datasets[name].inventory
-        folders = [self.dataset_folder(name), *([self.inventory_folder(inventory)] if inventory else [])]
+        """False where the data set's own folder, or that of one of its inventories, is lost."""
+        folders = [self.dataset_folder(name), *map(self.inventory_folder, self.manifest.inventories_of(name))]
         return all(folder in self._unsaved or folder.exists() for folder in folders)
 
     def record_folders(self) -> list[Path]:
@@ -170,7 +182,10 @@ class Contents:
             folders.update(self.layout.sense_index(model, name) for name in names)
             names = filter(None, (coverage.use_index for coverage in model.datasets.values()))
             folders.update(self.layout.use_index(model, name) for name in names)
-            spaces = {model.space, *(coverage.space for coverage in model.datasets.values())}
+            spaces = {
+                model.space,
+                *(name for own in model.datasets.values() for name in (own.space, own.earlier_space)),
+            }
             folders.update(self.layout.spaces / name for name in spaces if name)
         return folders
 

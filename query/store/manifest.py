@@ -2,6 +2,7 @@
 
 import logging
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -42,8 +43,10 @@ class DatasetEntry(Struct, frozen=True):
 class Coverage(Struct, frozen=True):
     """A data set under a model. It is ready once `dataset_id` is that of the data set as it stands.
 
-    `space` is the sense space that it has: None where it `wants_space`, but the model lacks one or its layers.
+    `space` is the newest sense space that it has: None where it `wants_space`, but the model lacks one or its layers.
     `has_candidates` says that the gloss contexts of all its words' senses are encoded, so that it can be tagged.
+    They are in the data set's inventory or, from the extended wordnet, in this `inventory`.
+    Pairs that are wanted in both `space_versions` have an `earlier_space` too.
     `use_index` names the FAISS index of its last layer, which many single uses get.
     """
 
@@ -58,6 +61,17 @@ class Coverage(Struct, frozen=True):
     has_candidates: bool = False
     use_index: str | None = None
     keep: str = LAYERS
+    space_versions: list[int] = msgspec.field(default_factory=lambda: [1])
+    inventory: str | None = None
+    earlier_space: str | None = None
+    has_earlier_candidates: bool = False
+
+    @property
+    def has_senses(self) -> bool:
+        return self.has_glosses or self.has_candidates
+
+    def in_earlier_space(self) -> "Coverage":
+        return replace(self, space=self.earlier_space, has_candidates=self.has_earlier_candidates, inventory=None)
 
 
 class ModelEntry(Struct, frozen=True):
@@ -65,6 +79,7 @@ class ModelEntry(Struct, frozen=True):
 
     `signature` is a little of its output for a fixed input, by which a copy under another revision is known.
     `precision` is that of its first vectors, and `computed_in` has any that later ones were made in too.
+    `space` is its first sense space, and `space_2` the one of version 2. A space fitted today is both.
     """
 
     revision: str
@@ -82,6 +97,7 @@ class ModelEntry(Struct, frozen=True):
     computed_in: list[str] = []
     marks: str = ""
     prefix: str = ""
+    space_2: str | None = None
 
     @property
     def id(self) -> str:
@@ -161,6 +177,8 @@ class Manifest(Struct, frozen=True):
         """Changes whenever the model's scores on the data set would."""
         coverage = self.models[model].datasets[dataset]
         space = [coverage.space, coverage.has_candidates] if coverage.space else []
+        space += [coverage.inventory] if coverage.inventory else []
+        space += [coverage.earlier_space, coverage.has_earlier_candidates] if coverage.earlier_space else []
         keep = [] if coverage.keep == LAYERS else [coverage.keep]
         return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space, *keep)
 
@@ -191,8 +209,17 @@ class Manifest(Struct, frozen=True):
             systems={key: replace(one, dev=[d for d in one.dev if d != name]) for key, one in self.systems.items()},
         )
 
+    def inventories_of(self, dataset: str) -> set[str]:
+        coverages = (model.datasets[dataset] for model in self.models.values() if dataset in model.datasets)
+        return set(filter(None, [self.datasets[dataset].inventory, *(one.inventory for one in coverages)]))
+
+    def tagged_from(self, dataset: str, model: str) -> str | None:
+        """The source of the senses that a model tags a data set with."""
+        inventory = self.models[model].datasets[dataset].inventory
+        return inventory.partition(": ")[2] if inventory else self.datasets[dataset].wordnet
+
     def without_spare_inventories(self) -> "Manifest":
-        used = {entry.inventory for entry in self.datasets.values()}
+        used = {name for dataset in self.datasets for name in self.inventories_of(dataset)}
         return replace(self, inventories={name: folder for name, folder in self.inventories.items() if name in used})
 
 

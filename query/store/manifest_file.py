@@ -9,7 +9,7 @@ from ctxsim.query.api.errors import StorageError
 from ctxsim.query.store.files import atomic_file, digest
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
-from ctxsim.query.store.migrations import format_1
+from ctxsim.query.store.migrations import format_1, format_2
 
 
 class DamagedManifest(StorageError):
@@ -31,7 +31,9 @@ def from_json(text: str | bytes, origin: Path) -> Manifest:
         check_format(version := content.pop("format_version"), origin)
         if content.pop("checksum") != digest(content):
             raise ValueError
-        return format_1.manifest(content) if version == 1 else msgspec.convert(content, Manifest)
+        if version in (1, 2):
+            return (format_1 if version == 1 else format_2).manifest(content)
+        return msgspec.convert(content, Manifest)
     except (ValueError, KeyError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise DamagedManifest(f"{origin} is damaged, or not ctxsim's. Run `ctxsim index build` to mend it.") from error
 

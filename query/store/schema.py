@@ -17,6 +17,7 @@ SHORT_NAMES = (
     *("use_senses", "sense_taggers", "sense_answers", "sense_scores", "sense_calibration"),
     *("corpus_words", "use_clusters", "clusters", "cluster_models", "headlines", "use_weights"),
     *("concordance", "given_labels", "use_labels", "label_scores"),
+    *("gold_synsets", "none_of_these", "sense_words"),
 )
 MARK = "Made by ctxsim."
 

@@ -75,14 +75,15 @@ class StoredVectors:
     ) -> None:
         self.layout, self.model, self.dataset = layout, model, dataset
         self.glossary, self.candidates, self.marks_targets = glossary, candidates, bool(model.marks)
+        self.lang = dataset.lang
         self.layers, self._name, coverage = model.layers, name, model.datasets[name]
         self.embedding_shards = layout.embedding_shards(model, name, dataset.lang)
-        self._sense_index, self._space = coverage.sense_index, coverage.space
+        self._sense_index, self.space_name = coverage.sense_index, coverage.space
         self._use_index = layout.use_index(model, coverage.use_index) if coverage.use_index else None
 
     @cached_property
     def space(self) -> SenseSpace | None:
-        return load_space(self.layout.spaces / self._space) if self._space else None
+        return load_space(self.layout.spaces / self.space_name) if self.space_name else None
 
     @property
     def use_shards(self) -> Path:
@@ -208,7 +209,7 @@ class StoredVectors:
             require_intact(self._sense_folder, thorough=False)
         if self._use_index:
             require_intact(self._use_index, thorough=False)
-        if self._space:
-            require_intact(self.layout.spaces / self._space, thorough=False)
+        if self.space_name:
+            require_intact(self.layout.spaces / self.space_name, thorough=False)
         if self.candidates:
             self.candidate_glosses(self.layers[0], slice(0))

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ctxsim.query.api.errors import InputError, unknown
-from ctxsim.query.scoring.names import k_of, needs_wordnet, uses_space
+from ctxsim.query.scoring.names import k_of, needs_wordnet, space_version, uses_space
 from ctxsim.query.systems.versions import built_in_names, plain_name, recipe_files, version_of
 
 ANY_LANGUAGE = "default"
@@ -114,17 +114,25 @@ def models_of(recipe: Recipe) -> list[str]:
     return recipe.models if isinstance(recipe, Vote) else list(dict.fromkeys(term.model for term in terms_of(recipe)))
 
 
+def methods_of(recipe: Recipe, model: str | None = None) -> list[str]:
+    """Those of one of its models, or of all."""
+    if isinstance(recipe, Vote):
+        return recipe.methods
+    return [term.method for term in terms_of(recipe) if model in (None, term.model)]
+
+
 def largest_k(recipe: Recipe) -> int:
     """All of a word's senses are kept beside its first few, so a method that needs them counts as needing one."""
-    methods = recipe.methods if isinstance(recipe, Vote) else [term.method for term in terms_of(recipe)]
-    return max(k_of(method) or int(needs_wordnet(method)) for method in methods)
+    return max(k_of(method) or int(needs_wordnet(method)) for method in methods_of(recipe))
 
 
 def models_in_space(recipe: Recipe) -> list[str]:
     """Those whose sense space it uses."""
-    if isinstance(recipe, Vote):
-        return recipe.models if any(map(uses_space, recipe.methods)) else []
-    return list(dict.fromkeys(term.model for term in terms_of(recipe) if uses_space(term.method)))
+    return [model for model in models_of(recipe) if any(map(uses_space, methods_of(recipe, model)))]
+
+
+def space_versions(recipe: Recipe, model: str | None = None) -> set[int]:
+    return set(map(space_version, methods_of(recipe, model))) - {0}
 
 
 def built_in_system(name: str, pinned: Mapping[str, str] = {}) -> System:

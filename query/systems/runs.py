@@ -7,8 +7,9 @@ from itertools import product
 from msgspec.structs import replace
 
 from ctxsim.query.api.errors import InputError
+from ctxsim.query.lexicon.inventory import WITHOUT_WIKTIONARY
 from ctxsim.query.lexicon.languages import LANGUAGES
-from ctxsim.query.scoring.names import needs_wordnet
+from ctxsim.query.scoring.names import SPACE_SENSES_2, needs_wordnet
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import digest
@@ -150,11 +151,18 @@ def _without_what_is_lacking(
 ) -> tuple[list[Term], list[str]]:
     """Only a built-in system, or one that may run incomplete, goes without a sense space."""
     spaceless = _spaceless_models(manifest, datasets) if allow_missing or system.version else []
-    needing_senses = {term.model for term in terms if needs_wordnet(term.method)}
-    built = [(model, name) for name in datasets for model in manifest.ready_models(name) if model in needing_senses]
-    has_senses = all(manifest.largest_k(model, name) for model, name in built)
+    built = [
+        (term.method == SPACE_SENSES_2 and term.model not in spaceless, manifest.models[term.model].datasets[name])
+        for term, name in product(terms, datasets)
+        if needs_wordnet(term.method) and term.model in manifest.ready_models(name)
+    ]
     must_have_senses = manifest.datasets[datasets[0]].lang in LANGUAGES and not allow_missing
-    return available_terms(terms, spaceless, has_wordnet=has_senses or must_have_senses)
+    has_wordnet = must_have_senses or all(coverage.has_glosses for is_extended, coverage in built if not is_extended)
+    has_extended = must_have_senses or all(coverage.has_candidates for is_extended, coverage in built if is_extended)
+    terms, lacking = available_terms(terms, spaceless, has_wordnet, has_extended)
+    tagged = product((term.model for term in terms if term.method == SPACE_SENSES_2), datasets)
+    sources = (manifest.tagged_from(name, model) for model, name in tagged if model in manifest.ready_models(name))
+    return terms, lacking + ["Wiktionary's senses"] * (WITHOUT_WIKTIONARY in sources)
 
 
 def _spaceless_models(manifest: Manifest, datasets: list[str]) -> list[str]:

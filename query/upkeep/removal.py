@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ctxsim.query.api.errors import LabelsAtStake, StorageError, unknown
+from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.publishing import publish
 from ctxsim.query.publishing.measures import added_measures, delete_measures
 from ctxsim.query.records.labels import Labels
@@ -77,7 +78,8 @@ def _spare_shards(contents: Contents) -> Iterator[Path]:
         yield from sealed_children(folder)
     try:
         uses = [contents.dataset(dataset).targets() for dataset in manifest.datasets]
-        found = [*map(contents.glossary, manifest.datasets), *map(contents.candidates, manifest.datasets)]
+        found: list[SenseList | None] = list(map(contents.glossary, manifest.datasets))
+        found += [contents.candidates(name, one) for name in manifest.datasets for one in manifest.inventories_of(name)]
         glossaries = [one for one in found if one]
     except StorageError:
         return

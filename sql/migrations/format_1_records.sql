@@ -25,7 +25,8 @@ CREATE OR REPLACE VIEW ctxsim_item_columns AS
     SELECT dataset, item, NULL::VARCHAR AS id, MAP {}::MAP(VARCHAR, VARCHAR) AS extra FROM items;
 
 -- Format 1 has none of these.
-CREATE OR REPLACE VIEW ctxsim_gold_senses AS SELECT dataset, 0 AS use_id, '' AS sense_key FROM datasets WHERE false;
+CREATE OR REPLACE VIEW ctxsim_gold_synsets AS
+    SELECT dataset, 0 AS use_id, '' AS synset, '' AS sense_key FROM datasets WHERE false;
 
 CREATE OR REPLACE VIEW ctxsim_gold_clusters AS SELECT dataset, 0 AS use_id, 0 AS cluster FROM datasets WHERE false;
 
@@ -39,9 +40,10 @@ CREATE OR REPLACE VIEW ctxsim_ordinal_datasets AS SELECT dataset FROM datasets W
 CREATE OR REPLACE VIEW ctxsim_sense_taggers AS
     SELECT dataset, '' AS model, '' AS space, '' AS note FROM datasets WHERE false;
 
-CREATE OR REPLACE VIEW ctxsim_use_senses AS
+CREATE OR REPLACE VIEW ctxsim_tags AS
     SELECT dataset, 0 AS use_id, '' AS model, '' AS synset, '' AS sense_key, '' AS definition, 0::DOUBLE AS probability,
-        0 AS rank, '' AS lemma, '' AS pos, 0 AS frequency, 0 AS frequency_rank, 0::FLOAT AS similarity
+        0 AS rank, '' AS lemma, '' AS pos, 0 AS frequency, 0 AS frequency_rank, 0::FLOAT AS similarity,
+        0::DOUBLE AS if_listed, 0::DOUBLE AS listed, '' AS words
     FROM datasets WHERE false;
 
 CREATE OR REPLACE VIEW ctxsim_use_columns AS

@@ -18,3 +18,7 @@ CREATE OR REPLACE VIEW ctxsim_shift_rows AS
 
 CREATE OR REPLACE VIEW ctxsim_sample_rows AS
     SELECT dataset, 0 AS use_id, 1::DOUBLE AS weight, 0::UBIGINT AS document_digest FROM datasets WHERE false;
+
+CREATE OR REPLACE VIEW ctxsim_candidate_rows AS SELECT *, NULL::VARCHAR AS words FROM results.main.ctxsim_candidate_rows;
+
+CREATE OR REPLACE VIEW ctxsim_tag_rows AS SELECT *, 1::DOUBLE AS listed FROM results.main.ctxsim_tag_rows;

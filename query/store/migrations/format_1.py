@@ -48,16 +48,16 @@ def manifest(stored: dict[str, Any]) -> Manifest:
             for name, entry in stored["systems"].items()
         },
         vector_folders={name: [models[name].id, *entry["earlier_ids"]] for name, entry in stored["models"].items()},
-        versions=_versions(stored),
+        versions={"best": "best-1", "learned": "learned-1"} if has_best(stored) else {},
     )
 
 
-def _versions(stored: dict[str, Any]) -> dict[str, str]:
+def has_best(stored: dict[str, Any]) -> bool:
     """An index has `best` and `learned` if either was asked for, or if it has their models."""
     models = {Path(name).name for name in stored["models"]}
-    has_best = stored["systems"].keys() & {"best", "learned"} or any(models >= needed for needed in MODELS_OF_BEST)
+    is_there = stored["systems"].keys() & {"best", "learned"} or any(models >= needed for needed in MODELS_OF_BEST)
     borrows_terms = any("terms_of" in (entry["recipe"] or "") for entry in stored["systems"].values())
-    return {"best": "best-1", "learned": "learned-1"} if has_best or borrows_terms else {}
+    return bool(is_there or borrows_terms)
 
 
 def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:

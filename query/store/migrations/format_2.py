@@ -1,15 +1,26 @@
 """Format 2's records, frozen. It had a JSON object for each use."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Use, Uses, Word
 from ctxsim.query.store.dataset_files import with_items
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.migrations.format_1 import has_best
 
 DATASET_FILE = "records.json"
 RETIRED = ("ctxsim_use_places", "ctxsim_use_rows", "ctxsim_placers", "ctxsim_place_rows")
+
+
+def manifest(stored: dict[str, Any]) -> Manifest:
+    """`best` and `learned` were pinned only once they had been asked for, though they ran wherever they could."""
+    found = msgspec.convert(stored, Manifest)
+    released = {"best": "best-2", "learned": "learned-2"} if has_best(stored) or "best-2" in found.systems else {}
+    return replace(found, versions=released | found.versions)
 
 
 def is_dataset(folder: Path) -> bool:

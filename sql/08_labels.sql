@@ -39,13 +39,19 @@ CREATE OR REPLACE VIEW ctxsim_concordance AS
         CASE WHEN is_given THEN own.label END AS label, counted_label(own.label, is_like_none) AS predicted,
         own.probability AS predicted_probability, definition, pos, id, extra
     FROM ctxsim_keyed_uses
-    LEFT JOIN (SELECT dataset, use_id, synset AS sense, probability, definition FROM ctxsim_use_senses WHERE rank = 1) AS tag
-        USING (dataset, use_id)
+    LEFT JOIN (
+        SELECT dataset, use_id, synset AS sense, probability, with_words(words, definition) AS definition FROM ctxsim_tags WHERE rank = 1
+    ) AS tag USING (dataset, use_id)
     LEFT JOIN ctxsim_use_clusters USING (dataset, use_id, lemma)
     LEFT JOIN ctxsim_use_labels AS own USING (dataset, use_id, lemma);
 
 -- Each use's part in each of WordNet's senses or, with `labels`, in each of the user's own.
-CREATE OR REPLACE MACRO sense_parts(of_dataset, labels) AS TABLE
-    SELECT use_id, synset AS sense, definition, probability AS part FROM ctxsim_use_senses WHERE dataset = of_dataset AND NOT labels
+-- `with_none` gives the senses that the wordnet lacks their part. Otherwise it is shared out among the listed ones.
+CREATE OR REPLACE MACRO sense_parts(of_dataset, labels, with_none := false) AS TABLE
+    SELECT use_id, synset AS sense, with_words(words, definition) AS definition, if(with_none, probability, if_listed) AS part
+    FROM ctxsim_tags WHERE dataset = of_dataset AND NOT labels
+    UNION ALL
+    SELECT use_id, '(none of these)', NULL, probability FROM ctxsim_none_of_these
+    WHERE dataset = of_dataset AND with_none AND NOT labels AND probability > 0
     UNION ALL
     SELECT use_id, counted_label(label, is_like_none), NULL, 1 FROM ctxsim_use_labels WHERE dataset = of_dataset AND labels;
