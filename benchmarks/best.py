@@ -5,7 +5,18 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import dwug, ingredients, senses
-from benchmarks.common import LANGUAGES, SUBTASKS, command, cosimlex, figure, interval, machine, seconds, write_tables
+from benchmarks.common import (
+    COMPARED,
+    LANGUAGES,
+    SUBTASKS,
+    command,
+    cosimlex,
+    figure,
+    interval,
+    machine,
+    seconds,
+    write_tables,
+)
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
@@ -22,7 +33,7 @@ def headline(index: Index) -> list[Row]:
     rows = []
     for lang, language in LANGUAGES.items():
         row, dataset = {"": language}, f"cosimlex_{lang}"
-        for system in ("best-2", "best-1"):
+        for system in COMPARED:
             with tempfile.TemporaryDirectory() as submission:
                 index.export(submission, system=system, datasets=dataset)
                 scores = {score["metric"]: score for score in evaluate(submission, cosimlex(lang))}
@@ -37,12 +48,12 @@ def costs() -> list[Row]:
         with tempfile.TemporaryDirectory() as folder:
             part = Path(folder, f"part_{lang}.csv")
             part.write_bytes(b"".join(cosimlex(lang).read_bytes().splitlines(keepends=True)[: count + 1]))
-            old, new = (
+            new, old = (
                 seconds(command, "index", "build", part, "--system", system, "--index", Path(folder, system))
-                for system in ("best-1", "best-2")
+                for system in COMPARED
             )
         label = f"{LANGUAGES[lang]}, the first {count} rows"
-        rows.append({f"seconds on {machine()}": label, "best-1": f"{old:.0f}", "best-2": f"{new:.0f}"})
+        rows.append({f"seconds on {machine()}": label, COMPARED[0]: f"{new:.0f}", COMPARED[1]: f"{old:.0f}"})
         rows[-1]["ratio"] = f"{new / old:.2f}"
     return rows
 
@@ -55,7 +66,7 @@ def main() -> None:
     folder, parts = arguments.folder, arguments.only or PARTS
     folder.mkdir(exist_ok=True)
     if "cosimlex" in parts:
-        index = build(list(map(cosimlex, LANGUAGES)), index=folder / "cosimlex", systems=["best-1", "best-2"])
+        index = build(list(map(cosimlex, LANGUAGES)), index=folder / "cosimlex", systems=COMPARED, precision="int8")
         tables = {"headline": headline, "even rows": ingredients.even_rows, "ingredients": ingredients.ablation}
         write_tables({name: rows(index) for name, rows in tables.items()})
     if "senses" in parts and (index := senses.build_senses(folder)):

@@ -13,7 +13,7 @@ from ctxsim.query.api.arguments import Row
 # One word in two texts is scored by one model, so the others and the lower layers are left out to save time.
 BUILDS = {
     "en": {"models": BERT, "layers": range(7, 13)},
-    "de": {"models": XLM_R, "layers": range(13, 21), "precision": "int8", "token_budget": 512},
+    "de": {"models": XLM_R, "layers": [0, *range(13, 21)], "precision": "int8", "token_budget": 512},
 }
 RESAMPLES = 1000
 PAIRS = """

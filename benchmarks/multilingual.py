@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from benchmarks.common import command, data_file, figure, interval, percent, write_tables
+from benchmarks.common import COMPARED, command, data_file, figure, interval, percent, write_tables
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
 
-SYSTEMS = ("best-3", "best-2")
 PMB = {"it": "Italian", "nl": "Dutch", "de": "German"}
 COMEDI = {"zh": "chinese", "en": "english", "de": "german", "es": "spanish", "sv": "swedish"}
 RESAMPLES = 1000
@@ -41,7 +40,7 @@ def senses(folder: Path, pmb: Path) -> list[Row]:
     """An index for each system, since a data set has one tagger."""
     rows = []
     for lang, language in PMB.items():
-        for system in SYSTEMS[:1] if lang == "de" else SYSTEMS:
+        for system in COMPARED[:1] if lang == "de" else COMPARED:
             index, name = build(folder / f"pmb-{system}", pmb / f"test_{lang}.tsv", "--system", system), f"test_{lang}"
             tagger, baseline, confident = (
                 index.sql(RIGHT.format(rows=condition), {"dataset": name}).to_dicts()[0]
@@ -74,16 +73,16 @@ def _row(name: str, about: Row, found: np.ndarray) -> Row:
         low, high = np.quantile(values[1:], [0.025, 0.975])
         return interval({"value": values[0], "ci_low": low, "ci_high": high}, lambda value: figure(value, signed))
 
-    scores = {system: shown(own) for system, own in zip(SYSTEMS, found.T, strict=True)}
+    scores = {system: shown(own) for system, own in zip(COMPARED, found.T, strict=True)}
     return {"": name} | about | scores | {"gain": shown(found[:, 0] - found[:, 1], signed=True)}
 
 
 def one_word(folder: Path, comedi: Path) -> dict[str, list[Row]]:
     rows, causes, found, random = [], [], [], np.random.default_rng(0)
     for lang, name in COMEDI.items():
-        systems = [option for system in SYSTEMS for option in ("--system", system)]
+        systems = [option for system in COMPARED for option in ("--system", system)]
         index = build(folder / "comedi", comedi / name, "--lang", lang, *systems)
-        pairs = [index.sql(PAIRS, [name, system]).fetchnumpy() for system in SYSTEMS]
+        pairs = [index.sql(PAIRS, [name, system]).fetchnumpy() for system in COMPARED]
         found.append(resampled_spearman(pairs, random))
         rows.append(
             _row(name.title(), {"words": len(set(pairs[0]["word"])), "pairs": len(pairs[0]["gold"])}, found[-1])

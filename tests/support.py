@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ctxsim.indexer.lexicon.sources import omw_table
+from ctxsim.indexer.lexicon.sources import EXTENDED_OMW, omw_table, omw_tables
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "example_en.tsv"
@@ -23,7 +23,8 @@ ONE_SLOT = [
     ("He drove the <b>car</b>.", "Her <b>automobile</b> is red.", 9.5),
 ]
 needs_omw = pytest.mark.skipif(
-    not omw_table(None, "hrv"), reason="the Open Multilingual Wordnet is not installed; run `ctxsim data fetch omw`"
+    not (omw_table(None, "hrv") and omw_tables(None, EXTENDED_OMW, "deu")),
+    reason="the Open Multilingual Wordnet is not installed; run `ctxsim data fetch omw`",
 )
 
 

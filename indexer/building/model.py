@@ -15,7 +15,6 @@ from ctxsim.indexer.models.framing import usual_marks, warn_of_first_words
 from ctxsim.indexer.models.jobs import bytes_per_target
 from ctxsim.indexer.reference import reference_targets, reference_vectors
 from ctxsim.indexer.runners import Runner
-from ctxsim.indexer.spaces.library import shipped_spaces
 from ctxsim.query.api.errors import bad_rows, row_location
 from ctxsim.query.records.targets import Target, Targets
 from ctxsim.query.scoring.sources import fit_statistics, projection_of
@@ -84,11 +83,7 @@ class ModelBuild:
 
     def run(self) -> ModelEntry:
         model, name = self._planned, self._step.name
-        in_use = {name for own in model.datasets.values() for name in (own.space, own.earlier_space)}
-        for space in self._spaces or ():
-            is_needed = space.name in in_use or space not in shipped_spaces()
-            if is_needed and not (folder := self._layout.spaces / space.name).exists():
-                save_space(folder, space)
+        self._save_spaces()
         if self._runner and self.has_work:
             facts = self._runner.facts
             model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
@@ -101,6 +96,14 @@ class ModelBuild:
         if not self._is_repeat:
             self._warn_of_options()
         return model.with_coverage({dataset: self._finish(dataset) for dataset in self._names})
+
+    def _save_spaces(self) -> None:
+        """Of those that come with ctxsim, only the ones in use."""
+        in_use = {name for own in self._planned.datasets.values() for name in (own.space, own.earlier_space)}
+        if spaces := self._spaces:
+            for space in (one for one in (spaces.first, spaces.newest) if one.name in in_use or not spaces.are_shipped):
+                if not (folder := self._layout.spaces / space.name).exists():
+                    save_space(folder, space)
 
     def _planned_model(self) -> ModelEntry:
         """As it will be once everything is encoded."""

@@ -3,7 +3,7 @@
 import logging
 
 from ctxsim.indexer.building.plan import EncodeModel, Role
-from ctxsim.indexer.spaces.library import Spaces, find_spaces, known_spaces, shipped_spaces
+from ctxsim.indexer.spaces.library import Spaces, find_spaces, known_spaces
 from ctxsim.query.inspection.summary import layer_ranges
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.manifest import ModelEntry
@@ -24,7 +24,7 @@ def spaces_for_build(contents: Contents, step: EncodeModel, model: ModelEntry) -
     if not step.spaces:
         return None
     spaces = find_spaces(model)
-    if not (spaces and spaces.first in shipped_spaces()) and (kept := _kept(contents, step, model)):
+    if not (spaces and spaces.are_shipped) and (kept := _kept(contents, step, model)):
         if not spaces or step.role is Role.UPKEEP:
             spaces = kept
         elif spaces.first.name != kept.first.name:

@@ -26,6 +26,7 @@ class Spaces(NamedTuple):
 
     first: SenseSpace
     newest: SenseSpace
+    are_shipped: bool = False
 
     @property
     def layers(self) -> list[int]:
@@ -75,5 +76,5 @@ def find_spaces(model: ModelEntry | ModelFacts) -> Spaces | None:
     if model.marks or model.prefix:
         return None
     if shipped := [space for space in shipped_spaces() if is_space_of(space, model)]:
-        return Spaces(shipped[0], shipped[-1])
+        return Spaces(shipped[0], shipped[-1], are_shipped=True)
     return next((Spaces(space, space) for space in known_spaces() if is_space_of(space, model)), None)

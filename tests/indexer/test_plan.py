@@ -119,25 +119,31 @@ def test_the_plan(case):
     before = copy.deepcopy(manifest)
     plan = plan_build(manifest, request, Survey())
     assert plan.datasets == [StoreDataset(*step) for step in datasets]
-    assert [step._replace(spaces=frozenset(), settled=frozenset()) for step in plan.models] == models
+    assert [step._replace(spaces={}, settled=frozenset()) for step in plan.models] == models
     assert manifest == before
 
 
+XLM_R = "FacebookAI/xlm-roberta-large"
 IN_SPACE = replace(BUILT, models={"m": model(a=Coverage("id", True, wants_space=True))})
 
 
 @pytest.mark.parametrize(
     ("manifest", "asked", "spaces"),
     [
-        (EMPTY, Request(EN), {BERT: {"a"}}),
+        (EMPTY, Request(EN), {BERT: {"a": [2]}}),
+        (EMPTY, Request(EN, paired=["a"]), {BERT: {"a": [1, 2]}}),
+        (replace(EMPTY, versions={"best": "best-2"}), Request(EN, paired=["a"]), {BERT: {"a": [1]}}),
         (EMPTY, Request(EN, systems=[built_in_system("auxbert")]), {}),
         (EMPTY, Request(EN, systems=[built_in_system("best-1")]), {}),
-        (EMPTY, Request(EN, systems=[built_in_system("best-2")]), {BERT: {"a"}}),
+        (EMPTY, Request(EN, systems=[built_in_system("best-2")]), {BERT: {"a": [1]}}),
+        (EMPTY, Request(EN, systems=[built_in_system("best-3")], paired=["a"]), {BERT: {"a": [1, 2]}}),
+        (EMPTY, Request({"a": "hr"}, systems=[built_in_system("best-3")], paired=["a"]), {XLM_R: {"a": [2]}}),
         (BUILT, Request(), {}),
         (BUILT, Request(NEW), {}),
-        (BUILT, Request(NEW, ["m"]), {"m": {"b"}}),
-        (IN_SPACE, Request(NEW), {"m": {"a", "b"}}),
-        (IN_SPACE, Request(NEW, ["o"]), {"m": {"a"}, "o": {"b"}}),
+        (BUILT, Request(NEW, ["m"]), {"m": {"b": [2]}}),
+        (IN_SPACE, Request(models=["m"]), {"m": {"a": [1]}}),
+        (IN_SPACE, Request(NEW), {"m": {"a": [1], "b": [2]}}),
+        (IN_SPACE, Request(NEW, ["o"]), {"m": {"a": [1]}, "o": {"b": [2]}}),
     ],
 )
 def test_who_gets_a_sense_space(manifest, asked, spaces):
@@ -178,3 +184,12 @@ def test_a_request_that_cannot_be_met(request_, said):
 )
 def test_other_data_sets_are_left_alone_unless_something_is_mended(request_, survey, settled):
     assert [step.settled for step in plan_build(BUILT, request_, survey).models] == [settled, settled]
+
+
+def test_best_3_encodes_the_papers_glosses_for_one_model_alone():
+    plan = plan_build(EMPTY, Request({"a": "hr"}, systems=[built_in_system("best-3")], paired=["a"]), Survey())
+    assert [(step.glosses["a"], step.only_tagged) for step in plan.models] == [
+        (True, {"a"}),
+        (False, set()),
+        (True, set()),
+    ]

@@ -7,16 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, logit, softmax
 from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
 
 from ctxsim.indexer import build, compare, fit_space, load, senses
 from ctxsim.indexer.building import encoding
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.spaces import library
+from ctxsim.indexer.spaces.calibration import room
 from ctxsim.query import InputError
 from ctxsim.query.lexicon.senses import Sense
+from ctxsim.query.scoring.accuracy import MEASURED
 from ctxsim.query.scoring.sources import fit_statistics
 from ctxsim.query.scoring.space import definition_keys
 from tests.in_process import InProcess
@@ -25,6 +28,12 @@ from tests.tiny_models import PlainLoop, save_model
 
 RIVER, MONEY = "bank%1:17:01::", "bank%1:14:00::"
 SENTENCES = {RIVER: "We sat on the bank of river", MONEY: "My bank lent me sum"}
+SHIPPED = [
+    (1, "f27baf97dab7ab5ddad5"),
+    (2, "efc32a0a404ab9649b42"),
+    (1, "ad45cfa5586bf44a620f"),
+    (2, "577e8e5f39f16ea8b02b"),
+]
 BANKS = ONE_SLOT[1][:2]
 
 
@@ -79,9 +88,12 @@ class PlainSpace:
         return unit(((self.loop(text, start, end) - self.means) / self.deviations)[self.about["layers"]].mean(axis=0))
 
     def use(self, marked):
+        return unit(self.point(marked))
+
+    def point(self, marked):
         text, start = marked.replace("<b>", "").replace("</b>", ""), marked.index("<b>")
         vector = self.pooled(text, start, marked.index("</b>") - 3)
-        return unit((vector - self.arrays["use_mean"]) @ self.arrays["use_map"])
+        return (vector - self.arrays["use_mean"]) @ self.arrays["use_map"]
 
     def sense(self, lemma):
         word, definition = lemma.name().lower(), lemma.synset().definition()
@@ -97,7 +109,9 @@ class PlainSpace:
         lemmas, use = WordNet("en").reader.lemmas(word), self.use(marked)
         embeddings, counts = np.array(list(map(self.sense, lemmas))), [lemma.count() for lemma in lemmas]
         found = softmax(embeddings @ use / self.about["temperature"] + self.about["prior_weight"] * np.log1p(counts))
-        return {lemma.key(): p for lemma, p in zip(lemmas, found, strict=True)}, use + found @ embeddings / 2
+        intercept, slope = self.about["room"]
+        listed = expit(logit(0.98) + intercept + slope * (embeddings @ use).max())
+        return {lemma.key(): listed * p for lemma, p in zip(lemmas, found, strict=True)}, use + found @ embeddings / 2
 
 
 def unit(vector):
@@ -147,6 +161,26 @@ def test_a_loaded_scorer_tags_and_scores_as_the_index_does(model, tagged):
         ("y", 8, True),
         ("y", 8, True),
     ]
+
+
+def test_a_lone_sense_is_no_certainty(model, runner, cli):
+    text = "The <b>river</b> rose."
+    index = build(write_table(Path("uses.tsv"), [("context",), (text,), (BANKS[0],)]), models=model)
+    [typed] = senses(text, model=model)
+    assert 0 < typed["probability"] == pytest.approx(1 - typed["none_of_these"]) and typed["probability"] < 1
+    assert "(none of these)" in cli("senses", text, "--model", model).out
+    query = "SELECT sum(use_senses.probability), any_value(none_of_these.probability) FROM use_senses"
+    rows = index.sql(f"{query} JOIN none_of_these USING (dataset, use_id) GROUP BY use_id ORDER BY use_id").fetchall()
+    assert [listed + none for listed, none in rows] == pytest.approx([1, 1])
+    assert rows[0][1] == pytest.approx(typed["none_of_these"], abs=0.01)
+
+
+def test_the_room_for_unlisted_senses_is_a_logistic_regression():
+    cosines = np.random.default_rng(0).normal([0.6, 0.4, 0.3], 0.15, (500, 3))
+    is_right = np.tile([True, False, False], (500, 1))
+    best = np.concatenate([cosines.max(axis=1), cosines[:, 1:].max(axis=1)])
+    plain = LogisticRegression(C=1e9, tol=1e-9).fit(best[:, None], np.arange(1000) < 500)
+    assert room(cosines, is_right) == pytest.approx([plain.intercept_[0], plain.coef_[0, 0]], abs=0.03)
 
 
 def test_every_command_shows_the_same_senses(model, tagged, cli):
@@ -248,7 +282,7 @@ def test_another_language_says_that_its_accuracy_is_unmeasured(model, cli):
     ("arguments", "said"),
     [
         (["senses", "No mark here."], "missing mark"),
-        (["senses", "Die <b>Bank</b>.", "--lang", "de"], "no language 'de'"),
+        (["senses", "Ka <b>ibhange</b>.", "--lang", "zu"], "no language 'zu'"),
         (["senses", "A <b>bank</b>.", "--dataset", "pairs"], "either a text or --dataset"),
         (["space", "fit", "--model", "any", "--semcor", "."], "holds no SemCor"),
     ],
@@ -258,10 +292,13 @@ def test_bad_requests_are_refused_before_a_model_loads(cli, runner, arguments, s
     assert not runner.loaded
 
 
-def test_the_shipped_spaces_are_small_and_carry_the_notice():
+def test_the_shipped_spaces_never_change_and_are_small_and_carry_the_notice():
     spaces = library.shipped_spaces()
-    assert len(spaces) == 2
+    assert [
+        (space.about.version, space.name) for space in sorted(spaces, key=lambda one: (one.width, one.about.version))
+    ] == SHIPPED
+    assert MEASURED.keys() <= {space.name for space in spaces}
     for space in spaces:
-        assert len(space.content) < 4e6
+        assert len(space.content) < 6e6
         assert "Princeton" in space.about.notice
         assert space.about.accuracy > space.about.baseline

@@ -10,10 +10,13 @@ from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest_file import from_json
 from ctxsim.query.systems.recipes import models_of
 from ctxsim.query.systems.registry import load_system, with_systems
 from tests.support import FIXTURES, ONE_SLOT, write_table
 from tests.tiny_models import save_model
+
+ENGLISH = ("google-bert/bert-base-uncased", "sentence-transformers/all-mpnet-base-v2")
 
 
 def released_index_with_best():
@@ -47,11 +50,30 @@ def test_a_released_index_keeps_its_best_until_a_newer_one_is_asked_for(runner, 
 
 
 @pytest.mark.parametrize(
+    ("change", "best"),
+    [
+        (lambda stored: None, "best-3"),
+        (lambda stored: stored["systems"].update({"best-2": {"recipe": None}}), "best-2"),
+        (lambda stored: stored["versions"].update({"best": "best-1"}), "best-1"),
+        (lambda stored: stored["models"].update(dict.fromkeys(ENGLISH, stored["models"]["letters"])), "best-2"),
+    ],
+)
+def test_the_second_release_had_its_best_wherever_it_had_the_models(change, best):
+    shutil.unpack_archive(FIXTURES / "release-2.zip")
+    stored = json.loads(Path("old/manifest.json").read_text())
+    header = {key: stored.pop(key) for key in ("application", "format_version", "checksum")}
+    change(stored)
+    manifest = from_json(json.dumps(header | {"checksum": digest(stored)} | stored), Path())
+    assert load_system("best", manifest).version == best
+
+
+@pytest.mark.parametrize(
     ("pinned", "asked", "best", "learned"),
     [
-        ({}, ["best"], "best-2", "learned-2"),
-        ({}, ["best-1"], "best-2", "learned-2"),
-        ({"best": "best-2"}, ["best-1"], "best-2", "learned-2"),
+        ({}, ["best"], "best-3", "learned-3"),
+        ({}, ["best-2"], "best-3", "learned-3"),
+        ({"best": "best-2"}, ["best", "best-1"], "best-2", "learned-3"),
+        ({"best": "best-2", "learned": "learned-2"}, ["best-3"], "best-3", "learned-2"),
         ({"best": "best-1", "learned": "learned-1"}, ["best", "learned"], "best-1", "learned-1"),
         ({"best": "best-1", "learned": "learned-1"}, ["learned-2"], "best-1", "learned-2"),
     ],

@@ -4,6 +4,7 @@ The pairs are a word in two senses, antonyms, a hypernym and unrelated words, so
 are model-written.
 """
 
+import numpy as np
 import pytest
 
 from ctxsim.indexer import build
@@ -24,6 +25,7 @@ CROATIAN = [
 
 
 BEST_2 = {"en": [0.225, 3.79, 6.15, 1.554], "hr": [8.297, 3.344, 5.955, 0.754]}
+BEST_3 = {"en": BEST_2["en"], "hr": [0, 0, 0, 0]}
 
 
 @pytest.mark.parametrize(("lang", "rows"), [("en", ENGLISH), pytest.param("hr", CROATIAN, marks=needs_omw)])
@@ -32,10 +34,12 @@ def test_best_gives_the_released_scores(tmp_path, lang, rows):
     pairs = write_table(
         tmp_path / "pairs.tsv", [("word1", "word2", "context1", "context2"), *(row[:4] for row in rows)]
     )
-    index = build(pairs, lang=lang, systems=["best-1", "best-2"], device="cpu")
+    index = build(pairs, lang=lang, systems=["best-1", "best-2", "best-3"], device="cpu")
     assert index.predict("best-1").sims.ravel() == pytest.approx([row[4] for row in rows], abs=2e-3)
     related = index.sql("SELECT DISTINCT relation FROM sense_relations").fetchall()
     assert {("antonym",), ("hypernym",), ("path",)} <= set(related)
     assert index.predict("best-2").sims.ravel() == pytest.approx(BEST_2[lang], abs=0.02)
+    assert index.predict("best").sims.ravel() == pytest.approx(BEST_3[lang], abs=0.02)
     if lang == "en":
+        assert np.array_equal(index.predict("best-3").sims, index.predict("best-2").sims)
         assert [row["synset"] for row in index.senses()[:2]] == ["bank.n.01", "depository_financial_institution.n.01"]
