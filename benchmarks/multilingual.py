@@ -1,6 +1,9 @@
 """Rebuilds the tables on other languages than English in docs/results.md, through the commands, in int8."""
 
 import argparse
+import csv
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +16,16 @@ from ctxsim.query.api.arguments import Row
 PMB = {"it": "Italian", "nl": "Dutch", "de": "German"}
 COMEDI = {"zh": "chinese", "en": "english", "de": "german", "es": "spanish", "sv": "swedish"}
 RESAMPLES = 1000
+SWEDISH_RULES = {
+    "w": "v",
+    "W": "V",
+    r"\bhv|fv": "v",
+    r"\bHv": "V",
+    "qv": "kv",
+    "Qv": "Kv",
+    r"\baf": "av",
+    r"dt\b": "tt",
+}
 # A use with no answer counts as wrong.
 RIGHT = """
     WITH answers AS (
@@ -68,12 +81,12 @@ def resampled_spearman(pairs: list[dict[str, np.ndarray]], random: np.random.Gen
     return np.array([[stats.spearmanr(own["sim"][rows], gold[rows])[0] for own in pairs] for rows in draws])
 
 
-def _row(name: str, about: Row, found: np.ndarray) -> Row:
+def _row(name: str, about: Row, found: np.ndarray, columns: tuple[str, str] = COMPARED) -> Row:
     def shown(values: np.ndarray, signed: bool = False) -> str:
         low, high = np.quantile(values[1:], [0.025, 0.975])
         return interval({"value": values[0], "ci_low": low, "ci_high": high}, lambda value: figure(value, signed))
 
-    scores = {system: shown(own) for system, own in zip(COMPARED, found.T, strict=True)}
+    scores = {system: shown(own) for system, own in zip(columns, found.T, strict=True)}
     return {"": name} | about | scores | {"gain": shown(found[:, 0] - found[:, 1], signed=True)}
 
 
@@ -108,6 +121,34 @@ def _causes(new: dict[str, np.ndarray], old: dict[str, np.ndarray]) -> Row:
     return row | {"lowest and highest word, best-3": f"{min(of_words):.0f} to {max(of_words):.0f}"}
 
 
+def modern_swedish(folder: Path, swedish: Path) -> list[Row]:
+    """The same pairs, in the spelling that the reform of 1906 brought, as far as a few rules can give it."""
+
+    def modern(text: str) -> str:
+        for old, new in SWEDISH_RULES.items():
+            text = re.sub(old, new, text)
+        return text
+
+    copy = folder / "modern_swedish"
+    copy.mkdir(exist_ok=True)
+    for name in ("instances.tsv", "labels.tsv"):
+        shutil.copyfile(swedish / name, copy / name)
+    with (swedish / "uses.tsv").open(encoding="utf-8", newline="") as file:
+        uses, changed = list(csv.DictReader(file, delimiter="\t")), 0
+    for use in uses:
+        text, (start, end) = use["context"], map(int, use["indices_target_token"].split(":"))
+        before = modern(text[:start])
+        use["context"] = before + text[start:end] + modern(text[end:])
+        use["indices_target_token"] = f"{len(before)}:{len(before) + end - start}"
+        changed += use["context"] != text
+    with (copy / "uses.tsv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter="\t").writerows([uses[0], *(use.values() for use in uses)])
+    index = build(folder / "comedi", copy, "--lang", "sv", "--system", COMPARED[0])
+    pairs = [index.sql(PAIRS, [name, COMPARED[0]]).fetchnumpy() for name in (copy.name, swedish.name)]
+    found = resampled_spearman(pairs, np.random.default_rng(0))
+    return [_row("Swedish", {"texts changed": f"{changed / len(uses):.0%}"}, found, ("modernised", "as printed"))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("ctxsim-results"))
@@ -118,6 +159,7 @@ def main() -> None:
         write_tables({"pmb": senses(arguments.folder, pmb)})
     if arguments.only != "pmb" and (comedi := data_file("comedi")):
         write_tables(one_word(arguments.folder, comedi))
+        write_tables({"modern swedish": modern_swedish(arguments.folder, comedi / "swedish")})
 
 
 if __name__ == "__main__":

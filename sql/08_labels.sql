@@ -37,10 +37,11 @@ CREATE OR REPLACE VIEW ctxsim_label_scores AS
 CREATE OR REPLACE VIEW ctxsim_concordance AS
     SELECT dataset, use_id, key, lemma, "left", form, "right", sense, tag.probability, cluster,
         CASE WHEN is_given THEN own.label END AS label, counted_label(own.label, is_like_none) AS predicted,
-        own.probability AS predicted_probability, definition, pos, id, extra
+        own.probability AS predicted_probability, definition, pos, id, extra, words AS sense_words
     FROM ctxsim_keyed_uses
     LEFT JOIN (
-        SELECT dataset, use_id, synset AS sense, probability, with_words(words, definition) AS definition FROM ctxsim_tags WHERE rank = 1
+        SELECT dataset, use_id, synset AS sense, probability, with_words(words, definition) AS definition, words
+        FROM ctxsim_tags WHERE rank = 1
     ) AS tag USING (dataset, use_id)
     LEFT JOIN ctxsim_use_clusters USING (dataset, use_id, lemma)
     LEFT JOIN ctxsim_use_labels AS own USING (dataset, use_id, lemma);

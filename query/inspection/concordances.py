@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 COLUMNS = ("key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label")
 ONCE_LABELLED = ("predicted", "predicted_probability")
-IF_FILLED = ("pos", "id")
+IF_FILLED = ("sense_words", "pos", "id")
 # With the other columns that `ctxsim label` would read as its own.
 RESERVED = (*COLUMNS, *ONCE_LABELLED, "given_to", "synset", "definition")
 MOST_WORDS_SUGGESTED = 500

@@ -4,6 +4,7 @@ The sentences are model-written.
 """
 
 # ruff: noqa: F811  (the imported fixtures)
+import re
 import shutil
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.scoring import accuracy
 from ctxsim.query.scoring.space import SenseSpace
 from tests.indexer.test_spaces import MONEY, RIVER, PlainSpace, fitted, model  # noqa: F401
-from tests.support import measure, needs_omw, recipe_file, write_table
+from tests.support import ROOT, measure, needs_omw, recipe_file, write_table
 
 SPANISH = [
     ("context1", "context2", "sim"),
@@ -85,7 +86,7 @@ def test_german_probabilities_equal_a_plain_loop(fitted, model, runner):
         found = {row["synset"]: row["probability"] for row in rows}
         assert [found[synset.name()] for synset in synsets] == pytest.approx(expected, abs=0.03)
         assert len(rows) > 1 and all(row["words"].startswith("Bank") for row in rows)
-    assert index.concordance()[0]["definition"].startswith("(Bank")
+    assert index.concordance()[0]["sense_words"].startswith("Bank")
     assert index.sql("SELECT count(*) FROM sense_words").fetchall() == [(len(synsets),)]
     runner.reset()
     assert (build().senses(top=None), runner.encoded) == (index.senses(top=None), [])
@@ -203,3 +204,13 @@ def test_gold_senses_are_scored_in_any_language(model, runner):
     scores = index.sql("SELECT precision, recall, n FROM sense_scores").fetchall()
     assert scores == [(4 / 5, 4 / 6, 6)] * 2
     assert index.sql("SELECT extra['synset'] FROM uses WHERE use_id = 2").fetchall() == [("vino.n.01",)]
+
+
+def test_the_accuracy_that_is_told_is_the_one_that_was_measured():
+    page = (ROOT / "docs/results.md").read_text().partition("<!-- table: pmb -->")[2].partition("<!--")[0]
+    measured = re.findall(r"\| (\w+) \| best-(\d) \| (\d+) \| ([\d.]+) \[.*?\] \| ([\d.]+) ", page)
+    spaces = {space.about.version + 1: space.name for space in library.shipped_spaces() if "xlm" in space.about.model}
+    codes = {"Italian": "it", "Dutch": "nl", "German": "de"}
+    assert {(spaces[int(version)], codes[name]): tuple(map(float, rest)) for name, version, *rest in measured} == {
+        (space, lang): figures for space, own in accuracy.MEASURED.items() for lang, figures in own.items()
+    }
