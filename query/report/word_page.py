@@ -81,7 +81,7 @@ def word_page(
     for use_id, synset, definition, probability in connection.execute(
         SENSES, [dataset, by_labels, list(senses)]
     ).fetchall():
-        senses[use_id][synset], definitions[synset] = probability, definition
+        senses[use_id][synset], definitions[synset] = probability, definition or ""
     uses = [
         Shown(
             _pieces(row),

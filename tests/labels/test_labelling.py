@@ -158,12 +158,13 @@ def test_senses_are_merged_and_renamed(banks, cli):
     before = banks.concordance(words="bank")
     assert cli("label", "--word", "bank", "--sense", RIVER, "--sense", "bank.n.03", "--as", "slope").status == 0
     summed = banks.sql(f"""
-        SELECT sum(probability) FROM use_senses WHERE synset IN ('{RIVER}', 'bank.n.03') GROUP BY use_id ORDER BY use_id
+        SELECT sum(probability) FILTER (synset IN ('{RIVER}', 'bank.n.03')), sum(probability) FROM use_senses
+        GROUP BY use_id HAVING any_value(lemma) = 'bank' ORDER BY use_id
     """).fetchall()
-    for old, new, (total,) in zip(before, banks.concordance(words="bank"), summed, strict=True):
+    for old, new, (total, listed) in zip(before, banks.concordance(words="bank"), summed, strict=True):
         assert (new["predicted"], new["label"]) == ({RIVER: "slope"}.get(old["sense"], old["sense"]), None)
         assert new["predicted_probability"] == pytest.approx(
-            total if old["sense"] == RIVER else old["probability"], abs=1e-4
+            (total if old["sense"] == RIVER else old["probability"]) / listed, abs=1e-4
         )
     label(word="bank", senses=["slope", MONEY], name="any")
     assert {new for old, new in zip(before, predicted(banks), strict=True) if old["sense"] in (RIVER, MONEY)} == {"any"}

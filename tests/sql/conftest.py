@@ -49,13 +49,15 @@ def store(database):
         clear()
         insert_rows(database, "datasets", [("d", "en", 0, 0, False, "", "", "")])
         insert_rows(database, "ctxsim_taggers", [("d", "m", "", "", "")])
-        insert_rows(database, "ctxsim_candidate_rows", [("d", n, "", "", f"s{n}", None, "", 0, 0) for n in range(3)])
+        insert_rows(
+            database, "ctxsim_candidate_rows", [("d", n, "", "", f"s{n}", None, "", 0, 0, None) for n in range(3)]
+        )
         rows = {table: [] for table in USE_TABLES}
         for number, use in enumerate(map(dict, uses), 1):
             lemma, embedding = use.pop("lemma", "w"), np.rint(np.array(use.pop("embedding", [1.0])) * 32767).astype(int)
             embedded = (embedding.tolist(), np.linalg.norm(embedding), int(use.pop("cluster", 1)), 1)
             rows["ctxsim_embedding_rows"].append(("d", "m", lemma, number, *embedded, None, None, None, None))
-            rows["ctxsim_tag_rows"] += [("d", number, n, 0, p, 1) for n, p in enumerate(use.pop("senses", ()))]
+            rows["ctxsim_tag_rows"] += [("d", number, n, 0, p, 1, 1) for n, p in enumerate(use.pop("senses", ()))]
             rows["ctxsim_texts"].append(("d", number, use.pop("text", f"text {number}")))
             gold, columns = use.pop("gold", None), {key: str(value) for key, value in use.items()}
             rows["ctxsim_use_spans"].append(("d", number, 0, number, number, 0, 1, lemma, "", ""))
