@@ -15,7 +15,8 @@ from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.model import ModelBuild
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Request, Role, StoreDataset, Survey, plan_build
+from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Role, StoreDataset, Survey, plan_build
+from ctxsim.indexer.building.request import Request
 from ctxsim.indexer.models.revisions import FOLDER_PREFIX, folder_revision
 from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, StorageError
 from ctxsim.query.publishing import publish

@@ -28,11 +28,8 @@ def in_spaces(
     coverage = Coverage(wants_space=True, space_versions=versions) if versions else Coverage()
     if not (versions and spaces and set(spaces.layers) <= set(model.layers)):
         return contents, coverage
-    entry, first, newest = (
-        contents.manifest.datasets[name],
-        spaces.of_version(versions[0]),
-        spaces.of_version(versions[-1]),
-    )
+    entry = contents.manifest.datasets[name]
+    first, newest = spaces.of_version(versions[0]), spaces.of_version(versions[-1])
     has_two, is_extended = first is not newest and entry.items > 0, reads_extended(newest.about.version, entry.lang)
     has_own, inventory = False, None
     if step.glosses[name] and (has_two or not is_extended):

@@ -1,23 +1,23 @@
 """What a build will do: a pure function of the manifest, the request and what was found on disk."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from ctxsim.indexer.building.request import Request, name_here
+from ctxsim.indexer.building.space_plan import is_only_tagged, wanting_space
 from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.models.jobs import ModelFacts
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.scoring.names import DEFAULT_K, is_method, k_of, needs_wordnet, space_version
+from ctxsim.query.scoring.names import DEFAULT_K, is_method, needs_wordnet
 from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Manifest, ModelEntry
-from ctxsim.query.systems.model_names import matching_model
 from ctxsim.query.systems.recipes import (
     Mix,
     Recipe,
-    System,
     built_in_system,
     largest_k,
     methods_of,
@@ -25,36 +25,6 @@ from ctxsim.query.systems.recipes import (
     space_versions,
     usual_tagger,
 )
-
-
-@dataclass(frozen=True)
-class Request:
-    """`languages` has the data sets that the build brings. With none, it is about all those of the index.
-
-    `corpora` are the data sets, new or not, that come from a raw corpus, and `vocabularies` those with all its words.
-    `paired` are those that have pairs.
-    """
-
-    languages: dict[str, str] = field(default_factory=dict)
-    models: Sequence[str] = ()
-    systems: Sequence[System] = ()
-    k: int | None = None
-    layers: Sequence[int] | None = None
-    precision: str = "auto"
-    allow_missing: bool = False
-    corpora: Collection[str] = ()
-    marks: str | None = None
-    prefix: str | None = None
-    keep: str | None = None
-    paired: Collection[str] = ()
-    vocabularies: Collection[str] = ()
-
-    def recipes(self, lang: str) -> list[Recipe]:
-        return [recipe for system in self.systems if (recipe := system.recipe(lang))]
-
-    @property
-    def names_models(self) -> bool:
-        return bool(self.models or self.systems)
 
 
 @dataclass(frozen=True)
@@ -144,7 +114,7 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
         if glosses:
             step = _encode(manifest, request, survey, model, glosses, model in asked_models)
             asking = {name: languages[name] for name in asked if model in asked[name]}
-            spaces = _wanting_space(manifest, request, model, asking)
+            spaces = wanting_space(manifest, request, model, asking)
             marks, prefix = _framing(manifest, request, model)
             embedded = frozenset(
                 name for name in glosses if _keep(manifest, request, model, name, name in asking) == EMBEDDINGS
@@ -153,7 +123,7 @@ def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPla
             settled = frozenset(
                 name for name in glosses.keys() - languages.keys() if is_sound and model in manifest.ready_models(name)
             )
-            only_tagged = frozenset(one for one in glosses if _is_only_tagged(manifest, request, model, one, asking))
+            only_tagged = frozenset(one for one in glosses if is_only_tagged(manifest, request, model, one, asking))
             step = step._replace(spaces=spaces, marks=marks, prefix=prefix, embedded=embedded)
             models.append(step._replace(settled=settled, only_tagged=only_tagged))
     return BuildPlan(datasets, models)
@@ -202,7 +172,7 @@ def _asked_models(manifest: Manifest, request: Request, dataset: str, lang: str)
     models = dict.fromkeys(request.models, may_use_senses)
     for recipe in request.recipes(lang):
         for wanted in _models_for_one_word(recipe) if dataset in request.corpora else models_of(recipe):
-            name = _name_here(manifest, request, wanted)
+            name = name_here(manifest, request, wanted)
             uses_senses = may_use_senses and bool(request.k or _reads_glosses(recipe, wanted))
             models[name] = models.get(name, False) or uses_senses
     return models
@@ -216,63 +186,6 @@ def _reads_glosses(recipe: Recipe, model: str) -> bool:
 def _models_for_one_word(recipe: Recipe) -> list[str]:
     """In a corpus, a use is only ever compared with others of its own word."""
     return models_of(Mix(recipe.same_word.terms) if isinstance(recipe, Mix) and recipe.same_word else recipe)
-
-
-def _wanting_space(manifest: Manifest, request: Request, model: str, asking: dict[str, str]) -> dict[str, list[int]]:
-    """A model that is named gets its space, and a system's only if the recipe uses it. `asking` gives languages.
-
-    A data set keeps the versions that it has, and gains another only for a system that uses it.
-    """
-    coverage = manifest.models[model].datasets if model in manifest.models else {}
-    wanting = {name: set(one.space_versions) for name, one in coverage.items() if one.wants_space}
-    if model in request.models or not (request.names_models or coverage):
-        unasked = asking.keys() - wanting.keys()
-    else:
-        unasked = asking.keys() - coverage.keys() if wanting and not request.names_models else set()
-    for name, lang in asking.items():
-        own = wanting.get(name, set()).union(map(space_version, _methods(manifest, request, model, lang))) - {0}
-        if is_new := name in unasked and not own:
-            own = {_usual_space_version(manifest, lang)}
-        # Pairs have scores by `space` and `space-senses` too, unless those would cost a system more gloss contexts.
-        if own and name in request.paired and (is_new or lang == "en"):
-            own.add(1)
-        wanting[name] = own
-    return {name: sorted(own) for name, own in wanting.items() if own}
-
-
-def _usual_space_version(manifest: Manifest, lang: str) -> int:
-    """That of the index's `best`."""
-    recipe = built_in_system("best", manifest.versions).recipe(lang)
-    assert recipe
-    return max(space_versions(recipe), default=1)
-
-
-def _methods(manifest: Manifest, request: Request, model: str, lang: str) -> list[str]:
-    """Those that the request's systems have for a model."""
-    return [
-        method
-        for recipe in request.recipes(lang)
-        for wanted in models_of(recipe)
-        if _name_here(manifest, request, wanted) == model
-        for method in methods_of(recipe, wanted)
-    ]
-
-
-def _is_only_tagged(manifest: Manifest, request: Request, model: str, dataset: str, asking: dict[str, str]) -> bool:
-    """Outside English, a space's second version has other gloss contexts than the papers. Both would cost double."""
-    before = manifest.models[model].datasets.get(dataset) if model in manifest.models else None
-    if before and before.has_glosses:
-        return False
-    if dataset not in asking or not (request.names_models or request.k):
-        return bool(before and before.has_candidates)
-    if model in request.models or request.k or dataset in request.corpora or asking[dataset] == "en":
-        return False
-    methods = _methods(manifest, request, model, asking[dataset])
-    return set(map(space_version, methods)) - {0} == {2} and not any(map(k_of, methods))
-
-
-def _name_here(manifest: Manifest, request: Request, wanted: str) -> str:
-    return matching_model(wanted, list(request.models)) or matching_model(wanted, list(manifest.models)) or wanted
 
 
 def _default_models(lang: str) -> list[str]:

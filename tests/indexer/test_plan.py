@@ -5,7 +5,8 @@ import copy
 import pytest
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.plan import EncodeModel, LookUp, Request, Role, StoreDataset, Survey, plan_build
+from ctxsim.indexer.building.plan import EncodeModel, LookUp, Role, StoreDataset, Survey, plan_build
+from ctxsim.indexer.building.request import Request
 from ctxsim.query import InputError
 from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry
 from ctxsim.query.store.origins import Reading

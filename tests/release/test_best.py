@@ -25,7 +25,7 @@ CROATIAN = [
 
 
 BEST_2 = {"en": [0.225, 3.79, 6.15, 1.554], "hr": [8.297, 3.344, 5.955, 0.754]}
-BEST_3 = {"en": BEST_2["en"], "hr": [0, 0, 0, 0]}
+BEST_3 = {"en": BEST_2["en"], "hr": [4.749, 2.967, 5.336, 0.377]}
 
 
 @pytest.mark.parametrize(("lang", "rows"), [("en", ENGLISH), pytest.param("hr", CROATIAN, marks=needs_omw)])

@@ -65,8 +65,8 @@ def _gold_column(table: Table) -> str | None:
     # Beside a probability, they are ctxsim's own answers, which would all count as right.
     headers = GOLD_HEADERS + (() if positions_of("probability", table.headers) else SENSE_HEADERS)
     for position in (position for header in headers for position in positions_of(header, table.headers)):
-        senses = [sense for cell in table.column(position) for sense in _senses(cell)]
-        if 2 * sum(bool(SENSE.fullmatch(sense)) for sense in senses) > len(senses):
+        cells = list(filter(None, map(_senses, table.column(position))))
+        if 2 * sum(any(map(SENSE.fullmatch, senses)) for senses in cells) > len(cells):
             return table.headers[position]
     return None
 
