@@ -20,7 +20,7 @@ from ctxsim.query.store.vectors import StoredVectors, sense_index_name
 log = logging.getLogger(__name__)
 
 
-def in_spaces(
+def space_coverage(
     contents: Contents, step: EncodeModel, model: ModelEntry, name: str, spaces: Spaces | None, wordnet: Path | None
 ) -> tuple[Contents, Coverage]:
     """The contents with the senses that a data set's spaces need, and the fields of its coverage about them."""
@@ -45,11 +45,11 @@ def in_spaces(
     return contents, coverage
 
 
-def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, name: str, spaced: Coverage) -> Coverage:
-    """`spaced` is from in_spaces. It lacks the counts that only encoding can tell."""
+def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, name: str, begun: Coverage) -> Coverage:
+    """It adds to `begun`, from space_coverage, and lacks the counts that only encoding can tell."""
     entry, earlier = contents.manifest.datasets[name], model.datasets.get(name, Coverage())
     # A model with no space stands in for it with the papers' methods.
-    is_only_tagged = name in step.only_tagged and spaced.has_candidates
+    is_only_tagged = name in step.only_tagged and begun.has_candidates
     glossary = contents.glossary(name) if step.glosses[name] and not is_only_tagged else None
     is_current, sense_index = earlier.dataset_id == entry.id, None
     keep = EMBEDDINGS if name in step.embedded else LAYERS
@@ -57,7 +57,7 @@ def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, n
         sense_index = (is_current and earlier.sense_index) or sense_index_name(glossary)
     is_large = not entry.items and len(contents.dataset(name).uses) >= use_index.LEAST_USES
     return replace(
-        spaced,
+        begun,
         dataset_id=entry.id,
         has_glosses=glossary is not None,
         sense_index=sense_index,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.coverage import finished_coverage, in_spaces, planned_coverage, warn_of_poor_vectors
+from ctxsim.indexer.building.coverage import finished_coverage, planned_coverage, space_coverage, warn_of_poor_vectors
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel, model_entry
@@ -109,10 +109,10 @@ class ModelBuild:
         """As it will be once everything is encoded."""
         step, coverage = self._step, {}
         for name in self._names:
-            self.contents, spaced = in_spaces(
+            self.contents, begun = space_coverage(
                 self.contents, step, self.model, name, self._spaces, self._options.wordnet
             )
-            coverage[name] = planned_coverage(self.contents, step, self.model, name, spaced)
+            coverage[name] = planned_coverage(self.contents, step, self.model, name, begun)
         languages = sorted({self.contents.manifest.datasets[name].lang for name in self._names})
         statistics = self.model.statistics | {lang: self._statistics_name(lang) for lang in languages}
         return replace(self.model, statistics=statistics).with_coverage(coverage)

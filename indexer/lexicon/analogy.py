@@ -11,7 +11,7 @@ from os.path import commonprefix
 from ctxsim.indexer.readers.lemmas import dictionary_lemma
 
 LONGEST_ENDING = 6
-# An entry is taken to inflect as half of this many do, which end most like it.
+# An entry is compared with this many others that end like it. It may have any inflection that half of them have.
 RHYMES = 4
 
 

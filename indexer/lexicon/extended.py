@@ -81,7 +81,7 @@ _tables = functools.lru_cache(LANGUAGES_KEPT)(_Tables)
 
 
 def _without_sharp_s(spelling: str) -> str:
-    """German has changed its mind about ß, and Wiktionary has both naß and nass."""
+    """Wiktionary has both naß and nass. So Busse gets the senses of Buße too, which is how the Swiss write that."""
     return spelling.replace("ß", "ss")
 
 
@@ -103,6 +103,7 @@ class ExtendedWordNet(Lexicon):
             self.reader = (omw or (extended and lang not in LANGUAGES)) and reader_for_omw(folder)
         if not self.reader:
             raise NoWordNet(f"Senses for '{lang}' need the Open Multilingual Wordnet and NLTK's WordNet 3.0. {FETCH}")
+        # Its German table shows that Wiktionary is installed, even for a language that it has nothing of.
         self.source = WITH_WIKTIONARY if omw_tables(folder, EXTENDED_OMW, "deu") else WITHOUT_WIKTIONARY
         if self.source == WITHOUT_WIKTIONARY:
             log.warning("Wiktionary's senses are not installed, so '%s' has fewer. %s", lang, FETCH)

@@ -31,7 +31,8 @@ def with_synsets(name: str, dataset: Dataset, wordnet: Path | None, may_download
         log.warning("%s goes without its gold senses. %s", name, error)
         return _with_gold(dataset, {})
     with READING, warnings.catch_warnings(action="ignore"):
-        found = {sense: own for sense in written if (own := _resolved(sense, reader, wordnet))}
+        princeton = reader_for_omw(wordnet) if any(map(OFFSET.fullmatch, written)) else None
+        found = {sense: own for sense in written if (own := _resolved(sense, reader, princeton))}
     if unknown := written - found.keys():
         lines = [use.line for use in uses if unknown.intersection(use.gold_senses or ())]
         message = "%s: WordNet %s has no sense %s, so the uses on line %s are not scored. Write each as %s."
@@ -40,14 +41,14 @@ def with_synsets(name: str, dataset: Dataset, wordnet: Path | None, may_download
     return _with_gold(dataset, found)
 
 
-def _resolved(sense: str, reader: Any, wordnet: Path | None) -> str | None:
+def _resolved(sense: str, reader: Any, princeton: Any) -> str | None:
+    """Offsets hold only in `princeton`, the copy of WordNet that OMW points into."""
     try:
         if "%" in sense:
             # Some corpora write a satellite adjective's key with a 3, and some leave out the last colons.
             lemma = _lemma(reader, sense.lower() + ":" * (4 - sense.count(":")))
             return lemma and f"{lemma.key()} {lemma.synset().name()}"
         if offset := OFFSET.fullmatch(sense):
-            princeton = reader_for_omw(wordnet)
             synset = princeton and princeton.synset_from_pos_and_offset(offset[2], int(offset[1]))
             return synset and synset.name()
         # NLTK would count a sense 0 from the end.

@@ -130,7 +130,10 @@ class LoadedScorer:
             found = [tag_rows(tags[:top]) for tags in tags_of(engine, dataset, table.path)]
             self._tell_accuracy_once()
         rows = [(position, sense) for position, senses in enumerate(found) for sense in senses or [{}]]
-        added = {name: [sense.get(name) for _, sense in rows] for name in SENSE_COLUMNS + self._words_column}
+        added = {
+            name: [sense.get(name) for _, sense in rows]
+            for name in SENSE_COLUMNS + words_column(self._engine.choice.lang)
+        }
         return table.with_columns(_without_clashes(added, table), [position for position, _ in rows])
 
     def tag(self, texts: Any, *, columns: Columns = None) -> Any:
@@ -143,12 +146,8 @@ class LoadedScorer:
         with self._working() as engine:
             found = list(tagged(engine, running, table.path))
             self._tell_accuracy_once()
-        added = {name: [row[name] for _, row in found] for name in TAG_COLUMNS + self._words_column}
+        added = {name: [row[name] for _, row in found] for name in TAG_COLUMNS + words_column(self._engine.choice.lang)}
         return table.with_columns(_without_clashes(added, table), [position for position, _ in found])
-
-    @property
-    def _words_column(self) -> tuple[str, ...]:
-        return words_column(self._engine.choice.lang)
 
     def _tell_accuracy_once(self) -> None:
         if not self._has_tagged:

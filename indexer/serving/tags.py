@@ -12,7 +12,6 @@ from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.accuracy import accuracy_note
 from ctxsim.query.scoring.scorer import Scorer
-from ctxsim.query.scoring.tagger import Tagger
 
 
 class Tag(NamedTuple):
@@ -26,7 +25,7 @@ class Tag(NamedTuple):
 def ranked_tags(scorer: Scorer) -> Iterator[list[Tag]]:
     """For each use, the likeliest first."""
     assert scorer.source.candidates
-    senses, tags = scorer.source.candidates.rows, Tagger(scorer.source).tag(np.arange(len(scorer.dataset.uses)))
+    senses, tags = scorer.source.candidates.rows, scorer.tagger.tag(np.arange(len(scorer.dataset.uses)))
     for rows, probabilities, listed in zip(tags.rows, tags.probabilities, tags.listed.tolist(), strict=True):
         order = [column for column in np.argsort(-probabilities, kind="stable") if rows[column] >= 0]
         yield [Tag(senses[rows[column]], listed * float(probabilities[column]), 1 - listed) for column in order]
@@ -60,5 +59,5 @@ def tags_of(engine: Engine, dataset: Dataset, origin: object) -> Iterator[list[T
     for part in engine.uses_in_parts(dataset):
         texts = engine.look_up(part, origin, (), tags=True)
         model = tagging_model(engine)
-        engine.lexicon(engine.space(model))
+        engine.lexicon(engine.space(model))  # A space of version 1 has fewer languages, and may refuse too.
         yield from ranked_tags(engine.scorer(model, engine.layers(model, with_space=True), texts))

@@ -76,7 +76,7 @@ def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
         for model in manifest.ready_models(dataset):
             scorer, origin = contents.scorer(dataset, model), manifest.made_from(dataset, model)
             earlier = [one.method for one in stored if one.made_from and (one.dataset, one.model) == (dataset, model)]
-            methods = dict.fromkeys([*standard_methods(scorer.k), *_in_spaces(scorer), *manifest.methods, *earlier])
+            methods = dict.fromkeys([*standard_methods(scorer.k), *_space_methods(scorer), *manifest.methods, *earlier])
             wanted += [
                 Measure(dataset, model, layer, method, origin)
                 for layer in manifest.models[model].layers
@@ -86,7 +86,7 @@ def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
     return wanted
 
 
-def _in_spaces(scorer: Scorer) -> list[str]:
+def _space_methods(scorer: Scorer) -> list[str]:
     """Where both versions have the same maps, as BERT's have, the second's scores would repeat the first's."""
     first, second = scorer.in_spaces.get(1), scorer.in_spaces.get(2)
     is_same = first and second and np.array_equal(projection_of(first).use_map[1], projection_of(second).use_map[1])

@@ -15,6 +15,7 @@ PAPER_K = 3
 DEFAULT_K = 5
 SPACE, SPACE_SENSES = "space", "space-senses"
 SPACE_2, SPACE_SENSES_2 = "space-2", "space-senses-2"
+# The methods that add a use's senses to it, each with the same method without them.
 WITHOUT_TAGS = {SPACE_SENSES: SPACE, SPACE_SENSES_2: SPACE_2}
 
 

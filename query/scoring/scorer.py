@@ -31,7 +31,8 @@ class Scorer:
         self.dataset, self.glossary, self.source, self.in_spaces = dataset, glossary, source, in_spaces
         self.dataset_name, self.model_name = dataset_name, model_name
         self.k = glossary.k if glossary else 0
-        self._taggers = {version: Tagger(own) for version, own in in_spaces.items()}
+        self.tagger = Tagger(source)
+        self._taggers = {version: self.tagger if own is source else Tagger(own) for version, own in in_spaces.items()}
         self._mixed_parts: dict[tuple[int, Method], np.ndarray] = {}
 
     @cached_property
