@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 .PHONY: demo test test-slow test-all lint wheel-check bench results
 
 demo: .venv/.core
-	$(BIN)/ctxsim demo
+	$(BIN)/ctxsim demo --corpus
 
 test: lint
 	$(BIN)/ctxsim data fetch wordnet
@@ -23,8 +23,8 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/typed/ctxsim
-	for package in cli indexer query; do ln -sfn ../../../$$package build/typed/ctxsim/$$package; done
-	MYPYPATH=build/typed $(BIN)/mypy -p ctxsim.cli -p ctxsim.indexer -p ctxsim.query
+	for package in cli explorer indexer query; do ln -sfn ../../../$$package build/typed/ctxsim/$$package; done
+	MYPYPATH=build/typed $(BIN)/mypy -p ctxsim.cli -p ctxsim.explorer -p ctxsim.indexer -p ctxsim.query
 
 wheel-check: .venv/.dev
 	.ci/check-install

@@ -12,25 +12,12 @@ from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show, show_parts, without_notes
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import NOTICE
-from ctxsim.query.exporting.formatting import with_gains, with_p_values
+from ctxsim.query.exporting.formatting import gain_columns, with_gains, with_p_values
 
 app = typer.Typer()
 
 SHOWN = ("lemma", "pos", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "ci_low", "ci_high", "reason")
-SHOWN_AT_TOP = (
-    "lemma",
-    "pos",
-    "group1",
-    "group2",
-    "change",
-    "p_adjusted",
-    "n1",
-    "n2",
-    "gained",
-    "lost",
-    "flag",
-    "reason",
-)
+SHOWN_AT_TOP = ("lemma", "pos", "group1", "group2", "change", "p_adjusted", "n1", "n2")
 # With --labels, these stand in for the measure of the vectors.
 OF_LABELS = {"change": "senses", "p": "senses_p", "p_adjusted": "senses_p_adjusted", "reason": "senses_reason"}
 SHOWN_IF_FILLED = ("pos", "flag", "reason", "senses_reason")
@@ -39,7 +26,9 @@ USUAL_TOP = 50
 
 @app.command()
 def change(
-    by: Annotated[str, Option(metavar="COLUMN", help="The column that groups the uses, such as year.")],
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that groups the uses, such as year. --shares needs none.")
+    ] = None,
     dataset: shared.Dataset = None,
     period: shared.Period = None,
     split: shared.Splits = None,
@@ -62,6 +51,7 @@ def change(
     shares: Annotated[
         bool, Option("--shares", help="Instead: each sense's or label's share in each group, with its interval.")
     ] = False,
+    clusters: Annotated[bool, Option("--clusters", help="With --shares: those of the clusters.")] = False,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
@@ -88,7 +78,7 @@ def change(
         labels=labels,
     )
     with progress_bars() as progress:
-        rows = ask(top=top, shares=shares, progress=progress)
+        rows = ask(top=top, shares=shares, clusters=clusters, progress=progress)
     if not is_for_people:
         show(rows, output)
     elif shares:
@@ -111,7 +101,9 @@ def _has_all_words(index: query.Index, dataset: str | None) -> bool:
 
 
 def _for_people(rows: list[Row], is_top: bool, by_labels: bool) -> list[Row]:
-    rows, shown = (list(map(with_gains, rows)), list(SHOWN_AT_TOP)) if is_top else (rows, list(SHOWN))
+    shown, is_time = list(SHOWN), any(row.get("is_time") for row in rows)
+    if is_top:
+        rows, shown = list(map(with_gains, rows)), [*SHOWN_AT_TOP, *gain_columns(is_time), "flag", "reason"]
     if by_labels:
         # A word with too few uses has no measure at all, and only `reason` says so.
         rows = [
@@ -125,6 +117,7 @@ def _for_people(rows: list[Row], is_top: bool, by_labels: bool) -> list[Row]:
     elif not rows:
         log.warning("No word has enough uses in two groups. --format csv gives each one's reason.")
     elif len({(row["group1"], row["group2"]) for row in rows}) == 1:
-        log.log(NOTICE, "From %s to %s. --format csv gives every word.", rows[0]["group1"], rows[0]["group2"])
+        wording = "From %s to %s." if is_time else "group1 is %s, and group2 is %s."
+        log.log(NOTICE, f"{wording} --format csv gives every word.", rows[0]["group1"], rows[0]["group2"])
         columns = [key for key in columns if key not in ("group1", "group2")]
     return [with_p_values({key: row[key] for key in columns}) for row in rows]

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from ctxsim.cli import analysis, change, data, demo, indexing, labels, scoring, senses, versus
+from ctxsim.cli import analysis, change, data, demo, explore, indexing, labels, scoring, senses, versus
 from ctxsim.cli.output import say, show_notes
 from ctxsim.query.api.errors import CtxsimError, is_interrupt
 
@@ -17,7 +17,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 INTERRUPTED = 130
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (demo, scoring, senses, analysis, versus, change, labels):
+for commands in (demo, explore, scoring, senses, analysis, versus, change, labels):
     app.add_typer(commands.app)
 app.add_typer(indexing.app, name="index")
 app.add_typer(senses.space_app, name="space")

@@ -123,3 +123,11 @@ CREATE OR REPLACE MACRO alpha_from(dev, test) AS TABLE
         GROUP BY ALL
     )
     SELECT model, layer, method, value AS alpha, n FROM grouped_alpha('test_labels') JOIN measures USING (id);
+
+-- The rated slots, from the worst miss down. A miss is the gap between the ranks of the score and the rating.
+-- source(item, slot, sim, gold)
+CREATE OR REPLACE MACRO misses(source) AS TABLE
+    SELECT item, slot, sim, gold, abs(
+        rank() OVER (ORDER BY sim) + count(*) OVER (ORDER BY sim) - rank() OVER (ORDER BY gold) - count(*) OVER (ORDER BY gold)
+    ) / 2 AS miss
+    FROM query_table(source) WHERE gold IS NOT NULL ORDER BY miss DESC, item, slot;

@@ -73,12 +73,17 @@ CREATE OR REPLACE MACRO header_like(of_dataset, name) AS (
 CREATE OR REPLACE MACRO document_of(extra, document_header, file_header, text_id) AS
     coalesce(nullif(trim(extra[document_header]), ''), nullif(extra[file_header], ''), 'text ' || text_id);
 
+-- NULL stands for all words. The range lets DuckDB skip the other words' rows.
+CREATE OR REPLACE MACRO is_among(lemma, of_words) AS of_words IS NULL OR (
+    lemma BETWEEN list_min(of_words::VARCHAR[]) AND list_max(of_words::VARCHAR[]) AND list_contains(of_words::VARCHAR[], lemma)
+);
+
 -- The uses of some lemmas. `pos` is empty unless it parts two words of one spelling. It does not where people judged
 -- one part of speech against another, as in a DWUG whose uses were tagged one by one.
 CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
     WITH lemma_uses AS MATERIALIZED (
         FROM ctxsim_use_columns
-        WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma))
+        WHERE dataset = of_dataset AND is_among(lemma, of_words)
     ), homographs AS (
         SELECT lemma FROM lemma_uses GROUP BY lemma HAVING min(nullif(pos, '')) < max(pos)
         EXCEPT
@@ -90,28 +95,30 @@ CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
 
 -- Each use that has a value in the column, with its group, that group's position (`place`) and its document.
 -- `documents` names the column whose equal values are one document; 'text' makes each text its own.
-CREATE OR REPLACE MACRO grouped_uses(of_dataset, by_column, period, splits, of_words, documents) AS TABLE
+-- With no column, every use is in the group `all`.
+-- cells: the column's column_groups
+CREATE OR REPLACE MACRO grouped_uses(cells, of_dataset, by_column, of_words, documents) AS TABLE
     WITH document_headers AS MATERIALIZED (
         SELECT header_like(of_dataset, 'document') AS document_header, header_like(of_dataset, 'file') AS file_header
     )
-    SELECT own.*, "group", position AS place,
+    SELECT own.*, coalesce("group", 'all') AS "group", position AS place,
         document_of(extra, document_header, file_header, text_id) AS usual_document,
         CASE WHEN documents IS NULL THEN usual_document
             WHEN documents = 'text' OR map_contains(extra, documents)
             THEN coalesce(nullif(trim(extra[documents::VARCHAR]), ''), if(documents = 'text', 'text ' || text_id, usual_document))
             ELSE error('A use has no column ''' || documents || '''. See: SELECT map_keys(extra) FROM uses') END AS document
     FROM word_uses(of_dataset, of_words) AS own
-    JOIN column_groups(of_dataset, by_column, period := period, splits := splits) ON cell = extra[by_column], document_headers;
+    JOIN query_table(cells) ON by_column IS NULL OR cell = extra[by_column::VARCHAR], document_headers;
 
 CREATE OR REPLACE MACRO use_groups(of_dataset, by_column, period := NULL, splits := NULL, of_words := NULL, documents := NULL)
 AS TABLE
-    SELECT use_id, lemma, "group", place, document FROM grouped_uses(of_dataset, by_column, period, splits, of_words, documents);
+    WITH grouped_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column, period := period, splits := splits))
+    SELECT use_id, lemma, "group", place, document FROM grouped_uses('grouped_cells', of_dataset, by_column, of_words, documents);
 
 -- Neighbours in a series, and otherwise all pairs. `of_groups` keeps only those.
-CREATE OR REPLACE MACRO group_pairs(of_dataset, by_column, period, splits, of_groups) AS TABLE
-    WITH all_groups AS (
-        SELECT DISTINCT "group", position, is_series FROM column_groups(of_dataset, by_column, period := period, splits := splits)
-    ), kept_groups AS (
+-- cells: a column's column_groups
+CREATE OR REPLACE MACRO group_pairs(cells, of_groups) AS TABLE
+    WITH all_groups AS (SELECT DISTINCT "group", position, is_series FROM query_table(cells)), kept_groups AS (
         SELECT "group", is_series, row_number() OVER (ORDER BY position) AS position, count(*) OVER () AS kept FROM all_groups
         WHERE of_groups IS NULL OR list_contains(of_groups::VARCHAR[], "group")
     ), checked_groups AS (

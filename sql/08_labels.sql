@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE MACRO with_marks(before, form, after) AS before || '<b>' || form || '</b>' || after;
 
-CREATE OR REPLACE MACRO without_spaces(text) AS regexp_replace(nfc_normalize(text), '[\pZ\s]+', '', 'g');
+-- Taking the plain spaces out first is three times as fast.
+CREATE OR REPLACE MACRO without_spaces(text) AS regexp_replace(replace(nfc_normalize(text), ' ', ''), '[\pZ\s]+', '', 'g');
 
 -- A key begins with its word's, so that it can be looked for without reading the other words. The letter keeps a
 -- spreadsheet from taking it for a number.

@@ -3,25 +3,23 @@
 -- A row for each use in a compared group. `stratum` is its group by the column `within`, and 0 without one.
 -- `weight` is how many of the corpus's uses it stands for. `is_copy` marks one whose sentence, or whose whole document,
 -- has been counted in its group and stratum already.
-CREATE OR REPLACE MACRO compared_uses(
-    of_dataset, by_column, period, splits, of_groups, of_words, documents, within, within_period, within_splits
-) AS TABLE
+-- cells, within_cells: the column_groups of `by_column` and of `within`. The second is not read without `within`.
+CREATE OR REPLACE MACRO compared_uses(cells, within_cells, of_dataset, by_column, within, of_groups, of_words, documents) AS TABLE
     WITH strata AS MATERIALIZED (
-        SELECT cell AS stratum_cell, position AS stratum
-        FROM column_groups(of_dataset, within::VARCHAR, period := within_period, splits := within_splits)
+        SELECT cell AS stratum_cell, position AS stratum FROM query_table(within_cells) WHERE within IS NOT NULL
         QUALIFY CASE WHEN max(position) OVER () <= 200 THEN true
             ELSE error('''' || within || ''' has over 200 values. Compare within a coarser column.') END
     ), placed_uses AS MATERIALIZED (
         SELECT dataset, use_id, lemma, pos, "group", coalesce(stratum, 0) AS stratum, metadata_id, text_id, span_start,
             usual_document, lower(document) AS document, coalesce(weight, 1) AS weight, document_digest
-        FROM grouped_uses(of_dataset, by_column, period, splits, of_words, documents)
+        FROM grouped_uses(cells, of_dataset, by_column, of_words, documents)
         LEFT JOIN strata ON stratum_cell = extra[within::VARCHAR]
         LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
         WHERE (within IS NULL OR strata.stratum IS NOT NULL) AND coalesce(ctxsim_sampled_uses.weight, 1) > 0
             AND (of_groups IS NULL OR list_contains(of_groups::VARCHAR[], "group"))
     ), wordings AS (
         -- A reprint may differ in case, spacing and punctuation.
-        SELECT text_id, md5_number_lower(regexp_replace(lower(nfc_normalize(text)), '[\pZ\pP\s]+', '', 'g')) AS wording
+        SELECT text_id, md5_number_lower(regexp_replace(replace(lower(nfc_normalize(text)), ' ', ''), '[\pZ\pP\s]+', '', 'g')) AS wording
         FROM ctxsim_sentences SEMI JOIN placed_uses USING (dataset, text_id) WHERE dataset = of_dataset
     ), worded_uses AS (
         -- Sampling takes other sentences from each copy of a document, so there copies are known by their digest.
@@ -77,7 +75,7 @@ CREATE OR REPLACE MACRO unit_shares(source, of_dataset, of_words, labels) AS TAB
         SELECT use_id, 'senses' AS kind, sense AS feature, part FROM sense_parts(of_dataset, labels)
         UNION ALL
         SELECT use_id, 'clusters', cluster::VARCHAR, 1 FROM ctxsim_use_clusters
-        WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma))
+        WHERE dataset = of_dataset AND is_among(lemma, of_words)
     ) USING (use_id)
     GROUP BY ALL;
 
@@ -88,7 +86,7 @@ CREATE OR REPLACE MACRO unit_vectors(source, shares, of_dataset, of_words) AS TA
     WITH embedded_uses AS MATERIALIZED (
         SELECT use_id, lemma, unit, weight, embedding, weight / length::DOUBLE AS factor
         FROM ctxsim_use_embeddings JOIN query_table(source) USING (use_id, lemma)
-        WHERE dataset = of_dataset AND (of_words IS NULL OR list_contains(of_words::VARCHAR[], lemma))
+        WHERE dataset = of_dataset AND is_among(lemma, of_words)
     ), shift_weights AS MATERIALIZED (
         SELECT lemma, unit, sense_row, sum(probability * factor) AS amount
         FROM ctxsim_use_tags JOIN embedded_uses USING (use_id) SEMI JOIN ctxsim_sense_shifts USING (dataset, sense_row)

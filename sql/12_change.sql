@@ -94,11 +94,11 @@ CREATE OR REPLACE MACRO word_changes(
     min_uses := 5, permutations := 999, seed := 0, within := NULL, within_period := NULL, within_splits := NULL,
     labels := false
 ) AS TABLE
-    WITH chosen_pairs AS MATERIALIZED (FROM group_pairs(of_dataset, by_column, period, splits, of_groups)),
+    WITH chosen_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column, period := period, splits := splits)),
+    chosen_strata AS MATERIALIZED (FROM column_groups(of_dataset, within::VARCHAR, period := within_period, splits := within_splits)),
+    chosen_pairs AS MATERIALIZED (FROM group_pairs('chosen_cells', of_groups)),
     chosen_uses AS MATERIALIZED (
-        FROM compared_uses(
-            of_dataset, by_column, period, splits, of_groups, of_words, documents, within, within_period, within_splits
-        )
+        FROM compared_uses('chosen_cells', 'chosen_strata', of_dataset, by_column, within, of_groups, of_words, documents)
     ), tested_words AS (
         FROM change_tests('chosen_uses', 'chosen_pairs', of_dataset, of_words, min_uses, permutations > 0, seed, labels := labels)
     )

@@ -46,8 +46,9 @@ CREATE OR REPLACE MACRO cluster_agreement(of_dataset) AS TABLE
 
 -- Spearman of each measure with graded change, and the mean adjusted Rand index, with 95% intervals over words.
 CREATE OR REPLACE MACRO change_scores(of_dataset, of_words := NULL, resamples := 1000, seed := 0) AS TABLE
-    WITH judged_pairs AS MATERIALIZED (FROM group_pairs(of_dataset, 'grouping', NULL, NULL, NULL)),
-    judged_uses AS MATERIALIZED (FROM compared_uses(of_dataset, 'grouping', NULL, NULL, NULL, of_words, NULL, NULL, NULL, NULL)),
+    WITH judged_cells AS MATERIALIZED (FROM column_groups(of_dataset, 'grouping')),
+    judged_pairs AS MATERIALIZED (FROM group_pairs('judged_cells', NULL)),
+    judged_uses AS MATERIALIZED (FROM compared_uses('judged_cells', 'judged_cells', of_dataset, 'grouping', NULL, NULL, of_words, NULL)),
     judged_changes AS MATERIALIZED (
         SELECT measure AS dataset, 0 AS id, lemma || ' ' || own.pos AS item, 1 AS slot, value AS sim, change_graded AS gold,
             NULL::DOUBLE AS change, NULL::DOUBLE AS gold_change, lemma || ' ' || own.pos AS pair, NULL::VARCHAR AS item_key

@@ -1,20 +1,27 @@
 -- How much of a word each sense has in each group. docs/statistics.md explains the intervals.
 
--- A row for each word, group and sense. The interval is Wilson's, for the effective sample size (Korn and Graubard 1998).
--- A rare sense hides how much documents differ, so the variance is at least what the intraclass correlation of all the
--- word's senses and groups implies.
+-- A row for each word, group and sense or, with `clusters`, cluster. The interval is Wilson's, for the effective sample
+-- size (Korn and Graubard 1998). A rare sense hides how much documents differ, so the variance is at least what the
+-- intraclass correlation of all the word's senses and groups implies.
 -- source: rows of compared_uses
-CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels) AS TABLE
+CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels, clusters := false) AS TABLE
     WITH sensed_uses AS MATERIALIZED (
-        SELECT lemma, pos, "group", document, use_id, weight, sense, part
-        FROM query_table(source) JOIN sense_parts(of_dataset, labels, with_none := true) USING (use_id) WHERE NOT is_copy
+        SELECT lemma, pos, "group", document, use_id, weight, sense, definition, part
+        FROM query_table(source) JOIN (
+            FROM sense_parts(of_dataset, labels, with_none := true) WHERE NOT clusters
+            UNION ALL
+            SELECT use_id, 'cluster ' || cluster, NULL, 1 FROM ctxsim_use_clusters WHERE dataset = of_dataset AND clusters
+        ) USING (use_id)
+        WHERE NOT is_copy
+    ), word_senses AS MATERIALIZED (
+        SELECT lemma, pos, sense, min(definition) AS definition FROM sensed_uses GROUP BY lemma, pos, sense
     ), document_sizes AS MATERIALIZED (
         SELECT lemma, pos, "group", document, count(*) AS uses, sum(weight) AS size, sum(weight ^ 2) AS weight_squares,
             size / sum(size) OVER (PARTITION BY lemma, pos, "group") AS leverage
         FROM (SELECT DISTINCT lemma, pos, "group", document, use_id, weight FROM sensed_uses) GROUP BY lemma, pos, "group", document
     ), document_shares AS (
         SELECT *, coalesce(amount, 0) / size AS own_share, sum(leverage * own_share) OVER (PARTITION BY lemma, pos, "group", sense) AS share
-        FROM document_sizes JOIN (SELECT DISTINCT lemma, pos, sense FROM sensed_uses) USING (lemma, pos)
+        FROM document_sizes JOIN word_senses USING (lemma, pos)
         LEFT JOIN (SELECT lemma, pos, "group", document, sense, sum(weight * part) AS amount FROM sensed_uses GROUP BY ALL)
             USING (lemma, pos, "group", document, sense)
     ), share_variances AS (
@@ -38,15 +45,17 @@ CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels) AS TABLE
         FROM share_likenesses
     )
     SELECT lemma, nullif(pos, '') AS pos, "group", sense, mean AS share, within_0_and_1(wilson_bound(mean, effective_size, -1)) AS ci_low,
-        within_0_and_1(wilson_bound(mean, effective_size, 1)) AS ci_high, n, documents
-    FROM effective_sizes;
+        within_0_and_1(wilson_bound(mean, effective_size, 1)) AS ci_high, n, documents, definition
+    FROM effective_sizes JOIN word_senses USING (lemma, pos, sense);
 
 CREATE OR REPLACE MACRO sense_shares(
-    of_dataset, by_column, period := NULL, splits := NULL, of_groups := NULL, of_words := NULL, documents := NULL, labels := false
+    of_dataset, by_column, period := NULL, splits := NULL, of_groups := NULL, of_words := NULL, documents := NULL, labels := false,
+    clusters := false
 ) AS TABLE
-    WITH shared_uses AS MATERIALIZED (
-        FROM compared_uses(of_dataset, by_column, period, splits, of_groups, of_words, documents, NULL, NULL, NULL)
+    WITH shared_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column::VARCHAR, period := period, splits := splits)),
+    shared_uses AS MATERIALIZED (
+        FROM compared_uses('shared_cells', 'shared_cells', of_dataset, by_column, NULL, of_groups, of_words, documents)
     )
-    SELECT own.* FROM shares_by_group('shared_uses', of_dataset, labels) AS own
-    JOIN (SELECT DISTINCT "group", position FROM column_groups(of_dataset, by_column, period := period, splits := splits)) USING ("group")
+    SELECT own.* FROM shares_by_group('shared_uses', of_dataset, labels, clusters := clusters) AS own
+    LEFT JOIN (SELECT DISTINCT "group", position FROM shared_cells) USING ("group")
     ORDER BY lemma, pos, sense, position;

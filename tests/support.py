@@ -72,7 +72,7 @@ def measure(index, dataset, model, layer, method="cosine"):
 
 def files_of(folder):
     """The content of every file but the lock."""
-    found = (path for path in Path(folder).rglob("*") if path.is_file() and path.name != ".ctxsim-lock")
+    found = (path for path in Path(folder).rglob("*") if path.is_file() and ".ctxsim-lock" not in path.name)
     return {path: path.read_bytes() for path in found}
 
 

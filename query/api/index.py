@@ -243,7 +243,7 @@ class Index:
         self,
         dataset: str | None = None,
         *,
-        by: str,
+        by: str | None,
         period: int | None = None,
         splits: int | Iterable[int] = (),
         groups: str | Iterable[str | int] = (),
@@ -256,6 +256,7 @@ class Index:
         top: int | None = None,
         labels: bool = False,
         shares: bool = False,
+        clusters: bool = False,
         progress: Callable[[str, float, float], None] | None = None,
     ) -> list[Row]:
         """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
@@ -263,15 +264,25 @@ class Index:
         `by` is one of the uses' columns, and the groups are compared only inside each value of `within`. Years fall
         into periods of `period` years, or those that begin at `splits`. `permutations=0` leaves out the p-values.
         `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
-        With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals.
+        With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals:
+        of `clusters` if you like, and with `by=None` in all the data.
         """
-        comparison = Comparison.of(by, period, splits, groups, documents, within, min_uses, permutations, seed, labels)
+        options = period, splits, groups, documents, within, min_uses, permutations, seed, labels
+        comparison = Comparison.of(by or "", *options)
         count = None if top is None else whole_number("--top", top, least=1)
         if shares and (count or within):
             raise InputError("--shares gives whole groups, for every word. Leave --top and --within out.")
+        if clusters and (labels or not shares):
+            raise InputError("--clusters goes with --shares, in place of --labels.")
+        if not by and (not shares or comparison.period or comparison.splits or comparison.groups):
+            raise InputError("Name the column that groups the uses, as in --by year.")
         with Snapshot(self._layout) as snapshot:
             if shares:
-                return changes.shares(snapshot, changes.compared(snapshot, dataset, comparison, names(words))[0])
+                found, _ = changes.compared(snapshot, dataset, comparison, names(words))
+                if not (labels or clusters):
+                    tags.require_tags(snapshot, found.dataset)
+                division = changes.CLUSTERS if clusters else changes.LABELS if labels else changes.SENSES
+                return changes.shares(snapshot, found, division)
             found = changes.changes(snapshot, dataset, comparison, names(words), progress)
             return found.rows if count is None else changes.top_words(snapshot, found, count)
 

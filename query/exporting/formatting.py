@@ -37,13 +37,27 @@ def with_p_values(row: Row) -> Row:
 
 
 def with_gains(row: Row) -> Row:
-    """For people: a row of `change --top`, with a sense and some neighbours in each of `gained` and `lost`."""
+    """For people: a row of `change --top`, with a sense and some neighbours in each of the two `gain_columns`."""
     cells = {}
-    for side in ("gained", "lost"):
+    for side, column in zip(("gained", "lost"), gain_columns(row["is_time"]), strict=True):
         definition = SYNSET.sub("", row[f"{side}_sense"] or "", count=1)
         cut = textwrap.shorten(definition, LONGEST_DEFINITION, placeholder=" …")
-        cells[side] = " ".join(filter(None, (cut, row[f"{side}_words"] and f"[{row[f'{side}_words']}]")))
+        cells[column] = " ".join(filter(None, (cut, row[f"{side}_words"] and f"[{row[f'{side}_words']}]")))
     return row | cells
+
+
+def gain_columns(is_time: bool) -> tuple[str, str]:
+    """Only time gains and loses."""
+    return ("gained", "lost") if is_time else ("more in group2", "more in group1")
+
+
+def around_target(before: str, form: str, after: str, most: int) -> list[str]:
+    """A sentence's three pieces, with at `most` so many characters on each side."""
+    if len(before) > most:
+        before = "… " + before[-most:].split(" ", 1)[-1]
+    if len(after) > most:
+        after = after[:most].rsplit(" ", 1)[0] + " …"
+    return [before, form, after]
 
 
 def columns_of(rows: Sequence[Row]) -> tuple[list[str], list[list[Any]]]:

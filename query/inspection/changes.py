@@ -9,8 +9,8 @@ from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, some_of, unknown
 from ctxsim.query.inspection.comparisons import Comparison, checked, doubts_about, groups_of
 from ctxsim.query.inspection.evidence import leading_rows, with_evidence
+from ctxsim.query.inspection.groupings import is_time, values_of
 from ctxsim.query.inspection.labels import doubts_about_labels, require_labels, unapplied_notes
-from ctxsim.query.inspection.tags import require_tags
 from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.embeddings import OUTPUT
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
@@ -20,8 +20,18 @@ log = logging.getLogger(__name__)
 
 # Of the vectors that one query holds. It keeps memory to some hundreds of megabytes.
 NUMBERS_PER_QUERY = 8_000_000
-PAIRS = "CREATE OR REPLACE TEMP TABLE compared_pairs AS FROM group_pairs(?, ?, ?, ?, ?)"
-USES = "CREATE OR REPLACE TEMP TABLE compared AS FROM compared_uses(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# What a word's uses can be divided among, and the column that names one of them.
+SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
+COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
+ONE_GROUP = "all"
+# The temporary tables with the groups of the column, and of the one that they are compared within.
+CELLS, WITHIN_CELLS = "compared_cells", "within_cells"
+PAIRS = f"CREATE OR REPLACE TEMP TABLE compared_pairs AS FROM group_pairs('{CELLS}', ?)"
+USES = f"CREATE OR REPLACE TEMP TABLE compared AS FROM compared_uses('{CELLS}', ?, ?, ?, ?, ?, ?, ?)"
+SIZES = """
+    SELECT lemma, count(*) FROM ctxsim_use_clusters WHERE dataset = $1 AND is_among(lemma, $2)
+    GROUP BY lemma ORDER BY lemma
+"""
 TESTS = "FROM change_tests('compared', 'compared_pairs', ?, ?, ?, ?, ?, labels := ?)"
 BY_LABELS = """
     FROM change_table('tested_batches')
@@ -30,18 +40,19 @@ BY_LABELS = """
         list_position($1, group1), list_position($1, group2)
 """
 SHARES = """
-    SELECT * RENAME (sense AS {name}) FROM shares_by_group('compared', $1, $2)
-    ORDER BY lemma, pos, sum(share * n) OVER (PARTITION BY lemma, pos, sense) DESC, sense, list_position($3, "group")
+    WITH own AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos))
+    SELECT * FROM shares_by_group('own', $dataset, $labels, clusters := $clusters)
+    ORDER BY lemma, pos, sum(share * n) OVER (PARTITION BY lemma, pos, sense) DESC, sense,
+        list_position($groups, "group")
 """
 WITHOUT_VALUE = """
-    SELECT count(*) FROM ctxsim_use_columns
-    ANTI JOIN column_groups($1, $2, period := $3, splits := $4) ON cell = extra[$2]
-    WHERE dataset = $1 AND ($5::VARCHAR[] IS NULL OR list_contains($5::VARCHAR[], lemma))
+    SELECT count(*) FROM ctxsim_use_columns ANTI JOIN query_table($1) ON cell = extra[$2]
+    WHERE dataset = $3 AND is_among(lemma, $4)
 """
 # In a corpus, only a use that no sense tagger has settled is looked up under its form.
 IN_DOUBT = """
     SELECT use_id FROM ctxsim_use_spans
-    WHERE dataset = $1 AND looked_up <> lemma AND ($2::VARCHAR[] IS NULL OR list_contains($2::VARCHAR[], lemma)) LIMIT 1
+    WHERE dataset = $1 AND looked_up <> lemma AND is_among(lemma, $2) LIMIT 1
 """
 COPIES = "SELECT count(*) FILTER (is_copy), count(*) FROM compared"
 ONE_SIDED = """
@@ -58,6 +69,8 @@ class Changes(NamedTuple):
     groups: list[str]
     rows: list[Row]
     warnings: list[str]
+    is_time: bool
+    cells: dict[str, list[str]]  # Of each group, as `concordance --where` takes them.
 
 
 def clustered_datasets(snapshot: Snapshot) -> dict[str, Row]:
@@ -65,9 +78,12 @@ def clustered_datasets(snapshot: Snapshot) -> dict[str, Row]:
     return {row.pop("dataset"): row for row in fetch_rows(snapshot.connection, "FROM ctxsim_cluster_models ORDER BY 1")}
 
 
-def word_sizes(snapshot: Snapshot, dataset: str) -> dict[str, int]:
-    query = "SELECT lemma, count(*) FROM ctxsim_use_clusters WHERE dataset = ? GROUP BY lemma ORDER BY lemma"
-    return dict(snapshot.connection.execute(query, [dataset]).fetchall())
+def word_sizes(snapshot: Snapshot, dataset: str, words: list[str] | None = None) -> dict[str, int]:
+    """Of all lemmas, or of the words that the user named."""
+    sizes = dict(snapshot.connection.execute(SIZES, [dataset, words or None]).fetchall())
+    if words and not sizes.keys() >= set(words):
+        sizes = word_sizes(snapshot, dataset)
+    return {lemma: sizes[lemma] for lemma in chosen_lemmas(words, sizes)} if words else sizes
 
 
 def spelt_as_stored(word: str, lemmas: Iterable[str]) -> list[str]:
@@ -107,13 +123,15 @@ def changes(
     return found._replace(rows=fetch_rows(connection, "FROM change_table('tested_batches')"))
 
 
-def shares(snapshot: Snapshot, found: Changes) -> list[Row]:
-    """Of each sense or label in each group, the commonest first. `found` must be the last that were made."""
-    by_labels = found.comparison.by_labels
-    if not by_labels:
-        require_tags(snapshot, found.dataset)
-    query = SHARES.format(name="label" if by_labels else "sense")
-    return fetch_rows(snapshot.connection, query, [found.dataset, by_labels, found.groups])
+def shares(snapshot: Snapshot, found: Changes, division: str, word: tuple[str, str] | None = None) -> list[Row]:
+    """In each group, the commonest first. `found` must be the last that were made. A `word` is a lemma and its pos."""
+    lemma, pos = word or (None, None)
+    asked = {"dataset": found.dataset, "labels": division == LABELS, "clusters": division == CLUSTERS}
+    rows = fetch_rows(snapshot.connection, SHARES, asked | {"lemma": lemma, "pos": pos, "groups": found.groups})
+    left_out = () if division == SENSES else ("definition",)
+    return [
+        {COLUMN_OF[division] if key == "sense" else key: row[key] for key in row if key not in left_out} for row in rows
+    ]
 
 
 def compared(
@@ -121,20 +139,19 @@ def compared(
 ) -> tuple[Changes, dict[str, int]]:
     """Changes that have no rows yet, and the number of each chosen word's uses."""
     dataset, connection = checked_dataset(snapshot, dataset), snapshot.connection
-    comparison, sizes = checked(connection, dataset, asked), word_sizes(snapshot, dataset)
-    words = chosen_lemmas(words, sizes)
+    comparison = checked(connection, dataset, asked)
+    if comparison.by_labels and not words:
+        words = require_labels(connection, dataset, [])
+    sizes = word_sizes(snapshot, dataset, words)
     if comparison.by_labels:
-        words = require_labels(connection, dataset, words)
-    sizes = {lemma: sizes[lemma] for lemma in words} or sizes
-    about, grouping = clustered_datasets(snapshot)[dataset], comparison.grouping(dataset)
+        require_labels(connection, dataset, list(sizes))
+    about = clustered_datasets(snapshot)[dataset]
     log.info("The vectors are those of %s, by %s.", about["model"], about["method"])
     kept, lemmas = comparison.groups or None, list(sizes) if words else None
-    run_query(connection, PAIRS, [*grouping, kept])
-    run_query(connection, USES, [*grouping, kept, lemmas, comparison.documents, *comparison.stratifying(dataset)[1:]])
-    groups = groups_of(connection, grouping)
+    groups = _select_uses(connection, dataset, comparison, lemmas)
     warnings = [
-        *doubts_about(comparison.column, groups),
-        *_left_out(connection, dataset, comparison, lemmas),
+        *doubts_about(comparison.column, groups[CELLS]),
+        *_left_out(connection, dataset, comparison, lemmas, groups.get(WITHIN_CELLS)),
         *_weak_evidence(connection, dataset, sizes),
     ]
     if snapshot.manifest.datasets[dataset].reading.search and fetch_rows(connection, IN_DOUBT, [dataset, lemmas]):
@@ -145,24 +162,39 @@ def compared(
         warnings += [*unapplied_notes(connection, dataset), *doubts_about_labels(connection, dataset, list(sizes))]
     for warning in warnings:
         log.warning("%s", warning)
-    names = [row["group"] for row in groups if not kept or row["group"] in kept]
-    return Changes(dataset, comparison, names, [], warnings), sizes
+    own = groups[CELLS]
+    names = [row["group"] for row in own if not kept or row["group"] in kept] or [ONE_GROUP]
+    return Changes(dataset, comparison, names, [], warnings, is_time(comparison.column, own), values_of(own)), sizes
+
+
+def _select_uses(
+    connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None
+) -> dict[str, list[Row]]:
+    """Fill the temporary tables. Returns the groups of each that has cells."""
+    kept, groups = comparison.groups or None, {CELLS: groups_of(connection, comparison.grouping(dataset), CELLS)}
+    if comparison.column:
+        run_query(connection, PAIRS, [kept])
+    if comparison.within:
+        groups[WITHIN_CELLS] = groups_of(connection, comparison.stratifying(dataset), WITHIN_CELLS)
+    strata, column = WITHIN_CELLS if comparison.within else CELLS, comparison.column or None
+    run_query(connection, USES, [strata, dataset, column, comparison.within, kept, lemmas, comparison.documents])
+    return groups
 
 
 def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
     """A row for each of the first words, with what it gained and lost. `found` must be the last that were made."""
     lang, by_labels = snapshot.manifest.datasets[found.dataset].lang, found.comparison.by_labels
-    rows = leading_rows(found.rows, by_labels)[:count]
+    rows = [row | {"is_time": found.is_time} for row in leading_rows(found.rows, by_labels)[:count]]
     return [with_evidence(snapshot.connection, found.dataset, lang, row, by_labels) for row in rows]
 
 
-def _left_out(connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None) -> Iterator[str]:
-    columns = [comparison.grouping(dataset), *([comparison.stratifying(dataset)] if comparison.within else [])]
-    for grouping in columns:
-        if count := run_query(connection, WITHOUT_VALUE, [*grouping, lemmas]).fetchall()[0][0]:
-            yield f"{count:,} of the uses have no {grouping[1]}, and are left out."
-    if comparison.within:
-        strata = groups_of(connection, comparison.stratifying(dataset))
+def _left_out(
+    connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None, strata: list[Row] | None
+) -> Iterator[str]:
+    for table, column in ((CELLS, comparison.column), (WITHIN_CELLS, comparison.within)):
+        if column and (count := connection.execute(WITHOUT_VALUE, [table, column, dataset, lemmas]).fetchall()[0][0]):
+            yield f"{count:,} of the uses have no {column}, and are left out."
+    if comparison.within and strata:
         log.info("Groups are compared within %s.", some_of([row["group"] for row in strata], 10))
         yield from doubts_about(comparison.within, strata)
         if count := connection.execute(ONE_SIDED).fetchall()[0][0]:

@@ -15,15 +15,20 @@ COLUMN_KIND = """
 """
 GROUPS = """
     SELECT "group", list(DISTINCT trim(cell) ORDER BY trim(cell)) AS cells, bool_and(is_series) AS is_series,
-        bool_or(lacks_century) AS lacks_century
-    FROM column_groups(?, ?, period := ?, splits := ?) GROUP BY "group" ORDER BY min(position)
+        bool_or(lacks_century) AS lacks_century, min(number) AS lowest, max(number) AS highest,
+        count(number) = count(*) AS are_numbers
+    FROM (SELECT *, number_or_year(trim(cell)) AS number FROM query_table(?))
+    GROUP BY "group" ORDER BY min(position)
 """
 MAY_BE_MISSING = re.compile("na|nan|null", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The options of `change`. Empty lists mean no splits, and all groups."""
+    """The options of `change`.
+
+    Empty lists mean no splits, and all groups. With no `column`, all uses are one group.
+    """
 
     column: str
     period: int | None = None
@@ -68,7 +73,7 @@ class Comparison:
 
     def grouping(self, dataset: str) -> list[Any]:
         """The arguments of column_groups."""
-        return [dataset, self.column, self.period, self.splits or None]
+        return [dataset, self.column or None, self.period, self.splits or None]
 
     def stratifying(self, dataset: str) -> list[Any]:
         """The same, for the column `within`."""
@@ -101,7 +106,7 @@ def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparis
         year = "A file has a year when its name does, as in 1901-speech.txt." if name == "year" else fix
         raise unknown("column", str(name), known, year)
 
-    column = spelt(asked.column, headers, "")
+    column = asked.column and spelt(asked.column, headers, "")
     documents = None if asked.documents is None else spelt(asked.documents, ["text", *headers], "Correct --documents.")
     within = None if asked.within is None else spelt(asked.within, headers, "Correct --within.")
     if within == column:
@@ -118,9 +123,14 @@ def _periods_are_for(connection: Connection, dataset: str, within: str, column: 
     return not has_numbers or (is_within_years and not has_years)
 
 
-def groups_of(connection: Connection, grouping: list[Any]) -> list[Row]:
-    """In their order, each with the ways it is spelt. `grouping` has the arguments of column_groups."""
-    return fetch_rows(connection, GROUPS, grouping)
+def groups_of(connection: Connection, grouping: list[Any], table: str) -> list[Row]:
+    """In their order, each with the ways it is spelt. The rows of column_groups stay in the temporary `table`."""
+    run_query(
+        connection,
+        f"CREATE OR REPLACE TEMP TABLE {table} AS FROM column_groups(?, ?, period := ?, splits := ?)",
+        grouping,
+    )
+    return fetch_rows(connection, GROUPS, [table]) if grouping[1] else []
 
 
 def doubts_about(column: str, groups: list[Row]) -> Iterator[str]:

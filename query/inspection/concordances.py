@@ -24,6 +24,7 @@ ONCE_LABELLED = ("predicted", "predicted_probability")
 IF_FILLED = ("sense_words", "pos", "id")
 # With the other columns that `ctxsim label` would read as its own.
 RESERVED = (*COLUMNS, *ONCE_LABELLED, "given_to", "synset", "definition")
+OURS = " (ctxsim)"
 MOST_WORDS_SUGGESTED = 500
 RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
 WORDS_IN = r"regexp_extract_all(lower({}), '[\pL\pM\pN]+')"
@@ -33,7 +34,7 @@ ORDERS = {
     "random": "key",
 }
 NUMBER = "coalesce(number_or_year(trim({cell})), try_cast({cell} AS DOUBLE))"
-LEMMAS = "SELECT DISTINCT lemma FROM ctxsim_use_columns WHERE dataset = ? ORDER BY 1"
+LEMMAS = "SELECT DISTINCT lemma FROM ctxsim_use_columns WHERE dataset = $1 AND is_among(lemma, $2) ORDER BY 1"
 
 
 class Selection(NamedTuple):
@@ -57,11 +58,26 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
     if asked.to_label and (asked.limit or asked.sort):
         raise InputError("--to-label chooses the uses and their order. Leave --limit and --sort out.")
     dataset = checked_dataset(snapshot, dataset) if asked.to_label else snapshot.manifest.dataset(dataset)
-    connection, query = snapshot.connection, _Query(snapshot.connection, dataset, asked)
     tell_accuracy(snapshot, dataset)
-    found = query.suggestions(asked.to_label) if asked.to_label else query.rows(asked.limit)
-    if not found:
+    if not (rows := rows_of(snapshot, dataset, asked)):
         log.warning("No use of %s fits all that was asked%s.", dataset, ", and lacks a label" * bool(asked.to_label))
+    return rows
+
+
+def rows_of(snapshot: Snapshot, dataset: str, asked: Selection) -> list[Row]:
+    query = _Query(snapshot.connection, dataset, asked)
+    found = query.suggestions(asked.to_label) if asked.to_label else query.rows(asked.limit)
+    return _as_shown(snapshot.connection, dataset, query, found)
+
+
+def page_of(snapshot: Snapshot, dataset: str, asked: Selection, start: int, count: int) -> tuple[list[Row], int]:
+    """Some of the rows of the concordance, and how many it has."""
+    query = _Query(snapshot.connection, dataset, asked)
+    found = query.page(start, count)
+    return _as_shown(snapshot.connection, dataset, query, found), found[0]["total"] if found else 0
+
+
+def _as_shown(connection: Connection, dataset: str, query: "_Query", found: list[Row]) -> list[Row]:
     columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(connection, dataset) else ())]
     columns += [name for name in IF_FILLED if name not in query.headers and any(row[name] for row in found)]
     own = {header: free_header(header) for header in query.headers}
@@ -79,7 +95,9 @@ class _Query:
         self.headers = headers_in_order(connection, dataset)
         conditions = [f"dataset = {self._parameter(dataset)}"]
         if asked.words:
-            lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset]).fetchall()]
+            lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, asked.words]).fetchall()]
+            if not set(lemmas) >= set(asked.words):
+                lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, None]).fetchall()]
             equalities = [f"lemma = {self._parameter(one)}" for one in chosen_lemmas(asked.words, lemmas)]
             conditions.append(f"({' OR '.join(equalities)})")
         if asked.senses:
@@ -95,21 +113,21 @@ class _Query:
         return f"${len(self._parameters)}"
 
     def _cell(self, column: str) -> str:
-        """A column of the user's goes before one of ctxsim's with the same name."""
+        """A column of the user's goes before one of ctxsim's with the same name, unless that is followed by OURS."""
         by_name = {name: header for header in self.headers for name in (free_header(header), header)}
         if name := header_like(column, by_name):
             return f"extra[{self._parameter(by_name[name])}]"
-        if name := header_like(column, built_in := (*COLUMNS, *ONCE_LABELLED, *IF_FILLED)):
+        if name := header_like(str(column).removesuffix(OURS), built_in := (*COLUMNS, *ONCE_LABELLED, *IF_FILLED)):
             return f'own."{name}"::VARCHAR'
         raise unknown("column", str(column), [*self.headers, *built_in])
 
     def _has(self, column: str, value: Any) -> str:
         cell, text = self._cell(column), "" if value is None else str(value)
+        is_equal = f"plain_cell(coalesce({cell}, '')) = plain_cell({self._parameter(text)})"
         if (ends := RANGE.fullmatch(text)) and any(ends.groups()):
             low, high = self._parameter(float(ends[1] or "-inf")), self._parameter(float(ends[2] or "inf"))
-            return f"{NUMBER.format(cell=cell)} BETWEEN {low} AND {high}"
-        wanted = self._parameter(text)
-        return f"plain_cell(coalesce({cell}, '')) = plain_cell({wanted})"
+            return f"{NUMBER.format(cell=cell)} BETWEEN {low} AND {high} OR {is_equal}"
+        return is_equal
 
     def _sorting(self, column: str) -> str:
         if column in ORDERS:
@@ -121,6 +139,10 @@ class _Query:
         """At most `limit` of each word."""
         first = f"QUALIFY row_number() OVER (PARTITION BY lemma ORDER BY {self._order}) <= {limit}" if limit else ""
         return fetch_rows(self._connection, f"FROM {self._source} {first} ORDER BY {self._order}", self._parameters)
+
+    def page(self, start: int, count: int) -> list[Row]:
+        query = f"SELECT *, count(*) OVER () AS total FROM {self._source} ORDER BY {self._order}"
+        return fetch_rows(self._connection, f"{query} LIMIT {int(count)} OFFSET {int(start)}", self._parameters)
 
     def suggestions(self, count: int) -> list[Row]:
         """So many of each word."""

@@ -16,7 +16,7 @@ SCORES = """
         count(*) FILTER (NOT is_given) AS predicted, count(*) FILTER (is_like_none) AS like_none,
         accuracy, ci_low, ci_high, baseline, n, reason
     FROM ctxsim_use_labels JOIN ctxsim_label_scores USING (dataset, lemma)
-    WHERE dataset = $1 AND ($2::VARCHAR[] IS NULL OR list_contains($2::VARCHAR[], lemma)) GROUP BY ALL ORDER BY lemma
+    WHERE dataset = $1 AND is_among(lemma, $2) GROUP BY ALL ORDER BY lemma
 """
 GIVEN = """
     SELECT * EXCLUDE (dataset) FROM ctxsim_given_labels WHERE dataset = ?
@@ -37,7 +37,7 @@ def given_labels(connection: Connection, dataset: str) -> list[Row]:
 
 
 def labelled_words(connection: Connection, dataset: str) -> list[str]:
-    query = "SELECT lemma FROM ctxsim_label_scores WHERE dataset = ?"
+    query = "SELECT DISTINCT lemma FROM ctxsim_use_labels WHERE dataset = ? ORDER BY lemma"
     return [lemma for (lemma,) in connection.execute(query, [dataset]).fetchall()]
 
 

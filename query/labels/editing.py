@@ -56,10 +56,16 @@ class Editor:
         return list(self._labels.values())
 
     @property
+    def added(self) -> list[Label]:
+        return [one for subject, one in self._labels.items() if self._stored.get(subject) != one]
+
+    @property
+    def removed(self) -> list[Label]:
+        return [one for subject, one in self._stored.items() if self._labels.get(subject) != one]
+
+    @property
     def changed_words(self) -> list[str]:
-        changed = [one for subject, one in self._labels.items() if self._stored.get(subject) != one]
-        removed = [one for subject, one in self._stored.items() if subject not in self._labels]
-        return sorted({one.lemma for one in changed + removed})
+        return sorted({one.lemma for one in self.added + self.removed})
 
     def summary(self) -> str:
         """So that an old sheet, which undoes later corrections, does not go unnoticed."""
@@ -184,6 +190,16 @@ class Editor:
         if lemma not in labelled:
             raise unknown("labelled word", word, labelled, "Correct --word.")
         self._keep([one for one in self.labels if one.lemma != lemma])
+
+    def undo(self, added: list[Label], removed: list[Label]) -> None:
+        """Reverse an earlier edit, if what it touched is as it left it."""
+        left = dict.fromkeys(one.subject for one in removed) | {one.subject: one.label for one in added}
+        now = {subject: one.label if (one := self._labels.get(subject)) else None for subject in left}
+        if now != left:
+            raise InputError("That label has been changed since, so it cannot be undone. Give it again as you want it.")
+        self._labels |= {one.subject: one for one in removed}
+        for subject in left.keys() - {one.subject for one in removed}:
+            del self._labels[subject]
 
     def check_spellings(self) -> None:
         labels: dict[str, set[str]] = {lemma: set() for lemma in self.changed_words}

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import duckdb
 from msgspec.structs import replace
 
 from ctxsim.query.publishing import datasets, embeddings, tags
-from ctxsim.query.publishing.labels import sync_labels
+from ctxsim.query.publishing.labels import LABEL_TABLES, store_labels, sync_labels
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
 from ctxsim.query.publishing.systems import sync_systems
+from ctxsim.query.records.labels import Labels
 from ctxsim.query.store import schema, table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import (
@@ -22,11 +24,12 @@ from ctxsim.query.store.database import (
     open_results,
     published_manifest,
 )
+from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.locks import without_readers
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import to_json
 from ctxsim.query.store.upgrading import make_current
-from ctxsim.query.store.writing import delete_superseded
+from ctxsim.query.store.writing import database_lock, delete_superseded
 
 # Storing so many takes seconds, for which readers should not have to wait.
 MANY_USES = 50_000
@@ -48,15 +51,42 @@ def publish(
     """
     contents = contents.with_manifest(contents.manifest.without_spare_inventories())
     database = contents.layout.database
-    publication = _Publication(contents, amend, again, is_final, table_seal.time_of_change(database))
-    changed = publication.try_in_one_transaction() if has_room and is_worth_changing_in_place(database) else None
-    if changed is None:
-        with (changing_a_copy if has_room else changing_in_place)(database) as connection:
-            changed = publication.in_steps(connection, may_be_unfinished=has_room)
-    table_seal.stamp(database, changed)
-    contents.save()
+    with database_lock(contents.layout):
+        publication = _Publication(contents, amend, again, is_final, table_seal.time_of_change(database))
+        changed = publication.try_in_one_transaction() if has_room else None
+        if changed is None:
+            with (changing_a_copy if has_room else changing_in_place)(database) as connection:
+                changed = publication.in_steps(connection, may_be_unfinished=has_room)
+        table_seal.stamp(database, changed)
+        contents.save()
     if is_final:
         delete_superseded(contents)
+
+
+def publish_labels(layout: Layout, manifest: Manifest, dataset: str, labels: Labels) -> None:
+    """Change nothing else, in a database that is sound. The caller holds its lock, and gives its `manifest`."""
+
+    def store(connection: Connection) -> int:
+        store_labels(connection, manifest, dataset, labels)
+        return table_seal.seal_again(connection, LABEL_TABLES)
+
+    changed = _try_in_place(layout.database, store) if is_worth_changing_in_place(layout.database) else None
+    if changed is None:
+        with changing_a_copy(layout.database) as connection:
+            changed = store(connection)
+    table_seal.stamp(layout.database, changed)
+
+
+def _try_in_place(database: Path, change: Callable[[Connection], int]) -> int | None:
+    """In one transaction. None if a reader has the file open, or a query failed, which aborts it."""
+    with suppress(DatabaseBusy, duckdb.TransactionException), without_readers(database.parent) as is_alone:
+        if is_alone:
+            with changing_in_place(database) as connection:
+                connection.execute("BEGIN")
+                changed = change(connection)
+                connection.execute("COMMIT")
+                return changed
+    return None
 
 
 @dataclass(frozen=True)
@@ -70,23 +100,16 @@ class _Publication:
     changed: int | None
 
     def try_in_one_transaction(self) -> int | None:
-        """In place. None if the change is large, a reader has the file open, or a query failed, which aborts it."""
+        """In place. None if the file is small, the change is large, or it cannot be done so."""
         database = self.contents.layout.database
-        if not self._is_small_and_safe():
-            return None
-        with suppress(DatabaseBusy, duckdb.TransactionException), without_readers(database.parent) as is_alone:
-            if is_alone:
-                with changing_in_place(database) as connection:
-                    return self._in_one_transaction(connection)
+        if is_worth_changing_in_place(database) and self._is_small_and_safe():
+            return _try_in_place(database, self._at_once)
         return None
 
-    def _in_one_transaction(self, connection: Connection) -> int:
+    def _at_once(self, connection: Connection) -> int:
         published = published_manifest(connection, self.contents.layout.database)
-        connection.execute("BEGIN")
         outdated = self._drop_outdated(connection)
-        changed = self._finish(connection, outdated | self._store_missing(connection, published))
-        connection.execute("COMMIT")
-        return changed
+        return self._finish(connection, outdated | self._store_missing(connection, published))
 
     def _is_small_and_safe(self) -> bool:
         connection, published = open_results(self.contents.layout.database)

@@ -19,6 +19,7 @@ from ctxsim.query.store.label_files import mended_labels
 from ctxsim.query.store.manifest import Manifest
 
 WORD_TABLES = ("ctxsim_given_rows", "ctxsim_labelled_words", "ctxsim_label_rows")
+LABEL_TABLES = (*WORD_TABLES, "ctxsim_label_revisions")
 SOURCES = """
     SELECT embedder.made_from, tagger.made_from FROM ctxsim_embedders AS embedder
     LEFT JOIN ctxsim_taggers AS tagger USING (dataset) WHERE dataset = ? AND is_chosen
@@ -36,7 +37,7 @@ def embedder_of(manifest: Manifest, dataset: str) -> str | None:
 def sync_labels(connection: Connection, contents: Contents) -> None:
     stored = {name for (name,) in connection.sql("SELECT dataset FROM ctxsim_label_revisions").fetchall()}
     removed = stored - contents.manifest.datasets.keys()
-    delete_rows(connection, (*WORD_TABLES, "ctxsim_label_revisions"), "dataset", removed)
+    delete_rows(connection, LABEL_TABLES, "dataset", removed)
     for name in contents.manifest.datasets:
         if name in stored or contents.layout.labels(name).exists():
             store_labels(connection, contents.manifest, name, mended_labels(connection, contents.layout, name))

@@ -67,23 +67,21 @@ def layers(snapshot: Snapshot) -> Section:
     for model, rows in _grouped(profiles + fetch_rows(snapshot.connection, AVERAGES), "model"):
         caption, method = f"{model}, by layer and data set", f"{model}: {IN_SAMPLE_COSINE.lower()}"
         section.figures.append(Figure(f"heatmap-{model}", caption, charts.heatmap(rows), method))
-    for dataset, rows in _grouped(profiles, "dataset"):
-        section.figures.append(
-            Figure(f"layers-{dataset}", f"{dataset}, by layer", charts.curves(rows, "layer", "model"), IN_SAMPLE_COSINE)
-        )
-    for dataset, rows in _grouped(fetch_rows(snapshot.connection, UNRATED_PROFILES), "dataset"):
-        chart = charts.curves(rows, "layer", "model", "mean similarity")
-        section.figures.append(
-            Figure(
-                f"layers-{dataset}",
-                f"{dataset}, which has no gold: mean similarity by layer",
-                chart,
-                "Cosine of the targets' vectors",
-            )
-        )
+    unrated = fetch_rows(snapshot.connection, UNRATED_PROFILES)
+    section.figures += [layer_curves(*own) for rows in (profiles, unrated) for own in _grouped(rows, "dataset")]
     if best := [{key: row[key] for key in row if key != "rank"} for row in profiles if row["rank"] == 1]:
         section.tables.append(ReportTable("best-layers", "Each model's best layer (in-sample)", best))
     return section
+
+
+def layer_curves(dataset: str, rows: list[Row]) -> Figure:
+    """Of one data set's rows of PROFILES or UNRATED_PROFILES."""
+    name = f"layers-{dataset}"
+    if rows[0]["metric"] != "cosine":
+        return Figure(name, f"{dataset}, by layer", charts.curves(rows, "layer", "model"), IN_SAMPLE_COSINE)
+    chart = charts.curves(rows, "layer", "model", "mean similarity")
+    caption = f"{dataset}, which has no gold: mean similarity by layer"
+    return Figure(name, caption, chart, "Cosine of the targets' vectors")
 
 
 def sweeps(snapshot: Snapshot) -> Section:

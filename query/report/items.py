@@ -1,8 +1,7 @@
 """The section on single items: predicted against gold, and the pairs worth reading."""
 
 import random
-
-import numpy as np
+from typing import NamedTuple
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.inspection.tags import NEAREST_GLOSSES, senses_of_item, tagger_note
@@ -14,16 +13,36 @@ from ctxsim.query.scoring.names import standard_methods
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
-FEATURED_SYSTEMS = ("best", "best-2", "best-1", "auxbert", "hitachi", "baseline")
+FEATURED_SYSTEMS = ("best", "best-3", "best-2", "best-1", "auxbert", "hitachi", "baseline")
 EXAMPLES_SHOWN = 5
 MOST_POINTS = 2500
-MEASURE = """
-    WITH measured AS (FROM measure_of(?, ?, ?, of_method := ?)) FROM as_one_group('measured') ORDER BY item, slot
-"""
+MEASURE = "WITH measured AS (FROM measure_of(?, ?, ?, of_method := ?)) FROM as_one_group('measured')"
+SYSTEM = "FROM system_of(?, ?)"
+MISSES = "WITH scored AS ({}) FROM misses('scored') LIMIT ?"
+MOST_SIMILAR = "WITH scored AS ({}) SELECT item, slot, sim FROM scored ORDER BY sim DESC, item, slot LIMIT ?"
 GLOSSES = """
     SELECT lemma AS form, synset, definition, NULL AS probability FROM chosen_senses
     WHERE dataset = ? AND item = ? AND slot = ? AND model = ? AND layer = ? AND method = ? ORDER BY word
 """
+
+
+class Scored(NamedTuple):
+    """A system or a measure, and the query that gives its predictions."""
+
+    label: str
+    query: str
+    parameters: list[object]
+
+    @classmethod
+    def by_system(cls, dataset: str, system: str) -> "Scored":
+        return cls(system, SYSTEM, [dataset, system])
+
+    @classmethod
+    def by_measure(cls, dataset: str, model: str, layer: int, method: str) -> "Scored":
+        return cls(f"{model}, layer {layer}, {method}", MEASURE, [dataset, model, layer, method])
+
+    def rows(self, snapshot: Snapshot) -> list[Row]:
+        return fetch_rows(snapshot.connection, f"{self.query} ORDER BY item, slot", self.parameters)
 
 
 def predictions(snapshot: Snapshot) -> Section:
@@ -35,24 +54,30 @@ def predictions(snapshot: Snapshot) -> Section:
     for dataset, entry in snapshot.manifest.datasets.items():
         if not (entry.items and snapshot.manifest.ready_models(dataset)):
             continue
-        label, rows = _featured(snapshot, dataset)
+        scored = featured(snapshot, dataset)
+        label, rows = scored.label, scored.rows(snapshot)
         if entry.rated:
-            chart = charts.scatter(_points(rows))
-            figure = Figure(f"predictions-{dataset}", f"{dataset}: {label} against gold", chart, label)
-            chosen = {"the worst misses": _worst([row for row in rows if row["gold"] is not None])}
+            worst = fetch_rows(snapshot.connection, MISSES.format(scored.query), [*scored.parameters, EXAMPLES_SHOWN])
+            chosen = {"the worst misses": worst}
         else:
-            chart = charts.histogram(_dropout([{"predicted": row["sim"]} for row in rows]))
-            figure = Figure(f"predictions-{dataset}", f"{dataset}: the scores of {label}", chart, label)
             ranked, shown = sorted(rows, key=lambda row: -row["sim"]), min(EXAMPLES_SHOWN, (len(rows) + 1) // 2)
             chosen = {"the most similar pairs": ranked[:shown], "the least similar pairs": ranked[shown:][::-1][:shown]}
-        section.figures.append(figure)
+        section.figures.append(figure(dataset, label, rows))
         note = tagger_note(snapshot, dataset) or (NEAREST_GLOSSES if entry.k else "")
         section.examples += [
-            Examples(f"{dataset}: {kind} under {label}", note, [_example(snapshot, dataset, row) for row in picked])
+            Examples(f"{dataset}: {kind} under {label}", note, [example(snapshot, dataset, row) for row in picked])
             for kind, picked in chosen.items()
             if picked
         ]
     return section
+
+
+def figure(dataset: str, label: str, rows: list[Row]) -> Figure:
+    name = f"predictions-{dataset}"
+    if any(row["gold"] is not None for row in rows):
+        return Figure(name, f"{dataset}: {label} against gold", charts.scatter(_points(rows)), label)
+    chart = charts.histogram(_at_most_drawn([{"predicted": row["sim"]} for row in rows]))
+    return Figure(name, f"{dataset}: the scores of {label}", chart, label)
 
 
 def _usual_measure(snapshot: Snapshot, dataset: str) -> tuple[str, int, str]:
@@ -62,20 +87,15 @@ def _usual_measure(snapshot: Snapshot, dataset: str) -> tuple[str, int, str]:
     return model, manifest.models[model].layers[-1], standard_methods(manifest.largest_k(model, dataset))[-1]
 
 
-def _featured(snapshot: Snapshot, dataset: str) -> tuple[str, list[Row]]:
+def featured(snapshot: Snapshot, dataset: str) -> Scored:
     scored = snapshot.connection.execute("SELECT system FROM system_runs WHERE dataset = ?", [dataset]).fetchall()
     for system in FEATURED_SYSTEMS:
         if (system,) in scored:
-            return system, fetch_rows(
-                snapshot.connection, "FROM system_of(?, ?) ORDER BY item, slot", [dataset, system]
-            )
-    model, layer, method = _usual_measure(snapshot, dataset)
-    return f"{model}, layer {layer}, {method}", fetch_rows(
-        snapshot.connection, MEASURE, [dataset, model, layer, method]
-    )
+            return Scored.by_system(dataset, system)
+    return Scored.by_measure(dataset, *_usual_measure(snapshot, dataset))
 
 
-def _dropout(rows: list[Row]) -> list[Row]:
+def _at_most_drawn(rows: list[Row]) -> list[Row]:
     """At random, since every other row may have another label."""
     return rows if len(rows) <= MOST_POINTS else random.Random(0).sample(rows, MOST_POINTS)
 
@@ -89,17 +109,10 @@ def _points(rows: list[Row]) -> list[Row]:
         for first, second in zip(rows, rows[1:], strict=False)
         if second["slot"] == 2 and None not in (first["gold"], second["gold"])
     ]
-    return _dropout(ratings) + _dropout(changes)
+    return _at_most_drawn(ratings) + _at_most_drawn(changes)
 
 
-def _worst(rows: list[Row]) -> list[Row]:
-    from scipy.stats import rankdata
-
-    gaps = np.abs(rankdata([row["sim"] for row in rows]) - rankdata([row["gold"] for row in rows]))
-    return [rows[position] for position in np.argsort(-gaps, kind="stable")[:EXAMPLES_SHOWN]]
-
-
-def _example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
+def example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
     records = snapshot.contents.dataset(dataset)
     pair = records.pair(records.items[row["item"] - 1].slots[row["slot"] - 1])
     location = f"item {row['item']}, slot {row['slot']}"

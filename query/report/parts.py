@@ -3,11 +3,24 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from ctxsim.query.api.arguments import Row
 
 
+class Drawing(NamedTuple):
+    """Some SVG elements, and their size in pixels."""
+
+    width: int
+    height: int
+    markup: Markup
+
+
 class Figure(NamedTuple):
-    """`name` is the stem of its file. `method` is drawn into it, so that the file says what it shows."""
+    """`chart` is Altair's, or a Drawing.
+
+    `name` is the stem of its file. `method` is drawn into it, so that the file says what it shows.
+    """
 
     name: str
     caption: str

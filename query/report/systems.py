@@ -22,8 +22,9 @@ MEANINGS = {
 SIGNS = {"cross-validated": "†", "development set": "‡", IN_SAMPLE: "§"}
 
 
-def systems(snapshot: Snapshot) -> Section:
-    published, rows = published_scores(snapshot.connection), fetch_rows(snapshot.connection, SCORES)
+def systems(snapshot: Snapshot, dataset: str | None = None) -> Section:
+    published = published_scores(snapshot.connection)
+    rows = [row for row in fetch_rows(snapshot.connection, SCORES) if dataset in (None, row["dataset"])]
     meanings = [meaning for metric, meaning in MEANINGS.items() if any(row["metric"] == metric for row in rows)]
     section = Section("Systems", " ".join(["Bars are 95% intervals, from resampling word pairs.", *meanings]))
     for row in rows:

@@ -1,17 +1,18 @@
 """The report's table of change, and its choice of words for a page each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError, unknown
-from ctxsim.query.exporting.formatting import with_gains, with_p_values
+from ctxsim.query.exporting.formatting import gain_columns, with_gains, with_p_values
 from ctxsim.query.inspection import changes
 from ctxsim.query.inspection.comparisons import Comparison, header_like, headers_of
 from ctxsim.query.inspection.evidence import is_significant, leading_rows
+from ctxsim.query.inspection.groupings import usual_column
 from ctxsim.query.inspection.labels import labelled_words, require_labels
-from ctxsim.query.report import word_charts
+from ctxsim.query.report.overview_chart import overview_chart
 from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
 from ctxsim.query.report.word_page import word_page
 from ctxsim.query.store.database import fetch_rows
@@ -19,8 +20,6 @@ from ctxsim.query.store.reading import Snapshot
 
 MOST_PAGES = 30
 MOST_ROWS = 300
-MOST_GROUPS_UNASKED = 8
-TIME_COLUMNS = ("grouping", "year")
 SHOWN = (
     *("lemma", "pos", "group1", "group2", "change", "ci_low", "ci_high", "p", "p_adjusted", "n1", "n2"),
     *("found1", "found2", "pairwise", "means", "senses", "clusters", "reason"),
@@ -29,18 +28,9 @@ BY_LABELS = (
     *("lemma", "pos", "group1", "group2", "senses", "senses_p", "senses_p_adjusted", "n1", "n2", "found1", "found2"),
     *("change", "p", "senses_reason", "reason"),
 )
-AT_TOP = ("lemma", "pos", "group1", "group2", "change", "gained", "lost", "flag")
+AT_TOP = ("lemma", "pos", "group1", "group2", "change")
 WORDS = """
     SELECT lemma, pos FROM word_uses(?, ?) GROUP BY ALL ORDER BY count(*) DESC, lemma, pos
-"""
-CONDITIONS = """
-    WITH cells AS (
-        SELECT unnest(map_keys(extra)) AS header, unnest(map_values(extra)) AS cell
-        FROM ctxsim_use_columns WHERE dataset = ?
-    )
-    SELECT header FROM cells WHERE cell <> ''
-    GROUP BY header HAVING count(DISTINCT cell) BETWEEN 2 AND least(?, count(*) / 5)
-    ORDER BY lower(header) IN ('file', 'document'), header
 """
 GOLD = """
     SELECT dataset FROM ctxsim_gold_clusters WHERE dataset = $dataset
@@ -57,7 +47,8 @@ class WordPages(NamedTuple):
     comparison: Comparison
 
 
-def sections(snapshot: Snapshot, asked: WordPages) -> Iterator[Section]:
+def sections(snapshot: Snapshot, asked: WordPages, made: list[changes.Changes]) -> Iterator[Section]:
+    """`made` gains each comparison that is shown."""
     datasets = (
         [changes.checked_dataset(snapshot, asked.dataset)] if asked.dataset else changes.clustered_datasets(snapshot)
     )
@@ -86,14 +77,16 @@ def sections(snapshot: Snapshot, asked: WordPages) -> Iterator[Section]:
                     raise
                 refusals.append(error)
                 table = ReportTable(f"change-{dataset}", "Not scored", [{"reason": str(error)}])
-                yield Section(f"Change in {dataset}, by {comparison.column}", "", tables=[table])
+                yield Section(f"{dataset}, by {comparison.column}", "", tables=[table])
                 continue
             is_any_scored = True
+            made.append(found)
             yield from _by_column(snapshot, dataset, found, words if asked.words else [])
         if not comparisons and (words or snapshot.manifest.datasets[dataset].reading.search):
             commonest = snapshot.connection.execute(WORDS, [dataset, words or None]).fetchall()
-            for lemma, pos in commonest if asked.words else commonest[:MOST_PAGES]:
-                yield word_page(snapshot, dataset, lemma, pos, None, by_labels)
+            paged, whole = commonest if asked.words else commonest[:MOST_PAGES], Comparison("", by_labels=by_labels)
+            made.append(changes.compared(snapshot, dataset, whole, [lemma for lemma, _ in paged])[0])
+            yield from (word_page(snapshot, made[-1], lemma, pos) for lemma, pos in paged)
     if refusals and not is_any_scored and asked.comparison != Comparison("", by_labels=by_labels):
         raise refusals[0]
 
@@ -108,40 +101,39 @@ def _comparisons(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Com
         if (header := header_like(column, headers))
     ]
     usual = Comparison("", by_labels=asked.comparison.by_labels) if asked.columns else asked.comparison
-    return named or [replace(usual, column=column) for column in _usual_columns(snapshot, dataset, usual)[:1]]
+    if named or not (column := usual_column(snapshot.connection, dataset, but=usual.within)):
+        return named
+    return [replace(usual, column=column)]
 
 
-def _usual_columns(snapshot: Snapshot, dataset: str, comparison: Comparison) -> list[str]:
-    """Time if there is any, and then those with a few values."""
-    headers = headers_of(snapshot.connection, dataset)
-    columns = [
-        one for time in TIME_COLUMNS for one in headers if one.lower() == time and _varies(snapshot, dataset, one)
+def overview(
+    snapshot: Snapshot, found: changes.Changes, link: Callable[[Row], str | None] = lambda row: None
+) -> Figure:
+    """Of changes in which some word has a score."""
+    by_labels, column = found.comparison.by_labels, found.comparison.column
+    measure = "senses" if by_labels else "change"
+    points = [
+        {"word": row["lemma"], "uses": row["found1"] + row["found2"], "change": round(row[measure], 3)}
+        | {"is_significant": is_significant(row, by_labels), "href": link(row)}
+        for row in leading_rows(found.rows, by_labels)
     ]
-    columns += [one for (one,) in snapshot.connection.execute(CONDITIONS, [dataset, MOST_GROUPS_UNASKED]).fetchall()]
-    return [column for column in columns if column.lower() != (comparison.within or "").lower()]
-
-
-def _varies(snapshot: Snapshot, dataset: str, column: str) -> bool:
-    query = "SELECT count(DISTINCT nullif(extra[?], '')) > 1 FROM ctxsim_metadata WHERE dataset = ?"
-    return bool(snapshot.connection.execute(query, [column, dataset]).fetchall()[0][0])
-
-
-def _add_overview(snapshot: Snapshot, section: Section, found: changes.Changes, leading: list[Row]) -> None:
-    name, model = (
-        f"{found.dataset}-{found.comparison.column}",
+    what, model = (
+        "change" if found.is_time else "difference",
         changes.clustered_datasets(snapshot)[found.dataset]["model"],
     )
-    points = [
-        {"word": row["lemma"], "uses": row["found1"] + row["found2"], "change": round(row["change"], 3)}
-        | {"is_significant": is_significant(row)}
-        for row in leading
+    caption = f"All {len(points):,} words that have a score, each by its largest {what}"
+    method = f"{what.capitalize()} by {column}, in {'your labels' if by_labels else f'the vectors of {model}'}"
+    return Figure(f"overview-{found.dataset}-{column}", caption, overview_chart(points, what), method)
+
+
+def _gains(snapshot: Snapshot, found: changes.Changes) -> ReportTable:
+    columns = (*AT_TOP, *gain_columns(found.is_time), "flag")
+    top = [
+        {key: row[key] for key in columns} for row in map(with_gains, changes.top_words(snapshot, found, MOST_PAGES))
     ]
-    caption = f"All {len(leading):,} words that have a score, each by its largest change"
-    method = f"Change by {found.comparison.column}, in the vectors of {model}"
-    section.figures.append(Figure(f"overview-{name}", caption, word_charts.overview(points), method))
-    top = [{key: row[key] for key in AT_TOP} for row in map(with_gains, changes.top_words(snapshot, found, MOST_PAGES))]
-    caption = "The first words, with the sense and [neighbouring words] that group2 has gained and lost"
-    section.tables.append(ReportTable(f"gains-{name}", caption, without_empty_columns(top)))
+    caption = "The first words, with the sense and [neighbouring words] that "
+    caption += "group2 has gained and lost" if found.is_time else "each group has more of"
+    return ReportTable(f"gains-{found.dataset}-{found.comparison.column}", caption, without_empty_columns(top))
 
 
 def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: list[str]) -> Iterator[Section]:
@@ -152,18 +144,20 @@ def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: 
         f"The vectors are those of {about['model']}, by {about['method']}. Change is near 0 for a word that is used "
         f"alike in both groups, however many senses it has. Its 95% interval and p take {documents} for one "
         "observation, and p_adjusted allows for the number of rows (Benjamini and Hochberg). n counts the uses "
-        "compared, and found those in the data. Pairwise is the mean cosine distance across the groups, and means "
-        "that between their means. Senses and clusters are Jensen-Shannon distances."
+        "compared, and found those in the data. Pairwise (APD) is the mean cosine distance across the groups, and "
+        "means (PRT) that between their means. Senses and clusters are Jensen-Shannon distances (JSD)."
     )
     method += " The senses are your own labels, and senses_p is their test." if comparison.by_labels else ""
-    section = Section(f"Change in {dataset}, by {comparison.column}{within}", " ".join([method, *found.warnings]))
-    if len(leading := leading_rows(rows)) > MOST_PAGES:
-        _add_overview(snapshot, section, found, leading)
+    title = f"{'Change' if found.is_time else 'Differences'} in {dataset}, by {comparison.column}{within}"
+    section = Section(title, " ".join([method, *found.warnings]))
+    if len(leading_rows(rows, comparison.by_labels)) > MOST_PAGES:
+        section.figures.append(overview(snapshot, found))
+        section.tables.append(_gains(snapshot, found))
     part = f", the first {MOST_ROWS} of {len(rows):,} rows" if len(rows) > MOST_ROWS else ""
     columns = BY_LABELS if comparison.by_labels else SHOWN
     shown = without_empty_columns([with_p_values({key: row[key] for key in columns}) for row in rows[:MOST_ROWS]])
     section.tables.append(
-        ReportTable(f"change-{dataset}-{comparison.column}", f"Significant changes first, then by size{part}", shown)
+        ReportTable(f"change-{dataset}-{comparison.column}", f"Significant ones first, then by size{part}", shown)
     )
     if comparison.column == "grouping" and fetch_rows(snapshot.connection, GOLD, {"dataset": dataset}):
         scores = fetch_rows(snapshot.connection, "FROM change_scores(?, of_words := ?)", [dataset, words or None])
@@ -176,4 +170,4 @@ def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: 
     is_corpus = snapshot.manifest.datasets[dataset].reading.search
     paged = [word for word, own in by_word.items() if is_corpus or any(row["change"] is not None for row in own)]
     for word in sorted(by_word, key=lambda word: words.index(word[0])) if words else paged[:MOST_PAGES]:
-        yield word_page(snapshot, dataset, *word, found._replace(rows=by_word[word]), comparison.by_labels)
+        yield word_page(snapshot, found._replace(rows=by_word[word]), *word)

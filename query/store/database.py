@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import uuid
 import weakref
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
@@ -34,9 +35,15 @@ ROWS_PER_INSERT = 10_000
 # Less than a row group. DuckDB writes a larger insert twice, which leaves gaps in the file.
 ARRAY_ROWS_PER_INSERT = 100_000
 LARGEST_FILE_COPIED = 64 * 2**20
+# Two store a label, and one shows the next page.
+CONNECTIONS_PREPARED = 3
 CAN_REPLACE_OPEN_FILE = os.name != "nt"
 # What ctxsim's own queries raise when a table is not as it left it.
 ALTERED_TABLE = duckdb.CatalogException, duckdb.BinderException
+
+# By process, since a connection does not survive a fork.
+_prepared = defaultdict[int, list[Connection]](list)
+_readers: "weakref.WeakKeyDictionary[Connection, weakref.finalize]" = weakref.WeakKeyDictionary()
 
 
 class DatabaseBusy(StorageError):
@@ -56,9 +63,22 @@ def connect_in_memory() -> Connection:
     return connection
 
 
+def prepare_connections() -> None:
+    """Starting DuckDB takes a tenth of a page's time, so a server does it while it is idle."""
+    while len(_prepared[os.getpid()]) < CONNECTIONS_PREPARED:
+        _prepared[os.getpid()].append(connect_in_memory())
+
+
+def _unused_connection() -> Connection:
+    try:
+        return _prepared[os.getpid()].pop()
+    except IndexError:
+        return connect_in_memory()
+
+
 def _attach(path: Path, options: str) -> Connection:
     # Attached to a new instance: duckdb.connect(path) would reuse one that still shows a replaced file.
-    connection = connect_in_memory()
+    connection = _unused_connection()
     literal = str(path).replace("'", "''")
     try:
         connection.execute(f"ATTACH '{literal}' AS results (TYPE duckdb, {options}); USE results")
@@ -85,8 +105,14 @@ def _attach_for_reading(path: Path) -> Connection:
     except BaseException:
         reader.close()
         raise
-    weakref.finalize(connection, reader.close)  # A lazy result keeps its connection alive.
+    _readers[connection] = weakref.finalize(connection, reader.close)  # A lazy result keeps its connection alive.
     return connection
+
+
+def close_results(connection: Connection) -> None:
+    """`close` alone would leave it counted as a reader until it is collected."""
+    connection.close()
+    _readers[connection]()
 
 
 def open_results(path: Path) -> tuple[Connection, Manifest]:

@@ -1,5 +1,6 @@
 """Reading the embeddings that the database has."""
 
+import json
 from collections.abc import Iterator
 
 import numpy as np
@@ -22,11 +23,11 @@ NEAREST = """
 """
 OF_WORD = """
     SELECT use_id, embedding, length FROM ctxsim_use_embeddings
-    WHERE dataset = $dataset AND lemma = $lemma AND use_id IN (SELECT unnest($uses::INTEGER[])) ORDER BY use_id
+    WHERE dataset = $dataset AND lemma = $lemma AND use_id IN (SELECT unnest($uses::JSON::INTEGER[])) ORDER BY use_id
 """
 SHIFTED = """
     SELECT use_id, sense_row, probability FROM ctxsim_use_tags SEMI JOIN ctxsim_sense_shifts USING (dataset, sense_row)
-    WHERE dataset = ? AND use_id IN (SELECT unnest(?::INTEGER[]))
+    WHERE dataset = ? AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
 """
 SHIFTS = """
     SELECT shift FROM ctxsim_sense_shifts
@@ -57,9 +58,10 @@ class PackedEmbeddings:
 
 def compared_vectors(connection: Connection, dataset: str, lemma: str, use_ids: list[int]) -> dict[int, np.ndarray]:
     """For some uses of a word, the unit vectors that clusters and change compare."""
-    stored = connection.execute(OF_WORD, {"dataset": dataset, "lemma": lemma, "uses": use_ids}).fetchnumpy()
+    listed = json.dumps(use_ids)  # DuckDB converts a list slowly.
+    stored = connection.execute(OF_WORD, {"dataset": dataset, "lemma": lemma, "uses": listed}).fetchnumpy()
     vectors = np.stack(list(stored["embedding"])).astype(float)
-    tags = connection.execute(SHIFTED, [dataset, use_ids]).fetchnumpy()
+    tags = connection.execute(SHIFTED, [dataset, listed]).fetchnumpy()
     if len(tags["use_id"]):
         senses, columns = np.unique(tags["sense_row"], return_inverse=True)
         weights = np.zeros((len(vectors), len(senses)))

@@ -31,6 +31,10 @@ class Layout:
         return self.root / ".ctxsim-lock"
 
     @property
+    def database_lock(self) -> Path:
+        return self.root / ".ctxsim-lock-database"
+
+    @property
     def datasets(self) -> Path:
         return self.root / "datasets"
 

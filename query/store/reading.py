@@ -4,7 +4,7 @@ import logging
 
 from ctxsim.query.api.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import ALTERED_TABLE, Connection, open_results
+from ctxsim.query.store.database import ALTERED_TABLE, Connection, close_results, open_results
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
@@ -55,7 +55,7 @@ class Snapshot:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.connection.close()
+        close_results(self.connection)
         if isinstance(error, ALTERED_TABLE):
             raise self._altered(error) from error
         if is_interrupt(error):

@@ -79,9 +79,23 @@ def seal(connection: Connection, changed_datasets: Collection[str]) -> int:
     for table in LARGE_TABLES:
         parts = [own.get(table, (0, 0)) for own in of_datasets.values()]
         sums[table] = sum(rows for rows, _ in parts), sum(total for _, total in parts)
+    return _record(
+        connection, {"duckdb": duckdb.__version__, "tables": _fingerprints(connection, sums), "datasets": of_datasets}
+    )
+
+
+def seal_again(connection: Connection, tables: Iterable[str]) -> int:
+    """The same, where only these small tables have changed."""
+    recorded = _recorded(connection)
+    if recorded["duckdb"] != duckdb.__version__:
+        return seal(connection, ())
+    recorded["tables"] |= _fingerprints(connection, _sums(connection, tables))
+    return _record(connection, recorded)
+
+
+def _record(connection: Connection, recorded: dict[str, Any]) -> int:
     # In whole microseconds, which more file systems can store.
     changed = time.time_ns() // 1000 * 1000
-    recorded = {"duckdb": duckdb.__version__, "tables": _fingerprints(connection, sums), "datasets": of_datasets}
     connection.execute("UPDATE ctxsim_meta SET seal = ?", [json.dumps(recorded | {"changed": changed})])
     return changed
 
@@ -99,6 +113,13 @@ def time_of_change(database: Path) -> int | None:
 def is_untouched(connection: Connection, changed: int | None) -> bool:
     """`changed` is the file's time_of_change before it was opened."""
     return changed is not None and _recorded(connection).get("changed") == changed
+
+
+def is_sound(connection: Connection, changed: int | None) -> bool:
+    """Whether it has today's views, and all is as ctxsim left it. Of a file that was copied, every table is read."""
+    if not schema.views_are_current(connection):
+        return False
+    return is_untouched(connection, changed) or not (altered_tables(connection) or altered_views(connection))
 
 
 def altered_tables(connection: Connection) -> list[str]:

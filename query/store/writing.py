@@ -1,4 +1,8 @@
-"""The one writer that an index has at a time."""
+"""The one writer that an index has at a time.
+
+A build holds the writer's lock for hours. Labels must not wait for that, so the database has a lock of its own, which
+is held only while it changes.
+"""
 
 import errno
 import logging
@@ -24,22 +28,48 @@ REFUSED_WRITE = OSError, duckdb.IOException, duckdb.FatalException, duckdb.Trans
 
 
 @contextmanager
-def writing(layout: Layout, create: bool = False) -> Iterator[Contents]:
+def writing(layout: Layout, create: bool = False, wait: bool = True) -> Iterator[Contents]:
     """Hold the index's lock, and yield its contents in today's format. Nothing is written until they are saved.
 
     With `create`, start an index or restore its manifest.
     """
-    try:
+    with _explaining_refusals(layout):
         if create:
             _refuse_foreign_folder(layout)
             layout.root.mkdir(parents=True, exist_ok=True)
         else:
             read_manifest(layout)
-        with _locked(layout):
-            for leftover in layout.leftovers():
-                delete(leftover)
+        with _locked(layout, wait):
+            with database_lock(layout):
+                _delete_leftovers(layout)
             contents = Contents(layout, _manifest_to_build_on(layout) if create else read_manifest(layout))
             yield upgrade_contents(delete_discarded(contents))
+
+
+@contextmanager
+def writing_labels(layout: Layout) -> Iterator[None]:
+    """Hold the database's lock alone."""
+    with _explaining_refusals(layout), database_lock(layout):
+        with suppress(Timeout), FileLock(layout.lock, timeout=0):
+            _delete_leftovers(layout)
+        yield
+
+
+def database_lock(layout: Layout) -> FileLock:
+    """A thread that has it may take it again."""
+    return FileLock(layout.database_lock, is_singleton=True)
+
+
+def _delete_leftovers(layout: Layout) -> None:
+    """It takes both locks, or a scratch file may be in use."""
+    for leftover in layout.leftovers():
+        delete(leftover)
+
+
+@contextmanager
+def _explaining_refusals(layout: Layout) -> Iterator[None]:
+    try:
+        yield
     except REFUSED_WRITE as error:
         cause = error.strerror if isinstance(error, OSError) and error.strerror else first_line(error)
         fix = "Copy it to a folder that you can write to" if is_denied(error) else "Check the disk's free space"
@@ -57,11 +87,15 @@ def is_denied(error: Exception) -> bool:
 
 
 @contextmanager
-def _locked(layout: Layout) -> Iterator[None]:
+def _locked(layout: Layout, wait: bool) -> Iterator[None]:
     lock = FileLock(layout.lock)
     try:
         lock.acquire(timeout=0)
     except Timeout:
+        if not wait:
+            raise StorageError(
+                f"Another ctxsim command is writing to {layout.root}. Try again when it has finished."
+            ) from None
         log.warning("Waiting for another ctxsim command that is writing to %s.", layout.root)
         lock.acquire()
     try:

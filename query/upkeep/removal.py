@@ -23,7 +23,7 @@ from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest, without
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.shards import ShardSet
-from ctxsim.query.store.writing import REFUSED_WRITE, delete_discarded, is_denied, writing
+from ctxsim.query.store.writing import REFUSED_WRITE, database_lock, delete_discarded, is_denied, writing
 
 
 def remove_model(layout: Layout, name: str) -> None:
@@ -41,7 +41,7 @@ def remove_model(layout: Layout, name: str) -> None:
 
 
 def remove_dataset(layout: Layout, name: str, delete_labels: bool) -> None:
-    with writing(layout) as contents:
+    with writing(layout) as contents, database_lock(layout):  # So that no label is given after they are counted.
         if name not in _published(layout)[0].datasets:
             contents.manifest.dataset(name)
         if not delete_labels and (count := _count_labels(layout, name)):

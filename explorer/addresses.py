@@ -1,0 +1,64 @@
+"""A view's whole state is in its address. The options of a comparison have the names of `ctxsim change`'s."""
+
+import re
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import request
+
+from ctxsim.query import InputError
+from ctxsim.query.browsing import Comparison, Snapshot, catalogue
+
+# These go along from one view to the next.
+CARRIED = ("dataset", "by", "period", "split", "group", "within", "documents")
+# The released defaults of `change`.
+MIN_USES, PERMUTATIONS, SEED = 5, 999, 0
+
+
+def here(**changes: Any) -> str:
+    """This view, with some arguments changed. None leaves one out."""
+    return _address(request.path, request.args.to_dict(flat=False) | changes)
+
+
+def to(path: str, **arguments: Any) -> str:
+    """Another view, of the same data and groups."""
+    return _address(path, {name: request.args.getlist(name) for name in CARRIED} | arguments)
+
+
+def with_host(address: str) -> str:
+    """Vega takes a link that has no host for one to its own site."""
+    return request.host_url.rstrip("/") + address
+
+
+def _address(path: str, arguments: dict[str, Any]) -> str:
+    listed = ((name, value if isinstance(value, list) else [value]) for name, value in arguments.items())
+    # An empty `by` asks for no groups, where a missing one asks for the usual.
+    kept = [(name, one) for name, values in listed for one in values if one is not None and (one != "" or name == "by")]
+    return f"{path}?{urlencode(kept)}" if kept else path
+
+
+def text(name: str) -> str | None:
+    return request.args.get(name) or None
+
+
+def number(name: str, least: int = 0) -> int | None:
+    given = request.args.get(name, "").strip()
+    return _whole(name, given, least) if given else None
+
+
+def _whole(name: str, given: str, least: int) -> int:
+    if not re.fullmatch("[0-9]{1,9}", given) or int(given) < least:
+        raise InputError(f"The {name} is '{given}'. Give a whole number, from {least}.")
+    return int(given)
+
+
+def comparison(snapshot: Snapshot, dataset: str, by_labels: bool = False) -> Comparison:
+    within, by = text("within"), request.args.get("by")
+    if by is None:
+        by = catalogue.column_unasked(snapshot, dataset, within)
+    if not by:
+        return Comparison("", documents=text("documents"), by_labels=by_labels)
+    years = " ".join(request.args.getlist("split")).replace(",", " ").split()
+    periods = number("period", least=1), [_whole("split", year, 0) for year in years]
+    groups = list(filter(None, request.args.getlist("group")))
+    return Comparison.of(by, *periods, groups, text("documents"), within, MIN_USES, PERMUTATIONS, SEED, by_labels)

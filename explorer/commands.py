@@ -1,0 +1,62 @@
+"""The commands that print what a view shows."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from flask import current_app
+
+from ctxsim.query.browsing import Comparison, Selection
+
+DIVISION_FLAGS = {"labels": ["--labels"], "clusters": ["--clusters"], "senses": []}
+
+
+def command(*words: object) -> str:
+    line = ["ctxsim", *map(str, words)]
+    position = line.index("--") if "--" in line else len(line)
+    line[position:position] = ["--index", str(current_app.extensions["layout"].root)]
+    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
+
+
+def arguments(*values: object) -> list[object]:
+    """Those that are no options, and go last."""
+    return ["--", *values] if any(str(value).startswith("-") for value in values) else list(values)
+
+
+def _options(values: Mapping[str, Any]) -> Iterable[str]:
+    for name, given in values.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value not in (None, ""):
+                yield from (f"--{name}", str(value))
+
+
+def change(dataset: str, comparison: Comparison, *more: object, word: str | None = None) -> str:
+    options = {
+        "dataset": dataset,
+        "word": word,
+        "by": comparison.column,
+        "within": comparison.within,
+        "period": comparison.period or comparison.within_period,
+        "split": comparison.splits or comparison.within_splits,
+        "group": comparison.groups,
+        "documents": comparison.documents,
+    }
+    return command("change", *_options(options), *["--labels"] * comparison.by_labels, *more)
+
+
+def shares(dataset: str, comparison: Comparison, word: str, division: str) -> str:
+    return change(dataset, comparison, "--shares", *DIVISION_FLAGS[division], word=word)
+
+
+def concordance(dataset: str, selection: Selection) -> str:
+    options = {
+        "dataset": dataset,
+        "word": selection.words,
+        "where": [f"{column}={value}" for column, values in selection.where.items() for value in values],
+        "sort": selection.sort,
+        "limit": selection.limit,
+        "to-label": selection.to_label,
+    }
+    return command("concordance", *_options(options))

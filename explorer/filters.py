@@ -1,0 +1,30 @@
+"""How the templates write numbers and figures."""
+
+import re
+
+from markupsafe import Markup
+
+from ctxsim.query.browsing import Figure, drawn
+from ctxsim.query.exporting.formatting import PValue, around_target, readable
+
+
+def svg(figure: Figure) -> Markup:
+    """Inline, so that its marks are links. The user's text in it is escaped already."""
+    return Markup(drawn(figure, with_method=False).decode())
+
+
+def pieces(marked: str) -> list[str]:
+    """Of a pair's text. Those at odd positions are its targets."""
+    return re.split("</?b>", marked)
+
+
+FILTERS = {
+    "svg": svg,
+    "pieces": pieces,
+    "readable": readable,
+    "shortened": lambda row, most: around_target(*row, most),
+    "decimal": lambda number, digits=2: readable(number, digits),
+    "p": lambda number: "" if number is None else readable(PValue(number)),
+    "percent": lambda share: "" if share is None else f"{share:.0%}",
+    "thousands": lambda count: f"{count:,}",
+}

@@ -1,0 +1,79 @@
+"""What every view does: open the index as it now stands, choose a data set, and answer with a page or a file."""
+
+import functools
+import io
+import re
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from flask import current_app, g, redirect, render_template, request, send_file
+from flask.typing import ResponseReturnValue
+
+from ctxsim.explorer import addresses, commands
+from ctxsim.query import InputError
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import unknown
+from ctxsim.query.browsing import Figure, Layout, Snapshot, catalogue, drawn
+from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
+
+View = Callable[[Snapshot, str], ResponseReturnValue]
+FILE_TYPES = {"csv": "text/csv", "svg": "image/svg+xml", "pdf": "application/pdf"}
+
+
+@dataclass
+class Part:
+    """Something on a page that downloads. Its `rows` are fetched only then, and are those that the `command` prints."""
+
+    command: str | None = None
+    rows: Callable[[], list[Row]] | None = None
+    figure: Figure | None = None
+
+
+def layout() -> Layout:
+    return current_app.extensions["layout"]
+
+
+def view(needs: Literal["with_words", "with_pairs", "ready"]) -> Callable[[View], Callable[[], ResponseReturnValue]]:
+    """The view gets a snapshot, which is closed before the answer is sent, and the name of a data set that suits it."""
+
+    def decorate(show: View) -> Callable[[], ResponseReturnValue]:
+        @functools.wraps(show)
+        def answer() -> ResponseReturnValue:
+            with Snapshot(layout()) if catalogue.is_begun(layout()) else nullcontext() as snapshot:
+                g.catalogue = found = catalogue.catalogue(layout(), snapshot)
+                if not (snapshot and found.ready):
+                    return render_template("empty.html", command=commands.command)
+                suitable, asked = getattr(found, needs), addresses.text("dataset")
+                g.dataset = asked or next(iter(suitable + found.ready))
+                if g.dataset in suitable:
+                    return show(snapshot, g.dataset)
+                if g.dataset in found.ready:
+                    return redirect(addresses.to("/pairs" if needs == "with_words" else "/", dataset=g.dataset))
+                g.pop("dataset")
+                raise unknown("finished data set", asked or "", found.ready)
+
+        return answer
+
+    return decorate
+
+
+def figure_link(address: Callable[[Any], str]) -> Callable[[Any], str | None]:
+    """A figure that is downloaded has no links."""
+    return lambda what: None if "download" in request.args else address(what)
+
+
+def respond(template: str, parts: dict[str, Part], **context: Any) -> ResponseReturnValue:
+    if not (wanted := addresses.text("download")):
+        return render_template(template, parts=parts, **context)
+    name, _, kind = wanted.rpartition(".")
+    part = parts.get(name, Part())
+    if kind == "csv" and part.rows:
+        content = csv_for_excel(*columns_of(part.rows())).encode()
+    elif kind in ("svg", "pdf") and part.figure:
+        content = drawn(part.figure, kind)
+    else:
+        raise InputError(f"This view has no {wanted} to download.")
+    stem = re.sub(r"\W+", "-", " ".join([g.dataset, request.args.get("word", "")]))[:80].strip("-")
+    return send_file(io.BytesIO(content), FILE_TYPES[kind], as_attachment=True, download_name=f"{stem}-{wanted}")

@@ -1,0 +1,58 @@
+"""Ranking thousands of words takes a minute. So it is done in the background, and kept until the index changes."""
+
+import threading
+import time
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+
+from cachetools import LRUCache
+
+from ctxsim.query.browsing import Comparison, Layout
+from ctxsim.query.browsing.ranking import Ranking, ranking
+
+RANKINGS_KEPT = 8
+# A page that is waiting asks every second.
+SECONDS_UNTIL_ABANDONED = 4
+
+
+class Job:
+    def __init__(self) -> None:
+        self.done, self.last_asked = 0.0, time.monotonic()
+        self.result: Future[Ranking]
+
+
+class Rankings:
+    """One is made at a time. It is given up only if nobody waits for it, and somebody waits for another."""
+
+    def __init__(self) -> None:
+        self._jobs, self._lock = LRUCache[str, Job](RANKINGS_KEPT), threading.Lock()
+        self._worker, self._newest, self._is_closed = ThreadPoolExecutor(1), Job(), False
+
+    def job(self, state: str) -> Job | None:
+        with self._lock:
+            if job := self._jobs.get(state):
+                job.last_asked = time.monotonic()
+            return job
+
+    def start(self, state: str, layout: Layout, dataset: str, comparison: Comparison) -> Job:
+        """One that failed is tried again, since the cause may have passed."""
+        with self._lock:
+            job = self._jobs.get(state)
+            if not job or (job.result.done() and job.result.exception()):
+                self._jobs[state] = self._newest = job = Job()
+                job.result = self._worker.submit(self._rank, job, layout, dataset, comparison)
+            job.last_asked = time.monotonic()
+            return job
+
+    def _rank(self, job: Job, layout: Layout, dataset: str, comparison: Comparison) -> Ranking:
+        def progress(_: str, done: float, total: float) -> None:
+            is_abandoned = job is not self._newest and time.monotonic() - job.last_asked > SECONDS_UNTIL_ABANDONED
+            if is_abandoned or self._is_closed or not threading.main_thread().is_alive():
+                raise CancelledError
+            job.done = done / total
+
+        progress(dataset, 0, 1)
+        return ranking(layout, dataset, comparison, progress)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._worker.shutdown()

@@ -1,0 +1,79 @@
+"""Starting and stopping the explorer."""
+
+import errno
+import logging
+import socket
+import threading
+import webbrowser
+
+from werkzeug.serving import WSGIRequestHandler, make_server
+
+from ctxsim.explorer.app import create_app
+from ctxsim.explorer.notes import NoteTaker
+from ctxsim.explorer.rankings import Rankings
+from ctxsim.query import InputError
+from ctxsim.query.api.arguments import PathName, whole_number
+from ctxsim.query.browsing import Layout
+
+LOOPBACK = "127.0.0.1"
+# The same each time, so that a bookmark still works tomorrow.
+USUAL_PORT = 8737
+HIGHEST_PORT = 65535
+
+
+class _QuietHandler(WSGIRequestHandler):
+    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
+        pass
+
+
+class Explorer:
+    """A running explorer, at `url`. It stops with `close()`, the `with` block, or your program."""
+
+    def __init__(self, layout: Layout, listener: socket.socket) -> None:
+        self._rankings, self._note_taker, port = Rankings(), NoteTaker(), listener.getsockname()[1]
+        app = create_app(layout, self._rankings)
+        self._server = make_server(
+            LOOPBACK, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()
+        )
+        self.url = f"http://{LOOPBACK}:{port}/"
+        logging.getLogger("ctxsim").addHandler(self._note_taker)
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def __repr__(self) -> str:
+        return f"Explorer({self.url!r})"
+
+    def __enter__(self) -> "Explorer":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+        self._rankings.close()
+        logging.getLogger("ctxsim").removeHandler(self._note_taker)
+
+
+def explore(index: PathName | None = None, *, port: int | None = None, browser: bool = True) -> Explorer:
+    """Serve an index to this machine alone, and open it in your browser. It returns at once.
+
+    Without a `port` it takes 8737, or any free one if that is in use.
+    """
+    if port is not None and whole_number("--port", port) > HIGHEST_PORT:
+        raise InputError(f"--port is {port}. Give a number up to {HIGHEST_PORT}.")
+    with _listening(port) as listener:
+        explorer = Explorer(Layout.at(index), listener)
+    if browser:  # A browser in the terminal would keep this thread for as long as it runs.
+        threading.Thread(target=webbrowser.open, args=[explorer.url], daemon=True).start()
+    return explorer
+
+
+def _listening(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return socket.create_server((LOOPBACK, 0))
+        cause = "in use" if error.errno == errno.EADDRINUSE else "not open to you"
+        raise InputError(f"Port {port} is {cause}. Give --port another number, or leave it out.") from error

@@ -1,0 +1,109 @@
+"""Labelling: a word's sentences one at a time, and names for its senses and clusters."""
+
+from typing import Any
+
+from flask import Blueprint, current_app, redirect, request
+from flask.typing import ResponseReturnValue
+
+from ctxsim.explorer import addresses, commands, notes
+from ctxsim.explorer.history import WordHistory
+from ctxsim.explorer.pages import Part, layout, respond, view
+from ctxsim.explorer.views.word import asked_word, shares_part
+from ctxsim.query import CtxsimError, Index, InputError
+from ctxsim.query.browsing import Choice, Comparison, Snapshot, labelling
+from ctxsim.query.browsing.word import Word
+
+blueprint = Blueprint("labelling", __name__)
+
+MOST_SKIPS_KEPT = 30
+GIVEN_SHOWN = 8
+
+
+@blueprint.get("/word/label")
+@view("with_words")
+def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
+    word, skipped = asked_word(snapshot, dataset, show="labels"), request.args.getlist("skip")[-MOST_SKIPS_KEPT:]
+    if key := addresses.text("key"):
+        selection = word.selection(Choice(key=key))
+    else:
+        selection = labelling.to_label(word, "random" in request.args, len(skipped))
+    offered = labelling.sentences(word, selection)
+    sentence = next((row for row in offered if key or row["key"] not in skipped), None)
+    progress = labelling.progress(word)
+    parts = {
+        "next": Part(commands.concordance(dataset, selection), lambda: offered),
+        "accuracy": Part(commands.command("label", "--dataset", dataset), lambda: [progress.score or {}]),
+        "labels": Part(
+            commands.command("label", "--dataset", dataset, "--export"), lambda: Index(layout().root).labels(dataset)
+        ),
+    }
+    if word.division == "labels":
+        parts["shares"] = shares_part(word, Choice())
+    shown = {"sentence": sentence, "progress": progress, "given": progress.given[:GIVEN_SHOWN], "skipped": skipped}
+    return respond("label.html", parts, word=word, **shown, **_news(word))
+
+
+@blueprint.get("/word/name")
+@view("with_words")
+def name(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
+    word = asked_word(snapshot, dataset, Comparison(""))
+    kinds, shares = labelling.nameable(word)
+    parts = {
+        division: Part(commands.shares(dataset, Comparison(""), word.lemma, division), rows.copy)
+        for division, rows in shares.items()
+    }
+    return respond("name.html", parts, word=word, kinds=kinds, **_news(word))
+
+
+def _news(word: Word) -> dict[str, Any]:
+    """What the last change did. It is told once."""
+    history = current_app.extensions["history"].of(word.dataset, word.lemma)
+    notes.add(*history.notes)
+    news = {"done": history.done, "problem": history.problem, "undoable": history.edits and history.edits[-1][0]}
+    history.done, history.problem, history.notes = "", "", []
+    return news
+
+
+@blueprint.post("/word/label")
+@blueprint.post("/word/name")
+def store() -> ResponseReturnValue:
+    """It takes no snapshot, since a large database is changed in place only while nothing reads it."""
+    dataset, word = request.form["dataset"], request.form["word"]
+    with current_app.extensions["history"].lock:
+        history = current_app.extensions["history"].of(dataset, word)
+        try:
+            key = _undo(history, dataset) if "undo" in request.form else _change(history, dataset, word)
+        except CtxsimError as error:
+            history.problem, key = str(error), request.form.get("key")
+        history.notes = notes.taken()
+    return redirect(addresses.here(key=key if request.path == "/word/label" else None), 303)
+
+
+def _change(history: WordHistory, dataset: str, word: str) -> None:
+    label = request.form["label"]
+    if key := request.form.get("key"):
+        change = labelling.giving(key, label)
+        what = "taking a label back" if label.strip() == "-" else f"the label “{label.strip()}”"
+    else:
+        change = labelling.naming(word, request.form["division"], request.form["name"], label)
+        what = f"the name “{label.strip()}” for {request.form['name']}"
+    edit = labelling.store(layout(), dataset, change)
+    history.done = f"Stored: {what}." if edit.words else "That was stored already."
+    if edit.words:
+        history.edits.append((what, edit))
+
+
+def _undo(history: WordHistory, dataset: str) -> str | None:
+    """Returns the key of the sentence, if it was one, so that it is offered again."""
+    if not history.edits:
+        return None
+    what, edit = history.edits[-1]
+    try:
+        labelling.store(layout(), dataset, labelling.undoing(edit))
+    except InputError:
+        history.edits.pop()
+        raise
+    history.edits.pop()
+    history.done = f"Undone: {what}."
+    keys = {one.key for one in edit.added + edit.removed}
+    return keys.pop() if len(keys) == 1 else None

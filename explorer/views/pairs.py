@@ -1,0 +1,39 @@
+"""Pairs: the leaderboard, the layers and the worst misses, and one item's explanation."""
+
+from flask import Blueprint
+from flask.typing import ResponseReturnValue
+
+from ctxsim.explorer import addresses, commands
+from ctxsim.explorer.pages import Part, respond, view
+from ctxsim.query.browsing import Snapshot, pairs
+
+blueprint = Blueprint("pairs", __name__)
+
+
+@blueprint.get("/pairs")
+@view("with_pairs")
+def scores(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
+    model = addresses.text("model")
+    measure = (model, addresses.number("layer") or 0, addresses.text("method") or "cosine") if model else None
+    shown = pairs.pairs(snapshot, dataset, addresses.text("system"), measure)
+    answers = {
+        "systems": shown.systems,
+        "leaderboard": shown.leaderboard,
+        "layers": shown.layers,
+        "pairs": shown.chosen,
+    }
+    parts = {
+        name: Part(commands.command("sql", answer.sql), answer.rows.copy, shown.figures.get(name))
+        for name, answer in answers.items()
+    }
+    return respond("pairs.html", parts, shown=shown)
+
+
+@blueprint.get("/pairs/item")
+@view("with_pairs")
+def item(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
+    number = addresses.number("item", least=1) or 1
+    shown = pairs.explanation(snapshot, dataset, number, addresses.text("model"))
+    command = commands.command("explain", "--model", shown.model, *commands.arguments(dataset, number))
+    rows = [{"part": name} | row for name, own in shown.parts.items() for row in own]
+    return respond("item.html", {"explanation": Part(command, rows.copy, shown.figure)}, shown=shown, number=number)

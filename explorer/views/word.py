@@ -1,0 +1,73 @@
+"""A word: its senses and sentences, and what sets its groups apart."""
+
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from ctxsim.explorer import addresses, commands
+from ctxsim.explorer.pages import Part, figure_link, layout, respond, view
+from ctxsim.explorer.paging import Paging
+from ctxsim.query import Index
+from ctxsim.query.browsing import Choice, Comparison, Snapshot
+from ctxsim.query.browsing.word import Word
+
+blueprint = Blueprint("word", __name__)
+
+# The arguments that make a Choice.
+FILTERS = ("kind", "in", "key")
+
+
+def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None = None, show: str = "") -> Word:
+    word, pos = request.args.get("word", ""), request.args.get("pos", "")
+    comparison = comparison or addresses.comparison(snapshot, dataset)
+    return Word(snapshot, dataset, word, pos, comparison, show or request.args.get("show", ""))
+
+
+def filtering(word: Word) -> Callable[[Choice], str | None]:
+    """Links to the word's page, with only the chosen sentences."""
+    page = addresses.to("/word", word=word.lemma, pos=word.pos, show=word.division)
+
+    def address(choice: Choice) -> str:
+        where = {name: value for name, value in zip(FILTERS, choice, strict=True) if value}
+        return f"{page}&{urlencode(where)}#sentences"
+
+    return figure_link(address)
+
+
+def shares_part(word: Word, chosen: Choice) -> Part:
+    shares = word.shares
+    command = commands.shares(word.dataset, word.found.comparison, word.lemma, word.division)
+    figure = shares.figure(filtering(word), chosen) if shares.rows else None
+    return Part(command, lambda: shares.rows, figure)
+
+
+@blueprint.get("/word")
+@view("with_words")
+def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
+    word, paging = asked_word(snapshot, dataset), Paging.asked()
+    chosen = Choice(*map(addresses.text, FILTERS))
+    parts = {"shares": shares_part(word, chosen), "map": Part()}
+    uses = word.sample()
+    if any(use.group in word.shares.groups for use in uses):
+        parts["map"].figure = word.shares.map(uses, filtering(word), chosen)
+    selection = word.selection(chosen, request.args.get("sort", ""))
+    rows, total = word.sentences(selection, paging.start, paging.size)
+    parts["sentences"] = Part(
+        commands.concordance(dataset, selection),
+        lambda: Index(layout().root).concordance(dataset, words=word.lemma, where=selection.where, sort=selection.sort),
+    )
+    return respond("word.html", parts, word=word, chosen=chosen, rows=rows, paging=paging._replace(total=total))
+
+
+@blueprint.get("/word/differences")
+@view("with_words")
+def differences(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
+    comparison = addresses.comparison(snapshot, dataset)
+    word = asked_word(snapshot, dataset, comparison)
+    if not comparison.column:
+        return respond("differences.html", {}, word=word, shown=None, comparison=comparison)
+    shown = word.differences((request.args.get("one", ""), request.args.get("other", "")))
+    part = Part(commands.change(dataset, shown.found.comparison, word=word.lemma), lambda: shown.found.rows)
+    return respond("differences.html", {"change": part}, word=word, shown=shown, comparison=shown.found.comparison)

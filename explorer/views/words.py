@@ -1,0 +1,100 @@
+"""Words: the ranking by change."""
+
+from concurrent.futures import wait
+
+from flask import Blueprint, current_app, request
+from flask.typing import ResponseReturnValue
+
+from ctxsim.explorer import addresses, commands, notes
+from ctxsim.explorer.pages import Part, figure_link, layout, respond, view
+from ctxsim.explorer.paging import Paging
+from ctxsim.query import InputError
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.browsing import Comparison, Snapshot, catalogue, ranking
+
+blueprint = Blueprint("words", __name__)
+
+SECONDS_WAITED = 3
+# For the measure of the vectors, and that of the user's labels.
+MEASURES = {False: ("change", "p_adjusted"), True: ("senses", "senses_p_adjusted")}
+
+
+@blueprint.get("/")
+@view("with_words")
+def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
+    labelled, context, parts = ranking.labelled(snapshot, dataset), {}, {}
+    comparison, ranked = Comparison(request.args.get("by", "")), None
+    try:
+        comparison = addresses.comparison(snapshot, dataset, by_labels="labels" in request.args)
+        if comparison.column:
+            state = ranking.state_of(snapshot, dataset, comparison)
+            job = current_app.extensions["rankings"].start(state, layout(), dataset, comparison)
+            if wait([job.result], None if "download" in request.args else SECONDS_WAITED).done:
+                ranked = job.result.result()
+            else:
+                context["waiting"] = {"state": state, "done": job.done}
+    except InputError as error:
+        context["problem"] = str(error)
+    if ranked:
+        notes.add(*ranked.found.warnings)
+        comparison, rows = ranked.found.comparison, _sorted(ranked.words, *MEASURES[comparison.by_labels])
+        parts = _parts(snapshot, ranked)
+    else:
+        rows = ranking.word_list(snapshot, dataset)
+    paging = Paging.asked()
+    rows = _matching(rows, request.args.get("q", "").strip().casefold())
+    return respond(
+        "words.html",
+        parts,
+        comparison=comparison,
+        columns=catalogue.columns(snapshot, dataset),
+        found=ranked and ranked.found,
+        measures=MEASURES[comparison.by_labels],
+        rows=rows[paging.start : paging.start + paging.size],
+        paging=paging._replace(total=len(rows)),
+        labelled=labelled,
+        **context,
+    )
+
+
+@blueprint.get("/progress/<state>")
+def progress(state: str) -> ResponseReturnValue:
+    job = current_app.extensions["rankings"].job(state)
+    return {"done": job.done if job else 1, "is_ready": not job or job.result.done()}
+
+
+def _parts(snapshot: Snapshot, ranked: ranking.Ranking) -> dict[str, Part]:
+    found, show = ranked.found, "labels" if ranked.found.comparison.by_labels else None
+    link = figure_link(
+        lambda row: addresses.with_host(addresses.to("/word", word=row["lemma"], pos=row["pos"], show=show))
+    )
+    return {
+        "ranking": Part(
+            commands.change(found.dataset, found.comparison, "--format", "csv"),
+            lambda: found.rows,
+            ranked.figure(snapshot, link),
+        ),
+        "gains": Part(
+            commands.change(found.dataset, found.comparison, "--top", ranking.WORDS_EXPLAINED), lambda: ranked.top
+        ),
+    }
+
+
+def _sorted(rows: list[Row], measure: str, p: str) -> list[Row]:
+    """A word that lacks the value stays at the end, whichever the direction."""
+    keys = {
+        "rank": lambda row: row["rank"],
+        "word": lambda row: row["lemma"].casefold(),
+        "change": lambda row: row[measure] and -row[measure],
+        "p": lambda row: row[p],
+        "uses": lambda row: -row["n1"] - row["n2"],
+    }
+    key = keys.get(request.args.get("sort", ""), keys["rank"])
+    known = sorted((row for row in rows if key(row) is not None), key=key, reverse="reverse" in request.args)
+    return known + [row for row in rows if key(row) is None]
+
+
+def _matching(rows: list[Row], sought: str) -> list[Row]:
+    """The word itself comes before those that only contain it."""
+    found = [row for row in rows if sought in row["lemma"].casefold()]
+    return sorted(found, key=lambda row: row["lemma"].casefold() != sought)

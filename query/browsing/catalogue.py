@@ -1,0 +1,54 @@
+"""What an index has to look at."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from ctxsim.query.api.errors import StorageError
+from ctxsim.query.inspection.changes import clustered_datasets
+from ctxsim.query.inspection.comparisons import headers_in_order
+from ctxsim.query.inspection.groupings import usual_column
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.manifest_file import read_manifest
+from ctxsim.query.store.reading import Snapshot
+
+
+class Catalogue(NamedTuple):
+    """Names of data sets. A DWUG has both words and pairs."""
+
+    with_words: list[str]
+    with_pairs: list[str]
+    unfinished: list[str]
+    is_writable: bool
+
+    @property
+    def ready(self) -> list[str]:
+        return list(dict.fromkeys(self.with_words + self.with_pairs))
+
+
+def is_begun(layout: Layout) -> bool:
+    """Whether a snapshot can be taken, or else says what is damaged."""
+    if layout.database.exists() or not layout.holds_an_index():
+        return layout.database.exists()
+    manifest = read_manifest(layout)
+    return any(map(manifest.ready_models, manifest.datasets))
+
+
+def catalogue(layout: Layout, snapshot: Snapshot | None) -> Catalogue:
+    with_words, with_pairs, intended = [], [], []
+    if snapshot:
+        with_words = list(clustered_datasets(snapshot))
+        with_pairs = [name for name in snapshot.manifest.paired_datasets() if snapshot.manifest.ready_models(name)]
+    with suppress(StorageError):
+        intended = list(read_manifest(layout).datasets)
+    unfinished = [name for name in intended if name not in with_words + with_pairs]
+    return Catalogue(with_words, with_pairs, unfinished, os.access(layout.root, os.W_OK))
+
+
+def columns(snapshot: Snapshot, dataset: str) -> list[str]:
+    return headers_in_order(snapshot.connection, dataset)
+
+
+def column_unasked(snapshot: Snapshot, dataset: str, within: str | None) -> str:
+    """Empty where no column suits."""
+    return usual_column(snapshot.connection, dataset, but=within) or ""

@@ -1,0 +1,132 @@
+"""A word's labels, the sentence to label next, and changes to them one at a time."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import InputError
+from ctxsim.query.browsing import Choice, Layout
+from ctxsim.query.browsing.word import Word
+from ctxsim.query.inspection import concordances
+from ctxsim.query.inspection.changes import CLUSTERS, COLUMN_OF, LABELS, SENSES
+from ctxsim.query.inspection.concordances import Selection
+from ctxsim.query.inspection.labels import label_scores
+from ctxsim.query.inspection.word_samples import SampledUse
+from ctxsim.query.labels.editing import Editor, FilledRow
+from ctxsim.query.labels.spelling import label_in
+from ctxsim.query.records.labels import CLUSTER, SENSE, USE, Label
+from ctxsim.query.report.word_figures import LIKE_NONE, NONE_OF_THESE, WordShares
+from ctxsim.query.report.word_page import MOST_USES_READ
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.label_files import newest_labels
+from ctxsim.query.upkeep.labelling import Edit, change_labels
+
+EXAMPLES_SHOWN = 2
+MOST_CLUSTERS_NAMED = 12
+COUNTS = (
+    "SELECT label, count(*) AS uses FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ? GROUP BY ALL ORDER BY label"
+)
+
+Change = Callable[[Editor], None]
+
+
+class Progress(NamedTuple):
+    """`labels` stay in order as more are given, so each keeps its key. `given` are sentences, the last first."""
+
+    score: Row | None
+    labels: list[Row]
+    given: list[Label]
+
+
+class Nameable(NamedTuple):
+    """A sense, cluster or label. `label` is what the user has called it."""
+
+    name: str
+    definition: str
+    share: float
+    label: str
+    examples: list[SampledUse]
+
+
+def _own_labels(word: Word) -> list[Label]:
+    stored = newest_labels(word.snapshot.connection, word.snapshot.contents.layout, word.dataset)
+    return [one for one in stored.given if one.lemma.lower() == word.lemma.lower()]
+
+
+def progress(word: Word) -> Progress:
+    connection, own = word.snapshot.connection, _own_labels(word)
+    counts = {row["label"]: row["uses"] for row in fetch_rows(connection, COUNTS, [word.dataset, word.lemma])}
+    sentences = [one for one in own if one.given_to == USE]
+    given = Counter(one.label for one in sentences)
+    definitions = {one.label: one.definition for one in own if one.definition}
+    labels = [
+        {"label": name, "given": given[name], "uses": counts.get(name, 0), "definition": definitions.get(name)}
+        for name in dict.fromkeys([*(one.label for one in own), *counts])
+    ]
+    return Progress(next(iter(label_scores(connection, word.dataset, [word.lemma])), None), labels, sentences[::-1])
+
+
+def to_label(word: Word, at_random: bool, skipped: int) -> Selection:
+    """It has one more sentence than have been skipped."""
+    selection = word.selection(Choice())
+    if not at_random:
+        return selection._replace(to_label=skipped + 1)
+    return selection._replace(where={**selection.where, word.column("label"): [""]}, sort=["random"], limit=skipped + 1)
+
+
+def sentences(word: Word, selection: Selection) -> list[Row]:
+    return concordances.rows_of(word.snapshot, word.dataset, selection)
+
+
+def nameable(word: Word) -> tuple[dict[str, list[Nameable]], dict[str, list[Row]]]:
+    """Of each division, and the rows of their shares. The word's uses must be in one group."""
+    uses, own = sorted(word.sample(MOST_USES_READ), key=lambda use: -use.typicality), _own_labels(word)
+    clusters = {use.key: use.name_among(CLUSTERS) for use in uses}
+    names = {
+        SENSES: {one.synset: one.label for one in own if one.given_to == SENSE},
+        CLUSTERS: {clusters.get(one.key or ""): one.label for one in own if one.given_to == CLUSTER},
+        LABELS: {},
+    }
+    found, shares = {}, {}
+    for division in word.divisions:
+        shares[division] = rows = WordShares(word.snapshot, word.found, word.lemma, word.pos, division).rows
+        kinds = [
+            Nameable(
+                name,
+                row.get("definition") or "",
+                row["share"],
+                names[division].get(name, ""),
+                [use for use in uses if use.name_among(division) == name][:EXAMPLES_SHOWN],
+            )
+            for row in rows
+            if (name := row[COLUMN_OF[division]]) not in (NONE_OF_THESE, LIKE_NONE)
+        ]
+        found[division] = kinds[:MOST_CLUSTERS_NAMED] if division == CLUSTERS else kinds
+    return found, shares
+
+
+def giving(key: str, label: str) -> Change:
+    """The label - takes one back."""
+    row = FilledRow("This sentence", Label("", _checked(label), USE, key))
+    return lambda editor: editor.add_rows([row], keep_unknown=False)
+
+
+def naming(word: str, division: str, name: str, label: str) -> Change:
+    number = name.removeprefix("cluster ")
+    clusters, senses = ([int(number)], []) if division == CLUSTERS and number.isdecimal() else ([], [name])
+    return lambda editor: editor.name(word, clusters, senses, _checked(label))
+
+
+def undoing(edit: Edit) -> Change:
+    return lambda editor: editor.undo(edit.added, edit.removed)
+
+
+def store(layout: Layout, dataset: str, change: Change) -> Edit:
+    return change_labels(layout, dataset, change, wait=False)
+
+
+def _checked(label: str) -> str:
+    if not label_in(label):
+        raise InputError("Type a name for the sense. NA and its like stand for an empty cell, and cannot be one.")
+    return label_in(label)

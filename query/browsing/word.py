@@ -1,0 +1,124 @@
+"""One word: its shares, its map, its sentences, and what sets its groups apart."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.errors import unknown
+from ctxsim.query.browsing import Choice, Comparison, Snapshot
+from ctxsim.query.inspection import changes, concordances
+from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES
+from ctxsim.query.inspection.comparisons import checked, header_like, headers_in_order
+from ctxsim.query.inspection.concordances import OURS, Selection
+from ctxsim.query.inspection.evidence import leading_rows, with_evidence
+from ctxsim.query.inspection.labels import labelled_words
+from ctxsim.query.inspection.tags import tagger_note
+from ctxsim.query.inspection.word_samples import SampledUse, sampled_uses
+from ctxsim.query.records.caching import cached_property
+from ctxsim.query.report import word_page
+from ctxsim.query.report.parts import Examples
+from ctxsim.query.report.word_figures import MOST_POINTS, WordShares
+
+# The concordance's column for each division of a word's uses.
+COLUMN_OF = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
+SENTENCES_CONTRASTED = 5
+
+
+class Differences(NamedTuple):
+    """`rows` has each pair of groups. The `leading` one has what it gained and lost, which the `examples` show."""
+
+    found: changes.Changes
+    rows: list[Row]
+    leading: Row | None
+    examples: Examples | None
+
+
+class Word:
+    """`division` is senses, labels or clusters. Where the word lacks that, it is the first of its `divisions`."""
+
+    def __init__(self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, division: str) -> None:
+        self.snapshot, self.dataset, self._asked, connection = snapshot, dataset, asked, snapshot.connection
+        self.lemma, self.sizes = word, word_page.about_words(connection, dataset, word)
+        if not self.sizes:
+            self.lemma = next(iter(changes.word_sizes(snapshot, dataset, [word])))
+            self.sizes = word_page.about_words(connection, dataset, self.lemma)
+        self.pos = pos if pos in self.sizes else next(iter(self.sizes))
+        self.tagger_note = tagger_note(snapshot, dataset)
+        having = {LABELS: self.lemma in labelled_words(connection, dataset), SENSES: self.tagger_note, CLUSTERS: True}
+        self.divisions = [name for name in having if having[name]]
+        self.division = division if division in self.divisions else self.divisions[0]
+
+    @cached_property
+    def headers(self) -> list[str]:
+        return headers_in_order(self.snapshot.connection, self.dataset)
+
+    @property
+    def own_columns(self) -> dict[str, str]:
+        """What each of the user's headers is called in a row of the concordance."""
+        return {header: concordances.free_header(header) for header in self.headers}
+
+    @cached_property
+    def found(self) -> changes.Changes:
+        """Its uses in whole groups, which is what shares are of."""
+        asked = replace(self._asked, by_labels=False)
+        if asked.within:
+            asked = checked(self.snapshot.connection, self.dataset, asked)
+            asked = replace(asked, within=None, within_period=None, within_splits=[])
+        return changes.compared(self.snapshot, self.dataset, asked, [self.lemma])[0]
+
+    @cached_property
+    def shares(self) -> WordShares:
+        """Of clusters, if WordNet has no sense for the word."""
+        shares = WordShares(self.snapshot, self.found, self.lemma, self.pos, self.division)
+        if self.division == SENSES and not shares.rows:
+            self.divisions.remove(SENSES)
+            self.division = CLUSTERS
+            return WordShares(self.snapshot, self.found, self.lemma, self.pos, CLUSTERS)
+        return shares
+
+    def sample(self, most: int = MOST_POINTS) -> list[SampledUse]:
+        return sampled_uses(self.snapshot.connection, self.found.dataset, self.lemma, self.pos, most)
+
+    def note(self) -> str:
+        """How far its division can be trusted."""
+        if self.division == LABELS:
+            return word_page.about_labels(self.snapshot.connection, self.dataset, self.lemma)
+        if self.division == SENSES:
+            return self.tagger_note or ""
+        return "A cluster is a set of uses that the model finds alike. It may be a sense, a topic or a phrase."
+
+    def column(self, name: str) -> str:
+        """One of the concordance's own, as `--where` takes it."""
+        return name + OURS if header_like(name, self.headers) else name
+
+    def selection(self, chosen: Choice, sort: str = "") -> Selection:
+        where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if len(self.sizes) > 1 else {}
+        if chosen.kind:
+            value = chosen.kind.removeprefix("cluster ") if self.division == CLUSTERS else chosen.kind
+            where[self.column(COLUMN_OF[self.division])] = [value]
+        if chosen.group and self.found.comparison.column:
+            if chosen.group not in self.found.cells:
+                raise unknown("group", chosen.group, self.found.cells)
+            where[self.found.comparison.column] = self.found.cells[chosen.group]
+        if chosen.key:
+            where[self.column("key")] = [chosen.key]
+        return Selection([self.lemma], where=where, sort=[sort] if sort else [])
+
+    def sentences(self, selection: Selection, start: int, count: int) -> tuple[list[Row], int]:
+        """Some of them, and how many there are."""
+        return concordances.page_of(self.snapshot, self.dataset, selection, start, count)
+
+    def differences(self, pair: tuple[str, str]) -> Differences:
+        """The leading row is that of the `pair` of groups, or else the one by which the word is ranked."""
+        by_labels, connection = self.division == LABELS, self.snapshot.connection
+        found = changes.changes(self.snapshot, self.dataset, replace(self._asked, by_labels=by_labels), [self.lemma])
+        rows = [row for row in found.rows if (row["pos"] or "") == self.pos]
+        asked = [row for row in rows if (row["group1"], row["group2"]) == pair]
+        if not (leading := leading_rows(asked, by_labels) or leading_rows(rows, by_labels)):
+            return Differences(found, rows, None, None)
+        uses = sampled_uses(connection, self.dataset, self.lemma, self.pos, word_page.MOST_USES_READ)
+        lang = self.snapshot.manifest.datasets[self.dataset].lang
+        explained = with_evidence(connection, self.dataset, lang, leading[0], by_labels)
+        return Differences(
+            found, rows, explained, word_page.contrast(uses, explained, found.is_time, SENTENCES_CONTRASTED)
+        )

@@ -1,0 +1,139 @@
+"""The report's last section: what was done, as a paper would say it, and the works that it cites."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from importlib.metadata import version
+from importlib.resources import files
+from typing import NamedTuple
+
+from ctxsim.query.api.errors import some_of
+from ctxsim.query.inspection.changes import Changes, clustered_datasets
+from ctxsim.query.inspection.labels import accuracy_in_words, label_scores
+from ctxsim.query.scoring.embeddings import OUTPUT
+from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
+from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.store.reading import Snapshot
+
+MODELS_BY = {
+    r"(^|/)bert-(base|large)-": "Devlin et al. 2019",
+    r"(^|/)xlm-roberta-": "Conneau et al. 2020",
+    r"^sentence-transformers/": "Reimers and Gurevych 2019",
+}
+SYSTEMS_BY = {
+    "auxbert": "Mahmoud and Torki 2020",
+    "hitachi": "Morishita et al. 2020",
+    "baseline": "Armendariz et al. 2020",
+}
+IN_SPACE = "its embedding in a sense space that was fitted to SemCor (Miller et al. 1993)"
+VECTORS = {
+    SPACE_SENSES: f"{IN_SPACE}, with its senses added",
+    SPACE: IN_SPACE,
+    OUTPUT: "the model's output for the sentence, with the word marked",
+}
+PLAIN_VECTOR = "the mean of the standardised top third of the layers"
+MOST_NAMED = 12
+RUNS = "SELECT DISTINCT system, protocol, note FROM system_runs WHERE dataset = ? ORDER BY ALL"
+TAGGERS = "SELECT dataset, model, note FROM ctxsim_sense_taggers ORDER BY dataset"
+SAMPLED = "SELECT count(*) FROM ctxsim_corpus_words WHERE dataset = ? AND found > kept"
+
+
+class Methods(NamedTuple):
+    paragraphs: list[str]
+    references: list[str]
+
+
+def methods(snapshot: Snapshot, comparisons: list[Changes]) -> Methods:
+    """Only what this report has used is described."""
+    parts = [_models(snapshot), _senses(snapshot), *(_change(snapshot, one) for one in comparisons), _pairs(snapshot)]
+    paragraphs = list(filter(None, map(" ".join, parts)))
+    works = tomllib.loads((files(__package__) / "references.toml").read_text(encoding="utf-8"))
+    return Methods(paragraphs, [work for citation, work in works.items() if citation in " ".join(paragraphs)])
+
+
+def _models(snapshot: Snapshot) -> Iterator[str]:
+    yield f"The analysis was made with ctxsim {version('ctxsim')}."
+    manifest, models = snapshot.manifest, []
+    for name, model in manifest.models.items():
+        if any(name in manifest.ready_models(dataset) for dataset in manifest.datasets):
+            cited = [f"{work}; " for pattern, work in MODELS_BY.items() if re.search(pattern, name)]
+            models.append(f"{name} ({''.join(cited)}revision {model.revision[:14]}, in {model.precision})")
+    if models:
+        yield f"Words were encoded in their contexts with {', '.join(models)}."
+
+
+def _senses(snapshot: Snapshot) -> Iterator[str]:
+    for row in fetch_rows(snapshot.connection, TAGGERS):
+        is_english = snapshot.manifest.datasets[row["dataset"]].lang == "en"
+        linked = "" if is_english else ", as the Open Multilingual Wordnet links them (Bond and Foster 2013)"
+        yield (
+            f"Each use in {row['dataset']} was given a probability for each of its word's senses in WordNet (Fellbaum "
+            f"1998){linked}, from a linear map of the vectors of {row['model']} that was fitted to SemCor (Miller et "
+            f"al. 1993). {row['note']}"
+        )
+
+
+def _change(snapshot: Snapshot, found: Changes) -> Iterator[str]:
+    comparison, dataset, connection = found.comparison, found.dataset, snapshot.connection
+    about, search = clustered_datasets(snapshot)[dataset], snapshot.manifest.datasets[dataset].reading.search
+    vector = VECTORS.get(about["method"], PLAIN_VECTOR)
+    yield f"In {dataset}, a use was represented under {about['model']} by {vector}."
+    if search and connection.execute(SAMPLED, [dataset]).fetchall()[0][0]:
+        yield f"Frequent words were sampled down to {search.cap:,} uses, stratified by the documents' metadata."
+    yield "Each word's uses were clustered by average linkage, and a repeated sentence was counted once."
+    if comparison.by_labels:
+        scores = [
+            f"{row['lemma']}, {accuracy_in_words(row)}" for row in label_scores(connection, dataset) if row["predicted"]
+        ]
+        if scores:
+            yield (
+                "Labels were extended to a word's other uses by multinomial logistic regression. In 10-fold "
+                f"cross-validation on the labelled uses: {some_of(scores, MOST_NAMED)}."
+            )
+    unit = comparison.documents or "document"
+    yield (
+        f"The 95% interval of a share is Wilson's, with an effective sample size that takes each {unit} for one "
+        "observation (Korn and Graubard 1998)."
+    )
+    if comparison.column and found.rows:
+        yield from _tests(found, unit)
+
+
+def _tests(found: Changes, unit: str) -> Iterator[str]:
+    comparison, tests = found.comparison, sum(row["p"] is not None for row in found.rows)
+    yield f"Uses were grouped by {comparison.column} ({some_of(found.groups, MOST_NAMED)})."
+    if comparison.within:
+        yield f"Groups were compared within each {comparison.within}, and pooled after Mantel and Haenszel 1959."
+    yield (
+        f"Two groups with at least {comparison.min_uses} uses each were compared by the average pairwise cosine "
+        "distance (APD), the cosine distance between their means (PRT), and the Jensen-Shannon distance between their "
+        "shares of senses or clusters (JSD; for all three see Kutuzov and Giulianelli 2020). The measure called "
+        "change is the geometric mean of APD and a bias-corrected Euclidean distance between the means."
+    )
+    if tests:
+        yield (
+            "Equality of the means was tested with a U-centred statistic (Székely and Rizzo 2014) that takes each "
+            f"{unit} for one observation, against a gamma distribution with its first three moments. P-values were "
+            f"adjusted for the false discovery rate (Benjamini and Hochberg 1995; m = {tests:,})."
+        )
+
+
+def _pairs(snapshot: Snapshot) -> Iterator[str]:
+    manifest = snapshot.manifest
+    paired = [name for name in manifest.paired_datasets() if manifest.ready_models(name)]
+    for dataset in paired:
+        systems = []
+        for run in fetch_rows(snapshot.connection, RUNS, [dataset]):
+            details = SYSTEMS_BY.get(run["system"]), f"protocol: {run['protocol']}", run["note"]
+            systems.append(f"{run['system']} ({'; '.join(filter(None, details))})")
+        scorers = ", and by ".join(
+            filter(None, ["the cosine of the targets' vectors at each layer", ", ".join(systems)])
+        )
+        yield f"The {manifest.datasets[dataset].items:,} items of {dataset} were scored by {scorers}."
+    if rated := [manifest.datasets[name] for name in paired if manifest.datasets[name].rated]:
+        if any(entry.slots == 2 for entry in rated):
+            yield "Subtasks 1 and 2 are scored as in SemEval-2020 Task 3 (Armendariz et al. 2020)."
+        yield (
+            "The 95% intervals are from a percentile bootstrap over items or, where items are many or share word "
+            "pairs, from a jackknife over word pairs."
+        )

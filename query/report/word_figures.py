@@ -1,0 +1,118 @@
+"""The figures of one word, which the report and the explorer share."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ctxsim.query.api.arguments import Row
+from ctxsim.query.exporting.formatting import around_target
+from ctxsim.query.inspection import changes
+from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES, Changes
+from ctxsim.query.inspection.labels import accuracy_in_words, label_scores
+from ctxsim.query.inspection.word_samples import SampledUse, principal_components
+from ctxsim.query.report import word_charts
+from ctxsim.query.report.parts import Figure
+from ctxsim.query.report.word_charts import COLOURS, GREY, Kind
+from ctxsim.query.store.reading import Snapshot
+
+MOST_POINTS = 600
+MOST_LABELS_DRAWN = 12
+LEAST_SHARE_DRAWN = 0.03
+CONTEXT_IN_A_HINT = 60
+NONE_OF_THESE, LIKE_NONE = "(none of these)", "(like none)"
+MEANINGS = {NONE_OF_THESE: "a sense that the wordnet lacks", LIKE_NONE: "far from all that you have labelled"}
+WHOSE = {SENSES: "WordNet's senses", LABELS: "your labels", CLUSTERS: "its clusters"}
+TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
+
+
+class Choice(NamedTuple):
+    """Some of a word's uses: those of one kind, or in one group, or the one with a key."""
+
+    kind: str | None = None
+    group: str | None = None
+    key: str | None = None
+
+
+Link = Callable[[Choice], str | None]
+
+
+class WordShares:
+    """A word's uses, in the last changes that were made, divided among senses, labels or clusters."""
+
+    def __init__(self, snapshot: Snapshot, found: Changes, lemma: str, pos: str, division: str) -> None:
+        self.division, self.title = division, f"{lemma} ({pos})" if pos else lemma
+        self.rows = changes.shares(snapshot, found, division, (lemma, pos))
+        self._name, self._names = f"{found.dataset}-{self.title}", changes.COLUMN_OF[division]
+        self._method = _method(snapshot, found.dataset, lemma, division)
+        sizes = {row["group"]: row["n"] for row in self.rows}
+        self.groups = {group: sizes[group] for group in found.groups if group in sizes}
+
+    def by_kind(self) -> dict[str, list[Row]]:
+        """Each one's rows, in the order of the `groups`."""
+        kinds: dict[str, list[Row]] = {}
+        for row in self.rows:
+            kinds.setdefault(row[self._names], []).append(row)
+        return kinds
+
+    def _kinds(self, link: Link) -> list[Kind]:
+        """Those that are drawn, the commonest first."""
+        least = 0 if self.division == LABELS else LEAST_SHARE_DRAWN
+        firsts = {row[self._names]: row for row in self.rows if row["share"] >= least}
+        names = [name for name in firsts if name not in MEANINGS]
+        names = names[: MOST_LABELS_DRAWN if self.division == LABELS else len(COLOURS)]
+        colours = dict(zip(names, COLOURS, strict=False))
+        return [
+            Kind(name, firsts[name].get("definition") or MEANINGS.get(name, ""), colours.get(name, GREY), href)
+            for name in [*names, *(name for name in firsts if name in MEANINGS)]
+            for href in [None if name == NONE_OF_THESE else link(Choice(name))]
+        ]
+
+    def figure(self, link: Link = lambda choice: None, chosen: Choice | None = None) -> Figure:
+        chosen, kinds = chosen or Choice(), self._kinds(link)
+        cells = [
+            row
+            | {
+                "kind": choice.kind,
+                "is_chosen": _is_among(choice, chosen),
+                "href": None if choice.kind == NONE_OF_THESE else link(choice),
+            }
+            for row in self.rows
+            for choice in [Choice(row[self._names], row["group"])]
+        ]
+        chart = word_charts.shares(cells, kinds, self.groups)
+        caption = f"{self.title}: shares of {WHOSE[self.division]}, with 95% intervals over documents"
+        return Figure(f"{self.division}-{self._name}", caption, chart, f"{self.title}: {self._method}")
+
+    def map(self, uses: list[SampledUse], link: Link = lambda choice: None, chosen: Choice | None = None) -> Figure:
+        """`uses` are in a random order, and some are in its `groups`."""
+        mapped, chosen = [use for use in uses if use.group in self.groups][:MOST_POINTS], chosen or Choice()
+        points = [
+            {"x": x, "y": y, "group": use.group, "kind": own.kind}
+            | {"about": "".join(around_target(use.left, use.form, use.right, CONTEXT_IN_A_HINT))}
+            | {"is_faded": any(chosen) and not _is_among(own, chosen), "href": link(Choice(key=use.key))}
+            for use, (x, y) in zip(mapped, principal_components(mapped).tolist(), strict=True)
+            for own in [Choice(use.name_among(self.division), use.group, use.key)]
+        ]
+        chart = word_charts.use_map(points, self._kinds(lambda choice: None), list(self.groups))
+        caption = f"{self.title}: {len(mapped):,} uses, on their first two principal components"
+        return Figure(f"map-{self._name}", caption, chart, f"{caption}, in the colours of {WHOSE[self.division]}")
+
+
+def _is_among(one: Choice, chosen: Choice) -> bool:
+    return any(chosen) and all(wanted in (None, own) for own, wanted in zip(one, chosen, strict=True))
+
+
+def _method(snapshot: Snapshot, dataset: str, lemma: str, division: str) -> str:
+    if division == LABELS:
+        return label_counts(label_scores(snapshot.connection, dataset, [lemma])[0])
+    if division == SENSES:
+        [(tagger,)] = snapshot.connection.execute(TAGGER, [dataset]).fetchall()
+        return f"mean probabilities of senses, in the sense space of {tagger}"
+    about = changes.clustered_datasets(snapshot)[dataset]
+    return f"average linkage of the vectors of {about['model']}, by {about['method']}"
+
+
+def label_counts(score: Row) -> str:
+    if not score["predicted"]:
+        return f"all {score['given']:,} uses labelled"
+    counts = f"{score['given']:,} uses labelled, {score['predicted']:,} predicted"
+    return f"{counts}; cross-validated, {accuracy_in_words(score)}"
