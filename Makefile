@@ -35,7 +35,7 @@ bench: .venv/.bench
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.corpus_scale
 	$(BIN)/python -m benchmarks.keep
-	$(BIN)/python -m benchmarks.label_scale
+	$(BIN)/python -m benchmarks.explorer
 	$(BIN)/python -m benchmarks.resampling
 	$(BIN)/python -m benchmarks.serving
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.common import BERT, RESULTS, STATISTICS, data_file, machine, percent, table, write_tables
+from benchmarks.common import BERT, PERFORMANCE, STATISTICS, data_file, machine, percent, table, write_tables
 from benchmarks.scale import run
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.batches import Batch
@@ -28,7 +28,6 @@ from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import Snapshot
 
 SPEAKERS = Path(__file__).parents[1] / "examples" / "sotu_speakers.csv"
-PERFORMANCE = RESULTS.with_name("performance.md")
 QUESTIONS = ("--by party --within year", "--by year --split 1900", "--by year")
 JOBS_PER_TIMED = 5
 SHUFFLES = 5

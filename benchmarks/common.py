@@ -18,6 +18,7 @@ BERT = "google-bert/bert-base-uncased"
 XLM_R = "FacebookAI/xlm-roberta-large"
 RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
 STATISTICS = RESULTS.with_name("statistics.md")
+PERFORMANCE = RESULTS.with_name("performance.md")
 LANGUAGES = {"en": "English", "hr": "Croatian", "sl": "Slovene", "fi": "Finnish"}
 COMPARED = ("best-3", "best-2")
 SUBTASKS = ("subtask1", "subtask2")

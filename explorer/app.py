@@ -1,14 +1,15 @@
 """The Flask application."""
 
-from flask import Flask, Response, render_template, request
+from collections import defaultdict
+
+from flask import Flask, Response, render_template
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from ctxsim.explorer import addresses, filters, guards, notes
-from ctxsim.explorer.history import History
 from ctxsim.explorer.rankings import Rankings
 from ctxsim.explorer.views import labelling, pairs, search, word, words
 from ctxsim.query import CtxsimError, InputError
-from ctxsim.query.browsing import Layout, prepare_connections
+from ctxsim.query.browsing import Layout
 
 LARGEST_FORM = 100_000
 
@@ -16,7 +17,7 @@ LARGEST_FORM = 100_000
 def create_app(layout: Layout, rankings: Rankings) -> Flask:
     app = Flask("ctxsim.explorer.app")
     app.config.update(TRUSTED_HOSTS=guards.HOSTS, MAX_CONTENT_LENGTH=LARGEST_FORM, DEBUG=False)
-    app.extensions.update(layout=layout, rankings=rankings, history=History())
+    app.extensions.update(layout=layout, rankings=rankings, history=defaultdict(labelling.WordHistory))
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(filters.FILTERS)
     app.jinja_env.globals.update(here=addresses.here, to=addresses.to, notes=notes.taken, index_path=str(layout.root))
@@ -24,18 +25,11 @@ def create_app(layout: Layout, rankings: Rankings) -> Flask:
         app.jinja_env.get_template(name)
     app.before_request(guards.refuse_other_sites)
     app.after_request(guards.add_headers)
-    app.after_request(_prepare_for_the_next)
     for views in (words, word, labelling, search, pairs):
         app.register_blueprint(views.blueprint)
     app.register_error_handler(CtxsimError, _explain)
     app.register_error_handler(HTTPException, _explain_refusal)
     return app
-
-
-def _prepare_for_the_next(response: Response) -> Response:
-    if request.method == "GET":  # After a POST the next request is on its way already.
-        response.call_on_close(prepare_connections)
-    return response
 
 
 def _explain(error: CtxsimError) -> tuple[str, int]:

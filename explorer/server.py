@@ -13,7 +13,7 @@ from ctxsim.explorer.notes import NoteTaker
 from ctxsim.explorer.rankings import Rankings
 from ctxsim.query import InputError
 from ctxsim.query.api.arguments import PathName, whole_number
-from ctxsim.query.browsing import Layout
+from ctxsim.query.browsing import Layout, prepare_connections
 
 LOOPBACK = "127.0.0.1"
 # The same each time, so that a bookmark still works tomorrow.
@@ -36,6 +36,7 @@ class Explorer:
             LOOPBACK, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()
         )
         self.url = f"http://{LOOPBACK}:{port}/"
+        prepare_connections()
         logging.getLogger("ctxsim").addHandler(self._note_taker)
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
 

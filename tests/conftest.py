@@ -15,6 +15,7 @@ from ctxsim.indexer.building import encoding
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.indexer.serving import shared
 from ctxsim.query import Index
+from tests.browser import browser  # noqa: F401
 from tests.in_process import InProcess, NoProcess
 from tests.support import EXAMPLE, ONE_SLOT, needs_omw, write_speeches, write_table
 from tests.tiny_models import ARCHITECTURES, save_model

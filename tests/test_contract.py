@@ -7,15 +7,16 @@ import tomllib
 
 import pytest
 
-from ctxsim import indexer, query
+from ctxsim import explorer, indexer, query
 from tests.support import EXAMPLE, ROOT
 
 FORBIDDEN = {
     "sql": ("ctxsim",),
-    "query": ("torch", "transformers", "nltk", "ctxsim.indexer", "ctxsim.cli"),
+    "query": ("torch", "transformers", "nltk", "ctxsim.indexer", "ctxsim.cli", "ctxsim.explorer"),
     "query/scoring": ("ctxsim.query.store", "duckdb", "pathlib"),
     "query/methods": ("ctxsim.query.store", "duckdb", "pathlib"),
-    "indexer": ("ctxsim.cli",),
+    "indexer": ("ctxsim.cli", "ctxsim.explorer"),
+    "explorer": ("ctxsim.cli", "duckdb", "numpy"),
 }
 # All else that the command line does goes through the public names.
 SHARED_WITH_THE_CLI = (
@@ -44,13 +45,15 @@ def test_imports_go_one_way(package):
 def test_every_package_is_listed_for_the_wheel():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = (
-        path.parent for top in ("cli", "examples", "indexer", "query", "sql") for path in (ROOT / top).rglob("*.py")
+        path.parent
+        for top in ("cli", "examples", "explorer", "indexer", "query", "sql")
+        for path in (ROOT / top).rglob("*.py")
     )
     assert set(listed) == {".".join(["ctxsim", *folder.relative_to(ROOT).parts]) for folder in folders}
 
 
 def test_the_public_names_exist_and_are_documented():
-    for package in (indexer, query):
+    for package in (explorer, indexer, query):
         for name in package.__all__:
             assert getattr(package, name).__doc__
             assert name in (ROOT / "docs" / "api.md").read_text()
@@ -60,6 +63,14 @@ def test_the_command_line_calls_the_public_api():
     found = {name for path in (ROOT / "cli").glob("*.py") for name in imports(path)}
     inner = {name for name in found if name.startswith(("ctxsim.query.", "ctxsim.indexer."))}
     assert {name for name in inner if not name.startswith(SHARED_WITH_THE_CLI)} == set()
+
+
+def test_the_explorer_holds_no_analysis():
+    found = {name for path in (ROOT / "explorer").rglob("*.py") for name in imports(path)}
+    inner = {name for name in found if name.startswith(("ctxsim.query.", "ctxsim.indexer."))}
+    allowed = ("ctxsim.query.browsing", "ctxsim.query.api.imports", *SHARED_WITH_THE_CLI)
+    public = {f"ctxsim.query.{name}" for name in query.__all__}
+    assert {name for name in inner - public if not name.startswith(allowed)} == set()
 
 
 @pytest.mark.slow

@@ -1,12 +1,13 @@
 """Labelling: a word's sentences one at a time, and names for its senses and clusters."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from flask import Blueprint, current_app, redirect, request
 from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands, notes
-from ctxsim.explorer.history import WordHistory
+from ctxsim.explorer.pace import about_one_word
 from ctxsim.explorer.pages import Part, layout, respond, view
 from ctxsim.explorer.views.word import asked_word, shares_part
 from ctxsim.query import CtxsimError, Index, InputError
@@ -19,7 +20,18 @@ MOST_SKIPS_KEPT = 30
 GIVEN_SHOWN = 8
 
 
+@dataclass
+class WordHistory:
+    """A word's `edits` since the explorer started. The rest is about the last request, for the page that follows it."""
+
+    edits: list[tuple[str, labelling.Edit]] = field(default_factory=list)
+    done: str = ""
+    problem: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
 @blueprint.get("/word/label")
+@about_one_word
 @view("with_words")
 def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, skipped = asked_word(snapshot, dataset, show="labels"), request.args.getlist("skip")[-MOST_SKIPS_KEPT:]
@@ -27,23 +39,23 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         selection = word.selection(Choice(key=key))
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
-    offered = labelling.sentences(word, selection)
+    choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
+    parts = {"shares": shares_part(word, Choice())} if word.division == "labels" else {}
+    offered = choosing.result()
     sentence = next((row for row in offered if key or row["key"] not in skipped), None)
-    progress = labelling.progress(word)
-    parts = {
+    parts |= {
         "next": Part(commands.concordance(dataset, selection), lambda: offered),
         "accuracy": Part(commands.command("label", "--dataset", dataset), lambda: [progress.score or {}]),
         "labels": Part(
             commands.command("label", "--dataset", dataset, "--export"), lambda: Index(layout().root).labels(dataset)
         ),
     }
-    if word.division == "labels":
-        parts["shares"] = shares_part(word, Choice())
     shown = {"sentence": sentence, "progress": progress, "given": progress.given[:GIVEN_SHOWN], "skipped": skipped}
     return respond("label.html", parts, word=word, **shown, **_news(word))
 
 
 @blueprint.get("/word/name")
+@about_one_word
 @view("with_words")
 def name(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word = asked_word(snapshot, dataset, Comparison(""))
@@ -57,7 +69,7 @@ def name(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
 
 def _news(word: Word) -> dict[str, Any]:
     """What the last change did. It is told once."""
-    history = current_app.extensions["history"].of(word.dataset, word.lemma)
+    history = current_app.extensions["history"][word.dataset, word.lemma]
     notes.add(*history.notes)
     news = {"done": history.done, "problem": history.problem, "undoable": history.edits and history.edits[-1][0]}
     history.done, history.problem, history.notes = "", "", []
@@ -66,16 +78,20 @@ def _news(word: Word) -> dict[str, Any]:
 
 @blueprint.post("/word/label")
 @blueprint.post("/word/name")
+@about_one_word
 def store() -> ResponseReturnValue:
     """It takes no snapshot, since a large database is changed in place only while nothing reads it."""
     dataset, word = request.form["dataset"], request.form["word"]
-    with current_app.extensions["history"].lock:
-        history = current_app.extensions["history"].of(dataset, word)
-        try:
-            key = _undo(history, dataset) if "undo" in request.form else _change(history, dataset, word)
-        except CtxsimError as error:
-            history.problem, key = str(error), request.form.get("key")
-        history.notes = notes.taken()
+    history = current_app.extensions["history"][dataset, word]
+    try:
+        key = None
+        if "undo" in request.form:
+            key = _undo(history, dataset)
+        else:
+            _change(history, dataset, word)
+    except CtxsimError as error:
+        history.problem, key = str(error), request.form.get("key")
+    history.notes = notes.taken()
     return redirect(addresses.here(key=key if request.path == "/word/label" else None), 303)
 
 

@@ -7,6 +7,7 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands
+from ctxsim.explorer.pace import about_one_word
 from ctxsim.explorer.pages import Part, figure_link, layout, respond, view
 from ctxsim.explorer.paging import Paging
 from ctxsim.query import Index
@@ -44,16 +45,16 @@ def shares_part(word: Word, chosen: Choice) -> Part:
 
 
 @blueprint.get("/word")
+@about_one_word
 @view("with_words")
 def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, paging = asked_word(snapshot, dataset), Paging.asked()
     chosen = Choice(*map(addresses.text, FILTERS))
-    parts = {"shares": shares_part(word, chosen), "map": Part()}
-    uses = word.sample()
-    if any(use.group in word.shares.groups for use in uses):
-        parts["map"].figure = word.shares.map(uses, filtering(word), chosen)
-    selection = word.selection(chosen, request.args.get("sort", ""))
-    rows, total = word.sentences(selection, paging.start, paging.size)
+    mapped, selection, rows, total = word.overview(chosen, request.args.get("sort", ""), paging.start, paging.size)
+    parts = {
+        "shares": shares_part(word, chosen),
+        "map": Part(figure=word.shares.map(mapped, filtering(word), chosen) if mapped else None),
+    }
     parts["sentences"] = Part(
         commands.concordance(dataset, selection),
         lambda: Index(layout().root).concordance(dataset, words=word.lemma, where=selection.where, sort=selection.sort),
@@ -62,6 +63,7 @@ def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
 
 
 @blueprint.get("/word/differences")
+@about_one_word
 @view("with_words")
 def differences(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     comparison = addresses.comparison(snapshot, dataset)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import NamedTuple
 
 from ctxsim.query.api.arguments import Row
@@ -75,13 +76,13 @@ def to_label(word: Word, at_random: bool, skipped: int) -> Selection:
     return selection._replace(where={**selection.where, word.column("label"): [""]}, sort=["random"], limit=skipped + 1)
 
 
-def sentences(word: Word, selection: Selection) -> list[Row]:
-    return concordances.rows_of(word.snapshot, word.dataset, selection)
+def sentences(word: Word, selection: Selection) -> Future[list[Row]]:
+    return word.snapshot.in_background(lambda twin: concordances.rows_of(twin, word.dataset, selection))
 
 
 def nameable(word: Word) -> tuple[dict[str, list[Nameable]], dict[str, list[Row]]]:
     """Of each division, and the rows of their shares. The word's uses must be in one group."""
-    uses, own = sorted(word.sample(MOST_USES_READ), key=lambda use: -use.typicality), _own_labels(word)
+    uses, own = sorted(word.sample(MOST_USES_READ).result(), key=lambda use: -use.typicality), _own_labels(word)
     clusters = {use.key: use.name_among(CLUSTERS) for use in uses}
     names = {
         SENSES: {one.synset: one.label for one in own if one.given_to == SENSE},

@@ -1,5 +1,6 @@
 """One word: its shares, its map, its sentences, and what sets its groups apart."""
 
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from ctxsim.query.inspection.concordances import OURS, Selection
 from ctxsim.query.inspection.evidence import leading_rows, with_evidence
 from ctxsim.query.inspection.labels import labelled_words
 from ctxsim.query.inspection.tags import tagger_note
-from ctxsim.query.inspection.word_samples import SampledUse, sampled_uses
+from ctxsim.query.inspection.word_samples import SampledUse, sampled_uses, with_groups
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.report import word_page
 from ctxsim.query.report.parts import Examples
@@ -22,6 +23,15 @@ from ctxsim.query.report.word_figures import MOST_POINTS, WordShares
 # The concordance's column for each division of a word's uses.
 COLUMN_OF = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
 SENTENCES_CONTRASTED = 5
+
+
+class Overview(NamedTuple):
+    """The uses to map, and some `sentences` of the `total` that the selection has."""
+
+    mapped: list[SampledUse]
+    selection: Selection
+    sentences: list[Row]
+    total: int
 
 
 class Differences(NamedTuple):
@@ -76,8 +86,19 @@ class Word:
             return WordShares(self.snapshot, self.found, self.lemma, self.pos, CLUSTERS)
         return shares
 
-    def sample(self, most: int = MOST_POINTS) -> list[SampledUse]:
-        return sampled_uses(self.snapshot.connection, self.found.dataset, self.lemma, self.pos, most)
+    def sample(self, most: int) -> Future[list[SampledUse]]:
+        word = self.dataset, self.lemma, self.pos if len(self.sizes) > 1 else None
+        return self.snapshot.in_background(lambda twin: sampled_uses(twin.connection, *word, most))
+
+    def overview(self, chosen: Choice, sort: str, start: int, count: int) -> Overview:
+        """With `count` of the chosen sentences, from `start`."""
+        sample, found = self.sample(MOST_POINTS), self.found
+        selection = self.selection(chosen, sort)
+        page = self.snapshot.in_background(
+            lambda twin: concordances.page_of(twin, found.dataset, selection, start, count)
+        )
+        groups, uses = self.shares.groups, with_groups(self.snapshot.connection, self.lemma, sample.result())
+        return Overview([use for use in uses if use.group in groups], selection, *page.result())
 
     def note(self) -> str:
         """How far its division can be trusted."""
@@ -104,19 +125,16 @@ class Word:
             where[self.column("key")] = [chosen.key]
         return Selection([self.lemma], where=where, sort=[sort] if sort else [])
 
-    def sentences(self, selection: Selection, start: int, count: int) -> tuple[list[Row], int]:
-        """Some of them, and how many there are."""
-        return concordances.page_of(self.snapshot, self.dataset, selection, start, count)
-
     def differences(self, pair: tuple[str, str]) -> Differences:
         """The leading row is that of the `pair` of groups, or else the one by which the word is ranked."""
         by_labels, connection = self.division == LABELS, self.snapshot.connection
+        sample = self.sample(word_page.MOST_USES_READ)
         found = changes.changes(self.snapshot, self.dataset, replace(self._asked, by_labels=by_labels), [self.lemma])
         rows = [row for row in found.rows if (row["pos"] or "") == self.pos]
         asked = [row for row in rows if (row["group1"], row["group2"]) == pair]
         if not (leading := leading_rows(asked, by_labels) or leading_rows(rows, by_labels)):
             return Differences(found, rows, None, None)
-        uses = sampled_uses(connection, self.dataset, self.lemma, self.pos, word_page.MOST_USES_READ)
+        uses = with_groups(connection, self.lemma, sample.result())
         lang = self.snapshot.manifest.datasets[self.dataset].lang
         explained = with_evidence(connection, self.dataset, lang, leading[0], by_labels)
         return Differences(

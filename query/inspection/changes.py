@@ -42,7 +42,7 @@ BY_LABELS = """
 SHARES = """
     WITH own AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos))
     SELECT * FROM shares_by_group('own', $dataset, $labels, clusters := $clusters)
-    ORDER BY lemma, pos, sum(share * n) OVER (PARTITION BY lemma, pos, sense) DESC, sense,
+    ORDER BY lemma, pos, round(sum(share * n) OVER (PARTITION BY lemma, pos, sense), 6) DESC, sense,
         list_position($groups, "group")
 """
 WITHOUT_VALUE = """

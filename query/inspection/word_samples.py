@@ -8,20 +8,14 @@ from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES
 from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.embeddings import compared_vectors
 
-# A copy is in no group, and nor is a use that has no value in the column.
 USES = """
-    WITH chosen AS MATERIALIZED (
-        SELECT use_id, if(is_copy, NULL, "group") AS "group", scramble32(use_id::BIGINT) AS lot
-        FROM word_uses($dataset, [$lemma]) AS own
-        LEFT JOIN (SELECT use_id, "group", is_copy FROM compared WHERE lemma = $lemma) USING (use_id)
-        WHERE own.pos = $pos ORDER BY lot, use_id LIMIT $most
-    )
-    SELECT use_id, key, "left", form, "right", coalesce(extra['file'], extra['document'], '') AS source, "group",
+    SELECT use_id, key, "left", form, "right", coalesce(extra['file'], extra['document'], '') AS source,
         sense, definition, predicted, cluster, typicality
-    FROM chosen JOIN (FROM ctxsim_concordance WHERE dataset = $dataset AND lemma = $lemma) USING (use_id)
+    FROM (FROM ctxsim_concordance WHERE dataset = $dataset AND lemma = $lemma AND ($pos IS NULL OR pos = $pos))
     JOIN (SELECT use_id, typicality FROM ctxsim_use_clusters WHERE dataset = $dataset AND lemma = $lemma) USING (use_id)
-    ORDER BY lot, use_id
+    ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
 """
+GROUPS = """SELECT use_id, "group" FROM compared WHERE lemma = ? AND NOT is_copy"""
 
 
 class SampledUse(NamedTuple):
@@ -33,24 +27,30 @@ class SampledUse(NamedTuple):
     form: str
     right: str
     source: str
-    group: str | None
     sense: str | None
     definition: str | None
     predicted: str | None
     cluster: int
     typicality: float
     embedding: np.ndarray
+    group: str | None = None
 
     def name_among(self, division: str) -> str | None:
         """As the shares name it."""
         return {SENSES: self.sense, LABELS: self.predicted, CLUSTERS: f"cluster {self.cluster}"}[division]
 
 
-def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str, most: int) -> list[SampledUse]:
-    """In a random order, with their groups in the last changes that were made."""
+def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str | None, most: int) -> list[SampledUse]:
+    """In a random order, and with no groups yet. `pos` is None unless it parts two words of one spelling."""
     rows = fetch_rows(connection, USES, {"dataset": dataset, "lemma": lemma, "pos": pos, "most": most})
     vectors = compared_vectors(connection, dataset, lemma, [row["use_id"] for row in rows])
     return [SampledUse(**row, embedding=vectors[row["use_id"]]) for row in rows]
+
+
+def with_groups(connection: Connection, lemma: str, uses: list[SampledUse]) -> list[SampledUse]:
+    """Those of the last changes that were made. A copy is in none, and nor is a use with no value in the column."""
+    groups = dict(connection.execute(GROUPS, [lemma]).fetchall())
+    return [use._replace(group=groups.get(use.use_id)) for use in uses]
 
 
 def principal_components(uses: list[SampledUse]) -> np.ndarray:

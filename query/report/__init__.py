@@ -9,7 +9,7 @@ from ctxsim.query.exporting import formatting
 from ctxsim.query.inspection.changes import Changes
 from ctxsim.query.report import analyses, groups, items, systems, words
 from ctxsim.query.report.drawing import FIGURE_FORMATS, drawn
-from ctxsim.query.report.methods import Methods, methods
+from ctxsim.query.report.methods import methods
 from ctxsim.query.report.parts import Section
 from ctxsim.query.report.templates import environment
 from ctxsim.query.store.files import write_output

@@ -7,7 +7,7 @@ from ctxsim.query.exporting.formatting import PValue, around_target, readable
 from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES, Changes, unweighted_words
 from ctxsim.query.inspection.labels import WHAT_ACCURACY_MEANS, label_scores
 from ctxsim.query.inspection.tags import tagger_note
-from ctxsim.query.inspection.word_samples import SampledUse, most_unlike, sampled_uses
+from ctxsim.query.inspection.word_samples import SampledUse, most_unlike, sampled_uses, with_groups
 from ctxsim.query.report import word_charts
 from ctxsim.query.report.parts import Example, Examples, Figure, ReportTable, Section
 from ctxsim.query.report.word_figures import WordShares, label_counts
@@ -30,11 +30,9 @@ def word_page(snapshot: Snapshot, found: Changes, lemma: str, pos: str) -> Secti
     """`found` has the word's own rows, and must be the last changes that were made."""
     connection, dataset, by_labels = snapshot.connection, found.dataset, found.comparison.by_labels
     note = about_labels(connection, dataset, lemma) if by_labels else tagger_note(snapshot, dataset)
-    uses, clusters = (
-        sampled_uses(connection, dataset, lemma, pos, MOST_USES_READ),
-        WordShares(snapshot, found, lemma, pos, CLUSTERS),
-    )
-    section = Section(clusters.title, f"{about_words(connection, dataset, lemma)[pos]} {note or ''}")
+    sizes, clusters = about_words(connection, dataset, lemma), WordShares(snapshot, found, lemma, pos, CLUSTERS)
+    uses = sampled_uses(connection, dataset, lemma, pos if len(sizes) > 1 else None, MOST_USES_READ)
+    uses, section = with_groups(connection, lemma, uses), Section(clusters.title, f"{sizes[pos]} {note or ''}")
     if note and (senses := WordShares(snapshot, found, lemma, pos, LABELS if by_labels else SENSES)).rows:
         section.figures.append(figure := senses.figure())
         if by_labels:

@@ -10,9 +10,9 @@ import shutil
 import tempfile
 import uuid
 import weakref
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -35,14 +35,14 @@ ROWS_PER_INSERT = 10_000
 # Less than a row group. DuckDB writes a larger insert twice, which leaves gaps in the file.
 ARRAY_ROWS_PER_INSERT = 100_000
 LARGEST_FILE_COPIED = 64 * 2**20
-# Two store a label, and one shows the next page.
+# Two store a label, and one shows the page after it.
 CONNECTIONS_PREPARED = 3
 CAN_REPLACE_OPEN_FILE = os.name != "nt"
 # What ctxsim's own queries raise when a table is not as it left it.
 ALTERED_TABLE = duckdb.CatalogException, duckdb.BinderException
 
-# By process, since a connection does not survive a fork.
-_prepared = defaultdict[int, list[Connection]](list)
+_prepared: list[Connection] = []
+_are_queries_small = ContextVar("are_queries_small", default=False)
 _readers: "weakref.WeakKeyDictionary[Connection, weakref.finalize]" = weakref.WeakKeyDictionary()
 
 
@@ -65,15 +65,31 @@ def connect_in_memory() -> Connection:
 
 def prepare_connections() -> None:
     """Starting DuckDB takes a tenth of a page's time, so a server does it while it is idle."""
-    while len(_prepared[os.getpid()]) < CONNECTIONS_PREPARED:
-        _prepared[os.getpid()].append(connect_in_memory())
+    while len(_prepared) < CONNECTIONS_PREPARED:
+        _prepared.append(_on_one_core())
+
+
+@contextmanager
+def small_queries() -> Iterator[None]:
+    """In the block, this thread's connections are prepared ones, and use one core. More only slow a small query."""
+    token = _are_queries_small.set(True)
+    try:
+        yield
+    finally:
+        _are_queries_small.reset(token)
+
+
+def _on_one_core() -> Connection:
+    return connect_in_memory().execute("SET threads = 1")
 
 
 def _unused_connection() -> Connection:
-    try:
-        return _prepared[os.getpid()].pop()
-    except IndexError:
+    if not _are_queries_small.get():
         return connect_in_memory()
+    try:
+        return _prepared.pop()
+    except IndexError:
+        return _on_one_core()
 
 
 def _attach(path: Path, options: str) -> Connection:

@@ -1,6 +1,11 @@
 """Reading an index. It writes nothing, so it works during a build and on a read-only copy."""
 
+import copy
 import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import TypeVar
 
 from ctxsim.query.api.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
@@ -11,6 +16,8 @@ from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.schema import overlay_views
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 
 class Snapshot:
@@ -23,7 +30,7 @@ class Snapshot:
             intended = None
         self.connection: Connection
         self.connection, self.manifest = open_results(layout.database)
-        self.contents = Contents(layout, self.manifest)
+        self.contents, self._threads = Contents(layout, self.manifest), ExitStack()
         try:
             overlay_views(self.connection)
         except ALTERED_TABLE as error:
@@ -51,10 +58,19 @@ class Snapshot:
             "Run `ctxsim index build` to mend it."
         )
 
+    def in_background(self, work: Callable[["Snapshot"], Result]) -> Future[Result]:
+        """DuckDB runs a small query on one core. The work sees the same state, but none of the temporary tables."""
+        twin = copy.copy(self)
+        twin.connection = self._threads.enter_context(self.connection.cursor())
+        twin.connection.execute("USE results")
+        overlay_views(twin.connection)
+        return self._threads.enter_context(ThreadPoolExecutor(1)).submit(work, twin)
+
     def __enter__(self) -> "Snapshot":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._threads.close()
         close_results(self.connection)
         if isinstance(error, ALTERED_TABLE):
             raise self._altered(error) from error

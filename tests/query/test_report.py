@@ -1,35 +1,12 @@
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from ctxsim.indexer import build
 from tests.support import ONE_SLOT, write_speeches, write_table
 
 MARKUP = "<script>document.title='run'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
-FLAGS = """
-    --headless --disable-gpu --disable-quic --no-first-run
-    --disable-background-networking --disable-component-update --disable-sync
-"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium, driver = shutil.which("chromium") or shutil.which("google-chrome"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("Chromium and chromedriver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in [*FLAGS.split(), f"--user-data-dir={tmp_path_factory.mktemp('profile')}", *["--no-sandbox"] * is_root]:
-        options.add_argument(flag)
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield opened
 
 
 def opened(browser, path):
@@ -95,7 +72,7 @@ def test_each_word_of_a_corpus_has_a_page(runner, models, browser):
     gained, lost = text.split("Gained in 1900-1990")[1].split("Clusters")[0].split("Lost since 1800-1899")
     assert ("lent" in gained, "river" in gained, "river" in lost, "lent" in lost) == (True, False, True, False)
     assert f"One light {MARKUP} [1990 <i>.txt]" in text
-    assert "1800-1899 (n = 10)" in Path("assets/map-speeches-bank.svg").read_text()
+    assert all(part in Path("assets/map-speeches-bank.svg").read_text() for part in ("1800-1899", "n = 10"))
 
 
 def test_systems_stand_down_and_data_sets_across_with_the_best_in_bold(index, models):

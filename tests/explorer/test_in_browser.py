@@ -1,0 +1,152 @@
+"""The explorer's jobs, with a mouse and a keyboard."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from ctxsim.explorer.views import words
+from tests.labels.conftest import csv_rows, given, truth
+
+IS_NEW_AND_LOADED = "return !window.isOld && document.readyState === 'complete'"
+
+
+class Reader:
+    def __init__(self, browser, url):
+        self.browser, self.url = browser, url
+
+    def open(self, address):
+        self.browser.get(self.url + address)
+
+    def find(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        return [one.get_property("textContent") for one in self.browser.find_elements(By.CSS_SELECTOR, selector)]
+
+    def wait(self, condition):
+        WebDriverWait(self.browser, 120, 0.05).until(lambda _: condition())
+
+    def leave_by(self, action):
+        self.browser.execute_script("window.isOld = true")
+        action()
+        self.wait(lambda: self.browser.execute_script(IS_NEW_AND_LOADED))
+
+    def click(self, selector):
+        element = self.find(selector)
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+        self.leave_by(ActionChains(self.browser, duration=0).click(element).perform)
+
+    def follow(self, text):
+        self.leave_by(self.browser.find_element(By.LINK_TEXT, text).click)
+
+    def type(self, *keys):
+        self.leave_by(ActionChains(self.browser).send_keys(*keys).perform)
+
+
+@pytest.fixture
+def reader(browser, visitor):
+    """Every page must load whole, with nothing blocked and no fault in its script."""
+    browser.set_window_size(1280, 800)
+    yield Reader(browser, visitor.url)
+    browser.get("about:blank")
+    assert browser.get_log("browser") == []
+
+
+def test_from_the_ranking_to_one_sentence_and_a_file(banks, reader, monkeypatch):
+    monkeypatch.setattr(words, "SECONDS_WAITED", 0)
+    reader.open("")
+    reader.wait(lambda: reader.browser.execute_script("return document.querySelector('table.ranking')"))
+    monkeypatch.setattr(words, "SECONDS_WAITED", 120)
+    reader.find("[name=split]").click()
+    reader.type("1900", Keys.ENTER)
+    reader.type("/", "ban", Keys.ENTER)
+    assert reader.texts(".ranking tbody th a") == ["bank"]
+    reader.click("#ranking a [aria-label=bank]")
+    reader.click("a.bar")
+    [sense, group] = (chip.split()[0] for chip in reader.texts(".chip"))
+    expected = banks.concordance(words="bank", senses=sense, where={"year": "..1899"})
+    assert (group, reader.texts("a.line")) == (
+        "1800-1899",
+        [row["left"] + row["form"] + row["right"] for row in expected],
+    )
+
+    address = reader.browser.current_url
+    reader.browser.get("about:blank")
+    reader.browser.get(address)
+    reader.browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(Path.cwd())}
+    )
+    reader.find("[aria-label='Download sentences as CSV']").click()
+    reader.wait((file := Path("banks-bank-sentences.csv")).exists)
+    assert [row["key"] for row in csv_rows(file.read_text())] == [row["key"] for row in expected]
+
+    [last_dot] = reader.texts("#map g:first-of-type a.dot:last-of-type title")
+    reader.click("#map a.dot:last-of-type")
+    assert reader.texts("blockquote") == [last_dot]
+    reader.leave_by(lambda: Select(reader.find("[name=by]")).select_by_value("file"))
+    assert "by file" in reader.find("h2").text
+
+
+def test_labelling_from_the_keyboard(banks, reader):
+    reader.open("word?word=bank&split=1900")
+    reader.follow("Label sentences")
+    names = []
+    for _ in range(11):
+        name = "river" if "river" in reader.find("blockquote").text else "money"
+        if name in names:
+            reader.type(str(names.index(name) + 1))
+        else:
+            reader.type("n" if names else "", name, Keys.ENTER)
+            names.append(name)
+    stored = given(banks)
+    assert (
+        stored == {row["key"]: truth(row) for row in banks.concordance() if row["key"] in stored} and len(stored) == 11
+    )
+    assert reader.find(".score strong").text.endswith("%") and len(reader.texts("#shares a.bar")) == 4
+    skipped = reader.find("blockquote").text
+    reader.type("s")
+    assert reader.find("blockquote").text != skipped
+    reader.type("u")
+    assert len(given(banks)) == 10
+    reader.follow("Name senses")
+    reader.find("[aria-label='Your name for money']").click()
+    reader.type("finance", Keys.ENTER)
+    assert set(given(banks).values()) == {"river", "finance"}
+
+
+def test_search_by_example(banks, reader):
+    reader.open("search")
+    reader.type("My bank lent me sum 951.", Keys.ENTER)
+    reader.follow("bank")
+    reader.click("#neighbours a.plain")
+    assert reader.texts("blockquote") == ["My bank lent me sum 951."]
+
+
+def test_from_the_leaderboard_to_an_explanation(index, reader):
+    reader.open("")
+    reader.click("#leaderboard tbody a")
+    missed = reader.texts("#chosen article .sentence")[0]
+    reader.click("#chosen article a")
+    assert missed in reader.texts("article .sentence") and reader.find("figure svg").size["width"] > 200
+
+
+def test_an_empty_page_fills_by_itself(built_banks, reader):
+    reader.open("")
+    shutil.copytree(built_banks / "index", "copy")
+    reader.leave_by(lambda: Path("copy").rename("ctxsim-index"))
+    assert reader.find("h1").text == "Which words changed?"
+
+
+def test_no_view_is_wider_than_a_phone(banks, reader):
+    phone = {"width": 380, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    reader.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    widths = set()
+    for view in ("", "word", "word/differences", "word/name", "word/label", "search"):
+        reader.open(f"{view}?word=bank")
+        widths.add(reader.browser.execute_script("return document.documentElement.scrollWidth"))
+    reader.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert max(widths) <= 380

@@ -1,0 +1,123 @@
+import os
+import shutil
+import threading
+
+import pytest
+from filelock import FileLock
+
+from ctxsim.indexer import build, label
+from ctxsim.query import Index
+from ctxsim.query.store import database
+from tests.labels.conftest import given, truth, write_banks
+from tests.support import FIXTURES
+
+LABEL, NAME = "/word/label?word=bank&split=1900", "/word/name?word=bank"
+BANK = {"dataset": "banks", "word": "bank"}
+
+
+def offered(page):
+    return page.all('name="key" value="(.*?)"')[0]
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_each_label_is_stored_at_once_and_all_else_follows(banks, visitor, monkeypatch, in_place):
+    monkeypatch.setattr(database, "LARGEST_FILE_COPIED", 0 if in_place else 2**40)
+    page, expected, file = visitor.get(LABEL), {}, (banks.path / "results.duckdb").stat().st_ino
+    for _ in range(10):
+        [row] = banks.concordance(words="bank", to_label=1)
+        assert offered(page) == row["key"]
+        expected[row["key"]] = truth(row)
+        page = visitor.post(LABEL, **BANK, key=row["key"], label=truth(row))
+        assert given(banks) == expected
+        assert not in_place or (banks.path / "results.duckdb").stat().st_ino == file
+    [score] = label()
+    assert f"{score['accuracy']:.0%} right" in page.text and "river in 1800-1899: 75%" in page.text
+    assert page.all(r'name="label" value="(\w+)" data-key') == list(dict.fromkeys(expected.values()))
+    assert banks.verify() == []
+
+
+def test_undo_goes_back_through_labels_changes_and_names(banks, visitor):
+    one, other = (row["key"] for row in banks.concordance(words="bank", limit=2))
+    steps = [
+        {"key": one, "label": "river"},
+        {"key": other, "label": "odd"},
+        {"key": one, "label": "shore"},
+        {"division": "labels", "name": "odd", "label": "shore"},
+        {"division": "clusters", "name": "cluster 1", "label": "first"},
+        {"division": "senses", "name": "bank.n.01", "label": "slope"},
+        {"key": other, "label": "-"},
+    ]
+    states = []
+    for step in steps:
+        states.append((banks.labels(), banks.concordance()))
+        assert "Stored: " in visitor.post(LABEL if "key" in step else NAME, **BANK, **step).text
+        assert banks.labels() != states[-1][0]
+    for state in reversed(states):
+        page = visitor.post(LABEL, **BANK, undo=1)
+        assert (banks.labels(), banks.concordance()) == state
+    assert (offered(page), "Undo " in page.text) == (one, False)
+
+
+def test_undo_never_takes_back_later_work(banks, visitor):
+    key = offered(visitor.get(LABEL))
+    visitor.post(LABEL, **BANK, key=key, label="river")
+    label([{"key": key, "label": "money"}])
+    assert "has been changed since" in visitor.post(LABEL, **BANK, undo=1).text
+    assert given(banks) == {key: "money"}
+
+
+@pytest.mark.parametrize(("typed", "message"), [("River", "differ only in how"), (" NA ", "Type a name")])
+def test_a_refused_label_keeps_its_sentence_on_the_page(banks, visitor, typed, message):
+    key = offered(visitor.post(LABEL, **BANK, key=offered(visitor.get(LABEL)), label="river"))
+    page = visitor.post(LABEL, **BANK, key=key, label=typed)
+    assert (message in page.text, offered(page), list(given(banks).values())) == (True, key, ["river"])
+
+
+def test_a_skipped_sentence_stays_away(banks, visitor):
+    page, seen = visitor.get(LABEL), []
+    for _ in range(2):
+        seen.append(offered(page))
+        page = visitor.get(address := page.all('data-key="s" href="(.*?)"')[0])
+    seen.append(offered(page))
+    seen.append(offered(visitor.post(address, **BANK, key=seen[-1], label="river")))
+    assert len(set(seen)) == 4
+
+
+def test_it_reads_and_labels_during_a_build_and_then_shows_the_new_state(banks, visitor, model):
+    during = []
+
+    def label_one():
+        page = visitor.post(LABEL, **BANK, key=offered(visitor.get(LABEL)), label=f"sense {len(during)}")
+        during.append(("80 uses in banks" in page.text, "Stored: " in page.text))
+
+    def progress(name, done, total):
+        if name == str(model):
+            (thread := threading.Thread(target=label_one)).start()
+            thread.join()
+
+    build(write_banks(years=range(1800, 2020, 10)), progress=progress)
+    assert during and set(during) == {(True, True)}
+    assert (len(given(banks)), banks.verify()) == (len(during), [])
+    assert "88 uses in banks" in visitor.get(LABEL).text
+    assert banks.sql("SELECT count(*) FROM use_labels").fetchall() == [(88,)]
+
+
+def test_an_index_that_must_be_migrated_does_not_hang_behind_a_build(visitor, runner):
+    shutil.unpack_archive(FIXTURES / "release-2.zip")
+    index, address = Index(shutil.move("old", "ctxsim-index")), "/word/label?dataset=speeches&word=bank"
+    form = {"dataset": "speeches", "word": "bank", "key": offered(visitor.get(address)), "label": "x"}
+    with FileLock(index.path / ".ctxsim-lock"):
+        assert "Try again when it has finished" in visitor.post(address, **form).text
+    assert "Stored: " in visitor.post(address, **form).text and len(index.labels("speeches")) == 1
+
+
+def test_a_read_only_index_is_browsed_and_left_as_it_is(banks, visitor, monkeypatch):
+    def files():
+        return {path: path.stat().st_mtime_ns for path in [banks.path, *banks.path.rglob("*")]}
+
+    before, access = files(), os.access
+    # Modes do not bind root, who often runs the tests.
+    monkeypatch.setattr(os, "access", lambda path, mode: access(path, mode) and (path, mode) != (banks.path, os.W_OK))
+    pages = [visitor.get(address) for address in ("/", "/word?word=bank", LABEL, NAME)]
+    assert all("read-only" in page.text and 'name="label"' not in page.html for page in pages)
+    assert files() == before
