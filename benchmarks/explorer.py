@@ -27,7 +27,8 @@ from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
 
-WIDTH = 64
+# As many as a sense space has, so that the database is as large as a real one.
+WIDTH = 256
 WORDS_FITTED = 30
 USES_PER_WORD = 1000
 ROUNDS = 20
@@ -40,7 +41,7 @@ LARGEST = """
 
 
 def built(folder: Path) -> Index:
-    """Its sense space is a poor one, but makes the database as large as a real one."""
+    """Its sense space is a poor one, which makes no query quicker."""
     texts, model = speeches(folder), save_tiny_model(folder / "model", WIDTH)
     command("space", "fit", "--model", model, "--words", WORDS_FITTED, "--index", folder / "semcor")
     (folder / "words.txt").write_text("\n".join(commonest_words(texts, WORDS)))

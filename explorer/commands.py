@@ -1,6 +1,7 @@
 """The commands that print what a view shows."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -17,7 +18,12 @@ def command(*words: object) -> str:
     line = ["ctxsim", *map(str, words)]
     position = line.index("--") if "--" in line else len(line)
     line[position:position] = ["--index", str(current_app.extensions["layout"].root)]
-    return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
+    return subprocess.list2cmdline(line) if os.name == "nt" else " ".join(map(_quoted, line))
+
+
+def _quoted(word: str) -> str:
+    """SQL reads better between double quotes, where the shell would leave all of it alone."""
+    return f'"{word}"' if "'" in word and not re.search(r'["$`!\\]', word) else shlex.quote(word)
 
 
 def arguments(*values: object) -> list[object]:

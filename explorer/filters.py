@@ -10,7 +10,8 @@ from ctxsim.query.exporting.formatting import PValue, around_target, readable
 
 def svg(figure: Figure) -> Markup:
     """Inline, so that its marks are links. The user's text in it is escaped already."""
-    return Markup(drawn(figure, with_method=False).decode())
+    image = drawn(figure, with_method=False).decode()
+    return Markup(image.replace("<a xlink:", '<a tabindex="-1" xlink:'))  # Or Tab would stop at thousands of dots.
 
 
 def pieces(marked: str) -> list[str]:

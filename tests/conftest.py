@@ -31,7 +31,7 @@ torch.set_num_threads(1)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The slow real models go first, so that the other core is busy while they run."""
-    items.sort(key=lambda item: item.path.name != "test_published.py")
+    items.sort(key=lambda item: item.path.name not in ("test_published.py", "test_readme.py"))
     for item in items:
         if "browser" in item.fixturenames or needs_omw.mark in item.iter_markers():
             item.add_marker(pytest.mark.slow)

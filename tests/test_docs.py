@@ -19,6 +19,7 @@ from ctxsim.query.systems.registry import load_system
 from tests.support import EXAMPLE, ROOT, example_rows, write_speeches, write_table
 from tests.tiny_models import save_model
 
+# tests/test_readme.py runs the README's examples, with real models.
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|sql|python|csv|toml) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -46,16 +47,14 @@ def fill_in(path):
     book.save(path)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES[1:] if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
 def test_the_examples_run(page, cli, twelve_layers):
     for name in models_of(load_system("best").recipe("en")):
         shutil.copytree(twelve_layers, name)
     practice = write_table(Path("data_en.tsv"), example_rows()[:11])
     build([shutil.copy(EXAMPLE, "cosimlex_en.csv"), practice], systems="auxbert")
-    sheet = openpyxl.Workbook()
-    for row in (["Sentence A", "Sentence B", "word"], ["We sat on the bank.", "Banks raise their rates.", "bank"]):
-        sheet.active.append(row)
-    sheet.save("stimuli.xlsx")
     for speech in write_speeches("speeches").iterdir():
         speech.write_text(speech.read_text().replace("bank", "power").replace("star", "state"))
     write_addresses()

@@ -98,7 +98,7 @@ def store() -> ResponseReturnValue:
 def _change(history: WordHistory, dataset: str, word: str) -> None:
     label = request.form["label"]
     if key := request.form.get("key"):
-        change = labelling.giving(key, label)
+        change = labelling.giving(word, key, label)
         what = "taking a label back" if label.strip() == "-" else f"the label “{label.strip()}”"
     else:
         change = labelling.naming(word, request.form["division"], request.form["name"], label)

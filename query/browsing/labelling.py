@@ -25,9 +25,10 @@ from ctxsim.query.upkeep.labelling import Edit, change_labels
 
 EXAMPLES_SHOWN = 2
 MOST_CLUSTERS_NAMED = 12
-COUNTS = (
-    "SELECT label, count(*) AS uses FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ? GROUP BY ALL ORDER BY label"
-)
+COUNTS = """
+    SELECT label, count(*) FILTER (NOT is_like_none) AS uses FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ?
+    GROUP BY label ORDER BY label
+"""
 
 Change = Callable[[Editor], None]
 
@@ -107,9 +108,9 @@ def nameable(word: Word) -> tuple[dict[str, list[Nameable]], dict[str, list[Row]
     return found, shares
 
 
-def giving(key: str, label: str) -> Change:
+def giving(word: str, key: str, label: str) -> Change:
     """The label - takes one back."""
-    row = FilledRow("This sentence", Label("", _checked(label), USE, key))
+    row = FilledRow("This sentence", Label(word, _checked(label), USE, key))
     return lambda editor: editor.add_rows([row], keep_unknown=False)
 
 

@@ -24,6 +24,7 @@ ONCE_LABELLED = ("predicted", "predicted_probability")
 IF_FILLED = ("sense_words", "pos", "id")
 # With the other columns that `ctxsim label` would read as its own.
 RESERVED = (*COLUMNS, *ONCE_LABELLED, "given_to", "synset", "definition")
+KEPT_WORD = "word_concordance"
 OURS = " (ctxsim)"
 MOST_WORDS_SUGGESTED = 500
 RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
@@ -70,9 +71,15 @@ def rows_of(snapshot: Snapshot, dataset: str, asked: Selection) -> list[Row]:
     return _as_shown(snapshot.connection, dataset, query, found)
 
 
+def keep_word(connection: Connection, dataset: str, lemma: str) -> None:
+    """Its rows of the concordance stay in a temporary table, so that the sentences are read once."""
+    query = f"CREATE OR REPLACE TEMP TABLE {KEPT_WORD} AS FROM ctxsim_concordance WHERE dataset = ? AND lemma = ?"
+    connection.execute(query, [dataset, lemma])
+
+
 def page_of(snapshot: Snapshot, dataset: str, asked: Selection, start: int, count: int) -> tuple[list[Row], int]:
-    """Some of the rows of the concordance, and how many it has."""
-    query = _Query(snapshot.connection, dataset, asked)
+    """Some rows of the word that was last kept, and how many there are."""
+    query = _Query(snapshot.connection, dataset, asked._replace(words=[]), KEPT_WORD)
     found = query.page(start, count)
     return _as_shown(snapshot.connection, dataset, query, found), found[0]["total"] if found else 0
 
@@ -90,7 +97,9 @@ def _as_shown(connection: Connection, dataset: str, query: "_Query", found: list
 class _Query:
     """On the view `concordance`. All that the user wrote goes into it as parameters."""
 
-    def __init__(self, connection: Connection, dataset: str, asked: Selection) -> None:
+    def __init__(
+        self, connection: Connection, dataset: str, asked: Selection, table: str = "ctxsim_concordance"
+    ) -> None:
         self._connection, self._dataset, self._parameters = connection, dataset, list[Any]()
         self.headers = headers_in_order(connection, dataset)
         conditions = [f"dataset = {self._parameter(dataset)}"]
@@ -105,7 +114,7 @@ class _Query:
             conditions.append(f"(sense IN {senses} OR predicted IN {senses})")
         for column, values in asked.where.items():
             conditions.append(f"({' OR '.join(self._has(column, value) for value in several(values)) or 'false'})")
-        self._source = f"ctxsim_concordance AS own WHERE {' AND '.join(conditions)}"
+        self._source = f"{table} AS own WHERE {' AND '.join(conditions)}"
         self._order = ", ".join([*map(self._sorting, asked.sort), "use_id"])
 
     def _parameter(self, value: Any) -> str:

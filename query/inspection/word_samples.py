@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES
+from ctxsim.query.inspection.concordances import KEPT_WORD, keep_word
 from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.embeddings import compared_vectors
 
-USES = """
+USES = f"""
     SELECT use_id, key, "left", form, "right", coalesce(extra['file'], extra['document'], '') AS source,
         sense, definition, predicted, cluster, typicality
-    FROM (FROM ctxsim_concordance WHERE dataset = $dataset AND lemma = $lemma AND ($pos IS NULL OR pos = $pos))
+    FROM (FROM {KEPT_WORD} WHERE $pos IS NULL OR pos = $pos)
     JOIN (SELECT use_id, typicality FROM ctxsim_use_clusters WHERE dataset = $dataset AND lemma = $lemma) USING (use_id)
     ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
 """
@@ -41,7 +42,11 @@ class SampledUse(NamedTuple):
 
 
 def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str | None, most: int) -> list[SampledUse]:
-    """In a random order, and with no groups yet. `pos` is None unless it parts two words of one spelling."""
+    """In a random order, and with no groups yet. `pos` is None unless it parts two words of one spelling.
+
+    The word stays kept, for `page_of`.
+    """
+    keep_word(connection, dataset, lemma)
     rows = fetch_rows(connection, USES, {"dataset": dataset, "lemma": lemma, "pos": pos, "most": most})
     vectors = compared_vectors(connection, dataset, lemma, [row["use_id"] for row in rows])
     return [SampledUse(**row, embedding=vectors[row["use_id"]]) for row in rows]

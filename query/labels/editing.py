@@ -10,7 +10,7 @@ from ctxsim.query.api.errors import InputError, bad_rows, some_of, unknown
 from ctxsim.query.inspection.comparisons import header_like, headers_of
 from ctxsim.query.labels.spelling import check_spellings, label_in, tidied
 from ctxsim.query.labels.words import Lemmas, WordUses
-from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label
+from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Labels
 from ctxsim.query.store.database import Connection
 
 log = logging.getLogger(__name__)
@@ -18,12 +18,11 @@ log = logging.getLogger(__name__)
 # As a label, it takes back the one that was given.
 NO_LABEL = "-"
 TYPICAL_USES_KEPT = 10
-# The keys' beginnings choose the words, so that only their sentences are read.
-KEYED = """
-    SELECT DISTINCT ON (key) key, lemma, "left", form, "right" FROM ctxsim_keyed_uses
-    WHERE dataset = $dataset AND lemma IN $lemmas AND key IN (SELECT unnest($keys::JSON::VARCHAR[]))
-    ORDER BY key, use_id
+SENTENCES = """
+    SELECT key, lemma, "left", form, "right" FROM ctxsim_keyed_uses
+    WHERE dataset = ? AND is_among(lemma, ?) AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
 """
+# The keys' beginnings choose the words, so that only their sentences are read.
 WITH_KEYS = "SELECT lemma FROM unnest($lemmas::JSON::VARCHAR[]) AS own(lemma) WHERE word_key(lemma) IN $beginnings"
 IN_COLUMN = """
     SELECT key, lemma, "left", form, "right", extra[$2] FROM ctxsim_keyed_uses WHERE dataset = $1 AND extra[$2] <> ''
@@ -46,14 +45,18 @@ class FilledRow(NamedTuple):
 class Editor:
     """`labels` starts as those that are stored, and ends as those to store."""
 
-    def __init__(self, connection: Connection, dataset: str, stored: list[Label]) -> None:
+    def __init__(self, connection: Connection, dataset: str, stored: Labels) -> None:
         self._connection, self._dataset, self.lemmas = connection, dataset, Lemmas(connection, dataset)
-        self._stored = {one.subject: one for one in map(self._respelt, stored)}
-        self._labels = dict(self._stored)
+        self._stored = {one.subject: one for one in map(self._respelt, stored.given)}
+        self._labels, self._revision = dict(self._stored), stored.revision
 
     @property
     def labels(self) -> list[Label]:
         return list(self._labels.values())
+
+    @property
+    def revised(self) -> Labels:
+        return Labels(self._revision + 1, self.labels)
 
     @property
     def added(self) -> list[Label]:
@@ -93,7 +96,7 @@ class Editor:
         return lemma
 
     def add_rows(self, rows: list[FilledRow], keep_unknown: bool) -> None:
-        known = {one.key: one for one in self._stored.values()} | self._uses_with([row.label.key for row in rows])
+        known = {one.key: one for one in self._stored.values()} | self._uses_with([row.label for row in rows])
         problems, firsts = [], dict[object, FilledRow]()
         for where, label in rows:
             if label.key and (use := known.get(label.key)):
@@ -118,15 +121,20 @@ class Editor:
         for _, label in firsts.values():
             self._put(label)
 
-    def _uses_with(self, keys: list[str | None]) -> dict[str | None, Label]:
-        asked = {
-            "lemmas": json.dumps(list(self.lemmas.all)),
-            "beginnings": list({key[:4] for key in keys if key} | {""}),
-        }
-        if not (lemmas := [lemma for (lemma,) in self._connection.execute(WITH_KEYS, asked).fetchall()]):
+    def _uses_with(self, labels: list[Label]) -> dict[str | None, Label]:
+        keys, named = {one.key for one in labels if one.key}, {one.lemma for one in labels}
+        asked = {"lemmas": json.dumps(list(self.lemmas.all)), "beginnings": list({key[:4] for key in keys} | {""})}
+        lemmas, use_ids = [lemma for (lemma,) in self._connection.execute(WITH_KEYS, asked).fetchall()], []
+        for lemma in sorted(lemmas, key=lambda lemma: lemma not in named):
+            if keys:
+                word = self.lemmas.uses_of(self._connection, lemma)
+                own = keys.intersection(word.keys)
+                use_ids += [int(word.use_ids[word.first_with[key]]) for key in own]
+                keys -= own
+        if not use_ids:
             return {}
-        found = self._connection.execute(KEYED, {"dataset": self._dataset, "lemmas": lemmas, "keys": json.dumps(keys)})
-        return {key: Label(lemma, "", USE, key, *sentence) for key, lemma, *sentence in found.fetchall()}
+        found = self._connection.execute(SENTENCES, [self._dataset, lemmas, json.dumps(use_ids)]).fetchall()
+        return {key: Label(lemma, "", USE, key, *sentence) for key, lemma, *sentence in found}
 
     def add_column(self, column: str) -> None:
         headers = headers_of(self._connection, self._dataset)
@@ -160,7 +168,7 @@ class Editor:
 
     def name(self, word: str, clusters: list[int], senses: list[str], label: str) -> None:
         """A sense may be one of WordNet's, or one of her own labels."""
-        uses = WordUses(self._connection, self._dataset, self._word(word))
+        uses = self.lemmas.uses_of(self._connection, self._word(word))
         own = {one.label for one in self.labels if one.lemma == uses.lemma}
         for sense in map(tidied, senses):
             if sense not in own and sense not in uses.senses:

@@ -155,7 +155,7 @@ class WordLabeller:
         counts = Counter(tested.values())
         n, commonest = len(tested), max(counts.values(), default=0)
         if n < FEWEST_SCORED:
-            return Score(n, commonest, None, f"{n} labelled uses, and an accuracy takes {FEWEST_SCORED}")
+            return Score(n, commonest, None, f"{n} labelled use{'s' * (n != 1)}, and an accuracy takes {FEWEST_SCORED}")
         if len(counts) == 1:
             return Score(n, commonest, None, "every labelled use has the same label")
         return Score(

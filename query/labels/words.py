@@ -23,7 +23,7 @@ class WordUses:
     """In the order of their ids. A sentence that is repeated has the same key each time."""
 
     def __init__(self, connection: Connection, dataset: str, lemma: str) -> None:
-        self._connection, self._word, self.lemma = connection, [dataset, lemma], lemma
+        self.connection, self._word, self.lemma = connection, [dataset, lemma], lemma
         found = connection.execute(USES, self._word).fetchnumpy()
         self.use_ids, self.clusters = np.asarray(found["use_id"]), np.asarray(found["cluster"])
         self.keys: list[str] = found["key"].tolist()
@@ -32,13 +32,13 @@ class WordUses:
     @cached_property
     def embeddings(self) -> np.ndarray:
         """Unit vectors, without the senses that change adds, so that the user's own owe nothing to WordNet's."""
-        found = self._connection.execute(EMBEDDINGS, self._word).fetchnumpy()
+        found = self.connection.execute(EMBEDDINGS, self._word).fetchnumpy()
         return unit(np.stack(list(found["embedding"][np.argsort(found["use_id"])])).astype(float))
 
     @cached_property
     def senses(self) -> dict[str, np.ndarray]:
         """Each of WordNet's, with its probability for each use."""
-        found = self._connection.execute(TAGS, self._word).fetchnumpy()
+        found = self.connection.execute(TAGS, self._word).fetchnumpy()
         synsets, rows = np.unique(np.asarray(found["synset"], str), return_inverse=True)
         probabilities = np.zeros((len(synsets), len(self.keys)))
         probabilities[rows, np.searchsorted(self.use_ids, found["use_id"])] = found["probability"]
@@ -46,12 +46,26 @@ class WordUses:
 
 
 class Lemmas:
-    """Those of a data set. A rebuild may spell one in another case, and a dictionary may too."""
+    """Those of a data set. A rebuild may spell one in another case, and a dictionary may too.
+
+    It serves any connection that has the same uses.
+    """
 
     def __init__(self, connection: Connection, dataset: str) -> None:
         query = "SELECT DISTINCT lemma FROM ctxsim_use_clusters WHERE dataset = ? ORDER BY lemma"
         self.all = {lemma: None for (lemma,) in connection.execute(query, [dataset]).fetchall()}
         self._by_folded = {_folded(lemma): lemma for lemma in self.all}
+        self._dataset, self._read = dataset, dict[str, WordUses]()
+
+    def uses_of(self, connection: Connection, lemma: str) -> WordUses:
+        self._read[lemma] = self.take_uses(connection, lemma)
+        return self._read[lemma]
+
+    def take_uses(self, connection: Connection, lemma: str) -> WordUses:
+        """The same, for the last time."""
+        if word := self._read.pop(lemma, None):
+            word.connection = connection
+        return word or WordUses(connection, self._dataset, lemma)
 
     def as_stored(self, lemma: str) -> str:
         """Itself, if the data set has no such word."""

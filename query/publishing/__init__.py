@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 from msgspec.structs import replace
 
+from ctxsim.query.labels.words import Lemmas
 from ctxsim.query.publishing import datasets, embeddings, tags
 from ctxsim.query.publishing.labels import LABEL_TABLES, store_labels, sync_labels
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
@@ -63,11 +64,11 @@ def publish(
         delete_superseded(contents)
 
 
-def publish_labels(layout: Layout, manifest: Manifest, dataset: str, labels: Labels) -> None:
+def publish_labels(layout: Layout, manifest: Manifest, dataset: str, labels: Labels, lemmas: Lemmas) -> None:
     """Change nothing else, in a database that is sound. The caller holds its lock, and gives its `manifest`."""
 
     def store(connection: Connection) -> int:
-        store_labels(connection, manifest, dataset, labels)
+        store_labels(connection, manifest, dataset, labels, lemmas)
         return table_seal.seal_again(connection, LABEL_TABLES)
 
     changed = _try_in_place(layout.database, store) if is_worth_changing_in_place(layout.database) else None

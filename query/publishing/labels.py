@@ -43,8 +43,10 @@ def sync_labels(connection: Connection, contents: Contents) -> None:
             store_labels(connection, contents.manifest, name, mended_labels(connection, contents.layout, name))
 
 
-def store_labels(connection: Connection, manifest: Manifest, dataset: str, labels: Labels) -> None:
-    lemmas, by_word = Lemmas(connection, dataset), dict[str, list[Label]]()
+def store_labels(
+    connection: Connection, manifest: Manifest, dataset: str, labels: Labels, lemmas: Lemmas | None = None
+) -> None:
+    lemmas, by_word = lemmas or Lemmas(connection, dataset), dict[str, list[Label]]()
     for label in labels.given:
         by_word.setdefault(lemma := lemmas.as_stored(label.lemma), []).append(replace(label, lemma=lemma))
     sources = connection.execute(SOURCES, [dataset]).fetchall()
@@ -57,7 +59,7 @@ def store_labels(connection: Connection, manifest: Manifest, dataset: str, label
 
     given_rows, word_rows, embedder = [], [], embedder_of(manifest, dataset)
     for lemma in (lemma for lemma in wanted if stored.get(lemma) != wanted[lemma]):
-        word = WordUses(connection, dataset, lemma) if lemma in lemmas.all else None
+        word = lemmas.take_uses(connection, lemma) if lemma in lemmas.all else None
         applies = [word is not None and _applies(label, word, embedder) for label in by_word[lemma]]
         given_rows += [(dataset, *astuple(label), own) for label, own in zip(by_word[lemma], applies, strict=True)]
         score = predicting.Score(0, 0, None, None)

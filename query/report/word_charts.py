@@ -18,10 +18,11 @@ COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8
 GREY = "#a9b0b9"
 LETTER_WIDTH, LINE_HEIGHT = 6, 14
 NAMES_WIDTH, LETTERS_IN_A_NAME, LETTERS_IN_A_LINE = 250, 30, 40
-WIDEST_GROUP, USUAL_BARS_WIDTH, NARROWEST_GROUP = 120, 420, 8
+WIDEST_GROUP, USUAL_BARS_WIDTH, NARROWEST_GROUP = 84, 420, 8
 BAR_HEIGHT, ROW_HEIGHT = 38, 62
 NARROWEST_NUMBERED, LONGEST_GROUP = 28, 36
 MAPS_WIDTH, MOST_MAPS, MAP_GAP, MAP_PADDING = 420, 9, 6, 6
+MOST_ROWS_OF_MAPS = 3
 LEGEND_COLUMNS, LONGEST_IN_LEGEND = 3, 20
 
 
@@ -77,7 +78,7 @@ def _cell(row: Row, x: float, tallest: float) -> Row:
 def use_map(points: list[Row], kinds: list[Kind], groups: list[str]) -> Drawing:
     """points(x, y, group, kind, about, is_faded), with a panel for each group if there are few."""
     has_panels = 1 < len(groups) <= MOST_MAPS
-    across = math.ceil(math.sqrt(len(groups))) if has_panels else 1
+    across = max(math.ceil(len(groups) / MOST_ROWS_OF_MAPS), 2) if has_panels else 1
     side, title = (MAPS_WIDTH + MAP_GAP) // across - MAP_GAP, LINE_HEIGHT + 2 if has_panels else 0
     panels = {
         group: {"name": _cut(group, side // LETTER_WIDTH) if has_panels else "", "dots": []}

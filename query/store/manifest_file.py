@@ -1,5 +1,6 @@
 """The manifest as JSON, in manifest.json and in the database."""
 
+import functools
 import json
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from ctxsim.query.store.files import atomic_file, digest
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
 from ctxsim.query.store.migrations import format_1, format_2
+
+# A corpus's is long, and each page of the explorer reads it from the file and from the database.
+MANIFESTS_KEPT = 4
 
 
 class DamagedManifest(StorageError):
@@ -22,6 +26,7 @@ def to_json(manifest: Manifest) -> str:
     return json.dumps(header | content, indent=1)
 
 
+@functools.lru_cache(MANIFESTS_KEPT)
 def from_json(text: str | bytes, origin: Path) -> Manifest:
     """A manifest of any released format, in today's terms."""
     try:

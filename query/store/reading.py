@@ -30,7 +30,8 @@ class Snapshot:
             intended = None
         self.connection: Connection
         self.connection, self.manifest = open_results(layout.database)
-        self.contents, self._threads = Contents(layout, self.manifest), ExitStack()
+        self.contents, self._closing = Contents(layout, self.manifest), ExitStack()
+        self._background: tuple[ThreadPoolExecutor, Snapshot] | None = None
         try:
             overlay_views(self.connection)
         except ALTERED_TABLE as error:
@@ -59,18 +60,24 @@ class Snapshot:
         )
 
     def in_background(self, work: Callable[["Snapshot"], Result]) -> Future[Result]:
-        """DuckDB runs a small query on one core. The work sees the same state, but none of the temporary tables."""
-        twin = copy.copy(self)
-        twin.connection = self._threads.enter_context(self.connection.cursor())
-        twin.connection.execute("USE results")
-        overlay_views(twin.connection)
-        return self._threads.enter_context(ThreadPoolExecutor(1)).submit(work, twin)
+        """For small queries, which DuckDB runs on one core.
+
+        Such works take turns. They see the same state as this snapshot, and share temporary tables of their own.
+        """
+        if not self._background:
+            twin = copy.copy(self)
+            twin.connection = self._closing.enter_context(self.connection.cursor())
+            twin.connection.execute("USE results")
+            overlay_views(twin.connection)
+            self._background = self._closing.enter_context(ThreadPoolExecutor(1)), twin
+        thread, twin = self._background
+        return thread.submit(work, twin)
 
     def __enter__(self) -> "Snapshot":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._threads.close()
+        self._closing.close()
         close_results(self.connection)
         if isinstance(error, ALTERED_TABLE):
             raise self._altered(error) from error

@@ -65,15 +65,20 @@ def create_tables(connection: Connection) -> None:
     connection.execute("INSERT INTO ctxsim_meta VALUES (?, '', ?, '{}')", [FORMAT_VERSION, to_json(Manifest())])
 
 
+@functools.cache
+def _views_digest() -> str:
+    return digest(view_scripts())
+
+
 def views_are_current(connection: Connection) -> bool:
-    return connection.sql("SELECT views FROM ctxsim_meta").fetchall() == [(digest(view_scripts()),)]
+    return connection.sql("SELECT views FROM ctxsim_meta").fetchall() == [(_views_digest(),)]
 
 
 def install_views(connection: Connection) -> None:
     marks = [f"COMMENT ON {kind} {name} IS '{MARK}';" for name, kind in own_views_and_macros().items()]
     connection.execute("\n".join(["BEGIN;", *view_scripts(), *marks, "COMMIT;"]))
     _offer_short_names(connection, "VIEW")
-    connection.execute("UPDATE ctxsim_meta SET views = ?", [digest(view_scripts())])
+    connection.execute("UPDATE ctxsim_meta SET views = ?", [_views_digest()])
 
 
 def overlay_views(connection: Connection) -> None:

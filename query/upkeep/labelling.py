@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ctxsim.query.labels.editing import Editor
 from ctxsim.query.publishing import publish, publish_labels
 from ctxsim.query.publishing.labels import store_labels
-from ctxsim.query.records.labels import Label, Labels
+from ctxsim.query.records.labels import Label
 from ctxsim.query.store import label_files, table_seal
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest_file import read_manifest
@@ -33,29 +33,29 @@ def change_labels(layout: Layout, dataset: str, change: Callable[[Editor], None]
         changed = table_seal.time_of_change(layout.database)
         with Snapshot(layout, warn=False) as snapshot:
             is_ready = table_seal.is_sound(snapshot.connection, changed) and not read_manifest(layout).discarded
-            if is_ready:
-                labels, edit = _edit(snapshot, dataset, change)
-        if is_ready and edit.words:
-            publish_labels(layout, snapshot.manifest, dataset, labels)
-            label_files.write_file(layout.labels(dataset), labels)
-    return edit if is_ready else _change_with_all_else(layout, dataset, change, wait)
+            editor = _edited(snapshot, dataset, change) if is_ready else None
+        if editor and editor.changed_words:
+            publish_labels(layout, snapshot.manifest, dataset, editor.revised, editor.lemmas)
+            label_files.write_file(layout.labels(dataset), editor.revised)
+    editor = editor or _change_with_all_else(layout, dataset, change, wait)
+    return Edit(editor.changed_words, editor.summary(), editor.added, editor.removed)
 
 
-def _change_with_all_else(layout: Layout, dataset: str, change: Callable[[Editor], None], wait: bool) -> Edit:
+def _change_with_all_else(layout: Layout, dataset: str, change: Callable[[Editor], None], wait: bool) -> Editor:
     with writing(layout, wait=wait) as contents, database_lock(layout):
         with Snapshot(layout, warn=False) as snapshot:
-            labels, edit = _edit(snapshot, contents.manifest.dataset(dataset), change)
-        if edit.words:
-            publish(contents, lambda connection: store_labels(connection, contents.manifest, dataset, labels))
-            label_files.write_file(layout.labels(dataset), labels)
-    return edit
+            editor = _edited(snapshot, contents.manifest.dataset(dataset), change)
+        if editor.changed_words:
+            publish(contents, lambda connection: store_labels(connection, contents.manifest, dataset, editor.revised))
+            label_files.write_file(layout.labels(dataset), editor.revised)
+    return editor
 
 
-def _edit(snapshot: Snapshot, dataset: str, change: Callable[[Editor], None]) -> tuple[Labels, Edit]:
+def _edited(snapshot: Snapshot, dataset: str, change: Callable[[Editor], None]) -> Editor:
     connection, layout = snapshot.connection, snapshot.contents.layout
-    stored = label_files.mended_labels(connection, layout, snapshot.manifest.dataset(dataset))
-    editor = Editor(connection, dataset, stored.given)
+    editor = Editor(
+        connection, dataset, label_files.mended_labels(connection, layout, snapshot.manifest.dataset(dataset))
+    )
     change(editor)
     editor.check_spellings()
-    labels = Labels(stored.revision + 1, editor.labels)
-    return labels, Edit(editor.changed_words, editor.summary(), editor.added, editor.removed)
+    return editor

@@ -65,6 +65,7 @@ def test_from_the_ranking_to_one_sentence_and_a_file(banks, reader, monkeypatch)
     reader.type("1900", Keys.ENTER)
     reader.type("/", "ban", Keys.ENTER)
     assert reader.texts(".ranking tbody th a") == ["bank"]
+    reader.leave_by(reader.browser.back)
     reader.click("#ranking a [aria-label=bank]")
     reader.click("a.bar")
     [sense, group] = (chip.split()[0] for chip in reader.texts(".chip"))

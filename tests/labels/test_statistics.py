@@ -1,5 +1,6 @@
 """`change` and the report, by the user's labels."""
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -83,3 +84,18 @@ def test_wordnets_shares_leave_room_for_none_of_them(banks):
     assert sum(share for _, share in rows) == pytest.approx(2)
     assert sum(share for sense, share in rows if sense == "(none of these)") == pytest.approx(2 * none)
     assert none > 0
+
+
+def test_shares_of_clusters_and_of_all_the_data(banks, cli):
+    rows = cli("change", "--shares", "--clusters", "--word", "bank", "--format", "json").rows
+    counts = Counter(row["cluster"] for row in banks.concordance(words="bank"))
+    expected = {("all", f"cluster {cluster}"): count / 80 for cluster, count in counts.items()}
+    assert {(row["group"], row["cluster"]): row["share"] for row in rows} == pytest.approx(expected)
+    in_sql = banks.sql(
+        "SELECT share FROM sense_shares('banks', NULL, of_words := ['bank'], clusters := true)"
+    ).fetchall()
+    assert sorted(share for (share,) in in_sql) == pytest.approx(sorted(expected.values()))
+    assert (
+        "as in --by year" in cli("change").err
+        and "goes with --shares" in cli("change", "--by", "year", "--clusters").err
+    )

@@ -89,3 +89,24 @@ def test_systems_stand_down_and_data_sets_across_with_the_best_in_bold(index, mo
     ]
     assert [[row[0], row[3]] for row in rows] == expected
     assert "Cosine of the targets" in Path("paper/layers-pairs.svg").read_text()
+
+
+def methods_of(index, **options):
+    index.report("report.html", **options)
+    return Path("report.html").read_text().partition('<section id="methods">')[2]
+
+
+def test_the_methods_describe_and_cite_only_what_was_done(built, corpus):
+    of_pairs, of_change = methods_of(built), methods_of(corpus, splits=1900, documents="file", min_uses=3)
+    assert "The 30 items of example_en" in of_pairs and "Armendariz, C. S." in of_pairs
+    tests = sum(row["p"] is not None for row in corpus.change(by="year", splits=1900, documents="file", min_uses=3))
+    for words in (
+        "by year (1800-1899, 1900-1990)",
+        "at least 3 uses",
+        "each file for one",
+        f"m = {tests})",
+        "Székely, G.",
+    ):
+        assert words in of_change and words not in of_pairs
+    assert not any(words in of_change for words in ("Armendariz", "Fellbaum", "Mantel", "SemCor"))
+    assert "Benjamini" not in methods_of(corpus, permutations=0)
