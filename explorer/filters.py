@@ -23,7 +23,7 @@ FILTERS = {
     "svg": svg,
     "pieces": pieces,
     "readable": readable,
-    "shortened": lambda row, most: around_target(*row, most),
+    "shortened": lambda row, most: around_target(row[0], row[1], row[2], most),
     "decimal": lambda number, digits=2: readable(number, digits),
     "p": lambda number: "" if number is None else readable(PValue(number)),
     "percent": lambda share: "" if share is None else f"{share:.0%}",

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from flask import current_app, g, redirect, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
-from ctxsim.explorer import addresses, commands
+from ctxsim.explorer import addresses, commands, notes
 from ctxsim.query import InputError
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import unknown
@@ -41,10 +41,11 @@ def view(needs: Literal["with_words", "with_pairs", "ready"]) -> Callable[[View]
     def decorate(show: View) -> Callable[[], ResponseReturnValue]:
         @functools.wraps(show)
         def answer() -> ResponseReturnValue:
-            with Snapshot(layout()) if catalogue.is_begun(layout()) else nullcontext() as snapshot:
+            with Snapshot(layout(), warn=False) if catalogue.is_begun(layout()) else nullcontext() as snapshot:
                 g.catalogue = found = catalogue.catalogue(layout(), snapshot)
                 if not (snapshot and found.ready):
                     return render_template("empty.html", command=commands.command)
+                notes.add(*catalogue.arrears(snapshot))
                 suitable, asked = getattr(found, needs), addresses.text("dataset")
                 g.dataset = asked or next(iter(suitable + found.ready))
                 if g.dataset in suitable:

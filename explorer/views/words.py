@@ -22,7 +22,7 @@ MEASURES = {False: ("change", "p_adjusted"), True: ("senses", "senses_p_adjusted
 @blueprint.get("/")
 @view("with_words")
 def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
-    labelled, context, parts = ranking.labelled(snapshot, dataset), {}, {}
+    labelled, parts, waiting, problem = ranking.labelled(snapshot, dataset), {}, None, None
     comparison, ranked = Comparison(request.args.get("by", "")), None
     try:
         comparison = addresses.comparison(snapshot, dataset, by_labels="labels" in request.args)
@@ -32,9 +32,9 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
             if wait([job.result], None if "download" in request.args else SECONDS_WAITED).done:
                 ranked = job.result.result()
             else:
-                context["waiting"] = {"state": state, "done": job.done}
+                waiting = {"state": state, "done": job.done}
     except InputError as error:
-        context["problem"] = str(error)
+        problem = str(error)
     if ranked:
         notes.add(*ranked.found.warnings)
         comparison, rows = ranked.found.comparison, _sorted(ranked.words, *MEASURES[comparison.by_labels])
@@ -53,7 +53,8 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         rows=rows[paging.start : paging.start + paging.size],
         paging=paging._replace(total=len(rows)),
         labelled=labelled,
-        **context,
+        waiting=waiting,
+        problem=problem,
     )
 
 

@@ -1,8 +1,12 @@
 """What an index has to look at."""
 
 import os
+import threading
 from contextlib import suppress
 from typing import NamedTuple
+
+import msgspec
+from cachetools import TTLCache, cached
 
 from ctxsim.query.api.errors import StorageError
 from ctxsim.query.inspection.changes import clustered_datasets
@@ -11,6 +15,8 @@ from ctxsim.query.inspection.groupings import usual_column
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest_file import read_manifest
 from ctxsim.query.store.reading import Snapshot
+
+SECONDS_BETWEEN_LOOKS = 30
 
 
 class Catalogue(NamedTuple):
@@ -43,6 +49,16 @@ def catalogue(layout: Layout, snapshot: Snapshot | None) -> Catalogue:
         intended = list(read_manifest(layout).datasets)
     unfinished = [name for name in intended if name not in with_words + with_pairs]
     return Catalogue(with_words, with_pairs, unfinished, os.access(layout.root, os.W_OK))
+
+
+def _state(snapshot: Snapshot) -> tuple[object, ...]:
+    return snapshot.contents.layout, msgspec.json.encode([snapshot.manifest, snapshot.intended])
+
+
+@cached(TTLCache(4, SECONDS_BETWEEN_LOOKS), _state, threading.Lock())
+def arrears(snapshot: Snapshot) -> list[str]:
+    """It takes a look at each of a corpus's files, which is too slow for every page."""
+    return list(snapshot.arrears())
 
 
 def columns(snapshot: Snapshot, dataset: str) -> list[str]:

@@ -45,7 +45,7 @@ def shares(rows: list[Row], kinds: list[Kind], sizes: dict[str, int]) -> Drawing
     Each kind has a row of bars, beside its whole definition.
     """
     step = min(max(USUAL_BARS_WIDTH / len(sizes), NARROWEST_GROUP), WIDEST_GROUP)
-    columns = {
+    columns: dict[str, Row] = {
         group: {"x": NAMES_WIDTH + step * position, "name": _cut(group, LONGEST_GROUP), "n": size}
         for position, (group, size) in enumerate(sizes.items())
     }
@@ -80,7 +80,7 @@ def use_map(points: list[Row], kinds: list[Kind], groups: list[str]) -> Drawing:
     has_panels = 1 < len(groups) <= MOST_MAPS
     across = max(math.ceil(len(groups) / MOST_ROWS_OF_MAPS), 2) if has_panels else 1
     side, title = (MAPS_WIDTH + MAP_GAP) // across - MAP_GAP, LINE_HEIGHT + 2 if has_panels else 0
-    panels = {
+    panels: dict[str, Row] = {
         group: {"name": _cut(group, side // LETTER_WIDTH) if has_panels else "", "dots": []}
         | {"x": position % across * (side + MAP_GAP), "y": position // across * (side + title + MAP_GAP) + title}
         for position, group in enumerate(groups if has_panels else [""])
@@ -95,7 +95,7 @@ def use_map(points: list[Row], kinds: list[Kind], groups: list[str]) -> Drawing:
         panels[point["group"] if has_panels else ""]["dots"].append(point | dot | {"about": readable(point["about"])})
     names = [*colours.items(), *([(OTHERS, GREY)] if any(point["kind"] not in colours for point in points) else [])]
     bottom = max(panel["y"] for panel in panels.values()) + side + 4
-    legend = [
+    legend: list[Row] = [
         {"name": _cut(name, LONGEST_IN_LEGEND), "colour": colour, "x": column * MAPS_WIDTH / LEGEND_COLUMNS}
         | {"y": bottom + (line + 1) * LINE_HEIGHT}
         for position, (name, colour) in enumerate(names)

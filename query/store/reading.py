@@ -2,7 +2,7 @@
 
 import copy
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TypeVar
@@ -38,20 +38,22 @@ class Snapshot:
             raise self._altered(error) from error
         if warn and intended is None:
             log.warning("%s is damaged. Run `ctxsim index build` to mend it.", layout.manifest)
-        if warn:
-            self._warn_if_behind(intended or self.manifest)
+        self.intended = intended or self.manifest
+        for warning in self.arrears() if warn else ():
+            log.warning("%s", warning)
 
-    def _warn_if_behind(self, intended: Manifest) -> None:
+    def arrears(self) -> Iterator[str]:
+        """How it lags behind a build, or behind the user's files."""
         for name, entry in self.manifest.datasets.items():
-            if intended.datasets.get(name, entry).id != entry.id:
-                log.warning("%s has changed, and its build has not finished. These are its earlier results.", name)
+            if self.intended.datasets.get(name, entry).id != entry.id:
+                yield f"{name} has changed, and its build has not finished. These are its earlier results."
             elif edited := self.manifest.edited_files(name):
-                log.warning("%s has been edited since %s was read. Give it to `ctxsim index build`.", edited[0], name)
+                yield f"{edited[0]} has been edited since {name} was read. Give it to `ctxsim index build`."
             elif added := entry.reading.added_files():
-                log.warning("%s is new since %s was read. Give the corpus to `ctxsim index build`.", added[0], name)
+                yield f"{added[0]} is new since {name} was read. Give the corpus to `ctxsim index build`."
         for name, system in self.manifest.systems.items():
             if system.file and system.file.is_edited():
-                log.warning("%s has been edited since %s was scored. Run `ctxsim score`.", system.file.path, name)
+                yield f"{system.file.path} has been edited since {name} was scored. Run `ctxsim score`."
 
     def _altered(self, error: BaseException) -> StorageError:
         return StorageError(

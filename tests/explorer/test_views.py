@@ -251,3 +251,16 @@ def test_an_index_of_the_second_release_is_browsed_as_it_is(visitor):
     assert visitor.get("/word?dataset=speeches&word=bank").sentences
     assert "Which sense is this?" in visitor.get("/word/label?dataset=speeches&word=bank").text
     assert database.read_bytes() == before
+
+
+def test_a_page_has_the_commands_warnings(model, runner, visitor):
+    build(
+        write_banks(),
+        words="bank",
+        models=model,
+        metadata=[{"file": "1800.txt", "party": "Whig"}, {"file": "1900.txt", "party": "Tory"}],
+    )
+    Path("banks/2000.txt").write_text("A bank.")
+    for address in ("/?by=party", "/word?word=bank&by=party"):
+        text = visitor.get(address).text
+        assert "2000.txt is new since banks was read" in text and "72 of the uses have no party" in text
