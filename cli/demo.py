@@ -53,7 +53,7 @@ def demo(
         options = "--metadata", out / SPEAKERS, "--model", model or TAGGER, "--device", device
         steps.append(("index", "build", out / CORPUS, *words, *options, *where))
         steps.append(("change", "--dataset", "inaugural", "--by", "year", "--split", 1900, "--top", 5, *where))
-    steps.append(("report", "--out", out / "report.html", *where))
+    steps.append(("report", "--out", out / "report.html", *(("--split", 1900) if corpus else ()), *where))
     for step in steps:
         arguments = list(map(str, step))
         shown = (f'"{argument}"' if argument == BEST_MEASURES else shlex.quote(argument) for argument in arguments)

@@ -19,7 +19,26 @@ def pieces(marked: str) -> list[str]:
     return re.split("</?b>", marked)
 
 
+def with_code(message: str) -> Markup:
+    """A message has its commands between backticks."""
+    parts = re.split("`(ctxsim [^`]*)`", message)
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def unbroken(command: str) -> Markup:
+    """A browser would end a line after any hyphen of an option."""
+    words = command.split(" ")
+    return Markup(" ").join(Markup("<span>{}</span>").format(one) if one.startswith("--") else one for one in words)
+
+
+def documents_suggested(warning: str) -> str | None:
+    return found[1] if (found := re.search(r"use --documents (.+)\.$", warning)) else None
+
+
 FILTERS = {
+    "with_code": with_code,
+    "unbroken": unbroken,
+    "documents_suggested": documents_suggested,
     "svg": svg,
     "pieces": pieces,
     "readable": readable,

@@ -4,6 +4,8 @@ import logging
 
 from flask import g, has_request_context
 
+from ctxsim.explorer.rankings import THREAD_NAME
+
 
 class NoteTaker(logging.Handler):
     def __init__(self) -> None:
@@ -12,6 +14,13 @@ class NoteTaker(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if has_request_context():
             add(record.getMessage())
+        elif logging.lastResort and self._stands_in() and not (record.threadName or "").startswith(THREAD_NAME):
+            logging.lastResort.handle(record)  # A notebook's own warnings must still show.
+
+    def _stands_in(self) -> bool:
+        """For the handler that Python uses where there is no other."""
+        handlers = logging.getLogger().handlers + logging.getLogger("ctxsim").handlers
+        return handlers[:1] == [self] and all(isinstance(one, NoteTaker) for one in handlers)
 
 
 def add(*notes: str) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 
 from cachetools import LRUCache
 
@@ -10,6 +10,7 @@ from ctxsim.query.browsing import Comparison, Layout
 from ctxsim.query.browsing.ranking import Ranking, ranking
 
 RANKINGS_KEPT = 8
+THREAD_NAME = "ctxsim-ranking"
 # A page that is waiting asks every second.
 SECONDS_UNTIL_ABANDONED = 4
 
@@ -19,13 +20,20 @@ class Job:
         self.done, self.last_asked = 0.0, time.monotonic()
         self.result: Future[Ranking]
 
+    def wait(self, seconds: float) -> bool:
+        """Returns whether it has ended."""
+        end = time.monotonic() + seconds
+        while not wait([self.result], max(min(end - time.monotonic(), 1), 0)).done and time.monotonic() < end:
+            self.last_asked = time.monotonic()
+        return self.result.done()
+
 
 class Rankings:
     """One is made at a time. It is given up only if nobody waits for it, and somebody waits for another."""
 
     def __init__(self) -> None:
         self._jobs, self._lock = LRUCache[str, Job](RANKINGS_KEPT), threading.Lock()
-        self._worker, self._newest, self._is_closed = ThreadPoolExecutor(1), Job(), False
+        self._worker, self._newest, self._is_closed = ThreadPoolExecutor(1, THREAD_NAME), Job(), False
 
     def job(self, state: str) -> Job | None:
         with self._lock:
@@ -34,10 +42,13 @@ class Rankings:
             return job
 
     def start(self, state: str, layout: Layout, dataset: str, comparison: Comparison) -> Job:
-        """One that failed is tried again, since the cause may have passed."""
+        """One that has failed is forgotten once it has been seen, since the cause may pass."""
         with self._lock:
             job = self._jobs.get(state)
-            if not job or (job.result.done() and job.result.exception()):
+            error = job.result.exception() if job and job.result.done() else None
+            if error:
+                del self._jobs[state]
+            if not job or isinstance(error, CancelledError):
                 self._jobs[state] = self._newest = job = Job()
                 job.result = self._worker.submit(self._rank, job, layout, dataset, comparison)
             job.last_asked = time.monotonic()

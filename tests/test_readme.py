@@ -62,5 +62,5 @@ def test_every_example_runs(monkeypatch):
     assert "uses in inaugural" in printed["explore"] and "desire.v.01" in printed["explore"]
     assert "subtask2" in printed["evaluate"] and "predicted1" in Path("submission/example_en.csv").read_text()
     assert "bat.n.01" in printed["senses"] and "participate.v.01" in printed["tag"]
-    assert "want" in printed["change"] and "Benjamini, Y." in Path("report.html").read_text()
-    assert "'sim': " in printed["python"] and "'lemma': 'want'" in printed["python"]
+    assert "energy" in printed["change"] and "Benjamini, Y." in Path("report.html").read_text()
+    assert "'sim': " in printed["python"] and "'lemma': 'energy'" in printed["python"]

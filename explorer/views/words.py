@@ -1,6 +1,6 @@
 """Words: the ranking by change."""
 
-from concurrent.futures import wait
+import math
 
 from flask import Blueprint, current_app, request
 from flask.typing import ResponseReturnValue
@@ -29,7 +29,7 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         if comparison.column:
             state = ranking.state_of(snapshot, dataset, comparison)
             job = current_app.extensions["rankings"].start(state, layout(), dataset, comparison)
-            if wait([job.result], None if "download" in request.args else SECONDS_WAITED).done:
+            if job.wait(math.inf if "download" in request.args else SECONDS_WAITED):
                 ranked = job.result.result()
             else:
                 waiting = {"state": state, "done": job.done}
@@ -53,6 +53,7 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         rows=rows[paging.start : paging.start + paging.size],
         paging=paging._replace(total=len(rows)),
         labelled=labelled,
+        is_any_significant=ranked and any(row["is_significant"] for row in ranked.words),
         waiting=waiting,
         problem=problem,
     )

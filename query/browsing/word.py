@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ctxsim.query.api.arguments import Row
-from ctxsim.query.api.errors import unknown
+from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.browsing import Choice, Comparison, Snapshot
 from ctxsim.query.inspection import changes, concordances
 from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES
@@ -23,6 +23,7 @@ from ctxsim.query.report.word_figures import MOST_POINTS, WordShares
 # The concordance's column for each division of a word's uses.
 COLUMN_OF = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
 SENTENCES_CONTRASTED = 5
+MOST_GROUPS = 300
 
 
 class Overview(NamedTuple):
@@ -74,7 +75,12 @@ class Word:
         if asked.within:
             asked = checked(self.snapshot.connection, self.dataset, asked)
             asked = replace(asked, within=None, within_period=None, within_splits=[])
-        return changes.compared(self.snapshot, self.dataset, asked, [self.lemma])[0]
+        found, _ = changes.compared(self.snapshot, self.dataset, asked, [self.lemma])
+        if len(found.groups) > MOST_GROUPS:
+            raise InputError(
+                f"{len(found.groups):,} groups are too many to draw. Choose a column with up to {MOST_GROUPS}."
+            )
+        return found
 
     @cached_property
     def shares(self) -> WordShares:

@@ -129,7 +129,7 @@ def write_submission(out: Path, entries: list[Entry], inputs: list[str]) -> list
                 zips.setdefault(f"{folders[dataset]}subtask{subtask[1]}.zip", {})[name] = content
     for path, members in zips.items():
         write_output(out / path, _zipped(members))
-    if left := sorted(earlier.keys() - written.keys()):
+    if zips and (left := sorted(earlier.keys() - written.keys())):
         log.warning("%s also holds an earlier export's %s, which the new zips leave out.", out, ", ".join(left))
     write_output(out / PROVENANCE, json.dumps(list((earlier | written).values()), indent=1).encode())
     return list(written.values())

@@ -24,6 +24,7 @@ NUMBERS_PER_QUERY = 8_000_000
 SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
 COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
 ONE_GROUP = "all"
+MOST_GROUPS_NAMED = 20
 # The temporary tables with the groups of the column, and of the one that they are compared within.
 CELLS, WITHIN_CELLS = "compared_cells", "within_cells"
 PAIRS = f"CREATE OR REPLACE TEMP TABLE compared_pairs AS FROM group_pairs('{CELLS}', ?)"
@@ -110,6 +111,7 @@ def changes(
 ) -> Changes:
     found, sizes = compared(snapshot, dataset, asked, words)
     dataset, comparison, connection = found.dataset, found.comparison, snapshot.connection
+    run_query(connection, PAIRS, [comparison.groups or None])
     options, done = [comparison.min_uses, comparison.has_p_values, comparison.seed, comparison.by_labels], 0
     width = snapshot.manifest.models[clustered_datasets(snapshot)[dataset]["model"]].width
     for batch in batches(sizes, sizes.__getitem__, NUMBERS_PER_QUERY / width):
@@ -172,8 +174,9 @@ def _select_uses(
 ) -> dict[str, list[Row]]:
     """Fill the temporary tables. Returns the groups of each that has cells."""
     kept, groups = comparison.groups or None, {CELLS: groups_of(connection, comparison.grouping(dataset), CELLS)}
-    if comparison.column:
-        run_query(connection, PAIRS, [kept])
+    names = [row["group"] for row in groups[CELLS]]
+    if strays := [group for group in comparison.groups if group not in names]:
+        raise InputError(f"No group named '{min(strays)}'. Available: {some_of(names, MOST_GROUPS_NAMED)}.")
     if comparison.within:
         groups[WITHIN_CELLS] = groups_of(connection, comparison.stratifying(dataset), WITHIN_CELLS)
     strata, column = WITHIN_CELLS if comparison.within else CELLS, comparison.column or None
@@ -207,8 +210,8 @@ def _weak_evidence(connection: Connection, dataset: str, sizes: dict[str, int]) 
         yield f"{copies:,} of {uses:,} uses repeat a sentence or a document of their group, and are counted once."
     for row in fetch_rows(connection, "FROM coarser_columns('compared', ?) LIMIT 3", [dataset]):
         yield (
-            f"The {row['documents']:,} documents have only {row['kinds']:,} values of {row['header']}, and those keep "
-            f"to one group. If documents with one {row['header']} are alike, p is too small: "
+            f"The {row['documents']:,} documents have only {row['kinds']:,} values of {row['header']}, and nearly all "
+            f"keep to one group. If documents with one {row['header']} are alike, p is too small: "
             f"use --documents {row['header']}."
         )
     if unweighted := unweighted_words(connection, dataset, sizes):

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from ctxsim.query.api.errors import some_of
 from ctxsim.query.inspection.changes import Changes, clustered_datasets
+from ctxsim.query.inspection.comparisons import header_like, headers_of
 from ctxsim.query.inspection.labels import accuracy_in_words, label_scores
 from ctxsim.query.scoring.embeddings import OUTPUT
 from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.systems.protocols import NO_GOLD
 
 MODELS_BY = {
     r"(^|/)bert-(base|large)-": "Devlin et al. 2019",
@@ -27,20 +29,25 @@ SYSTEMS_BY = {
 }
 IN_SPACE = "its embedding in a sense space that was fitted to SemCor (Miller et al. 1993)"
 VECTORS = {
-    SPACE_SENSES: f"{IN_SPACE}, with its senses added",
+    SPACE_SENSES: f"{IN_SPACE}, plus half the mean of its senses' embeddings, weighted by their probabilities",
     SPACE: IN_SPACE,
     OUTPUT: "the model's output for the sentence, with the word marked",
 }
 PLAIN_VECTOR = "the mean of the standardised top third of the layers"
+PROTOCOLS = {NO_GOLD: "it read no ratings when it ran", "development set": "tuned on another data set"}
 MOST_NAMED = 12
 RUNS = "SELECT DISTINCT system, protocol, note FROM system_runs WHERE dataset = ? ORDER BY ALL"
-TAGGERS = "SELECT dataset, model, note FROM ctxsim_sense_taggers ORDER BY dataset"
+TAGGERS = (
+    "SELECT list(dataset ORDER BY dataset) AS datasets, model, note FROM ctxsim_sense_taggers GROUP BY ALL ORDER BY 1"
+)
+SIZE = "SELECT count(DISTINCT lemma), count(*) FROM ctxsim_use_clusters WHERE dataset = ?"
 SAMPLED = "SELECT count(*) FROM ctxsim_corpus_words WHERE dataset = ? AND found > kept"
 
 
 class Methods(NamedTuple):
     paragraphs: list[str]
     references: list[str]
+    warnings: list[str]
 
 
 def methods(snapshot: Snapshot, comparisons: list[Changes]) -> Methods:
@@ -48,7 +55,8 @@ def methods(snapshot: Snapshot, comparisons: list[Changes]) -> Methods:
     parts = [_models(snapshot), _senses(snapshot), *(_change(snapshot, one) for one in comparisons), _pairs(snapshot)]
     paragraphs = list(filter(None, map(" ".join, parts)))
     works = tomllib.loads((files(__package__) / "references.toml").read_text(encoding="utf-8"))
-    return Methods(paragraphs, [work for citation, work in works.items() if citation in " ".join(paragraphs)])
+    references = [work for citation, work in works.items() if citation in " ".join(paragraphs)]
+    return Methods(paragraphs, references, list(dict.fromkeys(one for found in comparisons for one in found.warnings)))
 
 
 def _models(snapshot: Snapshot) -> Iterator[str]:
@@ -64,12 +72,12 @@ def _models(snapshot: Snapshot) -> Iterator[str]:
 
 def _senses(snapshot: Snapshot) -> Iterator[str]:
     for row in fetch_rows(snapshot.connection, TAGGERS):
-        is_english = snapshot.manifest.datasets[row["dataset"]].lang == "en"
+        is_english = all(snapshot.manifest.datasets[name].lang == "en" for name in row["datasets"])
         linked = "" if is_english else ", as the Open Multilingual Wordnet links them (Bond and Foster 2013)"
         yield (
-            f"Each use in {row['dataset']} was given a probability for each of its word's senses in WordNet (Fellbaum "
-            f"1998){linked}, from a linear map of the vectors of {row['model']} that was fitted to SemCor (Miller et "
-            f"al. 1993). {row['note']}"
+            f"Each use in {', '.join(row['datasets'])} was given a probability for each of its word's senses in "
+            f"WordNet (Fellbaum 1998){linked}, from a linear map of the vectors of {row['model']} that was fitted to "
+            f"SemCor (Miller et al. 1993). {row['note']}"
         )
 
 
@@ -77,7 +85,9 @@ def _change(snapshot: Snapshot, found: Changes) -> Iterator[str]:
     comparison, dataset, connection = found.comparison, found.dataset, snapshot.connection
     about, search = clustered_datasets(snapshot)[dataset], snapshot.manifest.datasets[dataset].reading.search
     vector = VECTORS.get(about["method"], PLAIN_VECTOR)
-    yield f"In {dataset}, a use was represented under {about['model']} by {vector}."
+    [(words, uses)] = connection.execute(SIZE, [dataset]).fetchall()
+    yield f"The data set {dataset} has {uses:,} uses of {words:,} word{'s' * (words != 1)}."
+    yield f"A use was represented under {about['model']} by {vector}."
     if search and connection.execute(SAMPLED, [dataset]).fetchall()[0][0]:
         yield f"Frequent words were sampled down to {search.cap:,} uses, stratified by the documents' metadata."
     yield "Each word's uses were clustered by average linkage, and a repeated sentence was counted once."
@@ -90,7 +100,8 @@ def _change(snapshot: Snapshot, found: Changes) -> Iterator[str]:
                 "Labels were extended to a word's other uses by multinomial logistic regression. In 10-fold "
                 f"cross-validation on the labelled uses: {some_of(scores, MOST_NAMED)}."
             )
-    unit = comparison.documents or "document"
+    headers = headers_of(connection, dataset)
+    unit = comparison.documents or header_like("document", headers) or header_like("file", headers) or "sentence"
     yield (
         f"The 95% interval of a share is Wilson's, with an effective sample size that takes each {unit} for one "
         "observation (Korn and Graubard 1998)."
@@ -112,9 +123,11 @@ def _tests(found: Changes, unit: str) -> Iterator[str]:
     )
     if tests:
         yield (
-            "Equality of the means was tested with a U-centred statistic (Székely and Rizzo 2014) that takes each "
+            "Equality of the means was tested by their squared distance, estimated without bias (U-centred; Székely "
+            "and Rizzo 2014), taking each "
             f"{unit} for one observation, against a gamma distribution with its first three moments. P-values were "
-            f"adjusted for the false discovery rate (Benjamini and Hochberg 1995; m = {tests:,})."
+            f"adjusted for the false discovery rate (Benjamini and Hochberg 1995) over {tests:,} "
+            f"test{'s' * (tests != 1)}."
         )
 
 
@@ -124,7 +137,7 @@ def _pairs(snapshot: Snapshot) -> Iterator[str]:
     for dataset in paired:
         systems = []
         for run in fetch_rows(snapshot.connection, RUNS, [dataset]):
-            details = SYSTEMS_BY.get(run["system"]), f"protocol: {run['protocol']}", run["note"]
+            details = SYSTEMS_BY.get(run["system"]), PROTOCOLS.get(run["protocol"], run["protocol"]), run["note"]
             systems.append(f"{run['system']} ({'; '.join(filter(None, details))})")
         scorers = ", and by ".join(
             filter(None, ["the cosine of the targets' vectors at each layer", ", ".join(systems)])

@@ -19,7 +19,7 @@ def overview_chart(points: list[Row], measure: str) -> Any:
     uses = [0.9 * min(point["uses"] for point in points), 1.6 * max(point["uses"] for point in points)]
     highest = 1.05 * max(point["change"] for point in points) or 1
     across = alt.X("uses:Q", title="uses in the two groups", scale=alt.Scale(type="log", domain=uses, nice=False))
-    up = alt.Y("change:Q", title=measure, scale=alt.Scale(domain=[0, highest], nice=False))
+    up = alt.Y("change:Q", title=measure, scale=alt.Scale(domain=[-highest / 40, highest], nice=False))
     kinds = {True: "adjusted p < .05", False: "may be chance"}
     scale = alt.Scale(domain=list(kinds.values()), range=[COLOURS[0], GREY])
     colour = alt.Color("kind:N", title=None, scale=scale, legend=alt.Legend(orient="top"))

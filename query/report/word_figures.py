@@ -53,6 +53,9 @@ class WordShares:
             kinds.setdefault(row[self._names], []).append(row)
         return kinds
 
+    def definitions(self) -> dict[str, str]:
+        return {row[self._names]: row["definition"] for row in self.rows if row.get("definition")}
+
     def _kinds(self, link: Link) -> list[Kind]:
         """Those that are drawn, the commonest first."""
         least = 0 if self.division == LABELS else LEAST_SHARE_DRAWN

@@ -101,7 +101,7 @@ def test_labelling_from_the_keyboard(banks, reader):
         if name in names:
             reader.type(str(names.index(name) + 1))
         else:
-            reader.type("n" if names else "", name, Keys.ENTER)
+            reader.type("n", name, Keys.ENTER)
             names.append(name)
     stored = given(banks)
     assert (

@@ -1,3 +1,5 @@
+import logging
+import re
 import shlex
 import shutil
 import threading
@@ -11,6 +13,7 @@ from scipy.stats import rankdata
 from ctxsim.explorer import rankings
 from ctxsim.explorer.views import words
 from ctxsim.indexer import build, label
+from ctxsim.query import InputError
 from tests.labels.conftest import SENTENCES, csv_rows, filled, write_banks
 from tests.support import FIXTURES
 
@@ -30,7 +33,8 @@ def as_numbers(rows):
 
 def assert_commands_print_its_downloads(visitor, cli, address, names):
     page = visitor.get(address)
-    commands = dict(zip(page.all('data-part="(.*?)"'), page.all('data-part=".*?">(.*?)</code>'), strict=True))
+    lines = [re.sub("</?span>", "", line) for line in page.all('data-part=".*?">(.*?)</code>')]
+    commands = dict(zip(page.all('data-part="(.*?)"'), lines, strict=True))
     assert set(commands) == set(names.split())
     for name, line in commands.items():
         program, command, *arguments = shlex.split(line)
@@ -264,3 +268,35 @@ def test_a_page_has_the_commands_warnings(model, runner, visitor):
     for address in ("/?by=party", "/word?word=bank&by=party"):
         text = visitor.get(address).text
         assert "2000.txt is new since banks was read" in text and "72 of the uses have no party" in text
+
+
+def test_a_ranking_that_fails_late_says_why_and_is_then_tried_again(banks, visitor, monkeypatch):
+    may_fail, rank = threading.Event(), rankings.ranking
+
+    def fail(*_):
+        may_fail.wait(120)
+        raise InputError("The disk is tired.")
+
+    monkeypatch.setattr(rankings, "ranking", fail)
+    monkeypatch.setattr(words, "SECONDS_WAITED", 0)
+    [progress] = visitor.get("/").all('data-progress="(.*?)"')
+    may_fail.set()
+    while "false" in visitor.get(progress).html:
+        pass
+    monkeypatch.setattr(rankings, "ranking", rank)
+    monkeypatch.setattr(words, "SECONDS_WAITED", 120)
+    assert "The disk is tired." in visitor.get("/").text and "Which words changed?" in visitor.get("/").text
+
+
+def test_a_programs_own_warnings_still_show(banks, visitor, monkeypatch, capsys):
+    monkeypatch.setattr(logging.getLogger(), "handlers", [])
+    assert "use --documents file" in visitor.get("/?documents=text").text and capsys.readouterr().err == ""
+    assert "documents=file" in visitor.get("/?documents=text").all('<a href="([^"]*)">Count each file')[0]
+    banks.change(by="year", documents="text")
+    assert capsys.readouterr().err.count("use --documents file") == 1
+
+
+def test_shares_need_no_pairs_of_groups(model, runner, visitor):
+    build([{"word": "bank", "context": f"A bank {n}.", "speaker": f"s{n // 2}"} for n in range(60)], models=model)
+    assert visitor.get("/word?word=bank&by=speaker&in=s7").sentences == ["A bank 14.", "A bank 15."]
+    assert "30 groups make too many pairs" in visitor.get("/?by=speaker").text

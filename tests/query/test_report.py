@@ -104,7 +104,7 @@ def test_the_methods_describe_and_cite_only_what_was_done(built, corpus):
         "by year (1800-1899, 1900-1990)",
         "at least 3 uses",
         "each file for one",
-        f"m = {tests})",
+        f"over {tests} tests",
         "Székely, G.",
     ):
         assert words in of_change and words not in of_pairs
