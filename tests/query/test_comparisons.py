@@ -50,7 +50,7 @@ def test_a_coarser_column_is_named_and_can_be_the_document(presidents, cli):
 
 def test_the_report_takes_the_options_of_change(presidents, cli):
     offered = (set(re.findall(r"--[a-z-]+", cli(name, "--help").out)) for name in ("change", "report"))
-    assert next(offered) - next(offered) == {"--format", "--top", "--shares"}
+    assert next(offered) - next(offered) == {"--format", "--top", "--shares", "--clusters"}
     options = ["--by", "party", "--documents", "president", "--within", "year", "--split", 1880]
     [row] = cli("change", *options, "--format", "json").rows
     assert cli("report", *options, "--out", "report.html", "--assets", "paper").status == 0
