@@ -3,9 +3,11 @@
 
 const all = (selector) => document.querySelectorAll(selector);
 
+// A page that the browser kept for its Back button may show labels that have changed since.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
 // A key that is pressed while the next sentence loads would label the last one again.
 let isLeaving = false;
-addEventListener("pageshow", () => (isLeaving = false));
 addEventListener("submit", (event) => {
   if (isLeaving) event.preventDefault();
   isLeaving = event.target.method === "post";
