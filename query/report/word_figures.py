@@ -21,6 +21,7 @@ CONTEXT_IN_A_HINT = 60
 NONE_OF_THESE, LIKE_NONE = "(none of these)", "(like none)"
 MEANINGS = {NONE_OF_THESE: "a sense that the wordnet lacks", LIKE_NONE: "far from all that you have labelled"}
 WHOSE = {SENSES: "WordNet's senses", LABELS: "your labels", CLUSTERS: "its clusters"}
+IS_WEIGHTED = "FROM compared WHERE lemma = ? AND weight <> 1 LIMIT 1"
 TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
 
 
@@ -43,6 +44,8 @@ class WordShares:
         self.rows = changes.shares(snapshot, found, division, (lemma, pos))
         self._name, self._names = f"{found.dataset}-{self.title}", changes.COLUMN_OF[division]
         self._method = _method(snapshot, found.dataset, lemma, division)
+        if snapshot.connection.execute(IS_WEIGHTED, [lemma]).fetchall():
+            self._method += "; n counts a weighted sample"
         sizes = {row["group"]: row["n"] for row in self.rows}
         self.groups = {group: sizes[group] for group in found.groups if group in sizes}
 

@@ -18,6 +18,7 @@ MOST_CLUSTERS_QUOTED = 6
 MOST_USES_READ = 5000
 SENTENCES = 3
 CONTEXT_SHOWN = 160
+OF_LABELS = ("label", "group", "share", "ci_low", "ci_high", "n", "documents")
 SIZES = """
     SELECT pos, count(*), round(sum(coalesce(weight, 1)))::BIGINT
     FROM word_uses($dataset, [$lemma]) LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
@@ -36,7 +37,7 @@ def word_page(snapshot: Snapshot, found: Changes, lemma: str, pos: str) -> Secti
     if note and (senses := WordShares(snapshot, found, lemma, pos, LABELS if by_labels else SENSES)).rows:
         section.figures.append(figure := senses.figure())
         if by_labels:
-            rows = [{key: row[key] for key in row if key not in ("lemma", "pos")} for row in senses.rows]
+            rows = [{key: row[key] for key in OF_LABELS} for row in senses.rows]
             section.tables.append(ReportTable(figure.name, figure.caption, rows))
     if any(use.group in clusters.groups for use in uses):
         bars, dots = clusters.figure(), clusters.map(uses)

@@ -95,8 +95,9 @@ def test_a_sample_is_weighted_back_to_the_corpus(built_from):
     index.report("report.html", assets="paper")
     assert "A sample of 80 of the 400 uses found" in Path("report.html").read_text()
     figure = Path("paper/map-speeches-bank.svg").read_text()
-    drawn = [float(one) for one in re.findall(r'share[^:;"]*: ([\d.]+)%[^"]*cluster 1\b', figure)]
-    assert (f"1900 (n = {row['n1']} of 200)" in figure, np.mean(drawn)) == (True, pytest.approx(100 * share, abs=1))
+    drawn = [float(one) for one in re.findall(r"<title>cluster 1 in \d+: (\d+)%", figure)]
+    assert f"n = {row['n1']}<" in figure and "n counts a weighted sample" in figure
+    assert np.mean(drawn) == pytest.approx(100 * share, abs=1)
 
 
 @pytest.mark.parametrize("max_uses", [None, 60])

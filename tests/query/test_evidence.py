@@ -53,7 +53,7 @@ def test_the_report_has_one_overview_of_all_words(speeches, monkeypatch):
     monkeypatch.setattr(words, "MOST_PAGES", 1)
     speeches.report("report.html", splits=1900, assets="paper")
     figure = Path("paper/overview-corpus-year.svg").read_text()
-    assert (">bank</text>" in figure, ">star</text>" in figure, "word" in figure) == (True, False, True)
+    assert (">bank</text>" in figure, ">star</text>" in figure, 'aria-label="star"' in figure) == (True, False, True)
     assert "lent, sum, today" in Path("paper/gains-corpus-year.md").read_text()
 
 

@@ -101,7 +101,7 @@ def test_the_methods_describe_and_cite_only_what_was_done(built, corpus):
     assert "The 30 items of example_en" in of_pairs and "Armendariz, C. S." in of_pairs
     tests = sum(row["p"] is not None for row in corpus.change(by="year", splits=1900, documents="file", min_uses=3))
     for words in (
-        "by year (1800-1899, 1900-1990)",
+        "by year (1800-1899, 1900-1980)",
         "at least 3 uses",
         "each file for one",
         f"over {tests} tests",
