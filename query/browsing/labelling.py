@@ -20,7 +20,6 @@ from ctxsim.query.records.labels import CLUSTER, SENSE, USE, Label
 from ctxsim.query.report.word_figures import LIKE_NONE, NONE_OF_THESE, WordShares
 from ctxsim.query.report.word_page import MOST_USES_READ
 from ctxsim.query.store.database import fetch_rows
-from ctxsim.query.store.label_files import newest_labels
 from ctxsim.query.upkeep.labelling import Edit, change_labels
 
 EXAMPLES_SHOWN = 2
@@ -29,6 +28,8 @@ COUNTS = """
     SELECT label, count(*) FILTER (NOT is_like_none) AS uses FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ?
     GROUP BY label ORDER BY label
 """
+# With no ORDER BY they come as they were stored, which is as they were given.
+GIVEN = "SELECT * EXCLUDE (dataset, is_applied) FROM ctxsim_given_labels WHERE dataset = ? AND lemma = ?"
 
 Change = Callable[[Editor], None]
 
@@ -52,8 +53,7 @@ class Nameable(NamedTuple):
 
 
 def _own_labels(word: Word) -> list[Label]:
-    stored = newest_labels(word.snapshot.connection, word.snapshot.contents.layout, word.dataset)
-    return [one for one in stored.given if one.lemma.lower() == word.lemma.lower()]
+    return [Label(**row) for row in fetch_rows(word.snapshot.connection, GIVEN, [word.dataset, word.lemma])]
 
 
 def progress(word: Word) -> Progress:

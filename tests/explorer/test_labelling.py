@@ -121,3 +121,11 @@ def test_a_read_only_index_is_browsed_and_left_as_it_is(banks, visitor, monkeypa
     pages = [visitor.get(address) for address in ("/", "/word?word=bank", LABEL, NAME)]
     assert all("read-only" in page.text and 'name="label"' not in page.html for page in pages)
     assert files() == before
+
+
+def test_words_that_differ_in_case_keep_their_labels_apart(models, runner, visitor):
+    texts = [{"text": f"Das Essen war {n} Mal gut. Wir essen um {n} Uhr."} for n in range(4)]
+    index = build(texts, words=["Essen", "essen"], lang="de", models=models["bert"], senses=0)
+    label([row | {"label": f"of {row['lemma']}"} for row in index.concordance(limit=1)])
+    for word in ("Essen", "essen"):
+        assert visitor.get("/word/label", word=word).all(r'value="([^"]*)" data-key="\d"') == [f"of {word}"]
