@@ -11,8 +11,6 @@ from ctxsim.query.browsing import Comparison, Snapshot, catalogue
 
 # These go along from one view to the next.
 CARRIED = ("dataset", "by", "period", "split", "group", "within", "documents")
-# The released defaults of `change`.
-MIN_USES, PERMUTATIONS, SEED = 5, 999, 0
 
 
 def here(**changes: Any) -> str:
@@ -55,10 +53,10 @@ def _whole(name: str, given: str, least: int) -> int:
 def comparison(snapshot: Snapshot, dataset: str, by_labels: bool = False) -> Comparison:
     within, by = text("within"), request.args.get("by")
     if by is None:
-        by = catalogue.column_unasked(snapshot, dataset, within)
+        by = catalogue.default_column(snapshot, dataset, within)
     if not by:
         return Comparison("", documents=text("documents"), by_labels=by_labels)
     years = " ".join(request.args.getlist("split")).replace(",", " ").split()
-    periods = number("period", least=1), [_whole("split", year, 0) for year in years]
+    period, splits = number("period", least=1), [_whole("split", year, 0) for year in years]
     groups = list(filter(None, request.args.getlist("group")))
-    return Comparison.of(by, *periods, groups, text("documents"), within, MIN_USES, PERMUTATIONS, SEED, by_labels)
+    return Comparison(by, period, splits, groups, text("documents"), within, by_labels=by_labels)

@@ -41,11 +41,11 @@ def view(needs: Literal["with_words", "with_pairs", "ready"]) -> Callable[[View]
     def decorate(show: View) -> Callable[[], ResponseReturnValue]:
         @functools.wraps(show)
         def answer() -> ResponseReturnValue:
-            with Snapshot(layout(), warn=False) if catalogue.is_begun(layout()) else nullcontext() as snapshot:
+            with Snapshot(layout(), warn=False) if catalogue.has_results(layout()) else nullcontext() as snapshot:
                 g.catalogue = found = catalogue.catalogue(layout(), snapshot)
                 if not (snapshot and found.ready):
                     return render_template("empty.html", command=commands.command)
-                notes.add(*catalogue.arrears(snapshot))
+                notes.add(*catalogue.staleness_warnings(snapshot))
                 suitable, asked = getattr(found, needs), addresses.text("dataset")
                 g.dataset = asked or next(iter(suitable + found.ready))
                 if g.dataset in suitable:

@@ -32,10 +32,12 @@ class Catalogue(NamedTuple):
         return list(dict.fromkeys(self.with_words + self.with_pairs))
 
 
-def is_begun(layout: Layout) -> bool:
-    """Whether a snapshot can be taken, or else says what is damaged."""
-    if layout.database.exists() or not layout.holds_an_index():
-        return layout.database.exists()
+def has_results(layout: Layout) -> bool:
+    """Also true if a finished build has lost its database, so that opening it gives the error that says so."""
+    if layout.database.exists():
+        return True
+    if not layout.holds_an_index():
+        return False
     manifest = read_manifest(layout)
     return any(map(manifest.ready_models, manifest.datasets))
 
@@ -56,15 +58,15 @@ def _state(snapshot: Snapshot) -> tuple[object, ...]:
 
 
 @cached(TTLCache(4, SECONDS_BETWEEN_LOOKS), _state, threading.Lock())
-def arrears(snapshot: Snapshot) -> list[str]:
-    """It takes a look at each of a corpus's files, which is too slow for every page."""
-    return list(snapshot.arrears())
+def staleness_warnings(snapshot: Snapshot) -> list[str]:
+    """Kept for a while, since checking each of a corpus's files is too slow for every page."""
+    return list(snapshot.staleness_warnings())
 
 
 def columns(snapshot: Snapshot, dataset: str) -> list[str]:
     return headers_in_order(snapshot.connection, dataset)
 
 
-def column_unasked(snapshot: Snapshot, dataset: str, within: str | None) -> str:
+def default_column(snapshot: Snapshot, dataset: str, within: str | None) -> str:
     """Empty where no column suits."""
     return usual_column(snapshot.connection, dataset, but=within) or ""

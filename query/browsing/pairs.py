@@ -30,7 +30,6 @@ UNRATED_LAYERS = (
     "SELECT model, 'cosine' AS metric, layer, avg(sim) AS value FROM predictions "
     "WHERE dataset = ? AND method = 'cosine' GROUP BY ALL ORDER BY ALL"
 )
-SCORED_SYSTEMS = "SELECT system FROM system_runs WHERE dataset = ? ORDER BY 1"
 
 
 class Answer(NamedTuple):
@@ -81,7 +80,7 @@ def pairs(snapshot: Snapshot, dataset: str, system: str | None, measure: tuple[s
         scored.label,
         section.text,
         snapshot.manifest.ready_models(dataset),
-        [name for (name,) in snapshot.connection.execute(SCORED_SYSTEMS, [dataset]).fetchall()],
+        items.scored_systems(snapshot, dataset),
         _answer(snapshot, SYSTEMS, [dataset]),
         _answer(snapshot, LEADERBOARD, [dataset]),
         layers,

@@ -2,6 +2,7 @@
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.browsing import Snapshot
+from ctxsim.query.inspection.changes import clustered_datasets
 from ctxsim.query.store.database import fetch_rows
 
 USES = """
@@ -19,6 +20,5 @@ def with_sentences(snapshot: Snapshot, dataset: str, neighbours: list[Row]) -> l
 
 def usual_model(snapshot: Snapshot, dataset: str) -> str:
     """The one whose vectors the other views show."""
-    query = "SELECT model FROM ctxsim_cluster_models WHERE dataset = ?"
-    models = [model for (model,) in snapshot.connection.execute(query, [dataset]).fetchall()]
-    return str(next(iter(models + snapshot.manifest.ready_models(dataset))))
+    about = clustered_datasets(snapshot).get(dataset)
+    return about["model"] if about else snapshot.manifest.ready_models(dataset)[0]

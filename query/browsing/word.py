@@ -21,7 +21,7 @@ from ctxsim.query.report.parts import Examples
 from ctxsim.query.report.word_figures import MOST_POINTS, WordShares
 
 # The concordance's column for each division of a word's uses.
-COLUMN_OF = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
+CONCORDANCE_COLUMNS = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
 SENTENCES_CONTRASTED = 5
 MOST_GROUPS = 300
 
@@ -62,6 +62,10 @@ class Word:
     @cached_property
     def headers(self) -> list[str]:
         return headers_in_order(self.snapshot.connection, self.dataset)
+
+    @property
+    def kind_column(self) -> str:
+        return CONCORDANCE_COLUMNS[self.division]
 
     @property
     def own_columns(self) -> dict[str, str]:
@@ -122,7 +126,7 @@ class Word:
         where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if len(self.sizes) > 1 else {}
         if chosen.kind:
             value = chosen.kind.removeprefix("cluster ") if self.division == CLUSTERS else chosen.kind
-            where[self.column(COLUMN_OF[self.division])] = [value]
+            where[self.column(self.kind_column)] = [value]
         if chosen.group and self.found.comparison.column:
             if chosen.group not in self.found.cells:
                 raise unknown("group", chosen.group, self.found.cells)

@@ -150,10 +150,10 @@ def compared(
     about = clustered_datasets(snapshot)[dataset]
     log.info("The vectors are those of %s, by %s.", about["model"], about["method"])
     kept, lemmas = comparison.groups or None, list(sizes) if words else None
-    groups = _select_uses(connection, dataset, comparison, lemmas)
+    groups, strata = _select_uses(connection, dataset, comparison, lemmas)
     warnings = [
-        *doubts_about(comparison.column, groups[CELLS]),
-        *_left_out(connection, dataset, comparison, lemmas, groups.get(WITHIN_CELLS)),
+        *doubts_about(comparison.column, groups),
+        *_left_out(connection, dataset, comparison, lemmas, strata),
         *_weak_evidence(connection, dataset, sizes),
     ]
     if snapshot.manifest.datasets[dataset].reading.search and fetch_rows(connection, IN_DOUBT, [dataset, lemmas]):
@@ -164,24 +164,24 @@ def compared(
         warnings += [*unapplied_notes(connection, dataset), *doubts_about_labels(connection, dataset, list(sizes))]
     for warning in warnings:
         log.warning("%s", warning)
-    own = groups[CELLS]
-    names = [row["group"] for row in own if not kept or row["group"] in kept] or [ONE_GROUP]
-    return Changes(dataset, comparison, names, [], warnings, is_time(comparison.column, own), values_of(own)), sizes
+    names = [row["group"] for row in groups if not kept or row["group"] in kept] or [ONE_GROUP]
+    in_time = is_time(comparison.column, groups)
+    return Changes(dataset, comparison, names, [], warnings, in_time, values_of(groups)), sizes
 
 
 def _select_uses(
     connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None
-) -> dict[str, list[Row]]:
-    """Fill the temporary tables. Returns the groups of each that has cells."""
-    kept, groups = comparison.groups or None, {CELLS: groups_of(connection, comparison.grouping(dataset), CELLS)}
-    names = [row["group"] for row in groups[CELLS]]
+) -> tuple[list[Row], list[Row]]:
+    """Fill the temporary table `compared`. Returns the groups of the column, and those of `within`."""
+    groups = groups_of(connection, comparison.grouping(dataset), CELLS)
+    names = [row["group"] for row in groups]
     if strays := [group for group in comparison.groups if group not in names]:
         raise InputError(f"No group named '{min(strays)}'. Available: {some_of(names, MOST_GROUPS_NAMED)}.")
-    if comparison.within:
-        groups[WITHIN_CELLS] = groups_of(connection, comparison.stratifying(dataset), WITHIN_CELLS)
-    strata, column = WITHIN_CELLS if comparison.within else CELLS, comparison.column or None
-    run_query(connection, USES, [strata, dataset, column, comparison.within, kept, lemmas, comparison.documents])
-    return groups
+    strata = groups_of(connection, comparison.stratifying(dataset), WITHIN_CELLS) if comparison.within else []
+    within_cells = WITHIN_CELLS if comparison.within else CELLS  # The macro needs a table even where it reads none.
+    column, kept = comparison.column or None, comparison.groups or None
+    run_query(connection, USES, [within_cells, dataset, column, comparison.within, kept, lemmas, comparison.documents])
+    return groups, strata
 
 
 def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
@@ -192,12 +192,12 @@ def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
 
 
 def _left_out(
-    connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None, strata: list[Row] | None
+    connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None, strata: list[Row]
 ) -> Iterator[str]:
     for table, column in ((CELLS, comparison.column), (WITHIN_CELLS, comparison.within)):
         if column and (count := connection.execute(WITHOUT_VALUE, [table, column, dataset, lemmas]).fetchall()[0][0]):
             yield f"{count:,} of the uses have no {column}, and are left out."
-    if comparison.within and strata:
+    if comparison.within:
         log.info("Groups are compared within %s.", some_of([row["group"] for row in strata], 10))
         yield from doubts_about(comparison.within, strata)
         if count := connection.execute(ONE_SIDED).fetchall()[0][0]:

@@ -87,10 +87,15 @@ def _usual_measure(snapshot: Snapshot, dataset: str) -> tuple[str, int, str]:
     return model, manifest.models[model].layers[-1], standard_methods(manifest.largest_k(model, dataset))[-1]
 
 
+def scored_systems(snapshot: Snapshot, dataset: str) -> list[str]:
+    query = "SELECT system FROM system_runs WHERE dataset = ? ORDER BY system"
+    return [system for (system,) in snapshot.connection.execute(query, [dataset]).fetchall()]
+
+
 def featured(snapshot: Snapshot, dataset: str) -> Scored:
-    scored = snapshot.connection.execute("SELECT system FROM system_runs WHERE dataset = ?", [dataset]).fetchall()
+    scored = scored_systems(snapshot, dataset)
     for system in FEATURED_SYSTEMS:
-        if (system,) in scored:
+        if system in scored:
             return Scored.by_system(dataset, system)
     return Scored.by_measure(dataset, *_usual_measure(snapshot, dataset))
 

@@ -39,11 +39,11 @@ class Snapshot:
         if warn and intended is None:
             log.warning("%s is damaged. Run `ctxsim index build` to mend it.", layout.manifest)
         self.intended = intended or self.manifest
-        for warning in self.arrears() if warn else ():
+        for warning in self.staleness_warnings() if warn else ():
             log.warning("%s", warning)
 
-    def arrears(self) -> Iterator[str]:
-        """How it lags behind a build, or behind the user's files."""
+    def staleness_warnings(self) -> Iterator[str]:
+        """Where a build, or the user's files, are newer than it."""
         for name, entry in self.manifest.datasets.items():
             if self.intended.datasets.get(name, entry).id != entry.id:
                 yield f"{name} has changed, and its build has not finished. These are its earlier results."
