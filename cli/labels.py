@@ -125,6 +125,6 @@ def label(
         device=device,
         trust_remote_code=trust_remote_code,
     )
-    if not rows:
+    if not (rows or clear):
         log.warning("No labelled word to show. `ctxsim concordance --to-label 20` chooses some uses to label.")
     show(rows, output)

@@ -66,12 +66,12 @@ def accuracy_in_words(score: Row) -> str:
 
 def unapplied_notes(connection: Connection, dataset: str) -> Iterator[str]:
     causes = {
-        (USE, CLUSTER): "labels are of sentences that it no longer has",
-        (SENSE,): "labels are of senses that its uses are not tagged with",
-        ENTRIES: "dictionary entries are of words that it lacks, or wait for `ctxsim index build` to encode them",
+        (USE, CLUSTER): "labels of sentences that it no longer has",
+        (SENSE,): "labels of senses that its uses are not tagged with",
+        ENTRIES: "dictionary entries of words that it lacks, or that wait for `ctxsim index build` to encode them",
     }
     for kinds, cause in causes.items():
         [(count, lemmas)] = connection.execute(UNAPPLIED, [dataset, list(kinds)]).fetchall()
         if count:
             kept = "They are kept, and `ctxsim label --export` lists them."
-            yield f"{dataset}: {count:,} {cause} ({some_of(lemmas, 5)}). {kept}"
+            yield f"{dataset} holds {cause}: {count:,} ({some_of(lemmas, 5)}). {kept}"

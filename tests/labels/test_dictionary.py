@@ -52,7 +52,7 @@ def test_an_example_that_is_also_labelled_is_not_scored(banks):
 
 def test_a_new_dictionary_replaces_its_words_and_keeps_those_that_are_not_there_yet(banks, model, caplog):
     label(inventory=[{"word": word, "label": "old", "definition": "a thing"} for word in ("bank", "sum")])
-    assert "1 dictionary entries are of words that it lacks" in caplog.text
+    assert "dictionary entries of words that it lacks" in caplog.text and "encode them: 1 (" in caplog.text
     label(inventory=EXAMPLES)
     build(write_banks(), words=["bank", "sum"], models=model)
     found = banks.sql("SELECT DISTINCT lemma, label FROM use_labels ORDER BY ALL").fetchall()
