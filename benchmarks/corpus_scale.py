@@ -1,4 +1,4 @@
-"""The State of the Union addresses under a model that costs next to nothing, and then ten times as many uses."""
+"""The State of the Union addresses under a model that costs next to nothing."""
 
 import argparse
 import re
@@ -12,7 +12,7 @@ from pathlib import Path
 import simplemma
 import transformers
 
-from benchmarks.common import command, data_file, machine, seconds, table
+from benchmarks.common import command, data_file, seconds, write_timings
 from benchmarks.scale import run, save_tiny_model
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
@@ -73,37 +73,36 @@ def measured(scratch: Path, copies: int, keep: str) -> Row:
     usage, index = run("index", "build", corpus, *options, *where), Index(where[1])
     [(uses, asked)] = index.sql("SELECT count(*), min(use_id) FILTER (lemma = ?) FROM uses", [ASKED]).fetchall()
     row = {
-        "keep": keep,
-        "uses": f"{uses:,}",
-        "build, s": f"{usage.seconds:.0f}",
-        "CPU, s": f"{usage.cpu_seconds:.1f}",
-        "tokenizer, s": f"{(alone := tokenizer_seconds(model, index)):.1f}",
-        "times the tokenizer": f"{usage.cpu_seconds / alone:.1f}",
-        "MB with the model's process": f"{usage.with_children:.0f}",
-        "bytes a use": f"{1e6 * megabytes(index.path) / uses:.0f}",
+        "`--keep`": keep,
+        "Uses": f"{uses:,}",
+        "Build, s": f"{usage.seconds:.0f}",
+        "CPU time, s": f"{usage.cpu_seconds:.0f}",
+        "Times the tokenizer's alone": f"{usage.cpu_seconds / tokenizer_seconds(model, index):.1f}",
+        "Memory, MB": f"{usage.with_children:,.0f}",
+        "Bytes a use": f"{1e6 * megabytes(index.path) / uses:.0f}",
     }
     questions = {
-        "change --word, s": ("change", "--by", "year", "--word", ASKED),
-        "neighbours, s": ("neighbours", "sotu", asked),
-        "sql, s": ("sql", f"SELECT extra['year'], form, text FROM uses WHERE lemma = '{ASKED}'", "--format", "csv"),
+        "`change --word`, s": ("change", "--by", "year", "--word", ASKED),
+        "`neighbours`, s": ("neighbours", "sotu", asked),
+        "`sql`, s": ("sql", f"SELECT extra['year'], form, text FROM uses WHERE lemma = '{ASKED}'", "--format", "csv"),
     }
     for name, arguments in questions.items():
         row[name] = f"{statistics.median(seconds(command, *arguments, *where) for _ in range(5)):.1f}"
     command("index", "build", scratch / "pairs.tsv", "--model", model, *where)
-    return row | {"add_measure, s": f"{seconds(lambda: index.add_measure('pairs', [1], model='a', method='b')):.1f}"}
+    return row | {"`add_measure`, s": f"{seconds(lambda: index.add_measure('pairs', [1], model='a', method='b')):.1f}"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("copies", type=int, nargs="*", default=[1, 10])
-    parser.add_argument("--keep", nargs="+", default=["layers", "embeddings"])
+    parser.add_argument("copies", type=int, nargs="*", default=[1], help="10 gives ten times as many uses")
+    parser.add_argument("--keep", nargs="+", default=["embeddings"])
     options, rows = parser.parse_args(), []
     silence_libraries()
     for keep in options.keep:
         for copies in options.copies:
             with tempfile.TemporaryDirectory() as scratch:
                 rows.append(measured(Path(scratch), copies, keep))
-    print(f"{machine()}\n\n{table(rows)}")
+    write_timings({"corpus": rows})
 
 
 if __name__ == "__main__":

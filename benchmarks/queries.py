@@ -4,38 +4,34 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import BERT, command, cosimlex, machine, seconds, table
+from benchmarks.common import BERT, command, cosimlex, seconds, write_timings
 from ctxsim.query import Index
 
 REPEATS = 5
 THREE_METHODS = ("--method", "cosine", "--method", "sense-mean-k3", "--method", "sense-concat-k3")
 MORE_METHODS = [f"{prefix}sense-concat-k{k}" for prefix in ("", "std-") for k in (1, 2, 4, 5)]
+BEST_FIVE = "FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5"
+VOTE = "WITH v AS (FROM cv_vote('cosimlex_en')) FROM metrics('v')"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         where, build = ("--index", Path(scratch, "index")), ("index", "build", cosimlex("en"), "--model", BERT)
-        times = {"index build": seconds(command, *build, *where)}
+        times = {"`index build`": seconds(command, *build, *where)}
 
         def time(label: str, *arguments: object) -> None:
             times[label] = statistics.median(seconds(command, *arguments, *where) for _ in range(REPEATS))
 
         time("the same build again", *build)
-        time("score: 13 layers, 3 methods", "score", *THREE_METHODS)
-        time("sql: the best five", "sql", "FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5")
-        time("export: auxbert", "export", "--system", "auxbert", "--out", Path(scratch, "out"))
+        time("`score`, 13 layers and three methods", "score", *THREE_METHODS)
+        time("`sql`, the five best measures", "sql", BEST_FIVE)
+        time("`export --system auxbert`", "export", "--system", "auxbert", "--out", Path(scratch, "out"))
         index = Index(where[1])
         index.score(MORE_METHODS)
         [(measures,)] = index.sql("SELECT count(*) FROM measures").fetchall()
-        time(
-            f"sql: cv_vote over {measures} measures", "sql", "WITH v AS (FROM cv_vote('cosimlex_en')) FROM metrics('v')"
-        )
-        time("vote: the same, with intervals", "vote")
-    rows = [
-        {"command": label, "seconds": f"{time:.2f}", "of the build": f"1/{times['index build'] / time:.0f}"}
-        for label, time in times.items()
-    ]
-    print(f"{machine()}\n\n{table(rows)}")
+        time(f"`sql`, a cross-validated vote over {measures} measures", "sql", VOTE)
+        time("`vote`, the same with intervals", "vote")
+    write_timings({"queries": [{"Command": label, "Seconds": f"{time:.1f}"} for label, time in times.items()]})
 
 
 if __name__ == "__main__":

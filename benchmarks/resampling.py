@@ -7,7 +7,7 @@ from pathlib import Path
 
 import transformers
 
-from benchmarks.common import BERT, machine, table
+from benchmarks.common import BERT, write_timings
 from benchmarks.scale import run, save_tiny_model
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.loading import silence_libraries
@@ -37,15 +37,15 @@ def main() -> None:
         index = build(rated_pairs(), index=Path(scratch, "index"), models=model, senses=0)
         [(measures,)] = index.sql("SELECT count(*) FROM measures").fetchall()
         commands = {
-            "bootstrap()": ("sql", f"WITH m AS (FROM measure_of('data', '{model}', {BLOCKS})) FROM bootstrap('m')"),
-            f"vote over {measures} measures": ("vote",),
+            "`bootstrap()`": ("sql", f"WITH m AS (FROM measure_of('data', '{model}', {BLOCKS})) FROM bootstrap('m')"),
+            f"`vote` over {measures} measures": ("vote",),
         }
         rows = []
         for label, arguments in commands.items():
             runs = [run(*arguments, "--index", index.path) for _ in range(REPEATS)]
             seconds, peak = statistics.median(one.seconds for one in runs), max(one.own for one in runs)
-            rows.append({"command": label, "seconds": f"{seconds:.1f}", "MB": f"{peak:.0f}"})
-    print(f"{machine()}\n\n{table(rows)}")
+            rows.append({"Command": label, "Seconds": f"{seconds:.1f}", "MB": f"{peak:.0f}"})
+    write_timings({"resampling": rows})
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import psutil
 import transformers
 
-from benchmarks.common import BERT, CTXSIM, cosimlex, machine, table
+from benchmarks.common import BERT, CTXSIM, cosimlex, write_timings
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
 
@@ -53,13 +53,13 @@ def measured(label: str, lines: list[str], model: object) -> dict[str, Any]:
         stored = sum(file.stat().st_size for file in index.path.glob("models/*/occurrences/*/*"))
         least = array.size * 2 * (int(info["layers"].split("-")[1]) + 1)
     return {
-        "data and model": label,
-        "build, s": f"{building.seconds:.1f}",
-        "build, MB": f"{building.own:.0f}",
-        "score, s": f"{scoring.seconds:.1f}",
-        "score, MB": f"{scoring.own:.0f}",
-        "vectors, MB": f"{stored / 2**20:.0f}",
-        "over the least": stored / least,
+        "Data and model": label,
+        "Build, s": f"{building.seconds:.0f}",
+        "Build, MB": f"{building.own:.0f}",
+        "`score`, s": f"{scoring.seconds:.1f}",
+        "`score`, MB": f"{scoring.own:.0f}",
+        "Vectors, MB": f"{stored / 2**20:.0f}",
+        "Times their numbers alone": f"{stored / least:.2f}",
     }
 
 
@@ -92,7 +92,7 @@ def main() -> None:
         for items, width in ((10_000, 128), (100_000, 128), (100_000, 512)):
             model = save_tiny_model(Path(scratch, str(width)), width)
             rows.append(measured(f"{items:,} items, 1 block of width {width}", short_items(items), model))
-    print(f"{machine()}\n\n{table(rows)}")
+    write_timings({"scale": rows})
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 The two sides take turns, because a shared machine's speed drifts. WiC's files are looked for in $CTXSIM_DATA.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from typing import Any
 import torch
 import transformers
 
-from benchmarks.common import BERT, command, data_file, machine, seconds, table
+from benchmarks.common import BERT, command, data_file, seconds, write_timings
 from ctxsim.indexer import load
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.query.api.arguments import Row
@@ -55,7 +54,7 @@ def texts(pair: Pair) -> tuple[str, str]:
 def in_turns(task: str, plain: Callable[[Any], object], ours: Callable[[Any], object], inputs: Sequence[Any]) -> Row:
     times = [(seconds(plain, one), seconds(ours, one)) for one in inputs]
     theirs, own = (statistics.fmean(side) for side in zip(*times, strict=True))
-    return {"": task, "script, s": f"{theirs:.3f}", "ctxsim, s": f"{own:.3f}", "ratio": f"{own / theirs:.2f}"}
+    return {"": task, "Script, s": f"{theirs:.3f}", "ctxsim, s": f"{own:.3f}", "Ratio": f"{own / theirs:.2f}"}
 
 
 def singly(task: str, plain: Callable[[Pair], object], scorer: Any, pairs: list[Pair]) -> Row:
@@ -67,7 +66,7 @@ def singly(task: str, plain: Callable[[Pair], object], scorer: Any, pairs: list[
         lambda block: [scorer.compare(*texts(pair)) for pair in block],
         blocks,
     )
-    return row | {side: f"{float(row[side]) / 20:.3f}" for side in ("script, s", "ctxsim, s")}
+    return row | {side: f"{float(row[side]) / 20:.3f}" for side in ("Script, s", "ctxsim, s")}
 
 
 def one_model(name: str, pairs: list[Pair]) -> list[Row]:
@@ -78,7 +77,7 @@ def one_model(name: str, pairs: list[Pair]) -> list[Row]:
         return [
             singly(f"{label}, one pair", script.compare, scorer, pairs[:SINGLE_PAIRS]),
             in_turns(
-                f"{label}, all {len(pairs)} pairs",
+                f"{label}, {len(pairs)} pairs in one call",
                 lambda block: list(map(script.compare, block)),
                 lambda block: scorer.compare(list(map(texts, block))),
                 [pairs],
@@ -102,7 +101,7 @@ def best(pairs: list[Pair]) -> list[Row]:
 def cold_start(task: str, models: list[str], *arguments: str) -> Row:
     script = [sys.executable, "-c", IMPORT_AND_LOAD, *models]
     return in_turns(
-        f"`ctxsim compare`, {task}",
+        f"`ctxsim compare` from a cold start, {task}",
         lambda _: subprocess.run(script, check=True, capture_output=True),
         lambda _: command("compare", *arguments),
         range(COLD_STARTS),
@@ -110,21 +109,18 @@ def cold_start(task: str, models: list[str], *arguments: str) -> Row:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["loaded", "best", "cold"], action="append", help="Repeatable.")
-    parts = parser.parse_args().only or ["loaded", "best", "cold"]
     if not (wic := data_file("wic/dev.data.txt")):
         sys.exit("Put WiC's dev.data.txt in the folder wic of $CTXSIM_DATA.")
-    pairs, rows = read_dataset(wic).pairs(), []
-    if "loaded" in parts:
-        rows += one_model(MINILM, pairs) + one_model(BERT, pairs)
-    if "best" in parts:
-        rows += best(pairs)
-    if "cold" in parts:
-        rows.append(cold_start("one word", [BERT], BANK, RATES))
-        rows.append(cold_start("two words", [BERT, MPNET], BANK, LOAN))
-        rows.append(cold_start("`--model` MiniLM", [MINILM], BANK, RATES, "--model", MINILM))
-    print(machine(), table(rows), sep="\n")
+    pairs = read_dataset(wic).pairs()
+    rows = [
+        *one_model(MINILM, pairs),
+        *one_model(BERT, pairs),
+        *best(pairs),
+        cold_start("one word", [BERT], BANK, RATES),
+        cold_start("two words", [BERT, MPNET], BANK, LOAN),
+        cold_start("`--model` MiniLM", [MINILM], BANK, RATES, "--model", MINILM),
+    ]
+    write_timings({"serving": rows})
 
 
 if __name__ == "__main__":

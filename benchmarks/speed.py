@@ -4,7 +4,6 @@ All run on the same English CoSimLex contexts, with every layer of BERT-base on 
 take turns on blocks of contexts, so that a busy spell slows them alike.
 """
 
-import argparse
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -16,7 +15,7 @@ import torch
 from minicons import cwe
 from scipy import stats
 
-from benchmarks.common import BERT, cosimlex, machine, seconds, table
+from benchmarks.common import BERT, cosimlex, seconds, write_timings
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.indexer.models.jobs import ModelRequest, split_into_jobs
 from ctxsim.indexer.readers import read_dataset
@@ -28,7 +27,8 @@ from ctxsim.query.store.shards import ShardSet, write_shard
 TARGETS_PER_BLOCK = 340
 MINICONS_BATCH = 16
 ROWS_PER_PRODUCT = 1024
-PRODUCTS = "matrix products alone"
+MINICONS = f"minicons, batches of {MINICONS_BATCH}"
+PRODUCTS = "the model's matrix products alone, for every token"
 
 
 def with_minicons(extractor: cwe.CWE, targets: list[Target]) -> None:
@@ -76,24 +76,21 @@ def subtask_scores(folder: Path, targets: list[Target], gold: np.ndarray, runner
 
 @torch.inference_mode()
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--items", type=int, default=340, help="use only the first items")
-    items = parser.parse_args().items
     silence_libraries()
     dataset, extractor = read_dataset(cosimlex("en")), cwe.CWE(BERT, device="cpu")
     all_targets = dataset.targets()
-    targets, gold = [all_targets[row] for row in dataset.sides()[: 2 * items].ravel()], dataset.gold()[:items].ravel()
+    targets, gold = [all_targets[row] for row in dataset.sides().ravel()], dataset.gold().ravel()
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(ProcessRunner(ModelRequest(BERT, device="cpu"))) as exact,
         closing(ProcessRunner(ModelRequest(BERT, device="cpu", precision="int8"))) as fast,
     ):
         contenders: dict[str, Callable[[list[Target]], None]] = {
-            "minicons": lambda block: with_minicons(extractor, block),
+            MINICONS: lambda block: with_minicons(extractor, block),
             "plain transformers loop": lambda block: with_plain_loop(extractor, block),
             PRODUCTS: lambda block: products_alone(extractor, block),
-            "ctxsim, float32": lambda block: with_ctxsim(exact, Path(scratch, "exact"), block),
-            "ctxsim, int8": lambda block: with_ctxsim(fast, Path(scratch, "fast"), block),
+            "ctxsim": lambda block: with_ctxsim(exact, Path(scratch, "exact"), block),
+            "ctxsim, `--precision int8`": lambda block: with_ctxsim(fast, Path(scratch, "fast"), block),
         }
         times = dict.fromkeys(contenders, 0.0)
         for start in range(0, len(targets), TARGETS_PER_BLOCK):
@@ -103,13 +100,13 @@ def main() -> None:
     rows = [
         {
             "": name,
-            "seconds": f"{time:.1f}",
-            "times minicons": f"{times['minicons'] / time:.2f}",
-            "of the product rate": f"{times[PRODUCTS] / time:.0%}",
+            "Seconds": f"{time:.1f}",
+            "Times minicons": f"{times[MINICONS] / time:.2f}",
+            "Of the product rate": f"{times[PRODUCTS] / time:.0%}",
         }
         for name, time in times.items()
     ]
-    print(f"{machine()}\n{len(targets) // 2} contexts\n\n{table(rows)}")
+    write_timings({"speed": rows})
     print("Largest change from int8 at any layer, subtask 1 and 2:", np.abs(scores[0] - scores[1]).max(axis=0).round(4))
 
 
