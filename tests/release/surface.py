@@ -5,7 +5,7 @@ import json
 
 import typer
 
-from ctxsim import indexer, query
+from ctxsim import explorer, indexer, query
 from ctxsim.cli.main import app
 
 
@@ -25,8 +25,8 @@ def parameters(function):
 
 
 def surface():
-    functions = {name: getattr(indexer, name) for name in indexer.__all__}
-    for owner in (query.Index, functions.pop("LoadedScorer")):
+    functions = {name: getattr(package, name) for package in (indexer, explorer) for name in package.__all__}
+    for owner in (query.Index, functions.pop("LoadedScorer"), functions.pop("Explorer")):
         methods = inspect.getmembers(owner, inspect.isfunction)
         functions |= {f"{owner.__name__}.{name}": method for name, method in methods if name[0] != "_"}
     functions["Index.__init__"] = query.Index.__init__

@@ -29,7 +29,7 @@ def assert_holds(found, released, tolerance, where=""):
         assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
 
 
-@pytest.mark.parametrize("release", ["surface.json", "surface-2.json"])
+@pytest.mark.parametrize("release", ["surface.json", "surface-2.json", "surface-3.json"])
 def test_every_flag_and_argument_is_still_offered(release):
     assert_holds(surface(), json.loads((HERE / release).read_text()), 0)
 

@@ -1,32 +1,19 @@
 """What the second release added still works, and gives the released results."""
 
-import json
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.fetching.cache import cache_folder
-from ctxsim.indexer.lexicon import sources
 from ctxsim.query import Index
 from tests.killing import copies_killed_during
 from tests.release import program_2
 from tests.release.corrected import as_dicts, assert_rest_holds
 from tests.release.test_release import assert_holds
-from tests.support import FIXTURES
 
 
 @pytest.fixture
-def released(runner, monkeypatch, tmp_path):
-    usual_cache = cache_folder()
-    # Each test has a cache of its own, but WordNet is taken from the usual one, so that it is parsed only once.
-    monkeypatch.setattr(sources, "cache_folder", lambda: usual_cache)
-    monkeypatch.setenv("CTXSIM_CACHE", str(tmp_path / "cache"))
-    shutil.unpack_archive(FIXTURES / "release-2.zip")
-    program_2.install_space()
-    return json.loads(Path("expected.json").read_text())
+def released(unpack_release):
+    return unpack_release("release-2.zip")
 
 
 @pytest.mark.parametrize("rewritten", [False, True])

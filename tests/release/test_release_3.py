@@ -1,0 +1,58 @@
+"""What the third release added still works, and gives the released results."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ctxsim.indexer import build
+from ctxsim.query import Index
+from tests.release import program_3
+from tests.release.program import table
+from tests.release.test_release import assert_holds
+
+
+@pytest.fixture
+def released(unpack_release):
+    return unpack_release("release-3.zip")
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_its_index_gives_the_released_answers_with_no_model(released, runner, rewritten):
+    if rewritten:
+        build(index="old").score()
+    assert_holds(program_3.ask("old"), released["ask"], 1e-4)
+    assert table(Index("old"), "FROM notes") == [["note"], ["read again"]]
+    assert runner.loaded == []
+
+
+def test_bookmarks_download_the_released_rows(released):
+    assert all(released["browse"].values())
+    assert_holds(program_3.browse("old"), released["browse"], 1e-4)
+
+
+def test_its_labels_can_still_be_changed(released, runner):
+    assert_holds(program_3.relabel("old"), released["relabel"], 1e-3)
+    assert (Index("old").verify(), runner.loaded) == ([], [])
+
+
+@pytest.mark.parametrize("lost", ["labels", "results.duckdb"])
+def test_either_copy_of_its_labels_restores_the_other(released, lost):
+    shutil.move(Path("old", lost), "lost")
+    index = build(index="old", device="cpu")
+    assert_holds(table(index, "FROM given_labels"), released["ask"]["FROM given_labels"], 0)
+    assert index.verify() == []
+
+
+def test_the_same_builds_encode_nothing_again(released, runner):
+    program_3.make("old")
+    assert runner.encoded == []
+    assert_holds(program_3.ask("old"), released["ask"], 1e-4)
+
+
+def test_a_new_index_and_the_tagger_give_the_released_answers(released):
+    program_3.make("new")
+    program_3.give_labels("new")
+    # Vectors are stored in float16, so another processor's last digits can show.
+    assert_holds({query: table(Index("new"), query) for query in released["made"]}, released["made"], 1e-2)
+    assert_holds(program_3.serve(), released["serve"], 3e-3)
