@@ -48,14 +48,16 @@ def split_lines(lines: Iterable[str], delimiter: str, first_line: int = 1, **dia
         raise UnclosedQuote(start) from error
 
 
-def delimited_grid(text: str, name: object, starts: Recogniser) -> Grid:
+def delimited_grid(text: str, name: object, starts: Recogniser, keeps_spaces: bool = False) -> Grid:
+    """With `keeps_spaces`, a space after a delimiter is part of its cell, unless the header has one too."""
     lines = [GridRow(number, [line]) for number, line in enumerate(text.split("\n"), 1)]
     check_lengths(lines, name)
     if not (header := find_header((line for _, [line] in lines), starts)):
         return Grid()
     number, delimiter = header
     above, body = lines[: number - 1], lines[number - 1 :]
-    rows, caveat = _likeliest(body, delimiter, name)
+    is_spaced = not keeps_spaces or f"{delimiter} " in body[0].cells[0]
+    rows, caveat = _likeliest(body, delimiter, name, skip_spaces=is_spaced and delimiter != "\t")
     rereadings = partial(_rereadings, body, delimiter, rows)
     return Grid(_plain(above, delimiter), check_lengths(rows, name), delimiter, rereadings, caveat)
 
@@ -69,14 +71,14 @@ def _quoted(lines: list[GridRow], delimiter: str, skip_spaces: bool) -> list[Gri
     return filled(split_lines(texts, delimiter, lines[0].line, skipinitialspace=skip_spaces))
 
 
-def _likeliest(lines: list[GridRow], delimiter: str, name: object) -> tuple[list[GridRow], str]:
+def _likeliest(lines: list[GridRow], delimiter: str, name: object, skip_spaces: bool) -> tuple[list[GridRow], str]:
     """Quotes are a spreadsheet's quoting in some files, and part of the text in others, such as CoSimLex and SCWS."""
     plain = _plain(lines, delimiter)
     if not any(cell.lstrip(" ").startswith('"') for row in plain for cell in row.cells):
         return plain, ""
     plain_fits = len({len(row.cells) for row in plain}) == 1
     try:
-        quoted = _quoted(lines, delimiter, skip_spaces=delimiter != "\t")
+        quoted = _quoted(lines, delimiter, skip_spaces)
     except UnclosedQuote as line:
         if plain_fits or delimiter == "\t":
             return plain, ""

@@ -174,7 +174,9 @@ def _padded(cells: list[str], width: int) -> list[str]:
     return cells if len(cells) >= width else cells + [""] * (width - len(cells))
 
 
-def read_table(source: Source, path: Path, starts: Recogniser, content: bytes | None = None) -> Table:
+def read_table(
+    source: Source, path: Path, starts: Recogniser, content: bytes | None = None, keeps_spaces: bool = False
+) -> Table:
     """From the first row that `starts` accepts. It has no rows if there is none."""
     if rows := source.held.get(path):
         return Table(source, path, Grid(rows=rows) if starts(rows[0].cells) else Grid())
@@ -182,5 +184,6 @@ def read_table(source: Source, path: Path, starts: Recogniser, content: bytes | 
     if content.startswith((workbooks.SIGNATURE, workbooks.OLD_SIGNATURE)):
         return Table(source, path, workbooks.workbook_grid(content, path, starts))
     text = source.text(path, content)
-    to_grid = json_rows.json_grid if json_rows.START.match(text) else delimited_grid
-    return Table(source, path, to_grid(text, path, starts))
+    if json_rows.START.match(text):
+        return Table(source, path, json_rows.json_grid(text, path, starts))
+    return Table(source, path, delimited_grid(text, path, starts, keeps_spaces))
