@@ -74,6 +74,15 @@ def _show_for_excel(rows: list[Row], output: Format) -> None:
         show(rows, output)
 
 
+def _export(rows: list[Row], out: Path | None, output: Format) -> None:
+    if out is None:
+        _show_for_excel(rows, Format.csv if output == Format.table else output)
+    elif rows:
+        print(out)
+    else:
+        log.warning("There are no labels to save, so %s was not written.", out)
+
+
 @app.command()
 def label(
     file: Annotated[
@@ -87,10 +96,11 @@ def label(
     word: Annotated[str | None, Option(help="The word of --cluster, --sense or --clear.")] = None,
     cluster: Annotated[list[int] | None, Option(help="Give this cluster the label --as. Repeatable.")] = None,
     sense: Annotated[list[str] | None, Option(help="The same for a synset, or a label of yours. Repeatable.")] = None,
-    name: Annotated[str | None, Option("--as", metavar="LABEL", help="Their label.")] = None,
+    name: Annotated[str | None, Option("--as", metavar="LABEL", help="Their label, or - to take it back.")] = None,
     clear: Annotated[bool, Option("--clear", help="Delete all of one word's labels and entries.")] = False,
     yes: shared.Yes = False,
     export: Annotated[bool, Option("--export", help="Print all your labels as CSV, to keep or restore.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="With --export: a new .csv or .xlsx instead.")] = None,
     keep_unknown: Annotated[bool, Option("--keep-unknown", help="Store labels whose sentences are gone.")] = False,
     encoding: shared.Encoding = None,
     device: shared.Device = "auto",
@@ -105,8 +115,10 @@ def label(
     if export:
         if file or from_column or inventory or word or cluster or sense or name or clear:
             raise query.InputError("--export prints all of a data set's labels, and changes none. Give it alone.")
-        _show_for_excel(query.Index(index).labels(dataset), Format.csv if output == Format.table else output)
+        _export(query.Index(index).labels(dataset, out=out), out, output)
         return
+    if out:
+        raise query.InputError("--out is where --export saves your labels. Give both, or neither.")
     if clear and word and not yes:
         confirm(f"--clear deletes every label that you gave to {word}. `ctxsim label --export` saves them.")
     rows = indexer.label(

@@ -1,15 +1,18 @@
 """A filled-in concordance, or the labels that were exported, as the user's spreadsheet program saved it."""
 
+import logging
 from functools import partial
 
 from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
-from ctxsim.query.api.errors import InputError, row_location
+from ctxsim.query.api.errors import NOTICE, InputError, row_location
 from ctxsim.query.exporting.formatting import unescaped
 from ctxsim.query.labels.editing import FilledRow
 from ctxsim.query.labels.spelling import label_in
 from ctxsim.query.records.labels import CLUSTER, DEFINITION, EXAMPLE, KINDS, SENSE, USE, Label
+
+log = logging.getLogger(__name__)
 
 SENTENCE = ("left", "form", "right")
 # The columns that each kind of label must fill, and those that it may.
@@ -26,7 +29,8 @@ COLUMNS = ("key", "label", "lemma", *SENTENCE, "given_to", "synset", "definition
 
 def filled_rows(source: Source) -> list[FilledRow]:
     """Those that have a label."""
-    table = read_table(source, source.path, lambda cells: source.has_columns(cells, "key", "label"))
+    # A sentence is in three cells, and the last mostly begins with a space.
+    table = read_table(source, source.path, lambda cells: source.has_columns(cells, "key", "label"), keeps_spaces=True)
     if not table.rows:
         raise InputError(
             f"{source.path} has no header with the columns key and label. Fill in what `ctxsim concordance` writes; "
@@ -36,6 +40,9 @@ def filled_rows(source: Source) -> list[FilledRow]:
     records = table.parse_records(table.positions(COLUMNS), partial(_filled_row, table))
     if not (rows := [row for row in records if row]):
         raise InputError(f"{source.path} has nothing in its column label. Fill it in, and save the file.")
+    if empty := len(records) - len(rows):
+        message = "Rows with nothing under label: %s of %s. They change nothing, whatever is typed in other columns."
+        log.log(NOTICE, message, f"{empty:,}", f"{len(records):,}")
     return rows
 
 

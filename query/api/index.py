@@ -234,10 +234,16 @@ class Index:
             write_sheet(Path(out).expanduser(), rows)
         return rows
 
-    def labels(self, dataset: str | None = None) -> list[Row]:
-        """Every label that you gave, also of sentences that are gone. `ctxsim.indexer.label` restores them."""
+    def labels(self, dataset: str | None = None, *, out: PathName | None = None) -> list[Row]:
+        """Every label that you gave, also of sentences that are gone. `ctxsim.indexer.label` restores them.
+
+        `out` also saves them, as a new .xlsx or .csv file.
+        """
         with Snapshot(self._layout) as snapshot:
-            return given_labels(snapshot.connection, snapshot.manifest.dataset(dataset))
+            rows = given_labels(snapshot.connection, snapshot.manifest.dataset(dataset))
+        if out is not None:
+            write_sheet(Path(out).expanduser(), rows)
+        return rows
 
     def change(
         self,

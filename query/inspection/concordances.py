@@ -28,6 +28,7 @@ KEPT_WORD = "word_concordance"
 OURS = " (ctxsim)"
 MOST_WORDS_SUGGESTED = 500
 RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
+PERIOD = re.compile("([0-9]+)[-–]([0-9]+)")
 WORDS_IN = r"regexp_extract_all(lower({}), '[\pL\pM\pN]+')"
 ORDERS = {
     "left": f"list_reverse({WORDS_IN.format('own.left')})",
@@ -62,6 +63,9 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
     tell_accuracy(snapshot, dataset)
     if not (rows := rows_of(snapshot, dataset, asked)):
         log.warning("No use of %s fits all that was asked%s.", dataset, ", and lacks a label" * bool(asked.to_label))
+        values = [str(one) for own in asked.where.values() for one in several(own)]
+        for period in filter(None, map(PERIOD.fullmatch, values)):
+            log.warning("For a range, write %s..%s.", *period.groups())
     return rows
 
 

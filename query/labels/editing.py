@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ctxsim.query.api.errors import InputError, bad_rows, some_of, unknown
 from ctxsim.query.inspection.comparisons import header_like, headers_of
+from ctxsim.query.labels.mixing import warn_of_mixing
 from ctxsim.query.labels.spelling import check_spellings, label_in, tidied
 from ctxsim.query.labels.words import Lemmas, WordUses
 from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Labels
@@ -40,6 +41,17 @@ class FilledRow(NamedTuple):
 
     where: str
     label: Label
+
+
+def _check_alignment(rows: list[FilledRow], known: dict[str | None, Label]) -> None:
+    """A spreadsheet may garble a sentence. So only one that belongs to another key shows that rows have slipped."""
+    sentences = {one.sentence for one in known.values() if one.key and one.form}
+    for where, label in rows:
+        if label.key and label.sentence in sentences and label.sentence != known.get(label.key, label).sentence:
+            raise InputError(
+                f"{where}: its sentence has another key, as if some columns were sorted without the others. Undo "
+                "that or, if each label stands beside the right key, delete the columns left, form and right."
+            )
 
 
 class Editor:
@@ -97,6 +109,7 @@ class Editor:
 
     def add_rows(self, rows: list[FilledRow], keep_unknown: bool) -> None:
         known = {one.key: one for one in self._stored.values()} | self._uses_with([row.label for row in rows])
+        _check_alignment(rows, known)
         problems, firsts = [], dict[object, FilledRow]()
         for where, label in rows:
             if label.key and (use := known.get(label.key)):
@@ -208,6 +221,9 @@ class Editor:
         self._labels |= {one.subject: one for one in removed}
         for subject in left.keys() - {one.subject for one in removed}:
             del self._labels[subject]
+
+    def warn_of_mixing(self) -> None:
+        warn_of_mixing(self._stored.values(), self.labels)
 
     def check_spellings(self) -> None:
         labels: dict[str, set[str]] = {lemma: set() for lemma in self.changed_words}

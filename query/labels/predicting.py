@@ -150,8 +150,8 @@ class WordLabeller:
 
     def score(self) -> Score:
         """A labelled sentence that is also an example in the dictionary cannot be held out, and is not scored."""
-        examples = {_sentence(one) for one in self._of_kind(EXAMPLE)}
-        tested = {one.key or "": one.label for one in self._of_kind(USE) if _sentence(one) not in examples}
+        examples = {one.sentence for one in self._of_kind(EXAMPLE)}
+        tested = {one.key or "": one.label for one in self._of_kind(USE) if one.sentence not in examples}
         counts = Counter(tested.values())
         n, commonest = len(tested), max(counts.values(), default=0)
         if n < FEWEST_SCORED:
@@ -161,7 +161,3 @@ class WordLabeller:
         return Score(
             n, commonest, classifier.held_out_hits(self._examples_of(tested), self._others, self._variance), None
         )
-
-
-def _sentence(label: Label) -> tuple[str, ...]:
-    return tuple("".join((part or "").split()) for part in (label.left, label.form, label.right))

@@ -34,6 +34,11 @@ class Label(Struct, frozen=True, omit_defaults=True):
             return self.given_to, self.lemma, self.synset
         return self.given_to, self.lemma, self.label, self.definition, self.left, self.form, self.right
 
+    @property
+    def sentence(self) -> tuple[str, ...]:
+        """Without its spaces."""
+        return tuple("".join((part or "").split()) for part in (self.left, self.form, self.right))
+
 
 class Labels(Struct, frozen=True):
     """All of one data set's. Each change raises the `revision`."""

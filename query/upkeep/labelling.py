@@ -58,4 +58,5 @@ def _edited(snapshot: Snapshot, dataset: str, change: Callable[[Editor], None]) 
     )
     change(editor)
     editor.check_spellings()
+    editor.warn_of_mixing()
     return editor

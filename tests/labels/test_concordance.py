@@ -74,6 +74,10 @@ def test_bad_options_name_their_fix(banks, cli, options, message):
     assert (outcome.status, outcome.out) == (1, "") and message in outcome.err
 
 
+def test_a_period_that_is_written_as_change_prints_it_gets_a_hint(banks, cli):
+    assert "For a range, write 1900..1950." in cli("concordance", "--where", "year=1900-1950").err
+
+
 def test_suggestions_cover_the_senses_and_skip_what_is_labelled(banks):
     first = banks.concordance(words="bank", to_label=2)
     assert {truth(row) for row in first} == {"river", "money"}

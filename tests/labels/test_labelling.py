@@ -80,7 +80,22 @@ def test_an_empty_cell_keeps_a_label_and_a_hyphen_takes_it_back(banks, caplog):
     label([one, other, third])
     label([one | {"label": ""}, other | {"label": "-"}, third | {"label": "new"}])
     assert given(banks) == {one["key"]: one["label"], third["key"]: "new"}
-    assert "0 added, 1 changed, 1 taken back" in caplog.text
+    assert "0 added, 1 changed, 1 taken back" in caplog.text and "nothing under label: 1 of 3" in caplog.text
+
+
+def test_a_sheet_typed_with_spaces_after_its_commas_is_read(banks):
+    [row] = banks.concordance(words="bank", limit=1)
+    Path("typed.csv").write_text(f'key, label\n{row["key"]}, "shore, edge"\n')
+    label("typed.csv")
+    assert given(banks) == {row["key"]: "shore, edge"}
+
+
+def test_keys_that_were_sorted_alone_are_refused_and_garbled_sentences_are_not(banks, cli):
+    rows = filled(banks.concordance(words="bank", limit=8))
+    slipped = [row | {"key": key} for row, key in zip(rows, sorted(row["key"] for row in rows), strict=True)]
+    assert "sorted without the others" in cli("label", save(slipped)).err and given(banks) == {}
+    label([row | {"left": "???", "right": "#NAME?"} for row in rows])
+    assert given(banks) == {row["key"]: row["label"] for row in rows}
 
 
 @pytest.mark.parametrize("program", ["semicolons", "unicode text", "workbook", "two columns"])
@@ -177,6 +192,27 @@ def test_correcting_one_sense_leaves_the_other_senses(banks):
     after = predicted(banks)
     assert after[0] == "bank.n.03"
     assert {new for old, new in zip(before, after, strict=True) if old["sense"] == MONEY} == {MONEY}
+
+
+@pytest.mark.parametrize("named", [{"senses": MONEY}, {"clusters": 1}])
+def test_a_name_that_turns_her_labels_into_corrections_is_told_once_and_can_be_taken_back(banks, caplog, named):
+    rows = filled(banks.concordance(words="bank", limit=13))
+    label(rows[:12])
+    before = banks.concordance()
+    assert "only correct that" not in caplog.text
+    label(word="bank", name="money", **named)
+    label(rows[12:])
+    assert caplog.text.count("Your other labels (river) only correct that") == 1
+    label([rows[12] | {"label": "-"}], word="bank", name="-", **named)
+    assert banks.concordance() == before
+
+
+def test_so_is_a_synset_among_her_labels_but_not_one_that_corrects_a_named_sense(banks, caplog):
+    one, other, third = banks.concordance(words="bank", limit=3)
+    label([one | {"label": "slope"}, other | {"label": MONEY}], word="bank", senses=RIVER, name="slope")
+    assert "only correct that" not in caplog.text
+    label([third | {"label": "mine"}], word="bank", senses=RIVER, name="-")
+    assert "Your other labels (mine, slope) only correct that" in caplog.text
 
 
 def test_clusters_are_renamed_and_merged(banks, cli):

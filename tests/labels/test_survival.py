@@ -75,12 +75,18 @@ def test_a_sheet_from_an_earlier_sample_can_be_kept(banks, model):
     assert given(banks) == {row["key"]: row["label"] for row in sheet}
 
 
-def test_an_export_restores_every_kind_in_a_new_index(banks, labelled, built_banks, cli):
+@pytest.mark.parametrize("file", ["printed.csv", "saved.csv", "saved.xlsx"])
+def test_an_export_restores_every_kind_in_a_new_index(banks, labelled, built_banks, cli, file):
     label(word="bank", clusters=1, senses="bank.n.03", name="=first")
-    label(inventory=[{"word": "star", "label": "sky", "definition": "a sun", "example": "- A <b>star</b>!"}])
-    Path("mine.csv").write_text(cli("label", "--export").out)
+    examples = ["- A <b>star</b>!", "A <b>star</b> rose.", 'Look, a <b>star</b> "fell", he said.']
+    label(inventory=[{"word": "star", "label": "sky", "definition": "a sun", "example": one} for one in examples])
+    if file == "printed.csv":
+        Path(file).write_text(cli("label", "--export").out)
+    else:
+        assert cli("label", "--export", "--out", file).out.strip() == file
+        assert "is there already" in cli("label", "--export", "--out", file).err
     other = Index(shutil.copytree(built_banks / "index", "other"))
-    label("mine.csv", index="other")
+    label(file, index="other")
     assert {row["given_to"] for row in other.labels()} == {"use", "cluster", "sense", "definition", "example"}
     assert other.labels() == banks.labels() and other.concordance() == banks.concordance()
 

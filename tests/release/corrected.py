@@ -1,4 +1,4 @@
-"""The released answers that were wrong and have been corrected. docs/statistics.md lists them."""
+"""The released answers that were wrong and have been corrected. docs/upgrading.md lists them."""
 
 import re
 
