@@ -73,7 +73,7 @@ def measured(scratch: Path, copies: int, keep: str) -> Row:
     usage, index = run("index", "build", corpus, *options, *where), Index(where[1])
     [(uses, asked)] = index.sql("SELECT count(*), min(use_id) FILTER (lemma = ?) FROM uses", [ASKED]).fetchall()
     row = {
-        "`--keep`": keep,
+        "--keep": keep,
         "Uses": f"{uses:,}",
         "Build, s": f"{usage.seconds:.0f}",
         "CPU time, s": f"{usage.cpu_seconds:.0f}",
@@ -82,14 +82,14 @@ def measured(scratch: Path, copies: int, keep: str) -> Row:
         "Bytes a use": f"{1e6 * megabytes(index.path) / uses:.0f}",
     }
     questions = {
-        "`change --word`, s": ("change", "--by", "year", "--word", ASKED),
-        "`neighbours`, s": ("neighbours", "sotu", asked),
-        "`sql`, s": ("sql", f"SELECT extra['year'], form, text FROM uses WHERE lemma = '{ASKED}'", "--format", "csv"),
+        "change --word, s": ("change", "--by", "year", "--word", ASKED),
+        "neighbours, s": ("neighbours", "sotu", asked),
+        "sql, s": ("sql", f"SELECT extra['year'], form, text FROM uses WHERE lemma = '{ASKED}'", "--format", "csv"),
     }
     for name, arguments in questions.items():
         row[name] = f"{statistics.median(seconds(command, *arguments, *where) for _ in range(5)):.1f}"
     command("index", "build", scratch / "pairs.tsv", "--model", model, *where)
-    return row | {"`add_measure`, s": f"{seconds(lambda: index.add_measure('pairs', [1], model='a', method='b')):.1f}"}
+    return row | {"add_measure, s": f"{seconds(lambda: index.add_measure('pairs', [1], model='a', method='b')):.1f}"}
 
 
 def main() -> None:

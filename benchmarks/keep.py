@@ -48,7 +48,7 @@ def main() -> None:
                 megabytes(one) for kind in ("glosses", "senses") for one in index.path.glob(f"models/*/{kind}")
             )
             size = f"{1e6 * (megabytes(index.path) - glosses) / uses:,.0f}"
-            rows.append({"": f"`--keep {keep}`", "Uses": f"{uses:,}", "Bytes a use, glosses aside": size})
+            rows.append({"": f"--keep {keep}", "Uses": f"{uses:,}", "Bytes a use, glosses aside": size})
         write_timings({"keep": rows, "keep differences": [differences(indexes)]})
 
 

@@ -37,8 +37,8 @@ def main() -> None:
         index = build(rated_pairs(), index=Path(scratch, "index"), models=model, senses=0)
         [(measures,)] = index.sql("SELECT count(*) FROM measures").fetchall()
         commands = {
-            "`bootstrap()`": ("sql", f"WITH m AS (FROM measure_of('data', '{model}', {BLOCKS})) FROM bootstrap('m')"),
-            f"`vote` over {measures} measures": ("vote",),
+            "bootstrap()": ("sql", f"WITH m AS (FROM measure_of('data', '{model}', {BLOCKS})) FROM bootstrap('m')"),
+            f"vote over {measures} measures": ("vote",),
         }
         rows = []
         for label, arguments in commands.items():

@@ -56,8 +56,8 @@ def measured(label: str, lines: list[str], model: object) -> dict[str, Any]:
         "Data and model": label,
         "Build, s": f"{building.seconds:.0f}",
         "Build, MB": f"{building.own:.0f}",
-        "`score`, s": f"{scoring.seconds:.1f}",
-        "`score`, MB": f"{scoring.own:.0f}",
+        "score, s": f"{scoring.seconds:.1f}",
+        "score, MB": f"{scoring.own:.0f}",
         "Vectors, MB": f"{stored / 2**20:.0f}",
         "Times their numbers alone": f"{stored / least:.2f}",
     }

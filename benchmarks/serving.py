@@ -93,15 +93,15 @@ def best(pairs: list[Pair]) -> list[Row]:
         for pair in same + different:
             scorer.compare(*texts(pair))
         return [
-            singly("`best`, a word that it has seen", bert.compare, scorer, same),
-            singly("`best`, two such words", lambda pair: (bert.compare(pair), mpnet.compare(pair)), scorer, different),
+            singly("best, a word that it has seen", bert.compare, scorer, same),
+            singly("best, two such words", lambda pair: (bert.compare(pair), mpnet.compare(pair)), scorer, different),
         ]
 
 
 def cold_start(task: str, models: list[str], *arguments: str) -> Row:
     script = [sys.executable, "-c", IMPORT_AND_LOAD, *models]
     return in_turns(
-        f"`ctxsim compare` from a cold start, {task}",
+        f"ctxsim compare from a cold start, {task}",
         lambda _: subprocess.run(script, check=True, capture_output=True),
         lambda _: command("compare", *arguments),
         range(COLD_STARTS),
@@ -118,7 +118,7 @@ def main() -> None:
         *best(pairs),
         cold_start("one word", [BERT], BANK, RATES),
         cold_start("two words", [BERT, MPNET], BANK, LOAN),
-        cold_start("`--model` MiniLM", [MINILM], BANK, RATES, "--model", MINILM),
+        cold_start("--model MiniLM", [MINILM], BANK, RATES, "--model", MINILM),
     ]
     write_timings({"serving": rows})
 

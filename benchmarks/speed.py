@@ -90,7 +90,7 @@ def main() -> None:
             "plain transformers loop": lambda block: with_plain_loop(extractor, block),
             PRODUCTS: lambda block: products_alone(extractor, block),
             "ctxsim": lambda block: with_ctxsim(exact, Path(scratch, "exact"), block),
-            "ctxsim, `--precision int8`": lambda block: with_ctxsim(fast, Path(scratch, "fast"), block),
+            "ctxsim, --precision int8": lambda block: with_ctxsim(fast, Path(scratch, "fast"), block),
         }
         times = dict.fromkeys(contenders, 0.0)
         for start in range(0, len(targets), TARGETS_PER_BLOCK):
