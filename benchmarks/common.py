@@ -80,6 +80,6 @@ def table(rows: list[dict[str, Any]]) -> str:
 def machine() -> str:
     about = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
     name = found[1] if (found := re.search(r"model name\s*: (.*)", about)) else platform.processor()
-    extensions = [flag for flag in ("avx2", "avx512f", "avx512_vnni", "amx_int8") if flag in about.split()]
+    extensions = [flag for flag in ("avx2", "avx512f", "avx512_vnni") if flag in about.split()]
     libraries = ", ".join(f"{library} {version(library)}" for library in ("torch", "transformers", "duckdb"))
     return f"{name}, {os.cpu_count()} cores ({', '.join(extensions)}); {libraries}"
