@@ -14,6 +14,7 @@ from ctxsim.cli.options import Format
 from ctxsim.cli.output import confirm, log, show
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
+from ctxsim.query.records.labels import NO_LABEL
 
 app = typer.Typer()
 
@@ -121,6 +122,8 @@ def label(
         raise query.InputError("--out is where --export saves your labels. Give both, or neither.")
     if clear and word and not yes:
         confirm(f"--clear deletes every label that you gave to {word}. `ctxsim label --export` saves them.")
+    if sense and (name or "").strip() == NO_LABEL and not yes:
+        confirm(f"--as - also deletes every label of {word} that is called {' or '.join(sense)}.")
     rows = indexer.label(
         file,
         index=index,

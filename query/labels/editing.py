@@ -11,13 +11,11 @@ from ctxsim.query.inspection.comparisons import header_like, headers_of
 from ctxsim.query.labels.mixing import warn_of_mixing
 from ctxsim.query.labels.spelling import check_spellings, label_in, tidied
 from ctxsim.query.labels.words import Lemmas, WordUses
-from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Labels
+from ctxsim.query.records.labels import CLUSTER, ENTRIES, NO_LABEL, SENSE, USE, Label, Labels
 from ctxsim.query.store.database import Connection
 
 log = logging.getLogger(__name__)
 
-# As a label, it takes back the one that was given.
-NO_LABEL = "-"
 TYPICAL_USES_KEPT = 10
 SENTENCES = """
     SELECT key, lemma, "left", form, "right" FROM ctxsim_keyed_uses

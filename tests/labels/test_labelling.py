@@ -226,6 +226,13 @@ def test_clusters_are_renamed_and_merged(banks, cli):
     assert "--as" in cli("label", "--word", "bank", "--cluster", 1).err
 
 
+def test_deleting_a_label_from_all_its_sentences_asks_first(banks, cli):
+    label(filled(banks.concordance(words="bank", limit=8)))
+    deleting = "label", "--word", "bank", "--sense", "river", "--as", "-"
+    assert cli(*deleting).status == 1 and len(given(banks)) == 8
+    assert cli(*deleting, "--yes").status == 0 and set(given(banks).values()) == {"money"}
+
+
 def test_clearing_a_word_asks_first(banks, cli, monkeypatch):
     label(filled(banks.concordance(to_label=2)))
     assert cli("label", "--word", "bank", "--clear").status == 1 and len(banks.labels()) == 4
