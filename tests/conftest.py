@@ -3,6 +3,7 @@ import json
 import logging
 import os
 import shutil
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -13,11 +14,14 @@ from ctxsim.cli.main import run
 from ctxsim.indexer import build
 from ctxsim.indexer.building import encoding
 from ctxsim.indexer.encoders.loading import silence_libraries
+from ctxsim.indexer.fetching.cache import cache_folder
+from ctxsim.indexer.lexicon import sources
 from ctxsim.indexer.serving import shared
 from ctxsim.query import Index
 from tests.browser import browser  # noqa: F401
 from tests.in_process import InProcess, NoProcess
-from tests.support import EXAMPLE, ONE_SLOT, needs_omw, write_speeches, write_table
+from tests.release import program_2
+from tests.support import EXAMPLE, FIXTURES, ONE_SLOT, needs_omw, write_speeches, write_table
 from tests.tiny_models import ARCHITECTURES, save_model
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -103,6 +107,22 @@ def write_large(tmp_path):
 @pytest.fixture
 def large(write_large):
     return write_large(4000)
+
+
+@pytest.fixture
+def unpack_release(runner, monkeypatch, tmp_path):
+    """Puts a release's files in the current folder, installs its sense space, and returns its answers."""
+    usual_cache = cache_folder()
+    # Each test has a cache of its own, but WordNet is taken from the usual one, so that it is parsed only once.
+    monkeypatch.setattr(sources, "cache_folder", lambda: usual_cache)
+    monkeypatch.setenv("CTXSIM_CACHE", str(tmp_path / "cache"))
+
+    def unpack(archive):
+        shutil.unpack_archive(FIXTURES / archive)
+        program_2.install_space()
+        return json.loads(Path("expected.json").read_text())
+
+    return unpack
 
 
 class Outcome(NamedTuple):
