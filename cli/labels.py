@@ -12,9 +12,8 @@ from ctxsim.cli import options as shared
 from ctxsim.cli.keywords import show_keywords
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import confirm, log, show
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.arguments import NO_LABEL, Row
 from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
-from ctxsim.query.records.labels import NO_LABEL
 
 app = typer.Typer()
 

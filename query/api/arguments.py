@@ -12,6 +12,8 @@ PathName = str | os.PathLike[str]
 # A lone string is one name, never a list of letters.
 Names = PathName | Iterable[PathName]
 Row = dict[str, Any]
+# As a label, it takes back the one that was given.
+NO_LABEL = "-"
 
 
 def is_path(given: Any) -> bool:

@@ -5,8 +5,6 @@ from msgspec import Struct
 # What a label may be given to. The last two are the entries of her dictionary.
 USE, CLUSTER, SENSE, DEFINITION, EXAMPLE = KINDS = "use", "cluster", "sense", "definition", "example"
 ENTRIES = DEFINITION, EXAMPLE
-# As a label, it takes back the one that was given.
-NO_LABEL = "-"
 
 
 class Label(Struct, frozen=True, omit_defaults=True):
