@@ -19,7 +19,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from benchmarks.common import CTXSIM, PERFORMANCE, command, machine, table, write_tables
+from benchmarks.common import CTXSIM, command, write_timings
 from benchmarks.corpus_scale import WORDS, commonest_words, megabytes, speeches, write_corpus
 from benchmarks.scale import save_tiny_model
 from ctxsim.indexer import label
@@ -109,8 +109,8 @@ def main() -> None:
         index = Index(folder / "index") if (folder / "index").exists() else built(folder)
         rows = measured(index)
         [(uses, tags)] = index.sql("SELECT (SELECT count(*) FROM uses), (SELECT count(*) FROM use_senses)").fetchall()
-        print(f"{machine()}\n{uses:,} uses, {tags:,} senses of them, {megabytes(index.path):,.0f} MB\n\n{table(rows)}")
-        write_tables({"explorer": rows}, PERFORMANCE)
+        write_timings({"explorer": rows})
+        print(f"{uses:,} uses, {tags:,} senses of them, {megabytes(index.path):,.0f} MB")
 
 
 if __name__ == "__main__":
