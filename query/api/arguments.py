@@ -1,6 +1,7 @@
 """The forms that the Python API accepts."""
 
 import os
+import re
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
@@ -14,6 +15,8 @@ Names = PathName | Iterable[PathName]
 Row = dict[str, Any]
 # As a label, it takes back the one that was given.
 NO_LABEL = "-"
+# A synset by its name, such as bank.n.01.
+SYNSET = re.compile(r"\S+\.[nvasr]\.[0-9]+")
 
 
 def is_path(given: Any) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TextIO
 
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.arguments import SYNSET, Row
 
 FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 PLAIN_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")
@@ -21,7 +21,7 @@ LATEX |= {special: "\\" + special for special in "&%$#_{}"}
 
 LONGEST_DEFINITION = 40
 P_VALUES = ("p", "p_adjusted", "senses_p", "senses_p_adjusted")
-SYNSET = re.compile(r"\S+\.[nvasr]\.[0-9]+: ")
+SYNSET_PREFIX = re.compile(f"{SYNSET.pattern}: ")
 
 
 class Bold(str):
@@ -40,7 +40,7 @@ def with_gains(row: Row) -> Row:
     """For people: a row of `change --top`, with a sense and some neighbours in each of the two `gain_columns`."""
     cells = {}
     for side, column in zip(("gained", "lost"), gain_columns(row["is_time"]), strict=True):
-        definition = SYNSET.sub("", row[f"{side}_sense"] or "", count=1)
+        definition = SYNSET_PREFIX.sub("", row[f"{side}_sense"] or "", count=1)
         cut = textwrap.shorten(definition, LONGEST_DEFINITION, placeholder=" …")
         cells[column] = " ".join(filter(None, (cut, row[f"{side}_words"] and f"[{row[f'{side}_words']}]")))
     return row | cells

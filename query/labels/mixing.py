@@ -5,12 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ctxsim.query.api.arguments import SYNSET
 from ctxsim.query.api.errors import some_of
 from ctxsim.query.records.labels import ENTRIES, USE, Label
 
 log = logging.getLogger(__name__)
 
-SYNSET = re.compile(r"\S+\.[nvasr]\.[0-9]+")
 CLUSTER_NAME = re.compile("cluster [0-9]+")
 MIXED = (
     "%s has a named sense or cluster, or a synset as a label, so each use starts from its sense or cluster. Your other "
