@@ -56,8 +56,9 @@ def delimited_grid(text: str, name: object, starts: Recogniser, keeps_spaces: bo
         return Grid()
     number, delimiter = header
     above, body = lines[: number - 1], lines[number - 1 :]
-    is_spaced = not keeps_spaces or f"{delimiter} " in body[0].cells[0]
-    rows, caveat = _likeliest(body, delimiter, name, skip_spaces=is_spaced and delimiter != "\t")
+    header_is_spaced = f"{delimiter} " in body[0].cells[0]
+    skip_spaces = delimiter != "\t" and (header_is_spaced or not keeps_spaces)
+    rows, caveat = _likeliest(body, delimiter, name, skip_spaces)
     rereadings = partial(_rereadings, body, delimiter, rows)
     return Grid(_plain(above, delimiter), check_lengths(rows, name), delimiter, rereadings, caveat)
 

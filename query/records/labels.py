@@ -36,7 +36,7 @@ class Label(Struct, frozen=True, omit_defaults=True):
 
     @property
     def sentence(self) -> tuple[str, ...]:
-        """Without its spaces."""
+        """Left, form and right with no spaces, so that spacing cannot make two sentences differ."""
         return tuple("".join((part or "").split()) for part in (self.left, self.form, self.right))
 
 
