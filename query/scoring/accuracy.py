@@ -16,9 +16,9 @@ class Measured(NamedTuple):
 
 # By a shipped space's digest, and then the language. They are XLM-R's two, and docs/results.md has the method.
 MEASURED = {
-    "ad45cfa5586bf44a620f": {"it": Measured(767, 55.4, 50.2), "nl": Measured(913, 47.2, 43.8)},
+    "ad45cfa5586bf44a620f": {"it": Measured(767, 55.1, 50.2), "nl": Measured(913, 47.1, 43.8)},
     "577e8e5f39f16ea8b02b": {
-        "it": Measured(767, 67.0, 53.6),
+        "it": Measured(767, 66.0, 53.6),
         "nl": Measured(913, 64.6, 54.8),
         "de": Measured(1000, 61.9, 57.6),
     },
