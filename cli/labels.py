@@ -12,7 +12,7 @@ from ctxsim.cli import options as shared
 from ctxsim.cli.keywords import show_keywords
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import confirm, log, show
-from ctxsim.query.api.arguments import NO_LABEL, Row
+from ctxsim.query.api.arguments import NO_LABEL, Row, tidied
 from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
 
 app = typer.Typer()
@@ -121,7 +121,7 @@ def label(
         raise query.InputError("--out is where --export saves your labels. Give both, or neither.")
     if clear and word and not yes:
         confirm(f"--clear deletes every label that you gave to {word}. `ctxsim label --export` saves them.")
-    if sense and (name or "").strip() == NO_LABEL and not yes:
+    if sense and tidied(name or "") == NO_LABEL and not yes:
         confirm(f"--as - also deletes every label of {word} that is called {' or '.join(sense)}.")
     rows = indexer.label(
         file,

@@ -7,9 +7,9 @@ from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks, read_checked
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.indexer.readers.targets import single_use
-from ctxsim.query.api.arguments import NO_LABEL
+from ctxsim.query.api.arguments import NO_LABEL, tidied
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.labels.spelling import label_in, tidied
+from ctxsim.query.labels.spelling import label_in
 from ctxsim.query.records.labels import DEFINITION, EXAMPLE, Label
 from ctxsim.query.records.uses import cut_at_targets
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from numbers import Integral
 from pathlib import Path
@@ -15,8 +16,13 @@ Names = PathName | Iterable[PathName]
 Row = dict[str, Any]
 # As a label, it takes back the one that was given.
 NO_LABEL = "-"
+INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 # A synset by its name, such as bank.n.01.
 SYNSET = re.compile(r"\S+\.[nvasr]\.[0-9]+")
+
+
+def tidied(label: str) -> str:
+    return " ".join(INVISIBLE.sub("", unicodedata.normalize("NFC", label)).split())
 
 
 def is_path(given: Any) -> bool:

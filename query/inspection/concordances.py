@@ -6,13 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ctxsim.query.api.arguments import Row, several
+from ctxsim.query.api.arguments import Row, several, tidied
 from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.inspection.changes import checked_dataset, chosen_lemmas
 from ctxsim.query.inspection.comparisons import header_like, headers_in_order
 from ctxsim.query.inspection.labels import labelled_words
 from ctxsim.query.inspection.tags import tell_accuracy
-from ctxsim.query.labels.spelling import tidied
 from ctxsim.query.labels.suggesting import suggested
 from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.reading import Snapshot

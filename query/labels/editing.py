@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ctxsim.query.api.arguments import NO_LABEL
+from ctxsim.query.api.arguments import NO_LABEL, tidied
 from ctxsim.query.api.errors import InputError, bad_rows, some_of, unknown
 from ctxsim.query.inspection.comparisons import header_like, headers_of
 from ctxsim.query.labels.mixing import warn_of_mixing
-from ctxsim.query.labels.spelling import check_spellings, label_in, tidied
+from ctxsim.query.labels.spelling import check_spellings, label_in
 from ctxsim.query.labels.words import Lemmas, WordUses
 from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Labels
 from ctxsim.query.store.database import Connection

@@ -6,20 +6,16 @@ import unicodedata
 from difflib import SequenceMatcher
 from itertools import combinations
 
+from ctxsim.query.api.arguments import tidied
 from ctxsim.query.api.errors import InputError
 
 log = logging.getLogger(__name__)
 
 # As R, pandas and spreadsheets write an empty cell.
 MISSING = ("NA", "N/A", "#N/A", "NaN", "nan")
-INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 LIKE_A_SLIP = 0.8
 # Comparing every two would take too long beyond so many.
 MOST_COMPARED = 200
-
-
-def tidied(label: str) -> str:
-    return " ".join(INVISIBLE.sub("", unicodedata.normalize("NFC", label)).split())
 
 
 def label_in(cell: str) -> str:

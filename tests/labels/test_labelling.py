@@ -226,9 +226,10 @@ def test_clusters_are_renamed_and_merged(banks, cli):
     assert "--as" in cli("label", "--word", "bank", "--cluster", 1).err
 
 
-def test_deleting_a_label_from_all_its_sentences_asks_first(banks, cli):
+@pytest.mark.parametrize("dash", ["-", " -\u200b"])
+def test_deleting_a_label_from_all_its_sentences_asks_first(banks, cli, dash):
     label(filled(banks.concordance(words="bank", limit=8)))
-    deleting = "label", "--word", "bank", "--sense", "river", "--as", "-"
+    deleting = "label", "--word", "bank", "--sense", "river", "--as", dash
     assert cli(*deleting).status == 1 and len(given(banks)) == 8
     assert cli(*deleting, "--yes").status == 0 and set(given(banks).values()) == {"money"}
 
