@@ -4,9 +4,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import dwug, ingredients, senses
+from benchmarks import dwug, ingredients, results, senses
 from benchmarks.common import (
-    COMPARED,
     LANGUAGES,
     SUBTASKS,
     command,
@@ -33,11 +32,10 @@ def headline(index: Index) -> list[Row]:
     rows = []
     for lang, language in LANGUAGES.items():
         row, dataset = {"": language}, f"cosimlex_{lang}"
-        for system in COMPARED:
-            with tempfile.TemporaryDirectory() as submission:
-                index.export(submission, system=system, datasets=dataset)
-                scores = {score["metric"]: score for score in evaluate(submission, cosimlex(lang))}
-            row[system] = " / ".join(interval(scores[metric]) for metric in SUBTASKS)
+        with tempfile.TemporaryDirectory() as submission:
+            index.export(submission, system="best", datasets=dataset)
+            scores = {score["metric"]: score for score in evaluate(submission, cosimlex(lang))}
+        row["best"] = " / ".join(interval(scores[metric]) for metric in SUBTASKS)
         rows.append(row | {"winner": " / ".join(figure(published[dataset, WINNER, metric]) for metric in SUBTASKS)})
     return rows
 
@@ -48,13 +46,9 @@ def costs() -> list[Row]:
         with tempfile.TemporaryDirectory() as folder:
             part = Path(folder, f"part_{lang}.csv")
             part.write_bytes(b"".join(cosimlex(lang).read_bytes().splitlines(keepends=True)[: count + 1]))
-            new, old = (
-                seconds(command, "index", "build", part, "--system", system, "--index", Path(folder, system))
-                for system in COMPARED
-            )
+            taken = seconds(command, "index", "build", part, "--index", Path(folder, "index"))
         label = f"{LANGUAGES[lang]}, the first {count} rows"
-        rows.append({f"seconds on {machine()}": label, COMPARED[0]: f"{new:.0f}", COMPARED[1]: f"{old:.0f}"})
-        rows[-1]["ratio"] = f"{new / old:.2f}"
+        rows.append({f"seconds on {machine()}": label, "best": f"{taken:.0f}"})
     return rows
 
 
@@ -66,9 +60,10 @@ def main() -> None:
     folder, parts = arguments.folder, arguments.only or PARTS
     folder.mkdir(exist_ok=True)
     if "cosimlex" in parts:
-        index = build(list(map(cosimlex, LANGUAGES)), index=folder / "cosimlex", systems=COMPARED, precision="int8")
+        index = build(list(map(cosimlex, LANGUAGES)), index=folder / "cosimlex", precision="int8")
         tables = {"headline": headline, "even rows": ingredients.even_rows, "ingredients": ingredients.ablation}
         write_tables({name: rows(index) for name, rows in tables.items()})
+        write_tables({"learned": results.systems(index, ["learned"])})
     if "senses" in parts and (index := senses.build_senses(folder)):
         write_tables({"senses": senses.accuracy(index), "calibration": senses.calibration(index)})
     if "dwug" in parts and (built := dwug.build_all(folder)):

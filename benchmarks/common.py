@@ -20,7 +20,6 @@ RESULTS = Path(__file__).parents[1] / "docs" / "results.md"
 STATISTICS = RESULTS.with_name("statistics.md")
 PERFORMANCE = RESULTS.with_name("performance.md")
 LANGUAGES = {"en": "English", "hr": "Croatian", "sl": "Slovene", "fi": "Finnish"}
-COMPARED = ("best-3", "best-2")
 SUBTASKS = ("subtask1", "subtask2")
 CTXSIM = str(Path(sys.executable).with_name("ctxsim"))
 

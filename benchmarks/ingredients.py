@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.common import COMPARED, LANGUAGES, SUBTASKS, figure
+from benchmarks.common import LANGUAGES, SUBTASKS, figure, interval
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.scoring.names import Method
@@ -33,14 +33,9 @@ def paired(index: Index, dataset: str, one: np.ndarray, other: np.ndarray, rows:
 def even_rows(index: Index) -> list[Row]:
     rows = []
     for lang, language in LANGUAGES.items():
-        sims = (index.predict(system, f"cosimlex_{lang}").sims for system in COMPARED)
-        found, row = paired(index, f"cosimlex_{lang}", *sims, EVEN), {"": language}
-        for column, key in zip(COMPARED, ("value_a", "value_b"), strict=True):
-            row[column] = " / ".join(figure(found[metric][key]) for metric in SUBTASKS)
-        for number, metric in enumerate(SUBTASKS, 1):
-            gain, low, high = (figure(found[metric][key], True) for key in ("difference", "ci_low", "ci_high"))
-            row[f"gain, subtask {number}"] = f"{gain} [{low}, {high}]"
-        rows.append(row)
+        query = f"WITH even AS (FROM system_of(?, 'best') WHERE {EVEN}) FROM bootstrap('even')"
+        scores = {row["metric"]: row for row in index.sql(query, [f"cosimlex_{lang}"]).to_dicts()}
+        rows.append({"": language, "best": " / ".join(interval(scores[metric]) for metric in SUBTASKS)})
     return rows
 
 
@@ -67,9 +62,9 @@ def _predicted(index: Index, dataset: str, terms: list[Term], recipe: Mix) -> np
 def ablation(index: Index) -> list[Row]:
     rows: dict[str, Row] = {}
     for lang, language in LANGUAGES.items():
-        recipe, dataset = load_system(COMPARED[0]).recipe(lang), f"cosimlex_{lang}"
+        recipe, dataset = load_system("best").recipe(lang), f"cosimlex_{lang}"
         assert isinstance(recipe, Mix)
-        whole = index.predict(COMPARED[0], dataset).sims
+        whole = index.predict("best", dataset).sims
         for name, terms in _without(recipe.terms).items():
             found = paired(index, dataset, whole, _predicted(index, dataset, terms, recipe), EVEN)
             gains = (

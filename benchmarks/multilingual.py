@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from benchmarks.common import COMPARED, command, data_file, figure, interval, percent, write_tables
+from benchmarks.common import command, data_file, figure, interval, percent, write_tables
 from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
 
@@ -50,22 +50,20 @@ def build(index: Path, *arguments: object) -> Index:
 
 
 def senses(folder: Path, pmb: Path) -> list[Row]:
-    """An index for each system, since a data set has one tagger."""
     rows = []
     for lang, language in PMB.items():
-        for system in COMPARED[:1] if lang == "de" else COMPARED:
-            index, name = build(folder / f"pmb-{system}", pmb / f"test_{lang}.tsv", "--system", system), f"test_{lang}"
-            tagger, baseline, confident = (
-                index.sql(RIGHT.format(rows=condition), {"dataset": name}).to_dicts()[0]
-                for condition in ("tagger <> 'first sense'", "tagger = 'first sense'", "probability >= 0.9")
-            )
-            [(listed,)] = index.sql(LISTED, [name]).fetchall()
-            rows.append(
-                {"": language, "system": system, "uses": tagger["n"], "right": interval(tagger, percent)}
-                | {"first sense": percent(baseline["value"]), "is a candidate": percent(listed / tagger["n"])}
-                | {"given p ≥ .9": f"{confident['n'] / tagger['n']:.0%}"}
-                | {"of those, right": interval(confident, percent)}
-            )
+        index, name = build(folder / "pmb", pmb / f"test_{lang}.tsv", "--system", "best"), f"test_{lang}"
+        tagger, baseline, confident = (
+            index.sql(RIGHT.format(rows=condition), {"dataset": name}).to_dicts()[0]
+            for condition in ("tagger <> 'first sense'", "tagger = 'first sense'", "probability >= 0.9")
+        )
+        [(listed,)] = index.sql(LISTED, [name]).fetchall()
+        rows.append(
+            {"": language, "uses": tagger["n"], "right": interval(tagger, percent)}
+            | {"first sense": percent(baseline["value"]), "is a candidate": percent(listed / tagger["n"])}
+            | {"given p ≥ .9": f"{confident['n'] / tagger['n']:.0%}"}
+            | {"of those, right": interval(confident, percent)}
+        )
     return rows
 
 
@@ -81,44 +79,44 @@ def resampled_spearman(pairs: list[dict[str, np.ndarray]], random: np.random.Gen
     return np.array([[stats.spearmanr(own["sim"][rows], gold[rows])[0] for own in pairs] for rows in draws])
 
 
-def _row(name: str, about: Row, found: np.ndarray, columns: tuple[str, str] = COMPARED) -> Row:
+def _row(name: str, about: Row, found: np.ndarray, columns: tuple[str, ...] = ("best",)) -> Row:
+    """Of two columns, it has the first one's gain too."""
+
     def shown(values: np.ndarray, signed: bool = False) -> str:
         low, high = np.quantile(values[1:], [0.025, 0.975])
         return interval({"value": values[0], "ci_low": low, "ci_high": high}, lambda value: figure(value, signed))
 
     scores = {system: shown(own) for system, own in zip(columns, found.T, strict=True)}
-    return {"": name} | about | scores | {"gain": shown(found[:, 0] - found[:, 1], signed=True)}
+    gain = {"gain": shown(found[:, 0] - found[:, 1], signed=True)} if len(columns) == 2 else {}
+    return {"": name} | about | scores | gain
 
 
 def one_word(folder: Path, comedi: Path) -> dict[str, list[Row]]:
     rows, causes, found, random = [], [], [], np.random.default_rng(0)
     for lang, name in COMEDI.items():
-        systems = [option for system in COMPARED for option in ("--system", system)]
-        index = build(folder / "comedi", comedi / name, "--lang", lang, *systems)
-        pairs = [index.sql(PAIRS, [name, system]).fetchnumpy() for system in COMPARED]
-        found.append(resampled_spearman(pairs, random))
-        rows.append(
-            _row(name.title(), {"words": len(set(pairs[0]["word"])), "pairs": len(pairs[0]["gold"])}, found[-1])
-        )
-        causes.append({"": name.title()} | _causes(*pairs))
+        index = build(folder / "comedi", comedi / name, "--lang", lang, "--system", "best")
+        pairs = index.sql(PAIRS, [name, "best"]).fetchnumpy()
+        found.append(resampled_spearman([pairs], random))
+        rows.append(_row(name.title(), {"words": len(set(pairs["word"])), "pairs": len(pairs["gold"])}, found[-1]))
+        causes.append({"": name.title()} | _causes(pairs))
     return {
         "comedi": [*rows, _row("mean", {"words": "", "pairs": ""}, np.mean(found, axis=0))],
         "comedi causes": causes,
     }
 
 
-def _causes(new: dict[str, np.ndarray], old: dict[str, np.ndarray]) -> Row:
+def _causes(pairs: dict[str, np.ndarray]) -> Row:
     """Of the pairs that people judged identical in meaning."""
-    is_identical = new["gold"] == 4
-    row = {"judged identical": f"{is_identical.mean():.0%}"}
-    row["of those, spelt differently"] = f"{new['differs'][is_identical].mean():.0%}"
-    for system, pairs in (("best-2", old), ("best-3", new)):
-        ranks = 100 * stats.rankdata(pairs["sim"]) / len(is_identical)
-        alike, unlike = (ranks[is_identical & (pairs["differs"] == differs)] for differs in (False, True))
-        row[f"what that costs, {system}"] = f"{alike.mean() - unlike.mean():.0f}" if len(unlike) else "–"
-    ranks, words = 100 * stats.rankdata(new["sim"]) / len(is_identical), new["word"][is_identical]
-    of_words = [ranks[is_identical][words == word].mean() for word in np.unique(words) if (words == word).sum() >= 20]
-    return row | {"lowest and highest word, best-3": f"{min(of_words):.0f} to {max(of_words):.0f}"}
+    is_identical = pairs["gold"] == 4
+    ranks = (100 * stats.rankdata(pairs["sim"]) / len(is_identical))[is_identical]
+    differs, words = pairs["differs"][is_identical], pairs["word"][is_identical]
+    of_words = [ranks[words == word].mean() for word in np.unique(words) if (words == word).sum() >= 20]
+    return {
+        "judged identical": f"{is_identical.mean():.0%}",
+        "of those, spelt differently": f"{differs.mean():.0%}",
+        "what that costs": f"{ranks[~differs].mean() - ranks[differs].mean():.0f}" if differs.any() else "–",
+        "lowest and highest word": f"{min(of_words):.0f} to {max(of_words):.0f}",
+    }
 
 
 def modern_swedish(folder: Path, swedish: Path) -> list[Row]:
@@ -143,8 +141,8 @@ def modern_swedish(folder: Path, swedish: Path) -> list[Row]:
         changed += use["context"] != text
     with (copy / "uses.tsv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, delimiter="\t").writerows([uses[0], *(use.values() for use in uses)])
-    index = build(folder / "comedi", copy, "--lang", "sv", "--system", COMPARED[0])
-    pairs = [index.sql(PAIRS, [name, COMPARED[0]]).fetchnumpy() for name in (copy.name, swedish.name)]
+    index = build(folder / "comedi", copy, "--lang", "sv", "--system", "best")
+    pairs = [index.sql(PAIRS, [name, "best"]).fetchnumpy() for name in (copy.name, swedish.name)]
     found = resampled_spearman(pairs, np.random.default_rng(0))
     return [_row("Swedish", {"texts changed": f"{changed / len(uses):.0%}"}, found, ("modernised", "as printed"))]
 

@@ -1,4 +1,4 @@
-"""Rebuilds the tables on AuxBERT, the baseline, best-1 and learned-1 in docs/results.md. The index is kept."""
+"""Rebuilds the tables on AuxBERT and the baseline in docs/results.md. The index is kept."""
 
 import argparse
 from pathlib import Path
@@ -23,21 +23,17 @@ AUXBERT = [
 
 def build_everything(folder: str) -> Index:
     files = [cosimlex(lang) for lang in LANGUAGES]
-    build(files, index=folder, systems=["best-1", "learned-1", "auxbert", "baseline"])
-    systems = ["best-1", "auxbert"]
-    build(data_file("scws/ratings.txt") or fetch("scws")[0][0], index=folder, name="scws", systems=systems)
+    build(files, index=folder, systems=["auxbert", "baseline"])
+    build(data_file("scws/ratings.txt") or fetch("scws")[0][0], index=folder, name="scws", systems="auxbert")
     if wic := data_file("wic/dev.data.txt"):
-        build(wic, index=folder, name="wic_dev", systems=systems)
+        build(wic, index=folder, name="wic_dev", systems="auxbert")
     return Index(folder)
 
 
-def systems(index: Index) -> list[Row]:
-    query = """
-        FROM system_scores WHERE dataset LIKE 'cosimlex%' AND metric LIKE 'subtask%'
-            AND system IN ('auxbert', 'baseline', 'learned-1')
-    """
+def systems(index: Index, names: list[str]) -> list[Row]:
+    query = "FROM system_scores WHERE dataset LIKE 'cosimlex%' AND metric LIKE 'subtask%' AND system IN ?"
     rows: dict[tuple[str, str], Row] = {}
-    for score in index.sql(f"{query} ORDER BY system, dataset, metric").to_dicts():
+    for score in index.sql(f"{query} ORDER BY system, dataset, metric", [names]).to_dicts():
         about = {key: score[key] for key in ("system", "dataset", "protocol")}
         rows.setdefault((score["system"], score["dataset"]), about)[score["metric"]] = interval(score)
     return list(rows.values())
@@ -45,9 +41,9 @@ def systems(index: Index) -> list[Row]:
 
 def other_data(index: Index) -> list[Row]:
     query = """
-        FROM system_scores WHERE dataset NOT LIKE 'cosimlex%' AND system IN ('best-1', 'auxbert')
+        FROM system_scores WHERE dataset NOT LIKE 'cosimlex%' AND system = 'auxbert'
             AND (metric IN ('auc', 'accuracy') OR (metric = 'spearman' AND dataset <> 'wic_dev'))
-        ORDER BY dataset, metric, system DESC
+        ORDER BY dataset, metric
     """
     rows: dict[tuple[str, str], Row] = {}
     for score in index.sql(query).to_dicts():
@@ -79,7 +75,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--index", default="ctxsim-results/papers")
     index = build_everything(parser.parse_args().index)
-    write_tables({"other data": other_data(index), "auxbert": auxbert(index), "systems": systems(index)})
+    write_tables({"other data": other_data(index), "auxbert": auxbert(index)})
+    write_tables({"systems": systems(index, ["auxbert", "baseline"])})
 
 
 if __name__ == "__main__":

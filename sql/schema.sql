@@ -139,7 +139,8 @@ CREATE TABLE IF NOT EXISTS ctxsim_candidate_rows (
     sense_key VARCHAR,             -- for English
     definition VARCHAR NOT NULL,
     frequency INTEGER NOT NULL,
-    frequency_rank INTEGER NOT NULL
+    frequency_rank INTEGER NOT NULL,
+    words VARCHAR                  -- the synset's, in the data set's language
 );
 
 CREATE TABLE IF NOT EXISTS ctxsim_tag_rows (
@@ -148,13 +149,9 @@ CREATE TABLE IF NOT EXISTS ctxsim_tag_rows (
     sense_row INTEGER NOT NULL,
     similarity FLOAT NOT NULL,     -- the cosine in the sense space
     probability DOUBLE NOT NULL,   -- if any of the use's candidates is right
-    rank INTEGER NOT NULL
+    rank INTEGER NOT NULL,
+    listed DOUBLE DEFAULT 1        -- the probability that any of them is
 );
-
--- Format 2 has both tables without these: the synset's words in the data set's language, and the probability that any
--- of the use's candidates is right.
-ALTER TABLE ctxsim_candidate_rows ADD COLUMN IF NOT EXISTS words VARCHAR;
-ALTER TABLE ctxsim_tag_rows ADD COLUMN IF NOT EXISTS listed DOUBLE DEFAULT 1;
 
 -- The models whose embeddings of a data set's uses are stored. One is chosen for clusters and change.
 CREATE TABLE IF NOT EXISTS ctxsim_embedders (
@@ -281,4 +278,13 @@ CREATE TABLE IF NOT EXISTS ctxsim_label_rows (
     probability DOUBLE NOT NULL,
     is_given BOOLEAN NOT NULL,
     is_like_none BOOLEAN NOT NULL
+);
+
+-- The runs that an earlier release made and this one cannot. See query/systems/archive.py.
+CREATE TABLE IF NOT EXISTS ctxsim_archived_runs (
+    dataset VARCHAR NOT NULL,
+    system VARCHAR NOT NULL,
+    version VARCHAR NOT NULL,      -- its name once the system is scored anew, such as best-2
+    recipe VARCHAR,                -- of a user's own system
+    content_id VARCHAR             -- of the data set whose gold its intervals are from
 );

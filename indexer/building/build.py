@@ -15,20 +15,22 @@ from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.model import ModelBuild
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Role, StoreDataset, Survey, plan_build
-from ctxsim.indexer.building.request import Request
+from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Outline, Role, StoreDataset, Survey, plan_build
 from ctxsim.indexer.models.revisions import FOLDER_PREFIX, folder_revision
-from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, StorageError
+from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, StorageError, some_of
 from ctxsim.query.publishing import publish
-from ctxsim.query.publishing.measures import added_measures
+from ctxsim.query.publishing.measures import Measure, added_measures
+from ctxsim.query.publishing.systems import sync_systems
 from ctxsim.query.publishing.tags import tagging_model
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import DatabaseBusy, open_results
+from ctxsim.query.store.database import Connection, DatabaseBusy, open_results
 from ctxsim.query.store.integrity import discard_damage, missing_part
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.packing import unpack
 from ctxsim.query.store.writing import writing
+from ctxsim.query.systems.archive import archived_runs
+from ctxsim.query.systems.recipes import System
 from ctxsim.query.systems.registry import with_systems
 
 log = logging.getLogger(__name__)
@@ -47,50 +49,56 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         manifest, systems = with_systems(start.manifest, options.systems, options.allow_missing)
         # A build that brings files costs what they do. One that brings none is how an index is mended.
         has_mended = discard_damage(layout, thorough=not inputs)
-        readings = {name: one.reading for name, one in (manifest.datasets | inputs).items()}
-        searches = {name: reading.search for name, reading in readings.items() if reading.search}
-        request = Request(
-            languages={name: one.dataset.lang for name, one in inputs.items()},
-            models=options.models,
-            systems=systems,
-            k=options.k,
-            layers=options.layers,
-            precision=options.precision,
-            allow_missing=options.allow_missing,
-            corpora=list(searches),
-            vocabularies=[name for name, search in searches.items() if search.all_words],
-            marks=options.marks,
-            prefix=options.prefix,
-            keep=options.keep,
-            paired=[name for name, one in inputs.items() if one.dataset.items]
-            + [name for name in manifest.paired_datasets() if name not in inputs],
-        )
-        plan = plan_build(manifest, request, _survey(start, request, has_mended))
+        added = _added_measures(layout)
+        plan = plan_build(manifest, options, _survey(start, inputs, systems, added, has_mended))
         contents = start.with_manifest(manifest)
         for step in plan.datasets:
             given = inputs.get(step.name) or stored_input(contents, step.name, options)
             contents = store_dataset(contents, step, given, options.wordnet)
-        _ModelLoop(start, contents, options).run(plan)
+        if not options.replace:
+            _refuse_to_lose_measures(contents, start.manifest, added)
+        _ModelLoop(start, contents, options, systems).run(plan)
 
 
-def _survey(contents: Contents, request: Request, has_mended: bool) -> Survey:
+def _added_measures(layout: Layout) -> list[Measure]:
+    with suppress(StorageError), open_results(layout.database)[0] as connection:
+        return list(added_measures(connection))
+    return []
+
+
+def _survey(
+    contents: Contents, inputs: dict[str, Input], systems: list[System], added: list[Measure], has_mended: bool
+) -> Survey:
     manifest = contents.manifest
-    damaged = [name for name in manifest.datasets if not contents.has_records(name)]
     folders = {name: model for name, model in manifest.models.items() if model.revision.startswith(FOLDER_PREFIX)}
-    reweighted = [name for name, model in folders.items() if folder_revision(name) not in (None, model.revision)]
-    added = set()
-    may_add_models = request.systems or not manifest.models or set(request.models) - manifest.models.keys()
-    if may_add_models:
-        with suppress(StorageError), open_results(contents.layout.database)[0] as connection:
-            added = {(measure.model, measure.method) for measure in added_measures(connection)}
-    return Survey(damaged, reweighted, added, has_mended)
+    return Survey(
+        brought={
+            name: Outline(given.dataset.lang, bool(given.dataset.items), given.reading.search)
+            for name, given in inputs.items()
+        },
+        systems=systems,
+        damaged_datasets=[name for name in manifest.datasets if not contents.has_records(name)],
+        reweighted_models=[name for name in folders if folder_revision(name) not in (None, folders[name].revision)],
+        added_measures={(measure.model, measure.method) for measure in added},
+        has_mended=has_mended,
+    )
+
+
+def _refuse_to_lose_measures(contents: Contents, before: Manifest, added: list[Measure]) -> None:
+    for name in dict.fromkeys(measure.dataset for measure in added):
+        if name in before.datasets and not contents.has_same_pairs(name, before):
+            lost = [f"{measure.model}'s {measure.method}" for measure in added if measure.dataset == name]
+            raise InputError(
+                f"The pairs of {name} have changed, so your measures of them would be lost: "
+                f"{some_of(list(dict.fromkeys(lost)), 5)}. Keep both data sets with --name, or pass --replace."
+            )
 
 
 class _ModelLoop:
     """The loop over the models. `contents` has the new data sets, and each model from when it is finished."""
 
-    def __init__(self, start: Contents, contents: Contents, options: BuildOptions) -> None:
-        self.start, self.contents, self.options = start, contents, options
+    def __init__(self, start: Contents, contents: Contents, options: BuildOptions, systems: list[System]) -> None:
+        self.start, self.contents, self.options, self.systems = start, contents, options, systems
         self.had_database = start.layout.database.exists()
         self.has_written = False
         self.built: list[EncodeModel] = []
@@ -156,13 +164,9 @@ class _ModelLoop:
         self.contents = store_dataset(self.contents, step, given, self.options.wordnet)
         for model in [model for model in self.built if model.name in ready]:
             known = self.contents.manifest.models[model.name]
-            others = frozenset(model.glosses.keys() - {name})
-            self._build(
-                model._replace(
-                    revision=known.revision, precision=known.precision, layers=tuple(known.layers), settled=others
-                ),
-                is_repeat=True,
-            )
+            datasets = {other: needs._replace(is_settled=other != name) for other, needs in model.datasets.items()}
+            repeat = model._replace(revision=known.revision, precision=known.precision, layers=tuple(known.layers))
+            self._build(repeat._replace(datasets=datasets), is_repeat=True)
 
     def _record_start(self, step: EncodeModel, model_build: ModelBuild) -> None:
         """Save what is under way, so that a killed build resumes. A model is replaced only by a finished one."""
@@ -199,14 +203,19 @@ class _ModelLoop:
     def _publish(self) -> None:
         if self.failures:
             self._put_back_unbuilt_datasets()
+
+        def score_anew(connection: Connection) -> None:
+            if self.systems and archived_runs(connection):
+                sync_systems(connection, self.contents, anew=[system.name for system in self.systems])
+
         try:
-            publish(self.contents)
+            publish(self.contents, score_anew)
         except DatabaseBusy as error:
             self.contents.save()
             raise DatabaseBusy(f"{error} The vectors are stored, so nothing is encoded twice.") from error
 
     def _put_back_unbuilt_datasets(self) -> None:
-        for name in self.contents.manifest.datasets.keys() - {name for step in self.built for name in step.glosses}:
+        for name in self.contents.manifest.datasets.keys() - {name for step in self.built for name in step.datasets}:
             if name not in self.start.manifest.datasets:
                 self._change(self.contents.manifest.without_dataset(name))
             elif self.start.has_records(name):

@@ -1,58 +1,103 @@
-"""What a model holds of a data set: as planned, and as found once its vectors are stored."""
+"""What a model holds of a data set: as planned, with its sense space, and as found once its vectors are stored."""
 
 import logging
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from ctxsim.indexer.building.look_up import with_candidates, with_extended_candidates
-from ctxsim.indexer.building.plan import EncodeModel
-from ctxsim.indexer.spaces.library import Spaces
+from ctxsim.indexer.building.plan import EncodeModel, Needs, Role
+from ctxsim.indexer.spaces import library
+from ctxsim.query.api.arguments import layer_ranges
 from ctxsim.query.api.errors import some_of
 from ctxsim.query.lexicon.senses import gloss_template
-from ctxsim.query.scoring.space import reads_extended
+from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.store import use_index
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Coverage, ModelEntry
-from ctxsim.query.store.vectors import StoredVectors, sense_index_name
+from ctxsim.query.store.manifest import LAYERS, Coverage, ModelEntry
+from ctxsim.query.store.vectors import StoredVectors, load_space, sense_index_name
 
 log = logging.getLogger(__name__)
 
 
+class Spaces(NamedTuple):
+    """The sense space that a new data set gets under a model, and that of each data set in a step."""
+
+    usual: SenseSpace | None
+    of_datasets: dict[str, SenseSpace]
+
+
+def needs_signature(step: EncodeModel, known: ModelEntry) -> bool:
+    """Whether a model from format 1, which stored none, must be loaded to tell if a space is its own."""
+    wants_space = any(needs.space for needs in step.datasets.values())
+    if known.signature or not wants_space or step.role is Role.UPKEEP or library.find_space(known):
+        return False
+    return any(space.width == known.width for space in library.known_spaces())
+
+
+def choose_spaces(contents: Contents, step: EncodeModel, model: ModelEntry) -> Spaces:
+    """A data set keeps the index's copy of its space.
+
+    It takes a newer one that comes with ctxsim only for a built-in system, and one that the user has fitted since
+    whenever the model is asked for.
+    """
+    if not (wanting := [name for name, needs in step.datasets.items() if needs.space]):
+        return Spaces(None, {})
+    known = contents.manifest.models.get(step.name)
+    if not known or known.revision != model.revision or model.marks or model.prefix:
+        known = replace(model, space=None, datasets={})
+
+    def kept(name: str | None) -> SenseSpace | None:
+        return load_space(contents.layout.spaces / name) if name and (contents.layout.spaces / name).exists() else None
+
+    found = library.find_space(model)
+    is_shipped = found in library.shipped_spaces()
+    is_fitted = bool(found) and not is_shipped and step.role is not Role.UPKEEP
+    if not (usual := found if is_shipped or is_fitted else kept(known.space) or found):
+        return Spaces(None, {})
+    before = {name: known.datasets.get(name, Coverage()).space for name in wanting}
+    spaces = {
+        name: usual if is_fitted or step.datasets[name].newest_space else kept(before[name]) or usual
+        for name in wanting
+    }
+    if changed := [name for name in wanting if before[name] not in (None, spaces[name].name)]:
+        message = "%s has a %s sense space. The senses and scores that its earlier one gave to %s go."
+        log.warning(message, step.name, "newly fitted" if is_fitted else "newer", ", ".join(changed))
+    if step.role is not Role.UPKEEP and not set(usual.about.layers) <= set(model.layers):
+        log.warning(
+            "%s goes without its sense space, which needs --layers %s.", step.name, layer_ranges(usual.about.layers)
+        )
+    return Spaces(
+        usual, {name: space for name, space in spaces.items() if set(space.about.layers) <= set(model.layers)}
+    )
+
+
 def space_coverage(
-    contents: Contents, step: EncodeModel, model: ModelEntry, name: str, spaces: Spaces | None, wordnet: Path | None
+    contents: Contents, name: str, needs: Needs, before: Coverage, space: SenseSpace | None, wordnet: Path | None
 ) -> tuple[Contents, Coverage]:
-    """The contents with the senses that a data set's spaces need, and the fields of its coverage about them."""
-    versions = step.spaces.get(name)
-    coverage = Coverage(wants_space=True, space_versions=versions) if versions else Coverage()
-    if not (versions and spaces and set(spaces.layers) <= set(model.layers)):
+    """The contents with the senses that a data set's space needs, and the fields of its coverage about them."""
+    coverage = Coverage(wants_space=needs.space, space=space.name if space else None)
+    if not (space and needs.senses):
         return contents, coverage
-    entry = contents.manifest.datasets[name]
-    first, newest = spaces.of_version(versions[0]), spaces.of_version(versions[-1])
-    has_two, is_extended = first is not newest and entry.items > 0, reads_extended(newest.about.version, entry.lang)
-    has_own, inventory = False, None
-    if step.glosses[name] and (has_two or not is_extended):
+    if contents.manifest.datasets[name].lang == "en":
         contents = with_candidates(contents, name, wordnet)
-        has_own = contents.candidates(name) is not None
-    if step.glosses[name] and is_extended:
-        before = model.datasets.get(name, Coverage()).inventory
-        contents, inventory = with_extended_candidates(contents, name, before, wordnet)
-    has_candidates = inventory is not None if is_extended else has_own
-    coverage = replace(coverage, space=newest.name, has_candidates=has_candidates, inventory=inventory)
-    if has_two:
-        coverage = replace(coverage, earlier_space=first.name, has_earlier_candidates=has_own)
-    return contents, coverage
+        return contents, replace(coverage, has_candidates=contents.candidates(name) is not None)
+    # Before format 4 a data set could be tagged from its own inventory, and those tags stay while its space does.
+    if before.has_candidates and not before.inventory and before.space == space.name and contents.candidates(name):
+        return contents, replace(coverage, has_candidates=True)
+    contents, inventory = with_extended_candidates(contents, name, before.inventory, wordnet)
+    return contents, replace(coverage, has_candidates=inventory is not None, inventory=inventory)
 
 
-def planned_coverage(contents: Contents, step: EncodeModel, model: ModelEntry, name: str, begun: Coverage) -> Coverage:
+def planned_coverage(contents: Contents, name: str, needs: Needs, model: ModelEntry, begun: Coverage) -> Coverage:
     """It adds to `begun`, from space_coverage, and lacks the counts that only encoding can tell."""
     entry, earlier = contents.manifest.datasets[name], model.datasets.get(name, Coverage())
     # A model with no space stands in for it with the papers' methods.
-    is_only_tagged = name in step.only_tagged and begun.has_candidates
-    glossary = contents.glossary(name) if step.glosses[name] and not is_only_tagged else None
-    is_current, sense_index = earlier.dataset_id == entry.id, None
-    keep = EMBEDDINGS if name in step.embedded else LAYERS
+    is_only_tagged = needs.only_tagged and begun.has_candidates
+    glossary = contents.glossary(name) if needs.senses and not is_only_tagged else None
+    is_current, sense_index, keep = earlier.dataset_id == entry.id, None, needs.keep
     if glossary and keep == LAYERS:
         sense_index = (is_current and earlier.sense_index) or sense_index_name(glossary)
     is_large = not entry.items and len(contents.dataset(name).uses) >= use_index.LEAST_USES

@@ -4,15 +4,22 @@ import logging
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.coverage import finished_coverage, planned_coverage, space_coverage, warn_of_poor_vectors
+from ctxsim.indexer.building.coverage import (
+    choose_spaces,
+    finished_coverage,
+    needs_signature,
+    planned_coverage,
+    space_coverage,
+    warn_of_poor_vectors,
+)
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel, model_entry
-from ctxsim.indexer.building.spaces import needs_signature, spaces_for_build
+from ctxsim.indexer.building.plan import EncodeModel
 from ctxsim.indexer.models.framing import usual_marks, warn_of_first_words
-from ctxsim.indexer.models.jobs import bytes_per_target
+from ctxsim.indexer.models.jobs import ModelFacts, bytes_per_target
 from ctxsim.indexer.reference import reference_targets, reference_vectors
 from ctxsim.indexer.runners import Runner
 from ctxsim.query.api.errors import bad_rows, row_location
@@ -41,14 +48,13 @@ class ModelBuild:
         step, known = self._step, self.contents.manifest.models.get(self._step.name)
         if not (known and step.revision and step.layers) or needs_signature(step, known):
             self._load(held)
-        self.model = model_entry(step, known, self._runner.facts if self._runner else None)
+        self.model = _model_entry(step, known, self._runner.facts if self._runner else None)
         self.replaces_known = known is not None and known.id != self.model.id
-        self._spaces = spaces = spaces_for_build(self.contents, step, self.model)
-        if spaces:
-            second = spaces.newest.name if spaces.newest.about.version > 1 else None
-            self.model = replace(self.model, space=spaces.first.name, space_2=second)
+        self._spaces = choose_spaces(self.contents, step, self.model)
+        if self._spaces.usual:
+            self.model = replace(self.model, space=self._spaces.usual.name)
         is_as_before = known and not self.replaces_known and known.space == self.model.space
-        self._names = [name for name in step.glosses if not (is_as_before and name in step.settled)]
+        self._names = [name for name, needs in step.datasets.items() if not (is_as_before and needs.is_settled)]
         self._planned = self._planned_model()
         self._missing_statistics = {
             name: reference_targets(lang)
@@ -71,11 +77,9 @@ class ModelBuild:
         """The model's entry while it is being built, from which a killed build is resumed."""
         datasets = dict(self.model.datasets)
         for name in self._names:
-            planned = self._planned.datasets[name]
-            has_glosses = self._step.glosses[name] and name not in self._step.only_tagged
-            begun = datasets.get(name, Coverage(has_glosses=has_glosses))
-            if planned.wants_space:
-                begun = replace(begun, wants_space=True, space_versions=planned.space_versions)
+            planned, needs = self._planned.datasets[name], self._step.datasets[name]
+            begun = datasets.get(name, Coverage(has_glosses=needs.senses and not needs.only_tagged))
+            begun = replace(begun, wants_space=needs.space)
             if not begun.dataset_id:
                 begun = replace(begun, keep=planned.keep, space=planned.space, has_candidates=planned.has_candidates)
             datasets[name] = begun
@@ -98,21 +102,18 @@ class ModelBuild:
         return model.with_coverage({dataset: self._finish(dataset) for dataset in self._names})
 
     def _save_spaces(self) -> None:
-        """Of those that come with ctxsim, only the ones in use."""
-        in_use = {name for own in self._planned.datasets.values() for name in (own.space, own.earlier_space)}
-        if spaces := self._spaces:
-            for space in (one for one in (spaces.first, spaces.newest) if one.name in in_use or not spaces.are_shipped):
-                if not (folder := self._layout.spaces / space.name).exists():
-                    save_space(folder, space)
+        for space in self._spaces.of_datasets.values():
+            if not (folder := self._layout.spaces / space.name).exists():
+                save_space(folder, space)
 
     def _planned_model(self) -> ModelEntry:
         """As it will be once everything is encoded."""
-        step, coverage = self._step, {}
+        coverage = {}
         for name in self._names:
-            self.contents, begun = space_coverage(
-                self.contents, step, self.model, name, self._spaces, self._options.wordnet
-            )
-            coverage[name] = planned_coverage(self.contents, step, self.model, name, begun)
+            needs, space = self._step.datasets[name], self._spaces.of_datasets.get(name)
+            before = self.model.datasets.get(name, Coverage())
+            self.contents, begun = space_coverage(self.contents, name, needs, before, space, self._options.wordnet)
+            coverage[name] = planned_coverage(self.contents, name, needs, self.model, begun)
         languages = sorted({self.contents.manifest.datasets[name].lang for name in self._names})
         statistics = self.model.statistics | {lang: self._statistics_name(lang) for lang in languages}
         return replace(self.model, statistics=statistics).with_coverage(coverage)
@@ -124,23 +125,20 @@ class ModelBuild:
             return name
         return digest("statistics", [(target.text, target.span) for target in reference_targets(lang)])
 
-    def _all_vectors(self, dataset: str) -> list[StoredVectors]:
-        planned = self.contents.manifest.with_model(self._step.name, self._planned)
-        return self.contents.with_manifest(planned).all_vectors(dataset, self._step.name)
-
     def _vectors(self, dataset: str) -> StoredVectors:
-        return self._all_vectors(dataset)[0]
+        planned = self.contents.manifest.with_model(self._step.name, self._planned)
+        return self.contents.with_manifest(planned).vectors(dataset, self._step.name)
 
     def _find_missing_vectors(self) -> dict[Path, Targets]:
         """By the folder that they go into."""
         missing, uses, glosses = {}, [], list[Targets]()
-        for vectors, *earlier in map(self._all_vectors, self._names):
+        for vectors in map(self._vectors, self._names):
             targets = vectors.dataset.targets()
             if vectors.embedding_shards:
                 missing[vectors.embedding_shards] = targets.where(find_rows(targets, vectors.encoded_rows()) < 0)
             else:
                 uses.append(targets)
-            for senses in filter(None, (vectors.glossary, vectors.candidates, *(one.candidates for one in earlier))):
+            for senses in filter(None, (vectors.glossary, vectors.candidates)):
                 glosses += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
         wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
         return missing | {
@@ -194,7 +192,7 @@ class ModelBuild:
             message = "%s is built without marks, so its vectors are not its authors'. Name it with --marks '%s'."
             log.warning(message, name, marks)
         for dataset in self._names if self._options.keep == EMBEDDINGS else ():
-            if dataset not in self._step.embedded | self._step.settled:
+            if self._step.datasets[dataset].keep != EMBEDDINGS and not self._step.datasets[dataset].is_settled:
                 message = "%s keeps the layers that it has under %s. To free their space, remove it and build it again."
                 log.warning(message, dataset, name)
 
@@ -204,3 +202,15 @@ class ModelBuild:
             source = self.contents.manifest.datasets[name].source
             warn_of_poor_vectors(name, source, self._step.name, coverage, unknown_lines)
         return coverage
+
+
+def _model_entry(step: EncodeModel, known: ModelEntry | None, facts: ModelFacts | None) -> ModelEntry:
+    """The model that a step builds. `facts` are None for one that was not loaded. Other vectors start a new entry."""
+    if facts:
+        model = msgspec.convert(facts, ModelEntry, from_attributes=True)
+    else:
+        assert known and step.layers
+        model = replace(known, precision=step.precision, layers=list(step.layers), marks=step.marks, prefix=step.prefix)
+    if known and known.id == model.id:
+        return replace(known, signature=known.signature or model.signature)
+    return replace(model, datasets={}, statistics={}, computed_in=[])

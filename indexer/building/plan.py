@@ -1,36 +1,34 @@
-"""What a build will do: a pure function of the manifest, the request and what was found on disk."""
+"""What a build will do: a pure function of the manifest, the options and what was found on disk."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-import msgspec
-from msgspec.structs import replace
-
-from ctxsim.indexer.building.request import Request, name_here
-from ctxsim.indexer.building.space_plan import is_only_tagged, wanting_space
+from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.models.framing import usual_marks
-from ctxsim.indexer.models.jobs import ModelFacts
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.scoring.names import DEFAULT_K, is_method, needs_wordnet
-from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Manifest, ModelEntry
-from ctxsim.query.systems.recipes import (
-    Mix,
-    Recipe,
-    built_in_system,
-    largest_k,
-    methods_of,
-    models_of,
-    space_versions,
-    usual_tagger,
-)
+from ctxsim.query.scoring.names import DEFAULT_K, is_method, k_of, needs_wordnet, uses_space
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Coverage, Manifest
+from ctxsim.query.store.origins import WordSearch
+from ctxsim.query.systems.model_names import matching_model
+from ctxsim.query.systems.recipes import Mix, Recipe, System, built_in_system, largest_k, methods_of, models_of
+
+
+class Outline(NamedTuple):
+    """What the plan needs to know of a data set. Only a corpus has a `search`."""
+
+    lang: str
+    has_pairs: bool = False
+    search: WordSearch | None = None
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What the manifest cannot tell."""
+    """What neither the manifest nor the options can tell. With nothing `brought`, a build is about all data sets."""
 
+    brought: Mapping[str, Outline] = field(default_factory=dict)
+    systems: Sequence[System] = ()
     damaged_datasets: Collection[str] = ()
     reweighted_models: Collection[str] = ()
     added_measures: Collection[tuple[str, str]] = ()  # The model and the method of each.
@@ -57,27 +55,28 @@ class Role(Enum):
     UPKEEP = "built before, and kept up to date"
 
 
-class EncodeModel(NamedTuple):
-    """`glosses` has its data sets, and whether each needs gloss contexts too.
+class Needs(NamedTuple):
+    """What a data set gets under a model."""
 
-    `spaces` has those that get its sense space, if it has one, and in which versions.
-    Those that are `only_tagged` need no gloss contexts for the papers' methods, and the `embedded` no layers.
-    `settled` are those that this build is not about, and that it need not read while the model stays as it is.
-    `revision` is None where only loading the model can tell it, and then `layers` of None are all of them.
-    """
+    senses: bool  # Gloss contexts are encoded.
+    space: bool = False  # The model's sense space, if it has one.
+    newest_space: bool = False  # In place of an earlier one that the index has.
+    only_tagged: bool = False  # No gloss contexts for the papers' methods.
+    keep: str = LAYERS
+    is_settled: bool = False  # The build is not about it, and need not read it while the model stays as it is.
+
+
+class EncodeModel(NamedTuple):
+    """`revision` is None where only loading the model can tell it, and then `layers` of None are all of them."""
 
     name: str
-    glosses: dict[str, bool]
+    datasets: dict[str, Needs]
     revision: str | None
     precision: str
     layers: tuple[int, ...] | None
     role: Role
-    spaces: Mapping[str, list[int]] = {}
     marks: str = ""
     prefix: str = ""
-    embedded: frozenset[str] = frozenset()
-    settled: frozenset[str] = frozenset()
-    only_tagged: frozenset[str] = frozenset()
 
 
 class BuildPlan(NamedTuple):
@@ -87,164 +86,203 @@ class BuildPlan(NamedTuple):
     models: list[EncodeModel]
 
 
-def plan_build(manifest: Manifest, request: Request, survey: Survey) -> BuildPlan:
+def plan_build(manifest: Manifest, options: BuildOptions, survey: Survey) -> BuildPlan:
     """Raises an InputError for a request that cannot be met."""
-    languages = request.languages or {name: entry.lang for name, entry in manifest.datasets.items()}
-    for system in request.systems:
-        if not any(map(system.recipe, languages.values())):
-            raise InputError(f"{system.name} is for {', '.join(system.recipes)} only. Check --lang, or choose another.")
-    if request.keep == EMBEDDINGS and (paired := [name for name in languages if name in request.paired]):
-        raise InputError(
-            f"{paired[0]} has pairs, which are scored by layer. --keep embeddings is for a corpus or a table of "
-            "single uses: give only those."
-        )
-    asked = {name: _asked_models(manifest, request, name, lang) for name, lang in languages.items()}
-    datasets = [_store(manifest, request, name, lang, any(asked[name].values())) for name, lang in languages.items()]
-    datasets += [
-        StoreDataset(name, manifest.datasets[name].k, LookUp.OPTIONAL)
-        for name in survey.damaged_datasets
-        if name not in languages
-    ]
-    asked_models = dict.fromkeys(model for models in asked.values() for model in models)
-    models = []
-    for model in asked_models | dict.fromkeys(manifest.models):
-        glosses = _built_before(manifest, model)
-        for name in (name for name in asked if model in asked[name]):
-            glosses[name] = glosses.get(name, False) or asked[name][model]
-        if glosses:
-            step = _encode(manifest, request, survey, model, glosses, model in asked_models)
-            asking = {name: languages[name] for name in asked if model in asked[name]}
-            spaces = wanting_space(manifest, request, model, asking)
-            marks, prefix = _framing(manifest, request, model)
-            embedded = frozenset(
-                name for name in glosses if _keep(manifest, request, model, name, name in asking) == EMBEDDINGS
+    return _Planner(manifest, options, survey).plan()
+
+
+class _Planner:
+    def __init__(self, manifest: Manifest, options: BuildOptions, survey: Survey) -> None:
+        self.manifest, self.options, self.survey = manifest, options, survey
+        stored = {
+            name: Outline(entry.lang, entry.items > 0, entry.reading.search)
+            for name, entry in manifest.datasets.items()
+        }
+        self.outlines = stored | dict(survey.brought)
+        self.names_models = bool(options.models or survey.systems)
+        about = survey.brought or stored
+        # Those for which no model is named, and the index has none.
+        self.by_default = {name for name in about if not (self.names_models or self._models_unasked(name))}
+        # For each data set that the build is about, its models, and whether each is to encode gloss contexts.
+        self.asked = {name: self._asked_models(name) for name in about}
+
+    def plan(self) -> BuildPlan:
+        self._check()
+        datasets = list(map(self._store, self.asked))
+        datasets += [
+            StoreDataset(name, self.manifest.datasets[name].k, LookUp.OPTIONAL)
+            for name in self.survey.damaged_datasets
+            if name not in self.asked
+        ]
+        models = dict.fromkeys([*(model for asked in self.asked.values() for model in asked), *self.manifest.models])
+        return BuildPlan(datasets, [self._encode(model) for model in models if self._datasets_of(model)])
+
+    def _check(self) -> None:
+        for system in self.survey.systems:
+            if not any(system.recipe(self.outlines[name].lang) for name in self.asked):
+                languages = ", ".join(system.recipes)
+                raise InputError(f"{system.name} is for {languages} only. Check --lang, or choose another.")
+        paired = [name for name in self.asked if self.outlines[name].has_pairs]
+        if self.options.keep == EMBEDDINGS and paired:
+            raise InputError(
+                f"{paired[0]} has pairs, which are scored by layer. --keep embeddings is for a corpus or a table of "
+                "single uses: give only those."
             )
-            is_sound = not (survey.has_mended or survey.damaged_datasets)
-            settled = frozenset(
-                name for name in glosses.keys() - languages.keys() if is_sound and model in manifest.ready_models(name)
-            )
-            only_tagged = frozenset(one for one in glosses if is_only_tagged(manifest, request, model, one, asking))
-            step = step._replace(spaces=spaces, marks=marks, prefix=prefix, embedded=embedded)
-            models.append(step._replace(settled=settled, only_tagged=only_tagged))
-    return BuildPlan(datasets, models)
 
+    def _recipes(self, dataset: str, only_built_in: bool = False) -> list[Recipe]:
+        systems = [built_in_system("best")] if dataset in self.by_default else self.survey.systems
+        systems = [system for system in systems if system.is_built_in or not only_built_in]
+        return [recipe for system in systems if (recipe := system.recipe(self.outlines[dataset].lang))]
 
-def model_entry(step: EncodeModel, known: ModelEntry | None, facts: ModelFacts | None) -> ModelEntry:
-    """The model that a step builds. `facts` are None for one that was not loaded. Other vectors start a new entry."""
-    if facts:
-        model = msgspec.convert(facts, ModelEntry, from_attributes=True)
-    else:
-        assert known and step.layers
-        model = replace(known, precision=step.precision, layers=list(step.layers), marks=step.marks, prefix=step.prefix)
-    if known and known.id == model.id:
-        return replace(known, signature=known.signature or model.signature)
-    return replace(model, datasets={}, statistics={}, computed_in=[])
+    def _name_here(self, wanted: str) -> str:
+        named = matching_model(wanted, list(self.options.models))
+        return named or matching_model(wanted, list(self.manifest.models)) or wanted
 
+    def _methods(self, model: str, recipes: list[Recipe]) -> list[str]:
+        return [
+            method
+            for recipe in recipes
+            for wanted in models_of(recipe)
+            if self._name_here(wanted) == model
+            for method in methods_of(recipe, wanted)
+        ]
 
-def _keep(manifest: Manifest, request: Request, model: str, dataset: str, is_asked: bool) -> str:
-    """Layers that are stored stay so. A model that is new to a data set keeps what the first one did."""
-    kept = {name: one.datasets[dataset].keep for name, one in manifest.models.items() if dataset in one.datasets}
-    if dataset in request.paired or (kept.get(model) == LAYERS and dataset in _built_before(manifest, model)):
-        return LAYERS
-    usual = EMBEDDINGS if dataset in request.vocabularies else LAYERS
-    return (is_asked and request.keep) or kept.get(model) or next(iter(kept.values()), usual)
+    def _coverage(self, model: str) -> dict[str, Coverage]:
+        return self.manifest.models[model].datasets if model in self.manifest.models else {}
 
+    def _asked_models(self, dataset: str) -> dict[str, bool]:
+        if not self.names_models and dataset not in self.by_default:
+            return self._models_unasked(dataset)
+        k, outline = self.options.k, self.outlines[dataset]
+        # Where a use is only ever compared with others of its own word, fewer models may do.
+        is_of_one_word = outline.search or (dataset in self.by_default and not outline.has_pairs)
+        models = dict.fromkeys(self.options.models, k != 0)
+        for recipe in self._recipes(dataset):
+            same_word = recipe.same_word if is_of_one_word and isinstance(recipe, Mix) else None
+            for wanted in models_of(Mix(same_word.terms) if same_word else recipe):
+                reads_glosses = k != 0 and (bool(k) or any(map(needs_wordnet, methods_of(recipe, wanted))))
+                name = self._name_here(wanted)
+                models[name] = models.get(name, False) or reads_glosses
+        return models
 
-def _framing(manifest: Manifest, request: Request, model: str) -> tuple[str, str]:
-    """A model keeps its marks and its prefix until it is named with others."""
-    known = manifest.models.get(model)
-    marks, prefix = (known.marks, known.prefix) if known else (usual_marks(model), "")
-    if model not in request.models:
-        return marks, prefix
-    marks = marks if request.marks is None else " ".join(request.marks.split())
-    return marks, prefix if request.prefix is None else request.prefix
+    def _models_unasked(self, dataset: str) -> dict[str, bool]:
+        k = self.options.k
+        if begun := [model for model in self.manifest.models if dataset in self._coverage(model)]:
+            return {model: bool(k) or self._coverage(model)[dataset].has_senses for model in begun}
+        return dict.fromkeys(self._inherited_models(self.outlines[dataset].lang), k != 0)
 
+    def _inherited_models(self, lang: str) -> list[str]:
+        """A new data set gets the index's models for its language, or else those that `best` has for no other."""
+        of_language = [
+            model
+            for model in self.manifest.models
+            if any(self.manifest.datasets[dataset].lang == lang for dataset in self._coverage(model))
+        ]
+        best = built_in_system("best")
+        others = [recipe for recipe in best.recipes.values() if recipe is not best.recipe(lang)]
+        unsuited = {self._name_here(model) for recipe in others for model in models_of(recipe)}
+        return of_language or [model for model in self.manifest.models if model not in unsuited]
 
-def _asked_models(manifest: Manifest, request: Request, dataset: str, lang: str) -> dict[str, bool]:
-    """The models asked for on a data set, and whether each is to encode gloss contexts."""
-    may_use_senses = request.k != 0
-    if not request.names_models:
-        begun = {name: model.datasets[dataset] for name, model in manifest.models.items() if dataset in model.datasets}
-        if begun:
-            return {name: bool(request.k) or coverage.has_senses for name, coverage in begun.items()}
-        usual = [usual_tagger(lang)] if dataset in request.corpora else _default_models(lang)
-        return dict.fromkeys(manifest.models or usual, may_use_senses)
-    models = dict.fromkeys(request.models, may_use_senses)
-    for recipe in request.recipes(lang):
-        for wanted in _models_for_one_word(recipe) if dataset in request.corpora else models_of(recipe):
-            name = name_here(manifest, request, wanted)
-            uses_senses = may_use_senses and bool(request.k or _reads_glosses(recipe, wanted))
-            models[name] = models.get(name, False) or uses_senses
-    return models
+    def _store(self, name: str) -> StoreDataset:
+        k, allow_missing = self.options.k, self.options.allow_missing
+        stored_k = self.manifest.datasets[name].k if name in self.manifest.datasets else 0
+        needed_k = 0 if name in self.by_default else max(map(largest_k, self._recipes(name)), default=0)
+        if k is not None and k < needed_k and not allow_missing:
+            raise InputError(f"The system needs {needed_k} senses a word, and --senses is {k}. Leave --senses out.")
+        if k == 0:
+            return StoreDataset(name, stored_k, LookUp.NEVER)
+        asks_for_more = k or (any(self.asked[name].values()) and (self.survey.brought or self.names_models))
+        if not asks_for_more:
+            return StoreDataset(name, stored_k, LookUp.OPTIONAL)
+        look_up = LookUp.REQUIRED if (k or needed_k) and not allow_missing else LookUp.OPTIONAL
+        return StoreDataset(name, max(stored_k, k or max(DEFAULT_K, needed_k)), look_up)
 
+    def _datasets_of(self, model: str) -> list[str]:
+        """Those that it has finished, and those that it is asked for."""
+        finished = [name for name, coverage in self._coverage(model).items() if coverage.dataset_id]
+        return list(dict.fromkeys([*finished, *(name for name in self.asked if model in self.asked[name])]))
 
-def _reads_glosses(recipe: Recipe, model: str) -> bool:
-    """Released recipes have every model read them if any does, and programs may count on those scores."""
-    return any(map(needs_wordnet, methods_of(recipe, model if 2 in space_versions(recipe) else None)))
-
-
-def _models_for_one_word(recipe: Recipe) -> list[str]:
-    """In a corpus, a use is only ever compared with others of its own word."""
-    return models_of(Mix(recipe.same_word.terms) if isinstance(recipe, Mix) and recipe.same_word else recipe)
-
-
-def _default_models(lang: str) -> list[str]:
-    recipe = built_in_system("auxbert").recipe(lang) or built_in_system("baseline").recipe(lang)
-    assert recipe
-    return models_of(recipe)
-
-
-def _store(manifest: Manifest, request: Request, name: str, lang: str, needs_glosses: bool) -> StoreDataset:
-    stored_k = manifest.datasets[name].k if name in manifest.datasets else 0
-    needed_k = max(map(largest_k, request.recipes(lang)), default=0)
-    if request.k is not None and request.k < needed_k and not request.allow_missing:
-        raise InputError(f"The system needs {needed_k} senses a word, and --senses is {request.k}. Leave --senses out.")
-    if request.k == 0:
-        return StoreDataset(name, stored_k, LookUp.NEVER)
-    asks_for_more = bool(request.k or (needs_glosses and (request.languages or request.names_models)))
-    if not asks_for_more:
-        return StoreDataset(name, stored_k, LookUp.OPTIONAL)
-    is_required = bool(request.k or needed_k) and not request.allow_missing
-    k = max(stored_k, request.k or max(DEFAULT_K, needed_k))
-    return StoreDataset(name, k, LookUp.REQUIRED if is_required else LookUp.OPTIONAL)
-
-
-def _built_before(manifest: Manifest, model: str) -> dict[str, bool]:
-    coverage = manifest.models[model].datasets if model in manifest.models else {}
-    return {name: one.has_senses for name, one in coverage.items() if one.dataset_id}
-
-
-def _encode(
-    manifest: Manifest, request: Request, survey: Survey, name: str, glosses: dict[str, bool], is_asked: bool
-) -> EncodeModel:
-    known = manifest.models.get(name)
-    if not known:
-        _refuse_clash(name, survey)
-    if not is_asked:
-        role = Role.UPKEEP
-    else:
-        role = Role.OPTIONAL if request.allow_missing and name not in request.models else Role.ASKED
-    sets_options = request.names_models or request.layers is not None or request.precision != "auto"
-    follows_request = not known or (is_asked and sets_options)
-    layers = tuple(sorted(set(request.layers))) if request.layers else None
-
-    if not known or name in survey.reweighted_models:
-        if follows_request:
-            return EncodeModel(name, glosses, None, request.precision, layers, role)
-        assert known
-        return EncodeModel(name, glosses, None, known.precision, None, role)
-    if not follows_request:
-        return EncodeModel(name, glosses, known.revision, known.precision, tuple(known.layers), role)
-    if layers and layers[-1] > known.depth:
-        raise InputError(f"{name} has layers 0 to {known.depth}, so --layers cannot include {layers[-1]}.")
-    all_layers = tuple(sorted({*known.layers, *(layers or range(known.depth + 1))}))
-    precision = known.precision if request.precision == "auto" else request.precision
-    return EncodeModel(name, glosses, known.revision, precision, all_layers, role)
-
-
-def _refuse_clash(name: str, survey: Survey) -> None:
-    if clashing := sorted(method for model, method in survey.added_measures if model == name and is_method(method)):
-        raise InputError(
-            f"You added a measure of your own as {name}, {clashing[0]}, and the model {name} would have one of that "
-            f"name. Add yours again under another model's name, and run `ctxsim index remove --model {name}`."
+    def _needs(self, model: str, dataset: str) -> Needs:
+        before, is_asked = self._coverage(model).get(dataset, Coverage()), model in self.asked.get(dataset, ())
+        is_sound = not (self.survey.has_mended or self.survey.damaged_datasets)
+        built_in_methods = self._methods(model, self._recipes(dataset, only_built_in=True))
+        return Needs(
+            senses=bool(before.dataset_id and before.has_senses) or (is_asked and self.asked[dataset][model]),
+            space=before.wants_space or (is_asked and self._gains_space(model, dataset)),
+            newest_space=is_asked and any(map(uses_space, built_in_methods)),
+            only_tagged=not before.has_glosses and self._is_only_tagged(model, dataset, before, is_asked),
+            keep=self._keep(model, dataset, is_asked),
+            is_settled=is_sound and dataset not in self.asked and model in self.manifest.ready_models(dataset),
         )
+
+    def _gains_space(self, model: str, dataset: str) -> bool:
+        """A model that is named gets its space, and a system's only if the recipe uses it."""
+        if self.names_models or dataset in self.by_default:
+            return model in self.options.models or any(map(uses_space, self._methods(model, self._recipes(dataset))))
+        coverage = self._coverage(model)
+        return not coverage or (dataset not in coverage and any(other.wants_space for other in coverage.values()))
+
+    def _is_only_tagged(self, model: str, dataset: str, before: Coverage, is_asked: bool) -> bool:
+        """Outside English, a space has other gloss contexts than the papers. Both would cost double."""
+        outline = self.outlines[dataset]
+        if not is_asked or not (self.names_models or self.options.k or dataset in self.by_default):
+            return before.has_candidates
+        if model in self.options.models or self.options.k or outline.search or outline.lang == "en":
+            return False
+        methods = self._methods(model, self._recipes(dataset))
+        return any(map(uses_space, methods)) and not any(map(k_of, methods))
+
+    def _keep(self, model: str, dataset: str, is_asked: bool) -> str:
+        """Layers that are stored stay so. A model that is new to a data set keeps what the first one did."""
+        outline, before = self.outlines[dataset], self._coverage(model).get(dataset)
+        if outline.has_pairs or (before and before.dataset_id and before.keep == LAYERS):
+            return LAYERS
+        if is_asked and self.options.keep:
+            return self.options.keep
+        others = (entry.datasets[dataset] for entry in self.manifest.models.values() if dataset in entry.datasets)
+        if earlier := before or next(others, None):
+            return earlier.keep
+        return EMBEDDINGS if outline.search and outline.search.all_words else LAYERS
+
+    def _encode(self, name: str) -> EncodeModel:
+        options, known = self.options, self.manifest.models.get(name)
+        if not any(name in models for models in self.asked.values()):
+            role = Role.UPKEEP
+        else:
+            role = Role.OPTIONAL if options.allow_missing and name not in options.models else Role.ASKED
+        datasets = {dataset: self._needs(name, dataset) for dataset in self._datasets_of(name)}
+        layers = tuple(sorted(set(options.layers))) if options.layers else None
+        step = EncodeModel(name, datasets, None, options.precision, layers, role, *self._framing(name))
+        if not known:
+            self._refuse_clash(name)
+            return step
+        sets_options = self.names_models or options.layers is not None or options.precision != "auto"
+        follows_options = role is not Role.UPKEEP and sets_options
+        if name in self.survey.reweighted_models:
+            return step if follows_options else step._replace(precision=known.precision, layers=None)
+        if not follows_options:
+            return step._replace(revision=known.revision, precision=known.precision, layers=tuple(known.layers))
+        if layers and layers[-1] > known.depth:
+            raise InputError(f"{name} has layers 0 to {known.depth}, so --layers cannot include {layers[-1]}.")
+        return step._replace(
+            revision=known.revision,
+            precision=known.precision if options.precision == "auto" else options.precision,
+            layers=tuple(sorted({*known.layers, *(layers or range(known.depth + 1))})),
+        )
+
+    def _framing(self, model: str) -> tuple[str, str]:
+        """A model keeps its marks and its prefix until it is named with others."""
+        options, known = self.options, self.manifest.models.get(model)
+        marks, prefix = (known.marks, known.prefix) if known else (usual_marks(model), "")
+        if model not in options.models:
+            return marks, prefix
+        marks = marks if options.marks is None else " ".join(options.marks.split())
+        return marks, prefix if options.prefix is None else options.prefix
+
+    def _refuse_clash(self, name: str) -> None:
+        added = self.survey.added_measures
+        if clashing := sorted(method for model, method in added if model == name and is_method(method)):
+            raise InputError(
+                f"You added a measure of your own as {name}, {clashing[0]}, and the model {name} would have one of "
+                f"that name. Add yours again under another model's name, and run `ctxsim index remove --model {name}`."
+            )

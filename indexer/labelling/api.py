@@ -17,6 +17,7 @@ from ctxsim.query.labels.editing import Editor
 from ctxsim.query.labels.spelling import label_in
 from ctxsim.query.lexicon.languages import languages_of_sides
 from ctxsim.query.records.labels import ENTRIES, Label
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest_file import read_manifest
 from ctxsim.query.store.reading import Snapshot
@@ -83,7 +84,7 @@ def _check_naming(word: str | None, has_subjects: bool, name: str | None, clear:
 
 
 def _dataset_and_language(layout: Layout, dataset: str | None) -> tuple[str, str]:
-    with Snapshot(layout) as snapshot:
+    with open_snapshot(layout) as snapshot:
         name = checked_dataset(snapshot, dataset)
         return name, languages_of_sides(snapshot.manifest.datasets[name].lang)[0]
 
@@ -99,12 +100,12 @@ def _source(given: Any, name: str, lang: str, encoding: str | None) -> Source:
 def _embedded(layout: Layout, dataset: str, new: list[Label], device: str, trust_remote_code: bool) -> list[Label]:
     from ctxsim.indexer.labelling.encoding import embedded_entries
 
-    with Snapshot(layout, warn=False) as snapshot:
+    with open_snapshot(layout, warn=False) as snapshot:
         return embedded_entries(snapshot, dataset, new, device, trust_remote_code)
 
 
 def _scores(layout: Layout, dataset: str, lemmas: list[str]) -> list[Row]:
-    with Snapshot(layout, warn=False) as snapshot:
+    with open_snapshot(layout, warn=False) as snapshot:
         _warn_of_unapplied(snapshot, dataset)
         rows = label_scores(snapshot.connection, dataset, lemmas or None)
     if any(row["accuracy"] is not None for row in rows):
@@ -119,7 +120,7 @@ def keep_labels_current(layout: Layout, device: str, trust_remote_code: bool) ->
         if embedded := _embedded(layout, dataset, [], device, trust_remote_code):
             change_labels(layout, dataset, partial(Editor.add_embeddings, entries=embedded))
     for dataset in labelled:
-        with Snapshot(layout, warn=False) as snapshot:
+        with open_snapshot(layout, warn=False) as snapshot:
             _warn_of_unapplied(snapshot, dataset)
 
 

@@ -1,7 +1,6 @@
-"""Every sense that a use may have. The papers' look-up, which stems even a lemma, is in wordnet.py."""
+"""Every sense that an English use may have. The papers' look-up, which stems even a lemma, is in wordnet.py."""
 
 import functools
-import warnings
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -17,7 +16,6 @@ from ctxsim.indexer.lexicon.spelling import (
 )
 from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.languages import LANGUAGES
 from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.uses import Word
 
@@ -33,22 +31,20 @@ def first_word(synset: Any) -> str:
 
 
 @functools.cache
-def entries_by_spelling(reader: Any, lang: str) -> dict[str, list[str]]:
+def entries_by_spelling(reader: Any) -> dict[str, list[str]]:
     """The spelling is the plain one."""
     entries: dict[str, list[str]] = {}
-    for entry in sorted(reader.all_lemma_names(lang=LANGUAGES[lang].omw)):
-        for spelling in listed_spellings(entry, lang):
+    for entry in sorted(reader.all_lemma_names()):
+        for spelling in listed_spellings(entry, "en"):
             entries.setdefault(spelling, []).append(entry)
     return entries
 
 
-def all_senses(reader: Any, lang: str, query: Query) -> list[Sense]:
+def all_senses(reader: Any, query: Query) -> list[Sense]:
     """The likeliest first. A part of speech that the word does not have is ignored."""
-    find = _english if lang == "en" else _other
-    senses = query.pos and find(reader, lang, query, (query.pos,))
-    senses = senses or find(reader, lang, query, PARTS_OF_SPEECH)
-    # Within one English entry, WordNet's own order is by frequency, and also settles ties.
-    if lang != "en" or len({(sense.lemma, sense.pos) for sense in senses}) > 1:
+    senses = (query.pos and _senses(reader, query, (query.pos,))) or _senses(reader, query, PARTS_OF_SPEECH)
+    # Within one entry, WordNet's own order is by frequency, and also settles ties.
+    if len({(sense.lemma, sense.pos) for sense in senses}) > 1:
         senses.sort(key=lambda sense: -(sense.frequency or 0))
     return ranked(senses)
 
@@ -66,12 +62,12 @@ def sense_of(synset: Any, lemma: str, key: str | None, frequency: int) -> Sense:
     return Sense(synset.name(), synset.definition(), 0, 0, key, frequency, lemma, category)
 
 
-def _english(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> list[Sense]:
-    written, form = query.spelling, plain(query.spelling, lang)
+def _senses(reader: Any, query: Query, parts: tuple[str, ...]) -> list[Sense]:
+    written, form = query.spelling, plain(query.spelling, "en")
     is_acronym = len(written) > 1 and written.isupper()
     if form in FUNCTION_WORDS and not (query.pos or is_acronym):
         return []
-    entries = entries_by_spelling(reader, lang)
+    entries = entries_by_spelling(reader)
     as_written = [entry for entry in entries.get(form, ()) if entry == "_".join(written.lower().split())]
     own = [*_listed(reader, as_written, parts)] or [*_listed(reader, entries.get(form, []), parts)]
     # The verb "found" is not "find". But a given word may be a form after all: "banks" is only a botanist's name.
@@ -84,7 +80,7 @@ def _english(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> li
         stems = [entry for stem in english_stems(form, pos, irregular) for entry in entries.get(stem, ())]
         # "was" is no plural of WA.
         inflected += [lemma for lemma in _listed(reader, stems, (pos,)) if not _is_short_name(lemma)]
-    found = own + inflected or _listed(reader, entries.get(plain(lemma_of(written, lang), lang), []), parts)
+    found = own + inflected or _listed(reader, entries.get(plain(lemma_of(written, "en"), "en"), []), parts)
     return list(map(_english_sense, found))
 
 
@@ -98,7 +94,7 @@ def english_words(reader: Any, form: str) -> list[Word]:
         if pos in listed.get(lemma, ())
     ]
     if len({word.lemma for word in words}) > 1:
-        return list(dict.fromkeys(words_of_senses(form, all_senses(reader, "en", Query(form, "", False)))))
+        return list(dict.fromkeys(words_of_senses(form, all_senses(reader, Query(form, "", False)))))
     return words
 
 
@@ -116,19 +112,3 @@ def _listed(reader: Any, entries: list[str], parts: tuple[str, ...]) -> Iterator
 
 def _english_sense(lemma: Any) -> Sense:
     return sense_of(lemma.synset(), lemma.name().lower().replace("_", " "), lemma.key(), lemma.count())
-
-
-def _other(reader: Any, lang: str, query: Query, parts: tuple[str, ...]) -> list[Sense]:
-    """A sense's frequency is that of all its English words together."""
-    senses: list[Sense] = []
-    for lemma in dict.fromkeys([query.spelling.lower(), lemma_of(query.spelling, lang).lower()]):
-        if senses and query.is_lemma:
-            break
-        for entry in entries_by_spelling(reader, lang).get(plain(lemma, lang), ()):
-            # NLTK warns about, and gives None for, an OMW entry that points at no synset.
-            with warnings.catch_warnings(action="ignore"):
-                synsets = reader.synsets(entry, lang=LANGUAGES[lang].omw)
-            for synset in (synset for synset in synsets if synset and part_of_speech(synset) in parts):
-                frequency = sum(english.count() for english in synset.lemmas())
-                senses.append(sense_of(synset, lemma.replace("_", " "), None, frequency))
-    return senses

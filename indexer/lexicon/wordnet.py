@@ -81,16 +81,16 @@ class Lexicon(ABC):
 
 
 class WordNet(Lexicon):
-    """One language's senses, as the papers and the first sense spaces have them.
+    """One language's senses, as the papers look them up. Other languages than English find synsets through OMW.
 
-    Other languages than English find English synsets through OMW.
+    Only English is tagged from it. The others are tagged from the ExtendedWordNet.
     """
 
     def __init__(self, lang: str, folder: Path | None = None) -> None:
         if lang in ONLY_IN_WIKTIONARY:
             raise NoWordNet(
-                f"The Open Multilingual Wordnet has no language '{lang}'. Wiktionary has, but only the tagger of "
-                "best-3 and the method space-senses-2 read that."
+                f"The Open Multilingual Wordnet has no language '{lang}'. Wiktionary has, but only the tagger and the "
+                "method space-senses read that."
             )
         super().__init__(lang, LANGUAGES)
         self.language, kept = LANGUAGES[lang], functools.lru_cache(LOOK_UPS_KEPT)
@@ -158,11 +158,11 @@ class WordNet(Lexicon):
 
     def _candidates(self, query: Query) -> list[Sense]:
         with READING:
-            return all_senses(self.reader, self.lang, query)
+            return all_senses(self.reader, query)
 
     def _spellings(self) -> Iterable[str]:
         with READING:
-            return entries_by_spelling(self.reader, self.lang)
+            return entries_by_spelling(self.reader)
 
     def _relate(self, left: Word, right: Word, k: int) -> Relations:
         with READING:

@@ -2,9 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
-
-from msgspec.structs import replace as with_field
 
 from ctxsim.indexer.building.options import check_senses
 from ctxsim.indexer.readers.typed import TYPED, typed_pairs
@@ -17,8 +14,8 @@ from ctxsim.query.api.arguments import PathName, Row, names
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import candidate_senses
 from ctxsim.query.inspection.tags import NEAREST_GLOSSES
-from ctxsim.query.lexicon.languages import LANGUAGES, TAGGED
-from ctxsim.query.scoring.names import PAPER_K, k_of, needs_wordnet
+from ctxsim.query.lexicon.languages import TAGGED
+from ctxsim.query.scoring.names import k_of, needs_wordnet
 from ctxsim.query.systems.recipes import Mix, Vote, largest_k, models_in_space
 
 log = logging.getLogger(__name__)
@@ -47,21 +44,20 @@ def compare(
 ) -> list[Row]:
     """A row for each slot, with its similarity and the senses chosen, under `best` unless told otherwise.
 
+    A `model` gives the cosine at its last layer, as in `load`, unless a `method` or a `layer` is named.
     Give one text with two marks, or two texts with one mark each or two each. The models stay loaded for the next call.
     """
     check_senses(senses)
     choice = choose(system, model, layer, method, lang, wordnet, device, marks=marks, prefix=prefix)
     with kept_models(choice.requests().values()) as models:
         dataset = typed_pairs(text1, text2, choice.lang, names(lemmas), names(pos))
-        if model and not method:
-            choice = _with_usual_method(choice, senses)
         if senses is not None and senses < (needed := largest_k(choice.recipe)):
             raise InputError(f"It needs {needed} senses a word, and --senses is {senses}. Leave --senses out.")
         engine = Engine(choice, models)
-        tags = _shows_tags(choice, method, senses) and engine.may_tag
+        tags = _shows_tags(choice, method or "cosine", senses) and engine.may_tag
         parts = list(engine.score(dataset, TYPED, tags))
         picked = _chosen_senses(engine, parts, tags)
-        label, version = engine.label, choice.system and choice.system.version
+        label = engine.label
     sims = {position: float(sim) for part in parts for position, sim in zip(part.positions, part.sims, strict=True)}
     translated = words_column(choice.lang)
     methods = {position: _methods(choice, part) for part in parts for position in part.positions}
@@ -71,37 +67,19 @@ def compare(
         | {f"{key}{word}": picked.get((position, word), {}).get(own) for word in (1, 2) for key, own in SHOWN.items()}
         | {"scored_by": label}
         | {f"probability{word}": picked.get((position, word), {}).get("probability") for word in (1, 2)}
-        | ({"version": version} if version else {})
         | {"method": methods[position]}
         | {f"sense_{key}{word}": picked.get((position, word), {}).get(key) for word in (1, 2) for key in translated}
         for position, pair in enumerate(dataset.pairs())
     ]
 
 
-def _with_usual_method(choice: Choice, senses: int | None) -> Choice:
-    """AuxBERT's where the language has a wordnet here, and otherwise the cosine."""
-    if senses == 0 or choice.lang not in LANGUAGES:
-        return choice
-    if senses is None and choice.lang != "en":
-        from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
-
-        try:
-            WordNet(choice.lang, choice.wordnet)
-        except NoWordNet as error:
-            log.warning("The text gets no sense methods. %s", error)
-            return choice
-    assert isinstance(choice.recipe, Mix)
-    term = with_field(choice.recipe.terms[0], method=f"sense-mean-k{min(PAPER_K, senses or PAPER_K)}")
-    return replace(choice, recipe=Mix([term]))
-
-
-def _shows_tags(choice: Choice, method: str | None, senses: int | None) -> bool:
+def _shows_tags(choice: Choice, method: str, senses: int | None) -> bool:
     """A method that was named, and picks among the first K senses, shows its own pick."""
     if choice.lang not in TAGGED or senses == 0:
         return False
     if choice.system:
         return bool(models_in_space(choice.recipe))
-    return not k_of(method) and bool(senses or needs_wordnet(method)) if method else bool(largest_k(choice.recipe))
+    return not k_of(method) and bool(senses or needs_wordnet(method))
 
 
 def _methods(choice: Choice, part: Part) -> str:

@@ -14,19 +14,20 @@ from ctxsim.indexer.readers.lemmas import lemma_of
 from ctxsim.indexer.serving.choices import USUAL_LAYER, Choice
 from ctxsim.indexer.serving.models import Layers, LoadedModels
 from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
-from ctxsim.indexer.spaces.library import Spaces, find_spaces
+from ctxsim.indexer.spaces.library import find_space
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.candidates import Query, candidate_list
 from ctxsim.query.lexicon.languages import LANGUAGES, TAGGED, languages_of_sides
 from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
-from ctxsim.query.scoring.names import WITHOUT_TAGS, Method, k_of, space_version, uses_space
-from ctxsim.query.scoring.scorer import Scorer
-from ctxsim.query.scoring.space import NEWEST_VERSION, SenseSpace, reads_extended
-from ctxsim.query.systems import mixing
+from ctxsim.query.records.uses import Word
+from ctxsim.query.scoring.names import DEFAULT_K, SPACE_SENSES, Method, k_of, uses_space
+from ctxsim.query.scoring.scorer import Available, Scorer, without_space_message
+from ctxsim.query.scoring.space import SenseSpace
 from ctxsim.query.systems.predictions import vote_by_depth
-from ctxsim.query.systems.recipes import Mix, Term, Vote, methods_of, space_versions, terms_of
+from ctxsim.query.systems.recipes import Mix, System, Term, Vote, largest_k, methods_of, terms_of
+from ctxsim.query.systems.resolution import keeping_scale, mixed, resolve
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,7 @@ class Engine:
         self.choice, self.models = choice, models
         self.requests = requests or choice.requests()
         self._terms: dict[bool, list[Term]] = {}
-        self._spaces: dict[str, Spaces | None] = {}
-        self._versions = space_versions(choice.recipe) or {NEWEST_VERSION}
+        self._spaces: dict[str, SenseSpace | None] = {}
 
     @cached_property
     def wordnet(self) -> Any:
@@ -64,10 +64,9 @@ class Engine:
 
         return ExtendedWordNet(self.choice.lang, self.choice.wordnet)
 
-    def lexicon(self, space: SenseSpace | None = None) -> Any:
-        """That which a space tags from. With none, the likely one, which is known before any model has loaded."""
-        version = space.about.version if space else max(self._versions)
-        return self._extended if reads_extended(version, self.choice.lang) else self.wordnet
+    def lexicon(self) -> Any:
+        """That which a space tags from."""
+        return self.wordnet if self.choice.lang == "en" else self._extended
 
     @property
     def label(self) -> str:
@@ -82,12 +81,10 @@ class Engine:
         is_named = layers and isinstance(self.choice.recipe, Mix)
         return layers[0] if is_named else self.models.about(self.requests[model]).depth
 
-    def space(self, model: str, version: int | None = None) -> SenseSpace | None:
-        """By default the one that tags: the newest that the recipe uses."""
+    def space(self, model: str) -> SenseSpace | None:
         if model not in self._spaces:
-            self._spaces[model] = find_spaces(self.models.about(self.requests[model]))
-        spaces = self._spaces[model]
-        return spaces.of_version(version or max(self._versions)) if spaces else None
+            self._spaces[model] = find_space(self.models.about(self.requests[model]))
+        return self._spaces[model]
 
     def load_all(self) -> None:
         """With the dictionaries and the statistics, so that every fault shows now and no call waits for them."""
@@ -95,9 +92,9 @@ class Engine:
         for lang in languages_of_sides(self.choice.lang):
             lemma_of("word", lang)  # Its first call reads its dictionary.
         if any(map(k_of, methods_of(self.choice.recipe))) and self._may_look_up:
-            self.wordnet.candidates(Query("word", "", is_lemma=False))  # Its first look-up indexes its spellings.
-        if any(method in WITHOUT_TAGS for method in methods_of(self.choice.recipe)) and self.may_tag:
-            self.lexicon().candidates(Query("word", "", is_lemma=False))
+            self.wordnet.senses(Word("word"), 1)
+        if SPACE_SENSES in methods_of(self.choice.recipe) and self.may_tag:
+            self.lexicon().candidates(Query("word", "", is_lemma=False))  # Its first look-up indexes its spellings.
         terms = [term for is_one_word in self._kinds for term in self.terms(is_one_word)]
         for model in {one.model for one in terms if Method.named(one.method).standardised or uses_space(one.method)}:
             self.models.statistics(self.requests[model], self.layers(model), self.choice.lang)
@@ -112,7 +109,7 @@ class Engine:
         """As _may_look_up. In a language that Wiktionary alone has, a system runs without it too."""
         from ctxsim.indexer.lexicon.wordnet import NoWordNet
 
-        if self._may_look_up or self.choice.lang not in TAGGED or max(self._versions) == 1:
+        if self._may_look_up or self.choice.lang not in TAGGED:
             return self._may_look_up
         try:
             return bool(self._extended)
@@ -143,38 +140,29 @@ class Engine:
     def terms(self, is_one_word: bool = False) -> list[Term]:
         """As they can be scored here. It loads their models."""
         if is_one_word not in self._terms:
-            system, wanted = self.choice.system, self._wanted(is_one_word)
-            in_space = [term.model for term in wanted if uses_space(term.method)] if system and system.version else []
-            spaceless = [model for model in in_space if not self.space(model)]
-            terms, lacking = mixing.available_terms(wanted, spaceless, self._may_look_up, self.may_tag)
-            if system and lacking:
-                log.warning("%s ran without %s.", system.name, ", ".join(lacking))
-            self._terms[is_one_word] = list(map(self._checked, mixing.keeping_scale(terms, wanted)))
+            system, wanted = self.choice.system, list(map(self._at_its_layer, self._wanted(is_one_word)))
+            terms, missing = resolve(system or System("The measure", {}), self.choice.lang, wanted, self._available)
+            if system and missing:
+                log.warning("%s ran without %s.", system.name, ", ".join(missing))
+            self._terms[is_one_word] = keeping_scale(terms, wanted)
         return self._terms[is_one_word]
 
-    def _checked(self, term: Term) -> Term:
-        depth = self.models.about(self.requests[term.model]).depth
-        if uses_space(term.method):
-            about = self.required_space(term.model, space_version(term.method)).about
-            if about.version < space_version(term.method):
-                raise InputError(
-                    f"{term.method} needs a newer sense space. Run `ctxsim space fit --model {term.model}`."
-                )
-            layer = about.layers[-1]
-            if term.layer not in (USUAL_LAYER, layer):
-                raise InputError(f"The sense space of {term.model} counts as layer {layer}. Name that layer.")
-            return replace(term, layer=layer)
-        term = replace(term, layer=depth) if term.layer == USUAL_LAYER else term
-        if term.layer > depth or Method.named(term.method).layers(term.layer)[0] < 0:
-            raise InputError(
-                f"{term.model} has layers 0 to {depth}, so {term.method} cannot be scored at layer {term.layer}. "
-                "Choose another layer."
-            )
-        return term
+    def _at_its_layer(self, term: Term) -> Term:
+        if term.layer != USUAL_LAYER:
+            return term
+        return replace(term, layer=self._available(term)[0].usual_layer(term.method))
 
-    def required_space(self, model: str, version: int | None = None) -> SenseSpace:
-        if not (space := self.space(model, version)):
-            raise InputError(f"{model} has no sense space. Make one with `ctxsim space fit --model {model}`.")
+    def _available(self, term: Term) -> list[Available]:
+        """Every layer, and as many senses as are wanted wherever they can be looked up."""
+        layers = range(self.models.about(self.requests[term.model]).depth + 1)
+        k = max(DEFAULT_K, largest_k(self.choice.recipe)) if self._may_look_up else 0
+        space = self.space(term.model) if uses_space(term.method) else None
+        about, has_candidates = space.about if space else None, term.method == SPACE_SENSES and self.may_tag
+        return [Available("these texts", term.model, layers, k, about, has_candidates, is_spaceless=not space)]
+
+    def required_space(self, model: str) -> SenseSpace:
+        if not (space := self.space(model)):
+            raise InputError(without_space_message(model))
         return space
 
     def layers(self, model: str, terms: Sequence[Term] = (), with_space: bool = False) -> Layers:
@@ -190,25 +178,21 @@ class Engine:
 
     def look_up(self, dataset: Dataset, origin: object, methods: Iterable[str], tags: bool = False) -> Texts:
         methods = set(methods)
-        texts = Texts(dataset, origin, is_tagged=(tags or bool(methods & WITHOUT_TAGS.keys())) and self.may_tag)
+        texts = Texts(dataset, origin, is_tagged=(tags or SPACE_SENSES in methods) and self.may_tag)
         if self._may_look_up and (k := max(map(k_of, methods), default=0)):
             texts = texts._replace(glossary=self.wordnet.inventory(dataset, k).glossary(dataset, k))
         return texts
 
-    def _candidates(self, texts: Texts, space: SenseSpace | None) -> SenseList | None:
-        if not texts.is_tagged or (space and space.about.version == 1 and not self._may_look_up):
+    def _candidates(self, texts: Texts) -> SenseList | None:
+        if not texts.is_tagged:
             return None
-        lexicon = self.lexicon(space)
-        return candidate_list(texts.dataset.uses, lexicon.copula, lexicon.candidates)
+        return candidate_list(texts.dataset.uses, self.lexicon().copula, self.lexicon().candidates)
 
     def scorer(self, model: str, layers: Layers, texts: Texts) -> Scorer:
-        sources = {}
-        for version in self._versions:
-            space = self.space(model, version)
-            candidates = self._candidates(texts, space) if space else None
-            sources[version] = EncodedVectors(self.models, self.requests[model], layers, texts, space, candidates)
-        in_spaces = {version: source for version, source in sources.items() if source.space}
-        return Scorer(texts.dataset, texts.glossary, sources[max(sources)], str(texts.origin), model, in_spaces)
+        space = self.space(model)
+        candidates = self._candidates(texts) if space else None
+        source = EncodedVectors(self.models, self.requests[model], layers, texts, space, candidates)
+        return Scorer(texts.dataset, texts.glossary, source, str(texts.origin), model)
 
     def score(self, dataset: Dataset, origin: object, tags: bool = False) -> Iterator[Part]:
         """Its slots, a bounded number at a time. With `tags`, a scorer whose model has a space can tag."""
@@ -230,7 +214,7 @@ class Engine:
         if is_one_word not in self._terms and isinstance(recipe, Mix):
             # WordNet keeps what it finds, so this is done while the process is still importing torch.
             wanted = (term.method for term in self._wanted(is_one_word))
-            self._candidates(self.look_up(dataset, origin, wanted, tags), None)
+            self._candidates(self.look_up(dataset, origin, wanted, tags))
         terms = self.terms(is_one_word)
         texts = self.look_up(dataset, origin, (term.method for term in terms), tags)
         models = dict.fromkeys(term.model for term in terms)
@@ -238,10 +222,7 @@ class Engine:
         features = np.stack([scorers[term.model].score(term.layer, term.method).sims for term in terms], axis=1)
         if isinstance(recipe, Vote):
             return vote_by_depth(recipe, terms, features), terms, scorers
-        if is_one_word and recipe.same_word:
-            own = replace(recipe, same_word=replace(recipe.same_word, terms=terms))
-            return mixing.mixed_for_one_word(own, features), terms, scorers
-        return mixing.mixed(replace(recipe, terms=terms), features), terms, scorers
+        return mixed(recipe, terms, features, is_one_word), terms, scorers
 
     def uses_in_parts(self, dataset: Dataset) -> Iterator[Dataset]:
         size = 2 * PAIRS_PER_PART

@@ -51,7 +51,7 @@ def tagging_model(engine: Engine) -> str:
 
 def tell_accuracy(engine: Engine, model: str) -> None:
     lang, space = engine.choice.lang, engine.required_space(model)
-    tell(naming_tagger(model, accuracy_note(space, lang, engine.lexicon(space).source)), lang)
+    tell(naming_tagger(model, accuracy_note(space, lang, engine.lexicon().source)), lang)
 
 
 def tags_of(engine: Engine, dataset: Dataset, origin: object) -> Iterator[list[Tag]]:
@@ -59,5 +59,4 @@ def tags_of(engine: Engine, dataset: Dataset, origin: object) -> Iterator[list[T
     for part in engine.uses_in_parts(dataset):
         texts = engine.look_up(part, origin, (), tags=True)
         model = tagging_model(engine)
-        engine.lexicon(engine.space(model))  # A space of version 1 has fewer languages, and may refuse too.
         yield from ranked_tags(engine.scorer(model, engine.layers(model, with_space=True), texts))

@@ -14,19 +14,19 @@ from ctxsim.indexer.lexicon.downloads import open_or_download, semcor_folder
 from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.spaces.calibration import calibrated
 from ctxsim.indexer.spaces.examples import Examples, TrainingSet
-from ctxsim.indexer.spaces.library import find_spaces, fitted_folder
+from ctxsim.indexer.spaces.library import find_space, fitted_folder
 from ctxsim.indexer.spaces.tagged_uses import tagged_uses
 from ctxsim.indexer.spaces.trainer import train_in_a_child
-from ctxsim.query.api.arguments import PathName, Row
+from ctxsim.query.api.arguments import PathName, Row, layer_ranges
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.inspection.summary import layer_ranges
 from ctxsim.query.lexicon.senses import Sense, gloss_targets
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Use, Uses, Word
 from ctxsim.query.scoring.projection import pooled
 from ctxsim.query.scoring.sources import statistics_of
-from ctxsim.query.scoring.space import NEWEST_VERSION, SHIFT_STEP, About, SenseSpace, definition_keys
+from ctxsim.query.scoring.space import SHIFT_STEP, VERSION, About, SenseSpace, definition_keys
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store.files import digest, write_output
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import ModelEntry
@@ -86,11 +86,11 @@ def fit_space(
     _build(layout, GLOSSES, [Use(target.text, *target.span, Word("")) for target in targets], options)
 
     chosen = list(options.layers or range(entry.depth // 2 + 1, entry.depth + 1))
-    with Snapshot(layout) as snapshot:
+    with open_snapshot(layout) as snapshot:
         use_vectors, gloss_vectors = (_pooled(snapshot, dataset, name, chosen) for dataset in (USES, GLOSSES))
     training, held_out = training_set.examples(use_vectors, gloss_vectors.reshape(2, len(training_set.senses), -1))
     log.info("Fitting the space to %d uses.", len(training.uses))
-    about = About(name, entry.revision, entry.signature, chosen, words, NOTICE, version=NEWEST_VERSION)
+    about = About(name, entry.revision, entry.signature, chosen, words, NOTICE, version=VERSION)
     maps = SenseSpace.of(about, train_in_a_child(training, device))
     space = calibrated(_with_seen_senses(maps, training, training_set.senses), held_out, training_set.senses)
     return _keep(space, entry, Path(out).expanduser() if out else None, layout)
@@ -99,7 +99,7 @@ def fit_space(
 def _build(layout: Layout, name: str, uses: list[Use], options: BuildOptions) -> ModelEntry:
     dataset = Dataset("en", Uses.of([use._replace(line=line) for line, use in enumerate(uses, 1)]), [])
     run_build(layout, lambda contents: {name: Input(dataset, name, Reading(""))}, options)
-    with Snapshot(layout) as snapshot:
+    with open_snapshot(layout) as snapshot:
         return snapshot.manifest.models[options.models[0]]
 
 
@@ -123,7 +123,7 @@ def _keep(space: SenseSpace, model: ModelEntry, out: Path | None, layout: Layout
     about, kept = space.about, fitted_folder() / f"{digest(model.revision)}.npz"
     for path in filter(None, (kept, out)):
         write_output(path, space.content)
-    if (found := find_spaces(model)) and found.newest.name != space.name:
+    if (found := find_space(model)) and found.name != space.name:
         log.warning("ctxsim comes with a space for %s, and builds go on using that one.", about.model)
     log.info("SemCor's vectors are in %s. Delete that folder unless you mean to fit again.", layout.root)
     return {

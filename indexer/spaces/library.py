@@ -2,38 +2,22 @@
 
 import functools
 import logging
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ctxsim.indexer.fetching.cache import cache_folder
 from ctxsim.indexer.models.jobs import ModelFacts
 from ctxsim.query.api.errors import StorageError
-from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.scoring.space import SenseSpace, unpacked_space
 from ctxsim.query.store.manifest import ModelEntry
 
 log = logging.getLogger(__name__)
 
 # A share of the signature's length. It is meant to allow for a lower precision, and not for fine-tuning.
 SIGNATURE_TOLERANCE = 0.05
-SPACES_KEPT = 8
-
-
-class Spaces(NamedTuple):
-    """A model's. ctxsim comes with two, since best-2 keeps its own. One that the user has fitted is both."""
-
-    first: SenseSpace
-    newest: SenseSpace
-    are_shipped: bool = False
-
-    @property
-    def layers(self) -> list[int]:
-        return self.newest.about.layers
-
-    def of_version(self, version: int) -> SenseSpace:
-        return self.first if version == 1 else self.newest
 
 
 def fitted_folder() -> Path:
@@ -43,23 +27,17 @@ def fitted_folder() -> Path:
 @functools.cache
 def shipped_spaces() -> tuple[SenseSpace, ...]:
     found = (file for file in files(__package__).iterdir() if file.name.endswith(".npz"))
-    return tuple(sorted((SenseSpace(file.read_bytes()) for file in found), key=lambda space: space.about.version))
+    return tuple(SenseSpace(file.read_bytes()) for file in sorted(found, key=str))
 
 
-@functools.lru_cache(maxsize=SPACES_KEPT)
-def _unpacked(content: bytes) -> SenseSpace:
-    return SenseSpace(content)
-
-
-def known_spaces() -> list[SenseSpace]:
+def known_spaces() -> Iterator[SenseSpace]:
     """The shipped ones come first, so that a built-in system gives the same scores everywhere. Then the newest."""
-    spaces = list(shipped_spaces())
+    yield from shipped_spaces()
     for file in sorted(fitted_folder().glob("*.npz"), key=lambda file: -file.stat().st_mtime_ns):
         try:
-            spaces.append(_unpacked(file.read_bytes()))
+            yield unpacked_space(file.read_bytes())
         except StorageError as error:
             log.warning("%s is left out. %s", file, error)
-    return spaces
 
 
 def is_space_of(space: SenseSpace, model: ModelEntry | ModelFacts) -> bool:
@@ -71,10 +49,8 @@ def is_space_of(space: SenseSpace, model: ModelEntry | ModelFacts) -> bool:
     return is_comparable and bool(np.linalg.norm(own - other) < SIGNATURE_TOLERANCE * np.linalg.norm(own))
 
 
-def find_spaces(model: ModelEntry | ModelFacts) -> Spaces | None:
+def find_space(model: ModelEntry | ModelFacts) -> SenseSpace | None:
     """Spaces are fitted to plain texts, and suit no model that reads marks or a prefix."""
     if model.marks or model.prefix:
         return None
-    if shipped := [space for space in shipped_spaces() if is_space_of(space, model)]:
-        return Spaces(shipped[0], shipped[-1], are_shipped=True)
-    return next((Spaces(space, space) for space in known_spaces() if is_space_of(space, model)), None)
+    return next((space for space in known_spaces() if is_space_of(space, model)), None)

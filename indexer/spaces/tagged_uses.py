@@ -36,7 +36,7 @@ def tagged_uses(semcor: Path, reader: Any, words: int) -> TaggedUses:
     counts = Counter(_lemma(use) for own in sentences for use in own)
     vocabulary: dict[str, list[Sense]] = {}
     for lemma, _ in counts.most_common():
-        if len(vocabulary) < words and len(senses := all_senses(reader, "en", Query(lemma, "", True))) > 1:
+        if len(vocabulary) < words and len(senses := all_senses(reader, Query(lemma, "", True))) > 1:
             vocabulary[lemma] = senses
     random.Random(0).shuffle(sentences)
     uses: list[Use] = []

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -51,3 +51,12 @@ def whole_number(name: str, given: Any, least: int = 0) -> int:
 
 def paths(given: Names | None) -> list[Path]:
     return [Path(name).expanduser() for name in names(given)]
+
+
+def layer_ranges(layers: Sequence[int]) -> str:
+    """As --layers takes them: 0,9-12."""
+    firsts = [layer for layer in layers if layer - 1 not in layers]
+    lasts = [layer for layer in layers if layer + 1 not in layers]
+    return ",".join(
+        str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True)
+    )

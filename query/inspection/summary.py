@@ -1,16 +1,7 @@
 """`ctxsim index info`."""
 
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.api.arguments import Row, layer_ranges
 from ctxsim.query.store.manifest import Coverage, Manifest, ModelEntry
-
-
-def layer_ranges(layers: list[int]) -> str:
-    """As --layers takes them: 0,9-12."""
-    firsts = [layer for layer in layers if layer - 1 not in layers]
-    lasts = [layer for layer in layers if layer + 1 not in layers]
-    return ",".join(
-        str(first) if first == last else f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True)
-    )
 
 
 def summary(manifest: Manifest) -> list[Row]:

@@ -12,7 +12,7 @@ from ctxsim.query.labels.words import Lemmas
 from ctxsim.query.publishing import datasets, embeddings, tags
 from ctxsim.query.publishing.labels import LABEL_TABLES, store_labels, sync_labels
 from ctxsim.query.publishing.measures import forget_outdated_added_measures, sync_measures
-from ctxsim.query.publishing.systems import sync_systems
+from ctxsim.query.publishing.systems import forget_outdated_archived_runs, sync_systems
 from ctxsim.query.records.labels import Labels
 from ctxsim.query.store import schema, table_seal
 from ctxsim.query.store.contents import Contents
@@ -143,6 +143,7 @@ class _Publication:
             stored = {name for part in parts for name in part.store_missing(connection, contents)}
         datasets.sync_inventories(connection, contents, published)
         forget_outdated_added_measures(connection, contents, published)
+        forget_outdated_archived_runs(connection, contents, published)
         sync_measures(connection, contents, self.again)
         sync_labels(connection, contents)
         connection.execute("UPDATE ctxsim_meta SET manifest = ?", [to_json(replace(contents.manifest, discarded=[]))])
@@ -169,5 +170,5 @@ def _large_datasets(manifest: Manifest) -> set[tuple[str, ...]]:
     return {
         (name, entry.id, *(manifest.made_from(name, model) for model in manifest.ready_models(name)))
         for name, entry in manifest.datasets.items()
-        if (entry.uses or 0) >= MANY_USES
+        if entry.uses >= MANY_USES
     }

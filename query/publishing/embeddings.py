@@ -12,7 +12,7 @@ from ctxsim.query.records.arrays import groups, slices
 from ctxsim.query.records.uses import Uses
 from ctxsim.query.scoring.batching import batches
 from ctxsim.query.scoring.clusters import CUTS, cluster, cluster_each, clustering_threads
-from ctxsim.query.scoring.embeddings import OUTPUT, Embedded, Embedder
+from ctxsim.query.scoring.embeddings import Embedded, Embedder
 from ctxsim.query.scoring.projection import EMBEDDING_SCALE, quantised
 from ctxsim.query.store import packing
 from ctxsim.query.store.contents import Contents
@@ -67,8 +67,6 @@ def _wanted(contents: Contents, name: str) -> set[StoredEmbedder]:
     for model in manifest.ready_models(name):
         if (shards := contents.embedding_shards(name, model)) or model == chosen:
             made_from = manifest.made_from(name, model)
-            # Released versions stored other embeddings for a model that marks its targets.
-            made_from += f" {OUTPUT}" if manifest.models[model].marks else ""
             wanted.add(StoredEmbedder(name, model, model == chosen, made_from, shards.name if shards else None))
     return wanted
 

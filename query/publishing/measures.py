@@ -8,9 +8,7 @@ import numpy as np
 
 from ctxsim.query.api.errors import StorageError
 from ctxsim.query.scoring.chunks import Scores
-from ctxsim.query.scoring.names import SPACE, SPACE_2, SPACE_SENSES, SPACE_SENSES_2, standard_methods
-from ctxsim.query.scoring.scorer import Scorer
-from ctxsim.query.scoring.sources import projection_of
+from ctxsim.query.scoring.names import SPACE, SPACE_SENSES, standard_methods
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest
@@ -49,24 +47,13 @@ def forget_outdated_added_measures(connection: Connection, contents: Contents, p
         ids = [number for measure, number in added.items() if measure.dataset == name]
         entry = contents.manifest.datasets.get(name)
         if entry is None:
-            delete_measures(connection, ids)
-        elif not _compares_the_same(contents, published, name):
-            delete_measures(connection, ids)
+            drop_measures(connection, ids)
+        elif not contents.has_same_pairs(name, published):
+            drop_measures(connection, ids)
             log.warning("The texts of %s have changed, so the %d measures that you added are gone.", name, len(ids))
         elif partial := [number for number in ids if sizes.get(number) != entry.items * entry.slots]:
-            delete_measures(connection, partial)
+            drop_measures(connection, partial)
             log.warning("%d measures that you added to %s had lost scores, and are gone.", len(partial), name)
-
-
-def _compares_the_same(contents: Contents, published: Manifest, name: str) -> bool:
-    if name not in published.datasets:
-        return False
-    if contents.manifest.datasets[name].inputs_id == published.datasets[name].inputs_id:
-        return True
-    try:
-        return contents.dataset(name).compares_the_same(contents.with_manifest(published).dataset(name))
-    except StorageError:
-        return False
 
 
 def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
@@ -76,28 +63,22 @@ def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
         for model in manifest.ready_models(dataset):
             scorer, origin = contents.scorer(dataset, model), manifest.made_from(dataset, model)
             earlier = [one.method for one in stored if one.made_from and (one.dataset, one.model) == (dataset, model)]
-            methods = dict.fromkeys([*standard_methods(scorer.k), *_space_methods(scorer), *manifest.methods, *earlier])
+            methods = dict.fromkeys([*standard_methods(scorer.k), SPACE, SPACE_SENSES, *manifest.methods, *earlier])
             wanted += [
                 Measure(dataset, model, layer, method, origin)
                 for layer in manifest.models[model].layers
                 for method in methods
-                if not scorer.obstacle(layer, method) and Measure(dataset, model, layer, method, None) not in stored
+                if not scorer.available.why_not(layer, method)
+                and Measure(dataset, model, layer, method, None) not in stored
             ]
     return wanted
-
-
-def _space_methods(scorer: Scorer) -> list[str]:
-    """Where both versions have the same maps, as BERT's have, the second's scores would repeat the first's."""
-    first, second = scorer.in_spaces.get(1), scorer.in_spaces.get(2)
-    is_same = first and second and np.array_equal(projection_of(first).use_map[1], projection_of(second).use_map[1])
-    return [SPACE, SPACE_SENSES, *(() if is_same else (SPACE_2, SPACE_SENSES_2))]
 
 
 def sync_measures(connection: Connection, contents: Contents, again: Collection[str] | None) -> None:
     stored = _stored(connection)
     wanted = _wanted(contents, stored)
     kept = {measure for measure in wanted if measure in stored and again is not None and measure.method not in again}
-    delete_measures(connection, [number for one, number in stored.items() if one.made_from and one not in kept])
+    drop_measures(connection, [number for one, number in stored.items() if one.made_from and one not in kept])
     missing: dict[tuple[str, str], dict[int, list[Measure]]] = {}
     for measure in wanted:
         if measure not in kept:
@@ -112,7 +93,7 @@ def sync_measures(connection: Connection, contents: Contents, again: Collection[
                 scored = []
 
 
-def delete_measures(connection: Connection, ids: Sequence[int]) -> None:
+def drop_measures(connection: Connection, ids: Sequence[int]) -> None:
     for table in ("measures", "scores", "sense_choices") if ids else ():
         connection.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(map(str, ids))})")
 

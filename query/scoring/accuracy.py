@@ -14,9 +14,8 @@ class Measured(NamedTuple):
     first_sense: float
 
 
-# By a shipped space's digest, and then the language. They are XLM-R's two, and docs/results.md has the method.
+# By a shipped space's digest, and then the language. It is XLM-R's, and docs/results.md has the method.
 MEASURED = {
-    "ad45cfa5586bf44a620f": {"it": Measured(767, 55.1, 50.2), "nl": Measured(913, 47.1, 43.8)},
     "577e8e5f39f16ea8b02b": {
         "it": Measured(767, 66.0, 53.6),
         "nl": Measured(913, 64.6, 54.8),

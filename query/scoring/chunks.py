@@ -57,12 +57,12 @@ class Chunk:
         self,
         source: VectorSource,
         grid: SenseGrid | None,
-        taggers: dict[int, Tagger],
+        tagger: Tagger,
         layer: int,
         compared: np.ndarray,
         standardised: bool,
     ) -> None:
-        self.taggers = taggers
+        self.tagger = tagger
         self._source, self._grid, self._layer, self._standardised = source, grid, layer, standardised
         self.use_rows = np.unique(compared)
         self.sides = np.searchsorted(self.use_rows, compared)

@@ -10,19 +10,16 @@ from ctxsim.query.api.errors import unknown
 from ctxsim.query.api.imports import modules_in
 from ctxsim.query.scoring.chunks import Candidates, Chunk, Scores
 
-NAME = re.compile(r"(?:mix([2-9]|[1-9][0-9])-)?(std-)?([a-z-]+?(?:-2)?)(?:(-pos)?-k([1-9][0-9]{0,3}))?")
+NAME = re.compile(r"(?:mix([2-9]|[1-9][0-9])-)?(std-)?([a-z-]+?)(?:(-pos)?-k([1-9][0-9]{0,3}))?")
 PAPER_K = 3
 DEFAULT_K = 5
 SPACE, SPACE_SENSES = "space", "space-senses"
-SPACE_2, SPACE_SENSES_2 = "space-2", "space-senses-2"
-# The methods that add a use's senses to it, each with the same method without them.
-WITHOUT_TAGS = {SPACE_SENSES: SPACE, SPACE_SENSES_2: SPACE_2}
 
 
 class Base(NamedTuple):
     compute: Callable[[Chunk, Candidates], Scores]
     uses_senses: bool = True  # The first K of them.
-    space_version: int = 0
+    uses_space: bool = False
 
 
 @functools.cache
@@ -55,16 +52,11 @@ def is_method(name: str) -> bool:
     parts = NAME.fullmatch(name)
     if parts is None or (base := bases().get(parts[3])) is None:
         return False
-    return name == parts[3] if base.space_version else base.uses_senses == bool(parts[5])
-
-
-def space_version(name: str) -> int:
-    """0 for a method that uses no space."""
-    return bases()[name].space_version if name in bases() else 0
+    return name == parts[3] if base.uses_space else base.uses_senses == bool(parts[5])
 
 
 def uses_space(name: str) -> bool:
-    return space_version(name) > 0
+    return name in bases() and bases()[name].uses_space
 
 
 def k_of(name: str) -> int:
@@ -73,13 +65,13 @@ def k_of(name: str) -> int:
 
 
 def needs_wordnet(name: str) -> bool:
-    return bool(k_of(name)) or name in WITHOUT_TAGS
+    return bool(k_of(name)) or name == SPACE_SENSES
 
 
 def without_senses(name: str) -> str | None:
     """What is left of a method where there is no WordNet: the cosine, for one that fuses targets with senses."""
-    if name in WITHOUT_TAGS:
-        return WITHOUT_TAGS[name]
+    if name == SPACE_SENSES:
+        return SPACE
     if "sense-" in name:
         return re.sub(r"sense-.*", "cosine", name)
     return None if k_of(name) else name
@@ -87,11 +79,11 @@ def without_senses(name: str) -> str | None:
 
 def without_space(name: str) -> str:
     """The nearest thing to a space's method, for a model that has no space."""
-    return f"mix4-std-sense-soft-pos-k{DEFAULT_K}" if name in WITHOUT_TAGS else "mix4-std-cosine"
+    return f"mix4-std-sense-soft-pos-k{DEFAULT_K}" if name == SPACE_SENSES else "mix4-std-cosine"
 
 
 def standard_methods(k: int) -> list[str]:
-    """What every build stores, given `k` senses. A model with a sense space also gets that space's methods."""
+    """What every build stores, given `k` senses. A model with a sense space also gets SPACE and SPACE_SENSES."""
     if not k:
         return ["cosine", "std-cosine"]
     means = [f"sense-mean-k{fewer}" for fewer in range(1, k + 1)]

@@ -1,23 +1,82 @@
 """Score one data set under one model, a bounded number of slots at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.api.arguments import layer_ranges
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.inventory import Glossary
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.scoring.chunks import Chunk, Scores, SenseGrid
-from ctxsim.query.scoring.names import WITHOUT_TAGS, Method, bases, space_version, uses_space
+from ctxsim.query.scoring.names import SPACE, SPACE_SENSES, Method, bases, uses_space
 from ctxsim.query.scoring.sources import VectorSource
+from ctxsim.query.scoring.space import About
 from ctxsim.query.scoring.tagger import Tagger
 
 SLOTS_PER_CHUNK = 1024
 
 
+def without_space_message(model: str) -> str:
+    return f"{model} has no sense space. Make one with `ctxsim space fit --model {model}`."
+
+
+class Available(NamedTuple):
+    """What a model has for a data set, from which it follows which measures can be scored.
+
+    It has gloss vectors for `k` senses a word, and with `has_candidates` for all of them. A model that `is_spaceless`
+    has no sense space that a build could give it.
+    """
+
+    dataset: str
+    model: str
+    layers: Sequence[int]
+    k: int
+    space: About | None
+    has_candidates: bool
+    is_spaceless: bool
+
+    def usual_layer(self, method: str) -> int:
+        """The last, or the one that the sense space counts as."""
+        return self.space.layers[-1] if self.space and uses_space(method) else self.layers[-1]
+
+    def why_not(self, layer: int, name: str) -> str | None:
+        """Why a measure cannot be scored, if it cannot."""
+        method = Method.named(name)
+        if uses_space(name):
+            return self._why_not_in_space(layer, name)
+        if method.candidates.k > self.k:
+            return (
+                f"{name} needs {method.candidates.k} senses a word, and {self.dataset} has {self.k} under "
+                f"{self.model}. Run `ctxsim index build --senses {method.candidates.k}`."
+            )
+        if absent := [needed for needed in method.layers(layer) if needed not in self.layers]:
+            return (
+                f"{name} at layer {layer} needs layer {absent[0]} of {self.model}, which has layers "
+                f"{layer_ranges(self.layers)} here. Choose another layer, or build with more --layers."
+            )
+        return None
+
+    def _why_not_in_space(self, layer: int, name: str) -> str | None:
+        build = f"`ctxsim index build --model {self.model}`"
+        if self.is_spaceless:
+            return without_space_message(self.model)
+        if not self.space:
+            return (
+                f"{name} needs a sense space, and {self.dataset} has none under {self.model}. "
+                f"Run {build}, after `ctxsim space fit` if ctxsim comes with no space for that model."
+            )
+        if name == SPACE_SENSES and not self.has_candidates:
+            return f"{name} needs WordNet's senses, and {self.dataset} has none. Run {build}, or use `{SPACE}`."
+        if layer != self.space.layers[-1]:
+            return f"The sense space of {self.model} counts as layer {self.space.layers[-1]}. Name that layer."
+        return None
+
+
 class Scorer:
-    """The two names are for messages. `in_spaces` has a source for each version of the space that can be scored."""
+    """The two names are for messages."""
 
     def __init__(
         self,
@@ -26,13 +85,13 @@ class Scorer:
         source: VectorSource,
         dataset_name: str,
         model_name: str,
-        in_spaces: Mapping[int, VectorSource] = {},
+        is_spaceless: bool = False,
     ) -> None:
-        self.dataset, self.glossary, self.source, self.in_spaces = dataset, glossary, source, in_spaces
-        self.dataset_name, self.model_name = dataset_name, model_name
+        self.dataset, self.glossary, self.source, self.model_name = dataset, glossary, source, model_name
         self.k = glossary.k if glossary else 0
         self.tagger = Tagger(source)
-        self._taggers = {version: self.tagger if own is source else Tagger(own) for version, own in in_spaces.items()}
+        space, has_candidates = source.space.about if source.space else None, bool(source.candidates)
+        self.available = Available(dataset_name, model_name, source.layers, self.k, space, has_candidates, is_spaceless)
         self._mixed_parts: dict[tuple[int, Method], np.ndarray] = {}
 
     @cached_property
@@ -43,57 +102,17 @@ class Scorer:
     def _sides(self) -> np.ndarray:
         return self.dataset.sides()
 
-    def usual_layer(self, name: str) -> int:
-        """The last, or the one that the sense space counts as."""
-        space = uses_space(name) and self.source.space
-        return space.about.layers[-1] if space else self.source.layers[-1]
-
-    def obstacle(self, layer: int, name: str) -> str | None:
-        """Why a measure cannot be scored, if it cannot."""
-        method, stored = Method.named(name), self.source.layers
-        if uses_space(name):
-            return self._obstacle_to_space(layer, name)
-        if method.candidates.k > self.k:
-            return (
-                f"{name} needs {method.candidates.k} senses a word, and {self.dataset_name} has {self.k} under "
-                f"{self.model_name}. Run `ctxsim index build --senses {method.candidates.k}`."
-            )
-        if absent := [needed for needed in method.layers(layer) if needed not in stored]:
-            return (
-                f"{name} at layer {layer} needs layer {absent[0]} of {self.model_name}, and the index has "
-                f"{', '.join(map(str, stored))}. Choose another layer, or build with more --layers."
-            )
-        return None
-
-    def _obstacle_to_space(self, layer: int, name: str) -> str | None:
-        version, build = space_version(name), f"`ctxsim index build --model {self.model_name}`"
-        if not self.in_spaces:
-            return (
-                f"{name} needs a sense space, and {self.dataset_name} has none under {self.model_name}. "
-                f"Run {build}, after `ctxsim space fit` if ctxsim comes with no space for that model."
-            )
-        if not (source := self.in_spaces.get(version)) or not (space := source.space):
-            return (
-                f"{name} needs version {version} of the sense space of {self.model_name}, and {self.dataset_name} has "
-                f"the other. Run `ctxsim index build` with a --system that uses {name}, as best-{version + 1} does."
-            )
-        if name in WITHOUT_TAGS and not source.candidates:
-            fix = f"Run {build}, or use `{WITHOUT_TAGS[name]}`."
-            return f"{name} needs WordNet's senses, and {self.dataset_name} has none. {fix}"
-        if layer != space.about.layers[-1]:
-            return f"The sense space of {self.model_name} counts as layer {space.about.layers[-1]}. Name that layer."
-        return None
-
     def chunk(self, layer: int, slots: slice, standardised: bool) -> Chunk:
-        return Chunk(self.source, self.grid, self._taggers, layer, self._sides[slots], standardised)
+        return Chunk(self.source, self.grid, self.tagger, layer, self._sides[slots], standardised)
 
     def score(self, layer: int, name: str) -> Scores:
         return next(self.score_together(layer, [name]))
 
     def score_together(self, layer: int, names: Sequence[str]) -> Iterator[Scores]:
         """Several methods at one layer, which then share its reads and searches."""
-        if obstacle := next(filter(None, (self.obstacle(layer, name) for name in names)), None):
-            raise InputError(obstacle)
+        for name in names:
+            if reason := self.available.why_not(layer, name):
+                raise InputError(reason)
         wanted = [Method.named(name) for name in names]
         found = self._compute(layer, {method._replace(mixed_layers=1) for method in wanted})
         for method in wanted:

@@ -1,5 +1,6 @@
 """A sense space: two small maps that put a use near its sense. Applying one takes numpy alone."""
 
+import functools
 import hashlib
 import io
 import zipfile
@@ -16,19 +17,20 @@ from ctxsim.query.scoring.projection import mapped, unit
 
 # The shifts of the senses that were seen are stored as whole numbers of this.
 SHIFT_STEP = 0.01
-NEWEST_VERSION = 2
+VERSION = 2
 # The probability that a use's sense is no candidate, before its cosines are known. Outside English the true share is
 # about a quarter, but cosines run lower there, which raises the probability to about that.
 UNLISTED_IN_ENGLISH, UNLISTED_ELSEWHERE = 0.02, 0.1
 # WordNet's frequencies are SemCor's, and other English text follows them less. Chosen on SemEval-2007.
 PRIOR_SHARE = 0.5
+SPACES_KEPT = 8
 
 
 class About(Struct, frozen=True):
     """What a space was fitted to. `accuracy` is on the held-out uses, and `baseline` their most frequent senses'.
 
-    From `version` 2, other languages than English are looked up in the extended wordnet, and `room` has the intercept
-    and the slope from which `listed_probabilities` come.
+    `room` has the intercept and the slope from which `listed_probabilities` come. A space of version 1, which an index
+    or a user's cache may still hold, has none.
     """
 
     model: str
@@ -45,9 +47,9 @@ class About(Struct, frozen=True):
     version: int = 1
     room: list[float] = []
 
-
-def reads_extended(version: int, lang: str) -> bool:
-    return version > 1 and lang != "en"
+    @property
+    def is_outdated(self) -> bool:
+        return self.version < VERSION
 
 
 def log_priors(senses: Sequence[Sense], about: About) -> np.ndarray:
@@ -135,3 +137,8 @@ class SenseSpace:
         is_seen = np.searchsorted(seen, keys, side="right") > rows
         embeddings[is_seen] += SHIFT_STEP * self.arrays["seen_shifts"][rows[is_seen]]
         return unit(embeddings)
+
+
+@functools.lru_cache(SPACES_KEPT)
+def unpacked_space(content: bytes) -> SenseSpace:
+    return SenseSpace(content)

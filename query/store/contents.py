@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ctxsim.query.api.errors import StorageError
 from ctxsim.query.lexicon.inventory import Glossary, Inventory
 from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.records.datasets import Dataset
@@ -94,21 +95,13 @@ class Contents:
             self._loaded[key] = self.inventory(inventory).candidate_list(self.dataset(dataset))
         return self._loaded[key]
 
-    def vectors(self, dataset: str, model: str, in_earlier_space: bool = False) -> StoredVectors:
+    def vectors(self, dataset: str, model: str) -> StoredVectors:
         entry = self.manifest.models[model]
         coverage = entry.datasets[dataset]
-        if in_earlier_space:
-            coverage = coverage.in_earlier_space()
-            entry = entry.with_coverage({dataset: coverage})
         # The papers' glosses are compared layer by layer, so without layers they are not encoded.
         glossary = self.glossary(dataset) if coverage.has_glosses and coverage.keep == LAYERS else None
         candidates = self.candidates(dataset, coverage.inventory) if coverage.has_candidates else None
         return StoredVectors(self.layout, entry, dataset, self.dataset(dataset), glossary, candidates)
-
-    def all_vectors(self, dataset: str, model: str) -> list[StoredVectors]:
-        """In each sense space that the data set has, the newest first."""
-        has_two = self.manifest.models[model].datasets[dataset].earlier_space
-        return [self.vectors(dataset, model), *([self.vectors(dataset, model, True)] if has_two else [])]
 
     def embedding_shards(self, dataset: str, model: str) -> Path | None:
         return self.layout.embedding_shards(self.manifest.models[model], dataset, self.manifest.datasets[dataset].lang)
@@ -119,12 +112,20 @@ class Contents:
         return list(filter(None, (self.embedding_shards(name, one) for name in names for one in self.manifest.models)))
 
     def scorer(self, dataset: str, model: str) -> Scorer:
-        entry, found = self.manifest.models[model], self.all_vectors(dataset, model)
-        by_name = {vectors.space_name: vectors for vectors in found if vectors.space_name}
-        in_spaces = {
-            version: by_name[name] for version, name in ((1, entry.space), (2, entry.space_2)) if name in by_name
-        }
-        return Scorer(found[0].dataset, found[0].glossary, found[0], dataset, model, in_spaces)
+        vectors, entry = self.vectors(dataset, model), self.manifest.models[model]
+        is_spaceless = entry.datasets[dataset].wants_space and not entry.space
+        return Scorer(vectors.dataset, vectors.glossary, vectors, dataset, model, is_spaceless)
+
+    def has_same_pairs(self, dataset: str, earlier: Manifest) -> bool:
+        """Whether scores that were given to a data set as an earlier manifest had it still hold."""
+        if dataset not in earlier.datasets:
+            return False
+        if self.manifest.datasets[dataset].inputs_id == earlier.datasets[dataset].inputs_id:
+            return True
+        try:
+            return self.dataset(dataset).compares_the_same(self.with_manifest(earlier).dataset(dataset))
+        except StorageError:
+            return False
 
     def with_manifest(self, manifest: Manifest) -> "Contents":
         return dataclasses.replace(self, manifest=manifest)
@@ -182,10 +183,7 @@ class Contents:
             folders.update(self.layout.sense_index(model, name) for name in names)
             names = filter(None, (coverage.use_index for coverage in model.datasets.values()))
             folders.update(self.layout.use_index(model, name) for name in names)
-            spaces = {
-                model.space,
-                *(name for own in model.datasets.values() for name in (own.space, own.earlier_space)),
-            }
+            spaces = {model.space, *(coverage.space for coverage in model.datasets.values())}
             folders.update(self.layout.spaces / name for name in spaces if name)
         return folders
 

@@ -50,8 +50,7 @@ def database_damage(layout: Layout, thorough: bool = True) -> str | None:
 def missing_part(contents: Contents, dataset: str, model: str) -> str | None:
     """The first thing that a model lacks for a data set."""
     try:
-        for vectors in contents.all_vectors(dataset, model):
-            vectors.require_complete()
+        contents.vectors(dataset, model).require_complete()
     except StorageError as error:
         return str(error)
     return None

@@ -12,7 +12,10 @@ DEFAULT_INDEX = "ctxsim-index"
 
 @dataclass(frozen=True)
 class Layout:
+    """A copy that was migrated to be read takes its vectors from the `original`, and writes nothing there."""
+
     root: Path
+    original: Path | None = None
 
     @classmethod
     def at(cls, path: str | os.PathLike[str] | None) -> "Layout":
@@ -50,7 +53,7 @@ class Layout:
         return self.root / "labels" / f"{digest(dataset)}.json.gz"
 
     def model(self, model_id: str) -> Path:
-        return self.root / "models" / model_id
+        return (self.original or self.root) / "models" / model_id
 
     def use_shards(self, model_id: str) -> Path:
         return self.model(model_id) / "occurrences"
@@ -61,7 +64,7 @@ class Layout:
         if not coverage or coverage.keep != EMBEDDINGS:
             return None
         name = digest(model.id, dataset, coverage.space, model.statistics.get(lang))
-        return self.model(model.id) / f"{EMBEDDINGS}-{name}"
+        return self.root / "models" / model.id / f"{EMBEDDINGS}-{name}"
 
     def all_embedding_shards(self) -> list[Path]:
         return sorted(self.root.glob(f"models/[!.]*/{EMBEDDINGS}-*"))

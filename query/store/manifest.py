@@ -2,7 +2,6 @@
 
 import logging
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -12,7 +11,7 @@ from ctxsim.query.store.origins import FileStamp, Reading
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 # Raise this when a method's numbers change, so that the next build scores everything again.
 SCORING_VERSION = 1
 # What is kept of each use.
@@ -29,7 +28,7 @@ class DatasetEntry(Struct, frozen=True):
     records: str
     inputs_id: str
     lang: str
-    uses: int | None  # Format 1 does not count them.
+    uses: int
     items: int
     slots: int
     rated: int
@@ -43,10 +42,9 @@ class DatasetEntry(Struct, frozen=True):
 class Coverage(Struct, frozen=True):
     """A data set under a model. It is ready once `dataset_id` is that of the data set as it stands.
 
-    `space` is the newest sense space that it has: None where it `wants_space`, but the model lacks one or its layers.
+    `space` is its sense space: None where it `wants_space`, but the model lacks one or its layers.
     `has_candidates` says that the gloss contexts of all its words' senses are encoded, so that it can be tagged.
     They are in the data set's inventory or, from the extended wordnet, in this `inventory`.
-    Pairs that are wanted in both `space_versions` have an `earlier_space` too.
     `use_index` names the FAISS index of its last layer, which many single uses get.
     """
 
@@ -61,17 +59,11 @@ class Coverage(Struct, frozen=True):
     has_candidates: bool = False
     use_index: str | None = None
     keep: str = LAYERS
-    space_versions: list[int] = msgspec.field(default_factory=lambda: [1])
     inventory: str | None = None
-    earlier_space: str | None = None
-    has_earlier_candidates: bool = False
 
     @property
     def has_senses(self) -> bool:
         return self.has_glosses or self.has_candidates
-
-    def in_earlier_space(self) -> "Coverage":
-        return replace(self, space=self.earlier_space, has_candidates=self.has_earlier_candidates, inventory=None)
 
 
 class ModelEntry(Struct, frozen=True):
@@ -79,7 +71,7 @@ class ModelEntry(Struct, frozen=True):
 
     `signature` is a little of its output for a fixed input, by which a copy under another revision is known.
     `precision` is that of its first vectors, and `computed_in` has any that later ones were made in too.
-    `space` is its first sense space, and `space_2` the one of version 2. A space fitted today is both.
+    `space` is the sense space that a new data set gets.
     """
 
     revision: str
@@ -97,7 +89,6 @@ class ModelEntry(Struct, frozen=True):
     computed_in: list[str] = []
     marks: str = ""
     prefix: str = ""
-    space_2: str | None = None
 
     @property
     def id(self) -> str:
@@ -122,7 +113,6 @@ class Manifest(Struct, frozen=True):
 
     `vector_folders` lists, by model, every folder that a build has begun, so that removal finds those of other
     precisions and of failed builds too. `discarded` lists the paths that a removal has yet to delete.
-    `versions` says which version of a built-in system, such as best-1, its plain name means here.
     """
 
     datasets: dict[str, DatasetEntry] = {}
@@ -132,7 +122,6 @@ class Manifest(Struct, frozen=True):
     systems: dict[str, SystemEntry] = {}
     vector_folders: dict[str, list[str]] = {}
     discarded: list[str] = []
-    versions: dict[str, str] = {}
 
     def dataset(self, name: str | None) -> str:
         """A data set's name, checked. None stands for the only one."""
@@ -178,7 +167,6 @@ class Manifest(Struct, frozen=True):
         coverage = self.models[model].datasets[dataset]
         space = [coverage.space, coverage.has_candidates] if coverage.space else []
         space += [coverage.inventory] if coverage.inventory else []
-        space += [coverage.earlier_space, coverage.has_earlier_candidates] if coverage.earlier_space else []
         keep = [] if coverage.keep == LAYERS else [coverage.keep]
         return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space, *keep)
 

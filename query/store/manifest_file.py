@@ -10,7 +10,7 @@ from ctxsim.query.api.errors import StorageError
 from ctxsim.query.store.files import atomic_file, digest
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
-from ctxsim.query.store.migrations import format_1, format_2
+from ctxsim.query.store.migrations import format_1, format_3
 
 # A corpus's is long, and each page of the explorer reads it from the file and from the database.
 MANIFESTS_KEPT = 4
@@ -36,9 +36,9 @@ def from_json(text: str | bytes, origin: Path) -> Manifest:
         check_format(version := content.pop("format_version"), origin)
         if content.pop("checksum") != digest(content):
             raise ValueError
-        if version in (1, 2):
-            return (format_1 if version == 1 else format_2).manifest(content)
-        return msgspec.convert(content, Manifest)
+        if version == FORMAT_VERSION:
+            return msgspec.convert(content, Manifest)
+        return format_3.manifest(msgspec.to_builtins(format_1.manifest(content)) if version == 1 else content)
     except (ValueError, KeyError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise DamagedManifest(f"{origin} is damaged, or not ctxsim's. Run `ctxsim index build` to mend it.") from error
 

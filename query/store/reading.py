@@ -11,26 +11,36 @@ from ctxsim.query.api.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection, close_results, open_results
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
-from ctxsim.query.store.schema import overlay_views
+from ctxsim.query.store.schema import format_of, overlay_views
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
 
-class Snapshot:
-    """The database as last published, and the vectors behind it. A command's later ones need not `warn` again."""
+class OlderFormat(StorageError):
+    """The database has to be migrated before it is read."""
 
-    def __init__(self, layout: Layout, warn: bool = True) -> None:
+
+class Snapshot:
+    """The database as last published, and the vectors behind it. A command's later ones need not `warn` again.
+
+    An index in an older format is read from its `migrated` copy.
+    """
+
+    def __init__(self, layout: Layout, warn: bool = True, migrated: Layout | None = None) -> None:
         try:
             intended: Manifest | None = read_manifest(layout)
         except DamagedManifest:
             intended = None
         self.connection: Connection
-        self.connection, self.manifest = open_results(layout.database)
-        self.contents, self._closing = Contents(layout, self.manifest), ExitStack()
+        self.connection, self.manifest = open_results((migrated or layout).database)
+        if (version := format_of(self.connection)) != FORMAT_VERSION:
+            close_results(self.connection)
+            raise OlderFormat(f"{layout.root} is in index format {version}. Run `ctxsim index build` to migrate it.")
+        self.contents, self._closing = Contents(migrated or layout, self.manifest), ExitStack()
         self._background: tuple[ThreadPoolExecutor, Snapshot] | None = None
         try:
             overlay_views(self.connection)
@@ -51,6 +61,11 @@ class Snapshot:
                 yield f"{edited[0]} has been edited since {name} was read. Give it to `ctxsim index build`."
             elif added := entry.reading.added_files():
                 yield f"{added[0]} is new since {name} was read. Give the corpus to `ctxsim index build`."
+            elif entry.reading.search and entry.reading.passed_over is None:
+                yield (
+                    f"{name} was read by an earlier release, which missed some forms and gave a sample no weights. "
+                    "Its sampled words have no shares or change until you give the corpus to `ctxsim index build`."
+                )
         for name, system in self.manifest.systems.items():
             if system.file and system.file.is_edited():
                 yield f"{system.file.path} has been edited since {name} was scored. Run `ctxsim score`."

@@ -9,8 +9,6 @@ from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
 from ctxsim.query.store.manifest_file import to_json
 
-# The only views that read the tables in which formats differ.
-RECORD_VIEWS = "00_records.sql"
 # Each is `ctxsim_NAME` too. A user's table from before the view was added keeps the short name.
 SHORT_NAMES = (
     *("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes"),
@@ -31,14 +29,8 @@ def run_script(connection: Connection, name: str) -> None:
     connection.execute(script(name))
 
 
-def view_scripts(format_version: int = FORMAT_VERSION) -> list[str]:
+def view_scripts() -> list[str]:
     names = sorted(file.name for file in files("ctxsim.sql").iterdir() if re.fullmatch(r"\d.*\.sql", file.name))
-    if format_version == 1:
-        names[names.index(RECORD_VIEWS)] = "migrations/format_1_records.sql"
-    elif format_version == 2:
-        names.insert(0, "migrations/format_2_tables.sql")
-    if format_version < FORMAT_VERSION:
-        names.insert(0, "migrations/without_labels.sql")
     return list(map(script, names))
 
 
@@ -84,8 +76,7 @@ def install_views(connection: Connection) -> None:
 def overlay_views(connection: Connection) -> None:
     """Give a read-only database from another version this version's views and macros, for this connection alone."""
     if not views_are_current(connection):
-        scripts = view_scripts(format_of(connection) or FORMAT_VERSION)
-        connection.execute("\n".join(scripts).replace("CREATE OR REPLACE ", "CREATE OR REPLACE TEMP "))
+        connection.execute("\n".join(view_scripts()).replace("CREATE OR REPLACE ", "CREATE OR REPLACE TEMP "))
         _offer_short_names(connection, "TEMP VIEW")
 
 

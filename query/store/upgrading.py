@@ -16,15 +16,18 @@ from ctxsim.query.store.migrations import format_1, format_2, upgrade
 
 log = logging.getLogger(__name__)
 
-# A measure that a user added cannot be computed again.
-SAVE_ADDED_MEASURES = """
-    CREATE TEMP TABLE saved_measures AS SELECT id, dataset, model, layer, method, made_from FROM measures
-        WHERE made_from IS NULL;
-    CREATE TEMP TABLE saved_scores AS SELECT id, item, slot, sim FROM scores SEMI JOIN saved_measures USING (id);
-"""
-RESTORE_ADDED_MEASURES = """
-    INSERT INTO scores FROM saved_scores; INSERT OR IGNORE INTO measures FROM saved_measures;
-"""
+# A measure that a user added cannot be computed again, and nor can an archived run.
+IRREPLACEABLE = (
+    {
+        "measures": "SELECT id, dataset, model, layer, method, made_from FROM measures WHERE made_from IS NULL",
+        "scores": "SELECT id, item, slot, sim FROM scores SEMI JOIN saved_measures USING (id)",
+    },
+    {
+        "ctxsim_archived_runs": "SELECT dataset, system, version, recipe, NULL FROM ctxsim_archived_runs",
+        "system_runs": "FROM system_runs SEMI JOIN ctxsim_archived_runs USING (dataset, system)",
+        "system_predictions": "FROM system_predictions SEMI JOIN ctxsim_archived_runs USING (dataset, system)",
+    },
+)
 
 
 def damaged_copy_of(database: Path) -> Path:
@@ -47,25 +50,36 @@ def make_current(connection: Connection, contents: Contents, is_untouched: bool)
         )
     if version is None:
         schema.create_tables(connection)
+    elif version < FORMAT_VERSION and not tables:
+        upgrade.upgrade_database(connection, version)
     elif tables:
         for folder in contents.embedding_folders() if packing.can_unpack(connection, tables) else ():
             packing.unpack(connection, folder)
-        _start_tables_afresh(connection)
-    elif version < FORMAT_VERSION:
-        upgrade.upgrade_database(connection, version)
+        if version < FORMAT_VERSION:
+            upgrade.try_upgrading_database(connection, version)
+        _start_tables_afresh(connection, tables)
     _drop(connection, views)
     if altered or not schema.views_are_current(connection):
         schema.run_script(connection, "schema.sql")  # New views may read a new table.
         schema.install_views(connection)
 
 
-def _start_tables_afresh(connection: Connection) -> None:
-    with suppress(*ALTERED_TABLE):
-        connection.execute(SAVE_ADDED_MEASURES)
+def _start_tables_afresh(connection: Connection, altered: list[str]) -> None:
+    measures, runs = IRREPLACEABLE
+    saved = []
+    # Measures that have lost scores are found later, one by one. Runs are not.
+    for queries in (measures,) if runs.keys() & set(altered) else (measures, runs):
+        with suppress(*ALTERED_TABLE):
+            for table, query in queries.items():
+                connection.execute(f"CREATE TEMP TABLE saved_{table} AS {query}")
+            saved.append(queries)
     _drop(connection, [*schema.own_tables(), *format_1.COLUMNS, *format_2.RETIRED])
     schema.create_tables(connection)
-    with suppress(duckdb.CatalogException, duckdb.ConstraintException):
-        connection.execute(RESTORE_ADDED_MEASURES)
+    for queries in saved:
+        with suppress(duckdb.ConstraintException):
+            for table in reversed(queries):  # The rows that name the others go last.
+                skipping_twins = "OR IGNORE" if table == "measures" else ""
+                connection.execute(f"INSERT {skipping_twins} INTO {table} FROM saved_{table}")
 
 
 def _drop(connection: Connection, names: list[str]) -> None:

@@ -14,7 +14,7 @@ from ctxsim.query.records.targets import Targets
 from ctxsim.query.scoring.projection import EMBEDDING_SCALE
 from ctxsim.query.scoring.sense_index import SenseIndex
 from ctxsim.query.scoring.sources import embeddings_from_layers
-from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.scoring.space import SenseSpace, unpacked_space
 from ctxsim.query.store.faiss_files import read_faiss, write_faiss
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
@@ -39,7 +39,7 @@ def save_space(folder: Path, space: SenseSpace) -> None:
 
 def load_space(folder: Path) -> SenseSpace:
     require_intact(folder)
-    return SenseSpace((folder / SPACE_FILE).read_bytes())
+    return unpacked_space((folder / SPACE_FILE).read_bytes())
 
 
 def sense_index_name(glossary: Glossary) -> str:

@@ -33,7 +33,7 @@ def writing(layout: Layout, create: bool = False, wait: bool = True) -> Iterator
 
     With `create`, start an index or restore its manifest.
     """
-    with _explaining_refusals(layout):
+    with explaining_refusals(layout):
         if create:
             _refuse_foreign_folder(layout)
             layout.root.mkdir(parents=True, exist_ok=True)
@@ -43,13 +43,19 @@ def writing(layout: Layout, create: bool = False, wait: bool = True) -> Iterator
             with database_lock(layout):
                 _delete_leftovers(layout)
             contents = Contents(layout, _manifest_to_build_on(layout) if create else read_manifest(layout))
+            if not layout.database.exists() and any(map(contents.manifest.ready_models, contents.manifest.datasets)):
+                log.warning(
+                    "%s is missing, and is made again. The tables and measures that you added were only there, and "
+                    "are gone with it. If you have a copy of the file, put that in its place.",
+                    layout.database,
+                )
             yield upgrade_contents(delete_discarded(contents))
 
 
 @contextmanager
 def writing_labels(layout: Layout) -> Iterator[None]:
     """Hold the database's lock alone."""
-    with _explaining_refusals(layout), database_lock(layout):
+    with explaining_refusals(layout), database_lock(layout):
         with suppress(Timeout), FileLock(layout.lock, timeout=0):
             _delete_leftovers(layout)
         yield
@@ -67,7 +73,7 @@ def _delete_leftovers(layout: Layout) -> None:
 
 
 @contextmanager
-def _explaining_refusals(layout: Layout) -> Iterator[None]:
+def explaining_refusals(layout: Layout) -> Iterator[None]:
     try:
         yield
     except REFUSED_WRITE as error:

@@ -27,7 +27,7 @@ def gain_of_learning(snapshot: Snapshot, system: System, table: str, dataset: st
     connection, contents, recipe = snapshot.connection, snapshot.contents, system.recipes[table]
     assert isinstance(recipe, Learned)
     lender = system.lenders.get(table)
-    start = built_in_system(lender, snapshot.manifest.versions) if lender else None
+    start = built_in_system(lender) if lender else None
     start = start or System("its starting weights", {table: Mix(recipe.terms)})
     unknown = f"It is not known whether it does better than {start.name}: {dataset} has"
     if snapshot.manifest.datasets[dataset].rated < FOLDS:

@@ -10,9 +10,9 @@ from ctxsim.query.scoring.scorer import Scorer
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows, run_query
 from ctxsim.query.store.schema import scratch_database
-from ctxsim.query.systems.mixing import mixed, mixed_for_one_word
 from ctxsim.query.systems.protocols import CROSS_VALIDATED, FOLDS, NO_GOLD
 from ctxsim.query.systems.recipes import Learned, Mix, Term, Vote
+from ctxsim.query.systems.resolution import mixed
 from ctxsim.query.systems.ridge import fit_ridge
 from ctxsim.query.systems.runs import Run
 
@@ -42,17 +42,26 @@ def predict(connection: Connection, contents: Contents, run: Run) -> Prediction:
     if connection.execute(
         "FROM system_runs WHERE dataset = ? AND system = ? AND made_from = ?", [*names, run.made_from]
     ).fetchall():
-        sims, changes = _fetch(connection, contents, run, "system_of(?, ?)", names)
+        stored = stored_prediction(connection, contents, *names)
+        sims, changes = stored.sims, stored.changes
     elif isinstance(recipe, Vote):
         sims, changes = _vote(connection, contents, run, recipe)
     else:
         features = term_scores(connection, contents, run.dataset, recipe.terms)
         if isinstance(recipe, Mix):
-            sims = _with_same_word_scores(connection, contents, run.dataset, recipe, mixed(recipe, features))
+            sims = mixed(recipe, recipe.terms, features)
+            sims = _with_same_word_scores(connection, contents, run.dataset, recipe, sims)
         else:
             sims = _learn(connection, contents, run, recipe, features)
         changes = changes_of(sims)
     return Prediction(run.dataset, sims, changes, run.protocol, run.dev_overlap, run.missing_models, run.note)
+
+
+def stored_prediction(connection: Connection, contents: Contents, dataset: str, system: str) -> Prediction:
+    query = "SELECT protocol, dev_overlap, missing_models, note FROM system_runs WHERE dataset = ? AND system = ?"
+    [about] = connection.execute(query, [dataset, system]).fetchall()
+    values = _fetch(connection, "system_of(?, ?)", [dataset, system])
+    return Prediction(dataset, *_sims_and_changes(values, contents.manifest.datasets[dataset].slots), *about)
 
 
 def term_scores(connection: Connection, contents: Contents, dataset: str, terms: list[Term]) -> np.ndarray:
@@ -76,7 +85,7 @@ def _with_same_word_scores(
     if recipe.same_word is None or not is_one_word.any():
         return sims
     features = term_scores(connection, contents, dataset, recipe.same_word.terms)
-    return np.where(is_one_word, mixed_for_one_word(recipe, features), sims)
+    return np.where(is_one_word, mixed(recipe, recipe.same_word.terms, features, is_one_word=True), sims)
 
 
 def _fitted(recipe: Learned, features: np.ndarray, gold: np.ndarray) -> Mix:
@@ -91,13 +100,15 @@ def fit_on(connection: Connection, contents: Contents, recipe: Learned, dataset:
 def _learn(connection: Connection, contents: Contents, run: Run, recipe: Learned, features: np.ndarray) -> np.ndarray:
     assert run.dev
     if run.protocol != CROSS_VALIDATED:
-        return mixed(fit_on(connection, contents, recipe, run.dev), features)
+        fitted = fit_on(connection, contents, recipe, run.dev)
+        return mixed(fitted, fitted.terms, features)
     query = "SELECT fold FROM item_folds(?, k := ?) ORDER BY item"
     folds = np.asarray(connection.execute(query, [run.dataset, FOLDS]).fetchnumpy()["fold"])
     gold = contents.dataset(run.dataset).gold()
     sims = np.empty_like(gold)
     for held_out in (folds == fold for fold in np.unique(folds)):
-        sims[held_out] = mixed(_fitted(recipe, features[~held_out], gold[~held_out]), features[held_out])
+        fitted = _fitted(recipe, features[~held_out], gold[~held_out])
+        sims[held_out] = mixed(fitted, fitted.terms, features[held_out])
     return sims
 
 
@@ -109,8 +120,14 @@ def _vote(connection: Connection, contents: Contents, run: Run, recipe: Vote) ->
     else:
         call, sources = "depth_vote(?", [run.dataset]
     options = [recipe.r, recipe.transform, recipe.models, recipe.methods]
-    return _fetch(
-        connection, contents, run, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options]
+    values = _fetch(connection, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options])
+    entry = contents.manifest.datasets[run.dataset]
+    if len(values) == entry.items * entry.slots:
+        sims, changes = _sims_and_changes(values, entry.slots)
+        if np.isfinite(sims).all() and (changes is None or np.isfinite(changes).all()):
+            return sims, changes
+    raise InputError(
+        f"The gold of {run.dev} is too uniform or sparse to rank measures by. Name another set with --dev."
     )
 
 
@@ -129,16 +146,11 @@ def vote_by_depth(recipe: Vote, terms: list[Term], features: np.ndarray) -> np.n
         return np.asarray(run_query(connection, query, [recipe.r, recipe.transform]).fetchnumpy()["sim"])
 
 
-def _fetch(
-    connection: Connection, contents: Contents, run: Run, source: str, parameters: list
-) -> tuple[np.ndarray, np.ndarray | None]:
-    entry = contents.manifest.datasets[run.dataset]
+def _fetch(connection: Connection, source: str, parameters: list) -> np.ndarray:
+    """(all slots, 2): the similarity and the change."""
     rows = run_query(connection, f"SELECT sim, change FROM {source} ORDER BY item, slot", parameters).fetchall()
-    values = np.array(rows, float).reshape(-1, 2)
-    if len(rows) == entry.items * entry.slots:
-        sims, changes = values[:, 0].reshape(entry.items, -1), values[1::2, 1] if entry.slots == 2 else None
-        if np.isfinite(sims).all() and (changes is None or np.isfinite(changes).all()):
-            return sims, changes
-    raise InputError(
-        f"The gold of {run.dev} is too uniform or sparse to rank measures by. Name another set with --dev."
-    )
+    return np.array(rows, float).reshape(-1, 2)
+
+
+def _sims_and_changes(values: np.ndarray, slots: int) -> tuple[np.ndarray, np.ndarray | None]:
+    return values[:, 0].reshape(-1, slots), values[1::2, 1] if slots == 2 else None

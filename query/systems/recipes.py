@@ -1,18 +1,18 @@
 """Reading and checking a system's TOML."""
 
+import functools
 import re
 import sys
 import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from ctxsim.query.api.errors import InputError, unknown
-from ctxsim.query.scoring.names import k_of, needs_wordnet, space_version, uses_space
-from ctxsim.query.systems.versions import built_in_names, plain_name, recipe_files, version_of
+from ctxsim.query.scoring.names import k_of, needs_wordnet, uses_space
 
 ANY_LANGUAGE = "default"
 
@@ -92,14 +92,15 @@ KINDS: dict[str, type[Recipe]] = {"mix": Mix, "learned": Learned, "vote": Vote}
 
 @dataclass(frozen=True)
 class System:
-    """`version` is such as best-2, for a built-in system that has versions.
+    """`text` is the TOML of a user's own system.
 
     `lenders` names, for a language whose recipe has `terms_of`, the system that those terms are from.
     """
 
     name: str
     recipes: dict[str, Recipe]
-    version: str | None = None
+    text: str | None = None
+    is_built_in: bool = False
     lenders: dict[str, str] = field(default_factory=dict)
 
     def recipe(self, lang: str) -> Recipe | None:
@@ -131,27 +132,30 @@ def models_in_space(recipe: Recipe) -> list[str]:
     return [model for model in models_of(recipe) if any(map(uses_space, methods_of(recipe, model)))]
 
 
-def space_versions(recipe: Recipe, model: str | None = None) -> set[int]:
-    return set(map(space_version, methods_of(recipe, model))) - {0}
+@functools.cache
+def _built_in_texts() -> dict[str, str]:
+    found = sorted((file for file in files(__package__).iterdir() if file.name.endswith(".toml")), key=str)
+    return {file.name.removesuffix(".toml"): file.read_text(encoding="utf-8") for file in found}
 
 
-def built_in_system(name: str, pinned: Mapping[str, str] = {}) -> System:
-    """`pinned` has the versions that an index keeps."""
+def built_in_names() -> list[str]:
+    return list(_built_in_texts())
+
+
+def built_in_system(name: str) -> System:
     if name not in built_in_names():
         raise unknown("built-in system", name, built_in_names())
-    version = version_of(name, pinned)
-    parsed = parse_system(name, recipe_files()[version])
-    return System(name, parsed.recipes, version if plain_name(version) != version else None, parsed.lenders)
+    return replace(parse_system(name, _built_in_texts()[name]), text=None, is_built_in=True)
 
 
 def usual_tagger(lang: str) -> str:
-    """The model with which the newest `best` tags senses."""
+    """The model with which `best` tags senses."""
     recipe = built_in_system("best").recipe(lang)
     assert recipe
     return models_in_space(recipe)[0]
 
 
-def parse_system(name: str, text: str, pinned: Mapping[str, str] = {}) -> System:
+def parse_system(name: str, text: str) -> System:
     try:
         content = tomllib.loads(text)
         content.pop("description", None)
@@ -159,13 +163,13 @@ def parse_system(name: str, text: str, pinned: Mapping[str, str] = {}) -> System
             raise ValueError(f"it has no recipe; add a table [{ANY_LANGUAGE}] or one named after a language")
         tables = {lang: table for lang, table in content.items() if isinstance(table, dict)}
         lenders = {lang: str(table["terms_of"]) for lang, table in tables.items() if "terms_of" in table}
-        recipes = {lang: _recipe(lang, table, pinned) for lang, table in content.items()}
+        recipes = {lang: _recipe(lang, table) for lang, table in content.items()}
     except (ValueError, InputError) as error:
         raise InputError(f"The system {name} cannot be used: {str(error).rstrip('.')}.") from error
-    return System(name, recipes, lenders=lenders)
+    return System(name, recipes, text, lenders=lenders)
 
 
-def _recipe(lang: str, table: Any, pinned: Mapping[str, str]) -> Recipe:
+def _recipe(lang: str, table: Any) -> Recipe:
     if not isinstance(table, dict) or not (lang == ANY_LANGUAGE or len(lang) in (2, 3)):
         raise ValueError(f"'{lang}' is no recipe; put each in a table [{ANY_LANGUAGE}] or one such as [en]")
     kind = str(table.pop("kind", "mix"))
@@ -173,7 +177,7 @@ def _recipe(lang: str, table: Any, pinned: Mapping[str, str]) -> Recipe:
         raise unknown("kind", kind, KINDS)
     if "terms_of" in table:
         own = table.get("terms", [])
-        lender = built_in_system(str(table.pop("terms_of")), pinned)
+        lender = built_in_system(str(table.pop("terms_of")))
         table["terms"] = _borrowed_terms(lender, lang) + (own if isinstance(own, list) else [own])
     try:
         return msgspec.convert(table, KINDS[kind])

@@ -8,17 +8,16 @@ from msgspec.structs import replace
 
 from ctxsim.query.api.errors import InputError, unknown
 from ctxsim.query.store.manifest import Manifest, SystemEntry
+from ctxsim.query.store.migrations import format_3
 from ctxsim.query.store.origins import FileStamp
-from ctxsim.query.systems.recipes import System, built_in_system, parse_system
-from ctxsim.query.systems.versions import built_in_names, number_of, plain_name, plain_names, version_of
+from ctxsim.query.systems.recipes import System, built_in_names, built_in_system, parse_system
 
 log = logging.getLogger(__name__)
 
 
 def load_system(given: str, manifest: Manifest | None = None) -> System:
     """A system by name, built in or kept in the manifest, or from a .toml file."""
-    manifest = manifest or Manifest()
-    return _parsed(*_found(given, manifest), manifest)
+    return _parsed(*_found(given, manifest or Manifest()))
 
 
 def with_systems(
@@ -34,27 +33,11 @@ def with_systems(
         kept_dev = manifest.systems.get(name, SystemEntry()).dev
         entry = replace(entry, dev=kept_dev if dev is None else dev, allow_missing=allow_missing)
         manifest = replace(manifest, systems=manifest.systems | {name: entry})
-        if entry.recipe is None:
-            manifest = _pinned(manifest, name)
-    return manifest, [_parsed(name, entry, manifest) for name, entry in found]
+    return manifest, [_parsed(name, entry) for name, entry in found]
 
 
-def _pinned(manifest: Manifest, asked: str) -> Manifest:
-    """`best` keeps its version until a newer one is asked for. The older one then stays under its own name."""
-    plain, version = plain_name(asked), version_of(asked, manifest.versions)
-    current = version_of(plain, manifest.versions)
-    if version == plain or number_of(version) < number_of(current):
-        return manifest
-    if version != current:
-        log.warning("In this index %s now means %s. Its earlier scores stay, as %s.", plain, version, current)
-        manifest = replace(manifest, systems={current: manifest.systems.get(plain, SystemEntry())} | manifest.systems)
-    return replace(manifest, versions=manifest.versions | {plain: version})
-
-
-def _parsed(name: str, entry: SystemEntry, manifest: Manifest) -> System:
-    if entry.recipe is None:
-        return built_in_system(name, manifest.versions)
-    return parse_system(name, entry.recipe, manifest.versions)
+def _parsed(name: str, entry: SystemEntry) -> System:
+    return built_in_system(name) if entry.recipe is None else parse_system(name, entry.recipe)
 
 
 def _found(given: str, manifest: Manifest) -> tuple[str, SystemEntry]:
@@ -64,11 +47,12 @@ def _found(given: str, manifest: Manifest) -> tuple[str, SystemEntry]:
     path = Path(given)
     if path.suffix.lower() != ".toml":
         raise unknown("system", given, known, "A system of your own is the path of a .toml file.")
-    if path.stem in plain_names():
+    if path.stem in built_in_names():
         raise InputError(f"'{path.stem}' is the name of a built-in system. Give {path} another name.")
     try:
         content = path.read_bytes()
-        return path.stem, SystemEntry(content.decode("utf-8-sig"), file=FileStamp.of(path, content))
+        recipe = format_3.learned_recipe(content.decode("utf-8-sig"))
+        return path.stem, SystemEntry(recipe, file=FileStamp.of(path, content))
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"Cannot read {path}: {error}. Check the path, and save the file as UTF-8.") from error
 
@@ -81,7 +65,7 @@ def _refreshed(manifest: Manifest, given: Sequence[str]) -> Manifest:
             continue
         try:
             _, edited = _found(entry.file.path, manifest)
-            _parsed(name, edited, manifest)
+            _parsed(name, edited)
         except InputError as error:
             if name in given:
                 raise

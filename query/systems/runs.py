@@ -1,20 +1,19 @@
 """How a system would run on a data set: with which models, and which gold."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 from msgspec.structs import replace
 
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.inventory import WITHOUT_WIKTIONARY
-from ctxsim.query.lexicon.languages import LANGUAGES
-from ctxsim.query.scoring.names import SPACE_SENSES_2, needs_wordnet
+from ctxsim.query.scoring.names import SPACE_SENSES
+from ctxsim.query.scoring.scorer import Available
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.systems.mixing import available_terms, keeping_scale
 from ctxsim.query.systems.model_names import matching_model, namesakes_of
 from ctxsim.query.systems.protocols import (
     CROSS_VALIDATED,
@@ -26,6 +25,7 @@ from ctxsim.query.systems.protocols import (
     rated_item_keys,
 )
 from ctxsim.query.systems.recipes import Learned, Mix, Recipe, System, Term, Vote, models_of
+from ctxsim.query.systems.resolution import keeping_scale, resolve
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ def prepare_run(
     elif tuned_on := _tuned_on(connection, recipe, dev):
         overlap = overlap_with(connection, dataset, tuned_on)
         protocol = protocol_after_tuning(entry, overlap)
-    notes = [f"version {system.version}"] if system.version else []
-    notes += [f"ran without {', '.join(missing)}"] if missing else []
+    notes = [f"ran without {', '.join(missing)}"] if missing else []
     if dev:
         notes.append(f"{FOLDS} folds by word pair" if protocol == CROSS_VALIDATED else f"tuned on {dev}")
     elif isinstance(recipe, Vote):
@@ -79,8 +78,7 @@ def prepare_run(
     if overlap.items:
         notes.append(f"{overlap.items} of its {entry.items} items are development rows too")
     origins = [_origins(connection, manifest, recipe, name) for name in used]
-    # The view system_scores knows by its start that a run's intervals keep word pairs together.
-    key = f"by pair {digest(repr(recipe), protocol, notes, origins)}"
+    key = digest(repr(recipe), protocol, notes, origins)
     return Run(system.name, dataset, recipe, dev, protocol, overlap.items, missing, "; ".join(notes), key)
 
 
@@ -113,7 +111,7 @@ def _fit_to_index(
     manifest = contents.manifest
     ready = [m for m in manifest.ready_models(datasets[0]) if m in manifest.ready_models(datasets[-1])]
     added = [_added_measures(connection, name) for name in datasets]
-    present = ready + sorted({model for model, _, _ in added[0].keys() & added[-1].keys()})
+    present = ready + sorted({model for model, _, _ in added[0].keys() & added[-1].keys()}.difference(ready))
     names = {wanted: name for wanted in models_of(recipe) if (name := matching_model(wanted, present))}
     missing = [wanted for wanted in models_of(recipe) if wanted not in names]
     if missing and not (allow_missing and names):
@@ -128,58 +126,34 @@ def _fit_to_index(
             _require_stored(connection, name, list(names.values()), recipe.methods)
         return replace(recipe, models=list(names.values())), missing
 
-    def fitted(wanted: list[Term]) -> list[Term]:
-        terms = [replace(term, model=names[term.model]) for term in wanted if term.model in names]
-        terms, lacking = _without_what_is_lacking(manifest, system, terms, datasets, allow_missing)
-        missing.extend(one for one in lacking if one not in missing)
-        for term, (name, own) in product(terms, zip(datasets, added, strict=True)):
-            if (term.model, term.layer, term.method) not in own:
-                _require_scorable(contents, system.name, name, term, ready)
+    lang = manifest.datasets[datasets[0]].lang
+    available_for = functools.cache(lambda dataset, model: contents.scorer(dataset, model).available)
+
+    def available(term: Term) -> list[Available]:
+        measure = term.model, term.layer, term.method
+        computed = [name for name, measures in zip(datasets, added, strict=True) if measure not in measures]
+        if computed and term.model not in ready:
+            raise InputError(
+                f"{system.name} cannot run on {computed[0]}: {term.model} has no such measure at layer {term.layer}. "
+                "Add it, or correct the recipe."
+            )
+        return [available_for(name, term.model) for name in computed]
+
+    def resolved(wanted: list[Term]) -> list[Term]:
+        renamed = [replace(term, model=names[term.model]) for term in wanted if term.model in names]
+        terms, lacking = resolve(system, lang, renamed, available, allow_missing)
+        taggers = [found for term in terms if term.method == SPACE_SENSES for found in available(term)]
+        if any(manifest.tagged_from(found.dataset, found.model) == WITHOUT_WIKTIONARY for found in taggers):
+            lacking.append("Wiktionary's senses")
+        missing.extend(part for part in lacking if part not in missing)
         return keeping_scale(terms, wanted)
 
-    terms = fitted(recipe.terms)
-    if isinstance(recipe, Mix) and recipe.same_word:
-        own = fitted(recipe.same_word.terms)
-        recipe = replace(recipe, same_word=replace(recipe.same_word, terms=own) if own else None)
-    if not terms:
+    if not (terms := resolved(recipe.terms)):
         raise InputError(f"{system.name} needs {', '.join(missing)}. Run `ctxsim index build --system {system.name}`.")
+    if isinstance(recipe, Mix) and recipe.same_word:
+        for_one_word = resolved(recipe.same_word.terms)
+        recipe = replace(recipe, same_word=replace(recipe.same_word, terms=for_one_word) if for_one_word else None)
     return replace(recipe, terms=terms), missing
-
-
-def _without_what_is_lacking(
-    manifest: Manifest, system: System, terms: list[Term], datasets: list[str], allow_missing: bool
-) -> tuple[list[Term], list[str]]:
-    """Only a built-in system, or one that may run incomplete, goes without a sense space."""
-    spaceless = _spaceless_models(manifest, datasets) if allow_missing or system.version else []
-    built = [
-        (term.method == SPACE_SENSES_2 and term.model not in spaceless, manifest.models[term.model].datasets[name])
-        for term, name in product(terms, datasets)
-        if needs_wordnet(term.method) and term.model in manifest.ready_models(name)
-    ]
-    must_have_senses = manifest.datasets[datasets[0]].lang in LANGUAGES and not allow_missing
-    has_wordnet = must_have_senses or all(coverage.has_glosses for is_extended, coverage in built if not is_extended)
-    has_extended = must_have_senses or all(coverage.has_candidates for is_extended, coverage in built if is_extended)
-    terms, lacking = available_terms(terms, spaceless, has_wordnet, has_extended)
-    tagged = product((term.model for term in terms if term.method == SPACE_SENSES_2), datasets)
-    sources = (manifest.tagged_from(name, model) for model, name in tagged if model in manifest.ready_models(name))
-    return terms, lacking + ["Wiktionary's senses"] * (WITHOUT_WIKTIONARY in sources)
-
-
-def _spaceless_models(manifest: Manifest, datasets: list[str]) -> list[str]:
-    """Those for which the build looked for a space, and found none."""
-    return [
-        name
-        for name, model in manifest.models.items()
-        if not model.space and all(one in model.datasets and model.datasets[one].wants_space for one in datasets)
-    ]
-
-
-def _require_scorable(contents: Contents, system: str, dataset: str, term: Term, ready: list[str]) -> None:
-    obstacle: str | None = f"{term.model} has no such measure at layer {term.layer}. Add it, or correct the recipe."
-    if term.model in ready:
-        obstacle = contents.scorer(dataset, term.model).obstacle(term.layer, term.method)
-    if obstacle:
-        raise InputError(f"{system} cannot run on {dataset}: {obstacle}")
 
 
 def _require_stored(connection: Connection, dataset: str, models: list[str], methods: list[str]) -> None:

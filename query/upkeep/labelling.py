@@ -1,16 +1,18 @@
 """Storing a change to the user's labels."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ctxsim.query.labels.editing import Editor
 from ctxsim.query.publishing import publish, publish_labels
 from ctxsim.query.publishing.labels import store_labels
 from ctxsim.query.records.labels import Label
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store import label_files, table_seal
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest_file import read_manifest
-from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.store.reading import OlderFormat, Snapshot
 from ctxsim.query.store.writing import database_lock, writing, writing_labels
 
 
@@ -31,7 +33,8 @@ def change_labels(layout: Layout, dataset: str, change: Callable[[Editor], None]
     read_manifest(layout).dataset(dataset)
     with writing_labels(layout):
         changed = table_seal.time_of_change(layout.database)
-        with Snapshot(layout, warn=False) as snapshot:
+        editor = None
+        with suppress(OlderFormat), Snapshot(layout, warn=False) as snapshot:
             is_ready = table_seal.is_sound(snapshot.connection, changed) and not read_manifest(layout).discarded
             editor = _edited(snapshot, dataset, change) if is_ready else None
         if editor and editor.changed_words:
@@ -43,7 +46,7 @@ def change_labels(layout: Layout, dataset: str, change: Callable[[Editor], None]
 
 def _change_with_all_else(layout: Layout, dataset: str, change: Callable[[Editor], None], wait: bool) -> Editor:
     with writing(layout, wait=wait) as contents, database_lock(layout):
-        with Snapshot(layout, warn=False) as snapshot:
+        with open_snapshot(layout, warn=False) as snapshot:
             editor = _edited(snapshot, contents.manifest.dataset(dataset), change)
         if editor.changed_words:
             publish(contents, lambda connection: store_labels(connection, contents.manifest, dataset, editor.revised))

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.publishing import publish
-from ctxsim.query.publishing.measures import Measure, added_measures, delete_measures, insert_measures
+from ctxsim.query.publishing.measures import Measure, added_measures, drop_measures, insert_measures
 from ctxsim.query.scoring.chunks import Scores
 from ctxsim.query.scoring.names import is_method
 from ctxsim.query.store.database import Connection
@@ -26,7 +26,7 @@ def add_measure(layout: Layout, dataset: str, model: str, layer: int, method: st
 
         def store(connection: Connection) -> None:
             earlier = added_measures(connection).get(measure)
-            delete_measures(connection, [] if earlier is None else [earlier])
+            drop_measures(connection, [] if earlier is None else [earlier])
             insert_measures(connection, [(measure, scores)], entry.slots)
 
         publish(contents, store)

@@ -9,29 +9,33 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ctxsim.query.api.errors import LabelsAtStake, StorageError, unknown
+from ctxsim.query.api.errors import LabelsAtStake, StorageError, some_of, unknown
 from ctxsim.query.lexicon.senses import SenseList
 from ctxsim.query.publishing import publish
-from ctxsim.query.publishing.measures import added_measures, delete_measures
+from ctxsim.query.publishing.measures import Measure, added_measures, drop_measures
 from ctxsim.query.records.labels import Labels
 from ctxsim.query.records.targets import Targets
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, DamagedDatabase, open_results
 from ctxsim.query.store.files import delete, sealed_children
 from ctxsim.query.store.label_files import newest_labels, read_file
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest, without
-from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.shards import ShardSet
 from ctxsim.query.store.writing import REFUSED_WRITE, database_lock, delete_discarded, is_denied, writing
 
 
-def remove_model(layout: Layout, name: str) -> None:
+def remove_model(layout: Layout, name: str, delete_measures: bool = False) -> None:
+    """A name that only the user's measures have means those. A built model's name may not, so it is asked about."""
     with writing(layout) as contents:
         manifest = contents.manifest
-        published, models_of_added = _published(layout)
+        published, added = _published(layout)
+        models_of_added = {measure.model for measure in added}
         if name not in (known := {*manifest.models, *manifest.vector_folders, *published.models, *models_of_added}):
             raise unknown("model", name, known)
+        if name in manifest.models and not delete_measures:
+            _refuse_to_lose(name, [measure for measure in added if measure.model == name])
         left = replace(
             manifest, models=without(manifest.models, name), vector_folders=without(manifest.vector_folders, name)
         )
@@ -40,35 +44,49 @@ def remove_model(layout: Layout, name: str) -> None:
         _remove(contents.with_manifest(left), map(layout.model, spare), name)
 
 
-def remove_dataset(layout: Layout, name: str, delete_labels: bool) -> None:
+def remove_dataset(layout: Layout, name: str, delete_labels: bool, delete_measures: bool = False) -> None:
     with writing(layout) as contents, database_lock(layout):  # So that no label is given after they are counted.
-        if name not in _published(layout)[0].datasets:
+        published, added = _published(layout)
+        if name not in published.datasets:
             contents.manifest.dataset(name)
-        if not delete_labels and (count := _count_labels(layout, name)):
-            raise LabelsAtStake(
-                f"{name} has {count:,} labels of yours, which would be deleted with it. "
-                f"`ctxsim label --dataset {name} --export` saves them; --yes, or delete_labels=True, deletes them."
-            )
+        measures = [] if delete_measures else [measure for measure in added if measure.dataset == name]
+        _refuse_to_lose(name, measures, 0 if delete_labels else _count_labels(layout, name))
         left = contents.with_manifest(contents.manifest.without_dataset(name).without_spare_inventories())
         _remove(left, [*_spare_shards(left), *contents.derived_folders() - left.derived_folders(), layout.labels(name)])
 
 
+def _refuse_to_lose(name: str, measures: list[Measure], labels: int = 0) -> None:
+    problems = []
+    if labels:
+        problems.append(
+            f"{name} has {labels:,} labels of yours, which would be deleted with it. "
+            f"`ctxsim label --dataset {name} --export` saves them; --yes, or delete_labels=True, deletes them."
+        )
+    if names := list(dict.fromkeys(f"{measure.model}'s {measure.method}" for measure in measures)):
+        problems.append(
+            f"{name} has measures that ctxsim cannot compute again, which would be deleted with it: "
+            f"{some_of(names, 5)}. The view `predictions` has them; --yes, or delete_measures=True, deletes them."
+        )
+    if problems:
+        raise LabelsAtStake("\n".join(problems))
+
+
 def _count_labels(layout: Layout, dataset: str) -> int:
-    with suppress(StorageError), Snapshot(layout, warn=False) as snapshot:
+    with suppress(StorageError), open_snapshot(layout, warn=False) as snapshot:
         return len(newest_labels(snapshot.connection, layout, dataset).given)
     return len((read_file(layout.labels(dataset)) or Labels()).given)
 
 
-def _published(layout: Layout) -> tuple[Manifest, set[str]]:
+def _published(layout: Layout) -> tuple[Manifest, list[Measure]]:
     """What the database has, which after a killed removal is more than the manifest does."""
     try:
         connection, manifest = open_results(layout.database)
     except DamagedDatabase:
         if layout.database.exists():
             raise
-        return Manifest(), set()
+        return Manifest(), []
     with connection:
-        return manifest, {measure.model for measure in added_measures(connection)}
+        return manifest, list(added_measures(connection))
 
 
 def _spare_shards(contents: Contents) -> Iterator[Path]:
@@ -111,7 +129,7 @@ def _remove(left: Contents, spare: Iterable[Path], model: str | None = None) -> 
 def _withdraw(left: Contents, model: str | None, has_room: bool) -> None:
     def forget_added_measures(connection: Connection) -> None:
         added = added_measures(connection)
-        delete_measures(connection, [number for measure, number in added.items() if measure.model == model])
+        drop_measures(connection, [number for measure, number in added.items() if measure.model == model])
         left.save()
 
     publish(left, forget_added_measures, has_room=has_room)

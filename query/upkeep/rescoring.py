@@ -25,9 +25,9 @@ def score(layout: Layout, methods: list[str], systems: list[str], dev: list[str]
         contents = contents.with_manifest(replace(manifest, methods=list(dict.fromkeys(manifest.methods + methods))))
 
         def require_runs(connection: Connection) -> None:
-            obstacles = sync_systems(connection, contents) if asked else {}
+            refusals = sync_systems(connection, contents, anew=[system.name for system in asked]) if asked else {}
             for system in asked:
-                warn_of_skipped([obstacles.get((dataset, system.name)) for dataset in manifest.paired_datasets()])
+                warn_of_skipped([refusals.get((dataset, system.name)) for dataset in manifest.paired_datasets()])
 
         publish(contents, require_runs, again=methods if methods or systems else None)
 
@@ -35,12 +35,11 @@ def score(layout: Layout, methods: list[str], systems: list[str], dev: list[str]
 def _check_method(contents: Contents, method: str) -> None:
     Method.named(method)
     manifest = contents.manifest
-    scorers = [
-        contents.scorer(dataset, model)
+    available = [
+        contents.scorer(dataset, model).available
         for dataset in manifest.paired_datasets()
         for model in manifest.ready_models(dataset)
     ]
-    obstacles = [scorer.obstacle(scorer.usual_layer(method), method) for scorer in scorers]
-    if not obstacles:
+    if not available:
         raise InputError("The index has no vectors of pairs yet. Run `ctxsim index build`.")
-    warn_of_skipped(obstacles)
+    warn_of_skipped([found.why_not(found.usual_layer(method), method) for found in available])

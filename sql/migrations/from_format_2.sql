@@ -12,6 +12,9 @@ DROP MACRO TABLE IF EXISTS percentile_intervals;
 DROP MACRO TABLE IF EXISTS document_sums;
 DROP MACRO TABLE IF EXISTS permuted_changes;
 
+ALTER TABLE ctxsim_candidate_rows ADD COLUMN words VARCHAR;
+ALTER TABLE ctxsim_tag_rows ADD COLUMN listed DOUBLE DEFAULT 1;
+
 DELETE FROM datasets;
 DELETE FROM items;
 DELETE FROM slots;

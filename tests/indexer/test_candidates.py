@@ -2,6 +2,7 @@
 
 import pytest
 
+from ctxsim.indexer.lexicon.extended import ExtendedWordNet
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.query.lexicon.candidates import Query
@@ -12,7 +13,7 @@ from tests.support import needs_omw, write_table
 def candidates(tmp_path, form, word="", pos="", lang="en"):
     table = write_table(tmp_path / "uses.tsv", [("context", "word", "pos"), (f"… <b>{form}</b> …", word, pos)])
     [use] = read_dataset(table, lang=lang).uses
-    return WordNet(lang).candidates(Query.of_use(use))
+    return (WordNet if lang == "en" else ExtendedWordNet)(lang).candidates(Query.of_use(use))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from msgspec.structs import replace
 from scipy.special import expit, logit, softmax
 
 from ctxsim.indexer import build, compare, load, senses, tag
@@ -18,10 +17,8 @@ from ctxsim.indexer.lexicon import sources
 from ctxsim.indexer.lexicon.extended import ExtendedWordNet
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.spaces import library
-from ctxsim.query import InputError
 from ctxsim.query.lexicon.candidates import Query
 from ctxsim.query.scoring import accuracy
-from ctxsim.query.scoring.space import SenseSpace
 from tests.indexer.test_spaces import MONEY, RIVER, PlainSpace, fitted, model  # noqa: F401
 from tests.support import ROOT, measure, needs_omw, recipe_file, write_table
 
@@ -109,7 +106,7 @@ def test_without_wiktionary_there_are_fewer_senses_and_a_warning(model, runner, 
         (tmp_path / "nltk_data/corpora" / corpus).symlink_to(sources.corpus_folders(corpus)[0])
     pairs, recipe = (
         write_table(Path("pairs_es.tsv"), SPANISH),
-        recipe_file("mine.toml", model, 3, ", method = 'space-senses-2'"),
+        recipe_file("mine.toml", model, 3, ", method = 'space-senses'"),
     )
     index = build(pairs, systems=recipe, wordnet=tmp_path / "nltk_data")
     fewer = len(index.senses(top=None))
@@ -121,52 +118,26 @@ def test_without_wiktionary_there_are_fewer_senses_and_a_warning(model, runner, 
     assert "On 900 uses in short sentences in 'es'" in caplog.text
 
 
-@pytest.fixture
-def two_spaces(fitted, monkeypatch):
-    """The model comes with a first version, whose maps are others. Returns a recipe for each version."""
-    second = SenseSpace(Path(fitted[1]["file"]).read_bytes())
-    noise = np.random.default_rng(0).normal(0, 0.1, second.arrays["use_map"].shape)
-    first = SenseSpace.of(
-        replace(second.about, version=1, room=[]), second.arrays | {"use_map": second.arrays["use_map"] + noise}
-    )
-    monkeypatch.setattr(library, "shipped_spaces", lambda: (first, second))
-    methods = {"old.toml": "space-senses", "new.toml": "space-senses-2"}
-    return [recipe_file(name, fitted[0], 3, f", method = '{method}'") for name, method in methods.items()]
-
-
 @needs_omw
-def test_each_version_gives_the_same_alone_and_beside_the_other(two_spaces, model, runner):
-    pairs, (old, new) = write_table(Path("pairs_es.tsv"), SPANISH), two_spaces
-    first, second = build(pairs, systems=old), build(pairs, systems=new, index="second")
-    sims, tags = first.predict("old").sims, first.senses(top=None)
-    assert sum(row["probability"] for row in tags if row["use_id"] == 1) == pytest.approx(1)
-    assert "come.v.01" not in [row["synset"] for row in tags]
-    assert not second.sql("FROM measures WHERE method LIKE 'sense-%'").fetchall()
-    assert second.predict("new").sims != pytest.approx(sims, abs=1e-3)
-    for index, lacking in ((first, new), (second, old)):
-        with pytest.raises(InputError, match="needs version . of the sense space"):
-            index.predict(lacking)
-    assert build(models=model).senses(top=None) == tags
-
-    both = build(systems=new)
-    assert np.array_equal(both.predict("old").sims, sims)
-    assert both.predict("new").sims == pytest.approx(second.predict("new").sims, abs=1e-3)
-    assert [row["synset"] for row in both.senses()] == [row["synset"] for row in second.senses()]
-    for recipe in two_spaces:
-        loaded = [row["sim"] for row in load(recipe, lang="es").compare([row[:2] for row in SPANISH[1:]])]
-        assert loaded == pytest.approx(both.predict(Path(recipe).stem).sims.ravel(), abs=2e-3)
-    build(write_table(Path("more_es.tsv"), SPANISH[:2]), systems=new).remove(dataset="more_es")
-    assert both.verify() == []
-    [row] = compare(*SPANISH[1][:2], system=new, lang="es")
+def test_a_system_that_only_tags_encodes_none_of_the_papers_glosses(model, runner):
+    recipe = recipe_file("mine.toml", model, 3, ", method = 'space-senses'")
+    index = build(write_table(Path("pairs_es.tsv"), SPANISH), systems=recipe)
+    assert not index.sql("FROM measures WHERE method LIKE 'sense-%'").fetchall()
+    assert "come.v.01" in [row["synset"] for row in index.senses(top=None)]
+    loaded = [row["sim"] for row in load(recipe, lang="es").compare([row[:2] for row in SPANISH[1:]])]
+    assert loaded == pytest.approx(index.predict("mine").sims.ravel(), abs=2e-3)
+    build(write_table(Path("more_es.tsv"), SPANISH[:2]), systems=recipe).remove(dataset="more_es")
+    assert index.verify() == []
+    [row] = compare(*SPANISH[1][:2], system=recipe, lang="es")
     assert row["sense_words1"].startswith("gato")
 
 
 def test_closeness_is_one_minus_the_distance_in_the_space(fitted, model, runner):
     texts, plain = ("We sat on the <b>bank</b>.", "My <b>bank</b> lent it."), PlainSpace(model, fitted[1]["file"])
     index = build(write_table(Path("pairs.tsv"), [("context1", "context2"), texts]), models=model)
-    index.score("space-closeness-2")
+    index.score("space-closeness")
     expected = 1 - np.linalg.norm(plain.point(texts[0]) - plain.point(texts[1]))
-    assert measure(index, "pairs", model, 3, "space-closeness-2") == pytest.approx([expected], abs=5e-3)
+    assert measure(index, "pairs", model, 3, "space-closeness") == pytest.approx([expected], abs=5e-3)
 
 
 def scored(model, cells, header="synset", **options):

@@ -39,7 +39,7 @@ def system_rows(index, system):
     return {dataset: tuple(rest) for dataset, *rest in index.sql(query, [system]).fetchall()}
 
 
-@pytest.mark.parametrize("name", ["baseline", "auxbert", "hitachi", "best", "best-1", "learned", "learned-1"])
+@pytest.mark.parametrize("name", ["baseline", "auxbert", "hitachi", "best", "learned"])
 def test_built_in_systems_load(name):
     assert load_system(name).recipe("en")
 

@@ -71,7 +71,7 @@ def test_a_migration_keeps_vectors_scores_tables_and_added_measures(old, runner)
     expected, forms = released_scores() | add_measure_as_format_1_did(old), old.sql("FROM forms ORDER BY 1").fetchall()
     models = files_of("old/models")
     migrate("old")
-    assert (format_versions(old), old.verify(), runner.loaded) == ((3, 3), [], [])
+    assert (format_versions(old), old.verify(), runner.loaded) == ((4, 4), [], [])
     assert (all_scores(old), files_of("old/models")) == (expected, models)
     assert (old.sql("FROM notes").fetchall(), old.sql("FROM forms ORDER BY 1").fetchall()) == ([("kept",)], forms)
     assert (len(list(Path("old/inventories").iterdir())), list(Path("old").rglob("dataset.json"))) == (1, [])
@@ -105,12 +105,12 @@ def test_a_users_table_keeps_a_name_that_a_new_view_would_take(old):
 def test_a_kill_at_any_write_of_a_migration_loses_nothing(old, runner):
     expected = released_scores() | add_measure_as_format_1_did(old)
     killed = list(map(Index, copies_killed_during(migrate, "old")))
-    assert {(1, 1), (3, 3)} < set(map(format_versions, killed))
+    assert {(1, 1), (4, 4)} < set(map(format_versions, killed))
     for index in killed:
         assert (all_scores(index), index.verify()) == (expected, [])
         assert index.explain("one", 1)["senses"]
         migrate(index.path)
-        assert (all_scores(index), format_versions(index)) == (expected, (3, 3))
+        assert (all_scores(index), format_versions(index)) == (expected, (4, 4))
         assert index.sql("FROM notes").fetchall() == [("kept",)]
         assert not list(index.path.rglob(".partial-*")) + list(index.path.rglob("dataset.json"))
     assert runner.loaded == []

@@ -9,7 +9,6 @@ import pytest
 from ctxsim.indexer import build
 from ctxsim.query import Index
 from tests.release import program
-from tests.release.surface import surface
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "expected.json").read_text())
@@ -27,11 +26,6 @@ def assert_holds(found, released, tolerance, where=""):
             assert_holds(found[position], value, tolerance, f"{where}/{position}")
     else:
         assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
-
-
-@pytest.mark.parametrize("release", ["surface.json", "surface-2.json", "surface-3.json"])
-def test_every_flag_and_argument_is_still_offered(release):
-    assert_holds(surface(), json.loads((HERE / release).read_text()), 0)
 
 
 @pytest.mark.parametrize("rewritten", [False, True])

@@ -24,15 +24,15 @@ def test_its_index_gives_the_released_answers_with_no_model(released, runner, re
     assert runner.loaded == []
 
 
-def test_its_sample_has_no_weights_until_the_corpus_is_given_again(released, caplog):
-    [before], [row] = released["ask"]["change"], Index("old").change("speeches", by="year", splits=1900, words="bank")
-    assert (row["found1"], row["found2"]) == (before["n1"], before["n2"])
-    assert "An earlier version sampled bank" in caplog.text
-    caplog.clear()
+def test_a_sample_without_weights_gives_no_change_until_the_corpus_is_given_again(released, caplog):
+    rows = Index("old").change("speeches", by="year", splits=1900)
+    assert [row["lemma"] for row in rows if row["change"] is not None] == []
+    assert "gave a sample no weights" in caplog.text
     program_2.make("old")
+    caplog.clear()
     [row] = Index("old").change("speeches", by="year", splits=1900, words="bank")
     assert row["found1"] + row["found2"] == as_dicts(released["ask"]["FROM corpus_words"])[0]["found"]
-    assert "An earlier version" not in caplog.text
+    assert "earlier release" not in caplog.text
 
 
 def test_the_same_builds_encode_nothing_again(released, runner):

@@ -15,10 +15,6 @@ from ctxsim.query.store.origins import Reading
 DATASET_FILE = "dataset.json"
 # Each data set has an inventory of its own, inside its own file.
 INVENTORY_PREFIX = "format 1: "
-MODELS_OF_BEST = (
-    {"bert-base-uncased", "all-mpnet-base-v2"},
-    {"xlm-roberta-large", "bert-base-multilingual-uncased", "paraphrase-multilingual-MiniLM-L12-v2"},
-)
 COLUMNS = {
     "datasets": "dataset lang items slots is_binary source content_id inputs_id",
     "items": "dataset item line pair item_key",
@@ -48,16 +44,7 @@ def manifest(stored: dict[str, Any]) -> Manifest:
             for name, entry in stored["systems"].items()
         },
         vector_folders={name: [models[name].id, *entry["earlier_ids"]] for name, entry in stored["models"].items()},
-        versions={"best": "best-1", "learned": "learned-1"} if has_best(stored) else {},
     )
-
-
-def has_best(stored: dict[str, Any]) -> bool:
-    """An index has `best` and `learned` if either was asked for, or if it has their models."""
-    models = {Path(name).name for name in stored["models"]}
-    is_there = stored["systems"].keys() & {"best", "learned"} or any(models >= needed for needed in MODELS_OF_BEST)
-    borrows_terms = any("terms_of" in (entry["recipe"] or "") for entry in stored["systems"].values())
-    return bool(is_there or borrows_terms)
 
 
 def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:
@@ -69,7 +56,7 @@ def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:
         records=stored["id"],
         inputs_id=stored["inputs_id"],
         lang=stored["lang"],
-        uses=None,
+        uses=0,  # Format 1 does not count them.
         items=stored["items"],
         slots=stored["slots"],
         rated=stored["rated"],

@@ -1,26 +1,17 @@
 """Format 2's records, frozen. It had a JSON object for each use."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+import numpy as np
 
-from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.datasets import SAMPLED_USE, Dataset
 from ctxsim.query.records.uses import Use, Uses, Word
 from ctxsim.query.store.dataset_files import with_items
-from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.store.migrations.format_1 import has_best
 
 DATASET_FILE = "records.json"
 RETIRED = ("ctxsim_use_places", "ctxsim_use_rows", "ctxsim_placers", "ctxsim_place_rows")
-
-
-def manifest(stored: dict[str, Any]) -> Manifest:
-    """`best` and `learned` were pinned only once they had been asked for, though they ran wherever they could."""
-    found = msgspec.convert(stored, Manifest)
-    released = {"best": "best-2", "learned": "learned-2"} if has_best(stored) or "best-2" in found.systems else {}
-    return replace(found, versions=released | found.versions)
 
 
 def is_dataset(folder: Path) -> bool:
@@ -34,4 +25,13 @@ def dataset(folder: Path) -> Dataset:
     stored = {name: msgspec.json.decode(part) for name, part in parts.items()}
     texts, words = stored["texts"], [Word(**word) for word in stored["words"]]
     uses = [Use(text=texts[use.pop("text")], word=words[use.pop("word")], **use) for use in records]
-    return with_items(Uses.of(uses), stored)
+    return _with_weights(with_items(Uses.of(uses), stored))
+
+
+def _with_weights(dataset: Dataset) -> Dataset:
+    """A sample was stratified, and its weights were not stored. So its uses stand for nothing in a share or a test."""
+    lemmas, of_uses = dataset.uses.lemmas()
+    is_sampled = np.array([dataset.found.get(lemma, 0) for lemma in lemmas]) > np.bincount(of_uses)
+    sampled = np.zeros(is_sampled[of_uses].sum(), SAMPLED_USE)
+    sampled["use"] = np.flatnonzero(is_sampled[of_uses])
+    return replace(dataset, sampled=sampled)

@@ -1,20 +1,48 @@
-"""From formats 1 and 2 to today's: uses become columns, and a language's data sets share their senses.
+"""From any released format to today's.
 
 Vectors, sense indexes, statistics and scores stay where they are, under the ids that they have.
 """
 
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
 from msgspec.structs import replace
 
 from ctxsim.query.api.errors import StorageError
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
-from ctxsim.query.store.manifest import FORMAT_VERSION
-from ctxsim.query.store.migrations import format_1, format_2
+from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
+from ctxsim.query.store.manifest_file import from_json, to_json
+from ctxsim.query.store.migrations import format_1, format_2, format_3
 from ctxsim.query.store.schema import run_script
+
+SCRIPTS = {
+    1: ["migrations/from_format_1_before.sql", "schema.sql", "migrations/from_format_1_after.sql"],
+    2: ["migrations/from_format_2.sql", "schema.sql"],
+    3: ["schema.sql"],
+}
+RESTAMP = "UPDATE {} SET made_from = ? WHERE dataset = ? AND model = ? AND made_from IS NOT NULL"
+TWINS = "FROM measures WHERE dataset = ? AND model = ? AND method IN ('space-2', 'space-senses-2')"
+# They cannot be computed again, so they are kept as a user's own are.
+ARCHIVE_MEASURES = """
+    UPDATE measures SET method = method || '-1', made_from = NULL
+    WHERE dataset = $1 AND model = $2 AND method IN ('space', 'space-senses') AND made_from IS NOT NULL
+        AND method || '-1' NOT IN (SELECT method FROM measures WHERE dataset = $1 AND model = $2)
+"""
+ARCHIVE_OWN_RUNS = """
+    INSERT INTO ctxsim_archived_runs SELECT dataset, system, system, $2, NULL FROM system_runs
+    WHERE system = $1 AND list_contains($3::VARCHAR[], dataset)
+"""
 
 
 def upgrade_contents(contents: Contents) -> Contents:
-    """In memory alone. A damaged data set is left as it is, for a build to mend."""
+    """Uses become columns, and a language's data sets share their senses.
+
+    In memory alone. A damaged data set is left as it is, for a build to mend.
+    """
     for name, entry in contents.manifest.datasets.items():
         if format_1.is_dataset(folder := contents.dataset_folder(name)) or format_2.is_dataset(folder):
             try:
@@ -42,8 +70,55 @@ def _with_new_records(contents: Contents, name: str) -> Contents:
 
 
 def upgrade_database(connection: Connection, version: int) -> None:
-    """Leaves the tables that describe data sets empty. The publication that is under way fills them."""
-    scripts = ["migrations/from_format_1_before.sql", "schema.sql", "migrations/from_format_1_after.sql"]
-    for name in scripts if version == 1 else ["migrations/from_format_2.sql", "schema.sql"]:
+    """It leaves out what is to be made again, which the publication that is under way then stores."""
+    [(stored,)] = connection.sql("SELECT manifest FROM ctxsim_meta").fetchall()
+    connection.execute("BEGIN")
+    for name in SCRIPTS[version]:
         run_script(connection, name)
-    connection.execute("UPDATE ctxsim_meta SET format_version = ?, seal = '{}'", [FORMAT_VERSION])
+    published = from_json(stored, Path("results.duckdb"))
+    archive_results(connection, json.loads(stored), published)
+    connection.execute(
+        "UPDATE ctxsim_meta SET format_version = ?, manifest = ?, views = '', seal = '{}'",
+        [FORMAT_VERSION, to_json(published)],
+    )
+    connection.execute("COMMIT")
+
+
+def try_upgrading_database(connection: Connection, version: int) -> None:
+    """For one whose tables something else has changed. What can still be read of it is then archived."""
+    try:
+        upgrade_database(connection, version)
+    except (duckdb.Error, StorageError, ValueError):
+        with suppress(duckdb.TransactionException):
+            connection.execute("ROLLBACK")
+
+
+def archive_results(connection: Connection, stored: dict[str, Any], published: Manifest) -> None:
+    """Keep what a recipe or a space gave that ctxsim no longer has. `stored` is the manifest as it was written."""
+    first_spaces = _archive_first_spaces(connection, stored, published)
+    run_script(connection, "migrations/from_format_3.sql")
+    for name, entry in stored["systems"].items():
+        if not (recipe := entry["recipe"]):
+            continue
+        datasets = first_spaces if format_3.FIRST_SPACE_METHOD.search(recipe) else []
+        if format_3.borrows_from_earlier_best(recipe, stored):
+            datasets = list(published.datasets)
+        connection.execute(ARCHIVE_OWN_RUNS, [name, published.systems[name].recipe, datasets])
+    run_script(connection, "migrations/without_stale_runs.sql")
+
+
+def _archive_first_spaces(connection: Connection, stored: dict[str, Any], published: Manifest) -> list[str]:
+    """Pairs could have two versions of a model's space, and keep the newer. Returns those whose scores differed."""
+    differing = []
+    for model, entry in stored["models"].items():
+        for dataset in (name for name, coverage in entry["datasets"].items() if coverage.get("earlier_space")):
+            if model not in published.ready_models(dataset):
+                continue
+            for table in ("measures", "ctxsim_taggers", "ctxsim_embedders"):
+                connection.execute(RESTAMP.format(table), [published.made_from(dataset, model), dataset, model])
+            # In English a first space had the same candidates, and then the same scores unless its maps differed.
+            has_twins = connection.execute(TWINS, [dataset, model]).fetchall()
+            if has_twins or published.datasets[dataset].lang != "en":
+                connection.execute(ARCHIVE_MEASURES, [dataset, model])
+                differing.append(dataset)
+    return differing

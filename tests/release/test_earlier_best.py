@@ -1,0 +1,189 @@
+"""Indexes in which each release had scored its own `best`. See tests/fixtures/make_earlier_best.py."""
+
+import json
+import shutil
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pytest
+from scipy import stats
+
+from ctxsim.indexer import build
+from ctxsim.indexer.spaces import library
+from ctxsim.query import Index, InputError
+from ctxsim.query.scoring.space import SenseSpace
+from tests.killing import copies_killed_during
+from tests.support import FIXTURES, files_of, needs_omw, write_table
+
+INDEXES = ["en-1", "en-2", "en-3", "hr-1", "hr-2", "hr-3"]
+# The measures of the one index whose two sense spaces gave different scores.
+RENAMED = {"space": "space-1", "space-senses": "space-senses-1", "space-2": "space", "space-senses-2": "space-senses"}
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    shutil.unpack_archive(FIXTURES / "earlier-best.tar.xz", folder := tmp_path_factory.mktemp("earlier"))
+    return folder
+
+
+@pytest.fixture
+def old(unpacked, monkeypatch):
+    """Copies one index, with the files and the models beside it. The stand-in's second space counts as shipped."""
+    spaces = (*library.shipped_spaces(), SenseSpace((unpacked / "space-2.npz").read_bytes()))
+    monkeypatch.setattr(library, "shipped_spaces", lambda: spaces)
+
+    def copy(name):
+        shutil.copytree(unpacked, ".", ignore=lambda *_: set(INDEXES) - {name}, dirs_exist_ok=True)
+        return Index(name)
+
+    return copy
+
+
+def released(name, query):
+    return json.loads(Path(f"{name}.json").read_text()).get(query, [])
+
+
+def values(rows, key, value):
+    return {tuple(row[column] for column in key.split()): row[value] for row in rows}
+
+
+def found(index, query):
+    rows = index.sql(query)
+    return [dict(zip(rows.columns, row, strict=True)) for row in rows.fetchall()]
+
+
+def sims(rows, system):
+    return [row["sim"] for row in sorted(rows, key=lambda row: row["item"]) if row["system"] == system]
+
+
+def assert_whole(index, name):
+    measures, key = released(name, "FROM predictions"), "model layer method item"
+    if name == "hr-3":
+        measures = [row | {"method": RENAMED.get(row["method"], row["method"])} for row in measures]
+    assert values(found(index, "FROM predictions"), key, "sim") == values(measures, key, "sim")
+    systems = values(released(name, "FROM system_predictions"), "system item", "sim")
+    assert values(found(index, "FROM system_predictions"), "system item", "sim") == pytest.approx(systems, abs=1e-5)
+    senses = values(released(name, "FROM use_senses"), "use_id synset", "probability")
+    assert values(found(index, "FROM use_senses"), "use_id synset", "probability") == senses
+    assert found(index, "FROM notes") == [{"note": "read again"}]
+    assert index.verify() == []
+
+
+def migrate(path):
+    build(index=path)
+
+
+@pytest.mark.parametrize("name", INDEXES)
+def test_all_results_stay_with_no_model(old, name, runner):
+    index, before = old(name), files_of(name)
+    assert_whole(index, name)
+    assert files_of(name) == before
+    vectors = files_of(f"{name}/models")
+    migrate(name)
+    assert_whole(index, name)
+    assert (files_of(f"{name}/models"), runner.loaded) == (vectors, [])
+    assert json.loads(Path(name, "manifest.json").read_text())["format_version"] == 4
+
+
+@pytest.mark.parametrize("name", ["en-3", "hr-3"])
+def test_a_migration_scores_no_measure_again(old, name, monkeypatch):
+    index = old(name)
+    monkeypatch.setattr("ctxsim.query.publishing.measures.insert_measures", lambda *_: pytest.fail("scored again"))
+    migrate(name)
+    assert index.verify() == []
+
+
+@pytest.mark.parametrize(("name", "system", "version"), [("en-1", "best", "best-1"), ("hr-2", "best", "best-2"),
+    ("hr-3", "best-1", "best-1"), ("hr-3", "learned", "learned-1")])  # fmt: skip
+def test_an_earlier_best_is_exported_as_it_was(old, name, system, version):
+    [row] = old(name).export("out", system=system)
+    assert (row["version"], row["ctxsim"]) == (version, "0.1.0")
+    written = np.loadtxt(next(Path("out").glob("*.tsv")), skiprows=1)
+    assert written == pytest.approx(sims(released(name, "FROM system_predictions"), system))
+
+
+def test_an_earlier_run_cannot_be_tuned_again(old):
+    with pytest.raises(InputError, match="cannot be tuned again"):
+        old("en-1").predict("learned", dev="pairs_en")
+
+
+def test_its_intervals_are_todays_and_follow_the_gold(old, runner):
+    index, query = old("hr-1"), "FROM system_scores WHERE system = 'best' AND metric = 'spearman'"
+    [before] = [
+        row for row in released("hr-1", "FROM system_scores") if row["system"] == "best" and row["metric"] == "spearman"
+    ]
+    [after] = found(index, query)
+    # The ten items share seven word pairs, which the first release took for ten.
+    assert after["value"] == pytest.approx(before["value"])
+    assert after["resamples"] != before["resamples"]
+    header, *rows = (line.split("\t") for line in Path("pairs_hr.tsv").read_text().splitlines())
+    write_table(Path("pairs_hr.tsv"), [header, *((*row[:2], number) for number, row in enumerate(rows))])
+    build("pairs_hr.tsv", index="hr-1")
+    best = sims(released("hr-1", "FROM system_predictions"), "best")
+    assert found(index, query)[0]["value"] == pytest.approx(stats.spearmanr(best, range(10))[0])
+
+
+def test_other_builds_keep_the_space_and_the_best_that_it_has(old, runner):
+    index = old("hr-2")
+    build("pairs_hr.tsv", index="hr-2", models="xlm-roberta-large", systems="baseline")
+    assert runner.encoded == []
+    assert_whole(index, "hr-2")
+    with pytest.raises(InputError, match="earlier sense space there. Run `ctxsim index build --system best`"):
+        index.score(systems="best")
+    assert_whole(index, "hr-2")
+
+
+@pytest.mark.parametrize("name", [pytest.param("en-1", marks=pytest.mark.slow), pytest.param("hr-2", marks=needs_omw)])
+def test_built_anew_it_is_todays_and_the_old_one_has_its_versions_name(old, name, runner):
+    index, (lang, version) = old(name), name.split("-")
+    build(f"pairs_{lang}.tsv", index=name, systems="best", device="cpu")
+    rows, before = found(index, "FROM system_predictions"), released(name, "FROM system_predictions")
+    assert sims(rows, f"best-{version}") == sims(before, "best")
+    assert sims(rows, "best") == pytest.approx(sims(released(f"{lang}-3", "FROM system_predictions"), "best"), abs=0.02)
+    assert sims(rows, "learned") == sims(before, "learned")
+    assert index.predict(f"best-{version}").sims.ravel().tolist() == sims(before, "best")
+    assert index.verify() == []
+
+
+def test_an_own_recipe_keeps_its_results_until_it_is_scored_anew(old):
+    index = old("hr-3")
+    before = released("hr-3", "FROM system_predictions")
+    assert index.predict("first.toml").sims.ravel().tolist() == sims(before, "first")
+    index.score(systems="first")
+    rows = found(index, "FROM system_predictions")
+    assert (sims(rows, "first-earlier"), sims(rows, "first")) == (sims(before, "first"), sims(before, "second"))
+
+
+def test_a_recipe_that_learn_wrote_still_runs(old):
+    index = old("hr-3")
+    assert "space-senses-2" in Path("fitted.toml").read_text()
+    assert index.predict("fitted.toml").sims == pytest.approx(
+        np.array(json.loads(Path("fitted.json").read_text())), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_mending_altered_tables_keeps_earlier_results(old, migrated, runner):
+    index = old("hr-2")
+    if migrated:
+        migrate("hr-2")
+    with duckdb.connect("hr-2/results.duckdb") as results:
+        results.execute("DELETE FROM slots WHERE item = 3")
+    migrate("hr-2")
+    assert sims(found(index, "FROM system_predictions"), "best") == sims(
+        released("hr-2", "FROM system_predictions"), "best"
+    )
+    assert index.verify() == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["hr-1", "hr-2", "hr-3"])
+def test_a_kill_at_any_write_of_a_migration_loses_nothing(old, name, runner):
+    old(name)
+    copies = copies_killed_during(migrate, name)
+    for copy in copies:
+        assert_whole(Index(copy), name)
+        migrate(copy)
+        assert_whole(Index(copy), name)
+    assert (len(copies) > 1, runner.loaded) == (True, [])
