@@ -73,7 +73,6 @@ class Corpus:
         with reading(source.path):
             source.files += map(FileStamp.at, holders)
         source.passed_over = [str(path.relative_to(source.path)) for path in seen if path not in holders]
-        source.is_many_files = len(chosen) > 1
         return chosen
 
     def _of_table(self, name: object, rows: streams.Rows) -> Iterator[Document]:
@@ -84,7 +83,7 @@ class Corpus:
         if tei.is_tei(file):
             self._formats["TEI"] += 1
             return tei.read(file)
-        lines = streams.lines(self._source, file, advance)
+        lines = streams.lines(file, streams.file_encoding(self._source, file), advance)
         top = list(islice(lines, LINES_TO_TELL_FORMAT))
         lines = chain(top, lines)
         if file.suffix == ".conllu" or treebanks.is_conllu(top):

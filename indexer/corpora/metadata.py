@@ -39,7 +39,7 @@ class Sheet:
     def __init__(self, path: Path, corpus: Source) -> None:
         if is_held_name(path) and path not in corpus.held:
             raise InputError(f"The metadata of {corpus.name} was passed in Python. Pass it again.")
-        source = Source(path, corpus.name, lang=corpus.lang, earlier_encoding=corpus.encoding, held=corpus.held)
+        source = Source(path, corpus.name, held=corpus.held)
         table, self._path = _table(source), path
         corpus.files += source.files
         plain = list(map(plain_header, table.headers))

@@ -28,8 +28,7 @@ def dataset_name(path: Path) -> str:
     """Every word of a DWUG has a uses.csv, so that file is named after its folder."""
     if path.is_dir():
         return path.resolve().name
-    # Any encoding will do to read that header, and a named one gets no warning.
-    source = Source(path, path.stem, earlier_encoding="latin-1")
+    source = Source(path, path.stem)
     with suppress(InputError):
         if path.stem == "uses" and read_table(source, path, partial(dwug.starts, source=source)).rows:
             return path.resolve().parent.name

@@ -44,72 +44,39 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def text_of(content: bytes, name: object, encoding: str | None = None) -> str:
-    return _decode(content, name, encoding_of(content, name, checked(encoding), None, None))
+def encoding_of(content: bytes, name: object) -> str:
+    import chardet
 
-
-def checked(encoding: str | None) -> str | None:
-    try:
-        "a".encode(encoding or "utf-8")
-    except LookupError as error:
-        raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
+    found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=UNICODE + LEGACY, compat_names=False)
+    # What is ASCII so far may be just the start of a file.
+    encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
+    if encoding in LEGACY:
+        word = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", content.decode(encoding, "replace"))
+        message = "%s is not UTF-8, and was read as %s. If '%s' looks wrong, pass --encoding."
+        log.warning(message, name, encoding, word[0] if word else "its text")
     return encoding
 
 
-def encoding_of(content: bytes, name: object, encoding: str | None, lang: str | None, earlier: str | None) -> str:
-    """`earlier` is the encoding that the user named last time. It holds unless the file has been saved as Unicode."""
-    if encoding:
-        return encoding
-    chosen = _detect(content, lang)
-    if chosen == "ascii":
-        return earlier if earlier and "a".encode(earlier) == b"a" else "utf-8"  # It may be just a file's start.
-    if chosen in UNICODE:
-        return chosen
-    if not earlier and (sample := re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", content.decode(chosen, "replace"))):
-        log.warning(
-            "%s is not UTF-8, first at line %d, and was read as %s. If '%s' looks wrong, mend that line if the rest is "
-            "UTF-8, and otherwise pass --encoding.",
-            *(name, first_bad_line(content), chosen, sample[0]),
-        )
-    return earlier or chosen
-
-
-def first_bad_line(content: bytes, encoding: str = "utf-8") -> int:
-    """0 if there is none."""
+def text_of(content: bytes, name: object, encoding: str | None = None) -> str:
+    """With every line end as a line feed."""
+    encoding = encoding or encoding_of(content, name)
     try:
-        content.decode(encoding)
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
-        return content.count(b"\n", 0, error.start) + 1
-    return 0
+        raise not_in_encoding(name, encoding, error) from error
+    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
 
 
-def not_in_encoding(name: object, line: int, encoding: str) -> InputError:
+def check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except LookupError as error:
+        raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
+
+
+def not_in_encoding(name: object, encoding: str, error: UnicodeDecodeError, lines_before: int = 0) -> InputError:
+    line = lines_before + error.object.count(b"\n", 0, error.start) + 1
     return InputError(
         f"{name}, line {line}: this is not {encoding} text. "
         "Mend the line, save the file as UTF-8, or name its --encoding."
     )
-
-
-def _detect(content: bytes, lang: str | None) -> str:
-    """The likeliest encoding. A line or two says too little, so a stated language narrows the choice."""
-    import chardet
-    from chardet.registry import REGISTRY
-
-    candidates = [name for name in LEGACY if lang in REGISTRY[name].languages] or LEGACY
-    found = chardet.detect(
-        content,
-        max_bytes=len(content) or 1,
-        include_encodings=UNICODE + candidates,
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )
-    return found["encoding"] or "utf-8"
-
-
-def _decode(content: bytes, name: object, encoding: str) -> str:
-    """The text, with every line end as a line feed."""
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise not_in_encoding(name, first_bad_line(content, encoding), encoding) from error
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))

@@ -1,109 +1,136 @@
 """Text with tabs, commas, semicolons or bars."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import NamedTuple
 
-from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES
-from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, check_lengths, filled, header_position
-from ctxsim.query.api.errors import bad_rows
+from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES, LONGEST_ROW_CHARACTERS, row_too_long
+from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, check_lengths, header_position
+from ctxsim.query.api.errors import InputError, bad_rows
 
 DELIMITERS = "\t,;|"
 
+# Gives a text's lines from the top each time that it is called, so that a large file is never held.
+Lines = Callable[[], Iterable[str]]
 
-class UnclosedQuote(ValueError):
-    """Its argument is the line."""
+
+class UnclosedQuote(InputError):
+    """A text cannot be read as quoted cells."""
 
 
-def find_header(lines: Iterable[str], starts: Recogniser, usual_delimiter: str = "\t") -> tuple[int, str] | None:
-    """The first line that `starts` accepts, from 1, and its delimiter. A lone column has the usual one."""
-    visible = ((number, line) for number, line in enumerate(lines, 1) if line.strip(DELIMITERS + " \n"))
-    seen: list[tuple[int, str]] = []
+class DelimitedText(NamedTuple):
+    """A table's text and the way to read it. The table begins on `first_line`, from 1."""
+
+    name: object
+    lines: Lines
+    delimiter: str
+    first_line: int = 1
+    is_quoted: bool = False
+    skips_spaces: bool = False
+
+    def rows(self) -> Iterator[GridRow]:
+        """Those that are not blank. A quoted cell may span lines."""
+        reader = csv.reader(
+            islice(self.lines(), self.first_line - 1, None),
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE,
+            skipinitialspace=self.skips_spaces,
+            strict=True,
+        )
+        line = self.first_line
+        try:
+            for cells in reader:
+                if any(map(str.strip, cells)):
+                    yield GridRow(line, cells)
+                line = self.first_line + reader.line_num
+        except csv.Error as error:
+            fault = "a quoted cell is not closed properly; double the quotes in it"
+            raise UnclosedQuote(bad_rows([f"{self.name}, line {line}: {fault}"])) from error
+
+
+def find_table(
+    name: object, lines: Lines, starts: Recogniser, usual_delimiter: str = "\t", keeps_spaces: bool = False
+) -> tuple[DelimitedText, str] | None:
+    """From the first line that `starts` accepts, with a caveat if its quotes are in doubt.
+
+    A lone column has the usual delimiter. With `keeps_spaces`, a space after a delimiter is part of its cell, unless
+    the header has one too.
+    """
+    visible = ((number, line.rstrip("\n")) for number, line in enumerate(lines(), 1) if line.strip(DELIMITERS + " \n"))
+    seen: list[tuple[int, str, str]] = []
 
     def as_header(number: int, line: str) -> list[str] | None:
         for delimiter in sorted(usual_delimiter + DELIMITERS, key=lambda delimiter: delimiter not in line):
-            [unquoted] = split_lines([line], delimiter, strict=False)
-            if starts(line.split(delimiter)) or starts(unquoted.cells):
-                seen.append((number, delimiter))
-                return unquoted.cells
-        seen.append((number, ""))
+            [unquoted] = csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t")
+            if starts(line.split(delimiter)) or starts(unquoted):
+                seen.append((number, line, delimiter))
+                return unquoted
+        seen.append((number, line, ""))
         return None
 
-    position = header_position(as_header(*line) for line in visible)
-    return None if position is None else seen[position]
-
-
-def split_lines(lines: Iterable[str], delimiter: str, first_line: int = 1, **dialect: Any) -> Iterator[GridRow]:
-    """Rows of quoted cells, unless `dialect` says otherwise. A cell may span lines, which keep their line ends."""
     csv.field_size_limit(max(csv.field_size_limit(), LARGEST_FILE_BYTES))
-    dialect = {"strict": True, "skipinitialspace": delimiter != "\t"} | dialect
-    reader, start = csv.reader(lines, delimiter=delimiter, **dialect), first_line
+    position = header_position(as_header(*line) for line in visible)
+    if position is None:
+        return None
+    number, header, delimiter = seen[position]
+    skips_spaces = delimiter != "\t" and (f"{delimiter} " in header or not keeps_spaces)
+    plain = DelimitedText(name, lines, delimiter, number)
+    return _likelier(plain, plain._replace(is_quoted=True, skips_spaces=skips_spaces))
+
+
+def _likelier(plain: DelimitedText, quoted: DelimitedText) -> tuple[DelimitedText, str]:
+    """Quotes are a spreadsheet's quoting in some files, and part of the text in others, such as CoSimLex and SCWS."""
+    if not any(cell.startswith('"') for _, cell in _cells_with_quotes(plain)):
+        return plain, ""
+    header, has_tabs = next(plain.rows()).cells, plain.delimiter == "\t"
+    plain_fits = all(len(row.cells) == len(header) for row in plain.rows())
+    if not plain_fits and not has_tabs:
+        return quoted, ""
     try:
-        for cells in reader:
-            yield GridRow(start, cells)
-            start = first_line + reader.line_num
-    except csv.Error as error:
-        raise UnclosedQuote(start) from error
+        quoted_widths = {len(row.cells) for row in quoted.rows()}
+    except UnclosedQuote:
+        return plain, ""
+    if not plain_fits or header[0].startswith('"'):
+        return quoted, ""
+    if quoted_widths != {len(header)}:
+        return plain, ""
+    if sum(1 for _ in quoted.rows()) != sum(1 for _ in plain.rows()):
+        # A cell that spans lines hardly holds a row's worth of tabs, but it may well hold commas.
+        return plain if has_tabs and len(header) > 1 else quoted, ""
+    if any(cell.startswith('"') and '""' in cell[1:-1] for _, cell in _cells_with_quotes(plain)):
+        return quoted, ""
+    # Whatever quotes cells would also have quoted a cell with a quote inside.
+    if any(not cell.startswith('"') for _, cell in _cells_with_quotes(plain)):
+        return plain, ""
+    line, _ = next(_cells_with_quotes(plain))
+    caveat = f"{plain.name}, line {line}: the quotes around a whole cell were read as quoting, not text."
+    return quoted, caveat if has_tabs else ""
+
+
+def _cells_with_quotes(plain: DelimitedText) -> Iterator[tuple[int, str]]:
+    return ((line, cell.strip()) for line, cells in plain.rows() for cell in cells if '"' in cell)
 
 
 def delimited_grid(text: str, name: object, starts: Recogniser, keeps_spaces: bool = False) -> Grid:
-    """With `keeps_spaces`, a space after a delimiter is part of its cell, unless the header has one too."""
-    lines = [GridRow(number, [line]) for number, line in enumerate(text.split("\n"), 1)]
-    check_lengths(lines, name)
-    if not (header := find_header((line for _, [line] in lines), starts)):
+    lines = [line + "\n" for line in text.split("\n")]
+    for number, line in enumerate(lines, 1):
+        if len(line) - 1 > LONGEST_ROW_CHARACTERS:
+            raise row_too_long(name, number)
+    if not (found := find_table(name, lambda: lines, starts, keeps_spaces=keeps_spaces)):
         return Grid()
-    number, delimiter = header
-    above, body = lines[: number - 1], lines[number - 1 :]
-    header_is_spaced = f"{delimiter} " in body[0].cells[0]
-    skip_spaces = delimiter != "\t" and (header_is_spaced or not keeps_spaces)
-    rows, caveat = _likeliest(body, delimiter, name, skip_spaces)
-    rereadings = partial(_rereadings, body, delimiter, rows)
-    return Grid(_plain(above, delimiter), check_lengths(rows, name), delimiter, rereadings, caveat)
+    table, caveat = found
+    above = DelimitedText(name, lambda: lines[: table.first_line - 1], table.delimiter)
+    rows = check_lengths(list(table.rows()), name)
+    return Grid(list(above.rows()), rows, table.delimiter, partial(_rereadings, table, rows), caveat)
 
 
-def _plain(lines: list[GridRow], delimiter: str) -> list[GridRow]:
-    return filled(GridRow(number, line.split(delimiter)) for number, [line] in lines)
-
-
-def _quoted(lines: list[GridRow], delimiter: str, skip_spaces: bool) -> list[GridRow]:
-    texts = (line + "\n" for _, [line] in lines)
-    return filled(split_lines(texts, delimiter, lines[0].line, skipinitialspace=skip_spaces))
-
-
-def _likeliest(lines: list[GridRow], delimiter: str, name: object, skip_spaces: bool) -> tuple[list[GridRow], str]:
-    """Quotes are a spreadsheet's quoting in some files, and part of the text in others, such as CoSimLex and SCWS."""
-    plain = _plain(lines, delimiter)
-    if not any(cell.lstrip(" ").startswith('"') for row in plain for cell in row.cells):
-        return plain, ""
-    plain_fits = len({len(row.cells) for row in plain}) == 1
-    try:
-        quoted = _quoted(lines, delimiter, skip_spaces)
-    except UnclosedQuote as line:
-        if plain_fits or delimiter == "\t":
-            return plain, ""
-        raise bad_rows(
-            [f"{name}, line {line}: a quoted cell is not closed properly; double the quotes in it"]
-        ) from line
-    if not plain_fits or plain[0].cells[0].startswith('"'):
-        return quoted, ""
-    if [len(row.cells) for row in quoted] != [len(row.cells) for row in plain]:
-        return plain, ""
-    with_quotes = [(row.line, cell.strip()) for row in plain for cell in row.cells if '"' in cell]
-    if any(cell.startswith('"') and '""' in cell[1:-1] for _, cell in with_quotes):
-        return quoted, ""
-    # Whatever quotes cells would also have quoted a cell with a quote inside.
-    if any(not cell.startswith('"') for _, cell in with_quotes):
-        return plain, ""
-    caveat = f"{name}, line {with_quotes[0][0]}: the quotes around a whole cell were read as quoting, not text."
-    return quoted, caveat if delimiter == "\t" else ""
-
-
-def _rereadings(lines: list[GridRow], delimiter: str, usual: list[GridRow]) -> Iterator[list[GridRow]]:
-    readings = [_plain(lines, delimiter)]
+def _rereadings(table: DelimitedText, usual: list[GridRow]) -> Iterator[list[GridRow]]:
+    readings = [list(table._replace(is_quoted=False, skips_spaces=False).rows())]
     with suppress(UnclosedQuote):
-        readings.append(_quoted(lines, delimiter, skip_spaces=False))
+        readings.append(list(table._replace(is_quoted=True, skips_spaces=False).rows()))
         # Offsets may count a line end inside a cell as the two characters that it was.
         readings.append([GridRow(n, [cell.replace("\n", "\r\n") for cell in cells]) for n, cells in readings[-1]])
     # Or the spaces around cells may have been added since.

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from ctxsim.indexer.readers import decoding
@@ -21,8 +21,7 @@ Held = dict[Path, list[GridRow]]
 class Source:
     """A data set's file or folder, and the user's options for it. It records what files and columns are read.
 
-    The `earlier_` options are those of the last build. They count only where the file, which may have been saved
-    again, still calls for them.
+    `earlier_columns` are those of the last build. They count only where the file still has their headers.
     """
 
     path: Path
@@ -31,17 +30,19 @@ class Source:
     lang: str | None = None
     encoding: str | None = None
     columns: ColumnMap = field(default_factory=dict)
-    earlier_encoding: str | None = None
+    _: KW_ONLY
     earlier_columns: ColumnMap = field(default_factory=dict)
     held: Held = field(default_factory=dict)
     wants_gold: bool = True
     files: list[FileStamp] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
-    is_many_files: bool = False
     columns_found: set[str] = field(default_factory=set)
     _contents: dict[Path, bytes] = field(default_factory=dict)
     _texts: dict[Path, str] = field(default_factory=dict)
-    _encodings: dict[Path, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.encoding:
+            decoding.check_encoding(self.encoding)
 
     def content(self, path: Path) -> bytes:
         """The latest file is kept, since a pipe can be read only once."""
@@ -61,21 +62,12 @@ class Source:
 
     def mapping_for(self, cells: list[str]) -> ColumnMap:
         earlier = self.earlier_columns.items()
-        return {name: own for name, own in earlier if any(positions_of(one, cells) for one in own)} | self.columns
+        return {name: headers for name, headers in earlier if any(positions_of(header, cells) for header in headers)} | self.columns
 
     def has_columns(self, cells: list[str], *names: str) -> bool:
         return len(find_columns(cells, names, self.mapping_for(cells))) == len(names)
 
     def text(self, path: Path, content: bytes) -> str:
         if path not in self._texts:
-            self._texts = {path: decoding.text_of(content, path, self.encoding_of(path, content))}
+            self._texts = {path: decoding.text_of(content, path, self.encoding)}
         return self._texts[path]
-
-    def encoding_of(self, path: Path, content: bytes) -> str:
-        if path not in self._encodings:
-            lang = language_code(self.lang) if self.lang else language_in_name(self.name)
-            named, legacy = decoding.checked(self.encoding), self.earlier_encoding
-            if self.is_many_files:  # The option is then for those that need it, and leaves the Unicode ones alone.
-                named, legacy = None, named or legacy
-            self._encodings[path] = decoding.encoding_of(content, path, named, lang, legacy)
-        return self._encodings[path]

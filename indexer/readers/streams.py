@@ -1,7 +1,5 @@
 """The lines or the rows of a file that may be too large to hold, such as a corpus."""
 
-import codecs
-import csv
 import glob
 import io
 import re
@@ -10,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice, repeat
+from itertools import chain, repeat
 from pathlib import Path
 
 import duckdb
@@ -18,8 +16,8 @@ import duckdb
 from ctxsim.indexer.readers import json_rows
 from ctxsim.indexer.readers.archives import InputFile
 from ctxsim.indexer.readers.columns import find_columns, positions_of
-from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES, check_size, not_in_encoding
-from ctxsim.indexer.readers.delimited import DELIMITERS, UnclosedQuote, find_header, split_lines
+from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES, check_size, encoding_of, not_in_encoding
+from ctxsim.indexer.readers.delimited import DELIMITERS, find_table
 from ctxsim.indexer.readers.grids import Grid, GridRow, misfit
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
@@ -34,9 +32,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xl
 BYTES_TO_TELL_ENCODING = 16 * 2**20
 ROWS_PER_STEP = 1000
 PARQUET_OPTIONS = "hive_partitioning = false"
-# A decoder reads ahead, so its own error cannot name the line. No text has a lone surrogate.
-MARK_BAD_BYTES, BAD_BYTE = "ctxsim-mark", "\udcff"
-codecs.register_error(MARK_BAD_BYTES, lambda error: (BAD_BYTE, error.end))
 
 
 def text_header(source: Source, headers: Sequence[str]) -> str | None:
@@ -48,21 +43,24 @@ def text_header(source: Source, headers: Sequence[str]) -> str | None:
     return None
 
 
-def lines(source: Source, file: InputFile, advance: Advance) -> Iterator[str]:
+def file_encoding(source: Source, file: InputFile) -> str:
     with file.open() as content:
-        top = content.read(BYTES_TO_TELL_ENCODING)
-    encoding = source.encoding_of(file.path, top)
+        return source.encoding or encoding_of(content.read(BYTES_TO_TELL_ENCODING), file.path)
+
+
+def lines(file: InputFile, encoding: str, advance: Advance = lambda share: None) -> Iterator[str]:
     with file.open() as content:
-        text = io.TextIOWrapper(content, encoding, errors=MARK_BAD_BYTES)
-        for number, line in enumerate(iter(partial(text.readline, LARGEST_FILE_BYTES + 1), ""), 1):
-            if "\0" in line:
-                raise InputError(f"{file.path} is not text. Unpack or convert it, or name its --encoding.")
-            if BAD_BYTE in line:
-                raise not_in_encoding(file.path, number, encoding)
-            check_size(f"Line {number} of {file.path}", len(line))
-            if number % ROWS_PER_STEP == 1:
-                advance(content.tell() / file.size)
-            yield line if number > 1 else line.lstrip("\ufeff")
+        text, number = io.TextIOWrapper(content, encoding), 0
+        try:
+            for number, line in enumerate(iter(partial(text.readline, LARGEST_FILE_BYTES + 1), ""), 1):
+                if "\0" in line:
+                    raise InputError(f"{file.path} is not text. Unpack or convert it, or name its --encoding.")
+                check_size(f"Line {number} of {file.path}", len(line))
+                if number % ROWS_PER_STEP == 1:
+                    advance(content.tell() / file.size)
+                yield line if number > 1 else line.lstrip("\ufeff")
+        except UnicodeDecodeError as error:
+            raise not_in_encoding(file.path, encoding, error, lines_before=number) from error
 
 
 def rows(source: Source, file: InputFile, advance: Advance) -> Rows:
@@ -92,7 +90,7 @@ def _is_header(source: Source, cells: list[str]) -> bool:
 
 
 def _json_rows(source: Source, file: InputFile, advance: Advance) -> Rows:
-    for number, line in enumerate(lines(source, file, advance), 1):
+    for number, line in enumerate(lines(file, file_encoding(source, file), advance), 1):
         try:
             yield from json_rows.records_in(line, number)
         except json_rows.NO_OBJECT as error:
@@ -133,38 +131,18 @@ def _on_disk(file: InputFile) -> Iterator[Path]:
 
 
 def _delimited_rows(source: Source, file: InputFile, advance: Advance) -> Rows:
-    """Quotes in a file with tabs may be quoting or text. They are quoting if every row then fits the header."""
-
-    def unheard() -> Iterator[str]:
-        return lines(source, file, lambda share: None)
-
-    path, usual_delimiter = file.path, "," if file.suffix == ".csv" else "\t"
-    if not (header := find_header(unheard(), partial(_is_header, source), usual_delimiter)):
-        top = next((line.strip() for line in unheard() if line.strip()), "none")
+    read = partial(lines, file, file_encoding(source, file))
+    usual_delimiter = "," if file.suffix == ".csv" else "\t"
+    if not (found := find_table(file.path, read, partial(_is_header, source), usual_delimiter)):
+        top = next((line.strip() for line in read() if line.strip()), "none")
         raise InputError(
-            f"{path} has no column `text` among {some_of(re.split(f'[{DELIMITERS}]', top), 12)}. "
+            f"{file.path} has no column `text` among {some_of(re.split(f'[{DELIMITERS}]', top), 12)}. "
             "Name the column of text, as in --column text=HEADER."
         )
-    try:
-        is_quoted = header[1] != "\t" or _all_fit(_split(unheard(), *header, is_quoted=True))
-        yield from _below_header(source, path, _split(lines(source, file, advance), *header, is_quoted), header[1])
-    except UnclosedQuote as line:
-        fault = "a quoted cell is not closed properly; double the quotes in it"
-        raise bad_rows([f"{path}, line {line}: {fault}"]) from line
-
-
-def _split(text: Iterator[str], header_line: int, delimiter: str, is_quoted: bool) -> Iterator[GridRow]:
-    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    rows = split_lines(islice(text, header_line - 1, None), delimiter, header_line, quoting=quoting)
-    return (row for row in rows if "".join(row.cells).strip())
-
-
-def _all_fit(rows: Iterator[GridRow]) -> bool:
-    try:
-        header = next(rows).cells
-        return all(cells == header or not misfit(cells, header, range(len(header)), "") for _, cells in rows)
-    except UnclosedQuote:
-        return False
+    table, _ = found
+    # A corpus has no offsets that would count the spaces.
+    table = table._replace(lines=partial(read, advance), skips_spaces=table.delimiter != "\t")
+    yield from _below_header(source, file.path, table.rows(), table.delimiter)
 
 
 def _below_header(source: Source, path: Path, rows: Iterator[GridRow], delimiter: str) -> Rows:
