@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 from collections import defaultdict
 from pathlib import Path
 from xml.dom import minidom
@@ -12,6 +13,8 @@ import pytest
 from ctxsim.indexer.readers import read_dataset
 from ctxsim.indexer.readers.cells import BadRow
 from ctxsim.indexer.readers.finding import find_word, spans_of_word
+from ctxsim.query import InputError
+from tests.corpora import read
 from tests.support import occurrences, public_data, write_table
 
 
@@ -125,7 +128,30 @@ def test_wic(part):
         (*(row[3 + side].split()[int(position)] for side, position in enumerate(row[2].split("-"))), label == "T")
         for row, [label] in zip(lines(path), lines(path.with_name(f"{part}.gold.txt")), strict=True)
     ]
+    if part == "train":  # The file points at "round" in "The engineer called round".
+        assert expected[1556][0] == "round"
+        expected[1556] = ("called", *expected[1556][1:])
     assert [(left.form, right.form, gold) for left, right, gold in read_dataset(path).pairs()] == expected
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"comedi/{language}" for language in ("chinese", "german", "spanish", "swedish")),
+        *(f"cosimlex/cosimlex_{lang}.csv" for lang in ("fi", "hr", "sl")),
+        "am2ico/dev_de.tsv",
+    ],
+)
+def test_a_set_in_another_language_is_not_taken_for_english(name):
+    path = public_data(name)
+    with pytest.raises(InputError, match="would be read as English.*--lang"):
+        read_dataset(path if path.is_dir() else Path(shutil.copy(path, "data.tsv")))
+
+
+@pytest.mark.parametrize(("lang", "cause"), [("de", "those of 'de'"), ("zh", "another script")])
+def test_a_corpus_in_another_language_is_not_taken_for_english(lang, cause):
+    with pytest.raises(InputError, match=f"would be read as English, but .*{cause}"):
+        read(public_data(f"ud/{lang}_pud.conllu.gz"), "Berlin")
 
 
 @pytest.mark.parametrize("name", ["ALL", "semeval2007"])

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from ctxsim.indexer.corpora.files import XML_SUFFIXES, corpus_files
 from ctxsim.indexer.corpora.formats import plain, tables, tei, treebanks, vertical, word_tags
-from ctxsim.indexer.corpora.stream import Document
+from ctxsim.indexer.corpora.stream import Document, Passage
 from ctxsim.indexer.corpora.years import may_have_year, years_of
 from ctxsim.indexer.readers import streams
 from ctxsim.indexer.readers.archives import InputFile, reading
+from ctxsim.indexer.readers.language_check import CHARACTERS_SAMPLED, TEXTS_SAMPLED, check_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, some_of
 from ctxsim.query.store.origins import FileStamp, WordSearch
@@ -24,7 +25,23 @@ LINES_TO_TELL_FORMAT = 1000
 
 def document_header(headers: Collection[str]) -> str | None:
     """The column that names each use's document, as the macro grouped_uses finds it."""
-    return next((one for name in ("document", "file") for one in sorted(headers) if one.lower() == name), None)
+    return next((header for name in ("document", "file") for header in sorted(headers) if header.lower() == name), None)
+
+
+class _EvenSample:
+    """Some texts from all over a stream of unknown length."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self._seen, self._step = 0, 1
+
+    def add(self, passage: Passage) -> Passage:
+        if self._seen % self._step == 0:
+            self.texts.append(passage.text[:CHARACTERS_SAMPLED])
+            if len(self.texts) == 2 * TEXTS_SAMPLED:
+                self.texts, self._step = self.texts[::2], 2 * self._step
+        self._seen += 1
+        return passage
 
 
 class Corpus:
@@ -35,6 +52,14 @@ class Corpus:
         self._formats = Counter[str]()
 
     def documents(self) -> Iterator[Document]:
+        """A language that was only assumed is checked at the end, since a corpus may begin with a foreign text."""
+        sample = _EvenSample()
+        for columns, passages in self._documents():
+            yield Document(columns, map(sample.add, passages))
+        if not self._source.is_language_stated:
+            check_language(self._source.path, sample.texts, self._lang)
+
+    def _documents(self) -> Iterator[Document]:
         source = self._source
         if source.path in source.held:
             header, *rows = source.held[source.path]
@@ -112,17 +137,17 @@ def _of_name(name: str, year: str | None) -> dict[str, str]:
 def _rows_named(rows: Iterable[Document], of_name: dict[str, str]) -> Iterator[Document]:
     """A row is a document, unless a column `document` or `file` says which it belongs to."""
     for number, (columns, passages) in enumerate(rows, 1):
-        own = (
+        name = (
             {} if document_header(columns) else {"document": f"{of_name['file']}:{number}" if of_name else str(number)}
         )
-        yield Document(of_name | columns | own, passages)
+        yield Document(of_name | columns | name, passages)
 
 
 def _texts_named(texts: Iterable[Document], of_name: dict[str, str], is_alone: bool) -> Iterator[Document]:
     """A file is a document, unless it gives ids to several. Another file may use the same ids."""
     for columns, passages in texts:
-        own_id = columns.get("id") if is_alone or "id" not in columns else f"{of_name['file']}:{columns['id']}"
-        yield Document(of_name | ({"document": own_id} if own_id else {}) | columns, passages)
+        text_id = columns.get("id") if is_alone or "id" not in columns else f"{of_name['file']}:{columns['id']}"
+        yield Document(of_name | ({"document": text_id} if text_id else {}) | columns, passages)
 
 
 def warning_of_years(documents: Iterable[Document], name: str) -> Iterator[Document]:

@@ -34,11 +34,11 @@ def corpus_files(path: Path, sheets: Collection[Path], held: ExitStack) -> Corpu
         return CorpusFiles(measured(chosen), left_out, [path])
     with reading(path):
         seen, apart = visible_files(path), {sheet.resolve() for sheet in sheets}
-    files = [InputFile.at(one, _as_text(one.relative_to(path))) for one in seen if one.resolve() not in apart]
+    files = [InputFile.at(found, _as_text(found.relative_to(path))) for found in seen if found.resolve() not in apart]
     chosen, left_out = _chosen(files)
     if not chosen:
         chosen, left_out = _chosen(
-            [one for file in files if _is_zip(file) for one in members(file, f"{file.name}/", held)]
+            [member for file in files if _is_zip(file) for member in members(file, f"{file.name}/", held)]
         )
     return CorpusFiles(measured(chosen), left_out, seen)
 

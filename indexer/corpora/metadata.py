@@ -102,6 +102,6 @@ def _table(source: Source) -> Table:
 
 
 def _with_cells(columns: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
-    own = {header.lower(): header for header in ("year", "folder", *columns)}
-    given = {own.get(header.lower(), header): cell for header, cell in cells.items()}
+    spellings = {header.lower(): header for header in ("year", "folder", *columns)}
+    given = {spellings.get(header.lower(), header): cell for header, cell in cells.items()}
     return columns | {header: cell for header, cell in given.items() if cell.strip() or header not in columns}

@@ -26,9 +26,9 @@ def named_words(words: Names, file: PathName | None) -> list[str]:
 
 
 def parts_of_speech(given: Names) -> list[str]:
-    if strays := [one for one in names(given) if one.lower() not in PARTS_OF_SPEECH]:
+    if strays := [name for name in names(given) if name.lower() not in PARTS_OF_SPEECH]:
         raise unknown("part of speech", strays[0], "nvar", "They are noun, verb, adjective and adverb.")
-    return sorted({PARTS_OF_SPEECH[one.lower()] for one in names(given)})
+    return sorted({PARTS_OF_SPEECH[name.lower()] for name in names(given)})
 
 
 def _listed(path: object, text: str) -> list[str]:

@@ -31,12 +31,13 @@ log = logging.getLogger(__name__)
 
 # Beside the user's own rows the predictions are in these columns, and `sim` is the gold.
 PREDICTED = {"sim": ["predicted"], "sim1": ["predicted1"], "sim2": ["predicted2"]}
+RESULT_SUFFIXES = (".tsv", ".csv", ".txt", ".xlsx", ".jsonl")
 
 
 class Gold(NamedTuple):
     """`sims` is (items, slots), with NaN for no rating. `lang` is None where nothing states it.
 
-    `dataset` is None for ratings alone.
+    `dataset` is None for ratings alone. `left_out` has the positions of the file's rows that are no items.
     """
 
     path: Path
@@ -45,6 +46,7 @@ class Gold(NamedTuple):
     sims: np.ndarray
     items: list[Described]
     dataset: Dataset | None
+    left_out: list[int]
 
 
 def evaluate(
@@ -86,14 +88,14 @@ def _read_gold(path: Path, lang: str | None, encoding: str | None, columns: Colu
     source = Source(path, dataset_name(path), lang=lang, encoding=encoding, columns=columns, held=held)
     if dataset := _pairs_in(source):
         sims = dataset.gold()
-        items = [Described.of_pairs(list(map(dataset.pair, one.slots)), one.line, one.id) for one in dataset.items]
+        items = [Described.of_pairs(list(map(dataset.pair, item.slots)), item.line, item.id) for item in dataset.items]
     else:
         ratings = None if path.is_dir() else read_ratings(source, path)
         sims, items = np.array(ratings.sims() if ratings else [], float).T, ratings.described() if ratings else []
     if not np.isfinite(sims).any():
         raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim, or pass --column.")
     stated = language_code(lang) if lang else language_in_name(path.stem)
-    return Gold(path, source.name, stated, sims, items, dataset)
+    return Gold(path, source.name, stated, sims, items, dataset, source.left_out)
 
 
 def _pairs_in(source: Source) -> Dataset | None:
@@ -113,13 +115,7 @@ def _pairs_in(source: Source) -> Dataset | None:
 
 def _is_results(name: str) -> bool:
     path = PurePosixPath(name)
-    return path.name.lower().startswith("results_") and path.suffix.lower() in (
-        ".tsv",
-        ".csv",
-        ".txt",
-        ".xlsx",
-        ".jsonl",
-    )
+    return path.name.lower().startswith("results_") and path.suffix.lower() in RESULT_SUFFIXES
 
 
 def _submitted(source: Path) -> dict[str, Ratings]:
@@ -166,6 +162,11 @@ def _fits(name: str, ratings: Ratings, gold: Gold) -> bool:
     return slots == gold.sims.shape[1] and not (subtask and gold.lang and subtask[2].lower() != gold.lang)
 
 
+def _is_named_after(name: str, gold: Gold) -> bool:
+    path = PurePosixPath(name)
+    return safe_name(gold.name) in (path.parent.name, path.stem.removeprefix("results_"))
+
+
 def _matching(submitted: dict[str, Ratings], source: Path, gold: Gold) -> dict[str, Ratings]:
     """The files for a gold file: those named after it, else those of its language, shape and length."""
     fitting = {name: ratings for name, ratings in submitted.items() if _fits(name, ratings, gold)}
@@ -175,11 +176,13 @@ def _matching(submitted: dict[str, Ratings], source: Path, gold: Gold) -> dict[s
         raise InputError(
             f"{source} has no predictions for {gold.path}, which has {kind}. Check --gold, or pass --lang."
         )
-    own = safe_name(gold.name)
-    named = {
-        n: r for n, r in fitting.items() if own in (PurePosixPath(n).parent.name, Path(n).stem.removeprefix("results_"))
-    }
+    named = {name: ratings for name, ratings in fitting.items() if _is_named_after(name, gold)}
     candidates = named or {name: ratings for name, ratings in fitting.items() if "/" not in name} or fitting
+    published_length = len(gold.sims) + len(gold.left_out)
+    candidates = {
+        name: ratings.without(gold.left_out) if len(ratings.lines) == published_length else ratings
+        for name, ratings in candidates.items()
+    }
     whole = {name: ratings for name, ratings in candidates.items() if len(ratings.lines) == len(gold.sims)}
     # A file of the wrong length is passed over only where it can be another data set's.
     groups = {_group(name) for name in whole}

@@ -10,7 +10,7 @@ from ctxsim.indexer.readers import formats
 from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.indexer.readers.formats import dwug, uses
 from ctxsim.indexer.readers.frames import HeldTable
-from ctxsim.indexer.readers.language_check import warn_of_another_language
+from ctxsim.indexer.readers.language_check import check_language, sides_of, warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.suggestions import AS_A_CORPUS, not_understood
 from ctxsim.indexer.readers.tables import read_table
@@ -59,6 +59,9 @@ def read_source(source: Source) -> Dataset:
     dataset = try_read(source)
     if dataset is None:
         raise not_understood(source)
+    if not source.is_language_stated:
+        for texts, lang in sides_of(dataset):
+            check_language(source.path, texts, lang)
     if unused := sorted(source.columns.keys() - source.columns_found):
         log.warning("%s is in a format that has no column %s, so that --column is not used.", source.path, unused[0])
     return dataset

@@ -43,7 +43,7 @@ def column_map(given: Mapping[str, str | Iterable[str]] | None) -> ColumnMap:
         if plain_header(str(name)) not in known:
             raise unknown("column", str(name), NAMES, "Write --column NAME=THEIRS, with ctxsim's name first.")
         headers = (
-            [str(one) for one in theirs]
+            [str(header) for header in theirs]
             if isinstance(theirs, Iterable) and not isinstance(theirs, str)
             else [str(theirs)]
         )
@@ -71,7 +71,7 @@ def find_columns(cells: list[str], names: Collection[str], mapped: ColumnMap) ->
         plain[position] = ""
     for name in (name for name in names if name not in mapped):
         spellings = map(plain_header, (name, *USUAL_HEADERS.get(name, ())))
-        spelling = next((one for one in spellings if one in plain), None)
+        spelling = next((spelling for spelling in spellings if spelling in plain), None)
         found[name] = [position for position, cell in enumerate(plain) if cell == spelling]
     return {name: positions for name, positions in found.items() if positions}
 

@@ -97,13 +97,16 @@ def _likelier(plain: DelimitedText, quoted: DelimitedText) -> tuple[DelimitedTex
         return quoted, ""
     if quoted_widths != {len(header)}:
         return plain, ""
-    if sum(1 for _ in quoted.rows()) != sum(1 for _ in plain.rows()):
+    if any("\n" in cell for row in quoted.rows() for cell in row.cells):
         # A cell that spans lines hardly holds a row's worth of tabs, but it may well hold commas.
         return plain if has_tabs and len(header) > 1 else quoted, ""
     if any(cell.startswith('"') and '""' in cell[1:-1] for _, cell in _cells_with_quotes(plain)):
         return quoted, ""
     # Whatever quotes cells would also have quoted a cell with a quote inside.
     if any(not cell.startswith('"') for _, cell in _cells_with_quotes(plain)):
+        return plain, ""
+    # pandas writes "" for an empty cell that is alone in its row, and that row must keep its place.
+    if len(header) == 1 and all(cell == '""' for _, cell in _cells_with_quotes(plain)):
         return plain, ""
     line, _ = next(_cells_with_quotes(plain))
     caveat = f"{plain.name}, line {line}: the quotes around a whole cell were read as quoting, not text."

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ctxsim.indexer.readers.cells import BadRow, mean_rating
 from ctxsim.indexer.readers.columns import plain_header
+from ctxsim.indexer.readers.gold_columns import check_decimal_commas
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.query.api.errors import InputError
@@ -43,11 +44,18 @@ def _table(source: Source, path: Path, *required: str) -> Table:
 
 
 def _records(table: Table, names: list[str], parse: Callable[[Record], Parsed]) -> list[Parsed]:
-    return table.parse_records(table.positions(names), parse) if len(table.rows) > 1 else []
+    positions = table.positions(names)
+    check_decimal_commas(table, positions)
+    return table.parse_records(positions, parse) if len(table.rows) > 1 else []
 
 
-def judged_pairs(uses: list[Use], first_position: int, table: Table) -> tuple[list[Item], bool]:
-    """The items, and whether their gold is CoMeDi's ordinal labels. uses[0] is the data set's `first_position`."""
+def judged_pairs(
+    uses: list[Use], lost_ids: set[str | None], first_position: int, table: Table
+) -> tuple[list[Item], bool]:
+    """The items, and whether their gold is CoMeDi's ordinal labels. uses[0] is the data set's `first_position`.
+
+    The judgments of the uses that were left out, `lost_ids`, are left out too.
+    """
     path = table.source.gold or table_in(table.path.parent, "judgments", "labels", "instances")
     if path is None:
         log.info("%s has no judgments beside it, so its uses are built without pairs.", table.path)
@@ -58,14 +66,16 @@ def judged_pairs(uses: list[Use], first_position: int, table: Table) -> tuple[li
     if not is_comedi and "judgment" not in headers:
         raise InputError(f"{path} needs the columns {', '.join(PAIR)} and judgment. Correct its header.")
 
-    def parse(record: Record) -> tuple[int, int, float | None]:
+    def parse(record: Record) -> tuple[int, int, float | None] | None:
         identifiers = [record.cell(name).strip() for name in PAIR]
+        if lost_ids.intersection(identifiers):
+            return None
         if strangers := [identifier for identifier in identifiers if identifier not in positions]:
             raise BadRow(f"'{strangers[0]}' is not in {table.path.name}; add the use or delete the judgment")
         rating = record.rating("judgment")
         return positions[identifiers[0]], positions[identifiers[1]], None if rating == CANNOT_DECIDE else rating
 
-    rows = _records(judgments, [*PAIR, "judgment"], parse)
+    rows = list(filter(None, _records(judgments, [*PAIR, "judgment"], parse)))
     # CoMeDi has a row for each pair, and predictions follow its order. DWUG has one for each annotator.
     pairs = [(left, right, [rating]) for left, right, rating in rows] if is_comedi else _by_pair(rows)
     items = [
@@ -102,7 +112,7 @@ def with_clusters(uses: list[Use], table: Table) -> list[Use]:
         return uses
     names = ["identifier", "cluster"]
     rows = _records(
-        _table(table.source, path, *names), names, lambda one: (one.cell("identifier"), one.rating("cluster"))
+        _table(table.source, path, *names), names, lambda record: (record.cell("identifier"), record.rating("cluster"))
     )
     clusters = {identifier.strip(): int(cluster) for identifier, cluster in rows if cluster not in (None, NO_CLUSTER)}
     return [use._replace(gold_cluster=clusters.get(use.id or "")) for use in uses]

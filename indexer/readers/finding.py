@@ -36,7 +36,7 @@ def _spans(text: str, word: str, lang: str, matches: Match) -> list[Span]:
     for first in range(len(tokens) - len(parts) + 1):
         run = tokens[first : first + len(parts)]
         if all(matches(token[0], part) for token, part in zip(run, parts, strict=True)):
-            gaps = (text[one.end() : other.start()] for one, other in zip(run, run[1:], strict=False))
+            gaps = (text[token.end() : following.start()] for token, following in zip(run, run[1:], strict=False))
             if all(is_between_parts(gap, word) for gap in gaps):
                 spans.append(with_signs(text, (run[0].start(), run[-1].end()), word))
     return [span for span in spans if span]

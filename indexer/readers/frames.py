@@ -53,7 +53,7 @@ class HeldTable:
         """The same kind of table, with more columns. `repeated` has the position of the row that each value is for."""
         if self.frame is None:
             records = self.records if repeated is None else [self.records[position] for position in repeated]
-            return [own | {name: values[n] for name, values in columns.items()} for n, own in enumerate(records)]
+            return [row | {name: values[n] for name, values in columns.items()} for n, row in enumerate(records)]
         frame = self.frame
         if repeated is not None:
             frame = frame[list(repeated)] if repeated else frame.head(0)

@@ -85,8 +85,8 @@ def possible_lemmas(token: str, lang: str, is_as_written: bool = False) -> froze
     spellings = {token} if is_as_written else lowers
     if not is_as_written and lang not in WITH_DOTLESS_I:
         spellings = {token, *lowers, *map(str.capitalize, lowers)}
-    lemmas = lowers | {folded(listed_lemma(one, dictionary), lang) for one in spellings if dictionary}
-    return frozenset(lemmas | {ALSO_FORMS_OF[lang][one] for one in spellings if one in ALSO_FORMS_OF.get(lang, ())})
+    lemmas = lowers | {folded(listed_lemma(spelling, dictionary), lang) for spelling in spellings if dictionary}
+    return frozenset(lemmas | {lemma for form, lemma in ALSO_FORMS_OF.get(lang, {}).items() if form in spellings})
 
 
 def is_form_of(token: str, word: str, lang: str) -> bool:

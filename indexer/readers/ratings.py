@@ -1,7 +1,9 @@
 """Files of numbers: separate gold, and submissions."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ctxsim.indexer.readers.cells import LABELS, BadRow, number
 from ctxsim.indexer.readers.columns import GOLD, find_columns, positions_of
@@ -11,7 +13,7 @@ from ctxsim.indexer.readers.row_matching import DESCRIBING_COLUMNS, Described, m
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.records.datasets import PairRow
+from ctxsim.query.records.datasets import Dataset, PairRow
 
 # MCL-WiC's gold is in `tag`.
 LABEL_HEADERS = ("label", "tag")
@@ -33,6 +35,13 @@ class Ratings:
         """The values of each slot: two lists, one, or none."""
         names = ["sim1", "sim2"] if {"sim1", "sim2"} <= self.columns.keys() else ["sim"]
         return [self.columns[name] for name in names if name in self.columns]
+
+    def without(self, positions: Collection[int]) -> "Ratings":
+        def kept(values: list[Any]) -> list[Any]:
+            return [value for position, value in enumerate(values) if position not in positions]
+
+        columns = {name: kept(values) for name, values in self.columns.items()}
+        return Ratings(self.path, kept(self.lines), columns, kept(self.records))
 
     def described(self) -> list[Described]:
         return list(map(Described.of_record, self.records) if self.records else map(Described, self.lines))
@@ -87,7 +96,13 @@ def _label(row: GridRow) -> float | None:
     return number(row.cells[0], "the label")
 
 
-def with_gold(rows: list[PairRow], source: Source) -> list[PairRow]:
+def rated_pairs(rows: list[PairRow], lang: str, source: Source, lost_lines: Collection[int] = ()) -> Dataset:
+    """The data set of these rows. Those on `lost_lines` are left out, once the gold has been matched to all."""
+    source.left_out = [position for position, row in enumerate(rows) if row.line in lost_lines]
+    return Dataset.of_pairs(lang, (row for row in _with_gold(rows, source) if row.line not in lost_lines))
+
+
+def _with_gold(rows: list[PairRow], source: Source) -> list[PairRow]:
     """The rows with the gold of a separate file, if there is one, in place of their own."""
     path, slots = gold_file(source), len(rows[0].pairs)
     if path is None:

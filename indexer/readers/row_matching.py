@@ -1,6 +1,5 @@
 """Which row of one file belongs to which of another: by id where both have ids, else by order, checked by the texts."""
 
-import logging
 import re
 import unicodedata
 from pathlib import Path
@@ -10,8 +9,6 @@ from ctxsim.indexer.readers.marks import TAG
 from ctxsim.indexer.readers.tables import Record
 from ctxsim.query.api.errors import InputError, bad_rows, row_location
 from ctxsim.query.records.datasets import Pair
-
-log = logging.getLogger(__name__)
 
 DESCRIBING_COLUMNS = ("id", "context1", "context2", "word1", "word2")
 
@@ -31,7 +28,7 @@ class Described(NamedTuple):
         return cls(record.line, _plain_id(record.cell("id")), texts, words)
 
     @classmethod
-    def of_pairs(cls, pairs: list[Pair], line: int, own_id: str | None) -> "Described":
+    def of_pairs(cls, pairs: list[Pair], line: int, item_id: str | None) -> "Described":
         first, last = pairs[0], pairs[-1]
         texts = _letters(first.left.text), _letters(last.right.text)
         # A lemma that was guessed from its form may differ from the user's.
@@ -39,12 +36,12 @@ class Described(NamedTuple):
             _spellings(use.word.lemma, use.form) if use.word.lemma != use.form.lower() else frozenset()
             for use in (first.left, first.right)
         )
-        return cls(line, _plain_id(own_id or ""), texts, (left, right))
+        return cls(line, _plain_id(item_id or ""), texts, (left, right))
 
     def contradicts(self, other: "Described") -> bool:
-        if texts := [own == theirs for own, theirs in zip(self.texts, other.texts, strict=True) if own and theirs]:
+        if texts := [ours == theirs for ours, theirs in zip(self.texts, other.texts, strict=True) if ours and theirs]:
             return not all(texts)
-        return any(own and theirs and not own & theirs for own, theirs in zip(self.words, other.words, strict=True))
+        return any(ours and theirs and not ours & theirs for ours, theirs in zip(self.words, other.words, strict=True))
 
 
 def _letters(text: str) -> str:
@@ -57,13 +54,17 @@ def _spellings(*words: str) -> frozenset[str]:
 
 
 def _plain_id(cell: str) -> str:
-    """A data frame may have made 7.0 of 7."""
-    return re.sub(r"^(\d+)\.0$", r"\1", cell.strip())
+    """A data frame may have made 7.0 of 7, and a spreadsheet 7 of 007."""
+    return re.sub(r"^0*([0-9]+)(\.0)?$", r"\1", cell.strip())
 
 
 def matching_order(items: list[Described], path: Path, rows: list[Described], rows_path: Path) -> list[int]:
     """Each item's position among the rows, of which there are as many."""
-    order = _by_id([item.id for item in items], path, [row.id for row in rows], rows_path)
+    ids, row_ids = [item.id for item in items], [row.id for row in rows]
+    have_same_texts = all(all(item.texts) and item.texts == row.texts for item, row in zip(items, rows, strict=True))
+    if have_same_texts and set(ids) != set(row_ids):
+        return list(range(len(items)))  # The texts show the order to be right, whatever the ids stand for.
+    order = _by_id(ids, path, row_ids, rows_path)
     strays = [
         f"{row_location(rows_path, rows[position].line)}: this is not the pair on line {item.line} of {path}; "
         "put both files in one order, or give both a column id"
@@ -80,31 +81,35 @@ def _by_id(ids: list[str], path: Path, row_ids: list[str], rows_path: Path) -> l
     if ids == row_ids or not any(row_ids):
         return in_order
     if not any(ids):
-        if (numbers := _row_numbers(row_ids)) and numbers != in_order:
-            log.warning("%s has its ids out of order, and %s has none. Rows are matched by order.", rows_path, path)
+        if _row_numbers(row_ids) not in (None, in_order):
+            raise InputError(
+                f"{rows_path} has its ids out of order, and {path} has none. "
+                "Give both a column id or, if their rows are in one order, neither."
+            )
         return in_order
-    if set(ids) == set(row_ids) and len(set(ids)) < len(ids):
-        raise InputError(
-            f"{rows_path} has the ids of {path} in another order, and some are repeated or empty. "
-            "Give each row its own id, or put both files in one order."
-        )
-    positions = {one: position for position, one in enumerate(row_ids)}
-    if not (strays := [one for one in ids if one not in positions]) and len(set(ids)) == len(ids):
-        return [positions[one] for one in ids]
-    if (numbers := _row_numbers(ids)) and (row_numbers := _row_numbers(row_ids)):
-        log.warning("%s has other ids than %s, so its rows are matched by the order of their ids.", rows_path, path)
-        by_number = sorted(in_order, key=row_numbers.__getitem__)
-        return [by_number[number] for number in numbers]
-    if 0 < len(strays) < len(ids) and "" not in (*ids, *row_ids):
-        raise InputError(f"{rows_path} has no row for the id '{strays[0]}' of {path}. Add it.")
-    log.warning("%s has other ids than %s, so its rows are matched by order. Check it.", rows_path, path)
-    return in_order
+    if len(set(ids)) == len(ids) and set(ids) == set(row_ids):
+        positions = {row_id: position for position, row_id in enumerate(row_ids)}
+        return [positions[item_id] for item_id in ids]
+    # Row numbers may count from 0 in one file and from 1 in the other.
+    if (numbers := _row_numbers(ids)) and numbers == _row_numbers(row_ids):
+        return in_order
+    known = set(row_ids)
+    stray = next((item_id for item_id in ids if item_id and item_id not in known), None)
+    cause = (
+        f"has no row for the id '{stray}' of {path}"
+        if stray
+        else f"has other ids than {path}, or in another order, and some are repeated or empty"
+    )
+    raise InputError(
+        f"{rows_path} {cause}. Give each row the id of its item or, if both files are in one order, "
+        "delete the column of ids from one of them."
+    )
 
 
 def _row_numbers(ids: list[str]) -> list[int] | None:
-    """From 0, if the ids count the rows. They may count from 0 in one file and from 1 in the other."""
-    if not all(one.isascii() and one.isdigit() for one in ids):
+    """From 0, if the ids count the rows, from 0 or 1."""
+    if not all(row_id.isascii() and row_id.isdigit() for row_id in ids):
         return None
     first = min(map(int, ids))
-    numbers = [int(one) - first for one in ids]
+    numbers = [int(row_id) - first for row_id in ids]
     return numbers if first in (0, 1) and sorted(numbers) == list(range(len(ids))) else None

@@ -22,6 +22,7 @@ class Source:
     """A data set's file or folder, and the user's options for it. It records what files and columns are read.
 
     `earlier_columns` are those of the last build. They count only where the file still has their headers.
+    `left_out` has the positions of the pairs that were left out of a published file.
     """
 
     path: Path
@@ -36,6 +37,8 @@ class Source:
     wants_gold: bool = True
     files: list[FileStamp] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
+    left_out: list[int] = field(default_factory=list)
+    is_language_stated: bool = False
     columns_found: set[str] = field(default_factory=set)
     _contents: dict[Path, bytes] = field(default_factory=dict)
     _texts: dict[Path, str] = field(default_factory=dict)
@@ -53,6 +56,7 @@ class Source:
 
     def language(self, stated: str | None = None, names: Iterable[str] | None = None) -> str:
         """The user's, else what the file itself has `stated`, else that of the ending of one of `names`."""
+        self.is_language_stated = bool(self.lang or stated)
         choices = [(self.lang, "--lang says so"), (stated, "its file says so")]
         for name in (self.name, self.path.stem) if names is None else names:
             choices.append((language_in_name(name), f"of the name {name}"))
@@ -62,7 +66,9 @@ class Source:
 
     def mapping_for(self, cells: list[str]) -> ColumnMap:
         earlier = self.earlier_columns.items()
-        return {name: headers for name, headers in earlier if any(positions_of(header, cells) for header in headers)} | self.columns
+        return {
+            name: headers for name, headers in earlier if any(positions_of(header, cells) for header in headers)
+        } | self.columns
 
     def has_columns(self, cells: list[str], *names: str) -> bool:
         return len(find_columns(cells, names, self.mapping_for(cells))) == len(names)

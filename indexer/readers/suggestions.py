@@ -29,7 +29,10 @@ def not_understood(source: Source) -> InputError:
         return InputError(f"{source.path} {cause}. {needed} {AS_A_CORPUS}")
     found = f"{source.path} has the columns {', '.join(map(repr, table.headers))}."
     absent = [
-        header for own in source.columns.values() for header in own if not positions_of(header, table.rows[0].cells)
+        header
+        for headers in source.columns.values()
+        for header in headers
+        if not positions_of(header, table.rows[0].cells)
     ]
     if absent:
         found += f" None is '{absent[0]}'."
@@ -80,7 +83,8 @@ def _guesses(table: Table) -> list[tuple[str, str]]:
     guesses = [(f"context{side}", position) for side, position in zip(sides, contexts, strict=False)]
     others = [position for position in columns if position not in contexts]
     words = [
-        next((position for position in others if _stands_in(columns[position], columns[own])), None) for own in contexts
+        next((position for position in others if _stands_in(columns[position], columns[context])), None)
+        for context in contexts
     ]
     if words and None not in words:
         word_sides = sides if len(set(words)) == 2 else [""]

@@ -121,7 +121,7 @@ class Table:
 
     def other_positions(self, positions: dict[str, list[int]]) -> list[int]:
         """The user's other columns. Those that are averaged are among them, so that each rater is kept."""
-        taken = {own[0] for name, own in positions.items() if len(own) == 1 or name == "id"}
+        taken = {found[0] for name, found in positions.items() if len(found) == 1 or name == "id"}
         return [position for position in self.kept_positions() if position not in taken]
 
     def as_given(self) -> list[list[str]]:

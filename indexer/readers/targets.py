@@ -17,15 +17,15 @@ def with_marks(cell: str) -> str:
 
 def without_needless_targets(table: Table, positions: dict[str, list[int]]) -> dict[str, list[int]]:
     """A column `target` may be anything, such as a class. It is taken for the word only where a mark is lacking."""
-    contexts = (table.column(own[0]) for name, own in positions.items() if name.startswith("context"))
+    contexts = (table.column(found[0]) for name, found in positions.items() if name.startswith("context"))
     mapped = table.source.mapping_for(table.rows[0].cells)
     guessed = [
         name
-        for name, own in positions.items()
-        if name not in mapped and plain_header(table.headers[own[0]]).startswith("target")
+        for name, found in positions.items()
+        if name not in mapped and plain_header(table.headers[found[0]]).startswith("target")
     ]
     if guessed and all(TAG.search(with_marks(cell)) for cells in contexts for cell in cells):
-        return {name: own for name, own in positions.items() if name not in guessed}
+        return {name: found for name, found in positions.items() if name not in guessed}
     return positions
 
 

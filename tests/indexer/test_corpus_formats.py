@@ -188,12 +188,15 @@ def test_the_advice_on_encodings_works(caplog):
     text = "Die Tür ist groß. Über die Türen geht er.\n"
     write_corpus({"old.txt": text}, "cp1252")
     folder = write_corpus({"new.txt": text})
-    assert read(folder, "Tür", lang="de", encoding="cp1252").found == {"Tür": 4}
+    assert read(folder, "Tür", lang="de").found == {"Tür": 4}
+    assert "old.txt is not UTF-8, and was read as cp1252. If 'Tür' looks wrong" in caplog.text
+    Path("dos.txt").write_text(text, "cp850")
+    assert read("dos.txt", "Tür", lang="de", encoding="cp850").found == {"Tür": 2}
     Path("a.txt").write_bytes(text.encode() * 2000 + b"Die Wand \x96 nicht.")
     with pytest.raises(InputError, match="line 2001: this is not utf-8"):
         read("a.txt", "Tür", lang="de", encoding="utf-8")
     read("a.txt", "Wand", lang="de")
-    assert "first at line 2001" in caplog.text
+    assert "a.txt is not UTF-8, and was read as" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -239,6 +242,20 @@ def test_tables_of_a_corpus_of_uses_and_of_pairs_follow_the_same_rules(layout, c
                 reader(Path("a.csv"))
         else:
             assert reader(Path("a.csv")).uses[-1].form == "power"
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("header", [["text"], ["text", "note"], ["note", "text"]])
+@pytest.mark.parametrize("text", ['"Power," she said', "My\npower.", "No; power,\nor, none", 'A "power"'])
+def test_a_corpus_and_a_table_of_uses_read_quoted_cells_alike(delimiter, header, text):
+    path = Path("a.tsv" if delimiter == "\t" else "a.csv")
+    rows = pd.DataFrame({"text": [text], "note": ["a"]})[header]
+    if len(header) == 1 and delimiter == ";":
+        delimiter = ","
+    rows.to_csv(path, sep=delimiter, index=False)
+    assert read(path, "power").uses.texts == [text.replace("\n", " ")]
+    rows.assign(text=f"{text} <b>now</b>").to_csv(path, sep=delimiter, index=False)
+    assert read_dataset(path).uses.texts == [f"{text} now"]
 
 
 def test_a_row_that_lost_a_cell_is_refused():

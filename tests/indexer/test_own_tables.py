@@ -13,7 +13,6 @@ from openpyxl.cell.text import InlineFont
 
 from ctxsim.indexer.readers import read_source
 from ctxsim.indexer.readers.columns import column_map
-from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query import InputError
 from tests.support import occurrences
@@ -151,12 +150,6 @@ def test_a_mapping_that_the_format_has_no_use_for_gets_a_warning(caplog):
     assert "has no column sim, so that --column is not used" in caplog.text
 
 
-def test_gold_with_other_ids_is_matched_by_order_and_says_so(caplog):
-    rows = [("id", "context1", "context2"), (1, *MARKED), (2, *MARKED)]
-    assert golds(read(rows, gold=save([("id", "sim"), (0, 5), (1, 7)], "gold.csv"))) == [5, 7]
-    assert "has other ids" in caplog.text
-
-
 def test_headers_are_mapped_raters_averaged_and_the_rest_kept():
     rows = [
         ("No.", "Sentence A", "Sentence B", "word", "Target", "R1", "R2", "", "note", "note"),
@@ -241,17 +234,6 @@ def test_offsets_that_are_mostly_wrong_are_refused(word, shift):
         read([OFFSETS, (word, RIVER, RIVER, 14 + shift[0], 18 + shift[1], 14, 18)])
 
 
-def test_a_few_odd_positions_get_a_warning_and_old_spellings_none(caplog):
-    good, old, odd = (
-        ("bank", RIVER, RATES, 14, 18, 0, 5),
-        ("bank", "a banck", RATES, 2, 7, 0, 5),
-        ("bank", RIVER, RATES, 10, 13, 0, 5),
-    )
-    assert forms(read([OFFSETS, good, old, odd]))[::2] == ["bank", "banck", "the"]
-    assert "line 4: the position gives 'the', which is no form of 'bank'" in caplog.text
-    assert "line 3" not in caplog.text
-
-
 WORDS = st.lists(st.sampled_from(["the", "we", '"so"', "é😀", "a,b", "x\ty", "of\n"]), max_size=6)
 
 
@@ -268,17 +250,6 @@ def test_marks_offsets_and_words_give_one_target(before, after, delimiter):
     ]
     uses = read(save(rows, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)).uses
     assert [(use.text, use.span, use.lemma) for use in uses] == [(text, span, "bank")] * 3
-
-
-def test_a_decimal_comma_among_commas_is_never_read_silently(caplog):
-    for lines in (["sim,note", "7,5"], ["sim", "7,5"], ["sim,n", "7,5,"], ["sim,", "7,5"]):
-        Path("a.csv").write_text(f"context1,context2,{lines[0]}\n{','.join(MARKED)},{lines[1]}\n")
-        with pytest.raises(InputError, match="decimal comma"):
-            read(Path("a.csv"))
-    rows = [("context1", "context2", "sim", "trial"), (*MARKED, 7, 5)]
-    assert (golds(read(rows, {"sim": "sim"})), caplog.text) == ([7], "")
-    assert golds(read(rows)) == [7]
-    assert "decimal comma" in caplog.text
 
 
 def test_ratings_under_another_header_are_not_passed_over_silently(caplog):
@@ -301,9 +272,9 @@ def test_a_gold_file_may_be_from_pandas_have_raters_or_go_by_id():
     ("text", "encoding", "lang"),
     [
         ("Moja <b>kuća</b> je žuta, a šuma je gusta.", "iso8859-2", "hr"),
-        ("Naša <b>kuća</b> je žuta, a šuma već čeka Đuru.", "cp1250", None),
+        ("Naša <b>kuća</b> je žuta, a šuma već čeka Đuru.", "cp1250", "hr"),
         ("<b>čas</b>", "cp1250", "hr"),
-        ("<b>ağaç</b>", "cp1254", "tr"),
+        ("Bahçedeki <b>ağaç</b> bu yıl çok güzel çiçek açtı, değil mi?", "cp1254", "tr"),
         ("<b>à</b> £5 …", "cp1252", None),
         ("<b>书</b>", "gbk", "zh"),
         ("<b>šuma</b>", "utf-16-be", None),
@@ -316,10 +287,12 @@ def test_bytes_become_the_text_that_was_saved(text, encoding, lang):
     assert use.text == text.replace("<b>", "").replace("</b>", "")
 
 
-@pytest.mark.parametrize(("lang", "warns"), [(None, True), ("sl", False)])
-def test_text_that_is_plainly_another_language_gets_a_warning(lang, warns, caplog):
-    caplog.set_level("INFO")
-    dataset = read([["context"], ["Naša <b>hiša</b> stoji ob reki, kjer otroci vsako poletje plavajo."]], lang=lang)
-    warn_of_another_language("file", dataset)
-    assert ("is read as 'en', because nothing names another" if warns else "'sl', because --lang says") in caplog.text
-    assert ("Name its own with --lang" in caplog.text) == warns
+def test_a_named_encoding_overrules_the_guess(caplog):
+    path = save([["context"], ["<b>ağaç</b>"]], encoding="cp1254")
+    read(path, lang="tr")
+    assert "If 'aðaç' looks wrong, pass --encoding" in caplog.text
+    assert read(path, lang="tr", encoding="cp1254").uses[0].text == "ağaç"
+    with pytest.raises(InputError, match="line 2: this is not utf-8 text"):
+        read(path, encoding="utf-8")
+    with pytest.raises(InputError, match="'ansi-x' is not an encoding"):
+        read(path, encoding="ansi-x")

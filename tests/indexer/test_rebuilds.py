@@ -120,6 +120,14 @@ def test_mending_reads_the_file_as_it_was_read_from_wherever_it_runs(runner, mod
         build(index=index.path)
 
 
+def test_a_named_encoding_does_not_outlast_its_file(runner, models):
+    text = table("a.tsv", CROATIAN).read_text()
+    Path("a.tsv").write_bytes(text.encode("cp852"))
+    before = build("a.tsv", encoding="cp852", lang="hr", models=models["bert"], senses=0).sql("FROM uses").fetchall()
+    Path("a.tsv").write_text(text)
+    assert build("a.tsv").sql("FROM uses").fetchall() == before
+
+
 @pytest.mark.parametrize("files", [(), "bare.tsv"])
 def test_an_edited_gold_file_is_noticed_and_read_again(runner, models, files, caplog):
     index = build(table("bare.tsv", BARE), gold=gold_file(1, 2, 3, 4), models=models["bert"], senses=0)

@@ -68,7 +68,7 @@ def _of_header(header: Element | None) -> dict[str, str]:
     if header is None:
         return {}
     named = {name: header.find(f"fileDesc/titleStmt/{name}") for name in ("title", "author")}
-    columns = {name: " ".join("".join(one.itertext()).split()) for name, one in named.items() if one is not None}
+    columns = {name: " ".join("".join(node.itertext()).split()) for name, node in named.items() if node is not None}
     for place in DATES:
         dates = (date.get("when") or "".join(date.itertext()) for date in header.findall(f"{place}//date"))
         if len(years := {year for date in dates for year in YEAR.findall(date)}) == 1:
@@ -83,7 +83,7 @@ def _pieces(element: Element) -> Iterator[Piece]:
     if element.tag in ("w", "pc"):
         yield from _token(element)
     elif element.tag == "choice" and len(element):
-        yield from _pieces(next((one for one in element if one.tag in PREFERRED_CHOICES), element[0]))
+        yield from _pieces(next((child for child in element if child.tag in PREFERRED_CHOICES), element[0]))
     elif element.tag in ("lb", "pb", "cb"):
         yield JOINED if element.get("break") == "no" else "\r"
     else:

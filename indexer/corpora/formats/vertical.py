@@ -57,7 +57,8 @@ def fields_of(top: list[str], named: ColumnMap, path: Path) -> Fields:
     # A normalised spelling looks like a lemma, but changes fewer forms.
     lemmas = [position for position in others if _share_alike(columns[form], columns[position]) > 0.6]
     changes = {
-        one: sum(a.lower() != b.lower() for a, b in zip(columns[form], columns[one], strict=True)) for one in lemmas
+        position: sum(a.lower() != b.lower() for a, b in zip(columns[form], columns[position], strict=True))
+        for position in lemmas
     }
     lemma = max(lemmas, key=lambda position: (changes[position], position), default=None)
     tags = {position: known_share(columns[position]) for position in others if position not in lemmas}
@@ -115,8 +116,11 @@ def _sentences(
             around.pop(element[2], None)
             if not element[1]:
                 opened += 1
-                own = {name: html.unescape(one or other) for name, one, other in ATTRIBUTE.findall(element[3] or "")}
-                around[element[2]] = own if around else {"id": own.pop("xml:id", str(opened))} | own
+                found = ATTRIBUTE.findall(element[3] or "")
+                attributes = {name: html.unescape("".join(quoted)) for name, *quoted in found}
+                around[element[2]] = (
+                    attributes if around else {"id": attributes.pop("xml:id", str(opened))} | attributes
+                )
             columns = _columns(around)
     if tokens:
         yield columns, sentence_of(first, tokens)
@@ -131,7 +135,7 @@ def _columns(around: dict[str, dict[str, str]]) -> dict[str, str]:
 
 
 def _token(cells: list[str], fields: Fields, has_glue: bool) -> ListedToken:
-    form, lemma, tag = (cells[one] if one is not None and one < len(cells) else "" for one in fields[:3])
+    form, lemma, tag = (cells[field] if field is not None and field < len(cells) else "" for field in fields[:3])
     form, lemma = _unescaped(form or cells[0]), _unescaped(lemma[:-2] if fields.has_pos_in_lemma else lemma)
     return ListedToken(form, first_lemma(lemma), part_of_speech(tag), has_glue or None)
 

@@ -5,7 +5,7 @@ import re
 from ctxsim.indexer.readers import dwug_gold
 from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH, BadRow
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, best_reading, warn_of_misfits
+from ctxsim.indexer.readers.spans import SpanChecks, read_published
 from ctxsim.indexer.readers.tables import Record, Table, read_table
 from ctxsim.indexer.readers.targets import use_at
 from ctxsim.query.api.errors import InputError
@@ -54,18 +54,17 @@ def _read(source: Source, tables: list[Table]) -> Dataset:
     lang = source.language(names=_names_that_tell_the_language(source, tables[0]))
     uses: list[Use] = []
     items: list[Item] = []
-    misfits, is_ordinal, words = [], False, dict[str, Word]()
+    is_ordinal, words = False, dict[str, Word]()
     for table in tables:
-        rows, checks = best_reading(table, lambda reading, checks: _uses(reading, lang, checks))
-        own = dwug_gold.with_clusters([use for _, use in rows], table)
-        judged, has_labels = dwug_gold.judged_pairs(own, len(uses), table)
+        rows, lost_lines = read_published(table, lambda reading, checks: _uses(reading, lang, checks))
+        kept = dwug_gold.with_clusters([use for _, use in rows if use.line not in lost_lines], table)
+        lost_ids = {use.id for _, use in rows if use.line in lost_lines}
+        judged, has_labels = dwug_gold.judged_pairs(kept, lost_ids, len(uses), table)
         items += judged
-        uses += own
-        misfits += checks.problems(table.path)
+        uses += kept
         is_ordinal |= has_labels
         words |= {lemma: use.word for lemma, use in rows}
     changes = dwug_gold.changes(words, tables[0])
-    warn_of_misfits(misfits)
     return Dataset(lang, Uses.of(uses), items, is_ordinal=is_ordinal, changes=changes)
 
 

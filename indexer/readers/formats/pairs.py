@@ -10,9 +10,9 @@ from ctxsim.indexer.readers.columns import GOLD, NAMES
 from ctxsim.indexer.readers.finding import spans_of_word
 from ctxsim.indexer.readers.gold_columns import Positions
 from ctxsim.indexer.readers.marks import TAG
-from ctxsim.indexer.readers.ratings import gold_file, with_gold
+from ctxsim.indexer.readers.ratings import gold_file, rated_pairs
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_checked
+from ctxsim.indexer.readers.spans import SpanChecks, read_checked, read_published
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.targets import single_use, with_marks, without_needless_targets
 from ctxsim.indexer.readers.two_targets import two_slots
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 CONTEXTS = ("context1", "context2")
 COLUMNS = [name for name in NAMES if name not in ("context", "start", "end")]
 MCL_WIC_ID = re.compile(r"(?:training|dev|test|trial)\.([a-z]{2})-([a-z]{2})\.\d+")
+TEMPOWIC_HEADER = "tweet1.text"
 ROWS_SAMPLED = 200
 
 
@@ -35,10 +36,13 @@ def starts(cells: list[str], source: Source) -> bool:
 def read(table: Table) -> Dataset:
     ids = table.positions(["id"]).get("id")
     named = MCL_WIC_ID.fullmatch(table.column(ids[0])[0]) if ids and len(table.rows) > 1 else None
-    return read_pairs(table, table.source.language(stated=f"{named[1]}-{named[2]}" if named else None))
+    lang = table.source.language(stated=f"{named[1]}-{named[2]}" if named else None)
+    is_published = bool(named) or TEMPOWIC_HEADER in table.headers
+    # A table that is scored and given back keeps all its rows.
+    return read_pairs(table, lang, may_lose_rows=is_published and table.source.wants_gold)
 
 
-def read_pairs(table: Table, lang: str) -> Dataset:
+def read_pairs(table: Table, lang: str, may_lose_rows: bool = False) -> Dataset:
     positions, slots = _columns(table, lang)
     left_lang, right_lang = languages_of_sides(lang)
     if slots == 2 and left_lang != right_lang:
@@ -57,8 +61,13 @@ def read_pairs(table: Table, lang: str) -> Dataset:
 
         return reading.parse_records(positions, row_of), reading.as_given()
 
-    rows, as_given = read_checked(table, parse)
-    return replace(Dataset.of_pairs(lang, with_gold(rows, table.source)), table=as_given)
+    if may_lose_rows:
+        (rows, as_given), lost_lines = read_published(table, parse)
+    else:
+        (rows, as_given), lost_lines = read_checked(table, parse), set()
+    header, *given = as_given
+    kept = [cells for cells, row in zip(given, rows, strict=True) if row.line not in lost_lines]
+    return replace(rated_pairs(rows, lang, table.source, lost_lines), table=[header, *kept])
 
 
 def _columns(table: Table, lang: str) -> tuple[Positions, int]:
@@ -70,7 +79,7 @@ def _columns(table: Table, lang: str) -> tuple[Positions, int]:
     positions = without_needless_targets(table, positions)
     slots = _slots(table, positions, lang)
     if not table.source.wants_gold:
-        return {name: own for name, own in positions.items() if name not in GOLD}, slots
+        return {name: found for name, found in positions.items() if name not in GOLD}, slots
     if slots == 1 and not has_gold_file:
         positions = gold_columns.with_label_as_gold(table, positions)
     wanted, present = ["sim"] if slots == 1 else ["sim1", "sim2"], positions.keys() & GOLD
@@ -81,7 +90,7 @@ def _columns(table: Table, lang: str) -> tuple[Positions, int]:
         )
     if not present and not has_gold_file:
         gold_columns.say_there_is_no_gold(table, positions, wanted[0])
-    positions = {name: own for name, own in positions.items() if name not in GOLD or name in wanted}
+    positions = {name: found for name, found in positions.items() if name not in GOLD or name in wanted}
     gold_columns.check_decimal_commas(table, positions)
     return positions, slots
 

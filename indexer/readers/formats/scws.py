@@ -2,7 +2,7 @@
 
 from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH, BadRow
 from ctxsim.indexer.readers.grids import GridRow
-from ctxsim.indexer.readers.ratings import with_gold
+from ctxsim.indexer.readers.ratings import rated_pairs
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.spans import SpanChecks
 from ctxsim.indexer.readers.tables import Record, Table
@@ -10,6 +10,7 @@ from ctxsim.indexer.readers.targets import single_use
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 
 COLUMNS = ["id", "word1", "pos1", "word2", "pos2", "context1", "context2", "sim"]
+RATERS = 10
 
 
 def starts(cells: list[str], source: Source) -> bool:
@@ -27,9 +28,11 @@ def read(table: Table) -> Dataset:
     def parse(row: GridRow) -> PairRow:
         if len(row.cells) != width or width < len(COLUMNS) - 1:
             raise BadRow(f"it has {len(row.cells)} cells in place of {max(width, len(COLUMNS))}; check its delimiters")
+        if table.grid.delimiter == "," and "".join(row.cells[len(COLUMNS) + RATERS :]).strip():
+            raise BadRow(f"it has over {RATERS} ratings after their mean; write a decimal point for a decimal comma")
         record = Record(row.line, row.cells, positions, COLUMNS)
         left, right = (single_use(record, side, lang, SpanChecks()) for side in "12")
         return PairRow((Pair(left, right, record.rating("sim")),), row.line, record.cell("id").strip() or None)
 
     table.warn_of_caveat()
-    return Dataset.of_pairs(lang, with_gold(table.parse_headless(parse), table.source))
+    return rated_pairs(table.parse_headless(parse), lang, table.source)

@@ -4,9 +4,9 @@ import re
 
 from ctxsim.indexer.readers.cells import BadRow, part_of_speech
 from ctxsim.indexer.readers.grids import GridRow
-from ctxsim.indexer.readers.ratings import with_gold
+from ctxsim.indexer.readers.ratings import rated_pairs
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_checked
+from ctxsim.indexer.readers.spans import SpanChecks, read_published
 from ctxsim.indexer.readers.tables import Table
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 from ctxsim.query.records.uses import Use, Word
@@ -37,5 +37,7 @@ def _row(row: GridRow, lang: str, checks: SpanChecks) -> PairRow:
 
 def read(table: Table) -> Dataset:
     lang = table.source.language()
-    rows = read_checked(table, lambda reading, checks: reading.parse_headless(lambda row: _row(row, lang, checks)))
-    return Dataset.of_pairs(lang, with_gold(rows, table.source))
+    rows, lost_lines = read_published(
+        table, lambda reading, checks: reading.parse_headless(lambda row: _row(row, lang, checks))
+    )
+    return rated_pairs(rows, lang, table.source, lost_lines)

@@ -51,10 +51,10 @@ def _with_keys(uses: list[Use], path: Path, source: Source) -> list[Use]:
     for number, line in enumerate(source.text(path, source.content(path)).split("\n"), 1):
         if not line.strip():
             continue
-        instance, *own = line.split()
-        if instance not in ids or not own:
+        instance, *sense_keys = line.split()
+        if instance not in ids or not sense_keys:
             problems.append(f"{path}, line {number}: this is no instance of {source.path} with its sense keys; mend it")
-        keys.setdefault(instance, []).extend(own)
+        keys.setdefault(instance, []).extend(sense_keys)
     if problems:
         raise bad_rows(problems)
     return [use._replace(gold_senses=keys.get(use.id)) for use in uses]

@@ -2,9 +2,9 @@
 
 from ctxsim.indexer.readers.cells import DECIMAL, PARTS_OF_SPEECH, BadRow
 from ctxsim.indexer.readers.grids import GridRow
-from ctxsim.indexer.readers.ratings import with_gold
+from ctxsim.indexer.readers.ratings import rated_pairs
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_checked
+from ctxsim.indexer.readers.spans import SpanChecks, read_published
 from ctxsim.indexer.readers.tables import Record, Table
 from ctxsim.indexer.readers.targets import single_use
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
@@ -31,5 +31,7 @@ def read(table: Table) -> Dataset:
         left, right = (single_use(record, side, lang, checks) for side in "12")
         return PairRow((Pair(left, right, record.rating("sim")),), row.line)
 
-    rows = read_checked(table, lambda reading, checks: reading.parse_headless(lambda row: parse(row, checks)))
-    return Dataset.of_pairs(lang, with_gold(rows, table.source))
+    rows, lost_lines = read_published(
+        table, lambda reading, checks: reading.parse_headless(lambda row: parse(row, checks))
+    )
+    return rated_pairs(rows, lang, table.source, lost_lines)
