@@ -12,7 +12,7 @@ from ctxsim.indexer.corpora.formats import plain, tables, tei, treebanks, vertic
 from ctxsim.indexer.corpora.stream import Document, Passage
 from ctxsim.indexer.corpora.years import may_have_year, years_of
 from ctxsim.indexer.readers import streams
-from ctxsim.indexer.readers.archives import InputFile, reading
+from ctxsim.indexer.readers.input_files import InputFile, reading
 from ctxsim.indexer.readers.language_check import CHARACTERS_SAMPLED, TEXTS_SAMPLED, check_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, some_of

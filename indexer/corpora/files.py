@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctxsim.indexer.corpora.formats.tei import is_tei
-from ctxsim.indexer.readers.archives import InputFile, measured, members, reading
+from ctxsim.indexer.readers.input_files import InputFile, measured, members, reading
 from ctxsim.indexer.readers.streams import TABLE_SUFFIXES
 from ctxsim.query.store.corpus_folders import visible_files
 

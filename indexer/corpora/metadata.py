@@ -8,7 +8,7 @@ from pathlib import Path
 from ctxsim.indexer.corpora.stream import Document
 from ctxsim.indexer.readers.columns import plain_header
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Record, Table, read_table
+from ctxsim.indexer.readers.table import Record, Table, read_table
 from ctxsim.query.api.errors import InputError, bad_rows, is_held_name, row_location, some_of
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ctxsim.indexer.readers.decoding import read_bytes, text_of
+from ctxsim.indexer.readers.input_files import read_bytes, text_of
 from ctxsim.indexer.readers.lemmas import TOKEN
 from ctxsim.query.api.arguments import Names, PathName, names, paths
 from ctxsim.query.api.errors import InputError, unknown

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from ctxsim.indexer.readers.cells import BadRow
+from ctxsim.indexer.readers.columns import BadRow
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_checked
-from ctxsim.indexer.readers.tables import Record, Table, read_table
+from ctxsim.indexer.readers.span_checks import SpanChecks, read_checked
+from ctxsim.indexer.readers.table import Record, Table, read_table
 from ctxsim.indexer.readers.targets import single_use
 from ctxsim.query.api.arguments import NO_LABEL, tidied
 from ctxsim.query.api.errors import InputError

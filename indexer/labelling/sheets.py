@@ -3,9 +3,9 @@
 import logging
 from functools import partial
 
-from ctxsim.indexer.readers.cells import BadRow
+from ctxsim.indexer.readers.columns import BadRow
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Record, Table, read_table
+from ctxsim.indexer.readers.table import Record, Table, read_table
 from ctxsim.query.api.errors import NOTICE, InputError, row_location
 from ctxsim.query.exporting.formatting import unescaped
 from ctxsim.query.labels.editing import FilledRow

@@ -12,7 +12,7 @@ import numpy as np
 
 from ctxsim.indexer.readers import dataset_name, frames, try_read
 from ctxsim.indexer.readers.columns import ColumnMap, column_map, positions_of
-from ctxsim.indexer.readers.decoding import check_size
+from ctxsim.indexer.readers.input_files import check_size
 from ctxsim.indexer.readers.ratings import Ratings, read_ratings
 from ctxsim.indexer.readers.row_matching import Described, matching_order
 from ctxsim.indexer.readers.source import Held, Source

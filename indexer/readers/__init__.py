@@ -1,4 +1,8 @@
-"""Read a data set in any known format, recognised from its content."""
+"""Read a data set in any known format, recognised from its content. A new format is one new file in formats/.
+
+A file's bytes become text (input_files), rows of cells (delimited, grids), and a Table with named columns. A format
+makes uses and items of that, with targets and ratings. A corpus's table takes the same way, a row at a time (streams).
+"""
 
 import logging
 from contextlib import suppress
@@ -13,7 +17,7 @@ from ctxsim.indexer.readers.frames import HeldTable
 from ctxsim.indexer.readers.language_check import check_language, sides_of, warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.suggestions import AS_A_CORPUS, not_understood
-from ctxsim.indexer.readers.tables import read_table
+from ctxsim.indexer.readers.table import read_table
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.api.imports import modules_in
 from ctxsim.query.records.datasets import Dataset

@@ -1,4 +1,4 @@
-"""Text with tabs, commas, semicolons or bars."""
+"""Text with tabs, commas, semicolons or bars, whether it is held whole or streamed."""
 
 import csv
 from collections.abc import Callable, Iterable, Iterator
@@ -7,8 +7,8 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES, LONGEST_ROW_CHARACTERS, row_too_long
 from ctxsim.indexer.readers.grids import Grid, GridRow, Recogniser, check_lengths, header_position
+from ctxsim.indexer.readers.input_files import LARGEST_FILE_BYTES, LONGEST_ROW_CHARACTERS, row_too_long
 from ctxsim.query.api.errors import InputError, bad_rows
 
 DELIMITERS = "\t,;|"

@@ -5,8 +5,8 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxsim.indexer.readers.marks import TAG
-from ctxsim.indexer.readers.tables import Record
+from ctxsim.indexer.readers.spans import TAG
+from ctxsim.indexer.readers.table import Record
 from ctxsim.query.api.errors import InputError, bad_rows, row_location
 from ctxsim.query.records.datasets import Pair
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
-from ctxsim.indexer.readers import decoding
 from ctxsim.indexer.readers.columns import ColumnMap, find_columns, positions_of
 from ctxsim.indexer.readers.grids import GridRow
+from ctxsim.indexer.readers.input_files import check_encoding, read_bytes, text_of
 from ctxsim.query.lexicon.languages import language_code, language_in_name
 from ctxsim.query.store.origins import FileStamp
 
@@ -45,12 +45,12 @@ class Source:
 
     def __post_init__(self) -> None:
         if self.encoding:
-            decoding.check_encoding(self.encoding)
+            check_encoding(self.encoding)
 
     def content(self, path: Path) -> bytes:
         """The latest file is kept, since a pipe can be read only once."""
         if path not in self._contents:
-            self._contents = {path: decoding.read_bytes(path)}
+            self._contents = {path: read_bytes(path)}
             self.files.append(FileStamp.of(path, self._contents[path]))
         return self._contents[path]
 
@@ -75,5 +75,5 @@ class Source:
 
     def text(self, path: Path, content: bytes) -> str:
         if path not in self._texts:
-            self._texts = {path: decoding.text_of(content, path, self.encoding)}
+            self._texts = {path: text_of(content, path, self.encoding)}
         return self._texts[path]

@@ -1,202 +1,110 @@
-"""Checking positions that a file states. One that is off would give another token's vector, and no error."""
+"""Where a word is in a text: at its <b> or <strong> marks, or at one of its forms."""
 
-import logging
+import re
 import unicodedata
 from collections.abc import Callable
-from contextlib import suppress
 from difflib import SequenceMatcher
-from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from functools import partial
+from os.path import commonprefix
 
-from ctxsim.indexer.readers.cells import BadRow
-from ctxsim.indexer.readers.finding import find_word, spans_of_word
-from ctxsim.indexer.readers.lemmas import (
-    SHORTEST_STEM,
-    TOKEN,
-    dictionary_lemma,
-    folded,
-    has_spaces,
-    may_be_form_of,
-    possible_lemmas,
-)
-from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.api.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_location
-from ctxsim.query.lexicon.function_words import function_words
+from ctxsim.indexer.readers.columns import BadRow
+from ctxsim.indexer.readers.lemmas import TOKEN, dictionary_of, folded, has_spaces, is_form_of, may_be_form_of
 from ctxsim.query.records.uses import Span
 
-log = logging.getLogger(__name__)
+TAG = re.compile(r"<(/?)(strong|b)\s*>", re.IGNORECASE)
+BETWEEN_PARTS = re.compile(r"[\s\-\u2010\u2011'’_]+")
+# Punctuation around a word that the user gave is no part of it.
+OPTIONAL_SIGNS = " \t\n\xa0.,;:!?'’‘\"“”()-_*"
 
-Parsed = TypeVar("Parsed")
-
-# Old spellings and OCR errors keep more of a word than this, and other words rarely do.
-LEAST_LIKENESS = 0.6
-SPARE_WORDS_IN_A_MARK = 1
-
-
-class Outcome(StrEnum):
-    """What becomes of a position that may miss its word. In a user's own table, all but the first are refused."""
-
-    MENDED = "the word's one place in the text is taken"
-    IN_DOUBT = "it is kept, since it resembles the word"
-    LOST = "the row is left out"
+# Whether a token of the text stands for one part of the word.
+Match = Callable[[str, str], bool]
 
 
-class Misfit(NamedTuple):
-    line: int
-    problem: str
-    outcome: Outcome
+def parse_marks(marked: str, column: str = "the text") -> tuple[str, list[Span]]:
+    """The text without its marks, and the span of each target in it."""
+    before, *parts = TAG.split(marked.strip())
+    tags = list(zip(parts[::3], map(str.lower, parts[1::3]), parts[2::3], strict=True))
+    text, spans = before, []
+    while tags:
+        closes, name, inside = tags.pop(0)
+        if closes:
+            raise BadRow(f"{column} has an extra </{name}>; delete it or add its <{name}>")
+        if not tags or tags[0][:2] != ("/", name):
+            raise BadRow(f"{column} has an unclosed <{name}>; end the target with </{name}>")
+        after, target = tags.pop(0)[2], inside.strip()
+        if not target:
+            raise BadRow(f"{column} has an empty target; put the word between <{name}> and </{name}>")
+        # SCWS pads its targets: `a <b> word </b> here`. Padding stays only where nothing else parts the words.
+        if inside[0].isspace() and text and not text[-1].isspace():
+            text += " "
+        spans.append((len(text), len(text) + len(target)))
+        text += target + (" " if inside[-1].isspace() and after and not after[0].isspace() else "") + after
+    return text, spans
 
 
-class SpanChecks:
-    """Gathers the rows of one table whose positions do not fit their words, and those whose target is in doubt."""
-
-    def __init__(self) -> None:
-        self.lines: set[int] = set()
-        self.misfits: list[Misfit] = []
-        self.doubts: list[str] = []
-
-    def find(
-        self, text: str, word: str, lang: str, column: str, line: int, form: str = "", taken: Span | None = None
-    ) -> Span:
-        span, is_guess = find_word(text, word, lang, column, form, taken)
-        if is_guess:
-            self.doubts.append(f"line {line}: '{text[slice(*span)]}' is taken for '{word}' on its look alone")
-        return span
-
-    def check_mark(self, form: str, word: str, line: int) -> None:
-        """Bold type or markup around a whole sentence was not meant as a mark."""
-        if word and len(form.split()) > len(TOKEN.findall(word)) + SPARE_WORDS_IN_A_MARK:
-            self.doubts.append(f"line {line}: the mark holds '{form[:60]}', which is more than '{word}'")
-
-    def check(self, text: str, span: Span, word: str, lang: str, line: int) -> Span:
-        """The span, or the word's one place if it misses that. Without a `word`, it only has to be whole words."""
-        form = text[slice(*span)]
-        if span[1] > len(text) or not form.strip():
-            raise BadRow(
-                f"{span[0]} to {span[1]} marks no word of a text of {len(text)} characters; "
-                "count the characters from 0, and end after the word"
-            )
-        self.lines.add(line)
-        does_fit = fits(text, span, word, lang)
-        if does_fit and not _may_be_another_word(form, word, lang):
-            return span
-        places = spans_of_word(text, word, lang) if word else []
-        resembles = _resembles(text, span, word, lang, does_fit)
-        if span in places or (resembles and not places):
-            if not does_fit:
-                self.doubts.append(f"line {line}: '{form[:40]}' is taken for '{word}' on its look alone")
-            return span
-        places = [(start, end) for start, end in places if start < span[1] and span[0] < end] or places
-        outcome = Outcome.IN_DOUBT if resembles else Outcome.MENDED if len(places) == 1 else Outcome.LOST
-        wanted = f"no known form of '{word}'" if word else "no whole word"
-        self.misfits.append(Misfit(line, f"the position gives '{form[:40]}', which is {wanted}", outcome))
-        return places[0] if outcome is Outcome.MENDED else span
-
-    def are_mostly_wrong(self) -> bool:
-        return bool(self.misfits) and 2 * len({misfit.line for misfit in self.misfits}) >= len(self.lines)
+def _likeness(form: str, word: str) -> float:
+    form, word = (unicodedata.normalize("NFC", spelling).casefold()[:100] for spelling in (form, word))
+    # Inflection mostly changes endings, so a shared beginning counts on top of shared letters.
+    beginning = len(commonprefix([form, word])) / max(len(word), 1)
+    return SequenceMatcher(None, form, word).ratio() + beginning + (form == word)
 
 
-def _may_be_another_word(form: str, word: str, lang: str) -> bool:
-    """Whether the dictionary has it, and under another lemma, as "tank" is no form of "bank"."""
-    if not word or _letters(word) in _letters(form) or _letters(form).startswith(_letters(word)[:SHORTEST_STEM]):
-        return False
-    return bool(dictionary_lemma(form, lang)) and not may_be_form_of(form, folded(word, lang), lang)
+def order_evidence(forms: list[str], words: list[str]) -> float:
+    """Positive if the two marked forms look like the two words in order, and negative if they look swapped."""
+    if forms != forms[::-1] and words in (forms, forms[::-1]):
+        return 9 if words == forms else -9
+    straight = _likeness(forms[0], words[0]) + _likeness(forms[1], words[1])
+    return straight - _likeness(forms[1], words[0]) - _likeness(forms[0], words[1])
 
 
-def _resembles(text: str, span: Span, word: str, lang: str, does_fit: bool) -> bool:
-    """Whether it could be a form that the dictionary lacks: a whole word, with half of the lemma's letters."""
-    form = text[slice(*span)].strip()
-    is_grammar = lang == "en" and folded(form) in function_words(lang)
-    if is_grammar or _cuts_a_word(text, span[0]) or _cuts_a_word(text, span[1]):
-        return False
-    shared = sum(block.size for block in SequenceMatcher(None, _letters(form), _letters(word)).get_matching_blocks())
-    return does_fit or 2 * shared >= len(_letters(word))
+def is_between_parts(gap: str, word: str) -> bool:
+    return gap in word or bool(BETWEEN_PARTS.fullmatch(gap))
 
 
-def fits(text: str, span: Span, word: str, lang: str) -> bool:
-    start, end = span
-    form = text[start:end].strip()
-    if word and _letters(form) == _letters(word) and not _cuts_a_word(text, start):
-        return True
-    if _cuts_a_word(text, start) or _cuts_a_word(text, end):
-        # Some languages join articles and endings to the word, and the span leaves them out.
-        return bool(word) and folded(form) == folded(word)
-    if not word:
-        return True
-    if not has_spaces(form):
-        return _letters(word) in _letters(form)
-    return _are_alike(form, word) or any(
-        _are_alike(lemma, word) or (len(lemma) > 2 and _letters(word).endswith(_letters(lemma)))
-        for token in TOKEN.findall(form)
-        for lemma in possible_lemmas(token, lang)
-    )
+def with_signs(text: str, span: Span, word: str) -> Span | None:
+    """The span of a word's letters, widened to its signs, such as those of C++. None where the text lacks them."""
+    before, *_, after = (signs.strip(OPTIONAL_SIGNS) for signs in TOKEN.split(word))
+    has_signs = text.endswith(before, 0, span[0]) and text.startswith(after, span[1])
+    return (span[0] - len(before), span[1] + len(after)) if has_signs else None
 
 
-def _cuts_a_word(text: str, position: int) -> bool:
-    around = text[max(position - 1, 0) : position + 1]
-    return len(around) == 2 and TOKEN.fullmatch(around) is not None and has_spaces(around)
+def _spans(text: str, word: str, lang: str, matches: Match) -> list[Span]:
+    """The parts of a phrase must be adjacent."""
+    parts = [folded(part, lang) for part in TOKEN.findall(word)]
+    if not has_spaces(word) or not parts:
+        return [found.span() for found in re.finditer(re.escape(word), text, re.IGNORECASE)]
+    tokens, spans = list(TOKEN.finditer(text)), []
+    for first in range(len(tokens) - len(parts) + 1):
+        run = tokens[first : first + len(parts)]
+        if all(matches(token[0], part) for token, part in zip(run, parts, strict=True)):
+            gaps = (text[token.end() : following.start()] for token, following in zip(run, run[1:], strict=False))
+            if all(is_between_parts(gap, word) for gap in gaps):
+                spans.append(with_signs(text, (run[0].start(), run[-1].end()), word))
+    return [span for span in spans if span]
 
 
-def _letters(spelling: str) -> str:
-    """Without case, accents, spaces or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", spelling[:200]).casefold()))
+def spans_of_word(text: str, word: str, lang: str) -> list[Span]:
+    """Where it stands, in any case, and in any inflection that the dictionary has."""
+    return _spans(text, word, lang, partial(is_form_of, lang=lang))
 
 
-def _are_alike(form: str, word: str) -> bool:
-    form, word = _letters(form), _letters(word)
-    is_part = len(word) > 2 and word in form
-    return is_part or SequenceMatcher(None, form, word).ratio() >= LEAST_LIKENESS
-
-
-def _best_reading(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> tuple[Parsed, SpanChecks]:
-    """Parse a table, with its quotes, spaces and line ends taken in the way that its positions fit best."""
-    readings, checks, failure = [], SpanChecks(), None
-    try:
-        readings.append((parse(table, checks), checks, table))
-    except InputError as error:
-        failure = error
-    for other in table.rereadings() if checks.misfits or failure else ():
-        with suppress(InputError):
-            checks = SpanChecks()
-            parsed = parse(other, checks)
-            if checks.lines:
-                readings.append((parsed, checks, other))
-    if not readings:
-        assert failure
-        raise failure
-    parsed, checks, chosen = min(readings, key=lambda reading: len(reading[1].misfits))
-    chosen.warn_of_caveat()
-    if checks.are_mostly_wrong():
-        fix = "count from 0 in the text as it stands in the cell, and end after the word; or check --lang"
-        raise _refusal(table, checks.misfits, fix)
-    return parsed, checks
-
-
-def read_checked(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> Parsed:
-    """A user's own table. She can mend it, so a position that misses its word and cannot be mended is refused."""
-    parsed, checks = _best_reading(table, parse)
-    if lost := [misfit for misfit in checks.misfits if misfit.outcome is not Outcome.MENDED]:
-        raise _refusal(table, lost, "correct the position, or mark the target <b>like this</b>")
-    _warn(table, checks)
-    return parsed
-
-
-def read_published(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> tuple[Parsed, set[int]]:
-    """A published table, and the lines to leave out of it, since their positions cannot be mended."""
-    parsed, checks = _best_reading(table, parse)
-    _warn(table, checks)
-    return parsed, {misfit.line for misfit in checks.misfits if misfit.outcome is Outcome.LOST}
-
-
-def _refusal(table: Table, misfits: list[Misfit], fix: str) -> InputError:
-    return bad_rows([f"{row_location(table.path, line)}: {problem}; {fix}" for line, problem, _ in misfits])
-
-
-def _warn(table: Table, checks: SpanChecks) -> None:
-    misfits = [f"line {line}: {problem}; {outcome}" for line, problem, outcome in checks.misfits]
-    for heading, notes in (
-        ("these positions do not fit their word", misfits),
-        ("check these targets, and where one is wrong, mark the right one", checks.doubts),
-    ):
-        if notes:
-            log.warning("%s: %s:\n  %s", table.path, heading, "\n  ".join(notes[:MOST_PROBLEMS_SHOWN]))
+def find_word(
+    text: str, word: str, lang: str, column: str, form: str = "", taken: Span | None = None
+) -> tuple[Span, bool]:
+    """Its one span outside `taken`, and whether that is a guess. `form` is its spelling there, if the user gave it."""
+    searches: list[tuple[str, Match, bool]] = [
+        (form, lambda token, part: folded(token, lang) == part, False),
+        (word, partial(is_form_of, lang=lang), False),
+        (word, partial(may_be_form_of, lang=lang), True),
+    ]
+    for wanted, matches, is_guess in searches:
+        spans = _spans(text, wanted, lang, matches) if wanted else []
+        spans = [(start, end) for start, end in spans if not taken or end <= taken[0] or start >= taken[1]]
+        if len(spans) == 1:
+            return spans[0], is_guess
+        if spans:
+            forms = ", ".join(f"'{text[start:end]}'" for start, end in spans[:4])
+            fix = "mark the one meant <b>like this</b>"
+            raise BadRow(f"'{wanted}' stands {len(spans)} times in {column} ({forms}); {fix}")
+    cause = "" if dictionary_of(lang) else f", and ctxsim knows no inflections in '{lang}'"
+    raise BadRow(f"no form of '{word}' is found in {column}{cause}; mark the target <b>like this</b>, or check --lang")

@@ -13,14 +13,12 @@ from pathlib import Path
 
 import duckdb
 
-from ctxsim.indexer.readers import json_rows
-from ctxsim.indexer.readers.archives import InputFile
 from ctxsim.indexer.readers.columns import find_columns, positions_of
-from ctxsim.indexer.readers.decoding import LARGEST_FILE_BYTES, check_size, encoding_of, not_in_encoding
 from ctxsim.indexer.readers.delimited import DELIMITERS, find_table
-from ctxsim.indexer.readers.grids import Grid, GridRow, misfit
+from ctxsim.indexer.readers.grids import NO_OBJECT, Grid, GridRow, misfit, no_object, records_in
+from ctxsim.indexer.readers.input_files import LARGEST_FILE_BYTES, InputFile, check_size, encoding_of, not_in_encoding
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Record, Table, read_table
+from ctxsim.indexer.readers.table import Record, Table, read_table
 from ctxsim.query.api.errors import InputError, bad_rows, first_line, some_of
 from ctxsim.query.store.database import connect_in_memory
 
@@ -92,9 +90,9 @@ def _is_header(source: Source, cells: list[str]) -> bool:
 def _json_rows(source: Source, file: InputFile, advance: Advance) -> Rows:
     for number, line in enumerate(lines(file, file_encoding(source, file), advance), 1):
         try:
-            yield from json_rows.records_in(line, number)
-        except json_rows.NO_OBJECT as error:
-            raise bad_rows([json_rows.no_object(file.path, number, error)]) from error
+            yield from records_in(line, number)
+        except NO_OBJECT as error:
+            raise bad_rows([no_object(file.path, number, error)]) from error
 
 
 def _parquet_rows(file: InputFile, advance: Advance) -> Rows:

@@ -3,13 +3,12 @@
 import shlex
 from statistics import fmean
 
-from ctxsim.indexer.readers.cells import DECIMAL, are_ratings
-from ctxsim.indexer.readers.columns import find_columns, positions_of
-from ctxsim.indexer.readers.gold_columns import LIKELY_GOLD
+from ctxsim.indexer.readers.columns import DECIMAL, are_ratings, find_columns, positions_of
 from ctxsim.indexer.readers.lemmas import folded, has_spaces
-from ctxsim.indexer.readers.marks import TAG
+from ctxsim.indexer.readers.ratings import LIKELY_GOLD
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Table, read_table
+from ctxsim.indexer.readers.spans import TAG
+from ctxsim.indexer.readers.table import Table, read_table
 from ctxsim.indexer.readers.targets import with_marks
 from ctxsim.query.api.errors import InputError
 

@@ -14,7 +14,7 @@ import pytest
 from ctxsim.indexer import build
 from ctxsim.indexer.corpora.formats.tagsets import part_of_speech
 from ctxsim.indexer.corpora.years import years_of
-from ctxsim.indexer.readers import archives, read_dataset
+from ctxsim.indexer.readers import input_files, read_dataset
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import marked
 from tests.corpora import found, read, write_corpus
@@ -146,7 +146,7 @@ def test_an_archive_that_is_too_large_or_cut_short_is_refused(name, monkeypatch)
     with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.txt", "power " * 2000)
     Path("a.txt.gz").write_bytes(gzip.compress(b"power " * 2000))
-    monkeypatch.setattr(archives, "LARGEST_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr(input_files, "LARGEST_UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="unpacks to more than the limit"):
         read(name)
     Path(name).write_bytes(Path(name).read_bytes()[:20])

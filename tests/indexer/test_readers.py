@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ctxsim.indexer.readers import decoding, read_dataset
-from ctxsim.indexer.readers.cells import BadRow
-from ctxsim.indexer.readers.marks import parse_marks
+from ctxsim.indexer.readers import input_files, read_dataset
+from ctxsim.indexer.readers.columns import BadRow
+from ctxsim.indexer.readers.spans import parse_marks
 from ctxsim.query import InputError
 from ctxsim.query.records.datasets import Pair
 from ctxsim.query.records.uses import Word
@@ -171,7 +171,7 @@ def test_limits_on_rows_and_files(tmp_path):
     with pytest.raises(InputError, match="line 6: the row is over the limit"):
         slots(unquoted([*ONE_SLOT, ["x" * 1_000_000]]))
     with (tmp_path / "huge.csv").open("wb") as sparse:
-        sparse.truncate(decoding.LARGEST_FILE_BYTES + 1)
+        sparse.truncate(input_files.LARGEST_FILE_BYTES + 1)
     with pytest.raises(InputError, match="512 MiB"):
         read_dataset(tmp_path / "huge.csv")
 

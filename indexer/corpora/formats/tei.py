@@ -9,8 +9,7 @@ from ctxsim.indexer.corpora.formats.tagsets import part_of_speech
 from ctxsim.indexer.corpora.formats.vertical import first_lemma
 from ctxsim.indexer.corpora.stream import OTHER, Document, ListedToken, Passage, sentence_of
 from ctxsim.indexer.corpora.years import YEAR
-from ctxsim.indexer.readers.archives import InputFile
-from ctxsim.indexer.readers.decoding import check_size
+from ctxsim.indexer.readers.input_files import InputFile, check_size
 from ctxsim.query.api.errors import InputError
 
 ROOT = re.compile(rb"[^\w<]*(<[?!].*)?<(\w+:)?(TEI|teiCorpus)[\s>.]", re.DOTALL)

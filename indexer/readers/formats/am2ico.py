@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from ctxsim.indexer.readers.formats import pairs
 from ctxsim.indexer.readers.grids import GridRow
-from ctxsim.indexer.readers.marks import TAG
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Table
+from ctxsim.indexer.readers.spans import TAG
+from ctxsim.indexer.readers.table import Table
 from ctxsim.query.lexicon.languages import language_code
 from ctxsim.query.records.datasets import Dataset
 

@@ -5,17 +5,20 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from ctxsim.indexer.readers import gold_columns
 from ctxsim.indexer.readers.columns import GOLD, NAMES
-from ctxsim.indexer.readers.finding import spans_of_word
-from ctxsim.indexer.readers.gold_columns import Positions
-from ctxsim.indexer.readers.marks import TAG
-from ctxsim.indexer.readers.ratings import gold_file, rated_pairs
+from ctxsim.indexer.readers.ratings import (
+    Positions,
+    check_decimal_commas,
+    gold_file,
+    rated_pairs,
+    say_there_is_no_gold,
+    with_label_as_gold,
+)
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_checked, read_published
-from ctxsim.indexer.readers.tables import Record, Table
-from ctxsim.indexer.readers.targets import single_use, with_marks, without_needless_targets
-from ctxsim.indexer.readers.two_targets import two_slots
+from ctxsim.indexer.readers.span_checks import SpanChecks, read_checked, read_published
+from ctxsim.indexer.readers.spans import TAG, spans_of_word
+from ctxsim.indexer.readers.table import Record, Table
+from ctxsim.indexer.readers.targets import single_use, two_slots, with_marks, without_needless_targets
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.languages import languages_of_sides
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
@@ -81,7 +84,7 @@ def _columns(table: Table, lang: str) -> tuple[Positions, int]:
     if not table.source.wants_gold:
         return {name: found for name, found in positions.items() if name not in GOLD}, slots
     if slots == 1 and not has_gold_file:
-        positions = gold_columns.with_label_as_gold(table, positions)
+        positions = with_label_as_gold(table, positions)
     wanted, present = ["sim"] if slots == 1 else ["sim1", "sim2"], positions.keys() & GOLD
     if present and not present.issuperset(wanted):
         raise InputError(
@@ -89,9 +92,9 @@ def _columns(table: Table, lang: str) -> tuple[Positions, int]:
             "Rename or add the columns, or name them with --column."
         )
     if not present and not has_gold_file:
-        gold_columns.say_there_is_no_gold(table, positions, wanted[0])
+        say_there_is_no_gold(table, positions, wanted[0])
     positions = {name: found for name, found in positions.items() if name not in GOLD or name in wanted}
-    gold_columns.check_decimal_commas(table, positions)
+    check_decimal_commas(table, positions)
     return positions, slots
 
 

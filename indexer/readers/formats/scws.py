@@ -1,11 +1,11 @@
 """SCWS, with no header: id, word, part of speech, word, part of speech, two contexts, mean rating, ten ratings."""
 
-from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH, BadRow
+from ctxsim.indexer.readers.columns import PARTS_OF_SPEECH, BadRow
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.ratings import rated_pairs
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks
-from ctxsim.indexer.readers.tables import Record, Table
+from ctxsim.indexer.readers.span_checks import SpanChecks
+from ctxsim.indexer.readers.table import Record, Table
 from ctxsim.indexer.readers.targets import single_use
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 

@@ -7,8 +7,8 @@ from collections import Counter
 from ctxsim.indexer.readers.columns import PER_SIDE, positions_of
 from ctxsim.indexer.readers.lemmas import CAPITALISING, dictionary_of, folded
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_checked
-from ctxsim.indexer.readers.tables import Record, Table
+from ctxsim.indexer.readers.span_checks import SpanChecks, read_checked
+from ctxsim.indexer.readers.table import Record, Table
 from ctxsim.indexer.readers.targets import single_use, without_needless_targets
 from ctxsim.query.api.errors import InputError, some_of
 from ctxsim.query.records.datasets import Dataset

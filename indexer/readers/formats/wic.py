@@ -2,12 +2,12 @@
 
 import re
 
-from ctxsim.indexer.readers.cells import BadRow, part_of_speech
+from ctxsim.indexer.readers.columns import BadRow, part_of_speech
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.ratings import rated_pairs
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_published
-from ctxsim.indexer.readers.tables import Table
+from ctxsim.indexer.readers.span_checks import SpanChecks, read_published
+from ctxsim.indexer.readers.table import Table
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 from ctxsim.query.records.uses import Use, Word
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ctxsim.indexer.readers.cells import PARTS_OF_SPEECH
+from ctxsim.indexer.readers.columns import PARTS_OF_SPEECH
 from ctxsim.indexer.readers.ratings import gold_file
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.targets import use_at

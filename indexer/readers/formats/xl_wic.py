@@ -1,11 +1,11 @@
 """XL-WiC, with no header: lemma, part of speech, the offsets of both targets, two sentences, and perhaps 0 or 1."""
 
-from ctxsim.indexer.readers.cells import DECIMAL, PARTS_OF_SPEECH, BadRow
+from ctxsim.indexer.readers.columns import DECIMAL, PARTS_OF_SPEECH, BadRow
 from ctxsim.indexer.readers.grids import GridRow
 from ctxsim.indexer.readers.ratings import rated_pairs
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.spans import SpanChecks, read_published
-from ctxsim.indexer.readers.tables import Record, Table
+from ctxsim.indexer.readers.span_checks import SpanChecks, read_published
+from ctxsim.indexer.readers.table import Record, Table
 from ctxsim.indexer.readers.targets import single_use
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 

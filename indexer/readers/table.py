@@ -7,11 +7,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ctxsim.indexer.readers import json_rows, workbooks
-from ctxsim.indexer.readers.cells import BadRow, mean_rating, number
-from ctxsim.indexer.readers.columns import distinct_headers, find_columns, positions_of
+from ctxsim.indexer.readers.columns import BadRow, distinct_headers, find_columns, mean_rating, number, positions_of
 from ctxsim.indexer.readers.delimited import delimited_grid
-from ctxsim.indexer.readers.grids import WIDEST_TITLE, Grid, GridRow, Recogniser, misfit
+from ctxsim.indexer.readers.grids import (
+    JSON_START,
+    OLD_WORKBOOK_SIGNATURE,
+    WIDEST_TITLE,
+    WORKBOOK_SIGNATURE,
+    Grid,
+    GridRow,
+    Recogniser,
+    Uncomputed,
+    json_grid,
+    misfit,
+    workbook_grid,
+)
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, bad_rows, row_location
 from ctxsim.query.records.caching import cached_property
@@ -55,7 +65,7 @@ class Record(NamedTuple):
         return self._replace(cells=[self._at(position) for position in range(len(self.headers))])
 
     def _at(self, position: int) -> str:
-        if isinstance(self.cells[position], workbooks.Uncomputed):
+        if isinstance(self.cells[position], Uncomputed):
             raise BadRow(
                 f"{self.headers[position]} is a formula with no stored value; "
                 "open the file in a spreadsheet program and save it"
@@ -181,9 +191,9 @@ def read_table(
     if rows := source.held.get(path):
         return Table(source, path, Grid(rows=rows) if starts(rows[0].cells) else Grid())
     content = source.content(path) if content is None else content
-    if content.startswith((workbooks.SIGNATURE, workbooks.OLD_SIGNATURE)):
-        return Table(source, path, workbooks.workbook_grid(content, path, starts))
+    if content.startswith((WORKBOOK_SIGNATURE, OLD_WORKBOOK_SIGNATURE)):
+        return Table(source, path, workbook_grid(content, path, starts))
     text = source.text(path, content)
-    if json_rows.START.match(text):
-        return Table(source, path, json_rows.json_grid(text, path, starts))
+    if JSON_START.match(text):
+        return Table(source, path, json_grid(text, path, starts))
     return Table(source, path, delimited_grid(text, path, starts, keeps_spaces))
