@@ -8,7 +8,7 @@ from pathlib import Path
 from ctxsim.indexer.corpora.stream import Document
 from ctxsim.indexer.readers.columns import plain_header
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Record, Table, read_table
+from ctxsim.indexer.readers.table import Record, Table, read_table
 from ctxsim.query.api.errors import InputError, bad_rows, is_held_name, row_location, some_of
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ class Sheet:
     def __init__(self, path: Path, corpus: Source) -> None:
         if is_held_name(path) and path not in corpus.held:
             raise InputError(f"The metadata of {corpus.name} was passed in Python. Pass it again.")
-        source = Source(path, corpus.name, lang=corpus.lang, earlier_encoding=corpus.encoding, held=corpus.held)
+        source = Source(path, corpus.name, held=corpus.held)
         table, self._path = _table(source), path
         corpus.files += source.files
         plain = list(map(plain_header, table.headers))
@@ -102,6 +102,6 @@ def _table(source: Source) -> Table:
 
 
 def _with_cells(columns: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
-    own = {header.lower(): header for header in ("year", "folder", *columns)}
-    given = {own.get(header.lower(), header): cell for header, cell in cells.items()}
+    spellings = {header.lower(): header for header in ("year", "folder", *columns)}
+    given = {spellings.get(header.lower(), header): cell for header, cell in cells.items()}
     return columns | {header: cell for header, cell in given.items() if cell.strip() or header not in columns}

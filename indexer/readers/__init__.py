@@ -1,4 +1,8 @@
-"""Read a data set in any known format, recognised from its content."""
+"""Read a data set in any known format, recognised from its content. A new format is one new file in formats/.
+
+A file's bytes become text (input_files), rows of cells (delimited, grids), and a Table with named columns. A format
+makes uses and items of that, with targets and ratings. A corpus's table takes the same way, a row at a time (streams).
+"""
 
 import logging
 from contextlib import suppress
@@ -10,10 +14,10 @@ from ctxsim.indexer.readers import formats
 from ctxsim.indexer.readers.columns import ColumnMap
 from ctxsim.indexer.readers.formats import dwug, uses
 from ctxsim.indexer.readers.frames import HeldTable
-from ctxsim.indexer.readers.language_check import warn_of_another_language
+from ctxsim.indexer.readers.language_check import check_language, sides_of, warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.indexer.readers.suggestions import AS_A_CORPUS, not_understood
-from ctxsim.indexer.readers.tables import read_table
+from ctxsim.indexer.readers.table import read_table
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.api.imports import modules_in
 from ctxsim.query.records.datasets import Dataset
@@ -28,8 +32,7 @@ def dataset_name(path: Path) -> str:
     """Every word of a DWUG has a uses.csv, so that file is named after its folder."""
     if path.is_dir():
         return path.resolve().name
-    # Any encoding will do to read that header, and a named one gets no warning.
-    source = Source(path, path.stem, earlier_encoding="latin-1")
+    source = Source(path, path.stem)
     with suppress(InputError):
         if path.stem == "uses" and read_table(source, path, partial(dwug.starts, source=source)).rows:
             return path.resolve().parent.name
@@ -60,6 +63,9 @@ def read_source(source: Source) -> Dataset:
     dataset = try_read(source)
     if dataset is None:
         raise not_understood(source)
+    if not source.is_language_stated:
+        for texts, lang in sides_of(dataset):
+            check_language(source.path, texts, lang)
     if unused := sorted(source.columns.keys() - source.columns_found):
         log.warning("%s is in a format that has no column %s, so that --column is not used.", source.path, unused[0])
     return dataset

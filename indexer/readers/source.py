@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
-from ctxsim.indexer.readers import decoding
 from ctxsim.indexer.readers.columns import ColumnMap, find_columns, positions_of
 from ctxsim.indexer.readers.grids import GridRow
+from ctxsim.indexer.readers.input_files import check_encoding, read_bytes, text_of
 from ctxsim.query.lexicon.languages import language_code, language_in_name
 from ctxsim.query.store.origins import FileStamp
 
@@ -21,8 +21,8 @@ Held = dict[Path, list[GridRow]]
 class Source:
     """A data set's file or folder, and the user's options for it. It records what files and columns are read.
 
-    The `earlier_` options are those of the last build. They count only where the file, which may have been saved
-    again, still calls for them.
+    `earlier_columns` are those of the last build. They count only where the file still has their headers.
+    `left_out` has the positions of the pairs that were left out of a published file.
     """
 
     path: Path
@@ -31,27 +31,32 @@ class Source:
     lang: str | None = None
     encoding: str | None = None
     columns: ColumnMap = field(default_factory=dict)
-    earlier_encoding: str | None = None
+    _: KW_ONLY
     earlier_columns: ColumnMap = field(default_factory=dict)
     held: Held = field(default_factory=dict)
     wants_gold: bool = True
     files: list[FileStamp] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
-    is_many_files: bool = False
+    left_out: list[int] = field(default_factory=list)
+    is_language_stated: bool = False
     columns_found: set[str] = field(default_factory=set)
     _contents: dict[Path, bytes] = field(default_factory=dict)
     _texts: dict[Path, str] = field(default_factory=dict)
-    _encodings: dict[Path, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.encoding:
+            check_encoding(self.encoding)
 
     def content(self, path: Path) -> bytes:
         """The latest file is kept, since a pipe can be read only once."""
         if path not in self._contents:
-            self._contents = {path: decoding.read_bytes(path)}
+            self._contents = {path: read_bytes(path)}
             self.files.append(FileStamp.of(path, self._contents[path]))
         return self._contents[path]
 
     def language(self, stated: str | None = None, names: Iterable[str] | None = None) -> str:
         """The user's, else what the file itself has `stated`, else that of the ending of one of `names`."""
+        self.is_language_stated = bool(self.lang or stated)
         choices = [(self.lang, "--lang says so"), (stated, "its file says so")]
         for name in (self.name, self.path.stem) if names is None else names:
             choices.append((language_in_name(name), f"of the name {name}"))
@@ -61,21 +66,14 @@ class Source:
 
     def mapping_for(self, cells: list[str]) -> ColumnMap:
         earlier = self.earlier_columns.items()
-        return {name: own for name, own in earlier if any(positions_of(one, cells) for one in own)} | self.columns
+        return {
+            name: headers for name, headers in earlier if any(positions_of(header, cells) for header in headers)
+        } | self.columns
 
     def has_columns(self, cells: list[str], *names: str) -> bool:
         return len(find_columns(cells, names, self.mapping_for(cells))) == len(names)
 
     def text(self, path: Path, content: bytes) -> str:
         if path not in self._texts:
-            self._texts = {path: decoding.text_of(content, path, self.encoding_of(path, content))}
+            self._texts = {path: text_of(content, path, self.encoding)}
         return self._texts[path]
-
-    def encoding_of(self, path: Path, content: bytes) -> str:
-        if path not in self._encodings:
-            lang = language_code(self.lang) if self.lang else language_in_name(self.name)
-            named, legacy = decoding.checked(self.encoding), self.earlier_encoding
-            if self.is_many_files:  # The option is then for those that need it, and leaves the Unicode ones alone.
-                named, legacy = None, named or legacy
-            self._encodings[path] = decoding.encoding_of(content, path, named, lang, legacy)
-        return self._encodings[path]

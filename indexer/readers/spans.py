@@ -1,146 +1,110 @@
-"""Checking positions that a file states. One that is off would give another token's vector, and no error."""
+"""Where a word is in a text: at its <b> or <strong> marks, or at one of its forms."""
 
-import logging
+import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from difflib import SequenceMatcher
-from typing import NamedTuple, TypeVar
+from functools import partial
+from os.path import commonprefix
 
-from ctxsim.indexer.readers.cells import BadRow
-from ctxsim.indexer.readers.finding import find_word
-from ctxsim.indexer.readers.lemmas import TOKEN, folded, has_spaces, possible_lemmas
-from ctxsim.indexer.readers.tables import Table
-from ctxsim.query.api.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_location
+from ctxsim.indexer.readers.columns import BadRow
+from ctxsim.indexer.readers.lemmas import TOKEN, dictionary_of, folded, has_spaces, is_form_of, may_be_form_of
 from ctxsim.query.records.uses import Span
 
-log = logging.getLogger(__name__)
+TAG = re.compile(r"<(/?)(strong|b)\s*>", re.IGNORECASE)
+BETWEEN_PARTS = re.compile(r"[\s\-\u2010\u2011'’_]+")
+# Punctuation around a word that the user gave is no part of it.
+OPTIONAL_SIGNS = " \t\n\xa0.,;:!?'’‘\"“”()-_*"
 
-Parsed = TypeVar("Parsed")
-
-# Old spellings and OCR errors keep more of a word than this, and other words rarely do.
-LEAST_LIKENESS = 0.6
-MISFITS_SHOWN = 5
-SPARE_WORDS_IN_A_MARK = 1
-
-
-class Misfit(NamedTuple):
-    line: int
-    problem: str
+# Whether a token of the text stands for one part of the word.
+Match = Callable[[str, str], bool]
 
 
-class SpanChecks:
-    """Gathers the rows of one table whose positions do not fit their words, and those whose target is in doubt."""
-
-    def __init__(self) -> None:
-        self.lines: set[int] = set()
-        self.misfits: list[Misfit] = []
-        self.doubts: list[str] = []
-
-    def find(
-        self, text: str, word: str, lang: str, column: str, line: int, form: str = "", taken: Span | None = None
-    ) -> Span:
-        span, is_guess = find_word(text, word, lang, column, form, taken)
-        if is_guess:
-            self.doubts.append(f"line {line}: '{text[slice(*span)]}' is taken for '{word}' on its look alone")
-        return span
-
-    def check_mark(self, form: str, word: str, line: int) -> None:
-        """Bold type or markup around a whole sentence was not meant as a mark."""
-        if word and len(form.split()) > len(TOKEN.findall(word)) + SPARE_WORDS_IN_A_MARK:
-            self.doubts.append(f"line {line}: the mark holds '{form[:60]}', which is more than '{word}'")
-
-    def check(self, text: str, span: Span, word: str, lang: str, line: int) -> Span:
-        """`word` may be empty, and then the span only has to be whole words."""
-        form = text[slice(*span)]
-        if span[1] > len(text) or not form.strip():
-            raise BadRow(
-                f"{span[0]} to {span[1]} marks no word of a text of {len(text)} characters; "
-                "count the characters from 0, and end after the word"
-            )
-        self.lines.add(line)
-        if not fits(text, span, word, lang):
-            wanted = f"no form of '{word}'" if word else "no whole word"
-            self.misfits.append(Misfit(line, f"the position gives '{form[:40]}', which is {wanted}"))
-        return span
-
-    def problems(self, path: object) -> list[str]:
-        return [f"{row_location(path, line)}: {problem}" for line, problem in self.misfits]
-
-    def are_mostly_wrong(self) -> bool:
-        return bool(self.misfits) and 2 * len({misfit.line for misfit in self.misfits}) >= len(self.lines)
+def parse_marks(marked: str, column: str = "the text") -> tuple[str, list[Span]]:
+    """The text without its marks, and the span of each target in it."""
+    before, *parts = TAG.split(marked.strip())
+    tags = list(zip(parts[::3], map(str.lower, parts[1::3]), parts[2::3], strict=True))
+    text, spans = before, []
+    while tags:
+        closes, name, inside = tags.pop(0)
+        if closes:
+            raise BadRow(f"{column} has an extra </{name}>; delete it or add its <{name}>")
+        if not tags or tags[0][:2] != ("/", name):
+            raise BadRow(f"{column} has an unclosed <{name}>; end the target with </{name}>")
+        after, target = tags.pop(0)[2], inside.strip()
+        if not target:
+            raise BadRow(f"{column} has an empty target; put the word between <{name}> and </{name}>")
+        # SCWS pads its targets: `a <b> word </b> here`. Padding stays only where nothing else parts the words.
+        if inside[0].isspace() and text and not text[-1].isspace():
+            text += " "
+        spans.append((len(text), len(text) + len(target)))
+        text += target + (" " if inside[-1].isspace() and after and not after[0].isspace() else "") + after
+    return text, spans
 
 
-def fits(text: str, span: Span, word: str, lang: str) -> bool:
-    start, end = span
-    form = text[start:end].strip()
-    if word and _letters(form) == _letters(word) and not _cuts_a_word(text, start):
-        return True
-    if _cuts_a_word(text, start) or _cuts_a_word(text, end):
-        # Some languages join articles and endings to the word, and the span leaves them out.
-        return bool(word) and folded(form) == folded(word)
-    if not word:
-        return True
-    if not has_spaces(form):
-        return _letters(word) in _letters(form)
-    return _are_alike(form, word) or any(
-        _are_alike(lemma, word) or (len(lemma) > 2 and _letters(word).endswith(_letters(lemma)))
-        for token in TOKEN.findall(form)
-        for lemma in possible_lemmas(token, lang)
-    )
+def _likeness(form: str, word: str) -> float:
+    form, word = (unicodedata.normalize("NFC", spelling).casefold()[:100] for spelling in (form, word))
+    # Inflection mostly changes endings, so a shared beginning counts on top of shared letters.
+    beginning = len(commonprefix([form, word])) / max(len(word), 1)
+    return SequenceMatcher(None, form, word).ratio() + beginning + (form == word)
 
 
-def _cuts_a_word(text: str, position: int) -> bool:
-    around = text[max(position - 1, 0) : position + 1]
-    return len(around) == 2 and TOKEN.fullmatch(around) is not None and has_spaces(around)
+def order_evidence(forms: list[str], words: list[str]) -> float:
+    """Positive if the two marked forms look like the two words in order, and negative if they look swapped."""
+    if forms != forms[::-1] and words in (forms, forms[::-1]):
+        return 9 if words == forms else -9
+    straight = _likeness(forms[0], words[0]) + _likeness(forms[1], words[1])
+    return straight - _likeness(forms[1], words[0]) - _likeness(forms[0], words[1])
 
 
-def _letters(spelling: str) -> str:
-    """Without case, accents, spaces or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", spelling[:200]).casefold()))
+def is_between_parts(gap: str, word: str) -> bool:
+    return gap in word or bool(BETWEEN_PARTS.fullmatch(gap))
 
 
-def _are_alike(form: str, word: str) -> bool:
-    form, word = _letters(form), _letters(word)
-    is_part = len(word) > 2 and word in form
-    return is_part or SequenceMatcher(None, form, word).ratio() >= LEAST_LIKENESS
+def with_signs(text: str, span: Span, word: str) -> Span | None:
+    """The span of a word's letters, widened to its signs, such as those of C++. None where the text lacks them."""
+    before, *_, after = (signs.strip(OPTIONAL_SIGNS) for signs in TOKEN.split(word))
+    has_signs = text.endswith(before, 0, span[0]) and text.startswith(after, span[1])
+    return (span[0] - len(before), span[1] + len(after)) if has_signs else None
 
 
-def best_reading(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> tuple[Parsed, SpanChecks]:
-    """Parse a table, with its quotes, spaces and line ends taken in the way that its positions fit best."""
-    readings, checks, failure = [], SpanChecks(), None
-    try:
-        readings.append((parse(table, checks), checks, table))
-    except InputError as error:
-        failure = error
-    for other in table.rereadings() if checks.misfits or failure else ():
-        with suppress(InputError):
-            checks = SpanChecks()
-            parsed = parse(other, checks)
-            if checks.lines:
-                readings.append((parsed, checks, other))
-    if not readings:
-        assert failure
-        raise failure
-    parsed, checks, chosen = min(readings, key=lambda reading: len(reading[1].misfits))
-    chosen.warn_of_caveat()
-    if checks.are_mostly_wrong():
-        fix = "count from 0 in the text as it stands in the cell, and end after the word; or check --lang"
-        raise bad_rows([f"{problem}; {fix}" for problem in checks.problems(table.path)])
-    return parsed, checks
+def _spans(text: str, word: str, lang: str, matches: Match) -> list[Span]:
+    """The parts of a phrase must be adjacent."""
+    parts = [folded(part, lang) for part in TOKEN.findall(word)]
+    if not has_spaces(word) or not parts:
+        return [found.span() for found in re.finditer(re.escape(word), text, re.IGNORECASE)]
+    tokens, spans = list(TOKEN.finditer(text)), []
+    for first in range(len(tokens) - len(parts) + 1):
+        run = tokens[first : first + len(parts)]
+        if all(matches(token[0], part) for token, part in zip(run, parts, strict=True)):
+            gaps = (text[token.end() : following.start()] for token, following in zip(run, run[1:], strict=False))
+            if all(is_between_parts(gap, word) for gap in gaps):
+                spans.append(with_signs(text, (run[0].start(), run[-1].end()), word))
+    return [span for span in spans if span]
 
 
-def warn_of_misfits(problems: Sequence[str]) -> None:
-    if problems:
-        more = [f"... and {len(problems) - MISFITS_SHOWN} more"] if len(problems) > MISFITS_SHOWN else []
-        heading = "These positions do not fit their word, and are encoded as given. Check them:"
-        log.warning("%s", "\n  ".join([heading, *problems[:MISFITS_SHOWN], *more]))
+def spans_of_word(text: str, word: str, lang: str) -> list[Span]:
+    """Where it stands, in any case, and in any inflection that the dictionary has."""
+    return _spans(text, word, lang, partial(is_form_of, lang=lang))
 
 
-def read_checked(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> Parsed:
-    parsed, checks = best_reading(table, parse)
-    warn_of_misfits(checks.problems(table.path))
-    if checks.doubts:
-        message = "%s: check these targets, and where one is wrong, mark the right one:"
-        log.warning("%s", "\n  ".join([message % table.path, *checks.doubts[:MOST_PROBLEMS_SHOWN]]))
-    return parsed
+def find_word(
+    text: str, word: str, lang: str, column: str, form: str = "", taken: Span | None = None
+) -> tuple[Span, bool]:
+    """Its one span outside `taken`, and whether that is a guess. `form` is its spelling there, if the user gave it."""
+    searches: list[tuple[str, Match, bool]] = [
+        (form, lambda token, part: folded(token, lang) == part, False),
+        (word, partial(is_form_of, lang=lang), False),
+        (word, partial(may_be_form_of, lang=lang), True),
+    ]
+    for wanted, matches, is_guess in searches:
+        spans = _spans(text, wanted, lang, matches) if wanted else []
+        spans = [(start, end) for start, end in spans if not taken or end <= taken[0] or start >= taken[1]]
+        if len(spans) == 1:
+            return spans[0], is_guess
+        if spans:
+            forms = ", ".join(f"'{text[start:end]}'" for start, end in spans[:4])
+            fix = "mark the one meant <b>like this</b>"
+            raise BadRow(f"'{wanted}' stands {len(spans)} times in {column} ({forms}); {fix}")
+    cause = "" if dictionary_of(lang) else f", and ctxsim knows no inflections in '{lang}'"
+    raise BadRow(f"no form of '{word}' is found in {column}{cause}; mark the target <b>like this</b>, or check --lang")

@@ -3,13 +3,12 @@
 import shlex
 from statistics import fmean
 
-from ctxsim.indexer.readers.cells import DECIMAL, are_ratings
-from ctxsim.indexer.readers.columns import find_columns, positions_of
-from ctxsim.indexer.readers.gold_columns import LIKELY_GOLD
+from ctxsim.indexer.readers.columns import DECIMAL, are_ratings, find_columns, positions_of
 from ctxsim.indexer.readers.lemmas import folded, has_spaces
-from ctxsim.indexer.readers.marks import TAG
+from ctxsim.indexer.readers.ratings import LIKELY_GOLD
 from ctxsim.indexer.readers.source import Source
-from ctxsim.indexer.readers.tables import Table, read_table
+from ctxsim.indexer.readers.spans import TAG
+from ctxsim.indexer.readers.table import Table, read_table
 from ctxsim.indexer.readers.targets import with_marks
 from ctxsim.query.api.errors import InputError
 
@@ -29,7 +28,10 @@ def not_understood(source: Source) -> InputError:
         return InputError(f"{source.path} {cause}. {needed} {AS_A_CORPUS}")
     found = f"{source.path} has the columns {', '.join(map(repr, table.headers))}."
     absent = [
-        header for own in source.columns.values() for header in own if not positions_of(header, table.rows[0].cells)
+        header
+        for headers in source.columns.values()
+        for header in headers
+        if not positions_of(header, table.rows[0].cells)
     ]
     if absent:
         found += f" None is '{absent[0]}'."
@@ -80,7 +82,8 @@ def _guesses(table: Table) -> list[tuple[str, str]]:
     guesses = [(f"context{side}", position) for side, position in zip(sides, contexts, strict=False)]
     others = [position for position in columns if position not in contexts]
     words = [
-        next((position for position in others if _stands_in(columns[position], columns[own])), None) for own in contexts
+        next((position for position in others if _stands_in(columns[position], columns[context])), None)
+        for context in contexts
     ]
     if words and None not in words:
         word_sides = sides if len(set(words)) == 2 else [""]

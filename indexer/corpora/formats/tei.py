@@ -9,8 +9,7 @@ from ctxsim.indexer.corpora.formats.tagsets import part_of_speech
 from ctxsim.indexer.corpora.formats.vertical import first_lemma
 from ctxsim.indexer.corpora.stream import OTHER, Document, ListedToken, Passage, sentence_of
 from ctxsim.indexer.corpora.years import YEAR
-from ctxsim.indexer.readers.archives import InputFile
-from ctxsim.indexer.readers.decoding import check_size
+from ctxsim.indexer.readers.input_files import InputFile, check_size
 from ctxsim.query.api.errors import InputError
 
 ROOT = re.compile(rb"[^\w<]*(<[?!].*)?<(\w+:)?(TEI|teiCorpus)[\s>.]", re.DOTALL)
@@ -68,7 +67,7 @@ def _of_header(header: Element | None) -> dict[str, str]:
     if header is None:
         return {}
     named = {name: header.find(f"fileDesc/titleStmt/{name}") for name in ("title", "author")}
-    columns = {name: " ".join("".join(one.itertext()).split()) for name, one in named.items() if one is not None}
+    columns = {name: " ".join("".join(node.itertext()).split()) for name, node in named.items() if node is not None}
     for place in DATES:
         dates = (date.get("when") or "".join(date.itertext()) for date in header.findall(f"{place}//date"))
         if len(years := {year for date in dates for year in YEAR.findall(date)}) == 1:
@@ -83,7 +82,7 @@ def _pieces(element: Element) -> Iterator[Piece]:
     if element.tag in ("w", "pc"):
         yield from _token(element)
     elif element.tag == "choice" and len(element):
-        yield from _pieces(next((one for one in element if one.tag in PREFERRED_CHOICES), element[0]))
+        yield from _pieces(next((child for child in element if child.tag in PREFERRED_CHOICES), element[0]))
     elif element.tag in ("lb", "pb", "cb"):
         yield JOINED if element.get("break") == "no" else "\r"
     else:
