@@ -57,7 +57,7 @@ def _model_provenance(model: ModelEntry, dataset: str) -> Row:
 def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:
     assert entry.prediction
     dataset = snapshot.contents.dataset(entry.dataset)
-    return entry._replace(own_rows=rows_with_predictions(entry.dataset, dataset, entry.prediction.sims))
+    return entry._replace(sheet=rows_with_predictions(entry.dataset, dataset, entry.prediction.sims))
 
 
 def of_single_uses(manifest: Manifest, named: list[str]) -> list[str]:
@@ -78,8 +78,8 @@ def entry_of_uses(snapshot: Snapshot, name: str) -> Entry:
         "wordnet": snapshot.manifest.datasets[name].wordnet,
         "ctxsim": version("ctxsim"),
     }
-    own_rows = rows_with_senses(snapshot.connection, name, dataset)
-    return Entry(name, len(dataset.uses), None, dataset.lang, provenance, own_rows)
+    sheet = rows_with_senses(snapshot.connection, name, dataset)
+    return Entry(name, len(dataset.uses), None, dataset.lang, provenance, sheet)
 
 
 def _datasets(snapshot: Snapshot, named: list[str]) -> list[str]:

@@ -6,6 +6,7 @@ import logging
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,8 @@ import numpy as np
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.store.files import digest, write_output
+from ctxsim.query.exporting.overwriting import write_outputs
+from ctxsim.query.store.files import digest
 from ctxsim.query.store.origins import is_there
 from ctxsim.query.systems.predictions import Prediction
 
@@ -25,7 +27,7 @@ SUBTASK_FILE = re.compile(r"results_subtask([12])_([a-z]{2,3})\.\w+", re.IGNOREC
 
 
 class Entry(NamedTuple):
-    """One data set's predictions, and what provenance.json says of them. `own_rows` is the content of its CSV file.
+    """One data set's predictions, and what provenance.json says of them. `sheet` is its rows as a CSV file.
 
     Single uses have no `prediction`.
     """
@@ -35,7 +37,7 @@ class Entry(NamedTuple):
     prediction: Prediction | None
     lang: str
     provenance: Row
-    own_rows: bytes | None = None
+    sheet: bytes | None = None
 
 
 def safe_name(name: str) -> str:
@@ -52,15 +54,15 @@ def _tsv(header: str, values: np.ndarray) -> bytes:
 def _files(entry: Entry) -> dict[str, bytes]:
     prediction = entry.prediction
     name = safe_name(entry.dataset)
-    own_rows = {f"{name}.csv": entry.own_rows} if entry.own_rows else {}
+    sheet = {f"{name}.csv": entry.sheet} if entry.sheet else {}
     if prediction is None:
-        return own_rows
+        return sheet
     if prediction.changes is None:
-        return {f"results_{name}.tsv": _tsv("sim", prediction.sims), **own_rows}
+        return {f"results_{name}.tsv": _tsv("sim", prediction.sims), **sheet}
     return {
         f"results_subtask1_{entry.lang}.tsv": _tsv("change", prediction.changes),
         f"results_subtask2_{entry.lang}.tsv": _tsv("sim_context1\tsim_context2", prediction.sims),
-        **own_rows,
+        **sheet,
     }
 
 
@@ -83,53 +85,53 @@ def _earlier(out: Path) -> dict[str, Row]:
 
 def _folders(files: dict[str, dict[str, bytes]], earlier: dict[str, Row]) -> dict[str, str]:
     """A folder of its own for each data set whose file names another has too, in this export or an earlier one."""
-    claims = {(name.casefold(), dataset) for dataset, own in files.items() for name in own}
+    claims = {(name.casefold(), dataset) for dataset, names in files.items() for name in names}
     claims |= {(name.casefold(), row["dataset"]) for name, row in earlier.items()}
     claimants = Counter(name for name, _ in claims)
     spellings = Counter(name.casefold() for name in {dataset for _, dataset in claims})
     folders = {}
-    for dataset, own in files.items():
-        contested = [name for name in own if claimants[name.casefold()] > 1]
+    for dataset, names in files.items():
+        contested = [name for name in names if claimants[name.casefold()] > 1]
         keeps_its_place = all(earlier.get(name, {}).get("dataset") == dataset for name in contested)
         ending = f"-{digest(dataset)[:6]}" if spellings[dataset.casefold()] > 1 else ""
         folders[dataset] = "" if keeps_its_place else f"{safe_name(dataset)}{ending}/"
     return folders
 
 
-def _refuse_to_overwrite(paths: list[Path], inputs: list[str], earlier: list[Path]) -> None:
+def _refuse_inputs(paths: Iterable[Path], inputs: list[str]) -> None:
     """A data set's rows are written under its own name, which is also that of the file that they came from."""
     for path in filter(Path.exists, paths):
-        is_input = any(is_there(other) and path.samefile(other) for other in inputs)
-        if is_input or (path.suffix == ".csv" and path not in earlier):
-            raise InputError(f"The export would overwrite {path}, which is a file of yours. Give --out another folder.")
+        if any(is_there(source) and path.samefile(source) for source in inputs):
+            raise InputError(f"This would overwrite {path}, which the index was built from. Give --out another folder.")
 
 
 def write_submission(out: Path, entries: list[Entry], inputs: list[str]) -> list[Row]:
     """Write the files, zips and provenance, and return what provenance.json says of each file written."""
     files, earlier = {entry.dataset: _files(entry) for entry in entries}, _earlier(out)
     folders = _folders(files, earlier)
-    paths = [out / folders[dataset] / name for dataset, own in files.items() for name in own]
-    _refuse_to_overwrite(paths, inputs, [out / name for name in earlier])
+    contents: dict[Path, bytes] = {}
     written: dict[str, Row] = {}
-    zips: dict[str, dict[str, bytes]] = {}
+    zips: dict[Path, dict[str, bytes]] = {}
     for entry in entries:
-        dataset = entry.dataset
-        if folders[dataset]:
-            log.warning(
-                "Another data set has the same file names as %s, so its files are in %s.",
-                dataset,
-                out / folders[dataset],
-            )
-        for name, content in files[dataset].items():
-            path = folders[dataset] + name
-            write_output(out / path, content)
-            written[path] = {"file": path, "dataset": dataset, "rows": entry.rows} | entry.provenance
+        folder = folders[entry.dataset]
+        for name, content in files[entry.dataset].items():
+            file = folder + name
+            contents[out / file] = content
+            written[file] = {"file": file, "dataset": entry.dataset, "rows": entry.rows} | entry.provenance
             has_subtasks = entry.prediction and entry.prediction.changes is not None
             if has_subtasks and (subtask := SUBTASK_FILE.fullmatch(name)):
-                zips.setdefault(f"{folders[dataset]}subtask{subtask[1]}.zip", {})[name] = content
-    for path, members in zips.items():
-        write_output(out / path, _zipped(members))
+                zips.setdefault(out / folder / f"subtask{subtask[1]}.zip", {})[name] = content
+    contents |= {path: _zipped(members) for path, members in zips.items()}
+    contents[out / PROVENANCE] = json.dumps(list((earlier | written).values()), indent=1).encode()
+
+    _refuse_inputs(contents, inputs)
+    write_outputs(contents)
+
+    for dataset, folder in folders.items():
+        if folder:
+            log.warning(
+                "Another data set has the same file names as %s, so its files are in %s.", dataset, out / folder
+            )
     if zips and (left := sorted(earlier.keys() - written.keys())):
         log.warning("%s also holds an earlier export's %s, which the new zips leave out.", out, ", ".join(left))
-    write_output(out / PROVENANCE, json.dumps(list((earlier | written).values()), indent=1).encode())
     return list(written.values())

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ctxsim.query.api.errors import InputError
-from ctxsim.query.store.files import write_output
+from ctxsim.query.exporting.overwriting import write_outputs
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.gains import gain_of_learning
 from ctxsim.query.systems.predictions import fit_on
@@ -35,5 +35,5 @@ def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_m
     table = lang if lang in system.recipes else ANY_LANGUAGE
     gain = gain_of_learning(snapshot, system, table, dataset, allow_missing)
     description = f"{system.name}, fitted on {dataset}, and on the scale of its gold. {gain.verdict}"
-    write_output(out, msgspec.toml.encode({"description": description, table: fitted}))
+    write_outputs({out: msgspec.toml.encode({"description": description, table: fitted})})
     log.log(logging.INFO if gain.is_clear else logging.WARNING, "%s", gain.verdict)

@@ -7,6 +7,7 @@ import pytest
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
+from ctxsim.query.exporting.overwriting import RECORD
 from tests.support import EXAMPLE, ONE_SLOT, example_rows, measure, reference_metrics, write_table
 
 GOLD = np.array([row[4:] for row in example_rows()[1:]], float)
@@ -56,7 +57,7 @@ def test_a_data_sets_name_never_leaves_the_folder(runner, models, tmp_path):
         write_table(tmp_path / "a.tsv", ONE_SLOT), name="../../x'; DROP TABLE scores", models=models["bert"], senses=0
     )
     [written] = index.export("out", model=models["bert"], layer=1)
-    assert {path.name for path in Path("out").iterdir()} == {written["file"], "provenance.json"}
+    assert {path.name for path in Path("out").iterdir()} == {written["file"], "provenance.json", RECORD}
 
 
 @pytest.mark.parametrize(
