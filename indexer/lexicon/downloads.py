@@ -6,13 +6,13 @@ import os
 import shutil
 import subprocess
 import tempfile
+import zipfile
 from pathlib import Path
 
 from ctxsim.indexer.fetching.downloads import download
 from ctxsim.indexer.lexicon.sources import EXTENDED_OMW, OMW, corpus_folders, download_folder
 from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
 from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line, unknown
-from ctxsim.query.store.files import checksum
 
 log = logging.getLogger(__name__)
 
@@ -96,10 +96,11 @@ def _download(corpora: tuple[str, ...]) -> str | None:
                 for location, fetched in fetch(Path(scratch), corpora).items():
                     target = download_folder() / location
                     target.parent.mkdir(exist_ok=True)
-                    shutil.rmtree(target, ignore_errors=True)
+                    # An unpacked copy would be found before a zip.
+                    shutil.rmtree(target.with_name(target.name.removesuffix(".zip")), ignore_errors=True)
                     fetched.replace(target)
             return None
-        except (OSError, subprocess.SubprocessError, CtxsimError) as error:
+        except (OSError, zipfile.BadZipFile, subprocess.SubprocessError, CtxsimError) as error:
             faults.append(f"{publisher}: {first_line(error)[:120]}")
     return "; ".join(faults)
 
@@ -108,18 +109,29 @@ def _run(folder: Path, *command: str) -> None:
     subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=SECONDS_ALLOWED)
 
 
-def folder_checksum(folder: Path) -> str:
-    files = (file for file in folder.rglob("*") if file.is_file())
-    lines = sorted(f"{checksum(file)} {file.relative_to(folder).as_posix()}\n" for file in files)
-    return hashlib.sha256("".join(lines).encode()).hexdigest()
+def content_checksum(path: Path) -> str:
+    """Of the names and contents of the files in a zip's folder, however they were packed."""
+    with zipfile.ZipFile(path) as archive:
+        lines = [
+            f"{hashlib.sha256(archive.read(member)).hexdigest()} {member.filename.removeprefix(f'{path.stem}/')}\n"
+            for member in archive.infolist()
+            if not member.is_dir()
+        ]
+    return hashlib.sha256("".join(sorted(lines)).encode()).hexdigest()
 
 
 def _from_nltk(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
+    fetched = {}
     for name in corpora:
-        shutil.unpack_archive(download(f"{NLTK_PACKAGES}/{name}.zip", scratch / f"{name}.zip", None), scratch)
-        if folder_checksum(scratch / name) != FOLDER_CHECKSUMS[name]:
+        archive = download(f"{NLTK_PACKAGES}/{name}.zip", scratch / f"{name}.zip", None)
+        if content_checksum(archive) != FOLDER_CHECKSUMS[name]:
             raise InputError(f"{name}.zip does not have the expected SHA-256")
-    return {f"corpora/{name}": scratch / name for name in corpora}
+        if name == EXTENDED_OMW:  # It is read from its zip, because Windows refuses the `*` in some of its names.
+            fetched[f"corpora/{archive.name}"] = archive
+        else:
+            shutil.unpack_archive(archive, scratch)
+            fetched[f"corpora/{name}"] = scratch / name
+    return fetched
 
 
 def _from_debian(scratch: Path, corpora: tuple[str, ...]) -> dict[str, Path]:
