@@ -1,22 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+CTXSIM_DATA ?= $(CURDIR)/$(or $(wildcard ../shared/data),build/data)
+WITH_DATA := CTXSIM_DATA="$(CTXSIM_DATA)"
+PYTEST := $(WITH_DATA) $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+PAPER_DATA := $(WITH_DATA) $(BIN)/python -m tests.paper_data
 
-.PHONY: demo test test-slow test-all lint wheel-check bench results
+.PHONY: demo test test-slow test-all test-data not-run lint wheel-check bench results
 
 demo: .venv/.core
 	$(BIN)/ctxsim demo --corpus
 
 test: lint
 	$(BIN)/ctxsim data fetch wordnet
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -m 'not slow' --junitxml build/quick-tests.xml
 
 test-slow: .venv/.dev
 	$(BIN)/ctxsim data fetch omw
-	$(PYTEST) -m slow
+	$(PYTEST) -m slow --junitxml build/slow-tests.xml
 
-test-all: test test-slow
+test-all: test-data test test-slow not-run
+
+test-data: .venv/.dev
+	$(PAPER_DATA) fetch
+
+not-run: .venv/.dev
+	@$(PAPER_DATA) not-run build/quick-tests.xml build/slow-tests.xml
 
 # mypy cannot follow an editable install, so it sees the packages through links.
 lint: .venv/.dev
