@@ -107,7 +107,8 @@ class Index:
         """Write the predictions of a system, or of one measure, in the task's format. Returns a row for each file.
 
         `with_columns` also writes each data set's own rows, with the predictions beside them. Single uses get their
-        senses, clusters and labels there, and need no system.
+        senses, clusters and labels there, and need no system. If a file would be lost that you wrote or edited, none is
+        written.
         """
         with Snapshot(self._layout) as snapshot:
             named = names(datasets)
@@ -130,11 +131,20 @@ class Index:
             entries += [export.entry_of_uses(snapshot, name) for name in single]
         return write_submission(Path(out).expanduser(), entries, snapshot.manifest.input_files())
 
-    def score(self, methods: Names = (), *, systems: Names = (), dev: Names = (), allow_missing: bool = False) -> None:
-        """Store more methods or systems, which later builds keep current. With neither, score all again."""
+    def score(
+        self, methods: Names = (), *, systems: Names = (), dev: Names = (), allow_missing: bool = False
+    ) -> list[Row]:
+        """Store more methods or systems, which later builds keep current. With neither, score all again.
+
+        Returns a row for each that was stored, whose `protocol` says how it used gold.
+        """
         from ctxsim.query.upkeep import rescoring
 
         rescoring.score(self._layout, names(methods), names(systems), names(dev), allow_missing)
+        # A recipe's system is named after its file.
+        stored = [Path(name).stem if name.lower().endswith(".toml") else name for name in names(systems)]
+        with Snapshot(self._layout, warn=False) as snapshot:
+            return rankings.scored(snapshot, names(methods), stored)
 
     def add_measure(self, dataset: str, sims: ArrayLike, *, model: str, method: str, layer: int = 0) -> None:
         """Store your own similarities, shaped (items, slots) or flat, for `leaderboard`, voting and systems."""
@@ -144,10 +154,13 @@ class Index:
 
     def learn(
         self, out: PathName, dataset: str | None = None, *, system: PathName = "learned", allow_missing: bool = False
-    ) -> None:
-        """Fit `learned` on a data set's gold, and write it as a .toml system that needs none."""
+    ) -> Row:
+        """Fit `learned` on a data set's gold, and write it as a .toml system that needs none.
+
+        The row says whether it beat the system that it started from. A recipe of yours is never replaced.
+        """
         with Snapshot(self._layout) as snapshot:
-            storing.learn(snapshot, Path(out).expanduser(), dataset, str(system), allow_missing)
+            return storing.learn(snapshot, Path(out).expanduser(), dataset, str(system), allow_missing)
 
     def layers(
         self,
@@ -181,9 +194,9 @@ class Index:
         predictions: bool = False,
     ) -> list[Row]:
         """The scores of a rank-weighted vote, cross-validated or tuned on `dev`. Without gold, its predictions."""
-        ballot = rankings.Ballot(dataset, dev, names(models), names(methods), r, transform, metric, folds, seed)
+        asked = rankings.VoteOptions(dataset, dev, names(models), names(methods), r, transform, metric, folds, seed)
         with Snapshot(self._layout) as snapshot:
-            return rankings.sweep(snapshot, ballot) if sweep else rankings.vote(snapshot, ballot, predictions)
+            return rankings.sweep(snapshot, asked) if sweep else rankings.vote(snapshot, asked, predictions)
 
     def versus(
         self,
@@ -257,7 +270,6 @@ class Index:
         documents: str | None = None,
         within: str | None = None,
         min_uses: int = 5,
-        permutations: int = 999,
         seed: int = 0,
         top: int | None = None,
         labels: bool = False,
@@ -268,12 +280,12 @@ class Index:
         """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
 
         `by` is one of the uses' columns, and the groups are compared only inside each value of `within`. Years fall
-        into periods of `period` years, or those that begin at `splits`. `permutations=0` leaves out the p-values.
+        into periods of `period` years, or those that begin at `splits`.
         `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
         With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals:
         of `clusters` if you like, and with `by=None` in all the data.
         """
-        options = period, splits, groups, documents, within, min_uses, permutations, seed, labels
+        options = period, splits, groups, documents, within, min_uses, 999, seed, labels
         comparison = Comparison.of(by or "", *options)
         count = None if top is None else whole_number("--top", top, least=1)
         if shares and (count or within):
@@ -348,7 +360,6 @@ class Index:
         documents: str | None = None,
         within: str | None = None,
         min_uses: int = 5,
-        permutations: int = 999,
         seed: int = 0,
         labels: bool = False,
     ) -> list[Path]:
@@ -360,7 +371,7 @@ class Index:
         from ctxsim.query.report import write_report
         from ctxsim.query.report.words import WordPages
 
-        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, permutations, seed, labels)
+        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, 999, seed, labels)
         pages = WordPages(dataset, names(by), names(words), comparison)
         with Snapshot(self._layout) as snapshot:
             folder = Path(assets) if assets else None

@@ -57,7 +57,8 @@ def _model_provenance(model: ModelEntry, dataset: str) -> Row:
 def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:
     assert entry.prediction
     dataset = snapshot.contents.dataset(entry.dataset)
-    return entry._replace(sheet=rows_with_predictions(entry.dataset, dataset, entry.prediction.sims))
+    about = {key: entry.provenance[key] for key in ("scored_by", "protocol")}
+    return entry._replace(sheet=rows_with_predictions(entry.dataset, dataset, entry.prediction.sims, about))
 
 
 def of_single_uses(manifest: Manifest, named: list[str]) -> list[str]:
@@ -73,12 +74,13 @@ def entry_of_uses(snapshot: Snapshot, name: str) -> Entry:
     model, dataset = clustered_datasets(snapshot)[name]["model"], snapshot.contents.dataset(name)
     tell_accuracy(snapshot, name)
     provenance = {
+        "scored_by": model,
         "protocol": None,
         "models": {model: _model_provenance(snapshot.manifest.models[model], name)},
         "wordnet": snapshot.manifest.datasets[name].wordnet,
         "ctxsim": version("ctxsim"),
     }
-    sheet = rows_with_senses(snapshot.connection, name, dataset)
+    sheet = rows_with_senses(snapshot.connection, name, dataset, {"model": model})
     return Entry(name, len(dataset.uses), None, dataset.lang, provenance, sheet)
 
 
@@ -103,9 +105,13 @@ def system_entries(
         ]
         warn_of_skipped(obstacles)
         datasets = [name for name, obstacle in zip(datasets, obstacles, strict=True) if not obstacle]
-    predicted = [predict_system(snapshot, system, name, dev, allow_missing) for name in datasets]
     about = {"system": system.name} | ({"version": system.version} if system.version else {})
-    return [_entry(snapshot, prediction, models, about) for prediction, models in predicted]
+    entries = []
+    for name in datasets:
+        prediction, models = predict_system(snapshot, system, name, dev, allow_missing)
+        scored_by = f"{system.name} ({', '.join(models)})"
+        entries.append(_entry(snapshot, prediction, models, about | {"scored_by": scored_by}))
+    return entries
 
 
 def measure_entries(snapshot: Snapshot, term: Term, named: list[str]) -> list[Entry]:
@@ -119,12 +125,13 @@ def measure_entries(snapshot: Snapshot, term: Term, named: list[str]) -> list[En
     warn_of_skipped(list(filter(None, obstacles)) if named else obstacles)
     entries = []
     for name in filter(having.__contains__, datasets):
-        own = [(layer, method) for dataset, model, layer, method in stored if (dataset, model) == (name, term.model)]
+        scored = [(layer, method) for dataset, model, layer, method in stored if (dataset, model) == (name, term.model)]
         is_built = term.model in snapshot.manifest.ready_models(name)
-        if (term.layer, term.method) not in own and not (is_built and is_method(term.method)):
-            methods = {method for layer, method in own if layer == term.layer or is_built}
+        if (term.layer, term.method) not in scored and not (is_built and is_method(term.method)):
+            methods = {method for layer, method in scored if layer == term.layer or is_built}
             raise unknown(f"method at layer {term.layer}", term.method, methods)
         sims = term_scores(snapshot.connection, snapshot.contents, name, [term])[:, :, 0]
         measure = {"model": term.model, "layer": term.layer, "method": term.method}
+        measure["scored_by"] = f"{term.model}, layer {term.layer}, {term.method}"
         entries.append(_entry(snapshot, Prediction(name, sims, changes_of(sims)), [term.model], measure))
     return entries

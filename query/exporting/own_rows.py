@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.exporting.formatting import csv_for_excel
 from ctxsim.query.records.datasets import Dataset, Item, by_text
 from ctxsim.query.records.uses import Use, marked
@@ -20,27 +21,29 @@ OF_USES = """
 """
 
 
-def rows_with_predictions(name: str, dataset: Dataset, sims: np.ndarray) -> bytes:
-    """As CSV. `sims` is (items, slots)."""
+def rows_with_predictions(name: str, dataset: Dataset, sims: np.ndarray, about: Row) -> bytes:
+    """As CSV. `sims` is (items, slots), and each row ends in `about`."""
     added = ["predicted"] if sims.shape[1] == 1 else ["predicted1", "predicted2"]
     table = dataset.table or _as_table([_cells(dataset, item) for item in dataset.items])
-    return _beside(name, table, added, sims.tolist())
+    return _beside(name, table, added, sims.tolist(), about)
 
 
-def rows_with_senses(connection: Connection, name: str, dataset: Dataset) -> bytes:
+def rows_with_senses(connection: Connection, name: str, dataset: Dataset, about: Row) -> bytes:
     """The same for single uses, with their senses, clusters and labels."""
     found = connection.execute(OF_USES, [name])
     added = [column for column, *_ in found.description]
-    return _beside(name, dataset.table or _as_table(list(map(_cells_of_use, dataset.uses))), added, found.fetchall())
+    table = dataset.table or _as_table(list(map(_cells_of_use, dataset.uses)))
+    return _beside(name, table, added, found.fetchall(), about)
 
 
-def _beside(name: str, table: list[list[Any]], added: list[str], values: Iterable[Sequence[Any]]) -> bytes:
-    header, rows = list(table[0]), table[1:]
+def _beside(name: str, table: list[list[Any]], added: list[str], values: Iterable[Sequence[Any]], about: Row) -> bytes:
+    header, added = list(table[0]), [*added, *about]
     for position, column in enumerate(header):
         if column.lower() in added:
             log.warning("%s has a column %s of its own, which is written as '%s (given)'.", name, column, column)
             header[position] += " (given)"
-    return csv_for_excel(header + added, ([*row, *own] for row, own in zip(rows, values, strict=True))).encode()
+    rows = ([*given, *results, *about.values()] for given, results in zip(table[1:], values, strict=True))
+    return csv_for_excel(header + added, rows).encode()
 
 
 def _as_table(rows: list[dict[str, object]]) -> list[list[Any]]:

@@ -1,4 +1,4 @@
-"""`ctxsim layers` and `ctxsim vote`: checked arguments for the views and macros in sql/."""
+"""The rows of `ctxsim layers`, `vote` and `score`: checked arguments for the views and macros in sql/."""
 
 import logging
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.intervals import has_ordinal_gold, resampling_of, scores_with_intervals
 from ctxsim.query.systems.protocols import (
     CROSS_VALIDATED,
+    IN_SAMPLE,
+    NO_GOLD,
     Overlap,
     overlap_with,
     protocol_after_tuning,
@@ -32,6 +34,19 @@ AVERAGES = """
     FROM layer_averages
     WHERE list_contains($model, model) AND list_contains($method, method) AND list_contains($metric, metric)
     QUALIFY $top IS NULL OR rank <= $top ORDER BY model, method, metric, rank, layer
+"""
+SCORED = f"""
+    SELECT dataset, system, NULL AS model, NULL AS method, protocol, note FROM system_runs
+    WHERE $everything OR list_contains($systems::VARCHAR[], system)
+    UNION
+    SELECT dataset, NULL, model, method, '{NO_GOLD}', '' FROM measures
+    WHERE $everything OR list_contains($methods::VARCHAR[], method)
+    ORDER BY ALL
+"""
+VOTERS = """
+    WITH pool AS (FROM measures WHERE list_contains($models, model) AND list_contains($methods, method))
+    SELECT DISTINCT model FROM (FROM pool WHERE dataset = $dataset)
+    SEMI JOIN (FROM pool WHERE dataset = $tuned_on) USING (model, layer, method) ORDER BY model
 """
 TWO_PAIRS = "SELECT DISTINCT pair FROM items WHERE dataset = ? LIMIT 2"
 
@@ -78,12 +93,21 @@ def layers(
         "top": top,
     }
     if average:
-        return fetch_rows(snapshot.connection, AVERAGES, filters)
-    return fetch_rows(snapshot.connection, PROFILES, filters | {"dataset": datasets, "with_headlines": not metrics})
+        rows = fetch_rows(snapshot.connection, AVERAGES, filters)
+    else:
+        rows = fetch_rows(snapshot.connection, PROFILES, filters | {"dataset": datasets, "with_headlines": not metrics})
+    # The gold that scores the layers also ranks them.
+    return [row | {"protocol": IN_SAMPLE} for row in rows]
+
+
+def scored(snapshot: Snapshot, methods: list[str], systems: list[str]) -> list[Row]:
+    """A row for each of these that a data set has. With neither, for all."""
+    named = {"methods": methods, "systems": systems, "everything": not (methods or systems)}
+    return fetch_rows(snapshot.connection, SCORED, named)
 
 
 @dataclass(frozen=True)
-class Ballot:
+class VoteOptions:
     """Without `dev`, the vote is cross-validated on `dataset`."""
 
     dataset: str | None
@@ -97,57 +121,64 @@ class Ballot:
     seed: int
 
 
-def _arguments(snapshot: Snapshot, ballot: Ballot) -> Row:
+def _arguments(snapshot: Snapshot, asked: VoteOptions) -> Row:
     manifest = snapshot.manifest
-    dataset = manifest.paired_dataset(ballot.dataset)
-    tuned_on = manifest.paired_dataset(ballot.dev or dataset)
+    dataset = manifest.paired_dataset(asked.dataset)
+    tuned_on = manifest.paired_dataset(asked.dev or dataset)
     if manifest.datasets[tuned_on].rated < 2:
         raise InputError(f"{tuned_on} has too little gold to rank measures by. Name a set that has gold with --dev.")
-    if not ballot.dev and len(fetch_rows(snapshot.connection, TWO_PAIRS, [dataset])) < 2:
+    if not asked.dev and len(fetch_rows(snapshot.connection, TWO_PAIRS, [dataset])) < 2:
         raise InputError(f"Folds never split a word pair, and {dataset} has only one. Rank on another set with --dev.")
     for name in (tuned_on, dataset):
-        pool = {"models": _stored(snapshot, "model", ballot.models, [name])}
-        pool["methods"] = _stored(snapshot, "method", ballot.methods, [name])
-    source = {"dev": tuned_on} if ballot.dev else {"k": ballot.folds, "seed": ballot.seed}
-    return pool | source | {"dataset": dataset, "metric": checked_metric(ballot.metric)}
+        pool = {"models": _stored(snapshot, "model", asked.models, [name])}
+        pool["methods"] = _stored(snapshot, "method", asked.methods, [name])
+    source = {"dev": tuned_on} if asked.dev else {"k": asked.folds, "seed": asked.seed}
+    return pool | source | {"dataset": dataset, "metric": checked_metric(asked.metric)}
 
 
-def _answered(rows: list[Row], ballot: Ballot) -> list[Row]:
+def _voting_models(snapshot: Snapshot, arguments: Row) -> list[str]:
+    """Those that the development set has too."""
+    pool = {key: arguments[key] for key in ("dataset", "models", "methods")}
+    found = fetch_rows(snapshot.connection, VOTERS, pool | {"tuned_on": arguments.get("dev", arguments["dataset"])})
+    return [row["model"] for row in found]
+
+
+def _answered(rows: list[Row], asked: VoteOptions) -> list[Row]:
     if not rows:
-        raise InputError(f"No measure can be ranked by {ballot.metric} on this gold. Try another --metric or --dev.")
+        raise InputError(f"No measure can be ranked by {asked.metric} on this gold. Try another --metric or --dev.")
     return rows
 
 
-def vote(snapshot: Snapshot, ballot: Ballot, predictions: bool) -> list[Row]:
+def vote(snapshot: Snapshot, asked: VoteOptions, predictions: bool) -> list[Row]:
     """The vote's scores with their intervals or, on request or without gold, its predictions."""
-    arguments = _arguments(snapshot, ballot)
-    arguments.update(r=ballot.r, f=ballot.transform)
+    arguments = _arguments(snapshot, asked)
+    arguments.update(r=asked.r, f=asked.transform)
     connection, entry = snapshot.connection, snapshot.manifest.datasets[arguments["dataset"]]
-    call = "vote($dev, $dataset" if ballot.dev else "cv_vote($dataset, k := $k, seed := $seed"
+    call = "vote($dev, $dataset" if asked.dev else "cv_vote($dataset, k := $k, seed := $seed"
     options = "r := $r, f := $f, by_metric := $metric, models := $models, methods := $methods"
     fetch_rows(connection, f"CREATE TEMP TABLE voted AS FROM {call}, {options})", arguments)
-    votes = _answered(fetch_rows(connection, "FROM voted ORDER BY item, slot"), ballot)
+    votes = _answered(fetch_rows(connection, "FROM voted ORDER BY item, slot"), asked)
     dataset, protocol, overlap = arguments["dataset"], CROSS_VALIDATED, Overlap()
-    if ballot.dev:
-        overlap = overlap_with(connection, dataset, rated_item_keys(connection, ballot.dev))
+    if asked.dev:
+        overlap = overlap_with(connection, dataset, rated_item_keys(connection, asked.dev))
         protocol = protocol_after_tuning(entry, overlap)
     if overlap.items:
         log.warning("%d of the %d items of %s are development rows too.", overlap.items, entry.items, dataset)
+    about = {"protocol": protocol, "dev_overlap": overlap.items, "models": _voting_models(snapshot, arguments)}
     if predictions or not entry.rated:
-        return votes
-    about = {"protocol": protocol, "dev_overlap": overlap.items}
+        return [row | about for row in votes]
     if caveat := resampling_of(connection, "voted").caveat:
         log.warning("%s has %s.", dataset, caveat)
-    scores, usual = (
-        scores_with_intervals(connection, "voted", has_ordinal_gold(connection, dataset)),
-        headlines(snapshot),
-    )
+    scores = scores_with_intervals(connection, "voted", has_ordinal_gold(connection, dataset))
+    usual = headlines(snapshot)
     return sorted((row | about for row in scores), key=lambda row: row["metric"] not in usual[dataset])
 
 
-def sweep(snapshot: Snapshot, ballot: Ballot) -> list[Row]:
-    if ballot.dev:
+def sweep(snapshot: Snapshot, asked: VoteOptions) -> list[Row]:
+    if asked.dev:
         raise InputError("--sweep is cross-validated on one data set. Leave --dev out.")
     options = "by_metric := $metric, k := $k, seed := $seed, models := $models, methods := $methods"
-    query = f"SELECT *, '{CROSS_VALIDATED}' AS protocol FROM vote_sweep($dataset, {options}) ORDER BY metric, f, r"
-    return _answered(fetch_rows(snapshot.connection, query, _arguments(snapshot, ballot)), ballot)
+    arguments = _arguments(snapshot, asked)
+    rows = fetch_rows(snapshot.connection, f"FROM vote_sweep($dataset, {options}) ORDER BY metric, f, r", arguments)
+    about = {"protocol": CROSS_VALIDATED, "models": _voting_models(snapshot, arguments)}
+    return [row | about for row in _answered(rows, asked)]

@@ -72,10 +72,11 @@ def versus(
     methods, metrics = (methods or ["cosine"]) * 2, list(map(checked_metric, metrics))
     if unrated := [name for name in map(manifest.paired_dataset, datasets) if name not in usual]:
         raise InputError(f"{unrated[0]} has no gold to compare by. Add ratings to its file, or build with --gold.")
+    sides = list(zip(names, methods, strict=False))
     contests, faults = [], [InputError("No data set has gold. Add ratings to a file, or build with --gold.")]
     for dataset in datasets or usual:
         try:
-            contests.append([_side(connection, dataset, *one) for one in zip(names, methods, strict=False)])
+            contests.append([_side(connection, dataset, name, method) for name, method in sides])
         except InputError as error:
             faults.append(error)
     if not contests or len(contests) < len(datasets):
@@ -88,24 +89,24 @@ def versus(
         if len(pairings) > 1 and entry.rated >= FOLDS and len(fetch_rows(connection, TWO_PAIRS, [a.dataset])) > 1:
             pairings.append((a.at_its_best(wanted[-1]), b.at_its_best(wanted[-1])))
         # The bootstrap's smallest p is 2 / resamples, and must stay under .05 when it is multiplied by the layers.
-        resamples = max(
-            RESAMPLES, 40 * sum(one.layer is not None or other.layer is not None for one, other in pairings)
-        )
+        layers = sum(of_a.layer is not None or of_b.layer is not None for of_a, of_b in pairings)
+        resamples = max(RESAMPLES, 40 * layers)
         options = [resamples, whole_number("--seed", seed), has_ordinal_gold(connection, a.dataset)]
         run_query(connection, f"CREATE OR REPLACE TEMP TABLE entrant AS FROM {a.at(1).call}", a.at(1).arguments)
         resampling = resampling_of(connection, "entrant", resamples)
         found = []
-        for done, (one, other) in enumerate(pairings, 1):
-            found += _paired(connection, one, other, options)
+        for done, (of_a, of_b) in enumerate(pairings, 1):
+            found += _paired(connection, of_a, of_b, options)
             if progress:
                 progress(a.dataset, done, len(pairings))
         if resampling.caveat:  # Only two sides that are the same keep their p, of 1.
             found = [row if row["ci_low"] == row["ci_high"] == 0 else row | {"p": None} for row in found]
         about = {"resamples": resampling.resamples, "reason": resampling.caveat}
+        about |= {"name_a": a.name, "name_b": b.name, "method_a": a.method or None, "method_b": b.method or None}
         for metric in wanted:
-            if not (own := [row for row in found if row["metric"] == metric]):
+            if not (of_metric := [row for row in found if row["metric"] == metric]):
                 raise InputError(f"{a.dataset} has no {metric}. Choose another --metric or --dataset.")
-            rows += [{"dataset": a.dataset} | row | about for row in _adjusted(own)]
+            rows += [{"dataset": a.dataset} | row | about for row in _adjusted(of_metric)]
     return rows
 
 
@@ -120,9 +121,9 @@ def _side(connection: Connection, dataset: str, name: str, method: str) -> Side:
         return Side(dataset, name, "", [], systems[name])
     if len(named := [name] if name in models else [model for model in models if PurePath(model).name == name]) != 1:
         raise unknown("model or system", name, models | systems.keys(), f"These are the ones scored on {dataset}.")
-    own = [(stored, layer) for model, stored, layer in measures if model == named[0]]
-    if not (layers := [layer for stored, layer in own if stored == method]):
-        raise unknown("method", method, dict(own), f"`ctxsim score --method` adds one to {name}.")
+    of_model = [(stored, layer) for model, stored, layer in measures if model == named[0]]
+    if not (layers := [layer for stored, layer in of_model if stored == method]):
+        raise unknown("method", method, dict(of_model), f"`ctxsim score --method` adds one to {name}.")
     return Side(dataset, named[0], method, layers)
 
 
@@ -138,9 +139,9 @@ def _paired(connection: Connection, a: Entrant, b: Entrant, options: list[Any]) 
     found = run_query(connection, PAIRED.format(a.call, b.call), [*a.arguments, *b.arguments, *options]).fetchall()
     return [
         {"metric": metric, "layer_a": a.layer, "layer_b": b.layer, "protocol_a": a.protocol, "protocol_b": b.protocol}
-        | {"value_a": one, "value_b": other, "difference": difference, "ci_low": low, "ci_high": high}
+        | {"value_a": value_a, "value_b": value_b, "difference": difference, "ci_low": low, "ci_high": high}
         | {"p": None if difference is None else p}
-        for metric, one, other, difference, low, high, p in found
+        for metric, value_a, value_b, difference, low, high, p in found
     ]
 
 

@@ -6,13 +6,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.exporting.overwriting import write_outputs
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.gains import gain_of_learning
 from ctxsim.query.systems.predictions import fit_on
 from ctxsim.query.systems.protocols import rated_item_keys
-from ctxsim.query.systems.recipes import ANY_LANGUAGE, Learned
+from ctxsim.query.systems.recipes import ANY_LANGUAGE, Learned, models_of
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.runs import prepare_run
 from ctxsim.query.systems.versions import plain_names
@@ -20,7 +21,7 @@ from ctxsim.query.systems.versions import plain_names
 log = logging.getLogger(__name__)
 
 
-def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_missing: bool) -> None:
+def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_missing: bool) -> Row:
     if out.suffix != ".toml" or out.stem in plain_names():
         raise InputError(
             f"{out} cannot name a system. Use a .toml file named unlike the built-in ones, such as mine.toml."
@@ -36,4 +37,13 @@ def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_m
     gain = gain_of_learning(snapshot, system, table, dataset, allow_missing)
     description = f"{system.name}, fitted on {dataset}, and on the scale of its gold. {gain.verdict}"
     write_outputs({out: msgspec.toml.encode({"description": description, table: fitted})})
-    log.log(logging.INFO if gain.is_clear else logging.WARNING, "%s", gain.verdict)
+    if not gain.is_clear:
+        log.warning("%s", gain.verdict)
+    return {
+        "file": str(out),
+        "system": system.name,
+        "dataset": dataset,
+        "is_better": gain.is_clear,
+        "verdict": gain.verdict,
+        "models": models_of(fitted),
+    }

@@ -54,9 +54,10 @@ def test_a_sheet_comes_back_with_its_predictions(stimuli, cli, models):
     header, *rows = read_csv("results/stimuli.csv")
     expected = [list(map(str, row)) for row in ROWS]
     expected[0][-1] = "'" + expected[0][-1]
-    assert (header, [row[:-1] for row in rows]) == ([*HEADER, "predicted"], expected)
+    assert (header, [row[:-3] for row in rows]) == ([*HEADER, "predicted", "scored_by", "protocol"], expected)
+    assert {tuple(row[-2:]) for row in rows} == {(f"mine ({models['bert']})", "no gold")}
     sims = measure(stimuli, "stimuli", models["bert"], 2)
-    assert [float(row[-1]) for row in rows] == pytest.approx(sims)
+    assert [float(row[-3]) for row in rows] == pytest.approx(sims)
     scores = cli("evaluate", "results", "--gold", "stimuli.xlsx", *COLUMNS, "--format", "json").rows
     assert {row["metric"]: row["value"] for row in scores}["spearman"] == pytest.approx(stats.spearmanr(sims, GOLD)[0])
     extra = dict(zip(HEADER[4:], expected[1][4:], strict=True))
@@ -110,12 +111,13 @@ def test_an_export_never_overwrites_the_users_file(runner, models):
 def test_exported_rows_can_be_built_again(index, runner, models):
     wic = write_table(Path("wic.txt"), [("run", "V", "1-0", "They ran home .", "Run , run !")])
     build(wic, models=models["bert"], senses=0).export("out", model=models["bert"], layer=1, with_columns=True)
-    assert read_csv("out/example_en.csv")[0][-3:] == ["sim2", "predicted1", "predicted2"]
+    assert read_csv("out/example_en.csv")[0][-5:-2] == ["sim2", "predicted1", "predicted2"]
     again = build(["out/wic.csv", "out/example_en.csv"], index="again", models=models["bert"], senses=0)
     found, expected = all_scores(again), all_scores(index)
     assert found == pytest.approx({key: expected[key] for key in found}, abs=1e-3)
     again.export("twice", model=models["bert"], layer=1, with_columns=True, datasets="wic")
-    assert read_csv("twice/wic.csv")[0][-2:] == ["predicted (given)", "predicted"]
+    added = ["predicted", "scored_by", "protocol"]
+    assert read_csv("twice/wic.csv")[0][-6:] == [f"{column} (given)" for column in added] + added
 
 
 @needs_omw
