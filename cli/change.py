@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from ctxsim import query
@@ -14,17 +13,14 @@ from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import NOTICE
 from ctxsim.query.exporting.formatting import gain_columns, with_gains, with_p_values
 
-app = typer.Typer()
-
 SHOWN = ("lemma", "pos", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "ci_low", "ci_high", "reason")
 SHOWN_AT_TOP = ("lemma", "pos", "group1", "group2", "change", "p_adjusted", "n1", "n2")
 # With --labels, these stand in for the measure of the vectors.
 OF_LABELS = {"change": "senses", "p": "senses_p", "p_adjusted": "senses_p_adjusted", "reason": "senses_reason"}
-SHOWN_IF_FILLED = ("pos", "flag", "reason", "senses_reason")
+SHOWN_IF_FILLED = ("pos", "flag", "reason", "senses_reason", "model")
 USUAL_TOP = 50
 
 
-@app.command()
 def change(
     by: Annotated[
         str | None, Option(metavar="COLUMN", help="The column that groups the uses, such as year. --shares needs none.")
@@ -37,7 +33,6 @@ def change(
     documents: shared.Documents = None,
     within: shared.Within = None,
     min_uses: shared.MinUses = 5,
-    permutations: shared.Permutations = 999,
     seed: shared.BundleSeed = 0,
     top: Annotated[
         int | None,
@@ -55,12 +50,15 @@ def change(
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
-    """How much each word's meaning differs between periods, genres or other groups, with p-values.
+    """Rank words by how their meaning differs across time or groups.
+
+    Each word gets a p-value. The groups may be periods, genres or speakers.
 
     Example: ctxsim change --dataset speeches --by year --split 1900
     """
     opened, is_for_people = query.Index(index), output not in (Format.csv, Format.json)
-    if top is None and is_for_people and not (word or labels or shares) and _has_all_words(opened, dataset):
+    is_cut = top is None and is_for_people and not (word or labels or shares) and _has_all_words(opened, dataset)
+    if is_cut:
         top = USUAL_TOP
     ask = partial(
         opened.change,
@@ -73,12 +71,13 @@ def change(
         documents=documents,
         within=within,
         min_uses=min_uses,
-        permutations=permutations,
         seed=seed,
         labels=labels,
     )
     with progress_bars() as progress:
         rows = ask(top=top, shares=shares, clusters=clusters, progress=progress)
+    if is_cut and len(rows) == top:
+        log.log(NOTICE, "These are the first %d words. --top N gives more.", top)
     if not is_for_people:
         show(rows, output)
     elif shares:
@@ -111,7 +110,7 @@ def _for_people(rows: list[Row], is_top: bool, by_labels: bool) -> list[Row]:
             for row in rows
         ]
         shown = [OF_LABELS.get(key, key) for key in shown if key not in ("ci_low", "ci_high")]
-    columns = [key for key in shown if key not in SHOWN_IF_FILLED or any(row[key] for row in rows)]
+    columns = [key for key in [*shown, "model"] if key not in SHOWN_IF_FILLED or any(row.get(key) for row in rows)]
     if not is_top:
         log.info("--top N adds what the first words gained and lost, and --format csv the other measures.")
     elif not rows:

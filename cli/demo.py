@@ -10,8 +10,7 @@ import typer
 from typer import Option
 
 from ctxsim.cli import options as shared
-
-app = typer.Typer()
+from ctxsim.cli.options import Rare
 
 EXAMPLE = "example_en.tsv"
 CORPUS, SPEAKERS = "inaugural.zip", "inaugural_speakers.csv"
@@ -20,18 +19,20 @@ TAGGER = "google-bert/bert-base-uncased"
 BEST_MEASURES = "SELECT layer, method, value FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5"
 
 
-@app.command()
 def demo(
     context: typer.Context,
     out: Annotated[Path, Option(metavar="DIR", help="Where the example and its results go.")] = Path("ctxsim-demo"),
-    model: Annotated[str | None, Option(show_default="auxbert's", help="Another model, scored at layer 1.")] = None,
+    model: Annotated[str | None, Rare(show_default="auxbert's", help="Another model, scored at layer 1.")] = None,
     corpus: Annotated[bool, Option("--corpus", help="Also index ten words of the US inaugural addresses.")] = False,
     index: Annotated[
-        Path | None, Option(metavar="DIR", envvar="CTXSIM_INDEX", show_default="OUT/index", help="The index's folder.")
+        Path | None,
+        Rare(metavar="DIR", envvar="CTXSIM_INDEX", show_default="OUT/index", help="The index's folder."),
     ] = None,
     device: shared.Device = "auto",
 ) -> None:
-    """Run the whole job on 30 bundled pairs, whose ratings are model-labelled. Downloads BERT-base (440 MB).
+    """Try ctxsim on bundled data, from the build to the report.
+
+    It downloads BERT-base (440 MB). The 30 pairs' ratings are model-labelled.
 
     Example: ctxsim demo --out ctxsim-demo
     """

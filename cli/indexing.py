@@ -1,23 +1,22 @@
-"""`ctxsim index ...`"""
+"""The commands that get data, and that build and look after an index."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from ctxsim import indexer, query
 from ctxsim.cli import options as shared
-from ctxsim.cli.options import Format
-from ctxsim.cli.output import confirm, log, progress_bars, show
-from ctxsim.query.api.errors import LabelsAtStake
-
-app = typer.Typer(no_args_is_help=True, help="Build and look after an index.\n\nExample: ctxsim index build pairs.csv")
+from ctxsim.cli.options import Format, Rare
+from ctxsim.cli.output import confirm, log, progress_bars, say, show
+from ctxsim.query.api.errors import NOTICE, LabelsAtStake
 
 INFO_COLUMNS = ("dataset", "lang", "items", "rated", "model", "state", "layers", "senses", "precision", "cut_texts")
 
+ForCorpus = partial(Option, rich_help_panel="For a corpus")
 
-@app.command()
+
 def build(
     files: Annotated[
         list[Path] | None, Argument(help="Data files, DWUG folders or corpora. With none: the data sets in the index.")
@@ -27,30 +26,30 @@ def build(
     gold: Annotated[list[Path] | None, Option(help="Ratings in a file of their own; one for each data file.")] = None,
     name: Annotated[str | None, Option(show_default="the file's stem", help="The data set's name.")] = None,
     lang: shared.Lang = None,
-    encoding: shared.Encoding = None,
     column: shared.Columns = None,
-    word: Annotated[list[str] | None, Option(help="Find this word's uses in a corpus. Repeatable.")] = None,
-    words: Annotated[Path | None, Option(metavar="FILE", help="The same, for a word on each line.")] = None,
-    all_words: Annotated[bool, Option("--all-words", help="Find every content word of a corpus.")] = False,
-    min_count: Annotated[int | None, Option(show_default="20", help="With --all-words: the fewest uses.")] = None,
-    pos: Annotated[list[str] | None, Option(help="Keep only this part of speech: n, v, a or r. Repeatable.")] = None,
+    word: Annotated[list[str] | None, ForCorpus(help="Find this word's uses in a corpus. Repeatable.")] = None,
+    words: Annotated[Path | None, ForCorpus(metavar="FILE", help="The same, for a word on each line.")] = None,
+    all_words: Annotated[bool, ForCorpus("--all-words", help="Find every content word of a corpus.")] = False,
+    min_count: Annotated[int | None, ForCorpus(show_default="20", help="With --all-words: the fewest uses.")] = None,
+    pos: Annotated[list[str] | None, ForCorpus(help="Keep only this part of speech: n, v, a or r. Repeatable.")] = None,
     metadata: Annotated[
-        Path | None, Option(metavar="SHEET", help="Columns for a corpus's documents, by file name or id.")
+        Path | None, ForCorpus(metavar="SHEET", help="Columns for a corpus's documents, by file name or id.")
     ] = None,
     tagger: Annotated[
-        str | None, Option(metavar="PIPELINE", help="A spaCy pipeline or its folder, to find lemmas and tags.")
+        str | None, ForCorpus(metavar="PIPELINE", help="A spaCy pipeline or its folder, to find lemmas and tags.")
     ] = None,
     sentence_per_line: Annotated[
-        bool, Option("--sentence-per-line", help="Each line of a corpus is one sentence.")
+        bool, ForCorpus("--sentence-per-line", help="Each line of a corpus is one sentence.")
     ] = False,
-    max_uses: Annotated[int | None, Option(show_default="1000", help="Sample a word that has more uses.")] = None,
-    seed: Annotated[int | None, Option(show_default="0", help="Fixes that sample.")] = None,
+    max_uses: Annotated[int | None, ForCorpus(show_default="1000", help="Sample a word that has more uses.")] = None,
+    seed: Annotated[int | None, ForCorpus(show_default="0", help="Fixes that sample.")] = None,
+    encoding: shared.Encoding = None,
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
-    layers: Annotated[str | None, Option(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
+    layers: Annotated[str | None, Rare(show_default="all", help="The layers to keep, such as 0,9-12.")] = None,
     keep: Annotated[
         str | None,
-        Option(
+        Rare(
             show_default="layers, but not for --all-words",
             help="Store each use's layers, or only embeddings: one small vector.",
         ),
@@ -59,15 +58,17 @@ def build(
     marks: shared.Marks = None,
     prefix: shared.Prefix = None,
     device: shared.Device = "auto",
-    token_budget: Annotated[int | None, Option(show_default="fits the device", help="Tokens in a batch.")] = None,
-    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Encode on this running Ray cluster.")] = None,
+    token_budget: Annotated[int | None, Rare(show_default="fits the device", help="Tokens in a batch.")] = None,
+    ray: Annotated[str | None, Rare(metavar="ADDRESS", help="Encode on this running Ray cluster.")] = None,
     trust_remote_code: shared.TrustRemoteCode = False,
     allow_missing: shared.AllowMissing = False,
     index: shared.IndexPath = None,
 ) -> None:
-    """Encode what the index lacks, and store the standard scores. Run it again to resume or mend.
+    """Have a model read your pairs, uses or corpus, and store it all.
 
-    Example: ctxsim index build cosimlex_en.csv --model google-bert/bert-base-uncased
+    It encodes only what the index lacks, so run it again to resume or mend.
+
+    Example: ctxsim index build pairs.csv --system best
     """
     with progress_bars() as progress:
         built = indexer.build(
@@ -108,9 +109,10 @@ def build(
     log.info("%s is ready. Try %s or `ctxsim report`.", built.path, commands)
 
 
-@app.command()
 def info(index: shared.IndexPath = None, output: shared.Output = Format.table) -> None:
-    """List the data sets and models. The other formats add each one's provenance.
+    """List the data sets and models that an index holds.
+
+    Formats other than the table add each one's provenance.
 
     Example: ctxsim index info --format json
     """
@@ -121,9 +123,8 @@ def info(index: shared.IndexPath = None, output: shared.Output = Format.table) -
     show(rows, output)
 
 
-@app.command()
 def verify(index: shared.IndexPath = None) -> None:
-    """Check every file against its checksum.
+    """Check every file of an index against its checksum.
 
     Example: ctxsim index verify --index copied-index
     """
@@ -132,14 +133,15 @@ def verify(index: shared.IndexPath = None) -> None:
     print("The index is intact.")
 
 
-@app.command()
 def remove(
     model: Annotated[str | None, Option(help="The model to delete.")] = None,
     dataset: Annotated[str | None, Option(help="The data set to delete.")] = None,
     yes: shared.Yes = False,
     index: shared.IndexPath = None,
 ) -> None:
-    """Delete one model or data set, with its vectors and scores. It asks before it deletes labels.
+    """Delete one model or data set, with its vectors and scores.
+
+    It asks before it deletes labels.
 
     Example: ctxsim index remove --model openai-community/gpt2
     """
@@ -149,3 +151,20 @@ def remove(
         confirm(str(error))
         query.Index(index).remove(model=model, dataset=dataset, delete_labels=True)
     log.info("Removed %s.", model or dataset)
+
+
+def fetch(name: Annotated[str, Argument(help="cosimlex, cosimlex-kit, scws, inaugural, wordnet or omw.")]) -> None:
+    """Download a public data set or wordnet, and print where it is.
+
+    It goes to your cache, is checked, and comes with its citation and licence.
+
+    Example: ctxsim index build $(ctxsim data fetch cosimlex) --system best
+    """
+    from ctxsim.indexer.fetching import public_data
+
+    paths, source = public_data.fetch(name)
+    for path in paths:
+        print(path)
+    if not paths:
+        log.log(NOTICE, "%s is installed already.", name)
+    say(f"Cite: {source.citation}\nLicence: {source.licence}")

@@ -3,22 +3,21 @@
 import shutil
 import sys
 
-from ctxsim.cli.output import log, padded, width_of
+from ctxsim.cli.output import GAP, log, padded, say_model, width_of
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.exporting.formatting import readable
 
 SENTENCE = ("left", "form", "right")
 USUAL_CONTEXT, LEAST_CONTEXT = 50, 24
 # Where a terminal is too narrow, columns go in this order: those with one value, the FIRST, the user's, and the LAST.
-FIRST_TO_GO = ("key", "predicted_probability", "probability")
+FIRST_TO_GO = ("model", "key", "predicted_probability", "probability")
 LAST_TO_GO = ("lemma", "cluster", "sense", "label", "predicted")
-GAP = "  "
 
 
 def show_keywords(rows: list[Row]) -> None:
     columns = [name for name in rows[0] if name in SENTENCE or any(row[name] is not None for row in rows)]
     cells = {name: [readable(name), *(readable(row[name], 2).strip() for row in rows)] for name in columns}
-    widths = {name: max(map(width_of, own)) for name, own in cells.items()}
+    widths = {name: max(map(width_of, column)) for name, column in cells.items()}
     context = USUAL_CONTEXT
     if sys.stdout.isatty():
         columns, context = _fitted(cells, widths, shutil.get_terminal_size().columns)
@@ -40,12 +39,16 @@ def _fitted(cells: dict[str, list[str]], widths: dict[str, int], terminal: int) 
     columns, kept = list(cells), list(cells)
     others = [name for name in columns if name not in SENTENCE]
     constant = [name for name in others if len(cells[name]) > 2 and len(set(cells[name][1:])) == 1]
-    own = sorted((name for name in others if name not in LAST_TO_GO), key=lambda name: -widths[name])
-    for name in (*constant, *FIRST_TO_GO, *own, *LAST_TO_GO):
+    widest_first = sorted((name for name in others if name not in LAST_TO_GO), key=lambda name: -widths[name])
+    for name in (*constant, *FIRST_TO_GO, *widest_first, *LAST_TO_GO):
         if name in kept and context(kept) < LEAST_CONTEXT:
             kept.remove(name)
-    if kept != columns:
-        log.info("No room for %s. --format csv has every column.", ", ".join(one for one in columns if one not in kept))
+    left_out = [name for name in columns if name not in kept]
+    if "model" in left_out and len(set(cells["model"][1:])) == 1:
+        left_out.remove("model")
+        say_model(cells["model"][1])
+    if left_out:
+        log.info("No room for %s. --format csv has every column.", ", ".join(left_out))
     return kept, max(context(kept), len("right"))
 
 

@@ -4,24 +4,78 @@ import atexit
 import gc
 import os
 import sys
+from collections import Counter
+from collections.abc import Callable
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
-from ctxsim.cli import analysis, change, data, demo, explore, indexing, labels, scoring, senses, versus
+from ctxsim.cli import change, demo, indexing, results, senses, similarity
 from ctxsim.cli.output import say, show_notes
-from ctxsim.query.api.errors import CtxsimError, is_interrupt
+from ctxsim.query.api.errors import CtxsimError, InputError, is_interrupt
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 INTERRUPTED = 130
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (demo, explore, scoring, senses, analysis, versus, change, labels):
-    app.add_typer(commands.app)
-app.add_typer(indexing.app, name="index")
-app.add_typer(senses.space_app, name="space")
-app.add_typer(data.app, name="data")
+START = "Start here"
+SIMILARITY = "How alike are two uses?"
+SENSES = "Which sense does a use have?"
+CHANGE = "Which words have changed?"
+RESULTS = "Look into an index"
+
+
+class Command(TyperCommand):
+    """What all commands do alike."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """Shows `--word WORD` and `--yes`, where typer would show Python's types."""
+        for option in self.params:
+            if isinstance(option, TyperOption) and option.metavar is None:
+                option.metavar = "" if option.is_flag else option.opts[0].rpartition("-")[2].upper()
+        super().format_help(ctx, formatter)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses a second value for an option that takes one, where typer would silently use the last."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            takes_one = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
+            if takes_one and count > 1 and not ctx.resilient_parsing:  # A shell's completion must never fail.
+                raise InputError(f"{option.opts[0]} is given {count} times, and takes one value here. Give it once.")
+        return super().parse_args(ctx, args)
+
+
+def _add(group: typer.Typer, job: str | None, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        group.command(cls=Command, rich_help_panel=job)(command)
+
+
+def _add_group(job: str, name: str, purpose: str, example: str, *commands: Callable[..., None]) -> None:
+    group = typer.Typer(no_args_is_help=True, help=f"{purpose}\n\nExample: ctxsim {name} {example}")
+    _add(group, None, *commands)
+    app.add_typer(group, name=name, rich_help_panel=job)
+
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="rich")
+_add(app, START, demo.demo)
+_add(app, SIMILARITY, similarity.compare, similarity.export, similarity.evaluate, similarity.versus)
+_add(app, SIMILARITY, similarity.score, similarity.learn, similarity.layers, similarity.vote)
+_add(app, SENSES, senses.senses, senses.tag, senses.concordance, senses.label)
+_add(app, CHANGE, change.change)
+_add(app, RESULTS, results.explore, results.report, results.explain, results.neighbours, results.sql)
+_add_group(
+    START,
+    "index",
+    "Have a model read your data once, into an index, and keep it.",
+    "build pairs.csv",
+    indexing.build,
+    indexing.info,
+    indexing.verify,
+    indexing.remove,
+)
+_add_group(START, "data", "Download public data sets and wordnets.", "fetch cosimlex", indexing.fetch)
+_add_group(SENSES, "space", "Make another model able to tag senses.", "fit --model my-model", senses.fit)
 
 
 def _print_version(wanted: bool) -> None:
@@ -36,7 +90,10 @@ def main(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """How similar are two words in their contexts? Encode once, then ask in SQL.
+    """Measure what words mean in their contexts.
+
+    compare, senses and tag take sentences that you type. For a table or a
+    corpus, begin with `ctxsim index build`.
 
     Example: ctxsim demo
     """

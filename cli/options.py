@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -18,11 +19,13 @@ class Format(StrEnum):
     latex = "latex"
 
 
+Rare = partial(Option, rich_help_panel="Rarely needed")
+
 IndexPath = Annotated[
     Path | None,
     Option("--index", envvar="CTXSIM_INDEX", show_default="./ctxsim-index", metavar="DIR", help="The index's folder."),
 ]
-Output = Annotated[Format, Option("--format", help="How to print the rows.")]
+Output = Annotated[Format, Option("--format", metavar="FORMAT", help="table, csv, json, markdown or latex.")]
 Dataset = Annotated[str | None, Option("--dataset", help="A data set; needed where the index has several.")]
 Datasets = Annotated[list[str] | None, Option("--dataset", help="Only this data set. Repeatable.")]
 Model = Annotated[str | None, Option("--model", help="A model, as it was named in the build.")]
@@ -30,16 +33,16 @@ Models = Annotated[list[str] | None, Option("--model", help="Only this model. Re
 Layer = Annotated[int | None, Option("--layer", show_default="the last", help="A layer; 0 is the embeddings.")]
 Method = Annotated[str | None, Option("--method", help="A method, such as cosine or sense-mean-k3.")]
 Methods = Annotated[list[str] | None, Option("--method", help="A method, such as sense-mean-k3. Repeatable.")]
-System = Annotated[str | None, Option("--system", help="baseline, auxbert, hitachi, best, learned, or a .toml file.")]
+System = Annotated[str | None, Option("--system", help="best, learned, auxbert, hitachi, baseline, or a .toml file.")]
 Systems = Annotated[
-    list[str] | None, Option("--system", help="baseline, auxbert, hitachi, best, learned, or a .toml file. Repeatable.")
+    list[str] | None, Option("--system", help="best, learned, auxbert, hitachi, baseline, or a .toml file. Repeatable.")
 ]
 Dev = Annotated[
-    list[str] | None, Option("--dev", help="The data set whose gold tunes the system; one for each language.")
+    list[str] | None, Rare("--dev", help="The data set whose gold tunes the system; one for each language.")
 ]
-AllowMissing = Annotated[bool, Option("--allow-missing", help="Run a system without the models that it lacks.")]
+AllowMissing = Annotated[bool, Rare("--allow-missing", help="Run a system without the models that it lacks.")]
 Lang = Annotated[str | None, Option("--lang", show_default="from a suffix such as _hr, else en", help="The language.")]
-Encoding = Annotated[str | None, Option("--encoding", help="The files' text encoding, where the guess is wrong.")]
+Encoding = Annotated[str | None, Rare("--encoding", help="The files' text encoding, where the guess is wrong.")]
 Columns = Annotated[
     list[str] | None,
     Option(
@@ -50,20 +53,20 @@ Columns = Annotated[
 ]
 Senses = Annotated[
     int | None,
-    Option("--senses", metavar="K", show_default="5", help="WordNet senses for each word; 0 needs no WordNet."),
+    Rare("--senses", metavar="K", show_default="5", help="WordNet senses for each word; 0 needs no WordNet."),
 ]
 WordNet = Annotated[
-    Path | None, Option("--wordnet", envvar="CTXSIM_WORDNET", metavar="DIR", help="A WordNet or nltk_data folder.")
+    Path | None, Rare("--wordnet", envvar="CTXSIM_WORDNET", metavar="DIR", help="A WordNet or nltk_data folder.")
 ]
-Device = Annotated[str, Option("--device", help="auto, cpu, mps, cuda or cuda:N.")]
+Device = Annotated[str, Rare("--device", help="auto, cpu, mps, cuda or cuda:N.")]
 Marks = Annotated[
-    str | None, Option(help="For a --model that reads its target between marks, as '<t> </t>', and pools all tokens.")
+    str | None, Rare(help="For a --model that reads its target between marks, as '<t> </t>', and pools all tokens.")
 ]
-Prefix = Annotated[str | None, Option(help="Text that the --model reads before every context, as '. '.")]
+Prefix = Annotated[str | None, Rare(help="Text that the --model reads before every context, as '. '.")]
 Precision = Annotated[
-    str, Option("--precision", help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
+    str, Rare("--precision", help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
 ]
-TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Let a model run its own code.")]
+TrustRemoteCode = Annotated[bool, Rare("--trust-remote-code", help="Let a model run its own code.")]
 Period = Annotated[
     int | None, Option("--period", metavar="YEARS", show_default="at most six round ones", help="A period's length.")
 ]
@@ -71,12 +74,11 @@ Splits = Annotated[list[int] | None, Option("--split", metavar="YEAR", help="Beg
 Groups = Annotated[list[str] | None, Option("--group", help="Only this group. Repeatable.")]
 Documents = Annotated[
     str | None,
-    Option(metavar="COLUMN", show_default="document, file or text", help="Uses that share this are one observation."),
+    Rare(metavar="COLUMN", show_default="document, file or text", help="Uses that share this are one observation."),
 ]
 Within = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups only inside each value of this.")]
-MinUses = Annotated[int, Option(help="A group with fewer uses of a word gets no score.")]
-Permutations = Annotated[int, Option(help="0 leaves out the p-values. Other numbers make no difference.")]
-BundleSeed = Annotated[int, Option("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
+MinUses = Annotated[int, Rare(help="A group with fewer uses of a word gets no score.")]
+BundleSeed = Annotated[int, Rare("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
 Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
 Yes = Annotated[bool, Option("--yes", help="Delete labels without asking.")]
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 MOST_ROWS_WRAPPED = 300
 SECONDS_BETWEEN_LINES = 60
+GAP = "  "
 
 
 class Notes(logging.Handler):
@@ -113,11 +115,29 @@ def _table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
     numeric = [
         any(type(row[position]) in (int, float, formatting.PValue) for row in rows) for position in range(len(columns))
     ]
+    is_too_wide = sys.stdout.isatty() and sum(widths) + len(GAP) * len(widths) > shutil.get_terminal_size().columns
+    if is_too_wide and len(columns) > 1 and (model := _only_model(cells)):
+        position = columns.index("model")
+        for row in cells:
+            del row[position]
+        del widths[position], numeric[position]
+        say_model(model)
     if sys.stdout.isatty() and len(rows) <= MOST_ROWS_WRAPPED:
         _wrapped_table(cells, widths, numeric)
         return
     for row in cells:
-        print("  ".join(map(padded, row, widths, numeric)).rstrip())
+        print(GAP.join(map(padded, row, widths, numeric)).rstrip())
+
+
+def _only_model(cells: list[list[str]]) -> str | None:
+    header, *rows = cells
+    models = {row[header.index("model")] for row in rows} if "model" in header else set()
+    return models.pop() if len(models) == 1 else None
+
+
+def say_model(name: str) -> None:
+    """For a terminal that has no room for the column."""
+    say(f"The model is {name}.")
 
 
 def width_of(text: str) -> int:

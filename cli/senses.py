@@ -1,22 +1,20 @@
-"""`ctxsim senses`, `ctxsim tag` and `ctxsim space ...`"""
+"""The commands about which sense a use has: WordNet's, or the user's own."""
 
 import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from ctxsim import indexer, query
 from ctxsim.cli import options as shared
-from ctxsim.cli.options import Format
-from ctxsim.cli.output import log, progress_bars, show
+from ctxsim.cli.keywords import show_keywords
+from ctxsim.cli.options import Format, Rare
+from ctxsim.cli.output import confirm, log, progress_bars, show
+from ctxsim.query.api.arguments import NO_LABEL, Row, tidied
+from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
 
-app = typer.Typer()
-space_app = typer.Typer(no_args_is_help=True, help="Sense spaces.\n\nExample: ctxsim space fit --model my-model")
 
-
-@app.command()
 def senses(
     text: Annotated[str | None, Argument(help="A text with one word marked <b>like this</b>.")] = None,
     dataset: Annotated[str | None, Option(help="Without a text: list the senses of this data set's uses.")] = None,
@@ -26,13 +24,15 @@ def senses(
     lemma: Annotated[str | None, Option(help="The word's dictionary form.")] = None,
     pos: Annotated[str | None, Option(help="Its part of speech, such as n, v, a or r.")] = None,
     lang: Annotated[str | None, Option(show_default="en", help="The text's language.")] = None,
-    model: Annotated[str | None, Option(show_default="best's", help="A model that has a sense space.")] = None,
+    model: Annotated[str | None, Rare(show_default="best's", help="A model that has a sense space.")] = None,
     wordnet: shared.WordNet = None,
     device: shared.Device = "auto",
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
-    """WordNet's senses of a marked word, or of every use of a data set, with their probabilities.
+    """List the WordNet senses of one marked word, likeliest first.
+
+    Without a text, it lists the senses of every use of an indexed data set.
 
     Example: ctxsim senses "The <b>bat</b> flew out of the cave."
     """
@@ -52,24 +52,26 @@ def senses(
         show(rows, output)
         return
     if text and rows and rows[0]["none_of_these"]:
-        rows.append({"probability": rows[0]["none_of_these"], "definition": "(none of these)"})
+        rest = {"probability": rows[0]["none_of_these"], "definition": "(none of these)", "model": rows[0]["model"]}
+        rows.append(rest)
     # Outside English there are no sense keys.
-    shown = {key for row in rows for key in row if row[key] is not None or key != "sense_key"}
-    show([{key: row[key] for key in row if key in shown - {"model", "none_of_these"}} for row in rows], output)
+    shown = {key for row in rows for key in row if row[key] is not None or key != "sense_key"} - {"none_of_these"}
+    show([{key: row[key] for key in row if key in shown} for row in rows], output)
 
 
-@app.command()
 def tag(
     text: Annotated[str, Argument(help="Running text, with no marks. - reads standard input.")],
     lang: Annotated[str, Option(help="The text's language.")] = "en",
-    model: Annotated[str | None, Option(show_default="best's", help="A model that has a sense space.")] = None,
+    model: Annotated[str | None, Rare(show_default="best's", help="A model that has a sense space.")] = None,
     wordnet: shared.WordNet = None,
     device: shared.Device = "auto",
     output: shared.Output = Format.table,
 ) -> None:
-    """The likeliest WordNet sense of every content word and phrase of a text. Names and function words have none.
+    """Give each word of a plain text its likeliest WordNet sense.
 
-    Example: ctxsim tag "She took part in a race along the river bank in New York."
+    It needs no marks and no index. Names and function words get no sense.
+
+    Example: ctxsim tag "She took part in a race along the river bank."
     """
     from ctxsim.indexer.readers.decoding import text_of
 
@@ -80,25 +82,156 @@ def tag(
     show([{key: row[key] for key in row if key != "sense_key" or output != Format.table} for row in rows], output)
 
 
-@space_app.command()
+def concordance(
+    dataset: shared.Dataset = None,
+    word: Annotated[list[str] | None, Option(help="Only this word. Repeatable.")] = None,
+    sense: Annotated[list[str] | None, Option(help="Only this synset, or label of yours. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="As cluster=2 or year=1900..1950. Repeatable.")
+    ] = None,
+    sort: Annotated[
+        list[str] | None, Option(metavar="BY", help="left, right, random, or a column. Repeatable.")
+    ] = None,
+    limit: Annotated[int | None, Option(metavar="N", help="Only the first N uses of each word.")] = None,
+    to_label: Annotated[int | None, Option(metavar="N", help="The N uses of each word that teach most.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write a new .xlsx or .csv file instead.")] = None,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """List a word's sentences in an index, to read or to label.
+
+    Each has its sense, its cluster and your own columns. Fill in the column
+    `label`, and give the file to `ctxsim label`.
+
+    Example: ctxsim concordance --word interest --to-label 20 --out mine.xlsx
+    """
+    rows = query.Index(index).concordance(
+        dataset,
+        words=word or (),
+        senses=sense or (),
+        where=_conditions(where or []),
+        sort=sort or (),
+        limit=limit,
+        to_label=to_label,
+        out=out,
+    )
+    if out is None and rows and output == Format.table:
+        show_keywords(rows)
+    elif out is None:
+        _show_for_excel(rows, output)
+    elif rows:
+        print(out)
+
+
+def _conditions(given: list[str]) -> dict[str, list[str]]:
+    conditions: dict[str, list[str]] = {}
+    for option in given:
+        column, sign, value = option.partition("=")
+        if not sign:
+            raise query.InputError(f"--where is '{option}'. Give COLUMN=VALUE, such as party=Whig or year=1900..1950.")
+        conditions.setdefault(column.strip(), []).append(value)
+    return conditions
+
+
+def _show_for_excel(rows: list[Row], output: Format) -> None:
+    if output == Format.csv:
+        sys.stdout.write(csv_for_excel(*columns_of(rows)))
+    else:
+        show(rows, output)
+
+
+def label(
+    file: Annotated[
+        Path | None, Argument(help="A concordance with labels filled in. The label - takes one back.")
+    ] = None,
+    dataset: shared.Dataset = None,
+    from_column: Annotated[str | None, Rare(metavar="COLUMN", help="Take the labels from this column.")] = None,
+    inventory: Annotated[
+        Path | None, Option(metavar="FILE", help="Your dictionary: word, label, and definition or example.")
+    ] = None,
+    word: Annotated[str | None, Option(help="The word of --cluster, --sense or --clear.")] = None,
+    cluster: Annotated[list[int] | None, Option(help="Give this cluster the label --as. Repeatable.")] = None,
+    sense: Annotated[list[str] | None, Option(help="The same for a synset, or a label of yours. Repeatable.")] = None,
+    name: Annotated[str | None, Option("--as", metavar="LABEL", help="Their label, or - to take it back.")] = None,
+    clear: Annotated[bool, Option("--clear", help="Delete all of one word's labels and entries.")] = False,
+    yes: shared.Yes = False,
+    export: Annotated[bool, Option("--export", help="Print all your labels as CSV, to keep or restore.")] = False,
+    out: Annotated[Path | None, Option(metavar="FILE", help="With --export: a new .csv or .xlsx instead.")] = None,
+    keep_unknown: Annotated[bool, Rare("--keep-unknown", help="Store labels whose sentences are gone.")] = False,
+    encoding: shared.Encoding = None,
+    device: shared.Device = "auto",
+    trust_remote_code: shared.TrustRemoteCode = False,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """Teach an index your own senses, from sentences you labelled.
+
+    It labels the word's other uses from them, and shows how accurate that is.
+
+    Example: ctxsim label --dataset speeches interest.xlsx
+    """
+    if export:
+        if file or from_column or inventory or word or cluster or sense or name or clear:
+            raise query.InputError("--export prints all of a data set's labels, and changes none. Give it alone.")
+        _export(query.Index(index).labels(dataset, out=out), out, output)
+        return
+    if out:
+        raise query.InputError("--out is where --export saves your labels. Give both, or neither.")
+    if clear and word and not yes:
+        confirm(f"--clear deletes every label that you gave to {word}. `ctxsim label --export` saves them.")
+    if sense and tidied(name or "") == NO_LABEL and not yes:
+        confirm(f"--as - also deletes every label of {word} that is called {' or '.join(sense)}.")
+    rows = indexer.label(
+        file,
+        index=index,
+        dataset=dataset,
+        from_column=from_column,
+        inventory=inventory,
+        word=word,
+        clusters=cluster or (),
+        senses=sense or (),
+        name=name,
+        clear=clear,
+        keep_unknown=keep_unknown,
+        encoding=encoding,
+        device=device,
+        trust_remote_code=trust_remote_code,
+    )
+    if not (rows or clear):
+        log.warning("No labelled word to show. `ctxsim concordance --to-label 20` chooses some uses to label.")
+    show(rows, output)
+
+
+def _export(rows: list[Row], out: Path | None, output: Format) -> None:
+    if out is None:
+        _show_for_excel(rows, Format.csv if output == Format.table else output)
+    elif rows:
+        print(out)
+    else:
+        log.warning("There are no labels to save, so %s was not written.", out)
+
+
 def fit(
     model: Annotated[str, Option(help="A Hugging Face name or a folder.")],
-    layers: Annotated[str | None, Option(show_default="the upper half", help="The layers to use, as in 7-12.")] = None,
-    words: Annotated[int, Option(help="How many of SemCor's ambiguous words to fit to.")] = 3000,
+    layers: Annotated[str | None, Rare(show_default="the upper half", help="The layers to use, as in 7-12.")] = None,
+    words: Annotated[int, Rare(help="How many of SemCor's ambiguous words to fit to.")] = 3000,
     out: Annotated[Path | None, Option(metavar="FILE.npz", help="Also write the space here.")] = None,
     semcor: Annotated[
-        Path | None, Option(metavar="DIR", show_default="downloaded", help="A copy of SemCor, as NLTK packs it.")
+        Path | None, Rare(metavar="DIR", show_default="downloaded", help="A copy of SemCor, as NLTK packs it.")
     ] = None,
     wordnet: shared.WordNet = None,
     precision: shared.Precision = "auto",
     device: shared.Device = "auto",
     trust_remote_code: shared.TrustRemoteCode = False,
     index: Annotated[
-        Path | None, Option(metavar="DIR", show_default="in your cache", help="The index that keeps SemCor's vectors.")
+        Path | None,
+        Rare(metavar="DIR", show_default="in your cache", help="The index that keeps SemCor's vectors."),
     ] = None,
     output: shared.Output = Format.table,
 ) -> None:
-    """Fit a sense space for a model. Later builds with that model then tag senses. Run it again to resume.
+    """Fit a model's sense space, so that builds with it tag senses.
+
+    Run it again to resume.
 
     Example: ctxsim space fit --model FacebookAI/roberta-base
     """

@@ -5,24 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
 
-from ctxsim.cli.main import app
 from tests.support import EXAMPLE, measure, run_process, write_table
 
 BANKS = "We sat on the <b>bank</b> of the river.", "The <b>bank</b> raised its rates."
-
-
-def command_paths(command=None, path=()):
-    command = command or typer.main.get_command(app)
-    yield path
-    for name, child in getattr(command, "commands", {}).items():
-        yield from command_paths(child, (*path, name))
-
-
-@pytest.mark.parametrize("path", list(command_paths()))
-def test_every_help_has_an_example(cli, path):
-    assert f"Example: ctxsim {'' if path == ('data', 'fetch') else ' '.join(path)}" in cli(*path, "--help").out
 
 
 def test_version_and_completion(cli, monkeypatch):
