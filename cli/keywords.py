@@ -3,14 +3,15 @@
 import shutil
 import sys
 
-from ctxsim.cli.output import GAP, log, padded, say_model, width_of
+from ctxsim.cli.output import GAP, log, padded, say_models, width_of
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.exporting.formatting import readable
 
 SENTENCE = ("left", "form", "right")
+MODELS = ("sense_model", "cluster_model")
 USUAL_CONTEXT, LEAST_CONTEXT = 50, 24
-# Where a terminal is too narrow, columns go in this order: those with one value, the FIRST, the user's, and the LAST.
-FIRST_TO_GO = ("model", "key", "predicted_probability", "probability")
+# In a narrow terminal, columns go in this order: the MODELS, those with one value, the FIRST, the user's, and the LAST.
+FIRST_TO_GO = ("key", "predicted_probability", "probability")
 LAST_TO_GO = ("lemma", "cluster", "sense", "label", "predicted")
 
 
@@ -40,14 +41,12 @@ def _fitted(cells: dict[str, list[str]], widths: dict[str, int], terminal: int) 
     others = [name for name in columns if name not in SENTENCE]
     constant = [name for name in others if len(cells[name]) > 2 and len(set(cells[name][1:])) == 1]
     widest_first = sorted((name for name in others if name not in LAST_TO_GO), key=lambda name: -widths[name])
-    for name in (*constant, *FIRST_TO_GO, *widest_first, *LAST_TO_GO):
+    for name in (*MODELS, *constant, *FIRST_TO_GO, *widest_first, *LAST_TO_GO):
         if name in kept and context(kept) < LEAST_CONTEXT:
             kept.remove(name)
-    left_out = [name for name in columns if name not in kept]
-    if "model" in left_out and len(set(cells["model"][1:])) == 1:
-        left_out.remove("model")
-        say_model(cells["model"][1])
-    if left_out:
+    if models := [cells[name][1] for name in MODELS if name in columns and name not in kept]:
+        say_models(*dict.fromkeys(models))
+    if left_out := [name for name in columns if name not in (*kept, *MODELS)]:
         log.info("No room for %s. --format csv has every column.", ", ".join(left_out))
     return kept, max(context(kept), len("right"))
 

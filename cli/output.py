@@ -121,7 +121,7 @@ def _table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
         for row in cells:
             del row[position]
         del widths[position], numeric[position]
-        say_model(model)
+        say_models(model)
     if sys.stdout.isatty() and len(rows) <= MOST_ROWS_WRAPPED:
         _wrapped_table(cells, widths, numeric)
         return
@@ -135,9 +135,9 @@ def _only_model(cells: list[list[str]]) -> str | None:
     return models.pop() if len(models) == 1 else None
 
 
-def say_model(name: str) -> None:
-    """For a terminal that has no room for the column."""
-    say(f"The model is {name}.")
+def say_models(*names: str) -> None:
+    """For a terminal that has no room for their columns."""
+    say(f"By {' and '.join(names)}.")
 
 
 def width_of(text: str) -> int:

@@ -80,7 +80,9 @@ def entry_of_uses(snapshot: Snapshot, name: str) -> Entry:
         "wordnet": snapshot.manifest.datasets[name].wordnet,
         "ctxsim": version("ctxsim"),
     }
-    sheet = rows_with_senses(snapshot.connection, name, dataset, {"model": model})
+    tagger = snapshot.connection.execute("SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?", [name]).fetchone()
+    models = {"sense_model": tagger and tagger[0], "cluster_model": model}
+    sheet = rows_with_senses(snapshot.connection, name, dataset, models)
     return Entry(name, len(dataset.uses), None, dataset.lang, provenance, sheet)
 
 
@@ -109,7 +111,7 @@ def system_entries(
     entries = []
     for name in datasets:
         prediction, models = predict_system(snapshot, system, name, dev, allow_missing)
-        scored_by = f"{system.name} ({', '.join(models)})"
+        scored_by = f"{system.name} ({', '.join(models)})" if models else system.name
         entries.append(_entry(snapshot, prediction, models, about | {"scored_by": scored_by}))
     return entries
 

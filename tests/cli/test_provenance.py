@@ -83,7 +83,8 @@ def test_score_and_export_name_a_measure(index, models):
 
 def test_a_sheet_of_single_uses_names_its_model(corpus, models):
     corpus.export("out", with_columns=True)
-    assert {row["model"] for row in csv_rows(Path("out/speeches.csv").read_text())} == {models["bert"]}
+    rows = csv_rows(Path("out/speeches.csv").read_text())
+    assert {(row["sense_model"], row["cluster_model"]) for row in rows} == {("", models["bert"])}
 
 
 @pytest.mark.parametrize("width", [None, 60, 400])
@@ -93,14 +94,13 @@ def test_a_sheet_of_single_uses_names_its_model(corpus, models):
 )
 def test_a_table_has_the_model_as_a_column_or_says_it_once(cli, corpus, monkeypatch, terminal, name, options, width):
     ask = getattr(Index, name)
-    monkeypatch.setattr(
-        Index, name, lambda *given, **named: [row | {"model": "my/bert"} for row in ask(*given, **named)]
-    )
+    models = dict.fromkeys(["model"] if name == "change" else ["sense_model", "cluster_model"], "my/bert")
+    monkeypatch.setattr(Index, name, lambda *given, **named: [row | models for row in ask(*given, **named)])
     if width:
         terminal(width)
     outcome = cli(name, *options.split(), "--index", corpus.path)
     assert outcome.status == 0, outcome.err
-    assert ("my/bert" in outcome.out, outcome.err.count("The model is my/bert.")) == (width != 60, width == 60)
+    assert ("my/bert" in outcome.out, outcome.err.count("By my/bert.")) == (width != 60, width == 60)
     assert max(map(len, Text.from_ansi(outcome.out).plain.splitlines())) <= (width or 1000)
 
 
