@@ -25,6 +25,13 @@ def build(
     system: shared.Systems = None,
     gold: Annotated[list[Path] | None, Option(help="Ratings in a file of their own; one for each data file.")] = None,
     name: Annotated[str | None, Option(show_default="the file's stem", help="The data set's name.")] = None,
+    replace: Annotated[
+        bool,
+        Option(
+            "--replace",
+            help="Let another file or corpus take a data set's name, or a data set lose files, or measures of yours.",
+        ),
+    ] = False,
     lang: shared.Lang = None,
     column: shared.Columns = None,
     word: Annotated[list[str] | None, ForCorpus(help="Find this word's uses in a corpus. Repeatable.")] = None,
@@ -66,7 +73,8 @@ def build(
 ) -> None:
     """Have a model read your pairs, uses or corpus, and store it all.
 
-    It encodes only what the index lacks, so run it again to resume or mend.
+    With no --model or --system, it builds `best`. It encodes only what the
+    index lacks, so run it again to resume or mend.
 
     Example: ctxsim index build pairs.csv --system best
     """
@@ -78,6 +86,7 @@ def build(
             systems=system or (),
             gold=gold or (),
             name=name,
+            replace=replace,
             lang=lang,
             encoding=encoding,
             columns=shared.parse_columns(column),
@@ -136,20 +145,20 @@ def verify(index: shared.IndexPath = None) -> None:
 def remove(
     model: Annotated[str | None, Option(help="The model to delete.")] = None,
     dataset: Annotated[str | None, Option(help="The data set to delete.")] = None,
-    yes: shared.Yes = False,
+    yes: Annotated[bool, Option("--yes", help="Delete your labels and measures without asking.")] = False,
     index: shared.IndexPath = None,
 ) -> None:
     """Delete one model or data set, with its vectors and scores.
 
-    It asks before it deletes labels.
+    It asks before it deletes labels or measures of your own.
 
     Example: ctxsim index remove --model openai-community/gpt2
     """
     try:
-        query.Index(index).remove(model=model, dataset=dataset, delete_labels=yes)
+        query.Index(index).remove(model=model, dataset=dataset, delete_labels=yes, delete_measures=yes)
     except LabelsAtStake as error:
         confirm(str(error))
-        query.Index(index).remove(model=model, dataset=dataset, delete_labels=True)
+        query.Index(index).remove(model=model, dataset=dataset, delete_labels=True, delete_measures=True)
     log.info("Removed %s.", model or dataset)
 
 

@@ -80,7 +80,6 @@ Within = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups
 MinUses = Annotated[int, Rare(help="A group with fewer uses of a word gets no score.")]
 BundleSeed = Annotated[int, Rare("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
 Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
-Yes = Annotated[bool, Option("--yes", help="Delete labels without asking.")]
 DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
 
 

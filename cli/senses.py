@@ -154,7 +154,7 @@ def label(
     sense: Annotated[list[str] | None, Option(help="The same for a synset, or a label of yours. Repeatable.")] = None,
     name: Annotated[str | None, Option("--as", metavar="LABEL", help="Their label, or - to take it back.")] = None,
     clear: Annotated[bool, Option("--clear", help="Delete all of one word's labels and entries.")] = False,
-    yes: shared.Yes = False,
+    yes: Annotated[bool, Option("--yes", help="Delete labels without asking.")] = False,
     export: Annotated[bool, Option("--export", help="Print all your labels as CSV, to keep or restore.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="With --export: a new .csv or .xlsx instead.")] = None,
     keep_unknown: Annotated[bool, Rare("--keep-unknown", help="Store labels whose sentences are gone.")] = False,

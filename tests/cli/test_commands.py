@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 import subprocess
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import EXAMPLE, measure, run_process, write_table
+from tests.support import EXAMPLE, ONE_SLOT, measure, run_process, write_table
 
 BANKS = "We sat on the <b>bank</b> of the river.", "The <b>bank</b> raised its rates."
 
@@ -160,3 +161,20 @@ def test_one_word_pair_cannot_be_cross_validated(cli, models):
     write_table(Path("banks.tsv"), [("context1", "context2", "sim"), *((*BANKS, n) for n in range(12))])
     cli("index", "build", "banks.tsv", "--model", models["bert"], "--senses", 0)
     assert "has only one" in cli("vote").err
+
+
+def test_another_file_takes_a_data_sets_name_only_with_replace(cli, index):
+    other = write_table(Path("elsewhere/pairs.tsv"), [ONE_SLOT[0], ("A <b>star</b> rose.", "A <b>star</b> sang.", 1)])
+    items = "SELECT items FROM datasets WHERE dataset = 'pairs'"
+    refused = cli("index", "build", other)
+    assert (refused.status, "--replace" in refused.err, index.sql(items).fetchall()) == (1, True, [(4,)])
+    assert (cli("index", "build", other, "--replace").status, index.sql(items).fetchall()) == (0, [(1,)])
+
+
+@pytest.mark.parametrize(("answer", "flags", "left"), [("", (), 1), ("y\n", (), 0), ("", ("--yes",), 0)])
+def test_remove_asks_before_it_deletes_the_users_measures(cli, index, monkeypatch, answer, flags, left):
+    index.add_measure("pairs", [1, 2, 3, 4], model="mine", method="guess")
+    monkeypatch.setattr(sys, "stdin", io.StringIO(answer))
+    outcome = cli("index", "remove", "--dataset", "pairs", *flags)
+    assert ("Delete them?" in outcome.err) == (not flags)
+    assert index.sql("SELECT count(*) FROM measures WHERE model = 'mine'").fetchall() == [(left,)]
