@@ -19,6 +19,7 @@ from ctxsim.indexer.spaces.tagged_uses import tagged_uses
 from ctxsim.indexer.spaces.trainer import train_in_a_child
 from ctxsim.query.api.arguments import PathName, Row, layer_ranges
 from ctxsim.query.api.errors import InputError
+from ctxsim.query.exporting.overwriting import refuse_to_overwrite, write_outputs
 from ctxsim.query.lexicon.senses import Sense, gloss_targets
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset
@@ -61,7 +62,9 @@ def fit_space(
     """Fit a model's sense space, and keep it in your cache, where later builds find it. Returns how well it does."""
     if words < 1:
         raise InputError(f"--words is {words}. Give 1 or more.")
-    name = str(model)
+    name, copy = str(model), Path(out).expanduser() if out else None
+    if copy:
+        refuse_to_overwrite(copy)  # Before hours of fitting.
     if usual_marks(name):
         raise InputError(f"{name} reads marks, and spaces are fitted to plain texts. Use its cosine as it is.")
     options = BuildOptions(
@@ -93,7 +96,7 @@ def fit_space(
     about = About(name, entry.revision, entry.signature, chosen, words, NOTICE, version=VERSION)
     maps = SenseSpace.of(about, train_in_a_child(training, device))
     space = calibrated(_with_seen_senses(maps, training, training_set.senses), held_out, training_set.senses)
-    return _keep(space, entry, Path(out).expanduser() if out else None, layout)
+    return _keep(space, entry, copy, layout)
 
 
 def _build(layout: Layout, name: str, uses: list[Use], options: BuildOptions) -> ModelEntry:
@@ -121,8 +124,9 @@ def _with_seen_senses(space: SenseSpace, training: Examples, senses: list[Sense]
 
 def _keep(space: SenseSpace, model: ModelEntry, out: Path | None, layout: Layout) -> Row:
     about, kept = space.about, fitted_folder() / f"{digest(model.revision)}.npz"
-    for path in filter(None, (kept, out)):
-        write_output(path, space.content)
+    write_output(kept, space.content)
+    if out:
+        write_outputs({out: space.content})
     if (found := find_space(model)) and found.name != space.name:
         log.warning("ctxsim comes with a space for %s, and builds go on using that one.", about.model)
     log.info("SemCor's vectors are in %s. Delete that folder unless you mean to fit again.", layout.root)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ctxsim.query.api.errors import unknown
 from ctxsim.query.exporting import formatting
+from ctxsim.query.exporting.overwriting import write_outputs
 from ctxsim.query.inspection.changes import Changes
 from ctxsim.query.report import analyses, groups, items, systems, words
 from ctxsim.query.report.drawing import FIGURE_FORMATS, drawn
 from ctxsim.query.report.methods import methods
 from ctxsim.query.report.parts import Section
 from ctxsim.query.report.templates import environment
-from ctxsim.query.store.files import write_output
 from ctxsim.query.store.reading import Snapshot
 
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
@@ -43,8 +43,7 @@ def write_report(
     sections = [section for section in sections if section.figures or section.tables]
     page = environment.get_template("page.html").render(sections=sections, methods=methods(snapshot, comparisons))
     outputs = {out: page.encode()} | (_assets(sections, assets, figures, tables) if assets else {})
-    for path, content in outputs.items():
-        write_output(path, content)
+    write_outputs(outputs)
     return list(outputs)
 
 

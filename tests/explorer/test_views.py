@@ -38,7 +38,7 @@ def assert_commands_print_its_downloads(visitor, cli, address, names):
     assert set(commands) == set(names.split())
     for name, line in commands.items():
         program, command, *arguments = shlex.split(line)
-        outcome = cli(command, "--format", "csv", *arguments)
+        outcome = cli(command, *arguments, *(() if "--format" in arguments else ("--format", "csv")))
         downloaded = csv_rows(visitor.get(address, download=f"{name}.csv").html)
         assert (program, outcome.status) == ("ctxsim", 0), outcome.err
         assert downloaded, line

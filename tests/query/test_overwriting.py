@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ctxsim.indexer import build
+from ctxsim.indexer import build, fit_space
 from ctxsim.query import InputError
 from ctxsim.query.exporting.overwriting import RECORD
 from tests.support import files_of, write_table
@@ -101,3 +101,27 @@ def test_learn_replaces_its_own_recipe_and_no_other(learn):
         with pytest.raises(InputError, match=f"overwrite {name}"):
             learn(name)
         assert Path(name).read_text() == before
+
+
+def test_a_report_replaces_its_own_files_and_no_other(index):
+    index.remove(dataset="example_en")
+    Path("report.html").write_text("her own")
+    with pytest.raises(InputError, match="overwrite report.html"):
+        index.report("report.html", assets="paper")
+    assert (Path("report.html").read_text(), Path("paper").exists()) == ("her own", False)
+
+    index.report("new.html", assets="paper")
+    first = files_of("paper")
+    index.add_measure("pairs", [1, 5, 2, 9], model="mine", method="cosine")
+    index.report("new.html", assets="paper")
+    assert files_of("paper")[Path("paper/best-layers.md")] != first[Path("paper/best-layers.md")]
+    edit("paper/best-layers.md")
+    with pytest.raises(InputError, match="overwrite paper/best-layers.md"):
+        index.report("new.html", assets="paper")
+
+
+def test_a_space_is_refused_before_it_is_fitted(runner, models):
+    Path("mine.npz").write_text("her own")
+    with pytest.raises(InputError, match="overwrite mine.npz"):
+        fit_space(models["bert"], out="mine.npz", semcor="absent")
+    assert (Path("mine.npz").read_text(), runner.loaded) == ("her own", [])

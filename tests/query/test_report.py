@@ -46,7 +46,7 @@ def test_markup_stays_text_with_and_without_gold(runner, models, tmp_path, brows
     assert ("most similar pairs" if columns == 2 else "worst misses") in text
     assert {"bank", "automobile"} <= {mark.text for mark in browser.find_elements(By.TAG_NAME, "mark")}
     assert browser.find_elements(By.TAG_NAME, "script") == []
-    assert set(written[1:]) == set(Path("assets").iterdir())
+    assert set(written[1:]) == set(Path("assets").glob("[!.]*"))
     assert not any("<script" in path.read_text().replace("\\<", "") for path in written[1:])
 
 
