@@ -11,11 +11,10 @@ from ctxsim.indexer.corpora import notes
 from ctxsim.indexer.corpora.documents import Corpus, warning_of_years
 from ctxsim.indexer.corpora.forms import Entries, Forms
 from ctxsim.indexer.corpora.found import FoundUses
-from ctxsim.indexer.corpora.labelled import with_labelled
 from ctxsim.indexer.corpora.matching import WordFinder
 from ctxsim.indexer.corpora.metadata import Sheet
 from ctxsim.indexer.corpora.pipelines import Pipeline
-from ctxsim.indexer.corpora.sampling import sample
+from ctxsim.indexer.corpora.sampling import sample, with_labelled
 from ctxsim.indexer.corpora.sentences import sentences_of
 from ctxsim.indexer.corpora.vocabulary import vocabulary, without_parts_of_speech
 from ctxsim.indexer.readers.source import Source
