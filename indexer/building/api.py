@@ -28,6 +28,7 @@ def build(
     systems: Names = (),
     gold: Any = (),
     name: str | None = None,
+    replace: bool = False,
     lang: str | None = None,
     encoding: str | None = None,
     columns: Mapping[str, str | Iterable[str]] | None = None,
@@ -58,6 +59,7 @@ def build(
     """Encode what the index lacks, and store the standard scores. The arguments are those of `ctxsim index build`.
 
     `files` may be one data frame or list of rows, which is named `name` or else "data", and `gold` an array.
+    `replace` lets other data, or a corpus that has lost files, take the place of the data set of that name.
     `columns` gives your header for each of ctxsim's columns, or a list of raters' headers to average.
     With `words`, a `words_file` or `all_words`, the data is a corpus, and the uses of those words are found in it.
     `metadata` is a sheet or a frame, with a row for each of its documents.
@@ -87,6 +89,7 @@ def build(
         gold=frames.paths_or_table(gold, "the gold", frames.NUMBERS, held),
         held=held,
         name="data" if name is None and frames.is_held(files) else name,
+        replace=bool(replace),
         lang=lang,
         encoding=encoding,
         columns=column_map(columns),

@@ -9,8 +9,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
+from ctxsim.indexer.building import replacing
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.corpora import read_corpus
 from ctxsim.indexer.corpora.forms import Entries
@@ -18,13 +20,14 @@ from ctxsim.indexer.readers import archives, dataset_name, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, StorageError, is_held_name
+from ctxsim.query.lexicon.languages import language_in_name
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.labels import Label, Labels
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.corpus_folders import visible_files
 from ctxsim.query.store.dataset_files import inputs_id, inputs_id_of_each_use
 from ctxsim.query.store.label_files import read_file
-from ctxsim.query.store.origins import Reading, is_there
+from ctxsim.query.store.origins import FileStamp, Reading, is_there
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +47,15 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
     for path, gold in dict.fromkeys(zip_longest(options.files, options.gold)):
         name = options.name or dataset_name(path)
         asked = Reading(str(path), str(gold) if gold else None, options.lang, options.encoding, options.columns)
-        asked = replace(asked, search=options.search)
+        asked = replace(asked, search=options.search, from_index=replacing.from_index(path, contents.layout.root))
+        entry = contents.manifest.datasets.get(name)
         try:
-            is_known = name in contents.manifest.datasets
-            one = _read_again(contents, name, asked, options) if is_known else _read(name, asked, options)
+            if not entry:
+                given = _read(name, asked, options)
+            elif entry.reading.search:
+                given = _read_corpus_again(contents, name, asked, options)
+            else:
+                given = _read_table_again(contents, name, asked, options)
         except InputError as error:
             problems.append(str(error))
             continue
@@ -55,10 +63,9 @@ def read_inputs(contents: Contents, options: BuildOptions) -> dict[str, Input]:
             problems.append(
                 f"{inputs[name].source} and {path} would both be named {name}. Build one of them apart, with --name."
             )
-        entry = contents.manifest.datasets.get(name)
-        if not entry or (entry.lang, entry.reading.files) != (one.dataset.lang, one.reading.files):
-            warn_of_another_language(name, one.dataset)
-        inputs[name] = one
+        if not entry or (entry.lang, entry.reading.files) != (given.dataset.lang, given.reading.files):
+            warn_of_another_language(name, given.dataset)
+        inputs[name] = given
     if problems:
         raise InputError("\n".join(problems))
     return inputs
@@ -71,7 +78,7 @@ def _read(
     path, gold, before = Path(asked.path), Path(asked.gold) if asked.gold else None, before or Reading("")
     lang, held = asked.lang or before.lang, options.held
     source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns, held)
-    search = asked.search.after(before.search) if asked.search and before.search else asked.search or before.search
+    search = asked.search or before.search
     if search:
         advance, english = partial(options.report, name), partial(_english_entries, options)
         dataset = read_corpus(source, search, advance, english, labels)
@@ -86,13 +93,17 @@ def _read(
         files=list(dict.fromkeys(source.files)),
         search=search,
         passed_over=source.passed_over if search else None,
+        frame=replacing.frame_stamp(held, path) if path in held else None,
+        from_index=asked.from_index,
     )
-    return Input(dataset, asked.path, reading)
+    return Input(dataset, asked.path, replacing.with_members(reading) if search else reading)
 
 
 def _with_gold_synsets(name: str, dataset: Dataset, options: BuildOptions) -> Dataset:
     """The English sense-tagged XML is scored by its keys, as it was published."""
-    if not any(one.gold_senses for one in dataset.uses.metadata) or (dataset.lang == "en" and not dataset.table):
+    if not any(metadata.gold_senses for metadata in dataset.uses.metadata) or (
+        dataset.lang == "en" and not dataset.table
+    ):
         return dataset
     from ctxsim.indexer.lexicon.gold import with_synsets
 
@@ -115,80 +126,40 @@ def _english_entries(options: BuildOptions) -> Entries | None:
         return None
 
 
-def _read_again(contents: Contents, name: str, asked: Reading, options: BuildOptions) -> Input:
-    """A data set that the index has."""
-    before = contents.manifest.datasets[name].reading
-    if before.search:
-        return _read_corpus_again(contents, name, asked, options, before)
-    earlier = stored_dataset(contents, name)
-    if asked.gold or not before.gold:
-        one = _read(name, asked, options, before)
-    elif _is_as_read(before, asked.path) and is_there(before.gold):
-        one = _read(name, replace(asked, gold=before.gold), options, before)
-    else:
-        one = _with_earlier_gold(name, _read(name, asked, options, before), asked, options, before, earlier)
-    if earlier and not one.dataset.compares_the_same(earlier):
-        log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
-    return one
+def _read_table_again(contents: Contents, name: str, asked: Reading, options: BuildOptions) -> Input:
+    """The index has pairs or single uses under this name."""
+    before, stored = contents.manifest.datasets[name].reading, stored_dataset(contents, name)
+    lacks_earlier_gold = bool(before.gold) and not asked.gold
+    if lacks_earlier_gold and _current_files(before, Path(asked.path)) and is_there(before.gold or ""):
+        asked, lacks_earlier_gold = replace(asked, gold=before.gold), False
+    given = _read(name, asked, options, before)
+    is_same = bool(stored and given.dataset.compares_the_same(stored))
+    if not options.replace and not (stored and is_same and _says_the_same(given.dataset, stored, before)):
+        replacing.check_nothing_is_lost(name, before, given.reading, options.held)
+    if lacks_earlier_gold and all(slot.gold is None for slot in given.dataset.slots()):
+        # Gold from a file of its own is matched by order, so it is kept only for the same pairs in the same order.
+        if stored and is_same:
+            return _with_earlier_gold(name, given, asked, options, before, stored)
+        log.warning("%s has other pairs now, so it has no gold. If %s still fits, pass --gold.", name, before.gold)
+    if stored and not is_same:
+        log.warning("%s differs from the %s in the index, and replaces it.", given.source, name)
+    return given
 
 
-def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: BuildOptions, before: Reading) -> Input:
-    """A corpus is expected to gain words and files, so only another one under its name gets a warning."""
-    unchanged = _unchanged_corpus(asked, before)
-    if unchanged and (stored := stored_dataset(contents, name)):
-        return Input(stored, asked.path, unchanged)
-    one = _read(name, asked, options, before, _labels(contents, name))
-    is_same_content = {stamp.sha256 for stamp in before.files} & {stamp.sha256 for stamp in one.reading.files}
-    if one.reading.path != before.path and not is_same_content:
-        log.warning("%s differs from the %s in the index, and replaces it. To keep both, use --name.", one.source, name)
-    return one
-
-
-def _unchanged_corpus(asked: Reading, before: Reading) -> Reading | None:
-    """Its reading, if the same files would be searched in the same way, wherever they now lie."""
-    assert before.search
-    path, search = Path(asked.path).absolute(), asked.search.after(before.search) if asked.search else before.search
-    has_same_options = (
-        (search, asked.gold) == (before.search, None)
-        and asked.lang in (None, before.lang)
-        and asked.encoding in (None, before.encoding)
-        and asked.columns.items() <= before.columns.items()
-    )
-    # The name can give the language, and a column. Format 2 found fewer uses, and stored no weights.
-    if not (has_same_options and before.files and path.name == Path(before.path).name) or before.passed_over is None:
-        return None
-    if is_held_name(search.metadata):
-        return None
-    sheets = [one for one in before.files if one.path == search.metadata]
-    own = [one for one in before.files if one.path != search.metadata]
-    moved = [replace(one, path=str(path / Path(one.path).relative_to(before.path))) for one in own]
-    with archives.reading(path):
-        there = set(visible_files(path) if path.is_dir() else [path])
-    known = {Path(one.path) for one in moved}.union(path / name for name in before.passed_over)
-    if there <= known and all(one.is_current() for one in [*sheets, *moved]):
-        return replace(before, path=str(path), files=[*sheets, *moved])
-    return None
-
-
-def _is_as_read(before: Reading, path: str) -> bool:
-    """Whether this is the data file that was read before, wherever it now lies."""
-    own = [
-        stamp for stamp in before.files if Path(stamp.path).is_relative_to(before.path) and stamp.path != before.gold
-    ]
-    moved = (replace(one, path=str(Path(path) / Path(one.path).relative_to(before.path))) for one in own)
-    return bool(own) and all(stamp.is_current() for stamp in moved)
+def _says_the_same(dataset: Dataset, stored: Dataset, before: Reading) -> bool:
+    """Of two that compare the same uses, as a table does that was saved in another format."""
+    has_same_gold = np.array_equal(dataset.gold(), stored.gold(), equal_nan=True)
+    gets_earlier_gold = bool(before.gold) and bool(np.isnan(dataset.gold()).all())
+    has_same_columns = (dataset.uses.metadata, dataset.changes) == (stored.uses.metadata, stored.changes)
+    rows = zip(dataset.items, stored.items, strict=True)
+    has_same_cells = all((old.extra or {}).items() <= (new.extra or {}).items() for new, old in rows)
+    return (has_same_gold or gets_earlier_gold) and has_same_columns and has_same_cells
 
 
 def _with_earlier_gold(
-    name: str, bare: Input, asked: Reading, options: BuildOptions, before: Reading, earlier: Dataset | None
+    name: str, bare: Input, asked: Reading, options: BuildOptions, before: Reading, stored: Dataset
 ) -> Input:
-    """Gold from a file of its own is matched by order, so it is kept only for the same pairs in the same order."""
     assert before.gold
-    if any(slot.gold is not None for slot in bare.dataset.slots()):
-        return bare
-    if not (earlier and bare.dataset.compares_the_same(earlier)):
-        log.warning("%s has other pairs now, so it has no gold. If %s still fits, pass --gold.", name, before.gold)
-        return bare
     if is_there(before.gold):
         return _read(name, replace(asked, gold=before.gold), options, before)
     log.info("%s keeps the gold that it had from %s.", name, before.gold)
@@ -196,9 +167,67 @@ def _with_earlier_gold(
         item._replace(
             slots=tuple(new._replace(gold=old.gold) for new, old in zip(item.slots, rated.slots, strict=True))
         )
-        for item, rated in zip(bare.dataset.items, earlier.items, strict=True)
+        for item, rated in zip(bare.dataset.items, stored.items, strict=True)
     ]
     return Input(dataclasses.replace(bare.dataset, items=items), bare.source, replace(bare.reading, gold=before.gold))
+
+
+def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: BuildOptions) -> Input:
+    """The index has a corpus under this name. A search takes long, so the files are checked first."""
+    before = contents.manifest.datasets[name].reading
+    assert before.search
+    asked = replace(asked, search=asked.search.after(before.search) if asked.search else before.search)
+    if (unchanged := _unchanged_corpus(asked, before)) and (stored := stored_dataset(contents, name)):
+        return Input(stored, asked.path, unchanged)
+    now = replacing.stamped_corpus(asked, options.held)
+    if not options.replace:
+        replacing.check_nothing_is_lost(name, before, now, options.held)
+    if not replacing.is_related(before, now):
+        return _read(name, replace(asked, search=options.search), options, labels=_labels(contents, name))
+    return _read(name, asked, options, before, _labels(contents, name))
+
+
+def _unchanged_corpus(asked: Reading, before: Reading) -> Reading | None:
+    """Its reading, if the same files would be searched in the same way, wherever they now lie."""
+    assert asked.search and before.search
+    path, earlier_path, sheet = Path(asked.path).absolute(), Path(before.path), asked.search.metadata
+    has_same_options = (
+        replace(asked.search, metadata=before.search.metadata) == before.search
+        and asked.gold is None
+        and asked.lang in (None, before.lang)
+        and asked.encoding in (None, before.encoding)
+        and asked.columns.items() <= before.columns.items()
+    )
+    # A name can give the language, and that of a single file a column.
+    is_named_alike = path.name == earlier_path.name or (
+        path.is_dir() and language_in_name(path.stem) == language_in_name(earlier_path.stem)
+    )
+    # Format 2 found fewer uses, and stored no weights.
+    if not (has_same_options and is_named_alike) or before.passed_over is None:
+        return None
+    sheets = [replace(stamp, path=sheet) for stamp in before.files if sheet and stamp.path == before.search.metadata]
+    if sheet and not (sheets and sheets[0].is_current()):
+        return None
+    if not (files := _current_files(before, path)):
+        return None
+    with archives.reading(path):
+        there = set(visible_files(path) if path.is_dir() else [path])
+    if not there <= {Path(stamp.path) for stamp in files}.union(path / name for name in before.passed_over):
+        return None
+    members = _moved(before.members, before.path, path)
+    moved = replace(before, path=str(path), from_index=asked.from_index, search=asked.search)
+    return replace(moved, files=[*sheets, *files], members=members)
+
+
+def _current_files(before: Reading, path: Path) -> list[FileStamp]:
+    """The data's files as they would lie at `path`, if all are there as they were read. Otherwise none."""
+    inside = [stamp for stamp in before.data_files() if Path(stamp.path).is_relative_to(before.path)]
+    moved = _moved(inside, before.path, path)
+    return moved if all(stamp.is_current() for stamp in moved) else []
+
+
+def _moved(stamps: list[FileStamp], origin: str, path: Path) -> list[FileStamp]:
+    return [replace(stamp, path=str(path / Path(stamp.path).relative_to(origin))) for stamp in stamps]
 
 
 def stored_dataset(contents: Contents, name: str) -> Dataset | None:
@@ -215,16 +244,7 @@ def stored_input(contents: Contents, name: str, options: BuildOptions) -> Input:
     if stored and not edited:
         return Input(stored, entry.source, entry.reading)
     try:
-        if is_held_name(entry.reading.path):
-            raise InputError("It was passed in Python, and has no file.")
-        asked = Reading(entry.reading.path, entry.reading.gold, entry.lang)
-        again = _read(name, asked, options, entry.reading, _labels(contents, name))
-        # A corpus's homographs have yet to be settled again, so it is known by its files.
-        is_same_corpus = entry.reading.search and not edited
-        if not is_same_corpus and all(
-            identify(again.dataset) != entry.inputs_id for identify in (inputs_id, inputs_id_of_each_use)
-        ):
-            raise InputError(f"{entry.reading.path} has other texts or words than {name} has.")
+        again = _read_as_before(contents, name, options)
     except InputError as error:
         if not stored:
             raise StorageError(
@@ -236,3 +256,25 @@ def stored_input(contents: Contents, name: str, options: BuildOptions) -> Input:
     if edited:
         log.warning("%s has been edited, and %s is read again.", edited[0], name)
     return Input(again.dataset, entry.source, replace(again.reading, lang=entry.reading.lang))
+
+
+def _read_as_before(contents: Contents, name: str, options: BuildOptions) -> Input:
+    """Raises an InputError unless its files still give the same uses."""
+    entry = contents.manifest.datasets[name]
+    before = entry.reading
+    if is_held_name(before.path):
+        raise InputError("It was passed in Python, and has no file.")
+    asked = Reading(before.path, before.gold, entry.lang, search=before.search, from_index=before.from_index)
+    gone = (
+        replacing.gone_files(before, replacing.stamped_corpus(asked, {})) if before.search else before.missing_files()
+    )
+    if gone:
+        raise InputError(replacing.what_is_gone(name, before.path, gone))
+    again = _read(name, asked, options, before, _labels(contents, name))
+    # A corpus's homographs have yet to be settled again, so it is known by its files.
+    read_before, read_again = (sorted(stamp.sha256 for stamp in reading.files) for reading in (before, again.reading))
+    is_same_corpus = before.search and read_before == read_again
+    identities = (identify(again.dataset) for identify in (inputs_id, inputs_id_of_each_use))
+    if not is_same_corpus and entry.inputs_id not in identities:
+        raise InputError(f"{before.path} has other texts or words than {name} has.")
+    return again

@@ -26,7 +26,10 @@ def check_senses(k: int | None) -> None:
 
 @dataclass(frozen=True)
 class BuildOptions:
-    """`held` has the rows of those `files` and `gold` that were passed as tables."""
+    """`held` has the rows of those `files` and `gold` that were passed as tables.
+
+    `replace` allows the build to drop what a data set of the index has.
+    """
 
     files: Sequence[Path] = ()
     models: Sequence[str] = ()
@@ -34,6 +37,7 @@ class BuildOptions:
     gold: Sequence[Path] = ()
     held: Held = field(default_factory=dict)
     name: str | None = None
+    replace: bool = False
     lang: str | None = None
     encoding: str | None = None
     columns: ColumnMap = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """The user's files behind a data set or a recipe, so that a rebuild reads them as before and an edit is noticed."""
 
 import hashlib
+from collections import Counter
 from pathlib import Path
 
 from msgspec import Struct
@@ -81,11 +82,21 @@ class WordSearch(Struct, frozen=True):
         return replace(earlier, **given | {"words": list(dict.fromkeys([*earlier.words, *self.words]))})
 
 
-class Reading(Struct, frozen=True):
-    """How a data set was read. All but `files` and `passed_over` are the user's options, and empty if not given.
+class FrameStamp(Struct, frozen=True):
+    """A table that was passed in Python. `sha256` is of its rows, whatever their order."""
 
-    The paths are absolute, except in a data set from format 1, which has no `files` either. `passed_over` has the other
-    files in a corpus's folder, relative to it. It is None for a corpus from format 2.
+    headers: list[str]
+    rows: int
+    sha256: str
+
+
+class Reading(Struct, frozen=True):
+    """How a data set was read. The user's options are empty where she gave none.
+
+    The paths are absolute, except in a data set from format 1, which has no `files` either. `from_index` is `path` as
+    seen from the index, which stays the same in a copy of a project's folder. `members` are the files that were read
+    from archives. `passed_over` has the other files in a corpus's folder, relative to it. It is None for a corpus from
+    format 2.
     """
 
     path: str
@@ -96,6 +107,14 @@ class Reading(Struct, frozen=True):
     files: list[FileStamp] = []
     search: WordSearch | None = None
     passed_over: list[str] | None = None
+    members: list[FileStamp] = []
+    frame: FrameStamp | None = None
+    from_index: str | None = None
+
+    def data_files(self) -> list[FileStamp]:
+        """Without those of --gold and --metadata."""
+        apart = (self.gold, self.search.metadata if self.search else None)
+        return [stamp for stamp in self.files if stamp.path == self.path or stamp.path not in apart]
 
     def added_files(self) -> list[Path]:
         """Those in a corpus's folder that are of a kind that was read, and were not there then."""
@@ -108,3 +127,21 @@ class Reading(Struct, frozen=True):
         kinds = {path.suffix.lower() for path in read if path.is_relative_to(folder)}
         known = read.union(folder / name for name in self.passed_over or ())
         return [path for path in there if path not in known and path.suffix.lower() in kinds]
+
+    def missing_files(self) -> list[str]:
+        """Those that are gone from a corpus or a DWUG that is still in its place. One that was renamed is not."""
+        absent, folder = [stamp for stamp in self.data_files() if not is_there(stamp.path)], Path(self.path)
+        try:
+            if not (absent and folder.exists()):
+                return []
+            read, sizes = {Path(stamp.path) for stamp in self.files}, {stamp.size for stamp in absent}
+            others = (path for path in visible_files(folder) if path not in read)
+            renamed = Counter(checksum(path) for path in others if path.stat().st_size in sizes)
+        except OSError:
+            return []
+        missing = []
+        for stamp in absent:
+            renamed[stamp.sha256] -= 1
+            if renamed[stamp.sha256] < 0:
+                missing.append(stamp.path)
+        return missing

@@ -162,8 +162,8 @@ def test_a_corpus_is_searched_again_only_if_it_has_changed(runner, models, monke
     searches, folder = [], write_corpus(TEXTS)
     monkeypatch.setattr(inputs, "read_corpus", lambda *given: searches.append(given) or read_corpus(*given))
 
-    def count_after_build():
-        index = build(folder, words="power", models=models["bert"], senses=0)
+    def count_after_build(**options):
+        index = build(folder, words="power", models=models["bert"], senses=0, **options)
         return len(searches), index.info()[0]["uses"]
 
     assert [count_after_build(), count_after_build()] == [(1, 3), (1, 3)]
@@ -172,4 +172,4 @@ def test_a_corpus_is_searched_again_only_if_it_has_changed(runner, models, monke
     write_corpus({"new.txt": "More power."})
     assert count_after_build() == (3, 3)
     Path(folder, "new.txt").unlink()
-    assert count_after_build() == (4, 2)
+    assert count_after_build(replace=True) == (4, 2)
