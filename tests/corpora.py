@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ctxsim.indexer.corpora import read_corpus
+from ctxsim.indexer.corpora.search import read_corpus
 from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.records.uses import marked

@@ -7,7 +7,7 @@ from typing import Any
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import read_inputs
 from ctxsim.indexer.building.options import BuildOptions, Progress
-from ctxsim.indexer.corpora.pipelines import pipeline_name
+from ctxsim.indexer.corpora.sentences import pipeline_name
 from ctxsim.indexer.corpora.word_lists import named_words, parts_of_speech
 from ctxsim.indexer.labelling.api import keep_labels_current
 from ctxsim.indexer.readers import frames

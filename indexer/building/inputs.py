@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building import replacing
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.corpora import read_corpus
-from ctxsim.indexer.corpora.forms import Entries
+from ctxsim.indexer.corpora.matching import Entries
+from ctxsim.indexer.corpora.search import read_corpus
 from ctxsim.indexer.readers import archives, dataset_name, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source

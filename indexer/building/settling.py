@@ -38,20 +38,20 @@ def warn_of_doubt(name: str, dataset: Dataset, search: WordSearch) -> None:
 
 def settled(name: str, vectors: StoredVectors, search: WordSearch) -> Dataset:
     dataset, uses = vectors.dataset, vectors.dataset.uses
-    in_doubt = np.flatnonzero(np.array([bool(one.form) for one in uses.headwords])[uses.rows["headword"]])
+    in_doubt = np.flatnonzero(np.array([bool(headword.form) for headword in uses.headwords])[uses.rows["headword"]])
     headwords, rows = list(uses.headwords), uses.rows.copy()
-    for own, word in _likeliest_words(vectors, in_doubt):
-        headword = uses.headwords[rows["headword"][own[0]]]
+    for positions, word in _likeliest_words(vectors, in_doubt):
+        headword = uses.headwords[rows["headword"][positions[0]]]
         is_right = word.lemma == headword.lemma.lower() and (not search.pos or word.pos in search.pos)
         headwords.append(Headword(Word(headword.lemma, word.pos if search.pos else headword.word.pos)))
-        rows["headword"][own] = len(headwords) - 1 if is_right else -1
+        rows["headword"][positions] = len(headwords) - 1 if is_right else -1
 
     headwords, numbers = numbered(headwords)
     is_kept, rows["headword"] = rows["headword"] >= 0, numbers[rows["headword"]]
     weights = np.ones(len(rows))
     weights[dataset.sampled["use"]] = dataset.sampled["weight"]
     sizes = np.bincount(rows["headword"][is_kept], weights[is_kept], len(headwords)).round().astype(int)
-    is_wanted = np.array([one.lemma in search.words for one in headwords]) | (sizes >= search.least_count)
+    is_wanted = np.array([headword.lemma in search.words for headword in headwords]) | (sizes >= search.least_count)
     is_kept &= is_wanted[rows["headword"]]
     if not is_kept.any():
         raise InputError(f"No use is left in {name} once its senses are known. Check --word, --pos and --min-count.")
@@ -75,11 +75,12 @@ def _likeliest_words(vectors: StoredVectors, uses: np.ndarray) -> list[tuple[np.
     tagger, senses, likeliest = Tagger(vectors), vectors.candidates.rows, []
     for part in slices(len(uses), USES_PER_STEP):
         tags = tagger.tag(uses[part])
-        for own in groups(vectors.dataset.uses.rows["headword"][uses[part]]):
-            candidates = [senses[row] for row in tags.rows[own[0]] if row >= 0]
-            form = vectors.dataset.uses[int(uses[part][own[0]])].word.lemma
-            words, winners = _winners(words_of_senses(form, candidates), tags.probabilities[own, : len(candidates)])
-            likeliest += [(uses[part][own[same]], words[winners[same[0]]]) for same in groups(winners)]
+        for of_headword in groups(vectors.dataset.uses.rows["headword"][uses[part]]):
+            candidates = [senses[row] for row in tags.rows[of_headword[0]] if row >= 0]
+            form = vectors.dataset.uses[int(uses[part][of_headword[0]])].word.lemma
+            probabilities = tags.probabilities[of_headword, : len(candidates)]
+            words, winners = _winners(words_of_senses(form, candidates), probabilities)
+            likeliest += [(uses[part][of_headword[same]], words[winners[same[0]]]) for same in groups(winners)]
     return likeliest
 
 

@@ -2,15 +2,52 @@
 
 import pickle
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from ctxsim.indexer.corpora.matching import Capitals
 from ctxsim.indexer.corpora.sentences import Sentences, in_context
-from ctxsim.indexer.corpora.vocabulary import Vocabulary
 from ctxsim.query.records.arrays import numbered, renumbered, slices
-from ctxsim.query.records.uses import USE, USES_PER_PART, Metadata, Uses
+from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
+from ctxsim.query.store.origins import WordSearch
+
+
+class Vocabulary(NamedTuple):
+    """The words that are kept. `word_of` has each headword's position among them, or -1."""
+
+    words: list[Word]
+    headwords: list[Headword]
+    word_of: np.ndarray
+
+
+def vocabulary(
+    headwords: list[Headword], counts: np.ndarray, named: list[str], search: WordSearch, capitals: Capitals, lang: str
+) -> Vocabulary:
+    """The user's words in her order, and then the others that are frequent enough, in alphabetical order."""
+    met, word_of = numbered(Word(headword.lemma, headword.word.pos) for headword in headwords)
+    found = dict(zip(met, np.bincount(word_of, counts, len(met)), strict=True))
+    order = {lemma: position for position, lemma in enumerate(named)}
+    # With --pos, the uses in doubt may yet join either part of speech.
+    in_doubt = {word.lemma: count for word, count in found.items() if search.pos and not word.pos}
+    of_lemmas = Counter[str]()
+    for word, count in found.items():
+        of_lemmas[word.lemma] += count
+    frequent = [
+        word for word in met if (of_lemmas[word.lemma] if word.lemma in in_doubt else found[word]) >= search.least_count
+    ]
+    others = {word for word in frequent if word.lemma not in order}
+    names = capitals.names_among({word.lemma for word in others}, lang)
+    words = sorted((word for word in met if word.lemma in order), key=lambda word: (order[word.lemma], word.pos))
+    words += sorted(word for word in others if word.lemma not in names)
+    positions = {word: position for position, word in enumerate(words)}
+    return Vocabulary(words, headwords, np.array([positions.get(word, -1) for word in met], np.int32)[word_of])
+
+
+def without_parts_of_speech(headwords: list[Headword]) -> list[Headword]:
+    return [headword._replace(word=Word(headword.word.lemma)) for headword in headwords]
 
 
 class FoundUses:
@@ -53,7 +90,7 @@ class FoundUses:
         return np.bincount(kept.word_of + 1, self.counts, len(kept.words) + 1)[1:].astype(np.int64)
 
     def of_words(self, kept: Vocabulary, is_wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
-        """The uses of some words, in parts, after their own numbers and their words'."""
+        """The uses of some words, in parts, after their numbers and their words'."""
         for numbers, words, uses in self._parts(kept):
             chosen = (words >= 0) & is_wanted[words]
             yield numbers[chosen], words[chosen], in_context(uses, chosen)
@@ -72,11 +109,11 @@ class FoundUses:
             first, stop = np.searchsorted(sample, [numbers[0], numbers[-1] + 1])
             chosen[sample[first:stop] - numbers[0]] = True
             uses = in_context(found, chosen)
-            own = rows[filled : (filled := filled + len(uses))]
-            own[:] = uses.rows
-            own["headword"] = found.rows["headword"][chosen]
-            own["text"] = _numbers_in(texts, uses.texts)[own["text"]]
-            own["metadata"] = _numbers_in(metadata, uses.metadata)[own["metadata"]]
+            part = rows[filled : (filled := filled + len(uses))]
+            part[:] = uses.rows
+            part["headword"] = found.rows["headword"][chosen]
+            part["text"] = _numbers_in(texts, uses.texts)[part["text"]]
+            part["metadata"] = _numbers_in(metadata, uses.metadata)[part["metadata"]]
         words = kept.word_of[rows["headword"]]
         sampled = sampled[np.argsort(words[is_sampled[words]], kind="stable")]
         rows = rows[np.argsort(words, kind="stable")]

@@ -17,8 +17,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.corpora.found import FoundUses
-from ctxsim.indexer.corpora.vocabulary import Vocabulary
+from ctxsim.indexer.corpora.found import FoundUses, Vocabulary
 from ctxsim.query.records.arrays import Ragged, groups, runs
 from ctxsim.query.records.datasets import SAMPLED_USE
 from ctxsim.query.records.labels import Label
@@ -203,7 +202,7 @@ def _chances(columns: list[Ragged], found: int, part: float) -> np.ndarray:
 def _is_starving(strata: Ragged, documents: np.ndarray, chances: np.ndarray, cap: int) -> bool:
     expected = np.bincount(strata.owners, chances[strata.values])
     underfed = np.flatnonzero(expected < STARVING_SHARE * np.minimum(strata.sizes, cap / max(len(strata), 1)))
-    return any(len(np.unique(documents[strata[stratum]])) >= FEWEST_DOCUMENTS for stratum in underfed)
+    return any(len(np.unique(documents[strata[stratum]])) >= FEWEST_DOCUMENTS for stratum in underfed.tolist())
 
 
 def _weights(kept: np.ndarray, chances: np.ndarray, columns: list[Ragged], part: float) -> np.ndarray:

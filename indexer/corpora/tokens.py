@@ -4,9 +4,10 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from ctxsim.indexer.corpora.stream import Token
-from ctxsim.indexer.readers.lemmas import TOKEN
+from ctxsim.indexer.readers.lemmas import TOKEN, has_spaces, is_known, listed_lemma
 from ctxsim.query.records.arrays import bounds_of, numbered
 from ctxsim.query.records.normalising import JOINER, MAY_BE_OLD, normalised
 
@@ -16,6 +17,17 @@ UNTOLD, LOWER, CAPITALISED, IN_NAME = range(4)
 BEFORE_A_CAPITAL = np.array([ord(character) for character in "\r.!?:\"“„«»‘'([—–-"])
 NEGATION = re.compile(r"['’]t\b")
 SOFT_HYPHEN = 0xAD
+LETTERS = regex.compile(r"[\p{L}\p{M}]+([-'’ ][\p{L}\p{M}]+)*")
+GERMAN_PARTICLES = frozenset(
+    """ab an auf aus bei bereit dar durch ein entgegen fest fort frei her heran heraus herein herum hervor hin hinaus
+    hinein hinzu los mit nach nieder statt teil um unter vor voran voraus vorbei weg weiter wieder zu zurecht zurück
+    zusammen""".split()  # noqa: SIM905
+)
+CLAUSE_END = re.compile(r"\s*($|[.,;:!?)“”»«–—\"]|(und|oder|aber|sondern|als|wie)\b)")
+CLAUSE_START = re.compile(r"[.;:!?]")
+# These also stand before a particle that is none of theirs.
+NO_MAIN_VERBS = ("haben", "werden", "können", "müssen", "sollen", "wollen", "dürfen", "mögen")
+FARTHEST_VERB = 25
 
 
 class TokenType(NamedTuple):
@@ -36,15 +48,15 @@ class Tokens(NamedTuple):
 
 def tokens_of(texts: list[str], given: list[list[Token] | None], lang: str) -> Tokens:
     """A sentence that has no `given` tokens is split here."""
-    bare = np.array([number for number, own in enumerate(given) if own is None], int)
+    bare = np.array([number for number, tokens in enumerate(given) if tokens is None], int)
     rows, types = _split([texts[number] for number in bare.tolist()], lang)
     rows["sentence"] = bare[rows["sentence"]]
     if len(bare) == len(texts):
         return Tokens(rows, types)
     listed = [
         (number, token.start, token.end, TokenType(normalised(form), normalised(token.lemma), token.tag))
-        for number, own in enumerate(given)
-        for token in own or ()
+        for number, tokens in enumerate(given)
+        for token in tokens or ()
         if TOKEN.search(form := texts[number][token.start : token.end]) or TOKEN.search(token.lemma)
     ]
     more_types, numbers = numbered(kind for *_, kind in listed)
@@ -66,6 +78,10 @@ def words_in(text: str) -> tuple[list[str], np.ndarray]:
             in_token[start:end], codes[start:end] = True, SOFT_HYPHEN
     spaced = np.where(in_token, codes, ord(" ")).tobytes().decode("utf-32-le")
     return spaced.split(), np.flatnonzero(np.diff(in_token, prepend=False, append=False)).reshape(-1, 2)
+
+
+def is_spelt_as_a_word(spelling: str) -> bool:
+    return bool(LETTERS.fullmatch(spelling)) and (len(spelling) > 1 or not has_spaces(spelling))
 
 
 def _codes(text: str) -> np.ndarray:
@@ -107,3 +123,38 @@ def _cases(
     cases[follows[cases[follows - 1] == CAPITALISED]] = IN_NAME
     cases[follows - 1] = IN_NAME
     return cases
+
+
+def with_particles(tokens: Tokens, texts: list[str]) -> Tokens:
+    """Joins German verbs whose particle stands apart, as in "Der Kurs fängt morgen an".
+
+    A particle that ends a clause belongs to the nearest verb before it that makes a known word with it.
+    """
+    rows, types = tokens.rows.copy(), list(tokens.types)
+    is_particle = np.array([kind.form in GERMAN_PARTICLES and not (kind.lemma or kind.tag) for kind in types], bool)
+    for position in np.flatnonzero(is_particle[rows["type"]]).tolist():
+        sentence, start, end, particle = rows[position].tolist()
+        if not CLAUSE_END.match(texts[sentence], end):
+            continue
+        for earlier in range(position - 1, max(position - FARTHEST_VERB, 0) - 1, -1):
+            verb_sentence, _, verb_end, kind = rows[earlier].tolist()
+            if verb_sentence != sentence or CLAUSE_START.search(texts[sentence], verb_end, start):
+                break
+            is_first = not earlier or rows["sentence"][earlier - 1] != sentence
+            if (is_first or types[kind].form.islower()) and (
+                verb := _verb_with_particle(types[particle].form, types[kind])
+            ):
+                rows["type"][earlier] = len(types)
+                types.append(types[kind]._replace(lemma=verb))
+                break
+    return Tokens(rows, types)
+
+
+def _verb_with_particle(particle: str, kind: TokenType) -> str | None:
+    """The dictionary lists forms such as anfängt."""
+    joined = particle + kind.form.lower()
+    if kind.lemma or not is_known(joined, "de"):
+        return None
+    verb = listed_lemma(joined, "de")
+    is_verb = verb.startswith(particle) and verb.endswith(("en", "ern", "eln", "tun"))
+    return verb if is_verb and verb.removeprefix(particle) not in NO_MAIN_VERBS else None

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 # Alone, or as the start of a date such as 19990102.
 YEAR = re.compile(r"(?<![0-9])(1[0-9]{3}|20[0-9]{2})(?:[01][0-9][0-3][0-9])?(?![0-9])")
@@ -17,39 +18,39 @@ FEWEST_IDS, LEAST_SHARE_OF_IDS = 3, 0.2
 def years_of(names: Collection[str]) -> dict[str, str | None]:
     """`names` are the paths within a corpus. A number that may be an id, or one end of a period, is no year."""
     numbers, ids = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
-    for place, number in (one for name in names for one in _numbers(name.rpartition("/")[2])):
+    for place, number in chain.from_iterable(_numbers(name.rpartition("/")[2]) for name in names):
         numbers[place] += 1
         ids[place] += not YEAR.fullmatch(number)
     id_places = {place for place, count in ids.items() if count >= max(FEWEST_IDS, LEAST_SHARE_OF_IDS * numbers[place])}
     years = {}
     for name in names:
-        *folders, own = name.split("/")
-        ebook, pieces = EBOOK.fullmatch(own), NUMBER.split(own)
-        for (_, position), _ in (one for one in _numbers(own) if one[0] in id_places):
+        *folders, file_name = name.split("/")
+        ebook, pieces = EBOOK.fullmatch(file_name), NUMBER.split(file_name)
+        for _, position in id_places.intersection(place for place, _ in _numbers(file_name)):
             pieces[position] = "#"
         is_ebook = ebook and "/".join([*folders, f"{ebook[1]}-1{ebook[2]}"]) not in names
         years[name] = _year(folders, "" if is_ebook else "".join(pieces))
     return years
 
 
-def _numbers(own: str) -> Iterator[tuple[tuple[str, int], str]]:
+def _numbers(file_name: str) -> Iterator[tuple[tuple[str, int], str]]:
     """Each after its place: the name's pattern, and its position among the pieces."""
-    pieces = NUMBER.split(own)
-    return (((NUMBER.sub("#", own), position), pieces[position]) for position in range(1, len(pieces), 2))
+    pieces = NUMBER.split(file_name)
+    return (((NUMBER.sub("#", file_name), position), pieces[position]) for position in range(1, len(pieces), 2))
 
 
-def _year(folders: list[str], own: str) -> str | None:
-    in_name, dated = _years(own), [folder for folder in folders if _years(folder)]
+def _year(folders: list[str], file_name: str) -> str | None:
+    in_name, dated = _years(file_name), [folder for folder in folders if _years(folder)]
     in_folder = _years(dated[-1]) if dated else set()
     if len(agreed := in_name & in_folder or in_name | in_folder) == 1:
         return str(*agreed)
     is_filed_by_year = bool(dated) and len(dated[-1]) == 4
-    if len(in_name) == 1 and own.startswith(year := str(*in_name)):
+    if len(in_name) == 1 and file_name.startswith(year := str(*in_name)):
         is_filed_by_decade = is_filed_by_year and dated[-1].endswith("0") and 0 < int(year) - int(dated[-1]) < 100
         if is_filed_by_decade or not is_filed_by_year:  # As 1900/1905-speech.txt, or corpus-2019/1789-speech.txt.
             return year
     # As in 1850/letter_1023.txt.
-    return dated[-1] if is_filed_by_year and all(abs(one - int(dated[-1])) >= 100 for one in in_name) else None
+    return dated[-1] if is_filed_by_year and all(abs(number - int(dated[-1])) >= 100 for number in in_name) else None
 
 
 def _years(part: str) -> set[int]:

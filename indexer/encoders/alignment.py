@@ -73,9 +73,11 @@ def _extent(rows: Ragged) -> np.ndarray:
     return extent
 
 
-def _window_starts(own: Ragged, partner: Ragged, body: np.ndarray, room: np.ndarray, left_to_right: bool) -> np.ndarray:
+def _window_starts(
+    target: Ragged, partner: Ragged, body: np.ndarray, room: np.ndarray, left_to_right: bool
+) -> np.ndarray:
     """Where `room` tokens of the `body` start that lie around a target, and around its partner too where both fit."""
-    first, stop = _extent(own)
+    first, stop = _extent(target)
     partner_first, partner_stop = _extent(partner)
     joint_first, joint_stop = np.minimum(first, partner_first), np.maximum(stop, partner_stop)
     both_fit = (partner.sizes > 0) & (joint_stop - joint_first <= room)
@@ -91,20 +93,20 @@ def plan_passes(targets: Targets, tokenizer: Tokenizer, left_to_right: bool) -> 
     body = _extent(tokens.real())[:, texts]
     body_sizes = body[1] - body[0]
     room = tokenizer.limit - (tokens.ids.sizes[texts] - body_sizes)
-    own = tokens.overlapping(texts, targets.spans)
-    own = own.where(~targets.may_be_trimmed[own.owners] | (own.positions < room[own.owners]))
-    first, stop = _extent(own)
+    target = tokens.overlapping(texts, targets.spans)
+    target = target.where(~targets.may_be_trimmed[target.owners] | (target.positions < room[target.owners]))
+    first, stop = _extent(target)
     is_sound = (stop > first) & (stop - first <= room)
     failures = {targets[n]: failure(stop[n] > first[n], room[n]) for n in np.flatnonzero(~is_sound).tolist()}
-    chosen, rows = output_rows(targets, is_sound, body_sizes > room, tokens.are_unknown(own, tokenizer.unknown_id))
+    chosen, rows = output_rows(targets, is_sound, body_sizes > room, tokens.are_unknown(target, tokenizer.unknown_id))
 
-    starts = _window_starts(own, tokens.overlapping(texts, targets.partners), body, room, left_to_right)
+    starts = _window_starts(target, tokens.overlapping(texts, targets.partners), body, room, left_to_right)
     windows = np.stack([starts, np.minimum(starts + room, body[1])])
-    passes = _passes(tokens, texts[chosen], body[:, chosen], windows[:, chosen], own.take(chosen))
+    passes = _passes(tokens, texts[chosen], body[:, chosen], windows[:, chosen], target.take(chosen))
     return PassPlan(_without_unread_ends(passes) if left_to_right else passes, rows, failures)
 
 
-def _passes(tokens: Tokens, texts: np.ndarray, body: np.ndarray, windows: np.ndarray, own: Ragged) -> Passes:
+def _passes(tokens: Tokens, texts: np.ndarray, body: np.ndarray, windows: np.ndarray, target: Ragged) -> Passes:
     """Each argument has a column for each output. A pass is a window of a body, between its text's special tokens."""
     text_starts, text_stops = tokens.ids.bounds[texts], tokens.ids.bounds[texts + 1]
     head_sizes = body[0] - text_starts
@@ -113,7 +115,7 @@ def _passes(tokens: Tokens, texts: np.ndarray, body: np.ndarray, windows: np.nda
     sizes = np.column_stack([head_sizes, windows[1] - windows[0], text_stops - body[1]])[leaders]
     rows, bounds = ranges(firsts.ravel(), sizes.ravel()), bounds_of(sizes.sum(axis=1))
     by_pass = np.argsort(pass_numbers, kind="stable")
-    pools = Ragged(own.values + (head_sizes - windows[0])[own.owners], own.bounds)
+    pools = Ragged(target.values + (head_sizes - windows[0])[target.owners], target.bounds)
     return Passes(
         Ragged(tokens.ids.values[rows], bounds),
         None if tokens.types is None else Ragged(tokens.types[rows], bounds),

@@ -1,12 +1,13 @@
-"""Batches under a token budget, and the interface of whatever runs them."""
+"""Batches under a token budget, their copies to and from a device, and the interface of whatever runs them."""
 
+import functools
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 import torch
 
 from ctxsim.indexer.encoders.alignment import Passes
-from ctxsim.indexer.encoders.transfers import sent
 from ctxsim.query.records.arrays import Ragged, bounds_of, runs
 
 
@@ -79,3 +80,36 @@ def count_under_budget(lengths: np.ndarray, budget: int, padded: bool) -> int:
     """How many of these sequences, the longest first, go into the next batch."""
     fitting = budget // lengths[0] if padded else np.searchsorted(np.cumsum(lengths), budget, side="right")
     return max(1, int(fitting))
+
+
+def sent(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """On CUDA, the copy makes neither the host nor the device wait."""
+    tensor = torch.from_numpy(array)
+    # Only pinned memory outlives a copy that does not block. MPS would read the freed original.
+    is_pinned = device.type == "cuda"
+    return (tensor.pin_memory() if is_pinned else tensor).to(device, non_blocking=is_pinned)
+
+
+@functools.cache
+def _copying_stream(device: torch.device) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
+
+
+def start_fetching(*tensors: torch.Tensor) -> Callable[[], list[np.ndarray]]:
+    """Returns a function that waits for the copies. On CUDA they run beside the batches that are started next."""
+    device = tensors[0].device
+    if device.type != "cuda":
+        return lambda: [tensor.cpu().numpy() for tensor in tensors]
+    stream, copied = _copying_stream(device), torch.cuda.Event(blocking=True)
+    stream.wait_stream(torch.cuda.current_stream(device))
+    with torch.cuda.stream(stream):
+        copies = [tensor.to("cpu", non_blocking=True) for tensor in tensors]
+    for tensor in tensors:
+        tensor.record_stream(stream)  # Or the next batch could be given its memory too soon.
+    copied.record(stream)
+
+    def wait() -> list[np.ndarray]:
+        copied.synchronize()
+        return [copy.numpy() for copy in copies]
+
+    return wait

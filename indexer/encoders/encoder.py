@@ -10,15 +10,12 @@ import transformers
 
 from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.alignment import Passes, PassPlan, plan_passes
-from ctxsim.indexer.encoders.batches import Batch, Network, count_under_budget, pooling_device
-from ctxsim.indexer.encoders.hub import cannot_load
-from ctxsim.indexer.encoders.loading import Checkpoint, choose_device
+from ctxsim.indexer.encoders.batches import Batch, Network, count_under_budget, pooling_device, sent, start_fetching
+from ctxsim.indexer.encoders.loading import Checkpoint, adapted_precision, cannot_load, choose_device, usual_precision
 from ctxsim.indexer.encoders.marked import marking_of, plan_marked
 from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
 from ctxsim.indexer.encoders.padded import PaddedNetwork
-from ctxsim.indexer.encoders.precision import adapted_precision, usual_precision
 from ctxsim.indexer.encoders.tokens import Tokenizer, with_prefix
-from ctxsim.indexer.encoders.transfers import sent, start_fetching
 from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
 from ctxsim.indexer.reference import reference_targets
@@ -85,8 +82,7 @@ class Encoder:
     def _load(self, checkpoint: Checkpoint, precision: str) -> tuple[Network, Tokenizer, int]:
         dtype = torch.float32 if precision == "int8" else getattr(torch, precision)
         if checkpoint.config.get("model_type") == "transfo-xl":
-            from ctxsim.indexer.encoders.transfo_xl import TransformerXL
-            from ctxsim.indexer.encoders.transfo_xl_files import load_tokenizer, load_weights
+            from ctxsim.indexer.encoders.transfo_xl import TransformerXL, load_tokenizer, load_weights
 
             network = TransformerXL(checkpoint.config, load_weights(checkpoint), self.device, dtype)
             return network, load_tokenizer(checkpoint), checkpoint.config["n_layer"]
@@ -98,11 +94,11 @@ class Encoder:
 
     def _probe(self, depth: int) -> tuple[int, bool, list[float]]:
         """The width, whether a token is blind to those after it (configs do not say so reliably), and a signature."""
-        one, other = (self.network.states(self._probe_batch([5, 6, last]), depth) for last in (7, 8))
-        if len(one) != depth + 1 or len({layer.shape for layer in one}) != 1:
+        states, altered = (self.network.states(self._probe_batch([5, 6, last]), depth) for last in (7, 8))
+        if len(states) != depth + 1 or len({layer.shape for layer in states}) != 1:
             raise ModelError("its hidden states are not one vector of one width for each token and layer")
-        signature = [round(value, 4) for value in one[-1][1, :SIGNATURE_LENGTH].float().nan_to_num().tolist()]
-        return one[0].shape[1], torch.allclose(one[-1], other[-1], rtol=1e-6, atol=1e-7), signature
+        signature = [round(value, 4) for value in states[-1][1, :SIGNATURE_LENGTH].float().nan_to_num().tolist()]
+        return states[0].shape[1], torch.allclose(states[-1], altered[-1], rtol=1e-6, atol=1e-7), signature
 
     def _streamline(self, top: int, precision: str) -> None:
         if isinstance(self.network, PaddedNetwork):
@@ -163,7 +159,7 @@ class Encoder:
         if projection is None:
             return None
         device = pooling_device(self.device)
-        statistics, *use_map = (sent(one, device) for one in (projection.statistics, *projection.use_map))
+        statistics, *use_map = (sent(array, device) for array in (projection.statistics, *projection.use_map))
         return Projection(projection.layers, statistics, tuple(use_map))
 
     def _run(

@@ -1,26 +1,30 @@
-"""Load a model and its tokenizer from the hub or a folder."""
+"""Loading a model and its tokenizer from the hub or a folder, on a device and in a precision that suit it."""
 
 import json
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import errors
 
-from ctxsim.indexer.encoders.hub import model_file
+from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.tokens import Tokenizer, Tokens
 from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.models.revisions import folder_revision
-from ctxsim.query.api.errors import InputError, ModelError
+from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line
 from ctxsim.query.records.arrays import Ragged
 
 # For models that state no limit, or one so high that attention would not fit in memory.
 LONGEST_SEQUENCE = 2048
+# Their activations overflow in float16, whatever type their weights were saved in.
+WIDE_RANGED = ("gemma", "t5", "mt5", "umt5")
 
 
 def silence_libraries() -> None:
@@ -53,7 +57,7 @@ class Checkpoint:
         config = self.file("config.json")
         if config is None and (modules := self.settings("modules.json")):  # An older sentence-transformers layout.
             self._subfolder = modules[0]["path"]
-            config = self.file(self.own("config.json"))
+            config = self.file(self.in_subfolder("config.json"))
         if config is None:
             raise ModelError("it has no config.json")
         self.config: dict[str, Any] = json.loads(config.read_text(encoding="utf-8"))
@@ -61,12 +65,12 @@ class Checkpoint:
         self.revision = local or config.parents[len(Path(self._subfolder).parts)].name
         self._hub_revision = None if local else self.revision
 
-    def own(self, name: str) -> str:
+    def in_subfolder(self, name: str) -> str:
         """The path of one of the Transformer's own files."""
         return Path(self._subfolder, name).as_posix()
 
     def file(self, name: str) -> Path | None:
-        return model_file(self.name, name, self._hub_revision)
+        return _model_file(self.name, name, self._hub_revision)
 
     def settings(self, name: str) -> Any:
         return json.loads(path.read_text(encoding="utf-8")) if (path := self.file(name)) else None
@@ -115,10 +119,10 @@ def _adapt(tokenizer: Any, model: Any) -> Tokenizer:
         # The backend works on all cores and may be shared by threads. transformers would add a dict for each text.
         encodings = tokenizer.backend_tokenizer.encode_batch(texts)
         return Tokens(
-            Ragged.of([one.ids for one in encodings]),
-            _flat(chain.from_iterable(one.offsets for one in encodings)).reshape(-1, 2),
-            _flat(one.special_tokens_mask for one in encodings) == 1,
-            _flat(one.type_ids for one in encodings) if has_types else None,
+            Ragged.of([encoding.ids for encoding in encodings]),
+            _flat(chain.from_iterable(encoding.offsets for encoding in encodings)).reshape(-1, 2),
+            _flat(encoding.special_tokens_mask for encoding in encodings) == 1,
+            _flat(encoding.type_ids for encoding in encodings) if has_types else None,
         )
 
     return Tokenizer(split, tokenizer.unk_token_id, tokenizer.pad_token_id or 0, _length_limit(tokenizer, model))
@@ -135,3 +139,72 @@ def _length_limit(tokenizer: Any, model: Any) -> int:
     if padding is not None:
         positions -= padding + 1
     return int(min(limit for limit in (positions, tokenizer.model_max_length, LONGEST_SEQUENCE) if limit > 0))
+
+
+def usual_precision(device: torch.device, config: dict[str, Any]) -> str:
+    if device.type != "cuda":
+        return "float32"
+    saved_as = {part.get(key) for part in (config, config.get("text_config") or {}) for key in ("dtype", "torch_dtype")}
+    needs_range = "bfloat16" in saved_as or config.get("model_type", "").startswith(WIDE_RANGED)
+    return adapted_precision("bfloat16" if needs_range else "float16", device)
+
+
+def adapted_precision(precision: str, device: torch.device) -> str:
+    """What to compute in here, to add to vectors that were made in `precision`. Half is many times slower on a CPU."""
+    on_cuda = device.type == "cuda"
+    suits = {
+        "float16": device.type != "cpu",
+        "bfloat16": on_cuda and torch.cuda.is_bf16_supported(including_emulation=False),
+        "int8": device.type == "cpu" and int8.is_available(),
+    }
+    return precision if suits.get(precision) else "float32"
+
+
+def _model_file(model: str, name: str, revision: str | None) -> Path | None:
+    """None where the model has no such file."""
+    if Path(model).is_dir():
+        return path if (path := Path(model, name)).is_file() else None
+    try:
+        return Path(huggingface_hub.hf_hub_download(model, name, revision=revision))
+    except errors.RemoteEntryNotFoundError:
+        return None
+    except errors.LocalEntryNotFoundError:
+        if huggingface_hub.try_to_load_from_cache(model, name, revision=revision):  # Known to be absent.
+            return None
+        raise
+
+
+def cannot_load(model: str, error: Exception) -> ModelError:
+    if "trust_remote_code" in str(error):
+        return ModelError(f"{model} needs to run code of its own. If you trust it, pass --trust-remote-code.")
+    return ModelError(f"Cannot load {model}: {_cause(model, error)}")
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__
+
+
+def _cause(model: str, error: Exception) -> str:
+    def caused_by(kind: type) -> BaseException | None:
+        return next((cause for cause in _chain(error) if isinstance(cause, kind)), None)
+
+    if caused_by(errors.GatedRepoError):
+        return "it is gated. Accept its terms on its page on the Hugging Face hub, and log in with `hf auth login`."
+    if caused_by(errors.RevisionNotFoundError):
+        return "the hub no longer has the revision that the index was built with. Remove the model, and build it again."
+    if caused_by(errors.RepositoryNotFoundError):
+        return "no folder has that name, and no model on the hub. Check it, or for a private one run `hf auth login`."
+    if caused_by(errors.HFValidationError) or (Path(model).is_absolute() and not Path(model).exists()):
+        return "no folder has that name. Check the path, or give a Hugging Face name."
+    if isinstance(refusal := caused_by(errors.HfHubHTTPError), errors.HfHubHTTPError):
+        status = refusal.response.status_code
+        fix = "Check your access with `hf auth login`" if status in (401, 403) else "Try again later"
+        return f"the hub answered with status {status}. {fix}, or give a local folder."
+    if caused_by(errors.LocalEntryNotFoundError):
+        if huggingface_hub.is_offline_mode():
+            return "it is not in the cache, and HF_HUB_OFFLINE is set. Unset that, or give a local folder."
+        return "it is not in the cache, and the hub cannot be reached. Check the connection, or give a local folder."
+    fix = "" if isinstance(error, CtxsimError) else " Check that transformers' AutoModel can run it on text."
+    return f"{first_line(error).rstrip('.')}.{fix}"

@@ -33,7 +33,7 @@ def marking_of(marks: str, checkpoint: Checkpoint, tokenizer: Tokenizer) -> Mark
         raise ModelError(f"its tokenizer cannot read the marks {marks}. Give those that it was trained with")
     ids, real = tokens.ids[0].tolist(), tokens.real()[0]
     head, tail = ids[: real[0]], ids[real[-1] + 1 :]
-    limit = (checkpoint.settings(checkpoint.own("sentence_bert_config.json")) or {}).get("max_seq_length")
+    limit = (checkpoint.settings(checkpoint.in_subfolder("sentence_bert_config.json")) or {}).get("max_seq_length")
     limit = min(limit or tokenizer.limit, tokenizer.limit)
     return Marking(head, opening, closing, tail, limit, _pools_first_token(checkpoint))
 
@@ -65,10 +65,10 @@ def plan_marked(targets: Targets, tokenizer: Tokenizer, marking: Marking) -> Pas
     chosen, rows = output_rows(targets, is_sound, is_cut, tokens.are_unknown(words, tokenizer.unknown_id))
     sequences = []
     for number in chosen.tolist():
-        left, own, right = (bodies[3 * number + part].tolist() for part in range(3))
-        own = own[:room]
-        side = (room - len(own)) // 2 if is_cut[number] else room
+        left, target, right = (bodies[3 * number + part].tolist() for part in range(3))
+        target = target[:room]
+        side = (room - len(target)) // 2 if is_cut[number] else room
         left, right = left[max(len(left) - side, 0) :], right[:side]
-        sequences.append(marking.head + left + marking.opening + own + marking.closing + right + marking.tail)
+        sequences.append(marking.head + left + marking.opening + target + marking.closing + right + marking.tail)
     pools = [range(1 if marking.pools_first_token else len(ids)) for ids in sequences]
     return PassPlan(Passes.of_lists(sequences, pools), rows, failures)

@@ -26,7 +26,7 @@ def can_pack(config: Any) -> bool:
     )
 
 
-class Run(NamedTuple):
+class SameShape(NamedTuple):
     """Adjacent sequences of one shape, which attend in one call. `bias` is (sequences or 1, heads, queries, keys)."""
 
     sequences: int
@@ -37,18 +37,18 @@ class Run(NamedTuple):
 
 def runs_of(
     lengths: np.ndarray, asking: np.ndarray, positions: torch.Tensor | None, bias: torch.Tensor | None
-) -> list[Run]:
+) -> list[SameShape]:
     """`asking` counts each sequence's queries, which `positions` locates in it. With None, every token asks."""
     found, query_bounds, key_bounds = [], arrays.bounds_of(asking).tolist(), arrays.bounds_of(lengths).tolist()
     for first, stop in pairwise(arrays.runs(lengths).tolist()):
         query_rows, keys = slice(query_bounds[first], query_bounds[stop]), int(lengths[first])
         if bias is None:
-            own = None
+            run_bias = None
         elif positions is None:
-            own = bias[None, :, :keys, :keys]
+            run_bias = bias[None, :, :keys, :keys]
         else:
-            own = bias[:, positions[query_rows].view(stop - first, -1), :keys].transpose(0, 1)
-        found.append(Run(stop - first, query_rows, slice(key_bounds[first], key_bounds[stop]), own))
+            run_bias = bias[:, positions[query_rows].view(stop - first, -1), :keys].transpose(0, 1)
+        found.append(SameShape(stop - first, query_rows, slice(key_bounds[first], key_bounds[stop]), run_bias))
     return found
 
 
@@ -73,14 +73,16 @@ class Block:
         self.activation = layer.intermediate.intermediate_act_fn
         self.second_norm = layer.output.LayerNorm
 
-    def __call__(self, asking: torch.Tensor, tokens: torch.Tensor, runs: list[Run]) -> torch.Tensor:
+    def __call__(self, asking: torch.Tensor, tokens: torch.Tensor, runs: list[SameShape]) -> torch.Tensor:
         """New states for `asking`, some or all of `tokens`."""
         project = self.projections
         attended = self._attend(project["query"](asking), project["key"](tokens), project["value"](tokens), runs)
         states = self.first_norm(project["mix"](attended).add_(asking))
         return self.second_norm(project["shrink"](self.activation(project["expand"](states))).add_(states))
 
-    def _attend(self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, runs: list[Run]) -> torch.Tensor:
+    def _attend(
+        self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, runs: list[SameShape]
+    ) -> torch.Tensor:
         attended = torch.empty_like(queries)
         for count, query_rows, key_rows, bias in runs:
             query, key, value, result = (

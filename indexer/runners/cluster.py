@@ -10,7 +10,7 @@ from typing import Any
 
 from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
 from ctxsim.indexer.runners import JOBS_IN_FLIGHT, Advance
-from ctxsim.indexer.runners.pipeline import EncodingWorker
+from ctxsim.indexer.runners.worker import EncodingWorker
 from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line
 
 log = logging.getLogger(__name__)

@@ -1,7 +1,7 @@
-"""The child of an EncodingProcess. It loads the models that its parent names, and encodes jobs under them.
+"""Loaded models that encode jobs, in a Ray worker or in the child of an EncodingProcess, which runs this module.
 
-A question is (number, model, job), with no job to load the model. An answer is (number, result), after any number of
-(number, share of the job that is done).
+A child's question is (number, model, job), with no job to load the model. An answer is (number, result),
+after any number of (number, share of the job that is done).
 """
 
 import gc
@@ -11,19 +11,43 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
-from ctxsim.indexer.models.jobs import Job, ModelRequest
+from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
 from ctxsim.indexer.runners import JOBS_IN_FLIGHT
-from ctxsim.indexer.runners.pipeline import EncodingWorker
 from ctxsim.query.api.errors import CtxsimError
 
+# On a CPU, torch keeps a kernel for each of the last 1,024 shapes. Ours seldom recur, and so many fragment the heap.
+KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "16", "LRU_CACHE_CAPACITY": "16"}
 # The thread that feeds a GPU needs the interpreter for each kernel, and by default would wait 5 ms for its turn.
 SECONDS_BETWEEN_THREADS = 0.0005
 # Each token's offsets are a short-lived tuple.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+class EncodingWorker:
+    """Call `encode` from several threads: one job is then tokenised while another runs, and a third is copied back."""
+
+    def __init__(self) -> None:
+        for name, capacity in KERNEL_CACHES.items():
+            os.environ.setdefault(name, capacity)
+        self._encoders: dict[ModelRequest, Any] = {}
+        self._model_thread = ThreadPoolExecutor(1)
+
+    def load(self, model: ModelRequest) -> ModelFacts:
+        from ctxsim.indexer.encoders.encoder import Encoder
+
+        self._encoders[model] = self._model_thread.submit(Encoder, model).result()
+        return self._encoders[model].facts
+
+    def encode(self, model: ModelRequest, job: Job, advance: Callable[[float], None] = lambda share: None) -> Encoded:
+        encoder = self._encoders[model]
+        plan = encoder.plan(job.targets)
+        wait = self._model_thread.submit(encoder.start, job, plan, advance).result()
+        return wait()
 
 
 def serve() -> None:

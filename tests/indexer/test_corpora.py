@@ -11,7 +11,7 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.indexer.building import inputs
-from ctxsim.indexer.corpora import read_corpus
+from ctxsim.indexer.corpora.search import read_corpus
 from ctxsim.indexer.corpora.word_lists import named_words
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import marked

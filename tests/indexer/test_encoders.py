@@ -86,8 +86,8 @@ def test_both_targets_of_a_text_share_one_pass(family):
 @pytest.mark.parametrize(("gap", "passes"), [(3, 1), (200, 2)])
 def test_a_target_past_the_limit_gets_a_window(family, gap, passes):
     encoder, plain = family
-    text, (one, other) = parse_marks("the " * 200 + "<b>star</b> " + "and " * gap + "<b>light</b>" + " of" * 200)
-    targets = [Target(text, one, other), Target(text, other, one)]
+    text, (star, light) = parse_marks("the " * 200 + "<b>star</b> " + "and " * gap + "<b>light</b>" + " of" * 200)
+    targets = [Target(text, star, light), Target(text, light, star)]
     plan = encoder.plan(Targets.of(targets))
     assert (len(plan.passes), plan.rows["cut"].tolist()) == (passes, [True, True])
     for (ids, pool), word, found in zip(pools_of(plan), ["star", "light"], encode(encoder, targets), strict=True):

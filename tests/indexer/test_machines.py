@@ -18,7 +18,7 @@ from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.alignment import Passes
 from ctxsim.indexer.encoders.batches import Batch, count_under_budget
 from ctxsim.indexer.encoders.encoder import LARGEST_CUDA_TOKEN_BUDGET, Encoder
-from ctxsim.indexer.encoders.precision import usual_precision
+from ctxsim.indexer.encoders.loading import usual_precision
 from ctxsim.indexer.models.jobs import Job, ModelRequest, split_into_jobs
 from ctxsim.indexer.reference import reference_targets
 from ctxsim.indexer.runners.process import EncodingProcess, ProcessDied
@@ -147,7 +147,7 @@ def test_starting_a_job_never_asks_the_device_for_a_value(models, kind, keeps_em
     encoder, targets = Encoder(ModelRequest(models[kind], device="cpu", token_budget=500)), reference_targets("en")
     network = encoder.network
     of_blocks = [
-        part for one in network.blocks for part in (*one.projections.values(), one.first_norm, one.second_norm)
+        part for block in network.blocks for part in (*block.projections.values(), block.first_norm, block.second_norm)
     ]
     for module in filter(None, [network.embeddings, network._encoder, *of_blocks]):
         module.to("meta")

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.corpora import read_corpus
+from ctxsim.indexer.corpora.search import read_corpus
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.records.uses import marked
 from ctxsim.query.store.origins import WordSearch

@@ -39,10 +39,10 @@ def published_layout(tmp_path):
 @pytest.mark.parametrize("pickled", [False, True])
 def test_tokens_and_hidden_states_equal_transformers_4_35(published_layout, pickled, tmp_path):
     encoder = Encoder(ModelRequest(str(published_layout if pickled else FIXTURES / "transfo-xl"), device="cpu"))
-    ids = [one["ids"] for one in INPUTS]
-    split = encoder.tokenizer.split([one["text"] for one in INPUTS]).ids
+    ids = [case["ids"] for case in INPUTS]
+    split = encoder.tokenizer.split([case["text"] for case in INPUTS]).ids
     assert [split[number].tolist() for number in range(len(split))] == ids
-    batch = Batch(Passes.of_lists(ids, [range(len(one)) for one in ids]), 0, torch.device("cpu"))
+    batch = Batch(Passes.of_lists(ids, [range(len(sequence)) for sequence in ids]), 0, torch.device("cpu"))
     expected = torch.cat([STATES[str(n)] for n in range(len(ids))], dim=1)
     torch.testing.assert_close(torch.stack(encoder.network.states(batch, 3)), expected, atol=1e-4, rtol=1e-4)
     assert not (tmp_path / "ran").exists()
