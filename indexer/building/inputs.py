@@ -24,10 +24,9 @@ from ctxsim.query.lexicon.languages import language_in_name
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.labels import Label, Labels
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.corpus_folders import visible_files
 from ctxsim.query.store.dataset_files import inputs_id, inputs_id_of_each_use
 from ctxsim.query.store.label_files import read_file
-from ctxsim.query.store.origins import FileStamp, Reading, is_there
+from ctxsim.query.store.origins import FileStamp, Reading, is_there, visible_files
 
 log = logging.getLogger(__name__)
 

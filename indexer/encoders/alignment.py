@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.encoders.tokens import Tokenizer, Tokens
+from ctxsim.indexer.encoders.tokenizer import TokenizedTexts, Tokenizer
 from ctxsim.query.records.arrays import Ragged, bounds_of, ranges
 from ctxsim.query.records.targets import Target, Targets
 from ctxsim.query.store.shards import ROW
@@ -106,7 +106,7 @@ def plan_passes(targets: Targets, tokenizer: Tokenizer, left_to_right: bool) -> 
     return PassPlan(_without_unread_ends(passes) if left_to_right else passes, rows, failures)
 
 
-def _passes(tokens: Tokens, texts: np.ndarray, body: np.ndarray, windows: np.ndarray, target: Ragged) -> Passes:
+def _passes(tokens: TokenizedTexts, texts: np.ndarray, body: np.ndarray, windows: np.ndarray, target: Ragged) -> Passes:
     """Each argument has a column for each output. A pass is a window of a body, between its text's special tokens."""
     text_starts, text_stops = tokens.ids.bounds[texts], tokens.ids.bounds[texts + 1]
     head_sizes = body[0] - text_starts

@@ -15,7 +15,7 @@ from ctxsim.indexer.encoders.loading import Checkpoint, adapted_precision, canno
 from ctxsim.indexer.encoders.marked import marking_of, plan_marked
 from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
 from ctxsim.indexer.encoders.padded import PaddedNetwork
-from ctxsim.indexer.encoders.tokens import Tokenizer, with_prefix
+from ctxsim.indexer.encoders.tokenizer import Tokenizer, with_prefix
 from ctxsim.indexer.models.framing import usual_marks
 from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
 from ctxsim.indexer.reference import reference_targets

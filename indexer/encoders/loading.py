@@ -15,7 +15,7 @@ import transformers
 from huggingface_hub import errors
 
 from ctxsim.indexer.encoders import int8
-from ctxsim.indexer.encoders.tokens import Tokenizer, Tokens
+from ctxsim.indexer.encoders.tokenizer import TokenizedTexts, Tokenizer
 from ctxsim.indexer.models.jobs import ModelRequest
 from ctxsim.indexer.models.revisions import folder_revision
 from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line
@@ -115,10 +115,10 @@ def _adapt(tokenizer: Any, model: Any) -> Tokenizer:
     # This call also turns off any truncation or padding that was saved with the tokenizer.
     has_types = "token_type_ids" in tokenizer(["a"], truncation=False, padding=False)
 
-    def split(texts: list[str]) -> Tokens:
+    def split(texts: list[str]) -> TokenizedTexts:
         # The backend works on all cores and may be shared by threads. transformers would add a dict for each text.
         encodings = tokenizer.backend_tokenizer.encode_batch(texts)
-        return Tokens(
+        return TokenizedTexts(
             Ragged.of([encoding.ids for encoding in encodings]),
             _flat(chain.from_iterable(encoding.offsets for encoding in encodings)).reshape(-1, 2),
             _flat(encoding.special_tokens_mask for encoding in encodings) == 1,

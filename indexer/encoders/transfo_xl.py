@@ -19,7 +19,7 @@ from torch.nn.functional import layer_norm, linear, relu
 
 from ctxsim.indexer.encoders.batches import Batch
 from ctxsim.indexer.encoders.loading import LONGEST_SEQUENCE, Checkpoint
-from ctxsim.indexer.encoders.tokens import Tokenizer, Tokens
+from ctxsim.indexer.encoders.tokenizer import TokenizedTexts, Tokenizer
 from ctxsim.query.api.errors import ModelError
 from ctxsim.query.records.arrays import Ragged
 from ctxsim.query.records.uses import Span
@@ -159,11 +159,11 @@ def load_tokenizer(checkpoint: Checkpoint) -> Tokenizer:
     def id_of(word: str) -> int:
         return ids.get(word.lower() if vocabulary.get("lower_case") else word, unknown)
 
-    def split(texts: list[str]) -> Tokens:
+    def split(texts: list[str]) -> TokenizedTexts:
         words = list(map(words_of, texts))
         spans = [span for text, of_text in zip(texts, words, strict=True) for span in _offsets(text, of_text)]
         offsets = np.array(spans, np.int64).reshape(-1, 2)
-        return Tokens(
+        return TokenizedTexts(
             Ragged.of([list(map(id_of, of_text)) for of_text in words]), offsets, np.zeros(len(offsets), bool)
         )
 

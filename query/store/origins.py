@@ -1,17 +1,18 @@
 """The user's files behind a data set or a recipe, so that a rebuild reads them as before and an edit is noticed."""
 
 import hashlib
+import os
 from collections import Counter
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ctxsim.query.store.corpus_folders import visible_files
 from ctxsim.query.store.files import checksum
 
 USUAL_MAX_USES = 1000
 USUAL_MIN_COUNT = 20
+HIDDEN = (".", "~$", "__MACOSX")
 
 
 class FileStamp(Struct, frozen=True):
@@ -145,3 +146,23 @@ class Reading(Struct, frozen=True):
             if renamed[stamp.sha256] < 0:
                 missing.append(stamp.path)
         return missing
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """Those in a corpus's folder, at any depth and through links, but for hidden ones and those of an index."""
+    files, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in seen or ".ctxsim-lock" in names:
+            folders.clear()
+            continue
+        seen.add(real)
+        # Links come last, so that a folder which has one keeps its own name.
+        shown = (name for name in folders if not name.startswith(HIDDEN))
+        folders[:] = sorted(shown, key=lambda name: (Path(parent, name).is_symlink(), name))
+        files += [Path(parent, name) for name in names if not name.startswith(HIDDEN)]
+    return sorted(file for file in files if file.is_file())
+
+
+def _raise(error: OSError) -> None:
+    raise error

@@ -11,7 +11,7 @@ from ctxsim.query.records.arrays import Ragged, bounds_of, ranges
 TEXT_STRIDE = 2**32
 
 
-class Tokens(NamedTuple):
+class TokenizedTexts(NamedTuple):
     """`ids` has a list for each text. The other arrays have a row for each of its values.
 
     `is_special` marks the tokens that the tokenizer adds around a text.
@@ -50,7 +50,7 @@ class Tokens(NamedTuple):
 
 
 class Tokenizer(NamedTuple):
-    split: Callable[[list[str]], Tokens]
+    split: Callable[[list[str]], TokenizedTexts]
     unknown_id: int | None
     pad_id: int
     limit: int
@@ -59,7 +59,7 @@ class Tokenizer(NamedTuple):
 def with_prefix(tokenizer: Tokenizer, prefix: str) -> Tokenizer:
     """The prefix's tokens count as special ones, so a text that is cut keeps them."""
 
-    def split(texts: list[str]) -> Tokens:
+    def split(texts: list[str]) -> TokenizedTexts:
         tokens = tokenizer.split([prefix + text for text in texts])
         offsets = tokens.offsets - len(prefix)
         return tokens._replace(offsets=offsets.clip(min=0), is_special=tokens.is_special | (offsets[:, 1] <= 0))
