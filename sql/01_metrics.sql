@@ -6,8 +6,9 @@ CREATE OR REPLACE MACRO pearson(x, y) AS
 
 CREATE OR REPLACE MACRO uncentered_pearson(x, y) AS sum(x * y) / nullif(sqrt(sum(x * x)) * sqrt(sum(y * y)), 0);
 
--- Undefined for opposite signs, where the formula gives any number at all.
-CREATE OR REPLACE MACRO harmonic_mean(a, b) AS CASE WHEN a * b >= 0 THEN 2 * a * b / nullif(a + b, 0) END;
+-- Undefined for opposite signs, where the formula gives any number at all. Rounding noise around 0 is no sign.
+CREATE OR REPLACE MACRO harmonic_mean(a, b) AS
+    CASE WHEN round(a, 12) * round(b, 12) >= 0 THEN 2 * a * b / nullif(a + b, 0) END;
 
 -- Adds the predicted and gold change, slot 2 minus slot 1, on the row of slot 2.
 -- source(dataset, id, item, slot, sim, gold)

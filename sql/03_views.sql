@@ -48,9 +48,9 @@ CREATE OR REPLACE VIEW system_scores AS
             has_old_value OR coalesce(has_shared_pairs, false) AS has_old_interval
         FROM system_intervals JOIN system_runs USING (dataset, system) LEFT JOIN outdated_runs USING (dataset, system)
     )
-    SELECT dataset, system, metric, if(has_old_value, NULL, value) AS value, if(has_old_interval, NULL, ci_low) AS ci_low,
-        if(has_old_interval, NULL, ci_high) AS ci_high, protocol, n, resamples, dev_overlap, missing_models,
-        if(has_old_interval, concat_ws('; ', nullif(note, ''), 'run `ctxsim score` for corrected figures'), note) AS note
+    SELECT dataset, system, metric, CASE WHEN has_old_value THEN NULL ELSE value END AS value, CASE WHEN has_old_interval THEN NULL ELSE ci_low END AS ci_low,
+        CASE WHEN has_old_interval THEN NULL ELSE ci_high END AS ci_high, protocol, n, resamples, dev_overlap, missing_models,
+        CASE WHEN has_old_interval THEN concat_ws('; ', nullif(note, ''), 'run `ctxsim score` for corrected figures') ELSE note END AS note
     FROM checked_intervals;
 
 -- Items that stand in two data sets, as all the practice pairs stand in the test set.

@@ -1,8 +1,9 @@
 -- Which layer, and which number of senses? These scores are in-sample: they describe, and do not predict.
 
+-- Equal scores share a rank, whatever the order of summing did to their last digits.
 CREATE OR REPLACE VIEW layer_profiles AS
     SELECT dataset, lang, model, method, metric, layer, value, n,
-        rank() OVER (PARTITION BY dataset, model, method, metric ORDER BY value DESC NULLS LAST) AS rank
+        rank() OVER (PARTITION BY dataset, model, method, metric ORDER BY round(value, 10) DESC NULLS LAST) AS rank
     FROM leaderboard JOIN datasets USING (dataset);
 
 -- Hitachi's Figure 1, over the two-slot data sets. Each language counts once, however many data sets it has.

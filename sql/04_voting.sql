@@ -37,7 +37,7 @@ CREATE OR REPLACE MACRO dev_ranking(dev, test, models := NULL, methods := NULL) 
         SEMI JOIN (FROM measures WHERE dataset = known_dataset(test)) USING (model, layer, method)
     ), dev_changed AS (FROM with_changes('dev_pool'))
     SELECT metric, model, layer, method, value,
-        row_number() OVER (PARTITION BY metric ORDER BY value DESC, model, layer, method) AS rank
+        row_number() OVER (PARTITION BY metric ORDER BY round(value, 10) DESC, model, layer, method) AS rank
     FROM grouped_metrics('dev_changed') JOIN measures USING (id)
     WHERE value IS NOT NULL;
 

@@ -33,7 +33,7 @@ CREATE OR REPLACE MACRO resampling_plan(source, resamples) AS TABLE
             pairs_df(size) AS pairs_df
         FROM pair_sizes HAVING count(*) > 0
     )
-    SELECT is_jackknife, pairs, if(is_jackknife, least(pairs, 100, greatest(resamples, 5)), items)::BIGINT AS population,
+    SELECT is_jackknife, pairs, CASE WHEN is_jackknife THEN least(pairs, 100, greatest(resamples, 5)) ELSE items END::BIGINT AS population,
         CASE WHEN NOT is_jackknife THEN resamples WHEN pairs_df IS NULL OR resamples = 0 THEN 0 ELSE population END::INTEGER AS count,
         CASE WHEN is_jackknife AND count > 0 THEN least(pairs_df, population - 1) END AS df
     FROM pair_counts;
@@ -47,13 +47,13 @@ CREATE OR REPLACE MACRO with_positions(source, plan, seed) AS TABLE
         SELECT block, row_number() OVER (ORDER BY count(*) DESC, md5(seed || min(coalesce(pair, item_key, block))), block) AS number
         FROM rated_rows GROUP BY block
     )
-    SELECT rated_rows.* EXCLUDE (block), if(is_jackknife, number % population, dense_rank() OVER (ORDER BY item) - 1) AS position
+    SELECT rated_rows.* EXCLUDE (block), CASE WHEN is_jackknife THEN number % population ELSE dense_rank() OVER (ORDER BY item) - 1 END AS position
     FROM rated_rows JOIN block_numbers USING (block), query_table(plan);
 
 -- The positions in each of some resamples. Resample 0 has each once.
 -- source(resample)
 CREATE OR REPLACE MACRO planned_draws(source, plan, seed) AS TABLE
-    FROM draws_of(source, (SELECT if(is_jackknife, 0, population) FROM query_table(plan)), seed)
+    FROM draws_of(source, (SELECT CASE WHEN is_jackknife THEN 0 ELSE population END FROM query_table(plan)), seed)
     UNION ALL
     FROM (SELECT resample, unnest(range(population)) AS position FROM query_table(source), query_table(plan) WHERE is_jackknife)
     WHERE position <> resample - 1;
@@ -135,7 +135,7 @@ CREATE OR REPLACE MACRO jackknife_error(x, resample) AS
 -- source(resample, metric, value, n)
 CREATE OR REPLACE MACRO intervals(source, plan) AS TABLE
     WITH scaled_values AS (
-        SELECT *, if(metric IN ('auc', 'accuracy'), 0.5, 0) AS middle,
+        SELECT *, CASE WHEN metric IN ('auc', 'accuracy') THEN 0.5 ELSE 0 END AS middle,
             atanh(0.9999 * least(1, greatest(-1, (value - middle) / (1 - middle)))) + 0 * value AS z
         FROM query_table(source)
     ), value_spreads AS (
@@ -144,9 +144,9 @@ CREATE OR REPLACE MACRO intervals(source, plan) AS TABLE
             jackknife_error(z, resample) AS error, max(n) FILTER (resample = 0) AS n
         FROM scaled_values GROUP BY metric, middle HAVING bool_or(resample = 0)
     ), bounded_values AS (
-        SELECT metric, value, n, if(is_jackknife, list_transform(
+        SELECT metric, value, n, CASE WHEN is_jackknife THEN list_transform(
                 [z - t_975(df) * error, z + t_975(df) * error], lambda bound: middle + (1 - middle) * tanh(bound) / 0.9999
-            ), percentiles) AS bounds
+            ) ELSE percentiles END AS bounds
         FROM value_spreads, query_table(plan)
     )
-    SELECT metric, value, if(bounds[1] < -1, -1, bounds[1]) AS ci_low, if(bounds[2] > 1, 1, bounds[2]) AS ci_high, n FROM bounded_values;
+    SELECT metric, value, CASE WHEN bounds[1] < -1 THEN -1 ELSE bounds[1] END AS ci_low, CASE WHEN bounds[2] > 1 THEN 1 ELSE bounds[2] END AS ci_high, n FROM bounded_values;

@@ -65,7 +65,7 @@ CREATE OR REPLACE MACRO paired(source_a, source_b, resamples := 1000, seed := 0,
         FROM paired_values GROUP BY metric HAVING bool_or(resample = 0)
     )
     SELECT metric, value_a, value_b, difference,
-        if(is_jackknife, difference - t_975(df) * error, percentiles[1]) AS ci_low,
-        if(is_jackknife, difference + t_975(df) * error, percentiles[2]) AS ci_high,
+        CASE WHEN is_jackknife THEN difference - t_975(df) * error ELSE percentiles[1] END AS ci_low,
+        CASE WHEN is_jackknife THEN difference + t_975(df) * error ELSE percentiles[2] END AS ci_high,
         CASE WHEN NOT is_jackknife THEN rarer_side WHEN t + df IS NOT NULL THEN t_tails(t, df) END AS p_value
     FROM paired_spreads, paired_plan;

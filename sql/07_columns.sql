@@ -56,8 +56,8 @@ CREATE OR REPLACE MACRO grouped_scores(source, of_dataset, of_column) AS TABLE
             stddev_samp(sim) / sqrt(n) AS error
         FROM grouped_items GROUP BY dataset, id, of_what
     ), grouped_margins AS (
-        SELECT own.*, error * if(of_sims.is_shared, of_sims.quantile, t_975(n - 1)) AS margin,
-            if(of_ranks.is_shared, of_ranks.quantile, 1.959964) AS quantile
+        SELECT own.*, error * CASE WHEN of_sims.is_shared THEN of_sims.quantile ELSE t_975(n - 1) END AS margin,
+            CASE WHEN of_ranks.is_shared THEN of_ranks.quantile ELSE 1.959964 END AS quantile
         FROM grouped_means AS own LEFT JOIN block_quantiles('item_sims') AS of_sims USING (of_what)
         LEFT JOIN block_quantiles('item_pulls') AS of_ranks USING (of_what)
     )

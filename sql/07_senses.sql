@@ -38,7 +38,7 @@ CREATE OR REPLACE MACRO sense_f1(source) AS TABLE
             2 * hits / (answered + n) AS f1
         FROM query_table(source) GROUP BY dataset, tagger
     ), worth_of_answers AS (
-        SELECT *, n * coalesce(if(is_shared, (1.959964 / quantile) ^ 2, 1), 1) AS worth
+        SELECT *, n * coalesce(CASE WHEN is_shared THEN (1.959964 / quantile) ^ 2 ELSE 1 END, 1) AS worth
         FROM counted_answers LEFT JOIN block_quantiles('word_answers') ON of_what = [dataset, tagger]
     )
     SELECT dataset, tagger, f1, wilson_bound(f1, worth, -1) AS ci_low, wilson_bound(f1, worth, 1) AS ci_high,

@@ -13,13 +13,13 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
             count(DISTINCT number) FILTER (is_year(number)) > greatest(6, count(DISTINCT coalesce(number::VARCHAR, plain)) / 2)
                 AND NOT bool_and(is_period) AS is_years,
             min(cell) FILTER (number IS NULL OR number <> round(number)) AS stray,
-            min(cell) FILTER (number >= 2200 OR (number < 1 AND NOT is_cut)) AS stray_year,
+            min(cell) FILTER (number >= 2200 OR (number < 1 AND period IS NULL AND splits IS NULL)) AS stray_year,
             CASE WHEN is_cut OR count(date) < count(*) THEN NULL
                 WHEN bool_and(is_month) AND max(date) - min(date) < 730 THEN 'month'
                 WHEN lowest = highest AND bool_or(is_ambiguous) THEN error(
                     'In ''' || by_column || ''', ''' || min(cell) FILTER (is_ambiguous)
                         || ''' may have the day or the month first. Write dates as 1999-12-31.')
-                WHEN lowest = highest THEN if(min(month(date)) = max(month(date)), 'day', 'month') END AS unit,
+                WHEN lowest = highest THEN CASE WHEN min(month(date)) = max(month(date)) THEN 'day' ELSE 'month' END END AS unit,
             CASE WHEN count(*) = 0 AND by_column IS NOT NULL
                 THEN error('No use has a column ''' || by_column || '''. See: SELECT map_keys(extra) FROM uses')
                 WHEN period IS NOT NULL AND (splits IS NOT NULL OR period < 1 OR period <> round(period))
@@ -105,7 +105,7 @@ CREATE OR REPLACE MACRO grouped_uses(cells, of_dataset, by_column, of_words, doc
         document_of(extra, document_header, file_header, text_id) AS usual_document,
         CASE WHEN documents IS NULL THEN usual_document
             WHEN documents = 'text' OR map_contains(extra, documents)
-            THEN coalesce(nullif(trim(extra[documents::VARCHAR]), ''), if(documents = 'text', 'text ' || text_id, usual_document))
+            THEN coalesce(nullif(trim(extra[documents::VARCHAR]), ''), CASE WHEN documents = 'text' THEN 'text ' || text_id ELSE usual_document END)
             ELSE error('A use has no column ''' || documents || '''. See: SELECT map_keys(extra) FROM uses') END AS document
     FROM word_uses(of_dataset, of_words) AS own
     JOIN query_table(cells) ON by_column IS NULL OR cell = extra[by_column::VARCHAR], document_headers;

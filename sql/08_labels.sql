@@ -26,7 +26,7 @@ CREATE OR REPLACE VIEW ctxsim_use_labels AS
     SELECT dataset, use_id, label, probability, is_given, is_like_none, lemma FROM ctxsim_label_rows;
 
 -- What a use counts as in shares.
-CREATE OR REPLACE MACRO counted_label(label, is_like_none) AS if(is_like_none, '(like none)', label);
+CREATE OR REPLACE MACRO counted_label(label, is_like_none) AS CASE WHEN is_like_none THEN '(like none)' ELSE label END;
 
 CREATE OR REPLACE VIEW ctxsim_label_scores AS
     SELECT dataset, lemma, hits / n AS accuracy, within_0_and_1(wilson_bound(accuracy, n, -1)) AS ci_low,
@@ -50,7 +50,7 @@ CREATE OR REPLACE VIEW ctxsim_concordance AS
 -- Each use's part in each of WordNet's senses or, with `labels`, in each of the user's own.
 -- `with_none` gives the senses that the wordnet lacks their part. Otherwise it is shared out among the listed ones.
 CREATE OR REPLACE MACRO sense_parts(of_dataset, labels, with_none := false) AS TABLE
-    SELECT use_id, synset AS sense, with_words(words, definition) AS definition, if(with_none, probability, if_listed) AS part
+    SELECT use_id, synset AS sense, with_words(words, definition) AS definition, CASE WHEN with_none THEN probability ELSE if_listed END AS part
     FROM ctxsim_tags WHERE dataset = of_dataset AND NOT labels
     UNION ALL
     SELECT use_id, '(none of these)', NULL, probability FROM ctxsim_none_of_these

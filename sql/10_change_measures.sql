@@ -33,7 +33,7 @@ CREATE OR REPLACE MACRO with_parts(source) AS TABLE
             size1 * size2 / (size1 + size2) AS overlap
         FROM query_table(source) GROUP BY ALL HAVING overlap > 0
     ), stratum_shares AS (SELECT *, overlap / sum(overlap) OVER (PARTITION BY test, kind) AS stratum_share FROM stratum_sizes)
-    SELECT own.*, stratum_share, stratum_share * size / if(is_first, size1, size2) AS part
+    SELECT own.*, stratum_share, stratum_share * size / CASE WHEN is_first THEN size1 ELSE size2 END AS part
     FROM query_table(source) AS own JOIN stratum_shares USING (test, kind, stratum);
 
 -- The mean cosine within a group, over pairs from different documents or, if it has one document, of different uses.
@@ -93,14 +93,14 @@ CREATE OR REPLACE MACRO embedding_measures(bundles) AS TABLE
             FROM bundle_cosines GROUP BY test
         ) JOIN (
             SELECT test, greatest(0, 1 - sum(share * across)) AS pairwise,
-                sum(share ^ 2 * (coalesce(unbiased, 0) - raw)) AS correction, 1 - sum(if(unbiased IS NULL, share ^ 2, 0)) AS known
+                sum(share ^ 2 * (coalesce(unbiased, 0) - raw)) AS correction, 1 - sum(CASE WHEN unbiased IS NULL THEN share ^ 2 ELSE 0 END) AS known
             FROM stratum_distances GROUP BY test
         ) USING (test)
     ), bundle_pulls AS (
         -- A bundle is set against the others of its group and stratum, or against its whole group if it is alone there.
         SELECT test, is_first, part, pairwise * (to_own - to_other) / distance - distance * to_other_here AS pull,
-            count(*) OVER cell > 1 AS has_company, if(has_company, part / stratum_share, part) AS leverage,
-            if(has_company, sum(part * pull) OVER cell / stratum_share, sum(part * pull) OVER side) AS usual
+            count(*) OVER cell > 1 AS has_company, CASE WHEN has_company THEN part / stratum_share ELSE part END AS leverage,
+            CASE WHEN has_company THEN sum(part * pull) OVER cell / stratum_share ELSE sum(part * pull) OVER side END AS usual
         FROM bundle_cosines JOIN test_distances USING (test)
         WINDOW cell AS (PARTITION BY test, is_first, stratum), side AS (PARTITION BY test, is_first)
     ), side_variances AS (
@@ -126,7 +126,7 @@ CREATE OR REPLACE MACRO share_measures(members, shares) AS TABLE
         SELECT test, kind, stratum, is_first, feature, sum(amount) AS size
         FROM query_table(members) JOIN query_table(shares) USING (unit) GROUP BY ALL
     ), group_shares AS (
-        SELECT test, kind, sum(if(is_first, part, 0)) AS one, sum(if(is_first, 0, part)) AS other
+        SELECT test, kind, sum(CASE WHEN is_first THEN part ELSE 0 END) AS one, sum(CASE WHEN is_first THEN 0 ELSE part END) AS other
         FROM with_parts('feature_sizes') GROUP BY test, kind, feature
     )
     SELECT test, kind, sqrt(abs(sum(divergence_part(one, other)))) AS value FROM group_shares GROUP BY test, kind;

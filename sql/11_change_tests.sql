@@ -33,9 +33,9 @@ CREATE OR REPLACE MACRO centred_product(one, other, is_same, product, offsets) A
 -- tested(test, kind, stratum, is_first, vector, size, part, precision)
 CREATE OR REPLACE MACRO centred_products(tested) AS TABLE
     WITH levered_bundles AS MATERIALIZED (
-        SELECT test, kind, stratum, vector, size, precision, if(is_first, part, -part) / sqrt(precision) AS contrast,
+        SELECT test, kind, stratum, vector, size, precision, CASE WHEN is_first THEN part ELSE -part END / sqrt(precision) AS contrast,
             precision / sum(precision) OVER own_stratum AS leverage, count(*) OVER own_stratum >= 4 AS can_be_centred,
-            if(abs(1 - 2 * leverage) < 1e-6, 1e-6, 1 - 2 * leverage) AS slack
+            CASE WHEN abs(1 - 2 * leverage) < 1e-6 THEN 1e-6 ELSE 1 - 2 * leverage END AS slack
         FROM query_table(tested) WINDOW own_stratum AS (PARTITION BY test, kind, stratum)
     ), stratum_means AS (
         SELECT test, kind, stratum, weighted_sum(terms) AS mean
@@ -85,7 +85,7 @@ CREATE OR REPLACE MACRO mean_tests(bundles) AS TABLE
     parted_bundles AS MATERIALIZED (FROM with_parts('home_bundles')),
     test_designs AS MATERIALIZED (
         SELECT test, kind, sum(firsts) AS firsts, sum(size) AS all_bundles, sum(size - 1) + 1 AS n,
-            (n - 1) * n - 2 * sum(if(size > 2, size, 1)) AS free_pairs,
+            (n - 1) * n - 2 * sum(CASE WHEN size > 2 THEN size ELSE 1 END) AS free_pairs,
             sum(lgamma(size + 1) - lgamma(firsts + 1) - lgamma(size - firsts + 1)) AS log_groupings
         FROM (SELECT test, kind, count(*) AS size, count(*) FILTER (is_first) AS firsts FROM parted_bundles GROUP BY test, kind, stratum)
         GROUP BY test, kind HAVING n >= 8 AND least(sum(firsts), sum(size - firsts)) >= 3
@@ -112,7 +112,7 @@ CREATE OR REPLACE MACRO mean_tests(bundles) AS TABLE
         SELECT *, data_squares > 1e-16 AND design_squares > 1e-24 AND telling_pairs >= 3 AS is_varied,
             2 * design_squares * data_squares / free_pairs AS pooled,
             2 * term_squares * all_bundles * (all_bundles - 1) / free_pairs AS observed,
-            if(kind = 'embedding', 0.15 * pooled + 0.85 * observed, pooled) AS variance,
+            CASE WHEN kind = 'embedding' THEN 0.15 * pooled + 0.85 * observed ELSE pooled END AS variance,
             third_moment(n, design_cubes, design_triangles, data_cubes, data_triangles) / pooled ^ 1.5 AS skewness
         FROM term_sums JOIN test_designs USING (test, kind)
     ), gamma_curves AS MATERIALIZED (

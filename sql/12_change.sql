@@ -51,7 +51,7 @@ CREATE OR REPLACE MACRO change_tests(uses, pairs, of_dataset, of_words, min_uses
     )
     SELECT lemma, pos, pair, group1, group2, n1, n2, documents1, documents2, found1, found2, measure, value, ci_low, ci_high, p,
         CASE WHEN NOT has_uses THEN 'fewer than ' || greatest(min_uses, 2)
-                || if(greatest(found1 - n1, found2 - n2) > 0 AND least(found1, found2) >= min_uses, ' different', '') || ' uses in '
+                || CASE WHEN greatest(found1 - n1, found2 - n2) > 0 AND least(found1, found2) >= min_uses THEN ' different' ELSE '' END || ' uses in '
                 || CASE WHEN greatest(n1, n2) < greatest(min_uses, 2) THEN 'both groups' WHEN n1 < n2 THEN group1 ELSE group2 END
             WHEN p IS NOT NULL OR NOT with_p THEN NULL
             WHEN has_documents THEN 'too few documents differ for a p-value' ELSE 'too few documents for a p-value' END AS reason
