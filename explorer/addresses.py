@@ -31,7 +31,12 @@ def with_host(address: str) -> str:
 def _address(path: str, arguments: dict[str, Any]) -> str:
     listed = ((name, value if isinstance(value, list) else [value]) for name, value in arguments.items())
     # An empty `by` asks for no groups, where a missing one asks for the usual.
-    kept = [(name, one) for name, values in listed for one in values if one is not None and (one != "" or name == "by")]
+    kept = [
+        (name, value)
+        for name, values in listed
+        for value in values
+        if value is not None and (value != "" or name == "by")
+    ]
     return f"{path}?{urlencode(kept)}" if kept else path
 
 

@@ -11,7 +11,7 @@ from flask import current_app
 
 from ctxsim.query.browsing import Comparison, Selection
 
-DIVISION_FLAGS = {"labels": ["--labels"], "clusters": ["--clusters"], "senses": []}
+CLASSIFICATION_FLAGS = {"labels": ["--labels"], "clusters": ["--clusters"], "senses": []}
 
 
 def command(*words: object) -> str:
@@ -52,8 +52,8 @@ def change(dataset: str, comparison: Comparison, *more: object, word: str | None
     return command("change", *_options(options), *["--labels"] * comparison.by_labels, *more)
 
 
-def shares(dataset: str, comparison: Comparison, word: str, division: str) -> str:
-    return change(dataset, comparison, "--shares", *DIVISION_FLAGS[division], word=word)
+def shares(dataset: str, comparison: Comparison, word: str, classification: str) -> str:
+    return change(dataset, comparison, "--shares", *CLASSIFICATION_FLAGS[classification], word=word)
 
 
 def concordance(dataset: str, selection: Selection) -> str:

@@ -28,7 +28,7 @@ def with_code(message: str) -> Markup:
 def unbroken(command: str) -> Markup:
     """A browser would end a line after any hyphen of an option."""
     words = command.split(" ")
-    return Markup(" ").join(Markup("<span>{}</span>").format(one) if one.startswith("--") else one for one in words)
+    return Markup(" ").join(Markup("<span>{}</span>").format(word) if word.startswith("--") else word for word in words)
 
 
 def documents_suggested(warning: str) -> str | None:

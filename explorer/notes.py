@@ -20,7 +20,7 @@ class NoteTaker(logging.Handler):
     def _stands_in(self) -> bool:
         """For the handler that Python uses where there is no other."""
         handlers = logging.getLogger().handlers + logging.getLogger("ctxsim").handlers
-        return handlers[:1] == [self] and all(isinstance(one, NoteTaker) for one in handlers)
+        return handlers[:1] == [self] and all(isinstance(handler, NoteTaker) for handler in handlers)
 
 
 def add(*notes: str) -> None:

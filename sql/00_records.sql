@@ -1,12 +1,18 @@
 -- The records of each data set. No later file reads the tables behind these views.
 -- Those that docs/sql.md lists are also offered without the prefix ctxsim_.
 
+-- `weight` is how many of its corpus's uses a use stands for. It is grouped for the same reason as use_keys.
 CREATE OR REPLACE VIEW ctxsim_uses AS
-    SELECT dataset, use_id, id, lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end, extra, line
-    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) JOIN ctxsim_metadata_rows USING (dataset, metadata_id);
+    SELECT dataset, use_id, id, lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end, extra, line,
+        use_key(lemma, text, span_start, span_end) AS key, coalesce(weight, 1) AS weight
+    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) JOIN ctxsim_metadata_rows USING (dataset, metadata_id)
+    LEFT JOIN (SELECT dataset, use_id, any_value(weight) AS weight FROM ctxsim_sample_rows GROUP BY ALL) USING (dataset, use_id);
 
 CREATE OR REPLACE VIEW ctxsim_slot_uses AS
-    SELECT dataset, item, slot, left_use, right_use, gold FROM ctxsim_slot_sides JOIN slots USING (dataset, item, slot);
+    SELECT dataset, item, slot, left_use, right_use, gold, left_key, right_key
+    FROM ctxsim_slot_sides JOIN slots USING (dataset, item, slot)
+    LEFT JOIN use_keys() AS lefts(dataset, left_use, left_key) USING (dataset, left_use)
+    LEFT JOIN use_keys() AS rights(dataset, right_use, right_key) USING (dataset, right_use);
 
 CREATE OR REPLACE VIEW ctxsim_item_columns AS
     SELECT dataset, item, id, coalesce(extra, MAP {}) AS extra
@@ -22,8 +28,9 @@ CREATE OR REPLACE VIEW ctxsim_gold_synsets AS
     );
 
 CREATE OR REPLACE VIEW ctxsim_gold_clusters AS
-    SELECT dataset, use_id, gold_cluster AS cluster
-    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) WHERE gold_cluster IS NOT NULL;
+    SELECT dataset, use_id, gold_cluster AS cluster, key
+    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) LEFT JOIN use_keys() USING (dataset, use_id)
+    WHERE gold_cluster IS NOT NULL;
 
 CREATE OR REPLACE VIEW ctxsim_gold_changes AS
     SELECT dataset, lemma, pos, group1, group2, change_graded, change_binary FROM ctxsim_change_rows;
@@ -36,8 +43,9 @@ CREATE OR REPLACE VIEW occurrences AS
         SELECT dataset, item, slot, unnest([1, 2]) AS word, unnest([left_use, right_use]) AS use_id
         FROM ctxsim_slot_sides
     )
-    SELECT dataset, item, slot, word, looked_up AS lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end
-    FROM sides JOIN ctxsim_use_spans USING (dataset, use_id) JOIN ctxsim_texts USING (dataset, text_id)
+    SELECT dataset, item, slot, word, looked_up AS lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end,
+        use_key(spans.lemma, text, span_start, span_end) AS key
+    FROM sides JOIN ctxsim_use_spans AS spans USING (dataset, use_id) JOIN ctxsim_texts USING (dataset, text_id)
     ORDER BY dataset, item, slot, word;
 
 -- Each data set's candidate senses. `sense_row` is the sense's id in the data set's FAISS indexes.
@@ -93,7 +101,8 @@ CREATE OR REPLACE VIEW ctxsim_corpus_words AS
 CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, model, method FROM ctxsim_embedders WHERE is_chosen;
 
 CREATE OR REPLACE VIEW ctxsim_use_clusters AS
-    SELECT dataset, use_id, cluster, lemma, typicality FROM ctxsim_embedding_rows WHERE cluster IS NOT NULL;
+    SELECT dataset, use_id, cluster, lemma, typicality, key
+    FROM ctxsim_embedding_rows LEFT JOIN use_keys() USING (dataset, use_id) WHERE cluster IS NOT NULL;
 
 -- These three give the vector that change compares: see ctxsim_embedding_rows in schema.sql.
 CREATE OR REPLACE VIEW ctxsim_use_embeddings AS

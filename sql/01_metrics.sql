@@ -13,8 +13,8 @@ CREATE OR REPLACE MACRO harmonic_mean(a, b) AS
 -- Adds the predicted and gold change, slot 2 minus slot 1, on the row of slot 2.
 -- source(dataset, id, item, slot, sim, gold)
 CREATE OR REPLACE MACRO with_changes(source) AS TABLE
-    SELECT own.*, own.sim - earlier.sim AS change, own.gold - earlier.gold AS gold_change
-    FROM query_table(source) AS own
+    SELECT scored.*, scored.sim - earlier.sim AS change, scored.gold - earlier.gold AS gold_change
+    FROM query_table(source) AS scored
     LEFT JOIN (SELECT dataset, id, item, 2 AS slot, sim, gold FROM query_table(source) WHERE slot = 1) AS earlier
     USING (dataset, id, item, slot);
 
@@ -97,28 +97,28 @@ CREATE OR REPLACE MACRO levelled_metrics(source) AS TABLE
     )
     SELECT id, metric, value, n FROM listed_metrics('levelled_values');
 
--- The threshold with the best accuracy in each (dataset, id, part): halfway between two neighbouring scores, and the
+-- The threshold with the best accuracy in each (dataset, id, half): halfway between two neighbouring scores, and the
 -- lowest of equals. A score above it means "same sense".
--- source(dataset, id, part, sim, gold)
+-- source(dataset, id, half, sim, gold)
 CREATE OR REPLACE MACRO best_thresholds(source) AS TABLE
     WITH threshold_steps AS (
-        SELECT dataset, id, part, sim, sum(1 - 2 * gold) AS gain
+        SELECT dataset, id, half, sim, sum(1 - 2 * gold) AS gain
         FROM query_table(source) WHERE gold IS NOT NULL GROUP BY ALL
     ), threshold_gains AS (
-        SELECT dataset, id, part, (sim + lead(sim, 1, sim) OVER rising) / 2 AS threshold, sum(gain) OVER rising AS gain
-        FROM threshold_steps WINDOW rising AS (PARTITION BY dataset, id, part ORDER BY sim)
+        SELECT dataset, id, half, (sim + lead(sim, 1, sim) OVER rising) / 2 AS threshold, sum(gain) OVER rising AS gain
+        FROM threshold_steps WINDOW rising AS (PARTITION BY dataset, id, half ORDER BY sim)
     )
-    SELECT dataset, id, part, first(threshold ORDER BY gain DESC, threshold) AS threshold
-    FROM threshold_gains GROUP BY dataset, id, part;
+    SELECT dataset, id, half, first(threshold ORDER BY gain DESC, threshold) AS threshold
+    FROM threshold_gains GROUP BY dataset, id, half;
 
 -- Each half of the items is judged with the threshold of the other or, if `in_sample`, with its own.
--- source(dataset, id, part, sim, gold)
+-- source(dataset, id, half, sim, gold)
 CREATE OR REPLACE MACRO held_out_answers(source, in_sample := false) AS TABLE
     WITH accuracy_rows AS MATERIALIZED (FROM query_table(source))
-    SELECT own.*, (sim > threshold)::INTEGER AS label
-    FROM accuracy_rows AS own
-    JOIN best_thresholds('accuracy_rows') AS other
-        ON own.dataset = other.dataset AND own.id = other.id AND (own.part = other.part) = in_sample;
+    SELECT tested.*, (sim > threshold)::INTEGER AS label
+    FROM accuracy_rows AS tested
+    JOIN best_thresholds('accuracy_rows') AS fitted
+        ON tested.dataset = fitted.dataset AND tested.id = fitted.id AND (tested.half = fitted.half) = in_sample;
 
 CREATE OR REPLACE MACRO held_out_accuracy(source) AS TABLE
     SELECT dataset, id, 'accuracy' AS metric, avg((label = gold)::INTEGER) AS value, count(*) AS n

@@ -23,30 +23,30 @@ CREATE OR REPLACE MACRO grouped_alpha(source) AS TABLE
     SELECT dataset, id, 'alpha' AS metric, 1 - observed / nullif(expected, 0) AS value, n::BIGINT AS n
     FROM alpha_observed JOIN alpha_expected USING (dataset, id);
 
--- For each gold label of each (dataset, id, part), the highest score that is to get it. The thresholds give each label
+-- For each gold label of each (dataset, id, half), the highest score that is to get it. The thresholds give each label
 -- as many rows as gold does, and lie halfway between two neighbouring scores.
--- source(dataset, id, part, sim, gold)
+-- source(dataset, id, half, sim, gold)
 CREATE OR REPLACE MACRO label_thresholds(source) AS TABLE
     WITH label_rows AS (FROM query_table(source) WHERE gold IS NOT NULL),
     label_cuts AS (
-        SELECT dataset, id, part, row_number() OVER rising AS rank, (sim + lead(sim) OVER rising) / 2 AS highest
-        FROM label_rows WINDOW rising AS (PARTITION BY dataset, id, part ORDER BY sim)
+        SELECT dataset, id, half, row_number() OVER rising AS rank, (sim + lead(sim) OVER rising) / 2 AS highest
+        FROM label_rows WINDOW rising AS (PARTITION BY dataset, id, half ORDER BY sim)
     ), label_ranks AS (
-        SELECT dataset, id, part, gold AS label, sum(count(*)) OVER (PARTITION BY dataset, id, part ORDER BY gold) AS rank
-        FROM label_rows GROUP BY dataset, id, part, gold
+        SELECT dataset, id, half, gold AS label, sum(count(*)) OVER (PARTITION BY dataset, id, half ORDER BY gold) AS rank
+        FROM label_rows GROUP BY dataset, id, half, gold
     )
-    SELECT dataset, id, part, label, coalesce(highest, 'infinity') AS highest
-    FROM label_ranks JOIN label_cuts USING (dataset, id, part, rank);
+    SELECT dataset, id, half, label, coalesce(highest, 'infinity') AS highest
+    FROM label_ranks JOIN label_cuts USING (dataset, id, half, rank);
 
 -- Each half of the items is labelled with the thresholds of the other or, if `in_sample`, with its own.
--- source(dataset, id, item, part, sim, gold)
+-- source(dataset, id, item, half, sim, gold)
 CREATE OR REPLACE MACRO held_out_labels(source, in_sample := false) AS TABLE
     WITH labelled_rows AS MATERIALIZED (FROM query_table(source))
-    SELECT own.dataset, own.id, item, sim, min(label) AS label, gold
-    FROM labelled_rows AS own
-    JOIN label_thresholds('labelled_rows') AS other
-        ON own.dataset = other.dataset AND own.id = other.id AND (own.part = other.part) = in_sample AND sim <= highest
-    GROUP BY own.dataset, own.id, item, sim, gold;
+    SELECT tested.dataset, tested.id, item, sim, min(label) AS label, gold
+    FROM labelled_rows AS tested
+    JOIN label_thresholds('labelled_rows') AS fitted
+        ON tested.dataset = fitted.dataset AND tested.id = fitted.id AND (tested.half = fitted.half) = in_sample AND sim <= highest
+    GROUP BY tested.dataset, tested.id, item, sim, gold;
 
 -- source(label, gold)
 CREATE OR REPLACE MACRO ordinal_alpha(source) AS TABLE

@@ -19,10 +19,10 @@ CREATE OR REPLACE MACRO as_one_group(source) AS TABLE
     ), known_pairs AS (
         SELECT item::VARCHAR AS known_item, pair AS known_pair, item_key FROM ctxsim_item_pairs
         WHERE dataset = (
-            SELECT own.dataset FROM given_rows JOIN slots AS own
-                ON own.item::VARCHAR = given_rows.item::VARCHAR AND own.slot = given_rows.slot AND own.gold = given_rows.gold
-            JOIN datasets ON datasets.dataset = own.dataset
-            GROUP BY own.dataset, items HAVING count(*) = (SELECT count(gold) FROM given_rows) ORDER BY items, own.dataset LIMIT 1
+            SELECT stored.dataset FROM given_rows JOIN slots AS stored
+                ON stored.item::VARCHAR = given_rows.item::VARCHAR AND stored.slot = given_rows.slot AND stored.gold = given_rows.gold
+            JOIN datasets ON datasets.dataset = stored.dataset
+            GROUP BY stored.dataset, items HAVING count(*) = (SELECT count(gold) FROM given_rows) ORDER BY items, stored.dataset LIMIT 1
         )
     )
     SELECT '' AS dataset, 0 AS id, item, slot, sim, gold,
@@ -33,7 +33,7 @@ CREATE OR REPLACE MACRO as_one_group(source) AS TABLE
     QUALIFY CASE WHEN count(*) OVER (PARTITION BY item, slot) = 1 THEN true
         ELSE error('These predictions have several rows for one item and slot. Keep one data set and measure.') END;
 
--- The rated rows of one-slot items in two halves, `part` 0 and 1, with much the same gold. With ten word pairs or more,
+-- The rated rows of one-slot items in two halves, `half` 0 and 1, with much the same gold. With ten word pairs or more,
 -- each lies in one half. Rows are dealt by their content and never by their order, which may follow the labels.
 -- source(dataset, item, gold, pair, item_key)
 CREATE OR REPLACE MACRO in_halves(source) AS TABLE
@@ -44,7 +44,7 @@ CREATE OR REPLACE MACRO in_halves(source) AS TABLE
     ), dealt_blocks AS (
         SELECT dataset, block, row_number() OVER (
                 PARTITION BY dataset ORDER BY round(avg(gold), 9), min(md5(coalesce(kept_pair, item_key))), block
-            ) % 2 AS part
+            ) % 2 AS half
         FROM paired_rows GROUP BY dataset, block
     )
     SELECT * EXCLUDE (kept_pair, block) FROM paired_rows JOIN dealt_blocks USING (dataset, block);
@@ -56,7 +56,7 @@ CREATE OR REPLACE MACRO group_in_halves(source) AS TABLE
 
 CREATE OR REPLACE VIEW ctxsim_item_halves AS
     WITH rated_items AS (FROM ctxsim_item_pairs JOIN slots USING (dataset, item) WHERE slot = 1)
-    SELECT dataset, item, part FROM in_halves('rated_items');
+    SELECT dataset, item, half FROM in_halves('rated_items');
 
 -- All the rows, in halves, if they have one slot and gold of 0 and 1. Otherwise none.
 CREATE OR REPLACE MACRO if_binary(source) AS TABLE

@@ -27,11 +27,6 @@ CREATE OR REPLACE VIEW ctxsim_headlines AS
         WHEN is_binary THEN ['accuracy'] ELSE ['spearman'] END) AS metric
     FROM datasets WHERE dataset IN (SELECT dataset FROM slots WHERE gold IS NOT NULL);
 
--- How many of its corpus's uses a use stands for: more than one where its word was sampled.
-CREATE OR REPLACE VIEW ctxsim_use_weights AS
-    SELECT dataset, use_id, lemma, coalesce(weight, 1) AS weight
-    FROM ctxsim_use_columns LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id);
-
 CREATE OR REPLACE VIEW chosen_senses AS
     SELECT dataset, item, slot, word, model, layer, method, lemma, synset, definition, rank
     FROM measures JOIN sense_choices USING (id) JOIN senses USING (dataset, sense_row);
@@ -55,8 +50,8 @@ CREATE OR REPLACE VIEW system_scores AS
 
 -- Items that stand in two data sets, as all the practice pairs stand in the test set.
 CREATE OR REPLACE VIEW shared_items AS
-    SELECT own.dataset, own.item, other.dataset AS other_dataset, other.item AS other_item
-    FROM items AS own JOIN items AS other ON own.item_key = other.item_key AND own.dataset <> other.dataset;
+    SELECT items.dataset, items.item, other.dataset AS other_dataset, other.item AS other_item
+    FROM items JOIN items AS other ON items.item_key = other.item_key AND items.dataset <> other.dataset;
 
 -- The items of a data set that are among `item_keys`, and how many of those are rated.
 CREATE OR REPLACE MACRO overlap_with(of_dataset, item_keys) AS TABLE
@@ -105,7 +100,7 @@ CREATE OR REPLACE MACRO system_of(of_dataset, of_system) AS TABLE
 
 -- Same-sense accuracy on `test` of every measure, with the threshold that is best on `dev`.
 CREATE OR REPLACE MACRO accuracy_from(dev, test) AS TABLE
-    WITH dev_rows AS (SELECT *, 0 AS part FROM measure_rows WHERE dataset = known_dataset(dev))
+    WITH dev_rows AS (SELECT *, 0 AS half FROM measure_rows WHERE dataset = known_dataset(dev))
     SELECT model, layer, method, threshold, avg(((sim > threshold) = (gold = 1))::INTEGER) AS accuracy, count(*) AS n
     FROM (SELECT model, layer, method, threshold FROM best_thresholds('dev_rows') JOIN measures USING (id))
     JOIN predictions USING (model, layer, method)
@@ -114,7 +109,7 @@ CREATE OR REPLACE MACRO accuracy_from(dev, test) AS TABLE
 
 -- Ordinal alpha on `test` of every measure, with the thresholds of `dev`.
 CREATE OR REPLACE MACRO alpha_from(dev, test) AS TABLE
-    WITH dev_rows AS (SELECT *, 0 AS part FROM measure_rows WHERE dataset = known_dataset(dev)),
+    WITH dev_rows AS (SELECT *, 0 AS half FROM measure_rows WHERE dataset = known_dataset(dev)),
     test_labels AS (
         SELECT tested.dataset, tested.id, item, slot, min(label) AS label, gold
         FROM (SELECT model, layer, method, label, highest FROM label_thresholds('dev_rows') JOIN measures USING (id))

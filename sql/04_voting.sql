@@ -73,29 +73,29 @@ CREATE OR REPLACE MACRO fold_ranking(of_dataset, k := 10, seed := 0, models := N
 -- (or on `by_metric`, where the development data has no changes).
 -- voters(fold, item, slot, model, layer, method, sim, gold), ranking(fold, metric, model, layer, method, rank)
 CREATE OR REPLACE MACRO cast_votes(voters, ranking, rs, fs, by_metric) AS TABLE
-    WITH ballot_roles AS (
+    WITH vote_roles AS (
         SELECT 'sim' AS role, by_metric AS metric
         UNION ALL
         SELECT 'change', CASE WHEN bool_or(metric = 'subtask1') THEN 'subtask1' ELSE by_metric END
         FROM query_table(ranking)
-    ), ballot_weights AS (
+    ), vote_weights AS (
         SELECT fold, model, layer, method, r,
             sum(vote_weight(rank, r)) FILTER (role = 'sim') AS for_sim,
             sum(vote_weight(rank, r)) FILTER (role = 'change') AS for_change
-        FROM query_table(ranking) JOIN ballot_roles USING (metric), (SELECT DISTINCT unnest(rs)::DOUBLE AS r)
+        FROM query_table(ranking) JOIN vote_roles USING (metric), (SELECT DISTINCT unnest(rs)::DOUBLE AS r)
         GROUP BY fold, model, layer, method, r
-    ), ballot_totals AS (
+    ), vote_totals AS (
         SELECT r, f, item, slot, gold,
             -- To 13 digits, or the order of summing would break ties, and move Spearman.
             printf('%.13g', sum(for_sim * vote_transform(sim, f)) / sum(for_sim))::DOUBLE AS sim,
             sum(for_change * vote_transform(sim, f)) / sum(for_change) AS level
-        FROM query_table(voters) JOIN ballot_weights USING (fold, model, layer, method),
+        FROM query_table(voters) JOIN vote_weights USING (fold, model, layer, method),
             (SELECT DISTINCT unnest(fs) AS f)
         GROUP BY r, f, item, slot, gold
     )
     SELECT r, f, item, slot, sim, level - lag(level) OVER by_slot AS change, gold,
         gold - lag(gold) OVER by_slot AS gold_change
-    FROM ballot_totals WINDOW by_slot AS (PARTITION BY r, f, item ORDER BY slot);
+    FROM vote_totals WINDOW by_slot AS (PARTITION BY r, f, item ORDER BY slot);
 
 CREATE OR REPLACE MACRO dev_votes(dev, test, rs, fs, by_metric, models, methods) AS TABLE
     WITH dev_voters AS (SELECT *, 0 AS fold FROM measure_pool(test, models, methods)),

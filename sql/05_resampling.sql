@@ -33,7 +33,8 @@ CREATE OR REPLACE MACRO resampling_plan(source, resamples) AS TABLE
             pairs_df(size) AS pairs_df
         FROM pair_sizes HAVING count(*) > 0
     )
-    SELECT is_jackknife, pairs, CASE WHEN is_jackknife THEN least(pairs, 100, greatest(resamples, 5)) ELSE items END::BIGINT AS population,
+    SELECT is_jackknife, pairs,
+        CASE WHEN is_jackknife THEN least(pairs, 100, greatest(resamples, 5)) ELSE items END::BIGINT AS population,
         CASE WHEN NOT is_jackknife THEN resamples WHEN pairs_df IS NULL OR resamples = 0 THEN 0 ELSE population END::INTEGER AS count,
         CASE WHEN is_jackknife AND count > 0 THEN least(pairs_df, population - 1) END AS df
     FROM pair_counts;
@@ -47,7 +48,8 @@ CREATE OR REPLACE MACRO with_positions(source, plan, seed) AS TABLE
         SELECT block, row_number() OVER (ORDER BY count(*) DESC, md5(seed || min(coalesce(pair, item_key, block))), block) AS number
         FROM rated_rows GROUP BY block
     )
-    SELECT rated_rows.* EXCLUDE (block), CASE WHEN is_jackknife THEN number % population ELSE dense_rank() OVER (ORDER BY item) - 1 END AS position
+    SELECT rated_rows.* EXCLUDE (block),
+        CASE WHEN is_jackknife THEN number % population ELSE dense_rank() OVER (ORDER BY item) - 1 END AS position
     FROM rated_rows JOIN block_numbers USING (block), query_table(plan);
 
 -- The positions in each of some resamples. Resample 0 has each once.
@@ -62,7 +64,7 @@ CREATE OR REPLACE MACRO planned_draws(source, plan, seed) AS TABLE
 -- source: rows of with_positions
 CREATE OR REPLACE MACRO resampled_rows(source, plan, seed) AS TABLE
     WITH all_resamples AS (SELECT unnest(range(count + 1)) AS resample FROM query_table(plan))
-    SELECT own.* REPLACE (resample AS id) FROM planned_draws('all_resamples', plan, seed) JOIN query_table(source) AS own USING (position);
+    SELECT given.* REPLACE (resample AS id) FROM planned_draws('all_resamples', plan, seed) JOIN query_table(source) AS given USING (position);
 
 -- grouped_metrics of resampled_rows. The recursion only takes the resamples in batches, which keeps memory flat.
 -- source: rows of with_positions
@@ -95,9 +97,9 @@ CREATE OR REPLACE MACRO planned_metrics(source, plan, seed) AS TABLE
 
 -- source: rows of as_one_group
 CREATE OR REPLACE MACRO resampled_metrics(source, resamples, seed) AS TABLE
-    WITH own_plan AS MATERIALIZED (FROM resampling_plan(source, resamples)),
-    own_rows AS (FROM with_positions(source, 'own_plan', seed))
-    FROM planned_metrics('own_rows', 'own_plan', seed);
+    WITH metrics_plan AS MATERIALIZED (FROM resampling_plan(source, resamples)),
+    positioned_rows AS (FROM with_positions(source, 'metrics_plan', seed))
+    FROM planned_metrics('positioned_rows', 'metrics_plan', seed);
 
 -- Accuracy, where gold is 0 and 1. The thresholds are held fixed. Resample -1 has the in-sample value.
 CREATE OR REPLACE MACRO planned_accuracy(source, plan, seed) AS TABLE
@@ -114,8 +116,8 @@ CREATE OR REPLACE MACRO planned_accuracy(source, plan, seed) AS TABLE
 -- The same for ordinal alpha.
 CREATE OR REPLACE MACRO planned_alpha(source, plan, seed) AS TABLE
     WITH alpha_halves AS MATERIALIZED (FROM group_in_halves(source)), alpha_labels AS (
-        SELECT dataset, own.id, label, own.gold, position
-        FROM held_out_labels('alpha_halves') AS own JOIN alpha_halves USING (dataset, item)
+        SELECT dataset, given.id, label, given.gold, position
+        FROM held_out_labels('alpha_halves') AS given JOIN alpha_halves USING (dataset, item)
     ), alpha_draws AS (
         SELECT dataset, id, label, gold FROM resampled_rows('alpha_labels', plan, seed)
         UNION ALL
@@ -149,4 +151,6 @@ CREATE OR REPLACE MACRO intervals(source, plan) AS TABLE
             ) ELSE percentiles END AS bounds
         FROM value_spreads, query_table(plan)
     )
-    SELECT metric, value, CASE WHEN bounds[1] < -1 THEN -1 ELSE bounds[1] END AS ci_low, CASE WHEN bounds[2] > 1 THEN 1 ELSE bounds[2] END AS ci_high, n FROM bounded_values;
+    SELECT metric, value, CASE WHEN bounds[1] < -1 THEN -1 ELSE bounds[1] END AS ci_low,
+        CASE WHEN bounds[2] > 1 THEN 1 ELSE bounds[2] END AS ci_high, n
+    FROM bounded_values;

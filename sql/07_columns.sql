@@ -12,8 +12,8 @@ CREATE OR REPLACE MACRO spearman_bound(rho, n, side, quantile) AS
 -- source(of_what, block, x)
 CREATE OR REPLACE MACRO block_quantiles(source) AS TABLE
     WITH centred_rows AS (
-        SELECT of_what, block, x - avg(x) OVER own AS residual, count(*) OVER own AS n FROM query_table(source)
-        WHERE x IS NOT NULL WINDOW own AS (PARTITION BY of_what)
+        SELECT of_what, block, x - avg(x) OVER same_sample AS residual, count(*) OVER same_sample AS n FROM query_table(source)
+        WHERE x IS NOT NULL WINDOW same_sample AS (PARTITION BY of_what)
     ), block_sums AS (
         SELECT of_what, n, count(*) AS size, sum(residual) AS total, sum(residual ^ 2) AS squares FROM centred_rows
         GROUP BY of_what, n, block
@@ -44,22 +44,23 @@ CREATE OR REPLACE MACRO grouped_scores(source, of_dataset, of_column) AS TABLE
         SELECT dataset, id, value AS rho FROM grouped_metrics('grouped_rows') WHERE metric = 'spearman'
     ), item_sims AS (SELECT of_what, block, sim AS x FROM grouped_items),
     item_ranks AS (
-        SELECT *, (percent_rank() OVER by_sim + cume_dist() OVER by_sim - 1) AS one,
-            (percent_rank() OVER by_gold + cume_dist() OVER by_gold - 1) AS other
+        SELECT *, (percent_rank() OVER by_sim + cume_dist() OVER by_sim - 1) AS sim_rank,
+            (percent_rank() OVER by_gold + cume_dist() OVER by_gold - 1) AS gold_rank
         FROM grouped_items WHERE gold IS NOT NULL
         WINDOW by_sim AS (PARTITION BY dataset, id ORDER BY sim), by_gold AS (PARTITION BY dataset, id ORDER BY gold)
-    ), item_pulls AS (
+    ), item_influences AS (
         -- Each item's influence on the correlation of the ranks.
-        SELECT of_what, block, one * other - rho * (one ^ 2 + other ^ 2) / 2 AS x FROM item_ranks JOIN grouped_rhos USING (dataset, id)
+        SELECT of_what, block, sim_rank * gold_rank - rho * (sim_rank ^ 2 + gold_rank ^ 2) / 2 AS x
+        FROM item_ranks JOIN grouped_rhos USING (dataset, id)
     ), grouped_means AS (
         SELECT dataset, id, of_what, count(*) AS n, count(gold) AS rated, avg(sim) AS mean, avg(gold) AS mean_gold,
             stddev_samp(sim) / sqrt(n) AS error
         FROM grouped_items GROUP BY dataset, id, of_what
     ), grouped_margins AS (
-        SELECT own.*, error * CASE WHEN of_sims.is_shared THEN of_sims.quantile ELSE t_975(n - 1) END AS margin,
+        SELECT means.*, error * CASE WHEN of_sims.is_shared THEN of_sims.quantile ELSE t_975(n - 1) END AS margin,
             CASE WHEN of_ranks.is_shared THEN of_ranks.quantile ELSE 1.959964 END AS quantile
-        FROM grouped_means AS own LEFT JOIN block_quantiles('item_sims') AS of_sims USING (of_what)
-        LEFT JOIN block_quantiles('item_pulls') AS of_ranks USING (of_what)
+        FROM grouped_means AS means LEFT JOIN block_quantiles('item_sims') AS of_sims USING (of_what)
+        LEFT JOIN block_quantiles('item_influences') AS of_ranks USING (of_what)
     )
     SELECT id, dataset AS value, n, mean, mean - margin AS ci_low, mean + margin AS ci_high, mean_gold, rho AS spearman,
         spearman_bound(rho, rated, -1, quantile) AS spearman_low, spearman_bound(rho, rated, 1, quantile) AS spearman_high

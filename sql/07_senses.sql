@@ -1,29 +1,29 @@
 -- The senses of uses, and how they compare with gold.
 
-CREATE OR REPLACE VIEW ctxsim_use_senses AS SELECT * EXCLUDE (if_listed, listed, words) FROM ctxsim_tags;
-
-CREATE OR REPLACE VIEW ctxsim_none_of_these AS SELECT dataset, use_id, 1 - listed AS probability FROM ctxsim_tags WHERE rank = 1;
-
-CREATE OR REPLACE VIEW ctxsim_sense_words AS SELECT DISTINCT dataset, lemma, synset, words FROM ctxsim_tags WHERE words IS NOT NULL;
+CREATE OR REPLACE VIEW ctxsim_use_senses AS
+    SELECT dataset, use_id, model, synset, sense_key, definition, probability, rank, lemma, pos, frequency, frequency_rank,
+        similarity, 1 - listed AS none_of_these, words, key
+    FROM ctxsim_tags LEFT JOIN use_keys() USING (dataset, use_id);
 
 -- A sense as it is shown. Outside English its words in the user's language come first.
 CREATE OR REPLACE MACRO with_words(words, definition) AS coalesce('(' || words || ') ', '') || definition;
 
-CREATE OR REPLACE VIEW ctxsim_gold_senses AS SELECT dataset, use_id, sense_key FROM ctxsim_gold_synsets;
+CREATE OR REPLACE VIEW ctxsim_gold_senses AS
+    SELECT dataset, use_id, sense_key, synset, key FROM ctxsim_gold_synsets LEFT JOIN use_keys() USING (dataset, use_id);
 
 -- A row for each use that has gold senses, under the tagger and under the baseline. With no answer, is_right is NULL.
 CREATE OR REPLACE VIEW ctxsim_sense_answers AS
     WITH gold AS (
         SELECT dataset, use_id, list(coalesce(synset, sense_key)) AS right_senses FROM ctxsim_gold_synsets GROUP BY ALL
     ), answers AS (
-        SELECT dataset, use_id, false AS is_baseline, synset, sense_key, probability FROM ctxsim_use_senses WHERE rank = 1
+        SELECT dataset, use_id, false AS is_baseline, synset, sense_key, probability FROM ctxsim_tags WHERE rank = 1
         UNION ALL
-        SELECT dataset, use_id, true, synset, sense_key, NULL FROM ctxsim_use_senses WHERE frequency_rank = 1
+        SELECT dataset, use_id, true, synset, sense_key, NULL FROM ctxsim_tags WHERE frequency_rank = 1
     )
     SELECT dataset, use_id, CASE WHEN is_baseline THEN 'first sense' ELSE model END AS tagger, probability,
-        CASE WHEN synset IS NOT NULL THEN list_has_any(right_senses, [synset, sense_key]) END AS is_right
+        CASE WHEN synset IS NOT NULL THEN list_has_any(right_senses, [synset, sense_key]) END AS is_right, key
     FROM gold JOIN ctxsim_sense_taggers USING (dataset) CROSS JOIN (VALUES (false), (true)) AS kinds(is_baseline)
-    LEFT JOIN answers USING (dataset, use_id, is_baseline);
+    LEFT JOIN answers USING (dataset, use_id, is_baseline) LEFT JOIN use_keys() USING (dataset, use_id);
 
 -- F1 as Raganato et al. (2017) score it. It is the share right among the mean of the answered and all uses.
 -- The uses of one word are right or wrong together, so Wilson's interval is for as many independent uses as they are
@@ -37,13 +37,13 @@ CREATE OR REPLACE MACRO sense_f1(source) AS TABLE
         SELECT dataset, tagger, count(*) FILTER (is_right) AS hits, count(is_right) AS answered, count(*) AS n,
             2 * hits / (answered + n) AS f1
         FROM query_table(source) GROUP BY dataset, tagger
-    ), worth_of_answers AS (
-        SELECT *, n * coalesce(CASE WHEN is_shared THEN (1.959964 / quantile) ^ 2 ELSE 1 END, 1) AS worth
+    ), effective_sizes AS (
+        SELECT *, n * coalesce(CASE WHEN is_shared THEN (1.959964 / quantile) ^ 2 ELSE 1 END, 1) AS effective_size
         FROM counted_answers LEFT JOIN block_quantiles('word_answers') ON of_what = [dataset, tagger]
     )
-    SELECT dataset, tagger, f1, wilson_bound(f1, worth, -1) AS ci_low, wilson_bound(f1, worth, 1) AS ci_high,
+    SELECT dataset, tagger, f1, wilson_bound(f1, effective_size, -1) AS ci_low, wilson_bound(f1, effective_size, 1) AS ci_high,
         hits / nullif(answered, 0) AS precision, hits / n AS recall, n
-    FROM worth_of_answers ORDER BY dataset, tagger = 'first sense';
+    FROM effective_sizes ORDER BY dataset, tagger = 'first sense';
 
 CREATE OR REPLACE VIEW ctxsim_sense_scores AS FROM sense_f1('ctxsim_sense_answers');
 

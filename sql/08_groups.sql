@@ -87,9 +87,9 @@ CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
     ), homographs AS (
         SELECT lemma FROM lemma_uses GROUP BY lemma HAVING min(nullif(pos, '')) < max(pos)
         EXCEPT
-        SELECT one.lemma FROM ctxsim_slot_uses AS slot
-        JOIN lemma_uses AS one ON one.use_id = left_use JOIN lemma_uses AS other ON other.use_id = right_use
-        WHERE slot.dataset = of_dataset AND one.pos <> other.pos
+        SELECT lefts.lemma FROM ctxsim_slot_uses AS slot
+        JOIN lemma_uses AS lefts ON lefts.use_id = left_use JOIN lemma_uses AS rights ON rights.use_id = right_use
+        WHERE slot.dataset = of_dataset AND lefts.pos <> rights.pos
     )
     SELECT * REPLACE (CASE WHEN lemma IN (FROM homographs) THEN pos ELSE '' END AS pos) FROM lemma_uses;
 
@@ -101,19 +101,23 @@ CREATE OR REPLACE MACRO grouped_uses(cells, of_dataset, by_column, of_words, doc
     WITH document_headers AS MATERIALIZED (
         SELECT header_like(of_dataset, 'document') AS document_header, header_like(of_dataset, 'file') AS file_header
     )
-    SELECT own.*, coalesce("group", 'all') AS "group", position AS place,
+    SELECT word_use.*, coalesce("group", 'all') AS "group", position AS place,
         document_of(extra, document_header, file_header, text_id) AS usual_document,
         CASE WHEN documents IS NULL THEN usual_document
             WHEN documents = 'text' OR map_contains(extra, documents)
-            THEN coalesce(nullif(trim(extra[documents::VARCHAR]), ''), CASE WHEN documents = 'text' THEN 'text ' || text_id ELSE usual_document END)
+            THEN coalesce(
+                nullif(trim(extra[documents::VARCHAR]), ''),
+                CASE WHEN documents = 'text' THEN 'text ' || text_id ELSE usual_document END
+            )
             ELSE error('A use has no column ''' || documents || '''. See: SELECT map_keys(extra) FROM uses') END AS document
-    FROM word_uses(of_dataset, of_words) AS own
+    FROM word_uses(of_dataset, of_words) AS word_use
     JOIN query_table(cells) ON by_column IS NULL OR cell = extra[by_column::VARCHAR], document_headers;
 
 CREATE OR REPLACE MACRO use_groups(of_dataset, by_column, period := NULL, splits := NULL, of_words := NULL, documents := NULL)
 AS TABLE
     WITH grouped_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column, period := period, splits := splits))
-    SELECT use_id, lemma, "group", place, document FROM grouped_uses('grouped_cells', of_dataset, by_column, of_words, documents);
+    SELECT use_id, lemma, "group", place, document, key
+    FROM grouped_uses('grouped_cells', of_dataset, by_column, of_words, documents) LEFT JOIN use_keys() USING (dataset, use_id);
 
 -- Neighbours in a series, and otherwise all pairs. `of_groups` keeps only those.
 -- cells: a column's column_groups
@@ -131,14 +135,15 @@ CREATE OR REPLACE MACRO group_pairs(cells, of_groups) AS TABLE
         FROM (
             SELECT array_to_string(list("group" ORDER BY position)[:20], ', ') AS names, bool_and(is_series) AS is_series,
                 (SELECT count(*) FROM kept_groups) AS kept,
-                (SELECT min(one) FROM unnest(of_groups::VARCHAR[]) AS asked(one) ANTI JOIN all_groups ON one = "group") AS stray
+                (SELECT min(name) FROM unnest(of_groups::VARCHAR[]) AS asked(name) ANTI JOIN all_groups ON name = "group") AS stray
             FROM all_groups
         )
     )
-    SELECT one."group" AS group1, other."group" AS group2, row_number() OVER (ORDER BY one.position, other.position) AS pair
+    SELECT earlier."group" AS group1, later."group" AS group2,
+        row_number() OVER (ORDER BY earlier.position, later.position) AS pair
     FROM checked_groups
     LEFT JOIN (
-        kept_groups AS one JOIN kept_groups AS other
-            ON other.position > one.position AND (other.position = one.position + 1 OR NOT one.is_series)
+        kept_groups AS earlier JOIN kept_groups AS later
+            ON later.position > earlier.position AND (later.position = earlier.position + 1 OR NOT earlier.is_series)
     ) ON true
     WHERE is_sound;

@@ -66,15 +66,15 @@ CREATE OR REPLACE MACRO weighted_sum(terms) AS
     ));
 
 -- A unit is the uses of one word in one document, group and stratum.
--- How much of each sense, and of each cluster, a unit has. `squares` sums each use's squared part.
+-- How much of each sense, and of each cluster, a unit has. `squares` sums each use's squared probability.
 -- source(use_id, lemma, pos, unit, weight)
 CREATE OR REPLACE MACRO unit_shares(source, of_dataset, of_words, labels) AS TABLE
-    SELECT unit, lemma, pos, kind, feature, sum(weight * part) AS amount, sum(weight * part * part) AS squares,
-        sum(weight * weight * part) AS weight_squares
+    SELECT unit, lemma, pos, kind, feature, sum(weight * probability) AS amount,
+        sum(weight * probability * probability) AS squares, sum(weight * weight * probability) AS weight_squares
     FROM query_table(source) JOIN (
-        SELECT use_id, 'senses' AS kind, sense AS feature, part FROM sense_parts(of_dataset, labels)
+        SELECT use_id, 'senses' AS kind, sense AS feature, probability FROM sense_probabilities(of_dataset, labels)
         UNION ALL
-        SELECT use_id, 'clusters', cluster::VARCHAR, 1 FROM ctxsim_use_clusters
+        SELECT use_id, 'clusters', cluster::VARCHAR, 1 FROM ctxsim_use_embeddings
         WHERE dataset = of_dataset AND is_among(lemma, of_words)
     ) USING (use_id)
     GROUP BY ALL;
@@ -104,8 +104,8 @@ CREATE OR REPLACE MACRO unit_vectors(source, shares, of_dataset, of_words) AS TA
         FROM (SELECT lemma, unit, map_from_entries(list((sense_row, amount))) AS amounts FROM shift_weights GROUP BY ALL)
         JOIN (SELECT lemma, sense_rows FROM word_senses) USING (lemma) GROUP BY lemma
     ), unit_shifts AS (
-        SELECT unnest(list_transform(units, lambda own: {
-            unit: own.unit, shift: list_transform(matrix, lambda of_senses: list_dot_product(of_senses, own.amounts))
+        SELECT unnest(list_transform(units, lambda weighted: {
+            unit: weighted.unit, shift: list_transform(matrix, lambda of_senses: list_dot_product(of_senses, weighted.amounts))
         }), max_depth := 2)
         FROM unit_weights JOIN shift_matrices USING (lemma)
     ), unit_embeddings AS (

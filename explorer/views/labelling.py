@@ -40,7 +40,7 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
-    parts = {"shares": shares_part(word, Choice())} if word.division == "labels" else {}
+    parts = {"shares": shares_part(word, Choice())} if word.classification == "labels" else {}
     offered = choosing.result()
     sentence = next((row for row in offered if key or row["key"] not in skipped), None)
     parts |= {
@@ -61,8 +61,8 @@ def name(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word = asked_word(snapshot, dataset, Comparison(""))
     kinds, shares = labelling.nameable(word)
     parts = {
-        division: Part(commands.shares(dataset, Comparison(""), word.lemma, division), rows.copy)
-        for division, rows in shares.items()
+        classification: Part(commands.shares(dataset, Comparison(""), word.lemma, classification), rows.copy)
+        for classification, rows in shares.items()
     }
     return respond("name.html", parts, word=word, kinds=kinds, **_news(word))
 
@@ -101,7 +101,7 @@ def _change(history: WordHistory, dataset: str, word: str) -> None:
         change = labelling.giving(word, key, label)
         what = "taking a label back" if label.strip() == "-" else f"the label “{label.strip()}”"
     else:
-        change = labelling.naming(word, request.form["division"], request.form["name"], label)
+        change = labelling.naming(word, request.form["classification"], request.form["name"], label)
         what = f"the name “{label.strip()}” for {request.form['name']}"
     edit = labelling.store(layout(), dataset, change)
     history.done = f"Stored: {what}." if edit.words else "That was stored already."
@@ -121,5 +121,5 @@ def _undo(history: WordHistory, dataset: str) -> str | None:
         raise
     history.edits.pop()
     history.done = f"Undone: {what}."
-    keys = {one.key for one in edit.added + edit.removed}
+    keys = {label.key for label in edit.added + edit.removed}
     return keys.pop() if len(keys) == 1 else None

@@ -35,5 +35,5 @@ def item(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     number = addresses.number("item", least=1) or 1
     shown = pairs.explanation(snapshot, dataset, number, addresses.text("model"))
     command = commands.command("explain", "--model", shown.model, *commands.arguments(dataset, number))
-    rows = [{"part": name} | row for name, own in shown.parts.items() for row in own]
+    rows = [{"part": name} | row for name, of_part in shown.parts.items() for row in of_part]
     return respond("item.html", {"explanation": Part(command, rows.copy, shown.figure)}, shown=shown, number=number)

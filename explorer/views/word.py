@@ -28,7 +28,7 @@ def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None =
 
 def filtering(word: Word) -> Callable[[Choice], str | None]:
     """Links to the word's page, with only the chosen sentences."""
-    page = addresses.to("/word", word=word.lemma, pos=word.pos, show=word.division)
+    page = addresses.to("/word", word=word.lemma, pos=word.pos, show=word.classification)
 
     def address(choice: Choice) -> str:
         where = {name: value for name, value in zip(FILTERS, choice, strict=True) if value}
@@ -39,7 +39,7 @@ def filtering(word: Word) -> Callable[[Choice], str | None]:
 
 def shares_part(word: Word, chosen: Choice) -> Part:
     shares = word.shares
-    command = commands.shares(word.dataset, word.found.comparison, word.lemma, word.division)
+    command = commands.shares(word.dataset, word.found.comparison, word.lemma, word.classification)
     figure = shares.figure(filtering(word), chosen) if shares.rows else None
     return Part(command, lambda: shares.rows, figure)
 

@@ -52,19 +52,19 @@ class Nameable(NamedTuple):
     examples: list[SampledUse]
 
 
-def _own_labels(word: Word) -> list[Label]:
+def _stored_labels(word: Word) -> list[Label]:
     return [Label(**row) for row in fetch_rows(word.snapshot.connection, GIVEN, [word.dataset, word.lemma])]
 
 
 def progress(word: Word) -> Progress:
-    connection, own = word.snapshot.connection, _own_labels(word)
+    connection, stored = word.snapshot.connection, _stored_labels(word)
     counts = {row["label"]: row["uses"] for row in fetch_rows(connection, COUNTS, [word.dataset, word.lemma])}
-    sentences = [one for one in own if one.given_to == USE]
-    given = Counter(one.label for one in sentences)
-    definitions = {one.label: one.definition for one in own if one.definition}
+    sentences = [label for label in stored if label.given_to == USE]
+    given = Counter(label.label for label in sentences)
+    definitions = {label.label: label.definition for label in stored if label.definition}
     labels = [
         {"label": name, "given": given[name], "uses": counts.get(name, 0), "definition": definitions.get(name)}
-        for name in dict.fromkeys([*(one.label for one in own), *counts])
+        for name in dict.fromkeys([*(label.label for label in stored), *counts])
     ]
     return Progress(next(iter(label_scores(connection, word.dataset, [word.lemma])), None), labels, sentences[::-1])
 
@@ -82,29 +82,29 @@ def sentences(word: Word, selection: Selection) -> Future[list[Row]]:
 
 
 def nameable(word: Word) -> tuple[dict[str, list[Nameable]], dict[str, list[Row]]]:
-    """Of each division, and the rows of their shares. The word's uses must be in one group."""
-    uses, own = sorted(word.sample(MOST_USES_READ).result(), key=lambda use: -use.typicality), _own_labels(word)
+    """Of each classification, and the rows of their shares. The word's uses must be in one group."""
+    uses, stored = sorted(word.sample(MOST_USES_READ).result(), key=lambda use: -use.typicality), _stored_labels(word)
     clusters = {use.key: use.name_among(CLUSTERS) for use in uses}
     names = {
-        SENSES: {one.synset: one.label for one in own if one.given_to == SENSE},
-        CLUSTERS: {clusters.get(one.key or ""): one.label for one in own if one.given_to == CLUSTER},
+        SENSES: {label.synset: label.label for label in stored if label.given_to == SENSE},
+        CLUSTERS: {clusters.get(label.key or ""): label.label for label in stored if label.given_to == CLUSTER},
         LABELS: {},
     }
     found, shares = {}, {}
-    for division in word.divisions:
-        shares[division] = rows = WordShares(word.snapshot, word.found, word.lemma, word.pos, division).rows
+    for classification in word.classifications:
+        shares[classification] = rows = WordShares(word.snapshot, word.found, word.lemma, word.pos, classification).rows
         kinds = [
             Nameable(
                 name,
                 row.get("definition") or "",
                 row["share"],
-                names[division].get(name, ""),
-                [use for use in uses if use.name_among(division) == name][:EXAMPLES_SHOWN],
+                names[classification].get(name, ""),
+                [use for use in uses if use.name_among(classification) == name][:EXAMPLES_SHOWN],
             )
             for row in rows
-            if (name := row[COLUMN_OF[division]]) not in (NONE_OF_THESE, LIKE_NONE)
+            if (name := row[COLUMN_OF[classification]]) not in (NONE_OF_THESE, LIKE_NONE)
         ]
-        found[division] = kinds[:MOST_CLUSTERS_NAMED] if division == CLUSTERS else kinds
+        found[classification] = kinds[:MOST_CLUSTERS_NAMED] if classification == CLUSTERS else kinds
     return found, shares
 
 
@@ -114,9 +114,9 @@ def giving(word: str, key: str, label: str) -> Change:
     return lambda editor: editor.add_rows([row], keep_unknown=False)
 
 
-def naming(word: str, division: str, name: str, label: str) -> Change:
+def naming(word: str, classification: str, name: str, label: str) -> Change:
     number = name.removeprefix("cluster ")
-    clusters, senses = ([int(number)], []) if division == CLUSTERS and number.isdecimal() else ([], [name])
+    clusters, senses = ([int(number)], []) if classification == CLUSTERS and number.isdecimal() else ([], [name])
     return lambda editor: editor.name(word, clusters, senses, _checked(label))
 
 

@@ -56,7 +56,9 @@ class Pairs(NamedTuple):
 
 
 def _answer(snapshot: Snapshot, query: str, parameters: list[object]) -> Answer:
-    literals = [str(one) if isinstance(one, int) else "'" + str(one).replace("'", "''") + "'" for one in parameters]
+    literals = [
+        str(value) if isinstance(value, int) else "'" + str(value).replace("'", "''") + "'" for value in parameters
+    ]
     sql = "".join(piece + literal for piece, literal in zip(query.split("?"), [*literals, ""], strict=True))
     return Answer(fetch_rows(snapshot.connection, query, parameters), sql)
 

@@ -20,7 +20,7 @@ from ctxsim.query.report import word_page
 from ctxsim.query.report.parts import Examples
 from ctxsim.query.report.word_figures import MOST_POINTS, WordShares
 
-# The concordance's column for each division of a word's uses.
+# The concordance's column for each classification of a word's uses.
 CONCORDANCE_COLUMNS = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
 SENTENCES_CONTRASTED = 5
 MOST_GROUPS = 300
@@ -45,9 +45,11 @@ class Differences(NamedTuple):
 
 
 class Word:
-    """`division` is senses, labels or clusters. Where the word lacks that, it is the first of its `divisions`."""
+    """`classification` is senses, labels or clusters. Where the word lacks that, it is the first of its `classifications`."""
 
-    def __init__(self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, division: str) -> None:
+    def __init__(
+        self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, classification: str
+    ) -> None:
         self.snapshot, self.dataset, self._asked, connection = snapshot, dataset, asked, snapshot.connection
         self.lemma, self.sizes = word, word_page.about_words(connection, dataset, word)
         if not self.sizes:
@@ -56,8 +58,8 @@ class Word:
         self.pos = pos if pos in self.sizes else next(iter(self.sizes))
         self.tagger_note = tagger_note(snapshot, dataset)
         having = {LABELS: self.lemma in labelled_words(connection, dataset), SENSES: self.tagger_note, CLUSTERS: True}
-        self.divisions = [name for name in having if having[name]]
-        self.division = division if division in self.divisions else self.divisions[0]
+        self.classifications = [name for name in having if having[name]]
+        self.classification = classification if classification in self.classifications else self.classifications[0]
 
     @cached_property
     def headers(self) -> list[str]:
@@ -65,7 +67,7 @@ class Word:
 
     @property
     def kind_column(self) -> str:
-        return CONCORDANCE_COLUMNS[self.division]
+        return CONCORDANCE_COLUMNS[self.classification]
 
     @property
     def own_columns(self) -> dict[str, str]:
@@ -89,10 +91,10 @@ class Word:
     @cached_property
     def shares(self) -> WordShares:
         """Of clusters, if WordNet has no sense for the word."""
-        shares = WordShares(self.snapshot, self.found, self.lemma, self.pos, self.division)
-        if self.division == SENSES and not shares.rows:
-            self.divisions.remove(SENSES)
-            self.division = CLUSTERS
+        shares = WordShares(self.snapshot, self.found, self.lemma, self.pos, self.classification)
+        if self.classification == SENSES and not shares.rows:
+            self.classifications.remove(SENSES)
+            self.classification = CLUSTERS
             return WordShares(self.snapshot, self.found, self.lemma, self.pos, CLUSTERS)
         return shares
 
@@ -111,10 +113,10 @@ class Word:
         return Overview([use for use in uses if use.group in groups], selection, *page.result())
 
     def note(self) -> str:
-        """How far its division can be trusted."""
-        if self.division == LABELS:
+        """How far its classification can be trusted."""
+        if self.classification == LABELS:
             return word_page.about_labels(self.snapshot.connection, self.dataset, self.lemma)
-        if self.division == SENSES:
+        if self.classification == SENSES:
             return self.tagger_note or ""
         return "A cluster is a set of uses that the model finds alike. It may be a sense, a topic or a phrase."
 
@@ -125,7 +127,7 @@ class Word:
     def selection(self, chosen: Choice, sort: str = "") -> Selection:
         where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if len(self.sizes) > 1 else {}
         if chosen.kind:
-            value = chosen.kind.removeprefix("cluster ") if self.division == CLUSTERS else chosen.kind
+            value = chosen.kind.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.kind
             where[self.column(self.kind_column)] = [value]
         if chosen.group and self.found.comparison.column:
             if chosen.group not in self.found.cells:
@@ -137,7 +139,7 @@ class Word:
 
     def differences(self, pair: tuple[str, str]) -> Differences:
         """The leading row is that of the `pair` of groups, or else the one by which the word is ranked."""
-        by_labels, connection = self.division == LABELS, self.snapshot.connection
+        by_labels, connection = self.classification == LABELS, self.snapshot.connection
         sample = self.sample(word_page.MOST_USES_READ)
         found = changes.changes(self.snapshot, self.dataset, replace(self._asked, by_labels=by_labels), [self.lemma])
         rows = [row for row in found.rows if (row["pos"] or "") == self.pos]

@@ -30,19 +30,20 @@ CELLS, WITHIN_CELLS = "compared_cells", "within_cells"
 PAIRS = f"CREATE OR REPLACE TEMP TABLE compared_pairs AS FROM group_pairs('{CELLS}', ?)"
 USES = f"CREATE OR REPLACE TEMP TABLE compared AS FROM compared_uses('{CELLS}', ?, ?, ?, ?, ?, ?, ?)"
 SIZES = """
-    SELECT lemma, count(*) FROM ctxsim_use_clusters WHERE dataset = $1 AND is_among(lemma, $2)
+    SELECT lemma, count(*) FROM ctxsim_use_embeddings WHERE dataset = $1 AND is_among(lemma, $2)
     GROUP BY lemma ORDER BY lemma
 """
-TESTS = "FROM change_tests('compared', 'compared_pairs', ?, ?, ?, ?, ?, labels := ?)"
-BY_LABELS = """
-    FROM change_table('tested_batches')
+TESTS = "FROM change_tests('compared', 'compared_pairs', ?, ?, ?, true, ?, labels := ?)"
+TABLE = "FROM change_table('tested_batches', $dataset, $labels, $within, $strata)"
+BY_LABELS = f"""
+    {TABLE}
     ORDER BY max(CASE WHEN senses_p_adjusted < 0.05 THEN senses END) OVER (PARTITION BY lemma, pos) DESC NULLS LAST,
         max(senses) OVER (PARTITION BY lemma, pos) DESC NULLS LAST, lemma, pos,
-        list_position($1, group1), list_position($1, group2)
+        list_position($groups, group1), list_position($groups, group2)
 """
 SHARES = """
-    WITH own AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos))
-    SELECT * FROM shares_by_group('own', $dataset, $labels, clusters := $clusters)
+    WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos))
+    SELECT * FROM shares_by_group('chosen_uses', $dataset, $labels, clusters := $clusters)
     ORDER BY lemma, pos, round(sum(share * n) OVER (PARTITION BY lemma, pos, sense), 6) DESC, sense,
         list_position($groups, "group")
 """
@@ -112,7 +113,7 @@ def changes(
     found, sizes = compared(snapshot, dataset, asked, words)
     dataset, comparison, connection = found.dataset, found.comparison, snapshot.connection
     run_query(connection, PAIRS, [comparison.groups or None])
-    options, done = [comparison.min_uses, comparison.has_p_values, comparison.seed, comparison.by_labels], 0
+    options, done = [comparison.min_uses, comparison.seed, comparison.by_labels], 0
     width = snapshot.manifest.models[clustered_datasets(snapshot)[dataset]["model"]].width
     for batch in batches(sizes, sizes.__getitem__, NUMBERS_PER_QUERY / width):
         statement = "INSERT INTO tested_batches " if done else "CREATE OR REPLACE TEMP TABLE tested_batches AS "
@@ -120,19 +121,22 @@ def changes(
         done += len(batch)
         if progress:
             progress(dataset, done, len(sizes))
+    arguments = {"dataset": dataset, "labels": comparison.by_labels, "within": comparison.within}
+    arguments["strata"] = _strata_table(comparison)
     if comparison.by_labels:
-        return found._replace(rows=fetch_rows(connection, BY_LABELS, [found.groups]))
-    return found._replace(rows=fetch_rows(connection, "FROM change_table('tested_batches')"))
+        return found._replace(rows=fetch_rows(connection, BY_LABELS, arguments | {"groups": found.groups}))
+    return found._replace(rows=fetch_rows(connection, TABLE, arguments))
 
 
-def shares(snapshot: Snapshot, found: Changes, division: str, word: tuple[str, str] | None = None) -> list[Row]:
+def shares(snapshot: Snapshot, found: Changes, classification: str, word: tuple[str, str] | None = None) -> list[Row]:
     """In each group, the commonest first. `found` must be the last that were made. A `word` is a lemma and its pos."""
     lemma, pos = word or (None, None)
-    asked = {"dataset": found.dataset, "labels": division == LABELS, "clusters": division == CLUSTERS}
+    asked = {"dataset": found.dataset, "labels": classification == LABELS, "clusters": classification == CLUSTERS}
     rows = fetch_rows(snapshot.connection, SHARES, asked | {"lemma": lemma, "pos": pos, "groups": found.groups})
-    left_out = () if division == SENSES else ("definition",)
+    left_out = () if classification == SENSES else ("definition",)
     return [
-        {COLUMN_OF[division] if key == "sense" else key: row[key] for key in row if key not in left_out} for row in rows
+        {COLUMN_OF[classification] if key == "sense" else key: row[key] for key in row if key not in left_out}
+        for row in rows
     ]
 
 
@@ -148,7 +152,6 @@ def compared(
     if comparison.by_labels:
         require_labels(connection, dataset, list(sizes))
     about = clustered_datasets(snapshot)[dataset]
-    log.info("The vectors are those of %s, by %s.", about["model"], about["method"])
     kept, lemmas = comparison.groups or None, list(sizes) if words else None
     groups, strata = _select_uses(connection, dataset, comparison, lemmas)
     warnings = [
@@ -178,10 +181,15 @@ def _select_uses(
     if strays := [group for group in comparison.groups if group not in names]:
         raise InputError(f"No group named '{min(strays)}'. Available: {some_of(names, MOST_GROUPS_NAMED)}.")
     strata = groups_of(connection, comparison.stratifying(dataset), WITHIN_CELLS) if comparison.within else []
-    within_cells = WITHIN_CELLS if comparison.within else CELLS  # The macro needs a table even where it reads none.
+    within_cells = _strata_table(comparison)
     column, kept = comparison.column or None, comparison.groups or None
     run_query(connection, USES, [within_cells, dataset, column, comparison.within, kept, lemmas, comparison.documents])
     return groups, strata
+
+
+def _strata_table(comparison: Comparison) -> str:
+    """The macros need a table even where they read none."""
+    return WITHIN_CELLS if comparison.within else CELLS
 
 
 def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
@@ -198,7 +206,6 @@ def _left_out(
         if column and (count := connection.execute(WITHOUT_VALUE, [table, column, dataset, lemmas]).fetchall()[0][0]):
             yield f"{count:,} of the uses have no {column}, and are left out."
     if comparison.within:
-        log.info("Groups are compared within %s.", some_of([row["group"] for row in strata], 10))
         yield from doubts_about(comparison.within, strata)
         if count := connection.execute(ONE_SIDED).fetchall()[0][0]:
             yield f"{count:,} of the uses have a {comparison.within} that no other group has, and are left out."
@@ -237,6 +244,6 @@ def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
 def chosen_lemmas(words: list[str], lemmas: Collection[str]) -> list[str]:
     """The stored spellings of the words that the user named."""
     chosen = {word: spelt_as_stored(word, lemmas) for word in words}
-    if strays := [word for word, own in chosen.items() if not own]:
+    if strays := [word for word, spellings in chosen.items() if not spellings]:
         raise unknown("word", strays[0], lemmas, "`ctxsim index build CORPUS --word` adds one.")
-    return list(dict.fromkeys(lemma for own in chosen.values() for lemma in own))
+    return list(dict.fromkeys(lemma for spellings in chosen.values() for lemma in spellings))

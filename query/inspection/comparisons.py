@@ -37,7 +37,6 @@ class Comparison:
     documents: str | None = None
     within: str | None = None
     min_uses: int = 5
-    has_p_values: bool = True
     seed: int = 0
     by_labels: bool = False
     within_period: int | None = None
@@ -53,11 +52,10 @@ class Comparison:
         documents: str | None,
         within: str | None,
         min_uses: int,
-        permutations: int,
-        seed: int,
-        labels: bool,
+        *last: Any,
     ) -> "Comparison":
         """From arguments as a user gives them."""
+        seed, labels = last[-2:]
         return cls(
             column,
             None if period is None else whole_number("--period", period, least=1),
@@ -66,7 +64,6 @@ class Comparison:
             documents,
             within,
             whole_number("--min-uses", min_uses, least=2),
-            whole_number("--permutations", permutations) > 0,
             whole_number("--seed", seed),
             bool(labels),
         )
@@ -87,7 +84,7 @@ def headers_of(connection: Connection, dataset: str) -> list[str]:
 def headers_in_order(connection: Connection, dataset: str) -> list[str]:
     """As the user's files have them."""
     query = "SELECT map_keys(extra) FROM ctxsim_metadata WHERE dataset = ? GROUP BY ALL ORDER BY min(metadata_id)"
-    return list(dict.fromkeys(one for (own,) in connection.execute(query, [dataset]).fetchall() for one in own))
+    return list(dict.fromkeys(name for (names,) in connection.execute(query, [dataset]).fetchall() for name in names))
 
 
 def header_like(name: str, headers: Iterable[str]) -> str | None:

@@ -21,8 +21,10 @@ log = logging.getLogger(__name__)
 COLUMNS = ("key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label")
 ONCE_LABELLED = ("predicted", "predicted_probability")
 IF_FILLED = ("sense_words", "pos", "id")
+# They come last, if the data set has senses and clusters.
+MODELS = ("sense_model", "cluster_model")
 # With the other columns that `ctxsim label` would read as its own.
-RESERVED = (*COLUMNS, *ONCE_LABELLED, "given_to", "synset", "definition")
+RESERVED = (*COLUMNS, *ONCE_LABELLED, *MODELS, "given_to", "synset", "definition")
 KEPT_WORD = "word_concordance"
 OURS = " (ctxsim)"
 MOST_WORDS_SUGGESTED = 500
@@ -30,8 +32,8 @@ RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
 PERIOD = re.compile("([0-9]+)[-–]([0-9]+)")
 WORDS_IN = r"regexp_extract_all(lower({}), '[\pL\pM\pN]+')"
 ORDERS = {
-    "left": f"list_reverse({WORDS_IN.format('own.left')})",
-    "right": WORDS_IN.format("own.right"),
+    "left": f"list_reverse({WORDS_IN.format('uses.left')})",
+    "right": WORDS_IN.format("uses.right"),
     "random": "key",
 }
 NUMBER = "coalesce(number_or_year(trim({cell})), try_cast({cell} AS DOUBLE))"
@@ -62,7 +64,7 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
     tell_accuracy(snapshot, dataset)
     if not (rows := rows_of(snapshot, dataset, asked)):
         log.warning("No use of %s fits all that was asked%s.", dataset, ", and lacks a label" * bool(asked.to_label))
-        values = [str(one) for own in asked.where.values() for one in several(own)]
+        values = [str(value) for given in asked.where.values() for value in several(given)]
         for period in filter(None, map(PERIOD.fullmatch, values)):
             log.warning("For a range, write %s..%s.", *period.groups())
     return rows
@@ -90,9 +92,12 @@ def page_of(snapshot: Snapshot, dataset: str, asked: Selection, start: int, coun
 def _as_shown(connection: Connection, dataset: str, query: "_Query", found: list[Row]) -> list[Row]:
     columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(connection, dataset) else ())]
     columns += [name for name in IF_FILLED if name not in query.headers and any(row[name] for row in found)]
-    own = {header: free_header(header) for header in query.headers}
+    headers = {header: free_header(header) for header in query.headers}
+    models = {name: row[name] for row in found[:1] for name in MODELS if row[name]}
     return [
-        {name: row[name] for name in columns} | {name: row["extra"].get(header) for header, name in own.items()}
+        {name: row[name] for name in columns}
+        | {name: row["extra"].get(header) for header, name in headers.items()}
+        | models
         for row in found
     ]
 
@@ -110,14 +115,14 @@ class _Query:
             lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, asked.words]).fetchall()]
             if not set(lemmas) >= set(asked.words):
                 lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, None]).fetchall()]
-            equalities = [f"lemma = {self._parameter(one)}" for one in chosen_lemmas(asked.words, lemmas)]
+            equalities = [f"lemma = {self._parameter(lemma)}" for lemma in chosen_lemmas(asked.words, lemmas)]
             conditions.append(f"({' OR '.join(equalities)})")
         if asked.senses:
             senses = self._parameter(list(map(tidied, asked.senses)))
             conditions.append(f"(sense IN {senses} OR predicted IN {senses})")
         for column, values in asked.where.items():
             conditions.append(f"({' OR '.join(self._has(column, value) for value in several(values)) or 'false'})")
-        self._source = f"{table} AS own WHERE {' AND '.join(conditions)}"
+        self._source = f"{table} AS uses WHERE {' AND '.join(conditions)}"
         self._order = ", ".join([*map(self._sorting, asked.sort), "use_id"])
 
     def _parameter(self, value: Any) -> str:
@@ -129,8 +134,10 @@ class _Query:
         by_name = {name: header for header in self.headers for name in (free_header(header), header)}
         if name := header_like(column, by_name):
             return f"extra[{self._parameter(by_name[name])}]"
-        if name := header_like(str(column).removesuffix(OURS), built_in := (*COLUMNS, *ONCE_LABELLED, *IF_FILLED)):
-            return f'own."{name}"::VARCHAR'
+        if name := header_like(
+            str(column).removesuffix(OURS), built_in := (*COLUMNS, *ONCE_LABELLED, *IF_FILLED, *MODELS)
+        ):
+            return f'uses."{name}"::VARCHAR'
         raise unknown("column", str(column), [*self.headers, *built_in])
 
     def _has(self, column: str, value: Any) -> str:
@@ -165,7 +172,7 @@ class _Query:
                 f"--to-label is for up to {MOST_WORDS_SUGGESTED} words, not {len(words):,}. Name some with --word."
             )
         chosen = [
-            one for lemma, uses in words for one in suggested(self._connection, self._dataset, lemma, uses, count)
+            use_id for lemma, uses in words for use_id in suggested(self._connection, self._dataset, lemma, uses, count)
         ]
         query = f"FROM {self._source} AND use_id IN (SELECT unnest(${len(self._parameters) + 1}::JSON::INTEGER[]))"
         rows = {

@@ -25,20 +25,22 @@ LEAST_SENSE_SHIFT, LEAST_NEIGHBOUR_SHIFT, LEAST_FLAGGED_SHIFT = 0.1, 0.03, 0.15
 FEWEST_DOCUMENTS = 3
 FORMULA_WORDS = 6
 MOST_USES_READ = 5000
-# `part` is the use's part of its group's mean, as in the measures.
+# `mean_weight` is the use's weight in its group's mean, as in the measures.
 USES = """
-    WITH own AS MATERIALIZED (
+    WITH sized_uses AS MATERIALIZED (
         SELECT use_id, document, 0 AS test, '' AS kind, stratum, "group" = $group1 AS is_first, weight AS size
         FROM compared WHERE lemma = $lemma AND pos = $pos AND "group" IN ($group1, $group2) AND NOT is_copy
         QUALIFY row_number() OVER (PARTITION BY "group" ORDER BY scramble32(use_id::BIGINT), use_id) <= $most
     )
-    SELECT use_id, document, is_first, part, text[:span_start] AS before, form, text[span_end + 1:] AS after
-    FROM with_parts('own') JOIN (FROM ctxsim_uses WHERE dataset = $dataset AND lemma = $lemma) USING (use_id)
+    SELECT use_id, document, is_first, mean_weight, text[:span_start] AS before, form, text[span_end + 1:] AS after
+    FROM with_mean_weights('sized_uses')
+    JOIN (FROM ctxsim_uses WHERE dataset = $dataset AND lemma = $lemma) USING (use_id)
     ORDER BY use_id
 """
 SENSES = """
-    SELECT concat_ws(': ', sense, definition) AS name, sum(part * shift) AS shift
-    FROM (SELECT unnest(?::INTEGER[]) AS use_id, unnest(?::DOUBLE[]) AS shift) JOIN sense_parts(?, ?) USING (use_id)
+    SELECT concat_ws(': ', sense, definition) AS name, sum(probability * shift) AS shift
+    FROM (SELECT unnest(?::INTEGER[]) AS use_id, unnest(?::DOUBLE[]) AS shift)
+    JOIN sense_probabilities(?, ?) USING (use_id)
     GROUP BY ALL ORDER BY 2, 1
 """
 
@@ -54,7 +56,7 @@ class Context(NamedTuple):
 
 
 class Compared(NamedTuple):
-    """A word's uses in two groups. `shifts` are their parts of their group's mean, negative in the first."""
+    """A word's uses in two groups. `shifts` are their weights in their group's mean, negative in the first."""
 
     shifts: np.ndarray
     documents: np.ndarray
@@ -67,7 +69,9 @@ def leading_rows(rows: list[Row], by_labels: bool = False) -> list[Row]:
     measure = "senses" if by_labels else "change"
     for row in (row for row in rows if row[measure] is not None):
         word = row["lemma"], row["pos"]
-        leading[word] = max(leading.get(word, row), row, key=lambda own: (is_significant(own, by_labels), own[measure]))
+        leading[word] = max(
+            leading.get(word, row), row, key=lambda pair: (is_significant(pair, by_labels), pair[measure])
+        )
     return list(leading.values())
 
 
@@ -83,13 +87,13 @@ def with_evidence(connection: Connection, dataset: str, lang: str, row: Row, by_
     use_ids = [use["use_id"] for use in uses]
     vectors = compared_vectors(connection, dataset, row["lemma"], use_ids)
     compared = Compared(
-        np.array([-use["part"] if use["is_first"] else use["part"] for use in uses]),
+        np.array([-use["mean_weight"] if use["is_first"] else use["mean_weight"] for use in uses]),
         numbered((use["is_first"], use["document"]) for use in uses)[1],
         np.stack([vectors[use_id] for use_id in use_ids]),
     )
     contexts, grammar = list(map(_context, uses)), function_words(lang)
     neighbours = _shifts(
-        compared, [[one for one in left + right if _is_content(one, grammar)] for left, _, right in contexts]
+        compared, [[word for word in left + right if _is_content(word, grammar)] for left, _, right in contexts]
     )
     senses = fetch_rows(connection, SENSES, [use_ids, compared.shifts.tolist(), dataset, by_labels])
     lost, gained = (
@@ -117,8 +121,8 @@ def _is_content(word: str, grammar: frozenset[str]) -> bool:
 def _uses_with(compared: Compared, features: Iterable[Iterable[Feature]]) -> dict[Feature, list[int]]:
     """The uses that have each feature, if several documents have it."""
     having = defaultdict(list)
-    for position, own in enumerate(features):
-        for feature in set(own):
+    for position, of_use in enumerate(features):
+        for feature in set(of_use):
             having[feature].append(position)
     common = (pair for pair in having.items() if len(pair[1]) >= FEWEST_DOCUMENTS)
     return {feature: uses for feature, uses in common if len(set(compared.documents[uses])) >= FEWEST_DOCUMENTS}
@@ -126,7 +130,7 @@ def _uses_with(compared: Compared, features: Iterable[Iterable[Feature]]) -> dic
 
 def _shifts(compared: Compared, features: list[list[str]]) -> dict[str, float]:
     """By how much the share of the uses that have each is higher in the second group."""
-    return {one: compared.shifts[uses].sum() for one, uses in _uses_with(compared, features).items()}
+    return {feature: compared.shifts[uses].sum() for feature, uses in _uses_with(compared, features).items()}
 
 
 def _most(shifts: dict[str, float], sign: int) -> str | None:
@@ -141,17 +145,19 @@ def _narrow_causes(
 ) -> Iterator[str]:
     """Kinds of use without which less than half of the distance between the groups is left."""
     formulas = _uses_with(compared, (_phrases(context, [FORMULA_WORDS]) for context in contexts))
-    kinds = {"boilerplate": sorted({use for own in formulas.values() for use in own})}
+    kinds = {"boilerplate": sorted({use for members in formulas.values() for use in members})}
     # German gives every noun a capital, so there it is the same in both groups.
     kinds["name"] = [n for n, use in enumerate(uses) if use["form"][:1].isupper() and WORD.search(use["before"])]
     phrases = _uses_with(compared, (_phrases(context, [2, 3]) for context in contexts))
-    sizes = {phrase: abs(compared.shifts[own].sum()) for phrase, own in phrases.items() if _is_fixed(phrase, grammar)}
+    sizes = {
+        phrase: abs(compared.shifts[members].sum()) for phrase, members in phrases.items() if _is_fixed(phrase, grammar)
+    }
     for phrase in sorted(sizes, key=lambda phrase: (-round(sizes[phrase], 9), -len(phrase), phrase))[:1]:
         kinds[f"phrase: {' '.join(phrase[1:])}"] = phrases[phrase]
     whole = _squared_distance(compared)
-    for kind, own in kinds.items():
-        rest = Compared(*(np.delete(column, own, axis=0) for column in compared))
-        if abs(compared.shifts[own].sum()) >= LEAST_FLAGGED_SHIFT and _squared_distance(rest) < whole / 4:
+    for kind, members in kinds.items():
+        rest = Compared(*(np.delete(column, members, axis=0) for column in compared))
+        if abs(compared.shifts[members].sum()) >= LEAST_FLAGGED_SHIFT and _squared_distance(rest) < whole / 4:
             yield kind
 
 
@@ -172,12 +178,12 @@ def _is_fixed(phrase: tuple[str, ...], grammar: frozenset[str]) -> bool:
 def _squared_distance(compared: Compared) -> float:
     """Between the groups' means, less what the noise of their documents adds. It is 0 if a group has hardly any."""
     means, noise = [], 0.0
-    for own in (compared.shifts < 0, compared.shifts > 0):
-        documents = groups(compared.documents[own])
-        if own.sum() < FEWEST_DOCUMENTS:
+    for in_group in (compared.shifts < 0, compared.shifts > 0):
+        documents = groups(compared.documents[in_group])
+        if in_group.sum() < FEWEST_DOCUMENTS:
             return 0.0
-        parts = compared.shifts[own] / compared.shifts[own].sum()
-        means.append(parts @ compared.vectors[own])
-        residuals = parts[:, None] * (compared.vectors[own] - means[-1])
+        weights = compared.shifts[in_group] / compared.shifts[in_group].sum()
+        means.append(weights @ compared.vectors[in_group])
+        residuals = weights[:, None] * (compared.vectors[in_group] - means[-1])
         noise += sum(np.square(residuals[uses].sum(axis=0)).sum() for uses in documents)
     return float(np.square(means[1] - means[0]).sum() - noise)

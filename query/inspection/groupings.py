@@ -27,12 +27,12 @@ CONDITIONS = """
 
 def usual_column(connection: Connection, dataset: str, but: str | None = None) -> str | None:
     """Time if there is any, and else a column with a few values."""
-    return next((one for one in _likely_columns(connection, dataset) if one.lower() != (but or "").lower()), None)
+    return next((name for name in _likely_columns(connection, dataset) if name.lower() != (but or "").lower()), None)
 
 
 def _likely_columns(connection: Connection, dataset: str) -> Iterator[str]:
     headers = headers_of(connection, dataset)
-    for header in (one for time in TIME_COLUMNS for one in headers if one.lower() == time):
+    for header in (name for time in TIME_COLUMNS for name in headers if name.lower() == time):
         if connection.execute(VARIES, [header, dataset]).fetchall()[0][0]:
             yield header
     yield from (header for (header,) in connection.execute(CONDITIONS, [dataset, MOST_GROUPS_UNASKED]).fetchall())
@@ -48,7 +48,7 @@ def values_of(groups: list[Row]) -> dict[str, list[str]]:
     """What `concordance --where` takes for each group: one range where that is exact, and else all its cells."""
     ends = [(row["lowest"], row["highest"]) for row in groups]
     are_ranges = all(row["is_series"] and row["are_numbers"] for row in groups)
-    are_ranges = are_ranges and all(one[1] < other[0] for one, other in pairwise(ends))
+    are_ranges = are_ranges and all(earlier[1] < later[0] for earlier, later in pairwise(ends))
     return {
         row["group"]: [f"{row['lowest']:.0f}..{row['highest']:.0f}"]
         if are_ranges and len(row["cells"]) > 1 and row["lowest"].is_integer() and row["highest"].is_integer()

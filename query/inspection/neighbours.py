@@ -9,9 +9,11 @@ import numpy as np
 from ctxsim.query.api.arguments import Row, whole_number
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import item_at
+from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Span, Use, Word, marked
-from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.scoring.nearest import Nearest, nearest
+from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.embeddings import PackedEmbeddings
 from ctxsim.query.store.manifest import EMBEDDINGS, Manifest
@@ -26,7 +28,7 @@ Found = tuple[object, Row]
 # A corpus can have one sentence many times, so a search asks for this many times more uses than it shows.
 SPARE_NEIGHBOURS = 8
 USES = """
-    SELECT use_id, text, span_start, span_end FROM ctxsim_uses
+    SELECT use_id, text, span_start, span_end, use_key(lemma, text, span_start, span_end) FROM ctxsim_uses
     WHERE dataset = ? AND list_contains(?::INTEGER[], use_id)
 """
 USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"
@@ -88,26 +90,40 @@ class Search:
         """A stored use's vector, and its text and span."""
         if self.layer is None:
             vector = PackedEmbeddings(self._snapshot.connection, dataset, self.model).read(slice(row, row + 1))
-            use = _published_uses(self._snapshot, dataset, [row])[row]
         elif index := self._use_index(dataset):
-            vector, use = index.vector(row), _published_uses(self._snapshot, dataset, [row])[row]
+            vector = index.vector(row)
         else:
-            vectors = self._snapshot.contents.vectors(dataset, self.model)
-            vector, use = vectors.uses(self.layer, np.array([row])), vectors.dataset.uses[row]
+            vector = self._snapshot.contents.vectors(dataset, self.model).uses(self.layer, np.array([row]))
+        use, _ = _published_uses(self._snapshot, dataset, [row])[row]
         return vector, (use.text, use.span)
 
     def _search(self, dataset: str, query: np.ndarray) -> Iterator[Found]:
         connection, lemma = self._snapshot.connection, self._lemma
         if self.layer is None:
-            search = partial(PackedEmbeddings(connection, dataset, self.model).nearest, query, lemma=lemma)
-            return _indexed_uses(self._snapshot, dataset, search, self._top + 1)
+            embeddings = PackedEmbeddings(connection, dataset, self.model)
+            return self._uses(dataset, partial(embeddings.nearest, query, lemma=lemma), _use_id_of)
         if not self._glosses and (index := self._use_index(dataset)):
             among = connection.execute(USES_OF_LEMMA, [dataset, lemma]).fetchnumpy()["row"] if lemma else None
-            return _indexed_uses(self._snapshot, dataset, partial(index.nearest, query, among=among), self._top + 1)
+            return self._uses(dataset, partial(index.nearest, query, among=among), _use_id_of)
         vectors = self._snapshot.contents.vectors(dataset, self.model)
         if self._glosses:
-            return _glosses(vectors, self.layer, query, self._lemma, self._top + 1)
-        return _uses(dataset, vectors, self.layer, query, self._lemma, self._top + 1)
+            return _glosses(vectors, self.layer, query, lemma, self._top + 1)
+        search = partial(_nearest_in_shards, vectors, self.layer, query, _distinct_rows(vectors.dataset, lemma))
+        return self._uses(dataset, search, partial(_location_of, vectors.dataset, vectors.dataset.sides()))
+
+    def _uses(self, dataset: str, search: Callable[[int], Nearest], locate: Callable[[int], Row]) -> Iterator[Found]:
+        """More different ones than are shown, since one may be the use that the search starts from."""
+        wanted = self._top + 1
+        while True:
+            wanted *= SPARE_NEIGHBOURS
+            found = search(wanted)
+            uses = _published_uses(self._snapshot, dataset, [row for row, _ in found])
+            if len(found) < wanted or len({use for use, _ in uses.values()}) > self._top:
+                break
+        for row, similarity in found:
+            use, key = uses[row]
+            about = {"similarity": similarity, "dataset": dataset, **locate(row)}
+            yield (use.text, use.span), about | {"form": use.form, "context": marked(use), "key": key}
 
     def nearest(self, query: np.ndarray, but: tuple[str, Span] | None = None) -> list[Row]:
         """`query` is one row. `but` is the text and span that it came from, if that is in the index."""
@@ -118,7 +134,8 @@ class Search:
         if self._lemma and not found:
             raise InputError(f"Nothing that was searched has the lemma '{self._lemma}'. See the view `uses`.")
         found.pop(but, None)
-        return sorted(found.values(), key=lambda neighbour: -neighbour["similarity"])[: self._top]
+        best = sorted(found.values(), key=lambda neighbour: -neighbour["similarity"])[: self._top]
+        return [neighbour | {"model": self.model, "layer": self.layer} for neighbour in best]
 
 
 def neighbours(
@@ -166,47 +183,33 @@ def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) ->
 def _location_of(dataset: Dataset, sides: np.ndarray, row: int) -> Row:
     """Where a use is first compared or, if it never is, its own number."""
     if not len(locations := np.argwhere(sides == row)):
-        return {"use_id": row + 1}
+        return _use_id_of(row)
     slot, word = locations[0].tolist()
     item, slot = divmod(slot, dataset.slots_per_item)
     return {"item": item + 1, "slot": slot + 1, "word": word + 1}
 
 
-def _uses(
-    name: str, vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int
-) -> Iterator[Found]:
-    dataset, sides = vectors.dataset, vectors.dataset.sides()
+def _use_id_of(row: int) -> Row:
+    return {"use_id": row + 1}
+
+
+def _distinct_rows(dataset: Dataset, lemma: str | None) -> np.ndarray:
     firsts: dict[object, int] = {}
     for row, use in enumerate(dataset.uses):
         if not lemma or use.lemma.lower() == lemma.lower():
             firsts.setdefault((use.text, use.span), row)
-    distinct = np.array(list(firsts.values()))
-    for start in range(0, len(distinct), ROWS_PER_READ):
-        rows = distinct[start : start + ROWS_PER_READ]
-        for position, similarity in SenseIndex.of(vectors.uses(layer, rows)).nearest(query, top):
-            row = int(rows[position])
-            yield _found(dataset.uses[row], similarity, {"dataset": name} | _location_of(dataset, sides, row))
+    return np.array(list(firsts.values()), int)
 
 
-def _found(use: Use, similarity: float, location: Row) -> Found:
-    return (use.text, use.span), {"similarity": similarity, **location, "form": use.form, "context": marked(use)}
+def _nearest_in_shards(vectors: StoredVectors, layer: int, query: np.ndarray, rows: np.ndarray, top: int) -> Nearest:
+    parts = (rows[part] for part in slices(len(rows), ROWS_PER_READ))
+    return nearest(((part, unit(vectors.uses(layer, part)) @ unit(query)[0]) for part in parts), top)
 
 
-def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[int, Use]:
+def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[int, tuple[Use, str]]:
+    """Each with its key."""
     stored = snapshot.connection.execute(USES, [dataset, [row + 1 for row in rows]]).fetchall()
-    return {use_id - 1: Use(text, start, end, Word("")) for use_id, text, start, end in stored}
-
-
-def _indexed_uses(
-    snapshot: Snapshot, name: str, search: Callable[[int], list[tuple[int, float]]], top: int
-) -> Iterator[Found]:
-    wanted = SPARE_NEIGHBOURS * top
-    while True:
-        nearest = search(wanted)
-        uses = _published_uses(snapshot, name, [row for row, _ in nearest])
-        if len(nearest) < wanted or len(set(uses.values())) >= top:
-            return (_found(uses[row], cosine, {"dataset": name, "use_id": row + 1}) for row, cosine in nearest)
-        wanted *= SPARE_NEIGHBOURS
+    return {use_id - 1: (Use(text, start, end, Word("")), key) for use_id, text, start, end, key in stored}
 
 
 def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Found]:
@@ -214,7 +217,7 @@ def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str |
     senses = vectors.glossary.rows
     # A lemma has the same gloss under each of its five possible part-of-speech tags.
     for row, similarity in vectors.sense_index(layer).nearest(query, len(senses) if lemma else 5 * top):
-        sense, own = senses[row], senses[row].lemma or ""
-        about = {"lemma": own, "synset": sense.synset, "definition": sense.definition}
-        if not lemma or own.lower() == lemma.lower():
-            yield (own, sense.synset), {"similarity": similarity, **about}
+        sense, word = senses[row], senses[row].lemma or ""
+        about = {"lemma": word, "synset": sense.synset, "definition": sense.definition}
+        if not lemma or word.lower() == lemma.lower():
+            yield (word, sense.synset), {"similarity": similarity, **about}

@@ -7,6 +7,7 @@ from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.changes import checked_dataset
 from ctxsim.query.inspection.tags import tell_accuracy
 from ctxsim.query.labels.words import WordUses
+from ctxsim.query.scoring.nearest import nearest
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
@@ -36,15 +37,14 @@ def explain_use(snapshot: Snapshot, dataset: str, item: int | str) -> dict[str, 
     use_id, lemma = found[0]
     word = WordUses(connection, dataset, lemma)
     cosines = word.embeddings @ word.embeddings[np.searchsorted(word.use_ids, use_id)]
-    given = [one for (one,) in connection.execute(GIVEN, [dataset, lemma]).fetchall() if one != use_id]
+    given = [other for (other,) in connection.execute(GIVEN, [dataset, lemma]).fetchall() if other != use_id]
     others = np.flatnonzero(np.isin(word.use_ids, given) if given else word.use_ids != use_id)
-    nearest = others[np.argsort(-cosines[others], kind="stable")[:NEIGHBOURS_SHOWN]]
-    similarities = dict(zip(word.use_ids[nearest].tolist(), cosines[nearest].tolist(), strict=True))
+    similarities = dict(nearest([(word.use_ids[others], cosines[others])], NEIGHBOURS_SHOWN))
     rows = {row["use_id"]: row for row in fetch_rows(connection, USES, [dataset, lemma, [use_id, *similarities]])}
     tell_accuracy(snapshot, dataset)
     return {
         "contexts": [rows[use_id]],
         "senses": fetch_rows(connection, SENSES, [dataset, use_id]),
         "labels": fetch_rows(connection, LABELS, [dataset, use_id]),
-        "neighbours": [{"similarity": similarity} | rows[one] for one, similarity in similarities.items()],
+        "neighbours": [{"similarity": similarity} | rows[other] for other, similarity in similarities.items()],
     }

@@ -17,8 +17,9 @@ NEAREST_GLOSSES = (
 # A use that has no senses keeps its row.
 OF_USES = """
     SELECT use_id, id, form, rank, synset, sense_key, probability, definition, tagger.model,
-        with_marks(text[:span_start], form, text[span_end + 1:]) AS context, 1 - listed AS none_of_these, words
-    FROM ctxsim_uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
+        with_marks(text[:span_start], form, text[span_end + 1:]) AS context, 1 - listed AS none_of_these, words,
+        use_key(uses.lemma, text, span_start, span_end) AS key
+    FROM ctxsim_uses AS uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
     LEFT JOIN (FROM ctxsim_tags WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
     WHERE dataset = $dataset ORDER BY use_id, rank
 """

@@ -36,9 +36,9 @@ class SampledUse(NamedTuple):
     embedding: np.ndarray
     group: str | None = None
 
-    def name_among(self, division: str) -> str | None:
+    def name_among(self, classification: str) -> str | None:
         """As the shares name it."""
-        return {SENSES: self.sense, LABELS: self.predicted, CLUSTERS: f"cluster {self.cluster}"}[division]
+        return {SENSES: self.sense, LABELS: self.predicted, CLUSTERS: f"cluster {self.cluster}"}[classification]
 
 
 def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str | None, most: int) -> list[SampledUse]:
@@ -68,8 +68,8 @@ def principal_components(uses: list[SampledUse]) -> np.ndarray:
 
 def most_unlike(uses: list[SampledUse], group: str, other: str) -> list[SampledUse]:
     """The uses of `group`, from the one that is most like its own group and least like the `other`."""
-    own, others = ([use for use in uses if use.group == name] for name in (group, other))
-    if not (own and others):
+    members, others = ([use for use in uses if use.group == name] for name in (group, other))
+    if not (members and others):
         return []
-    direction = np.mean([use.embedding for use in own], axis=0) - np.mean([use.embedding for use in others], axis=0)
-    return sorted(own, key=lambda use: -use.embedding @ direction)
+    direction = np.mean([use.embedding for use in members], axis=0) - np.mean([use.embedding for use in others], axis=0)
+    return sorted(members, key=lambda use: -use.embedding @ direction)

@@ -23,13 +23,14 @@ SENTENCES = """
     WHERE dataset = ? AND is_among(lemma, ?) AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
 """
 # The keys' beginnings choose the words, so that only their sentences are read.
-WITH_KEYS = "SELECT lemma FROM unnest($lemmas::JSON::VARCHAR[]) AS own(lemma) WHERE word_key(lemma) IN $beginnings"
+WITH_KEYS = "SELECT lemma FROM unnest($lemmas::JSON::VARCHAR[]) AS words(lemma) WHERE word_key(lemma) IN $beginnings"
 IN_COLUMN = """
     SELECT key, lemma, "left", form, "right", extra[$2] FROM ctxsim_keyed_uses WHERE dataset = $1 AND extra[$2] <> ''
     ORDER BY use_id
 """
 TYPICAL = """
-    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses JOIN ctxsim_use_clusters USING (dataset, use_id, lemma)
+    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses
+    JOIN (SELECT * EXCLUDE (key) FROM ctxsim_use_clusters) USING (dataset, use_id, lemma)
     WHERE dataset = ? AND lemma = ? AND cluster = ? QUALIFY row_number() OVER (PARTITION BY key ORDER BY use_id) = 1
     ORDER BY typicality DESC, key LIMIT ?
 """
@@ -44,7 +45,7 @@ class FilledRow(NamedTuple):
 
 def _check_alignment(rows: list[FilledRow], known: dict[str | None, Label]) -> None:
     """A spreadsheet may garble a sentence. So only one that belongs to another key shows that rows have slipped."""
-    sentences = {one.sentence for one in known.values() if one.key and one.form}
+    sentences = {given.sentence for given in known.values() if given.key and given.form}
     for where, label in rows:
         if label.key and label.sentence in sentences and label.sentence != known.get(label.key, label).sentence:
             raise InputError(
@@ -58,7 +59,7 @@ class Editor:
 
     def __init__(self, connection: Connection, dataset: str, stored: Labels) -> None:
         self._connection, self._dataset, self.lemmas = connection, dataset, Lemmas(connection, dataset)
-        self._stored = {one.subject: one for one in map(self._respelt, stored.given)}
+        self._stored = {given.subject: given for given in map(self._respelt, stored.given)}
         self._labels, self._revision = dict(self._stored), stored.revision
 
     @property
@@ -71,15 +72,15 @@ class Editor:
 
     @property
     def added(self) -> list[Label]:
-        return [one for subject, one in self._labels.items() if self._stored.get(subject) != one]
+        return [given for subject, given in self._labels.items() if self._stored.get(subject) != given]
 
     @property
     def removed(self) -> list[Label]:
-        return [one for subject, one in self._stored.items() if self._labels.get(subject) != one]
+        return [given for subject, given in self._stored.items() if self._labels.get(subject) != given]
 
     @property
     def changed_words(self) -> list[str]:
-        return sorted({one.lemma for one in self.added + self.removed})
+        return sorted({given.lemma for given in self.added + self.removed})
 
     def summary(self) -> str:
         """So that an old sheet, which undoes later corrections, does not go unnoticed."""
@@ -99,7 +100,7 @@ class Editor:
             self._labels[label.subject] = label
 
     def _keep(self, labels: list[Label]) -> None:
-        self._labels = {one.subject: one for one in labels}
+        self._labels = {given.subject: given for given in labels}
 
     def _word(self, word: str) -> str:
         if (lemma := self.lemmas.as_stored(word)) not in self.lemmas.all:
@@ -107,7 +108,7 @@ class Editor:
         return lemma
 
     def add_rows(self, rows: list[FilledRow], keep_unknown: bool) -> None:
-        known = {one.key: one for one in self._stored.values()} | self._uses_with([row.label for row in rows])
+        known = {given.key: given for given in self._stored.values()} | self._uses_with([row.label for row in rows])
         _check_alignment(rows, known)
         problems, firsts = [], dict[object, FilledRow]()
         for where, label in rows:
@@ -134,15 +135,15 @@ class Editor:
             self._put(label)
 
     def _uses_with(self, labels: list[Label]) -> dict[str | None, Label]:
-        keys, named = {one.key for one in labels if one.key}, {one.lemma for one in labels}
+        keys, named = {given.key for given in labels if given.key}, {given.lemma for given in labels}
         asked = {"lemmas": json.dumps(list(self.lemmas.all)), "beginnings": list({key[:4] for key in keys} | {""})}
         lemmas, use_ids = [lemma for (lemma,) in self._connection.execute(WITH_KEYS, asked).fetchall()], []
         for lemma in sorted(lemmas, key=lambda lemma: lemma not in named):
             if keys:
                 word = self.lemmas.uses_of(self._connection, lemma)
-                own = keys.intersection(word.keys)
-                use_ids += [int(word.use_ids[word.first_with[key]]) for key in own]
-                keys -= own
+                of_word = keys.intersection(word.keys)
+                use_ids += [int(word.use_ids[word.first_with[key]]) for key in of_word]
+                keys -= of_word
         if not use_ids:
             return {}
         found = self._connection.execute(SENTENCES, [self._dataset, lemmas, json.dumps(use_ids)]).fetchall()
@@ -166,59 +167,63 @@ class Editor:
 
     def add_dictionary(self, entries: list[Label]) -> None:
         """In place of the earlier entries of its words."""
-        new = {one.subject: one for one in map(self._respelt, entries)}
-        words = {one.lemma for one in new.values()}
+        new = {given.subject: given for given in map(self._respelt, entries)}
+        words = {given.lemma for given in new.values()}
         self._keep(
-            [one for one in self.labels if one.given_to not in ENTRIES or one.lemma not in words or one.subject in new]
+            [
+                given
+                for given in self.labels
+                if given.given_to not in ENTRIES or given.lemma not in words or given.subject in new
+            ]
         )
         for entry in new.values():
             self._put(entry)
 
     def add_embeddings(self, entries: list[Label]) -> None:
-        for entry in (one for one in map(self._respelt, entries) if one.subject in self._labels):
+        for entry in (given for given in map(self._respelt, entries) if given.subject in self._labels):
             self._put(entry)
 
     def name(self, word: str, clusters: list[int], senses: list[str], label: str) -> None:
         """A sense may be one of WordNet's, or one of her own labels."""
         uses = self.lemmas.uses_of(self._connection, self._word(word))
-        own = {one.label for one in self.labels if one.lemma == uses.lemma}
+        names = {given.label for given in self.labels if given.lemma == uses.lemma}
         for sense in map(tidied, senses):
-            if sense not in own and sense not in uses.senses:
-                raise unknown(f"sense or label of {uses.lemma}", sense, own | uses.senses.keys(), "Correct --sense.")
-            renamed = [one for one in self.labels if (one.lemma, one.label) == (uses.lemma, sense)]
-            self._keep([one for one in self.labels if (one.lemma, one.label) != (uses.lemma, sense)])
-            for one in renamed:
-                self._put(replace(one, label=label))
+            if sense not in names and sense not in uses.senses:
+                raise unknown(f"sense or label of {uses.lemma}", sense, names | uses.senses.keys(), "Correct --sense.")
+            renamed = [given for given in self.labels if (given.lemma, given.label) == (uses.lemma, sense)]
+            self._keep([given for given in self.labels if (given.lemma, given.label) != (uses.lemma, sense)])
+            for given in renamed:
+                self._put(replace(given, label=label))
             if sense in uses.senses:
                 self._put(Label(uses.lemma, label, SENSE, synset=sense))
         for cluster in clusters:
             self._name_cluster(uses, cluster, label)
 
     def _name_cluster(self, uses: WordUses, cluster: int, label: str) -> None:
-        members = {key for key, own in zip(uses.keys, uses.clusters, strict=True) if own == cluster}
+        members = {key for key, number in zip(uses.keys, uses.clusters, strict=True) if number == cluster}
         if not members:
             raise InputError(
                 f"{uses.lemma} has clusters 1 to {uses.clusters.max()}, and no {cluster}. Correct --cluster."
             )
-        self._keep([one for one in self.labels if one.given_to != CLUSTER or one.key not in members])
+        self._keep([given for given in self.labels if given.given_to != CLUSTER or given.key not in members])
         typical = self._connection.execute(TYPICAL, [self._dataset, uses.lemma, cluster, TYPICAL_USES_KEPT])
         for key, *sentence in typical.fetchall():
             self._put(Label(uses.lemma, label, CLUSTER, key, *sentence))
 
     def clear(self, word: str) -> None:
-        lemma, labelled = self.lemmas.as_stored(word), {one.lemma for one in self.labels}
+        lemma, labelled = self.lemmas.as_stored(word), {given.lemma for given in self.labels}
         if lemma not in labelled:
             raise unknown("labelled word", word, labelled, "Correct --word.")
-        self._keep([one for one in self.labels if one.lemma != lemma])
+        self._keep([given for given in self.labels if given.lemma != lemma])
 
     def undo(self, added: list[Label], removed: list[Label]) -> None:
         """Reverse an earlier edit, if what it touched is as it left it."""
-        left = dict.fromkeys(one.subject for one in removed) | {one.subject: one.label for one in added}
-        now = {subject: one.label if (one := self._labels.get(subject)) else None for subject in left}
+        left = dict.fromkeys(given.subject for given in removed) | {given.subject: given.label for given in added}
+        now = {subject: given.label if (given := self._labels.get(subject)) else None for subject in left}
         if now != left:
             raise InputError("That label has been changed since, so it cannot be undone. Give it again as you want it.")
-        self._labels |= {one.subject: one for one in removed}
-        for subject in left.keys() - {one.subject for one in removed}:
+        self._labels |= {given.subject: given for given in removed}
+        for subject in left.keys() - {given.subject for given in removed}:
             del self._labels[subject]
 
     def warn_of_mixing(self) -> None:
@@ -226,6 +231,6 @@ class Editor:
 
     def check_spellings(self) -> None:
         labels: dict[str, set[str]] = {lemma: set() for lemma in self.changed_words}
-        for one in (one for one in self.labels if one.lemma in labels):
-            labels[one.lemma].add(one.label)
-        check_spellings(labels, {(one.lemma, one.label) for one in self._stored.values()})
+        for given in (given for given in self.labels if given.lemma in labels):
+            labels[given.lemma].add(given.label)
+        check_spellings(labels, {(given.lemma, given.label) for given in self._stored.values()})

@@ -32,12 +32,14 @@ def _mere_corrections(labels: Iterable[Label]) -> dict[str, set[str]]:
 
     A word with a dictionary is not among them, since what is left unnamed there goes by the dictionary.
     """
-    named, own, with_dictionary = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), set()
-    for one in labels:
-        if one.given_to in ENTRIES:
-            with_dictionary.add(one.lemma)
-        elif one.given_to != USE or SYNSET.fullmatch(one.label):
-            named[one.lemma].add(one.label)
-        elif not CLUSTER_NAME.fullmatch(one.label):
-            own[one.lemma].add(one.label)
-    return {lemma: rest for lemma in sorted(named.keys() - with_dictionary) if (rest := own[lemma] - named[lemma])}
+    named, of_sentences, with_dictionary = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), set()
+    for label in labels:
+        if label.given_to in ENTRIES:
+            with_dictionary.add(label.lemma)
+        elif label.given_to != USE or SYNSET.fullmatch(label.label):
+            named[label.lemma].add(label.label)
+        elif not CLUSTER_NAME.fullmatch(label.label):
+            of_sentences[label.lemma].add(label.label)
+    return {
+        lemma: rest for lemma in sorted(named.keys() - with_dictionary) if (rest := of_sentences[lemma] - named[lemma])
+    }

@@ -46,24 +46,24 @@ class WordLabeller:
     """`labels` all apply to the word: their keys are among its uses, and their embeddings are by its model."""
 
     def __init__(self, word: WordUses, labels: list[Label]) -> None:
-        self._word, self._labels = word, sorted(labels, key=lambda one: str(one.subject))
-        self._given = {one.key or "": one.label for one in self._of_kind(USE)}
-        self._vectors = np.array([one.embedding for one in self._entries]).reshape(-1, word.embeddings.shape[1])
+        self._word, self._labels = word, sorted(labels, key=lambda given: str(given.subject))
+        self._given = {given.key or "": given.label for given in self._of_kind(USE)}
+        self._vectors = np.array([given.embedding for given in self._entries]).reshape(-1, word.embeddings.shape[1])
         named = self._named_senses_and_clusters()
-        self._names = sorted({one.label for one in labels} | named.keys())
+        self._names = sorted({given.label for given in labels} | named.keys())
         self._is_correcting = bool(named)
         if self._is_correcting:
             # Centred, or a few corrections that agree would move all the word's uses their way.
             self._features, self._variance = word.embeddings - word.embeddings.mean(axis=0), VARIANCE_OF_CORRECTIONS
             self._starts = self._starts_from(named)
-            typical = {one.key or "": one.label for one in self._of_kind(CLUSTER) if one.key not in self._given}
+            typical = {given.key or "": given.label for given in self._of_kind(CLUSTER) if given.key not in self._given}
             self._others = self._examples_of(typical)
         else:
             self._features, self._variance = word.embeddings, VARIANCE
             self._starts, self._others = self._definition_logits(word.embeddings), self._dictionary_examples()
 
     def _of_kind(self, *kinds: str) -> list[Label]:
-        return [one for one in self._labels if one.given_to in kinds]
+        return [given for given in self._labels if given.given_to in kinds]
 
     @property
     def _entries(self) -> list[Label]:
@@ -78,16 +78,22 @@ class WordLabeller:
             for name, part in parts:
                 named[name] = named.get(name, 0) + rest * part
 
-        typical = [(word.clusters[word.first_with[one.key or ""]], one.label) for one in self._of_kind(CLUSTER)]
+        typical = [(word.clusters[word.first_with[given.key or ""]], given.label) for given in self._of_kind(CLUSTER)]
         sizes = Counter(cluster for cluster, _ in typical)
         add([(label, (word.clusters == cluster) / sizes[cluster]) for cluster, label in typical])
-        names = {one.synset: one.label for one in self._of_kind(SENSE)}
+        names = {given.synset: given.label for given in self._of_kind(SENSE)}
         if self._entries:
             add([(names[synset], part) for synset, part in word.senses.items() if synset in names] if names else [])
-        elif names or any(one.label in word.senses for one in self._labels):
+        elif names or any(given.label in word.senses for given in self._labels):
             add([(names.get(synset, synset), part) for synset, part in word.senses.items()])
         elif typical:
-            add([(f"cluster {one}", word.clusters == one) for one in np.unique(word.clusters) if one not in sizes])
+            add(
+                [
+                    (f"cluster {cluster}", word.clusters == cluster)
+                    for cluster in np.unique(word.clusters)
+                    if cluster not in sizes
+                ]
+            )
         return named
 
     def _starts_from(self, named: dict[str, np.ndarray]) -> np.ndarray:
@@ -101,10 +107,10 @@ class WordLabeller:
     def _definition_logits(self, embeddings: np.ndarray) -> np.ndarray:
         """A label that has no definition gets the mean of the others'."""
         logits = np.zeros((len(embeddings), len(self._names)))
-        defined = sorted({one.label for one in self._of_kind(DEFINITION)})
+        defined = sorted({given.label for given in self._of_kind(DEFINITION)})
         for name in defined:
-            own = [one.given_to == DEFINITION and one.label == name for one in self._entries]
-            logits[:, self._names.index(name)] = embeddings @ unit(self._vectors[own].mean(axis=0))
+            is_its_definition = [given.given_to == DEFINITION and given.label == name for given in self._entries]
+            logits[:, self._names.index(name)] = embeddings @ unit(self._vectors[is_its_definition].mean(axis=0))
         if (is_defined := np.isin(self._names, defined)).any():
             logits[:, ~is_defined] = logits[:, is_defined].mean(axis=1, keepdims=True)
         return logits / DEFINITION_TEMPERATURE
@@ -113,8 +119,8 @@ class WordLabeller:
         return np.array(list(map(self._names.index, labels)), int)
 
     def _dictionary_examples(self) -> Examples:
-        vectors = self._vectors[[one.given_to == EXAMPLE for one in self._entries]]
-        answers = self._answers([one.label for one in self._of_kind(EXAMPLE)])
+        vectors = self._vectors[[given.given_to == EXAMPLE for given in self._entries]]
+        answers = self._answers([given.label for given in self._of_kind(EXAMPLE)])
         return Examples(vectors, self._definition_logits(vectors), answers)
 
     def _examples_of(self, by_key: dict[str, str]) -> Examples:
@@ -130,7 +136,7 @@ class WordLabeller:
             return np.zeros(len(self._features))
         examples = self._examples_of(self._given).plus(self._others).features
         distinct = [row for _, row in sorted(self._word.first_with.items())]
-        definitions = self._vectors[[one.given_to == DEFINITION for one in self._entries]]
+        definitions = self._vectors[[given.given_to == DEFINITION for given in self._entries]]
         return remoteness(self._word.embeddings, distinct, examples, definitions)
 
     def predicted(self) -> Predicted:
@@ -142,7 +148,7 @@ class WordLabeller:
         probabilities, remote = self._probabilities(), self._remoteness()
         is_covered = 1 / (1 + np.exp((remote - 1) / REMOTENESS_IN_DOUBT))
         return Predicted(
-            [own or self._names[column] for own, column in zip(given, probabilities.argmax(axis=1), strict=True)],
+            [label or self._names[column] for label, column in zip(given, probabilities.argmax(axis=1), strict=True)],
             np.where(is_given, 1, probabilities.max(axis=1) * is_covered),
             is_given,
             (remote > 1) & ~is_given,
@@ -150,8 +156,8 @@ class WordLabeller:
 
     def score(self) -> Score:
         """A labelled sentence that is also an example in the dictionary cannot be held out, and is not scored."""
-        examples = {one.sentence for one in self._of_kind(EXAMPLE)}
-        tested = {one.key or "": one.label for one in self._of_kind(USE) if one.sentence not in examples}
+        examples = {given.sentence for given in self._of_kind(EXAMPLE)}
+        tested = {given.key or "": given.label for given in self._of_kind(USE) if given.sentence not in examples}
         counts = Counter(tested.values())
         n, commonest = len(tested), max(counts.values(), default=0)
         if n < FEWEST_SCORED:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ctxsim.query.records.arrays import slices
+from ctxsim.query.scoring.nearest import highest_cosines
 
 # The unit of remoteness: draw USES_DRAWN uses, and take this quantile of the others' distances to the nearest of them.
 SHARE_WITHIN, USES_DRAWN = 0.98, 20
@@ -12,7 +12,6 @@ LEAST_DISTANCE = 0.25
 # A definition lies further from its uses than they do from each other. So a use's cosine to it is set against that of
 # the word's well-defined uses, and may be this much lower.
 WELL_DEFINED, DEFINITION_SLACK = 0.75, 0.27
-USES_PER_STEP = 2048
 
 
 def remoteness(
@@ -21,17 +20,11 @@ def remoteness(
     """`distinct` has a row for each different sentence, and `examples` all the sentences that have a label."""
     remote = np.full(len(embeddings), np.inf)
     if len(examples):
-        remote = (1 - _nearest(embeddings, examples)) / _usual_distance(embeddings[distinct])
+        remote = (1 - highest_cosines(embeddings, examples)) / _usual_distance(embeddings[distinct])
     if len(definitions):
-        cosines = _nearest(embeddings, definitions)
+        cosines = highest_cosines(embeddings, definitions)
         remote = np.minimum(remote, (np.quantile(cosines, WELL_DEFINED) - cosines) / DEFINITION_SLACK)
     return remote
-
-
-def _nearest(embeddings: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.concatenate(
-        [(embeddings[part] @ others.T).max(axis=1) for part in slices(len(embeddings), USES_PER_STEP)]
-    )
 
 
 def _usual_distance(embeddings: np.ndarray) -> float:
@@ -39,5 +32,7 @@ def _usual_distance(embeddings: np.ndarray) -> float:
         return 1.0
     random = np.random.default_rng(0)
     orders = (random.permutation(len(embeddings))[:MOST_MEASURED] for _ in range(DRAWS))
-    cosines = np.concatenate([_nearest(embeddings[order[drawn:]], embeddings[order[:drawn]]) for order in orders])
+    cosines = np.concatenate(
+        [highest_cosines(embeddings[order[drawn:]], embeddings[order[:drawn]]) for order in orders]
+    )
     return max(float(np.quantile(1 - cosines, SHARE_WITHIN)), LEAST_DISTANCE)

@@ -26,14 +26,14 @@ def label_in(cell: str) -> str:
 def check_spellings(labels: dict[str, set[str]], stored: set[tuple[str, str]]) -> None:
     """Refuse two labels of a word that differ only in case, hyphens or spaces, and warn of what may be a slip."""
     problems = []
-    for lemma, own in labels.items():
+    for lemma, spellings in labels.items():
         firsts: dict[str, str] = {}
-        for label in sorted(own):
+        for label in sorted(spellings):
             if (first := firsts.setdefault(_plain(label), label)) != label:
                 problems.append(f"{lemma} has both '{first}' and '{label}'")
-        for one, other in combinations(list(firsts.values())[:MOST_COMPARED], 2):
-            if _may_be_a_slip(one, other) and not {(lemma, one), (lemma, other)} <= stored:
-                log.warning("%s has both '%s' and '%s'. If one is a slip, correct it.", lemma, one, other)
+        for first, second in combinations(list(firsts.values())[:MOST_COMPARED], 2):
+            if _may_be_a_slip(first, second) and not {(lemma, first), (lemma, second)} <= stored:
+                log.warning("%s has both '%s' and '%s'. If one is a slip, correct it.", lemma, first, second)
     if problems:
         fix = "Nothing was stored. Spell each label one way; --word W --sense OLD --as NEW renames a stored one."
         raise InputError("\n  ".join(["Some labels differ only in how they are written:", *problems, fix]))
@@ -44,7 +44,7 @@ def _plain(label: str) -> str:
     return re.sub(r"(?<!\d)[\s_\-]|[\s_\-](?!\d)", "", unicodedata.normalize("NFKC", label).lower())
 
 
-def _may_be_a_slip(one: str, other: str) -> bool:
+def _may_be_a_slip(first: str, second: str) -> bool:
     """Numbered senses are alike on purpose."""
-    is_numbered = any(map(str.isdigit, one + other))
-    return not is_numbered and SequenceMatcher(None, one.lower(), other.lower()).ratio() >= LIKE_A_SLIP
+    is_numbered = any(map(str.isdigit, first + second))
+    return not is_numbered and SequenceMatcher(None, first.lower(), second.lower()).ratio() >= LIKE_A_SLIP

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ctxsim.query.labels.words import WordUses
+from ctxsim.query.scoring.nearest import highest_cosines
 from ctxsim.query.store.database import Connection
 
 # The distances between so many uses take 32 MB.
 MOST_COMPARED = 2000
 # So that a use whose prediction seems certain still counts for something.
 LEAST_DOUBT = 0.02
-LABELLED = "SELECT probability, is_given FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ? ORDER BY use_id"
+LABELLED = "SELECT probability, is_given FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ? ORDER BY use_id"
 
 
 def suggested(connection: Connection, dataset: str, lemma: str, allowed: list[int], count: int) -> list[int]:
@@ -25,7 +26,7 @@ def suggested(connection: Connection, dataset: str, lemma: str, allowed: list[in
     rows = np.array([free[key] for key in sorted(free)[: max(MOST_COMPARED, count)]], int)  # Keys are in random order.
     embeddings = word.embeddings[rows]
     distances = 1 - embeddings @ embeddings.T
-    nearest = 1 - (embeddings @ word.embeddings[is_given].T).max(axis=1, initial=-1)
+    nearest = 1 - highest_cosines(embeddings, word.embeddings[is_given])
     chosen: list[int] = []
     for _ in range(min(count, len(rows))):
         remaining = np.minimum(distances, nearest) @ doubts[rows]

@@ -9,13 +9,13 @@ from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.database import Connection
 
 USES = """
-    SELECT use_id, key, cluster FROM ctxsim_keyed_uses JOIN ctxsim_use_clusters USING (dataset, use_id, lemma)
+    SELECT use_id, key, cluster FROM ctxsim_keyed_uses JOIN ctxsim_use_embeddings USING (dataset, use_id, lemma)
     WHERE dataset = ? AND lemma = ? ORDER BY use_id
 """
 EMBEDDINGS = "SELECT use_id, embedding FROM ctxsim_use_embeddings WHERE dataset = ? AND lemma = ?"
 TAGS = """
     SELECT use_id, synset, if_listed AS probability FROM ctxsim_tags
-    WHERE dataset = $1 AND use_id IN (SELECT use_id FROM ctxsim_use_clusters WHERE dataset = $1 AND lemma = $2)
+    WHERE dataset = $1 AND use_id IN (SELECT use_id FROM ctxsim_use_embeddings WHERE dataset = $1 AND lemma = $2)
 """
 
 
@@ -52,7 +52,7 @@ class Lemmas:
     """
 
     def __init__(self, connection: Connection, dataset: str) -> None:
-        query = "SELECT DISTINCT lemma FROM ctxsim_use_clusters WHERE dataset = ? ORDER BY lemma"
+        query = "SELECT DISTINCT lemma FROM ctxsim_use_embeddings WHERE dataset = ? ORDER BY lemma"
         self.all = {lemma: None for (lemma,) in connection.execute(query, [dataset]).fetchall()}
         self._by_folded = {_folded(lemma): lemma for lemma in self.all}
         self._dataset, self._read = dataset, dict[str, WordUses]()

@@ -17,7 +17,7 @@ from ctxsim.query.store.reading import Snapshot
 
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
 
-environment.filters |= {"readable": formatting.readable, "svg": lambda one: base64.b64encode(drawn(one)).decode()}
+environment.filters |= {"readable": formatting.readable, "svg": lambda figure: base64.b64encode(drawn(figure)).decode()}
 environment.tests["bold"] = lambda cell: isinstance(cell, formatting.Bold)
 
 
@@ -50,7 +50,7 @@ def write_report(
 
 def _assets(sections: list[Section], folder: Path, figures: str, tables: str) -> dict[Path, bytes]:
     suffix, write_table = TABLE_FORMATS[tables]
-    made = [(one.name, f".{figures}", drawn(one, figures)) for section in sections for one in section.figures]
+    made = [(figure.name, f".{figures}", drawn(figure, figures)) for section in sections for figure in section.figures]
     for table in (table for section in sections for table in (section.summary, *section.tables) if table):
         made.append((table.name, suffix, write_table(*formatting.columns_of(table.rows)).encode()))
     assets: dict[Path, bytes] = {}

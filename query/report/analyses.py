@@ -68,7 +68,9 @@ def layers(snapshot: Snapshot) -> Section:
         caption, method = f"{model}, by layer and data set", f"{model}: {IN_SAMPLE_COSINE.lower()}"
         section.figures.append(Figure(f"heatmap-{model}", caption, charts.heatmap(rows), method))
     unrated = fetch_rows(snapshot.connection, UNRATED_PROFILES)
-    section.figures += [layer_curves(*own) for rows in (profiles, unrated) for own in _grouped(rows, "dataset")]
+    section.figures += [
+        layer_curves(*of_dataset) for rows in (profiles, unrated) for of_dataset in _grouped(rows, "dataset")
+    ]
     if best := [{key: row[key] for key in row if key != "rank"} for row in profiles if row["rank"] == 1]:
         section.tables.append(ReportTable("best-layers", "Each model's best layer (in-sample)", best))
     return section

@@ -48,10 +48,10 @@ def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
         part = f" (the {len(drawn)} commonest of {len(sizes)} values)" if len(drawn) < len(sizes) else ""
         last_layers = []
         for model in dict.fromkeys(row["model"] for row in by_layer):
-            own = [row for row in by_layer if row["model"] == model]
-            chart = charts.groups_by_layer([row for row in own if row["value"] in drawn], column)
+            of_model = [row for row in by_layer if row["model"] == model]
+            chart = charts.groups_by_layer([row for row in of_model if row["value"] in drawn], column)
             section.figures.append(Figure(f"{name}-{model}", f"{caption}{part}: {model}", chart, f"{model}: cosine"))
-            last_layers += [row for row in own if row["layer"] == own[-1]["layer"]]
+            last_layers += [row for row in of_model if row["layer"] == of_model[-1]["layer"]]
         for kind, rows in (("systems", by_system), ("last layers", last_layers)):
             if rows:
                 section.tables.append(ReportTable(f"{name}-{kind}", f"{caption}: {kind}", without_empty_columns(rows)))
@@ -67,4 +67,4 @@ def _columns(snapshot: Snapshot, asked: Sequence[str]) -> list[tuple[str, str]]:
     for row in columns:
         if 1 < row["kinds"] <= min(MOST_VALUES_DRAWN, row["items"] / 2) and not row["is_numeric"]:
             chosen.setdefault(row["dataset"], []).append(row["header"])
-    return [(dataset, header) for dataset, own in chosen.items() for header in own[:MOST_COLUMNS_UNASKED]]
+    return [(dataset, header) for dataset, headers in chosen.items() for header in headers[:MOST_COLUMNS_UNASKED]]

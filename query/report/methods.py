@@ -52,11 +52,18 @@ class Methods(NamedTuple):
 
 def methods(snapshot: Snapshot, comparisons: list[Changes]) -> Methods:
     """Only what this report has used is described."""
-    parts = [_models(snapshot), _senses(snapshot), *(_change(snapshot, one) for one in comparisons), _pairs(snapshot)]
+    parts = [
+        _models(snapshot),
+        _senses(snapshot),
+        *(_change(snapshot, found) for found in comparisons),
+        _pairs(snapshot),
+    ]
     paragraphs = list(filter(None, map(" ".join, parts)))
     works = tomllib.loads((files(__package__) / "references.toml").read_text(encoding="utf-8"))
     references = [work for citation, work in works.items() if citation in " ".join(paragraphs)]
-    return Methods(paragraphs, references, list(dict.fromkeys(one for found in comparisons for one in found.warnings)))
+    return Methods(
+        paragraphs, references, list(dict.fromkeys(warning for found in comparisons for warning in found.warnings))
+    )
 
 
 def _models(snapshot: Snapshot) -> Iterator[str]:

@@ -52,11 +52,13 @@ def _across(scores: list[Row]) -> list[Row]:
         columns.setdefault(f"{score['dataset']}, {score['metric']}", []).append(score)
     empty: Row = dict.fromkeys(columns)
     table = {name: {"system": name} | empty for name in sorted({score["system"] for score in scores})}
-    for column, own in columns.items():
-        best = max((round(score["value"], 3) for score in own if score["protocol"] != IN_SAMPLE), default=None)
-        for score in own:
+    for column, of_column in columns.items():
+        best = max((round(score["value"], 3) for score in of_column if score["protocol"] != IN_SAMPLE), default=None)
+        for score in of_column:
             cell = readable(score["value"]) + ("" if score["protocol"] == NO_GOLD else SIGNS[score["protocol"]])
             is_best = round(score["value"], 3) == best and score["protocol"] != IN_SAMPLE
             table[score["system"]][column] = Bold(cell) if is_best else cell
-    winners = {column: readable(own[0]["winner"]) for column, own in columns.items() if own[0]["winner"]}
+    winners = {
+        column: readable(of_column[0]["winner"]) for column, of_column in columns.items() if of_column[0]["winner"]
+    }
     return [*table.values(), *([{"system": "the task's winner"} | empty | winners] if winners else [])]

@@ -49,7 +49,7 @@ def shares(rows: list[Row], kinds: list[Kind], sizes: dict[str, int]) -> Drawing
         group: {"x": NAMES_WIDTH + step * position, "name": _cut(group, LONGEST_GROUP), "n": size}
         for position, (group, size) in enumerate(sizes.items())
     }
-    longest = LETTER_WIDTH * max(max(len(one["name"]), len(f"n = {one['n']:,}")) for one in columns.values())
+    longest = LETTER_WIDTH * max(max(len(column["name"]), len(f"n = {column['n']:,}")) for column in columns.values())
     # Slanted names, each with its size, rise and reach to the right by about seven tenths of their length.
     slant = round(0.7 * (longest + 10 * LETTER_WIDTH)) if longest > step else 0
     tallest = max(row["ci_high"] or row["share"] for row in rows) or 1

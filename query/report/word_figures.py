@@ -39,11 +39,11 @@ Link = Callable[[Choice], str | None]
 class WordShares:
     """A word's uses, in the last changes that were made, divided among senses, labels or clusters."""
 
-    def __init__(self, snapshot: Snapshot, found: Changes, lemma: str, pos: str, division: str) -> None:
-        self.division, self.title = division, f"{lemma} ({pos})" if pos else lemma
-        self.rows = changes.shares(snapshot, found, division, (lemma, pos))
-        self._name, self._names = f"{found.dataset}-{self.title}", changes.COLUMN_OF[division]
-        self._method = _method(snapshot, found.dataset, lemma, division)
+    def __init__(self, snapshot: Snapshot, found: Changes, lemma: str, pos: str, classification: str) -> None:
+        self.classification, self.title = classification, f"{lemma} ({pos})" if pos else lemma
+        self.rows = changes.shares(snapshot, found, classification, (lemma, pos))
+        self._name, self._names = f"{found.dataset}-{self.title}", changes.COLUMN_OF[classification]
+        self._method = _method(snapshot, found.dataset, lemma, classification)
         if snapshot.connection.execute(IS_WEIGHTED, [lemma]).fetchall():
             self._method += "; n counts a weighted sample"
         sizes = {row["group"]: row["n"] for row in self.rows}
@@ -61,10 +61,10 @@ class WordShares:
 
     def _kinds(self, link: Link) -> list[Kind]:
         """Those that are drawn, the commonest first."""
-        least = 0 if self.division == LABELS else LEAST_SHARE_DRAWN
+        least = 0 if self.classification == LABELS else LEAST_SHARE_DRAWN
         firsts = {row[self._names]: row for row in self.rows if row["share"] >= least}
         names = [name for name in firsts if name not in MEANINGS]
-        names = names[: MOST_LABELS_DRAWN if self.division == LABELS else len(COLOURS)]
+        names = names[: MOST_LABELS_DRAWN if self.classification == LABELS else len(COLOURS)]
         colours = dict(zip(names, COLOURS, strict=False))
         return [
             Kind(name, firsts[name].get("definition") or MEANINGS.get(name, ""), colours.get(name, GREY), href)
@@ -85,32 +85,32 @@ class WordShares:
             for choice in [Choice(row[self._names], row["group"])]
         ]
         chart = word_charts.shares(cells, kinds, self.groups)
-        caption = f"{self.title}: shares of {WHOSE[self.division]}, with 95% intervals over documents"
-        return Figure(f"{self.division}-{self._name}", caption, chart, f"{self.title}: {self._method}")
+        caption = f"{self.title}: shares of {WHOSE[self.classification]}, with 95% intervals over documents"
+        return Figure(f"{self.classification}-{self._name}", caption, chart, f"{self.title}: {self._method}")
 
     def map(self, uses: list[SampledUse], link: Link = lambda choice: None, chosen: Choice | None = None) -> Figure:
         """`uses` are in a random order, and some are in its `groups`."""
         mapped, chosen = [use for use in uses if use.group in self.groups][:MOST_POINTS], chosen or Choice()
         points = [
-            {"x": x, "y": y, "group": use.group, "kind": own.kind}
+            {"x": x, "y": y, "group": use.group, "kind": choice.kind}
             | {"about": "".join(around_target(use.left, use.form, use.right, CONTEXT_IN_A_HINT))}
-            | {"is_faded": any(chosen) and not _is_among(own, chosen), "href": link(Choice(key=use.key))}
+            | {"is_faded": any(chosen) and not _is_among(choice, chosen), "href": link(Choice(key=use.key))}
             for use, (x, y) in zip(mapped, principal_components(mapped).tolist(), strict=True)
-            for own in [Choice(use.name_among(self.division), use.group, use.key)]
+            for choice in [Choice(use.name_among(self.classification), use.group, use.key)]
         ]
         chart = word_charts.use_map(points, self._kinds(lambda choice: None), list(self.groups))
         caption = f"{self.title}: {len(mapped):,} uses, on their first two principal components"
-        return Figure(f"map-{self._name}", caption, chart, f"{caption}, in the colours of {WHOSE[self.division]}")
+        return Figure(f"map-{self._name}", caption, chart, f"{caption}, in the colours of {WHOSE[self.classification]}")
 
 
-def _is_among(one: Choice, chosen: Choice) -> bool:
-    return any(chosen) and all(wanted in (None, own) for own, wanted in zip(one, chosen, strict=True))
+def _is_among(choice: Choice, chosen: Choice) -> bool:
+    return any(chosen) and all(wanted in (None, value) for value, wanted in zip(choice, chosen, strict=True))
 
 
-def _method(snapshot: Snapshot, dataset: str, lemma: str, division: str) -> str:
-    if division == LABELS:
+def _method(snapshot: Snapshot, dataset: str, lemma: str, classification: str) -> str:
+    if classification == LABELS:
         return label_counts(label_scores(snapshot.connection, dataset, [lemma])[0])
-    if division == SENSES:
+    if classification == SENSES:
         [(tagger,)] = snapshot.connection.execute(TAGGER, [dataset]).fetchall()
         return f"mean probabilities of senses, in the sense space of {tagger}"
     about = changes.clustered_datasets(snapshot)[dataset]

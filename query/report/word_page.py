@@ -83,13 +83,13 @@ def _example(heading: str, uses: list[SampledUse], count: int) -> Example:
 
 def contrast(uses: list[SampledUse], change: Row, is_time: bool, count: int) -> Examples:
     """The sentences behind one row of changes. Only time gains and loses."""
-    one, other = change["group1"], change["group2"]
+    group1, group2 = change["group1"], change["group2"]
     if is_time:
-        caption, headings = f"From {one} to {other}", (f"Gained in {other}", f"Lost since {one}")
+        caption, headings = f"From {group1} to {group2}", (f"Gained in {group2}", f"Lost since {group1}")
     else:
-        caption, headings = f"{one} and {other} compared", (f"More typical of {other}", f"More typical of {one}")
-    sides = most_unlike(uses, other, one), most_unlike(uses, one, other)
-    examples = [_example(heading, own, count) for heading, own in zip(headings, sides, strict=True) if own]
+        caption, headings = f"{group1} and {group2} compared", (f"More typical of {group2}", f"More typical of {group1}")
+    sides = most_unlike(uses, group2, group1), most_unlike(uses, group1, group2)
+    examples = [_example(heading, side, count) for heading, side in zip(headings, sides, strict=True) if side]
     certainty = "with no p-value"
     if change["p"] is not None:
         p, adjusted = (readable(PValue(change[key])) for key in ("p", "p_adjusted"))

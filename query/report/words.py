@@ -53,18 +53,18 @@ def sections(snapshot: Snapshot, asked: WordPages, made: list[changes.Changes]) 
         [changes.checked_dataset(snapshot, asked.dataset)] if asked.dataset else changes.clustered_datasets(snapshot)
     )
     if by_labels := asked.comparison.by_labels:
-        datasets = [one for one in datasets if labelled_words(snapshot.connection, one)] or list(datasets)[:1]
+        datasets = [name for name in datasets if labelled_words(snapshot.connection, name)] or list(datasets)[:1]
         if not datasets:
             raise InputError(
                 "--labels is for a corpus or a table of single uses, and the index has none. Leave it out."
             )
     sizes = {dataset: changes.word_sizes(snapshot, dataset) for dataset in datasets}
-    lemmas = {lemma for own in sizes.values() for lemma in own}
+    lemmas = {lemma for word_sizes in sizes.values() for lemma in word_sizes}
     if strays := [word for word in asked.words if not changes.spelt_as_stored(word, lemmas)]:
         raise unknown("word", strays[0], lemmas, "Pages are for the words of a corpus, or of a table of single uses.")
     refusals, is_any_scored = [], False
-    for dataset, own in sizes.items():
-        words = [lemma for word in asked.words for lemma in changes.spelt_as_stored(word, own)]
+    for dataset, word_sizes in sizes.items():
+        words = [lemma for word in asked.words for lemma in changes.spelt_as_stored(word, word_sizes)]
         if asked.words and not words:
             continue
         words = require_labels(snapshot.connection, dataset, words) if by_labels else words
@@ -168,6 +168,8 @@ def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: 
     for row in rows:
         by_word.setdefault((row["lemma"], row["pos"] or ""), []).append(row)
     is_corpus = snapshot.manifest.datasets[dataset].reading.search
-    paged = [word for word, own in by_word.items() if is_corpus or any(row["change"] is not None for row in own)]
+    paged = [
+        word for word, of_word in by_word.items() if is_corpus or any(row["change"] is not None for row in of_word)
+    ]
     for word in sorted(by_word, key=lambda word: words.index(word[0])) if words else paged[:MOST_PAGES]:
         yield word_page(snapshot, found._replace(rows=by_word[word]), *word)

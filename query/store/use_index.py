@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ctxsim.query.records.arrays import slices
+from ctxsim.query.scoring.nearest import Nearest, nearest
 from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.faiss_files import read_faiss, write_faiss
 from ctxsim.query.store.files import may_have_changed, require_intact, sealed_folder
@@ -42,15 +43,15 @@ class UseIndex:
         first = max(first for first in self._parts if first <= row)
         return self._parts[first].reconstruct(row - first)[None]
 
-    def nearest(self, query: np.ndarray, top: int, among: np.ndarray | None) -> list[tuple[int, float]]:
-        """Rows with their cosines, the highest first."""
+    def nearest(self, query: np.ndarray, top: int, among: np.ndarray | None) -> Nearest:
+        return nearest((self._search(first, unit(query), top, among) for first in self._parts), top)
+
+    def _search(
+        self, first: int, query: np.ndarray, top: int, among: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         import faiss
 
-        found = []
-        for first, part in self._parts.items():
-            within = None if among is None else faiss.SearchParameters(sel=faiss.IDSelectorBatch(among - first))
-            cosines, rows = part.search(unit(query), min(top, part.ntotal), params=within)
-            found += [
-                (first + row, cosine) for row, cosine in zip(*rows.tolist(), *cosines.tolist(), strict=True) if row >= 0
-            ]
-        return sorted(found, key=lambda one: (-one[1], one[0]))[:top]
+        part = self._parts[first]
+        within = None if among is None else faiss.SearchParameters(sel=faiss.IDSelectorBatch(among - first))
+        cosines, rows = part.search(query, min(top, part.ntotal), params=within)
+        return first + rows[rows >= 0], cosines[rows >= 0]

@@ -42,9 +42,9 @@ def test_undo_goes_back_through_labels_changes_and_names(banks, visitor):
         {"key": one, "label": "river"},
         {"key": other, "label": "odd"},
         {"key": one, "label": "shore"},
-        {"division": "labels", "name": "odd", "label": "shore"},
-        {"division": "clusters", "name": "cluster 1", "label": "first"},
-        {"division": "senses", "name": "bank.n.01", "label": "slope"},
+        {"classification": "labels", "name": "odd", "label": "shore"},
+        {"classification": "clusters", "name": "cluster 1", "label": "first"},
+        {"classification": "senses", "name": "bank.n.01", "label": "slope"},
         {"key": other, "label": "-"},
     ]
     states = []

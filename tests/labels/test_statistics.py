@@ -79,7 +79,7 @@ def test_uses_with_no_groups_get_their_shares_too(model, runner):
 def test_wordnets_shares_leave_room_for_none_of_them(banks):
     query = "SELECT sense, share FROM sense_shares('banks', 'year', splits := [1900], of_words := ['bank'])"
     rows = banks.sql(query).fetchall()
-    query = "SELECT avg(probability) FROM none_of_these JOIN uses USING (dataset, use_id) WHERE lemma = 'bank'"
+    query = "SELECT avg(none_of_these) FROM use_senses WHERE lemma = 'bank' AND rank = 1"
     [(none,)] = banks.sql(query).fetchall()
     assert sum(share for _, share in rows) == pytest.approx(2)
     assert sum(share for sense, share in rows if sense == "(none of these)") == pytest.approx(2 * none)

@@ -109,4 +109,4 @@ def test_the_methods_describe_and_cite_only_what_was_done(built, corpus):
     ):
         assert words in of_change and words not in of_pairs
     assert not any(words in of_change for words in ("Armendariz", "Fellbaum", "Mantel", "SemCor"))
-    assert "Benjamini" not in methods_of(corpus, permutations=0)
+    assert "Benjamini" not in methods_of(corpus, min_uses=1000)

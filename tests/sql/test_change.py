@@ -62,9 +62,8 @@ def test_documents_that_differ_are_not_taken_for_change(database, store):
     rows = fetch_rows(database, "FROM word_changes('d', 'era')")
     by_use = fetch_rows(database, "FROM word_changes('d', 'era', documents := 'text')")
     assert 1 <= sum(row["p"] < 0.05 for row in rows) <= 10 < 50 < sum(row["p"] < 0.05 for row in by_use)
-    for name in ("p", "means_p"):
-        expected = stats.false_discovery_control([row[name] for row in by_use])
-        assert [row[f"{name}_adjusted"] for row in by_use] == pytest.approx(expected)
+    expected = stats.false_discovery_control([row["p"] for row in by_use])
+    assert [row["p_adjusted"] for row in by_use] == pytest.approx(expected)
 
 
 def test_a_small_sure_change_comes_before_a_large_one_that_may_be_chance(database, store):
@@ -119,7 +118,7 @@ def test_scores_against_people(database, store):
     assert [row["rand_index"] for row in fetch_rows(database, "FROM cluster_agreement('d')")] == pytest.approx(indexes)
 
     scores = {(row["measure"], row["metric"]): row for row in fetch_rows(database, "FROM change_scores('d')")}
-    changes = fetch_rows(database, "FROM word_changes('d', 'grouping', permutations := 0)")
+    changes = fetch_rows(database, "FROM word_changes('d', 'grouping')")
     for name in ("change", "pairwise", "means", "clusters"):
         rho = stats.spearmanr([row[name] for row in changes], [graded[row["lemma"]] for row in changes])[0]
         assert scores[name, "spearman"]["value"] == pytest.approx(rho)

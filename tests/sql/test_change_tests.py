@@ -9,7 +9,7 @@ from ctxsim.query.store.database import fetch_rows
 
 WIDTH = 12
 SENSES = 1.5 * np.eye(3, WIDTH) + 0.5
-PS = ("p", "pairwise_p", "means_p", "senses_p", "clusters_p")
+PS = ("p", "senses_p", "clusters_p")
 # Each group's number of documents, and their mean number of uses.
 BALANCED = ((20, 4), (20, 4))
 DESIGNS = [BALANCED, ((20, 1), (20, 8)), ((10, 1), (30, 8)), ((6, 10), (40, 3)), ((4, 20), (4, 20))]

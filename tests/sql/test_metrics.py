@@ -58,7 +58,7 @@ def test_auc_and_held_out_accuracy(database, fill):
     gold = random.integers(0, 2, (101, 1)).astype(float)
     sims = (gold + random.normal(size=gold.shape)).round(1)
     fill("wic", sims[None], gold)
-    parts = database.sql("SELECT part FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["part"]
+    parts = database.sql("SELECT half FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["half"]
     assert (parts.sum(), gold[parts == 0].sum()) == (51, pytest.approx(gold.sum() / 2, abs=0.5))
     right = 0
     for own in (parts == 0, parts == 1):

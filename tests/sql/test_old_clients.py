@@ -94,7 +94,8 @@ def write_one_slot_pairs(random):
     """Gold of 0 and 1, and CoMeDi's ordinal gold. The items share word pairs, so they get the jackknife."""
     items = [(word, n) for word in WORDS for n in range(8)]
     rows = [
-        (f"A <b>{word}</b> rose {n}.", f"No <b>{word}</b> is {n}.", random.integers(2), "ab"[n % 2]) for word, n in items
+        (f"A <b>{word}</b> rose {n}.", f"No <b>{word}</b> is {n}.", random.integers(2), "ab"[n % 2])
+        for word, n in items
     ]
     write_table(Path("binary.tsv"), [("context1", "context2", "sim", "genre"), *rows])
     uses = [(f"{w}{n}", f"{w}_nn", f"The {w} rose {n} times.", f"4:{4 + len(w)}") for w in WORDS for n in range(9)]
@@ -171,7 +172,9 @@ def our_answers(database):
 
 def in_order(rows):
     """By their other cells first, since clients may round a number differently."""
-    return sorted(rows, key=lambda row: json.dumps([cell for cell in row if not isinstance(cell, float)]) + rounded(row))
+    return sorted(
+        rows, key=lambda row: json.dumps([cell for cell in row if not isinstance(cell, float)]) + rounded(row)
+    )
 
 
 def rounded(row):

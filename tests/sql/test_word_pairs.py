@@ -55,8 +55,8 @@ def test_the_error_of_accuracy_allows_for_its_thresholds(database):
     drawn = simulated(6, [30] * 12)
     gold = drawn["gold"]
     database.register("drawn", drawn)
-    query = f"{SIDES}, own AS (FROM as_one_group('a')) SELECT part FROM group_in_halves('own') ORDER BY item"
-    halves = database.sql(query).fetchnumpy()["part"]
+    query = f"{SIDES}, own AS (FROM as_one_group('a')) SELECT half FROM group_in_halves('own') ORDER BY item"
+    halves = database.sql(query).fetchnumpy()["half"]
 
     def threshold(sims, rows):
         rising = np.sort(sims[rows])
@@ -110,7 +110,7 @@ def test_the_order_of_rows_does_not_matter_even_where_labels_alternate(database,
 def test_no_word_pair_is_in_both_halves(database, fill):
     drawn = simulated(4, [10] * 11)
     fill("d", drawn["a"].reshape(1, -1, 1), drawn["gold"].reshape(-1, 1), drawn["pair"].tolist())
-    parts = database.sql("SELECT part FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["part"].reshape(11, 10)
+    parts = database.sql("SELECT half FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["half"].reshape(11, 10)
     assert (np.ptp(parts, axis=1).max(), parts[:, 0].sum()) == (0, 6)
 
 
