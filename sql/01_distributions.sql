@@ -13,7 +13,8 @@ CREATE OR REPLACE MACRO gamma_tail(x, shape) AS
             list_transform(range(80), lambda k: exp((shape + k) * ln(x) - x - lgamma(shape + k + 1)))
         )
         ELSE exp(shape * ln(x) - x - lgamma(shape)) / list_reduce(
-            range(60, 0, -1)::DOUBLE[], lambda below, k: x - shape + 2 * k - 1 - k * (k - shape) / below, (x + 60)::DOUBLE
+            list_prepend((x + 60)::DOUBLE, range(60, 0, -1)::DOUBLE[]),
+            lambda below, k: x - shape + 2 * k - 1 - k * (k - shape) / below
         ) END;
 
 -- The regularised incomplete beta function, as a series. It has converged for x up to 0.97.

@@ -8,8 +8,9 @@ CREATE OR REPLACE MACRO bootstrap(source, resamples := 1000, seed := 0) AS TABLE
     bootstrap_values AS (
         FROM planned_metrics('bootstrap_rows', 'bootstrap_plan', seed)
         UNION ALL FROM planned_accuracy('bootstrap_rows', 'bootstrap_plan', seed)
-    )
-    FROM intervals('bootstrap_values', 'bootstrap_plan');
+    ),
+    bootstrap_intervals AS (FROM intervals('bootstrap_values', 'bootstrap_plan'))
+    FROM computed_once('bootstrap_input, bootstrap_plan, bootstrap_rows', 'bootstrap_intervals');
 
 -- bootstrap(), but accuracy has Wilson's interval, which holds near 1 too. Where items share word pairs, it is widened
 -- to take in the jackknife's.
@@ -28,8 +29,9 @@ CREATE OR REPLACE MACRO alpha_of(source, resamples := 1000, seed := 0) AS TABLE
     WITH alpha_scores AS MATERIALIZED (FROM as_one_group(source)),
     alpha_plan AS MATERIALIZED (FROM resampling_plan('alpha_scores', resamples)),
     alpha_rows AS (FROM with_positions('alpha_scores', 'alpha_plan', seed)),
-    alpha_values AS (FROM planned_alpha('alpha_rows', 'alpha_plan', seed))
-    FROM intervals('alpha_values', 'alpha_plan');
+    alpha_values AS (FROM planned_alpha('alpha_rows', 'alpha_plan', seed)),
+    alpha_intervals AS (FROM intervals('alpha_values', 'alpha_plan'))
+    FROM computed_once('alpha_scores, alpha_plan', 'alpha_intervals');
 
 -- Is source_a better than source_b? Both are scored on the same resamples of the slots that they share. p_value is
 -- two-sided: under the bootstrap, twice the share of resamples on the rarer side of zero. `ordinal` adds alpha.
@@ -63,9 +65,11 @@ CREATE OR REPLACE MACRO paired(source_a, source_b, resamples := 1000, seed := 0,
                 / (1 + count(a - b) FILTER (resample > 0))) AS rarer_side,
             jackknife_error(gap, resample) AS error, max(gap) FILTER (resample = 0) / (error + 1e-12) AS t
         FROM paired_values GROUP BY metric HAVING bool_or(resample = 0)
+    ), paired_intervals AS (
+        SELECT metric, value_a, value_b, difference,
+            CASE WHEN is_jackknife THEN difference - t_975(df) * error ELSE percentiles[1] END AS ci_low,
+            CASE WHEN is_jackknife THEN difference + t_975(df) * error ELSE percentiles[2] END AS ci_high,
+            CASE WHEN NOT is_jackknife THEN rarer_side WHEN t + df IS NOT NULL THEN t_tails(t, df) END AS p_value
+        FROM paired_spreads, paired_plan
     )
-    SELECT metric, value_a, value_b, difference,
-        CASE WHEN is_jackknife THEN difference - t_975(df) * error ELSE percentiles[1] END AS ci_low,
-        CASE WHEN is_jackknife THEN difference + t_975(df) * error ELSE percentiles[2] END AS ci_high,
-        CASE WHEN NOT is_jackknife THEN rarer_side WHEN t + df IS NOT NULL THEN t_tails(t, df) END AS p_value
-    FROM paired_spreads, paired_plan;
+    FROM computed_once('paired_input, paired_plan, paired_rows, paired_spreads', 'paired_intervals');

@@ -109,12 +109,17 @@ CREATE OR REPLACE MACRO embedding_measures(blocks) AS TABLE
         SELECT test, sum((mean_weight * (influence - usual)) ^ 2 / greatest(1 - leverage, 1e-9)) AS variance,
             greatest(1 / sum(mean_weight * mean_weight) - 1, 1) AS df
         FROM block_influences GROUP BY test, is_first
+    ), measured_tests AS (
+        SELECT test, pairwise, means, fourth_power, variance, df
+        FROM test_distances JOIN (
+            SELECT test, sum(variance) AS variance, coalesce(sum(variance) ^ 2 / nullif(sum(variance ^ 2 / df), 0), 1) AS df
+            FROM side_variances GROUP BY test
+        ) USING (test)
     )
-    SELECT test, pairwise, means, fourth_power, variance, df
-    FROM test_distances JOIN (
-        SELECT test, sum(variance) AS variance, coalesce(sum(variance) ^ 2 / nullif(sum(variance ^ 2 / df), 0), 1) AS df
-        FROM side_variances GROUP BY test
-    ) USING (test);
+    FROM computed_once(
+        'embedding_blocks, weighted_blocks, cell_means, group_means, block_cosines, test_distances',
+        'measured_tests'
+    );
 
 -- One outcome's term of the Jensen-Shannon divergence, in bits.
 CREATE OR REPLACE MACRO divergence_term(a, b) AS

@@ -119,8 +119,10 @@ CREATE OR REPLACE MACRO mean_tests(blocks) AS TABLE
     ), gamma_curves AS MATERIALIZED (
         SELECT *, 4 / greatest(skewness, 0.2) ^ 2 AS shape, shape + statistic * sqrt(shape / variance) AS height
         FROM moments WHERE is_varied
+    ), p_values AS (
+        -- No p is smaller than the chance of drawing the real grouping among all.
+        SELECT test, kind, CASE WHEN shape IS NOT NULL THEN greatest(gamma_tail(height, shape), exp(-log_groupings)) END AS p,
+            variance * (n / (n - 2)) ^ 2 AS variance
+        FROM test_designs LEFT JOIN (SELECT test, kind, shape, height, variance FROM gamma_curves) USING (test, kind)
     )
-    -- No p is smaller than the chance of drawing the real grouping among all.
-    SELECT test, kind, CASE WHEN shape IS NOT NULL THEN greatest(gamma_tail(height, shape), exp(-log_groupings)) END AS p,
-        variance * (n / (n - 2)) ^ 2 AS variance
-    FROM test_designs LEFT JOIN (SELECT test, kind, shape, height, variance FROM gamma_curves) USING (test, kind);
+    FROM computed_once('home_blocks, weighted_home_blocks, test_designs, gamma_curves', 'p_values');

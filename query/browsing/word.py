@@ -45,7 +45,7 @@ class Differences(NamedTuple):
 
 
 class Word:
-    """`classification` is senses, labels or clusters. Where the word lacks that, it is the first of its `classifications`."""
+    """`classification` is senses, labels or clusters. Where the word lacks that, it is the first that it has."""
 
     def __init__(
         self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, classification: str

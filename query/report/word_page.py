@@ -87,7 +87,10 @@ def contrast(uses: list[SampledUse], change: Row, is_time: bool, count: int) -> 
     if is_time:
         caption, headings = f"From {group1} to {group2}", (f"Gained in {group2}", f"Lost since {group1}")
     else:
-        caption, headings = f"{group1} and {group2} compared", (f"More typical of {group2}", f"More typical of {group1}")
+        caption, headings = (
+            f"{group1} and {group2} compared",
+            (f"More typical of {group2}", f"More typical of {group1}"),
+        )
     sides = most_unlike(uses, group2, group1), most_unlike(uses, group1, group2)
     examples = [_example(heading, side, count) for heading, side in zip(headings, sides, strict=True) if side]
     certainty = "with no p-value"

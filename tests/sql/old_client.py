@@ -9,6 +9,7 @@ import duckdb
 def answer(database, query):
     try:
         with duckdb.connect(database, read_only=True) as connection:
+            connection.execute("SET enable_progress_bar = false")  # It would go to stdout.
             result = connection.execute(query)
             return {"columns": [name for name, *_ in result.description], "rows": result.fetchall()}
     except duckdb.Error as error:

@@ -34,8 +34,7 @@ DOCUMENTED_VIEWS = [
 ]
 BERT = "google-bert/bert-base-uncased"
 WORDS = ("bank", "star", "car", "dog", "light", "road")
-SOURCES = f"""WITH
-    one AS (FROM measure_of('{{0}}', '{BERT}', 11)), other AS (FROM measure_of('{{0}}', '{BERT}', 12))"""
+SOURCES = f"WITH a AS (FROM measure_of('{{0}}', '{BERT}', 11)), b AS (FROM measure_of('{{0}}', '{BERT}', 12))"
 CALLS = [
     f"FROM measure_of('cosimlex_en', '{BERT}', 12, of_method := 'sense-mean-k3')",
     "FROM system_of('cosimlex_en', 'auxbert')",
@@ -46,11 +45,11 @@ CALLS = [
     *(
         f"{SOURCES.format(dataset)} FROM {call}"
         for dataset in ("cosimlex_en", "binary", "comedi")
-        for call in ("metrics('one')", "misses('one')", "bootstrap('one')", "paired('one', 'other')")
+        for call in ("metrics('a')", "misses('a')", "bootstrap('a')", "paired('a', 'b')")
     ),
-    f"{SOURCES.format('comedi')} FROM paired('one', 'other', ordinal := true)",
-    f"{SOURCES.format('comedi')} FROM alpha_of('one')",
-    "WITH rated AS (SELECT 1 + item % 4 AS label, gold FROM slots WHERE dataset = 'comedi') FROM ordinal_alpha('rated')",
+    f"{SOURCES.format('comedi')} FROM paired('a', 'b', ordinal := true)",
+    f"{SOURCES.format('comedi')} FROM alpha_of('a')",
+    "WITH mine AS (SELECT 1 + item % 4 AS label, gold FROM slots WHERE dataset = 'comedi') FROM ordinal_alpha('mine')",
     "FROM vote_sweep('cosimlex_en', rs := [0, 3], methods := ['cosine'])",
     "FROM dev_ranking('data_en', 'cosimlex_en', methods := ['cosine'])",
     "FROM fold_ranking('cosimlex_en', methods := ['cosine'])",
@@ -160,6 +159,7 @@ def ask(database, client=""):
         env=os.environ | {"PYTHONPATH": str(client)},
         capture_output=True,
         text=True,
+        timeout=600,
     )
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)
