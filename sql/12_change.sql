@@ -51,16 +51,18 @@ CREATE OR REPLACE MACRO change_tests(uses, pairs, of_dataset, of_words, min_uses
     ), test_rows_by_measure AS (
         SELECT lemma, pos, pair, group1, group2, n1, n2, documents1, documents2, found1, found2, measure, value, ci_low, ci_high, p,
             CASE WHEN NOT has_uses THEN 'fewer than ' || greatest(min_uses, 2)
-                    || CASE WHEN greatest(found1 - n1, found2 - n2) > 0 AND least(found1, found2) >= min_uses THEN ' different' ELSE '' END
+                    || CASE WHEN greatest(found1 - n1, found2 - n2) > 0 AND least(found1, found2) >= min_uses
+                        THEN ' different' ELSE '' END
                     || ' uses in '
                     || CASE WHEN greatest(n1, n2) < greatest(min_uses, 2) THEN 'both groups' WHEN n1 < n2 THEN group1 ELSE group2 END
                 WHEN p IS NOT NULL OR NOT with_p THEN NULL
                 WHEN has_documents THEN 'too few documents differ for a p-value' ELSE 'too few documents for a p-value' END AS reason
         FROM word_pairs JOIN test_sizes USING (test) LEFT JOIN test_values USING (test) LEFT JOIN test_results USING (test, kind)
     )
+    -- test_results is left out: without p it is empty, and DuckDB 1.2 would then give no rows at all.
     FROM computed_once(
         'word_pairs, numbered_uses, all_members, test_sizes, test_members, counted_uses, counted_shares, counted_vectors,
-        test_blocks, test_results',
+        test_blocks',
         'test_rows_by_measure'
     );
 
@@ -113,6 +115,5 @@ CREATE OR REPLACE MACRO word_changes(
         FROM compared_uses('chosen_cells', 'chosen_strata', of_dataset, by_column, within, of_groups, of_words, documents)
     ), tested_words AS (
         FROM change_tests('chosen_uses', 'chosen_pairs', of_dataset, of_words, min_uses, true, seed, labels := labels)
-    ),
-    changed_words AS (FROM change_table('tested_words', of_dataset, labels, within, 'chosen_strata'))
-    FROM computed_once('chosen_cells, chosen_strata, chosen_pairs, chosen_uses', 'changed_words');
+    ), word_tests AS (FROM computed_once('chosen_cells, chosen_strata, chosen_pairs, chosen_uses', 'tested_words'))
+    FROM change_table('word_tests', of_dataset, labels, within, 'chosen_strata');

@@ -66,14 +66,12 @@ CREATE OR REPLACE MACRO change_scores(of_dataset, of_words := NULL, resamples :=
         SELECT 'clusters' AS metric, id AS resample, avg(sim) AS value, count(*) AS n
         FROM resampled_rows('clusters_rows', 'clusters_plan', seed) GROUP BY id
     ), judged_scores AS (
-        FROM (
-            SELECT scored.metric AS measure, 'spearman' AS metric, value, ci_low, ci_high, n FROM intervals('changes_values', 'changes_plan') AS scored
-            UNION ALL
-            SELECT metric, 'rand_index', value, ci_low, ci_high, n FROM intervals('clusters_values', 'clusters_plan')
-        )
-        ORDER BY metric DESC, measure <> 'change', measure
+        SELECT scored.metric AS measure, 'spearman' AS metric, value, ci_low, ci_high, n
+        FROM intervals('changes_values', 'changes_plan') AS scored
+        UNION ALL
+        SELECT metric, 'rand_index', value, ci_low, ci_high, n FROM intervals('clusters_values', 'clusters_plan')
     )
     FROM computed_once(
-        'judged_cells, judged_pairs, judged_uses, judged_changes, judged_clusters, changes_plan, clusters_plan',
-        'judged_scores'
-    );
+        'judged_cells, judged_pairs, judged_uses, judged_changes, judged_clusters, changes_plan, clusters_plan', 'judged_scores'
+    )
+    ORDER BY metric DESC, measure <> 'change', measure;
