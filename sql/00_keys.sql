@@ -12,8 +12,3 @@ CREATE OR REPLACE MACRO use_key(lemma, text, span_start, span_end) AS word_key(l
     ' ', lower(nfc_normalize(lemma)), right(without_spaces(text[:span_start]), 200),
     without_spaces(text[span_start + 1:span_end]), left(without_spaces(text[span_end + 1:]), 200)
 ))[:11];
-
--- For a LEFT JOIN. The GROUP BY shows DuckDB that a use has one row, so it skips the join unless a query reads `key`.
-CREATE OR REPLACE MACRO use_keys(source := 'ctxsim_uses') AS TABLE
-    SELECT dataset, use_id, any_value(use_key(lemma, text, span_start, span_end)) AS key
-    FROM query_table(source) GROUP BY dataset, use_id;

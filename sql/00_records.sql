@@ -1,18 +1,27 @@
 -- The records of each data set. No later file reads the tables behind these views.
 -- Those that docs/sql.md lists are also offered without the prefix ctxsim_.
 
--- `weight` is how many of its corpus's uses a use stands for. It is grouped for the same reason as use_keys.
 CREATE OR REPLACE VIEW ctxsim_uses AS
     SELECT dataset, use_id, id, lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end, extra, line,
-        use_key(lemma, text, span_start, span_end) AS key, coalesce(weight, 1) AS weight
-    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) JOIN ctxsim_metadata_rows USING (dataset, metadata_id)
-    LEFT JOIN (SELECT dataset, use_id, any_value(weight) AS weight FROM ctxsim_sample_rows GROUP BY ALL) USING (dataset, use_id);
+        use_key(lemma, text, span_start, span_end) AS key
+    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) JOIN ctxsim_metadata_rows USING (dataset, metadata_id);
+
+-- For a LEFT JOIN. The GROUP BY shows DuckDB that a use has one row, so a query that only counts or averages skips the
+-- join. One that lists rows pays for it, which is why ctxsim's own queries read the views that have no `key`.
+CREATE OR REPLACE VIEW ctxsim_use_keys AS
+    SELECT dataset, use_id, any_value(use_key(lemma, text, span_start, span_end)) AS key
+    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) GROUP BY dataset, use_id;
+
+-- The same, where a filter on the lemma can spare the other words.
+CREATE OR REPLACE VIEW ctxsim_word_keys AS
+    SELECT dataset, use_id, lemma, any_value(use_key(lemma, text, span_start, span_end)) AS key
+    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) GROUP BY dataset, use_id, lemma;
 
 CREATE OR REPLACE VIEW ctxsim_slot_uses AS
     SELECT dataset, item, slot, left_use, right_use, gold, left_key, right_key
     FROM ctxsim_slot_sides JOIN slots USING (dataset, item, slot)
-    LEFT JOIN use_keys() AS lefts(dataset, left_use, left_key) USING (dataset, left_use)
-    LEFT JOIN use_keys() AS rights(dataset, right_use, right_key) USING (dataset, right_use);
+    LEFT JOIN ctxsim_use_keys AS lefts(dataset, left_use, left_key) USING (dataset, left_use)
+    LEFT JOIN ctxsim_use_keys AS rights(dataset, right_use, right_key) USING (dataset, right_use);
 
 CREATE OR REPLACE VIEW ctxsim_item_columns AS
     SELECT dataset, item, id, coalesce(extra, MAP {}) AS extra
@@ -29,7 +38,7 @@ CREATE OR REPLACE VIEW ctxsim_gold_synsets AS
 
 CREATE OR REPLACE VIEW ctxsim_gold_clusters AS
     SELECT dataset, use_id, gold_cluster AS cluster, key
-    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) LEFT JOIN use_keys() USING (dataset, use_id)
+    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) LEFT JOIN ctxsim_use_keys USING (dataset, use_id)
     WHERE gold_cluster IS NOT NULL;
 
 CREATE OR REPLACE VIEW ctxsim_gold_changes AS
@@ -102,11 +111,11 @@ CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, model, method FR
 
 CREATE OR REPLACE VIEW ctxsim_use_clusters AS
     SELECT dataset, use_id, cluster, lemma, typicality, key
-    FROM ctxsim_embedding_rows LEFT JOIN use_keys() USING (dataset, use_id) WHERE cluster IS NOT NULL;
+    FROM ctxsim_embedding_rows LEFT JOIN ctxsim_word_keys USING (dataset, use_id, lemma) WHERE cluster IS NOT NULL;
 
 -- These three give the vector that change compares: see ctxsim_embedding_rows in schema.sql.
 CREATE OR REPLACE VIEW ctxsim_use_embeddings AS
-    SELECT dataset, use_id, lemma, cluster, embedding, length FROM ctxsim_embedding_rows WHERE cluster IS NOT NULL;
+    SELECT dataset, use_id, lemma, cluster, typicality, embedding, length FROM ctxsim_embedding_rows WHERE cluster IS NOT NULL;
 
 CREATE OR REPLACE VIEW ctxsim_use_tags AS SELECT dataset, use_id, sense_row, probability FROM ctxsim_tag_rows;
 

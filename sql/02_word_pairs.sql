@@ -5,7 +5,7 @@ CREATE OR REPLACE VIEW ctxsim_item_pairs AS
     WITH sharing_datasets AS (
         SELECT dataset FROM items GROUP BY dataset HAVING min(pair) < max(pair)
         UNION
-        SELECT dataset FROM (SELECT dataset, item, unnest([left_use, right_use]) AS use_id FROM ctxsim_slot_uses)
+        SELECT dataset FROM (SELECT dataset, item, unnest([left_use, right_use]) AS use_id FROM ctxsim_slot_sides)
         GROUP BY dataset, use_id HAVING min(item) < max(item)
     )
     SELECT dataset, item, CASE WHEN dataset IN (FROM sharing_datasets) THEN pair END AS pair, item_key FROM items;

@@ -27,6 +27,12 @@ CREATE OR REPLACE VIEW ctxsim_headlines AS
         WHEN is_binary THEN ['accuracy'] ELSE ['spearman'] END) AS metric
     FROM datasets WHERE dataset IN (SELECT dataset FROM slots WHERE gold IS NOT NULL);
 
+-- How many of its corpus's uses a use stands for: more than one where its word was sampled.
+CREATE OR REPLACE VIEW ctxsim_use_weights AS
+    SELECT dataset, use_id, lemma, coalesce(weight, 1) AS weight, key
+    FROM ctxsim_use_columns LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
+    LEFT JOIN ctxsim_word_keys USING (dataset, use_id, lemma);
+
 CREATE OR REPLACE VIEW chosen_senses AS
     SELECT dataset, item, slot, word, model, layer, method, lemma, synset, definition, rank
     FROM measures JOIN sense_choices USING (id) JOIN senses USING (dataset, sense_row);

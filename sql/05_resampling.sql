@@ -64,7 +64,8 @@ CREATE OR REPLACE MACRO planned_draws(source, plan, seed) AS TABLE
 -- source: rows of with_positions
 CREATE OR REPLACE MACRO resampled_rows(source, plan, seed) AS TABLE
     WITH all_resamples AS (SELECT unnest(range(count + 1)) AS resample FROM query_table(plan))
-    SELECT given.* REPLACE (resample AS id) FROM planned_draws('all_resamples', plan, seed) JOIN query_table(source) AS given USING (position);
+    SELECT given.* REPLACE (resample AS id)
+    FROM planned_draws('all_resamples', plan, seed) JOIN query_table(source) AS given USING (position);
 
 -- grouped_metrics of resampled_rows. The recursion only takes the resamples in batches, which keeps memory flat.
 -- source: rows of with_positions

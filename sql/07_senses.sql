@@ -3,13 +3,13 @@
 CREATE OR REPLACE VIEW ctxsim_use_senses AS
     SELECT dataset, use_id, model, synset, sense_key, definition, probability, rank, lemma, pos, frequency, frequency_rank,
         similarity, 1 - listed AS none_of_these, words, key
-    FROM ctxsim_tags LEFT JOIN use_keys() USING (dataset, use_id);
+    FROM ctxsim_tags LEFT JOIN ctxsim_use_keys USING (dataset, use_id);
 
 -- A sense as it is shown. Outside English its words in the user's language come first.
 CREATE OR REPLACE MACRO with_words(words, definition) AS coalesce('(' || words || ') ', '') || definition;
 
 CREATE OR REPLACE VIEW ctxsim_gold_senses AS
-    SELECT dataset, use_id, sense_key, synset, key FROM ctxsim_gold_synsets LEFT JOIN use_keys() USING (dataset, use_id);
+    SELECT dataset, use_id, sense_key, synset, key FROM ctxsim_gold_synsets LEFT JOIN ctxsim_use_keys USING (dataset, use_id);
 
 -- A row for each use that has gold senses, under the tagger and under the baseline. With no answer, is_right is NULL.
 CREATE OR REPLACE VIEW ctxsim_sense_answers AS
@@ -23,7 +23,7 @@ CREATE OR REPLACE VIEW ctxsim_sense_answers AS
     SELECT dataset, use_id, CASE WHEN is_baseline THEN 'first sense' ELSE model END AS tagger, probability,
         CASE WHEN synset IS NOT NULL THEN list_has_any(right_senses, [synset, sense_key]) END AS is_right, key
     FROM gold JOIN ctxsim_sense_taggers USING (dataset) CROSS JOIN (VALUES (false), (true)) AS kinds(is_baseline)
-    LEFT JOIN answers USING (dataset, use_id, is_baseline) LEFT JOIN use_keys() USING (dataset, use_id);
+    LEFT JOIN answers USING (dataset, use_id, is_baseline) LEFT JOIN ctxsim_use_keys USING (dataset, use_id);
 
 -- F1 as Raganato et al. (2017) score it. It is the share right among the mean of the answered and all uses.
 -- The uses of one word are right or wrong together, so Wilson's interval is for as many independent uses as they are

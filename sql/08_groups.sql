@@ -87,7 +87,7 @@ CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
     ), homographs AS (
         SELECT lemma FROM lemma_uses GROUP BY lemma HAVING min(nullif(pos, '')) < max(pos)
         EXCEPT
-        SELECT lefts.lemma FROM ctxsim_slot_uses AS slot
+        SELECT lefts.lemma FROM ctxsim_slot_sides AS slot
         JOIN lemma_uses AS lefts ON lefts.use_id = left_use JOIN lemma_uses AS rights ON rights.use_id = right_use
         WHERE slot.dataset = of_dataset AND lefts.pos <> rights.pos
     )
@@ -117,7 +117,7 @@ CREATE OR REPLACE MACRO use_groups(of_dataset, by_column, period := NULL, splits
 AS TABLE
     WITH grouped_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column, period := period, splits := splits))
     SELECT use_id, lemma, "group", place, document, key
-    FROM grouped_uses('grouped_cells', of_dataset, by_column, of_words, documents) LEFT JOIN use_keys() USING (dataset, use_id);
+    FROM grouped_uses('grouped_cells', of_dataset, by_column, of_words, documents) LEFT JOIN ctxsim_use_keys USING (dataset, use_id);
 
 -- Neighbours in a series, and otherwise all pairs. `of_groups` keeps only those.
 -- cells: a column's column_groups

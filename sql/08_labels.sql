@@ -3,8 +3,7 @@
 CREATE OR REPLACE MACRO with_marks(before, form, after) AS before || '<b>' || form || '</b>' || after;
 
 CREATE OR REPLACE VIEW ctxsim_keyed_uses AS
-    SELECT dataset, use_id, lemma, pos, text[:span_start] AS "left", form, text[span_end + 1:] AS "right",
-        use_key(lemma, text, span_start, span_end) AS key, id, extra
+    SELECT dataset, use_id, lemma, pos, text[:span_start] AS "left", form, text[span_end + 1:] AS "right", key, id, extra
     FROM ctxsim_uses;
 
 CREATE OR REPLACE VIEW ctxsim_given_labels AS
@@ -12,7 +11,7 @@ CREATE OR REPLACE VIEW ctxsim_given_labels AS
 
 CREATE OR REPLACE VIEW ctxsim_use_labels AS
     SELECT dataset, use_id, label, probability, is_given, is_like_none, lemma, key
-    FROM ctxsim_label_rows LEFT JOIN use_keys() USING (dataset, use_id);
+    FROM ctxsim_label_rows LEFT JOIN ctxsim_word_keys USING (dataset, use_id, lemma);
 
 -- What a use counts as in shares.
 CREATE OR REPLACE MACRO counted_label(label, is_like_none) AS CASE WHEN is_like_none THEN '(like none)' ELSE label END;

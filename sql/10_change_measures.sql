@@ -68,7 +68,8 @@ CREATE OR REPLACE MACRO embedding_measures(blocks) AS TABLE
         FROM weighted_blocks AS block
         JOIN group_means AS same ON same.test = block.test AND same.is_first = block.is_first
         JOIN group_means AS other ON other.test = block.test AND other.is_first = (NOT block.is_first)
-        JOIN cell_means AS same_here ON same_here.test = block.test AND same_here.stratum = block.stratum AND same_here.is_first = block.is_first
+        JOIN cell_means AS same_here
+            ON same_here.test = block.test AND same_here.stratum = block.stratum AND same_here.is_first = block.is_first
         JOIN cell_means AS other_here
             ON other_here.test = block.test AND other_here.stratum = block.stratum AND other_here.is_first = (NOT block.is_first)
     ), cell_cosines AS (
@@ -88,8 +89,8 @@ CREATE OR REPLACE MACRO embedding_measures(blocks) AS TABLE
             sqrt(greatest(square1 + square2 - 2 * across, 1e-12)) AS distance,
             pairwise ^ 2 * (square1 + square2 - 2 * across + correction) / known AS fourth_power
         FROM (
-            SELECT test, sum(mean_weight * to_same) FILTER (is_first) AS square1, sum(mean_weight * to_same) FILTER (NOT is_first) AS square2,
-                sum(mean_weight * to_other) / 2 AS across
+            SELECT test, sum(mean_weight * to_same) FILTER (is_first) AS square1,
+                sum(mean_weight * to_same) FILTER (NOT is_first) AS square2, sum(mean_weight * to_other) / 2 AS across
             FROM block_cosines GROUP BY test
         ) JOIN (
             SELECT test, greatest(0, 1 - sum(share * across)) AS pairwise,
@@ -102,7 +103,8 @@ CREATE OR REPLACE MACRO embedding_measures(blocks) AS TABLE
         SELECT test, is_first, mean_weight, pairwise * (to_same - to_other) / distance - distance * to_other_here AS influence,
             count(*) OVER cell > 1 AS has_company,
             CASE WHEN has_company THEN mean_weight / stratum_share ELSE mean_weight END AS leverage,
-            CASE WHEN has_company THEN sum(mean_weight * influence) OVER cell / stratum_share ELSE sum(mean_weight * influence) OVER side END AS usual
+            CASE WHEN has_company THEN sum(mean_weight * influence) OVER cell / stratum_share
+                ELSE sum(mean_weight * influence) OVER side END AS usual
         FROM block_cosines JOIN test_distances USING (test)
         WINDOW cell AS (PARTITION BY test, is_first, stratum), side AS (PARTITION BY test, is_first)
     ), side_variances AS (

@@ -88,7 +88,10 @@ CREATE OR REPLACE MACRO mean_tests(blocks) AS TABLE
         SELECT test, kind, sum(firsts) AS firsts, sum(size) AS all_blocks, sum(size - 1) + 1 AS n,
             (n - 1) * n - 2 * sum(CASE WHEN size > 2 THEN size ELSE 1 END) AS free_pairs,
             sum(lgamma(size + 1) - lgamma(firsts + 1) - lgamma(size - firsts + 1)) AS log_groupings
-        FROM (SELECT test, kind, count(*) AS size, count(*) FILTER (is_first) AS firsts FROM weighted_home_blocks GROUP BY test, kind, stratum)
+        FROM (
+            SELECT test, kind, count(*) AS size, count(*) FILTER (is_first) AS firsts
+            FROM weighted_home_blocks GROUP BY test, kind, stratum
+        )
         GROUP BY test, kind HAVING n >= 8 AND least(sum(firsts), sum(size - firsts)) >= 3
     ), tested_blocks AS (
         SELECT *, size * size / (correlation * size_squares + (1 - correlation) * weight_squares) AS precision

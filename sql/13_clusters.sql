@@ -4,9 +4,9 @@
 -- `n` counts its stored uses, and `share` is of those in the corpus.
 CREATE OR REPLACE VIEW ctxsim_clusters AS
     WITH cluster_texts AS (
-        SELECT dataset, clustered.lemma, cluster, count(*) AS n, sum(coalesce(sampled.weight, 1)) AS found, max(typicality) AS typicality,
-            with_marks(text[:span_start], form, text[span_end + 1:]) AS marked
-        FROM ctxsim_use_clusters AS clustered JOIN ctxsim_uses USING (dataset, use_id, lemma)
+        SELECT dataset, clustered.lemma, cluster, count(*) AS n, sum(coalesce(sampled.weight, 1)) AS found,
+            max(typicality) AS typicality, with_marks(text[:span_start], form, text[span_end + 1:]) AS marked
+        FROM ctxsim_use_embeddings AS clustered JOIN ctxsim_uses USING (dataset, use_id, lemma)
         LEFT JOIN ctxsim_sampled_uses AS sampled USING (dataset, use_id) GROUP BY ALL
     ), cluster_sizes AS (
         SELECT dataset, lemma, cluster, sum(n)::BIGINT AS n, sum(found) AS found,

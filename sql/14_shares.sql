@@ -20,7 +20,8 @@ CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels, clusters := 
             size / sum(size) OVER (PARTITION BY lemma, pos, "group") AS leverage
         FROM (SELECT DISTINCT lemma, pos, "group", document, use_id, weight FROM sensed_uses) GROUP BY lemma, pos, "group", document
     ), document_shares AS (
-        SELECT *, coalesce(amount, 0) / size AS document_share, sum(leverage * document_share) OVER (PARTITION BY lemma, pos, "group", sense) AS share
+        SELECT *, coalesce(amount, 0) / size AS document_share,
+            sum(leverage * document_share) OVER (PARTITION BY lemma, pos, "group", sense) AS share
         FROM document_sizes JOIN word_senses USING (lemma, pos)
         LEFT JOIN (SELECT lemma, pos, "group", document, sense, sum(weight * probability) AS amount FROM sensed_uses GROUP BY ALL)
             USING (lemma, pos, "group", document, sense)

@@ -25,7 +25,7 @@ from ctxsim.query.upkeep.labelling import Edit, change_labels
 EXAMPLES_SHOWN = 2
 MOST_CLUSTERS_NAMED = 12
 COUNTS = """
-    SELECT label, count(*) FILTER (NOT is_like_none) AS uses FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ?
+    SELECT label, count(*) FILTER (NOT is_like_none) AS uses FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ?
     GROUP BY label ORDER BY label
 """
 # With no ORDER BY they come as they were stored, which is as they were given.

@@ -15,7 +15,7 @@ SCORES = """
     SELECT lemma, count(DISTINCT label) AS labels, count(*) FILTER (is_given) AS given,
         count(*) FILTER (NOT is_given) AS predicted, count(*) FILTER (is_like_none) AS like_none,
         accuracy, ci_low, ci_high, baseline, n, reason
-    FROM ctxsim_use_labels JOIN ctxsim_label_scores USING (dataset, lemma)
+    FROM ctxsim_label_rows JOIN ctxsim_label_scores USING (dataset, lemma)
     WHERE dataset = $1 AND is_among(lemma, $2) GROUP BY ALL ORDER BY lemma
 """
 GIVEN = """
@@ -37,7 +37,7 @@ def given_labels(connection: Connection, dataset: str) -> list[Row]:
 
 
 def labelled_words(connection: Connection, dataset: str) -> list[str]:
-    query = "SELECT DISTINCT lemma FROM ctxsim_use_labels WHERE dataset = ? ORDER BY lemma"
+    query = "SELECT DISTINCT lemma FROM ctxsim_label_rows WHERE dataset = ? ORDER BY lemma"
     return [lemma for (lemma,) in connection.execute(query, [dataset]).fetchall()]
 
 

@@ -28,7 +28,7 @@ Found = tuple[object, Row]
 # A corpus can have one sentence many times, so a search asks for this many times more uses than it shows.
 SPARE_NEIGHBOURS = 8
 USES = """
-    SELECT use_id, text, span_start, span_end, use_key(lemma, text, span_start, span_end) FROM ctxsim_uses
+    SELECT use_id, text, span_start, span_end, key FROM ctxsim_uses
     WHERE dataset = ? AND list_contains(?::INTEGER[], use_id)
 """
 USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"

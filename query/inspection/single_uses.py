@@ -24,8 +24,8 @@ SENSES = """
     SELECT synset, probability, similarity, rank = 1 AS chosen, with_words(words, definition) AS definition
     FROM ctxsim_tags WHERE dataset = ? AND use_id = ? ORDER BY rank
 """
-LABELS = "SELECT label, probability, is_given, is_like_none FROM ctxsim_use_labels WHERE dataset = ? AND use_id = ?"
-GIVEN = "SELECT use_id FROM ctxsim_use_labels WHERE dataset = ? AND lemma = ? AND is_given"
+LABELS = "SELECT label, probability, is_given, is_like_none FROM ctxsim_label_rows WHERE dataset = ? AND use_id = ?"
+GIVEN = "SELECT use_id FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ? AND is_given"
 
 
 def explain_use(snapshot: Snapshot, dataset: str, item: int | str) -> dict[str, list[Row]]:

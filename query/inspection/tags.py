@@ -17,16 +17,15 @@ NEAREST_GLOSSES = (
 # A use that has no senses keeps its row.
 OF_USES = """
     SELECT use_id, id, form, rank, synset, sense_key, probability, definition, tagger.model,
-        with_marks(text[:span_start], form, text[span_end + 1:]) AS context, 1 - listed AS none_of_these, words,
-        use_key(uses.lemma, text, span_start, span_end) AS key
-    FROM ctxsim_uses AS uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
+        with_marks(text[:span_start], form, text[span_end + 1:]) AS context, 1 - listed AS none_of_these, words, key
+    FROM ctxsim_uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
     LEFT JOIN (FROM ctxsim_tags WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
     WHERE dataset = $dataset ORDER BY use_id, rank
 """
 OF_ITEM = """
     WITH sides AS (
         SELECT dataset, slot, unnest([1, 2]) AS word, unnest([left_use, right_use]) AS use_id
-        FROM ctxsim_slot_uses WHERE dataset = ? AND item = ?
+        FROM ctxsim_slot_sides WHERE dataset = ? AND item = ?
     )
     SELECT slot, word, form, rank, synset, probability, similarity, with_words(words, definition) AS definition
     FROM sides JOIN ctxsim_uses USING (dataset, use_id) JOIN ctxsim_tags USING (dataset, use_id)

@@ -13,7 +13,8 @@ USES = f"""
     SELECT use_id, key, "left", form, "right", coalesce(extra['file'], extra['document'], '') AS source,
         sense, definition, predicted, cluster, typicality
     FROM (FROM {KEPT_WORD} WHERE $pos IS NULL OR pos = $pos)
-    JOIN (SELECT use_id, typicality FROM ctxsim_use_clusters WHERE dataset = $dataset AND lemma = $lemma) USING (use_id)
+    JOIN (SELECT use_id, typicality FROM ctxsim_use_embeddings WHERE dataset = $dataset AND lemma = $lemma)
+    USING (use_id)
     ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
 """
 GROUPS = """SELECT use_id, "group" FROM compared WHERE lemma = ? AND NOT is_copy"""

@@ -29,8 +29,7 @@ IN_COLUMN = """
     ORDER BY use_id
 """
 TYPICAL = """
-    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses
-    JOIN (SELECT * EXCLUDE (key) FROM ctxsim_use_clusters) USING (dataset, use_id, lemma)
+    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses JOIN ctxsim_use_embeddings USING (dataset, use_id, lemma)
     WHERE dataset = ? AND lemma = ? AND cluster = ? QUALIFY row_number() OVER (PARTITION BY key ORDER BY use_id) = 1
     ORDER BY typicality DESC, key LIMIT ?
 """

@@ -15,7 +15,7 @@ RECORD_VIEWS = "00_records.sql"
 SHORT_NAMES = (
     *("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes"),
     *("use_senses", "sense_taggers", "sense_answers", "sense_scores", "sense_calibration"),
-    *("corpus_words", "use_clusters", "clusters", "cluster_models", "headlines"),
+    *("corpus_words", "use_clusters", "clusters", "cluster_models", "headlines", "use_weights"),
     *("concordance", "given_labels", "use_labels", "label_scores"),
 )
 MARK = "Made by ctxsim."

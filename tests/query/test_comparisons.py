@@ -84,12 +84,12 @@ def test_a_sample_is_weighted_back_to_the_corpus(built_from):
         for file, (sentence, size) in enumerate([(MONEY, 180), *[(RIVER, 2)] * 10])
     ]
     index = built_from(rows, words="bank", max_uses=80)
-    query = "SELECT text LIKE '%lent%', weight FROM uses"
+    query = "SELECT text LIKE '%lent%', weight FROM uses JOIN use_weights USING (dataset, use_id)"
     is_money, weights = np.array(index.sql(query).fetchall()).T
     assert (is_money.mean() < 0.6, weights.sum(), weights @ is_money) == (True, pytest.approx(400), pytest.approx(360))
     [row] = index.change(by="year")
     assert (row["n1"] + row["n2"], row["found1"], row["found2"]) == (80, 200, 200)
-    query = "SELECT sum(weight) / 400 FROM use_clusters JOIN uses USING (dataset, use_id) WHERE cluster = 1"
+    query = "SELECT sum(weight) / 400 FROM use_clusters JOIN use_weights USING (dataset, use_id) WHERE cluster = 1"
     [(share,)] = index.sql(query).fetchall()
     assert index.sql("SELECT share FROM clusters WHERE cluster = 1").fetchall() == [(pytest.approx(share),)]
     index.report("report.html", assets="paper")

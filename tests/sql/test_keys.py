@@ -9,7 +9,15 @@ from ctxsim.indexer import build, label
 from tests.labels.conftest import banks, built_banks, filled, model, write_banks  # noqa: F401
 
 # ruff: noqa: F811
-OF_USES = ("uses", "use_senses", "use_clusters", "use_labels", "concordance", "use_groups('more', 'year')")
+OF_USES = (
+    "uses",
+    "use_senses",
+    "use_clusters",
+    "use_labels",
+    "use_weights",
+    "concordance",
+    "use_groups('more', 'year')",
+)
 
 
 def sentences_by_key(index):
@@ -47,14 +55,14 @@ def test_pairs_have_the_keys_of_their_uses(built):
 
 
 @pytest.mark.parametrize("view", ["use_senses", "use_clusters", "use_labels"])
-def test_only_a_query_that_asks_for_keys_reads_the_texts(banks, view):
+def test_a_count_reads_the_texts_only_for_keys(banks, view):
     label(filled(banks.concordance(words="bank", limit=12)))
 
     def plan(columns):
         return banks.sql(f"EXPLAIN (FORMAT json) SELECT {columns} FROM {view}").fetchall()[0][1]
 
-    assert "ctxsim_texts" in plan("*")
-    assert "ctxsim_texts" not in plan("* EXCLUDE (key)")
+    assert "ctxsim_texts" in plan("count(DISTINCT key)")
+    assert "ctxsim_texts" not in plan("count(DISTINCT use_id)")
 
 
 def test_senses_and_neighbours_give_each_use_its_key(banks):
