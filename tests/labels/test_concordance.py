@@ -13,6 +13,7 @@ from tests.labels.conftest import csv_rows, filled, truth, write_banks
 from tests.support import write_table
 
 CONTRACT = ["key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label"]
+MODELS = ["sense_model", "cluster_model"]
 ODD = [
     ("id", "word", "context", "Label", "note"),
     ("a", "bank", "=1+1 the bank 'x'; DROP TABLE uses", "one", "@home"),
@@ -29,7 +30,7 @@ def odd(model, runner):
 
 def test_it_has_each_use_with_its_sense_cluster_and_columns(banks, cli):
     rows = cli("concordance", "--dataset", "banks", "--word", "Bank", "--format", "json").rows
-    assert list(rows[0]) == [*CONTRACT, "file", "year"]
+    assert list(rows[0]) == [*CONTRACT, "file", "year", *MODELS]
     stored = banks.sql("""
         SELECT text, form, synset, probability, cluster, extra['year'] FROM uses JOIN use_senses USING (dataset, use_id)
         JOIN use_clusters USING (dataset, use_id) WHERE uses.lemma = 'bank' AND rank = 1 ORDER BY use_id
@@ -115,7 +116,13 @@ def test_keywords_line_up_in_a_terminal(odd, cli, monkeypatch, width):
 
 def test_it_opens_in_excel_with_text_as_text(odd, cli):
     printed = cli("concordance", "--format", "csv").out
-    assert printed.startswith("\ufeff") and list(csv_rows(printed)[0]) == [*CONTRACT, "id", "Label (data)", "note"]
+    assert printed.startswith("\ufeff") and list(csv_rows(printed)[0]) == [
+        *CONTRACT,
+        "id",
+        "Label (data)",
+        "note",
+        *MODELS,
+    ]
     assert [csv_rows(printed)[0][name] for name in ("left", "note")] == ["'=1+1 the ", "'@home"]
     assert cli("concordance", "--out", "odd.xlsx").out == "odd.xlsx\n"
     header, first, second, *_ = openpyxl.load_workbook("odd.xlsx").active.iter_rows()

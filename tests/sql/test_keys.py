@@ -59,7 +59,7 @@ def test_a_count_reads_the_texts_only_for_keys(banks, view):
     label(filled(banks.concordance(words="bank", limit=12)))
 
     def plan(columns):
-        return banks.sql(f"EXPLAIN (FORMAT json) SELECT {columns} FROM {view}").fetchall()[0][1]
+        return banks.sql(f"EXPLAIN SELECT {columns} FROM {view}").fetchall()[0][1]
 
     assert "ctxsim_texts" in plan("count(DISTINCT key)")
     assert "ctxsim_texts" not in plan("count(DISTINCT use_id)")
