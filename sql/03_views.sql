@@ -37,22 +37,9 @@ CREATE OR REPLACE VIEW chosen_senses AS
     SELECT dataset, item, slot, word, model, layer, method, lemma, synset, definition, rank
     FROM measures JOIN sense_choices USING (id) JOIN senses USING (dataset, sense_row);
 
--- Released versions resampled single items, and took thresholds from odd and even rows. What they stored is hidden
--- where that made it wrong, until the next write scores the system again.
 CREATE OR REPLACE VIEW system_scores AS
-    WITH outdated_runs AS (
-        SELECT dataset, system, are_shared(size) AS has_shared_pairs
-        FROM system_runs JOIN (SELECT dataset, count(*) AS size FROM items GROUP BY dataset, pair) USING (dataset)
-        WHERE NOT starts_with(made_from, 'by pair') GROUP BY ALL
-    ), checked_intervals AS (
-        SELECT *, has_shared_pairs IS NOT NULL AND metric IN ('accuracy', 'alpha') AS has_old_value,
-            has_old_value OR coalesce(has_shared_pairs, false) AS has_old_interval
-        FROM system_intervals JOIN system_runs USING (dataset, system) LEFT JOIN outdated_runs USING (dataset, system)
-    )
-    SELECT dataset, system, metric, CASE WHEN has_old_value THEN NULL ELSE value END AS value, CASE WHEN has_old_interval THEN NULL ELSE ci_low END AS ci_low,
-        CASE WHEN has_old_interval THEN NULL ELSE ci_high END AS ci_high, protocol, n, resamples, dev_overlap, missing_models,
-        CASE WHEN has_old_interval THEN concat_ws('; ', nullif(note, ''), 'run `ctxsim score` for corrected figures') ELSE note END AS note
-    FROM checked_intervals;
+    SELECT dataset, system, metric, value, ci_low, ci_high, protocol, n, resamples, dev_overlap, missing_models, note
+    FROM system_intervals JOIN system_runs USING (dataset, system);
 
 -- Items that stand in two data sets, as all the practice pairs stand in the test set.
 CREATE OR REPLACE VIEW shared_items AS

@@ -12,7 +12,6 @@ from ctxsim.query.inspection.evidence import leading_rows, with_evidence
 from ctxsim.query.inspection.groupings import is_time, values_of
 from ctxsim.query.inspection.labels import doubts_about_labels, require_labels, unapplied_notes
 from ctxsim.query.scoring.batching import batches
-from ctxsim.query.scoring.embeddings import OUTPUT
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
 from ctxsim.query.store.reading import Snapshot
 
@@ -95,14 +94,6 @@ def spelt_as_stored(word: str, lemmas: Iterable[str]) -> list[str]:
     return [word] if word in alike else alike
 
 
-def unweighted_words(connection: Connection, dataset: str, sizes: dict[str, int]) -> list[str]:
-    """Those that an earlier version sampled, which stored no weights."""
-    if connection.execute("FROM ctxsim_sampled_uses WHERE dataset = ? LIMIT 1", [dataset]).fetchall():
-        return []
-    counts = connection.execute("SELECT lemma, found FROM ctxsim_word_counts WHERE dataset = ?", [dataset]).fetchall()
-    return [lemma for lemma, found in counts if found > sizes.get(lemma, found)]
-
-
 def changes(
     snapshot: Snapshot,
     dataset: str | None,
@@ -151,18 +142,15 @@ def compared(
     sizes = word_sizes(snapshot, dataset, words)
     if comparison.by_labels:
         require_labels(connection, dataset, list(sizes))
-    about = clustered_datasets(snapshot)[dataset]
     kept, lemmas = comparison.groups or None, list(sizes) if words else None
     groups, strata = _select_uses(connection, dataset, comparison, lemmas)
     warnings = [
         *doubts_about(comparison.column, groups),
         *_left_out(connection, dataset, comparison, lemmas, strata),
-        *_weak_evidence(connection, dataset, sizes),
+        *_weak_evidence(connection, dataset),
     ]
     if snapshot.manifest.datasets[dataset].reading.search and fetch_rows(connection, IN_DOUBT, [dataset, lemmas]):
         warnings.append("Some forms count under each word that they may be. `index build --system best` settles them.")
-    if snapshot.manifest.models[about["model"]].marks and about["method"] != OUTPUT:
-        warnings.append(f"An earlier version stored other vectors than {about['model']}'s own. Run `ctxsim score`.")
     if comparison.by_labels:
         warnings += [*unapplied_notes(connection, dataset), *doubts_about_labels(connection, dataset, list(sizes))]
     for warning in warnings:
@@ -211,7 +199,7 @@ def _left_out(
             yield f"{count:,} of the uses have a {comparison.within} that no other group has, and are left out."
 
 
-def _weak_evidence(connection: Connection, dataset: str, sizes: dict[str, int]) -> Iterator[str]:
+def _weak_evidence(connection: Connection, dataset: str) -> Iterator[str]:
     [(copies, uses)] = connection.execute(COPIES).fetchall()
     if copies:
         yield f"{copies:,} of {uses:,} uses repeat a sentence or a document of their group, and are counted once."
@@ -220,11 +208,6 @@ def _weak_evidence(connection: Connection, dataset: str, sizes: dict[str, int]) 
             f"The {row['documents']:,} documents have only {row['kinds']:,} values of {row['header']}, and nearly all "
             f"keep to one group. If documents with one {row['header']} are alike, p is too small: "
             f"use --documents {row['header']}."
-        )
-    if unweighted := unweighted_words(connection, dataset, sizes):
-        yield (
-            f"An earlier version sampled {some_of(unweighted, 5)}, so shares and numbers found are the sample's, "
-            "and not the corpus's. Give the corpus to `ctxsim index build` again."
         )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.exporting.formatting import PValue, around_target, readable
-from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES, Changes, unweighted_words
+from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES, Changes
 from ctxsim.query.inspection.labels import WHAT_ACCURACY_MEANS, label_scores
 from ctxsim.query.inspection.tags import tagger_note
 from ctxsim.query.inspection.word_samples import SampledUse, most_unlike, sampled_uses, with_groups
@@ -58,10 +58,11 @@ def about_words(connection: Connection, dataset: str, lemma: str) -> dict[str, s
         [(found,)] = (not pos and connection.execute(FOUND, [dataset, lemma]).fetchall()) or [(weight,)]
         if found <= kept:
             notes[pos] = f"{kept:,} use{'s' * (kept > 1)} in {dataset}."
-            continue
-        is_unweighted = unweighted_words(connection, dataset, {lemma: kept})
-        shares = "are the sample's" if is_unweighted else "are weighted to stand for them all"
-        notes[pos] = f"A sample of {kept:,} of the {found:,} uses found in {dataset}. Shares {shares}."
+        else:
+            notes[pos] = (
+                f"A sample of {kept:,} of the {found:,} uses found in {dataset}. "
+                "Shares are weighted to stand for them all."
+            )
     return notes
 
 
