@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,13 +24,24 @@ from ctxsim.query.store.vectors import ROWS_PER_READ, StoredVectors, layer_posit
 
 log = logging.getLogger(__name__)
 
-Found = tuple[object, Row]
+
+class Neighbour(NamedTuple):
+    """Of those with one `identity`, only the first is shown. A gloss has no `use`."""
+
+    identity: object
+    row: Row
+    use: Use | None = None
+
 
 # A corpus can have one sentence many times, so a search asks for this many times more uses than it shows.
 SPARE_NEIGHBOURS = 8
 USES = """
-    SELECT use_id, text, span_start, span_end, key FROM ctxsim_uses
+    SELECT use_id, text, span_start, span_end, lemma FROM ctxsim_uses
     WHERE dataset = ? AND list_contains(?::INTEGER[], use_id)
+"""
+KEYS = """
+    SELECT use_key(lemma, text, span_start, span_end)
+    FROM (SELECT unnest($1) AS lemma, unnest($2) AS text, unnest($3) AS span_start, unnest($4) AS span_end)
 """
 USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"
 
@@ -90,52 +102,42 @@ class Search:
         """A stored use's vector, and its text and span."""
         if self.layer is None:
             vector = PackedEmbeddings(self._snapshot.connection, dataset, self.model).read(slice(row, row + 1))
+            use = _published_uses(self._snapshot, dataset, [row])[row]
         elif index := self._use_index(dataset):
-            vector = index.vector(row)
+            vector, use = index.vector(row), _published_uses(self._snapshot, dataset, [row])[row]
         else:
-            vector = self._snapshot.contents.vectors(dataset, self.model).uses(self.layer, np.array([row]))
-        use, _ = _published_uses(self._snapshot, dataset, [row])[row]
+            vectors = self._snapshot.contents.vectors(dataset, self.model)
+            vector, use = vectors.uses(self.layer, np.array([row])), vectors.dataset.uses[row]
         return vector, (use.text, use.span)
 
-    def _search(self, dataset: str, query: np.ndarray) -> Iterator[Found]:
-        connection, lemma = self._snapshot.connection, self._lemma
+    def _search(self, dataset: str, query: np.ndarray) -> Iterator[Neighbour]:
+        """One more than are shown, since one may be the use that the search starts from."""
+        connection, lemma, top = self._snapshot.connection, self._lemma, self._top + 1
         if self.layer is None:
-            embeddings = PackedEmbeddings(connection, dataset, self.model)
-            return self._uses(dataset, partial(embeddings.nearest, query, lemma=lemma), _use_id_of)
+            search = partial(PackedEmbeddings(connection, dataset, self.model).nearest, query, lemma=lemma)
+            return _indexed_uses(self._snapshot, dataset, search, top)
         if not self._glosses and (index := self._use_index(dataset)):
             among = connection.execute(USES_OF_LEMMA, [dataset, lemma]).fetchnumpy()["row"] if lemma else None
-            return self._uses(dataset, partial(index.nearest, query, among=among), _use_id_of)
+            return _indexed_uses(self._snapshot, dataset, partial(index.nearest, query, among=among), top)
         vectors = self._snapshot.contents.vectors(dataset, self.model)
         if self._glosses:
-            return _glosses(vectors, self.layer, query, lemma, self._top + 1)
-        search = partial(_nearest_in_shards, vectors, self.layer, query, _distinct_rows(vectors.dataset, lemma))
-        return self._uses(dataset, search, partial(_location_of, vectors.dataset, vectors.dataset.sides()))
-
-    def _uses(self, dataset: str, search: Callable[[int], Nearest], locate: Callable[[int], Row]) -> Iterator[Found]:
-        """More different ones than are shown, since one may be the use that the search starts from."""
-        wanted = self._top + 1
-        while True:
-            wanted *= SPARE_NEIGHBOURS
-            found = search(wanted)
-            uses = _published_uses(self._snapshot, dataset, [row for row, _ in found])
-            if len(found) < wanted or len({use for use, _ in uses.values()}) > self._top:
-                break
-        for row, similarity in found:
-            use, key = uses[row]
-            about = {"similarity": similarity, "dataset": dataset, **locate(row)}
-            yield (use.text, use.span), about | {"form": use.form, "context": marked(use), "key": key}
+            return _glosses(vectors, self.layer, query, lemma, top)
+        return _uses_in_shards(dataset, vectors, self.layer, query, lemma, top)
 
     def nearest(self, query: np.ndarray, but: tuple[str, Span] | None = None) -> list[Row]:
         """`query` is one row. `but` is the text and span that it came from, if that is in the index."""
-        found: dict[object, Row] = {}
+        found: dict[object, Neighbour] = {}
         for name in self.datasets:
-            for key, neighbour in self._search(name, query):
-                found.setdefault(key, neighbour)
+            for neighbour in self._search(name, query):
+                found.setdefault(neighbour.identity, neighbour)
         if self._lemma and not found:
             raise InputError(f"Nothing that was searched has the lemma '{self._lemma}'. See the view `uses`.")
         found.pop(but, None)
-        best = sorted(found.values(), key=lambda neighbour: -neighbour["similarity"])[: self._top]
-        return [neighbour | {"model": self.model, "layer": self.layer} for neighbour in best]
+        best = sorted(found.values(), key=lambda neighbour: -neighbour.row["similarity"])[: self._top]
+        rows = [neighbour.row for neighbour in best]
+        if uses := [neighbour.use for neighbour in best if neighbour.use]:
+            rows = [row | {"key": key} for row, key in zip(rows, _keys(self._snapshot, uses), strict=True)]
+        return [row | {"model": self.model, "layer": self.layer} for row in rows]
 
 
 def neighbours(
@@ -183,14 +185,10 @@ def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) ->
 def _location_of(dataset: Dataset, sides: np.ndarray, row: int) -> Row:
     """Where a use is first compared or, if it never is, its own number."""
     if not len(locations := np.argwhere(sides == row)):
-        return _use_id_of(row)
+        return {"use_id": row + 1}
     slot, word = locations[0].tolist()
     item, slot = divmod(slot, dataset.slots_per_item)
     return {"item": item + 1, "slot": slot + 1, "word": word + 1}
-
-
-def _use_id_of(row: int) -> Row:
-    return {"use_id": row + 1}
 
 
 def _distinct_rows(dataset: Dataset, lemma: str | None) -> np.ndarray:
@@ -201,18 +199,41 @@ def _distinct_rows(dataset: Dataset, lemma: str | None) -> np.ndarray:
     return np.array(list(firsts.values()), int)
 
 
-def _nearest_in_shards(vectors: StoredVectors, layer: int, query: np.ndarray, rows: np.ndarray, top: int) -> Nearest:
+def _uses_in_shards(
+    name: str, vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int
+) -> Iterator[Neighbour]:
+    dataset, sides, rows = vectors.dataset, vectors.dataset.sides(), _distinct_rows(vectors.dataset, lemma)
     parts = (rows[part] for part in slices(len(rows), ROWS_PER_READ))
-    return nearest(((part, unit(vectors.uses(layer, part)) @ unit(query)[0]) for part in parts), top)
+    for row, cosine in nearest(((part, unit(vectors.uses(layer, part)) @ unit(query)[0]) for part in parts), top):
+        yield _neighbour(dataset.uses[row], cosine, {"dataset": name} | _location_of(dataset, sides, row))
 
 
-def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[int, tuple[Use, str]]:
-    """Each with its key."""
+def _indexed_uses(snapshot: Snapshot, name: str, search: Callable[[int], Nearest], top: int) -> Iterator[Neighbour]:
+    wanted = SPARE_NEIGHBOURS * top
+    while True:
+        found = search(wanted)
+        uses = _published_uses(snapshot, name, [row for row, _ in found])
+        if len(found) < wanted or len({(use.text, use.span) for use in uses.values()}) >= top:
+            return (_neighbour(uses[row], cosine, {"dataset": name, "use_id": row + 1}) for row, cosine in found)
+        wanted *= SPARE_NEIGHBOURS
+
+
+def _neighbour(use: Use, similarity: float, location: Row) -> Neighbour:
+    row = {"similarity": similarity, **location, "form": use.form, "context": marked(use)}
+    return Neighbour((use.text, use.span), row, use)
+
+
+def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[int, Use]:
     stored = snapshot.connection.execute(USES, [dataset, [row + 1 for row in rows]]).fetchall()
-    return {use_id - 1: (Use(text, start, end, Word("")), key) for use_id, text, start, end, key in stored}
+    return {use_id - 1: Use(text, start, end, Word(lemma)) for use_id, text, start, end, lemma in stored}
 
 
-def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Found]:
+def _keys(snapshot: Snapshot, uses: list[Use]) -> list[str]:
+    columns = zip(*((use.lemma, use.text, use.start, use.end) for use in uses), strict=True)
+    return [key for (key,) in snapshot.connection.execute(KEYS, list(map(list, columns))).fetchall()]
+
+
+def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Neighbour]:
     assert vectors.glossary
     senses = vectors.glossary.rows
     # A lemma has the same gloss under each of its five possible part-of-speech tags.
@@ -220,4 +241,4 @@ def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str |
         sense, word = senses[row], senses[row].lemma or ""
         about = {"lemma": word, "synset": sense.synset, "definition": sense.definition}
         if not lemma or word.lower() == lemma.lower():
-            yield (word, sense.synset), {"similarity": similarity, **about}
+            yield Neighbour((word, sense.synset), {"similarity": similarity, **about})

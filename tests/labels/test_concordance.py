@@ -127,7 +127,10 @@ def test_it_opens_in_excel_with_text_as_text(odd, cli):
     assert cli("concordance", "--out", "odd.xlsx").out == "odd.xlsx\n"
     header, first, second, *_ = openpyxl.load_workbook("odd.xlsx").active.iter_rows()
     assert [cell.value for cell in header][:9] == CONTRACT
-    assert [(cell.value, cell.data_type) for cell in (first[2], second[-1])] == [("=1+1 the ", "s"), ("=SUM(A1)", "s")]
+    assert [(cell.value, cell.data_type) for cell in (first[2], second[-1 - len(MODELS)])] == [
+        ("=1+1 the ", "s"),
+        ("=SUM(A1)", "s"),
+    ]
     assert first[8].number_format == "@"
     with pytest.raises(InputError, match="may hold your labels"):
         odd.concordance(out="odd.xlsx")
