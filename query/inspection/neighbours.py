@@ -3,15 +3,18 @@
 import logging
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ctxsim.query.api.arguments import Row, whole_number
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.inspection.explanations import item_at
+from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Span, Use, Word, marked
-from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.scoring.nearest import Nearest, nearest
+from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.embeddings import PackedEmbeddings
 from ctxsim.query.store.manifest import EMBEDDINGS, Manifest
@@ -21,13 +24,24 @@ from ctxsim.query.store.vectors import ROWS_PER_READ, StoredVectors, layer_posit
 
 log = logging.getLogger(__name__)
 
-Found = tuple[object, Row]
+
+class Neighbour(NamedTuple):
+    """Of those with one `identity`, only the first is shown. A gloss has no `use`."""
+
+    identity: object
+    row: Row
+    use: Use | None = None
+
 
 # A corpus can have one sentence many times, so a search asks for this many times more uses than it shows.
 SPARE_NEIGHBOURS = 8
 USES = """
-    SELECT use_id, text, span_start, span_end FROM ctxsim_uses
+    SELECT use_id, text, span_start, span_end, lemma FROM ctxsim_uses
     WHERE dataset = ? AND list_contains(?::INTEGER[], use_id)
+"""
+KEYS = """
+    SELECT use_key(lemma, text, span_start, span_end)
+    FROM (SELECT unnest($1) AS lemma, unnest($2) AS text, unnest($3) AS span_start, unnest($4) AS span_end)
 """
 USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"
 
@@ -96,29 +110,34 @@ class Search:
             vector, use = vectors.uses(self.layer, np.array([row])), vectors.dataset.uses[row]
         return vector, (use.text, use.span)
 
-    def _search(self, dataset: str, query: np.ndarray) -> Iterator[Found]:
-        connection, lemma = self._snapshot.connection, self._lemma
+    def _search(self, dataset: str, query: np.ndarray) -> Iterator[Neighbour]:
+        """One more than are shown, since one may be the use that the search starts from."""
+        connection, lemma, top = self._snapshot.connection, self._lemma, self._top + 1
         if self.layer is None:
             search = partial(PackedEmbeddings(connection, dataset, self.model).nearest, query, lemma=lemma)
-            return _indexed_uses(self._snapshot, dataset, search, self._top + 1)
+            return _indexed_uses(self._snapshot, dataset, search, top)
         if not self._glosses and (index := self._use_index(dataset)):
             among = connection.execute(USES_OF_LEMMA, [dataset, lemma]).fetchnumpy()["row"] if lemma else None
-            return _indexed_uses(self._snapshot, dataset, partial(index.nearest, query, among=among), self._top + 1)
+            return _indexed_uses(self._snapshot, dataset, partial(index.nearest, query, among=among), top)
         vectors = self._snapshot.contents.vectors(dataset, self.model)
         if self._glosses:
-            return _glosses(vectors, self.layer, query, self._lemma, self._top + 1)
-        return _uses(dataset, vectors, self.layer, query, self._lemma, self._top + 1)
+            return _glosses(vectors, self.layer, query, lemma, top)
+        return _uses_in_shards(dataset, vectors, self.layer, query, lemma, top)
 
     def nearest(self, query: np.ndarray, but: tuple[str, Span] | None = None) -> list[Row]:
         """`query` is one row. `but` is the text and span that it came from, if that is in the index."""
-        found: dict[object, Row] = {}
+        found: dict[object, Neighbour] = {}
         for name in self.datasets:
-            for key, neighbour in self._search(name, query):
-                found.setdefault(key, neighbour)
+            for neighbour in self._search(name, query):
+                found.setdefault(neighbour.identity, neighbour)
         if self._lemma and not found:
             raise InputError(f"Nothing that was searched has the lemma '{self._lemma}'. See the view `uses`.")
         found.pop(but, None)
-        return sorted(found.values(), key=lambda neighbour: -neighbour["similarity"])[: self._top]
+        best = sorted(found.values(), key=lambda neighbour: -neighbour.row["similarity"])[: self._top]
+        rows = [neighbour.row for neighbour in best]
+        if uses := [neighbour.use for neighbour in best if neighbour.use]:
+            rows = [row | {"key": key} for row, key in zip(rows, _keys(self._snapshot, uses), strict=True)]
+        return [row | {"model": self.model, "layer": self.layer} for row in rows]
 
 
 def neighbours(
@@ -172,49 +191,54 @@ def _location_of(dataset: Dataset, sides: np.ndarray, row: int) -> Row:
     return {"item": item + 1, "slot": slot + 1, "word": word + 1}
 
 
-def _uses(
-    name: str, vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int
-) -> Iterator[Found]:
-    dataset, sides = vectors.dataset, vectors.dataset.sides()
+def _distinct_rows(dataset: Dataset, lemma: str | None) -> np.ndarray:
     firsts: dict[object, int] = {}
     for row, use in enumerate(dataset.uses):
         if not lemma or use.lemma.lower() == lemma.lower():
             firsts.setdefault((use.text, use.span), row)
-    distinct = np.array(list(firsts.values()))
-    for start in range(0, len(distinct), ROWS_PER_READ):
-        rows = distinct[start : start + ROWS_PER_READ]
-        for position, similarity in SenseIndex.of(vectors.uses(layer, rows)).nearest(query, top):
-            row = int(rows[position])
-            yield _found(dataset.uses[row], similarity, {"dataset": name} | _location_of(dataset, sides, row))
+    return np.array(list(firsts.values()), int)
 
 
-def _found(use: Use, similarity: float, location: Row) -> Found:
-    return (use.text, use.span), {"similarity": similarity, **location, "form": use.form, "context": marked(use)}
+def _uses_in_shards(
+    name: str, vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int
+) -> Iterator[Neighbour]:
+    dataset, sides, rows = vectors.dataset, vectors.dataset.sides(), _distinct_rows(vectors.dataset, lemma)
+    parts = (rows[part] for part in slices(len(rows), ROWS_PER_READ))
+    for row, cosine in nearest(((part, unit(vectors.uses(layer, part)) @ unit(query)[0]) for part in parts), top):
+        yield _neighbour(dataset.uses[row], cosine, {"dataset": name} | _location_of(dataset, sides, row))
+
+
+def _indexed_uses(snapshot: Snapshot, name: str, search: Callable[[int], Nearest], top: int) -> Iterator[Neighbour]:
+    wanted = SPARE_NEIGHBOURS * top
+    while True:
+        found = search(wanted)
+        uses = _published_uses(snapshot, name, [row for row, _ in found])
+        if len(found) < wanted or len({(use.text, use.span) for use in uses.values()}) >= top:
+            return (_neighbour(uses[row], cosine, {"dataset": name, "use_id": row + 1}) for row, cosine in found)
+        wanted *= SPARE_NEIGHBOURS
+
+
+def _neighbour(use: Use, similarity: float, location: Row) -> Neighbour:
+    row = {"similarity": similarity, **location, "form": use.form, "context": marked(use)}
+    return Neighbour((use.text, use.span), row, use)
 
 
 def _published_uses(snapshot: Snapshot, dataset: str, rows: list[int]) -> dict[int, Use]:
     stored = snapshot.connection.execute(USES, [dataset, [row + 1 for row in rows]]).fetchall()
-    return {use_id - 1: Use(text, start, end, Word("")) for use_id, text, start, end in stored}
+    return {use_id - 1: Use(text, start, end, Word(lemma)) for use_id, text, start, end, lemma in stored}
 
 
-def _indexed_uses(
-    snapshot: Snapshot, name: str, search: Callable[[int], list[tuple[int, float]]], top: int
-) -> Iterator[Found]:
-    wanted = SPARE_NEIGHBOURS * top
-    while True:
-        nearest = search(wanted)
-        uses = _published_uses(snapshot, name, [row for row, _ in nearest])
-        if len(nearest) < wanted or len(set(uses.values())) >= top:
-            return (_found(uses[row], cosine, {"dataset": name, "use_id": row + 1}) for row, cosine in nearest)
-        wanted *= SPARE_NEIGHBOURS
+def _keys(snapshot: Snapshot, uses: list[Use]) -> list[str]:
+    columns = zip(*((use.lemma, use.text, use.start, use.end) for use in uses), strict=True)
+    return [key for (key,) in snapshot.connection.execute(KEYS, list(map(list, columns))).fetchall()]
 
 
-def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Found]:
+def _glosses(vectors: StoredVectors, layer: int, query: np.ndarray, lemma: str | None, top: int) -> Iterator[Neighbour]:
     assert vectors.glossary
     senses = vectors.glossary.rows
     # A lemma has the same gloss under each of its five possible part-of-speech tags.
     for row, similarity in vectors.sense_index(layer).nearest(query, len(senses) if lemma else 5 * top):
-        sense, own = senses[row], senses[row].lemma or ""
-        about = {"lemma": own, "synset": sense.synset, "definition": sense.definition}
-        if not lemma or own.lower() == lemma.lower():
-            yield (own, sense.synset), {"similarity": similarity, **about}
+        sense, word = senses[row], senses[row].lemma or ""
+        about = {"lemma": word, "synset": sense.synset, "definition": sense.definition}
+        if not lemma or word.lower() == lemma.lower():
+            yield Neighbour((word, sense.synset), {"similarity": similarity, **about})

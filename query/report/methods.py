@@ -40,7 +40,7 @@ RUNS = "SELECT DISTINCT system, protocol, note FROM system_runs WHERE dataset = 
 TAGGERS = (
     "SELECT list(dataset ORDER BY dataset) AS datasets, model, note FROM ctxsim_sense_taggers GROUP BY ALL ORDER BY 1"
 )
-SIZE = "SELECT count(DISTINCT lemma), count(*) FROM ctxsim_use_clusters WHERE dataset = ?"
+SIZE = "SELECT count(DISTINCT lemma), count(*) FROM ctxsim_use_embeddings WHERE dataset = ?"
 SAMPLED = "SELECT count(*) FROM ctxsim_corpus_words WHERE dataset = ? AND found > kept"
 
 
@@ -52,11 +52,18 @@ class Methods(NamedTuple):
 
 def methods(snapshot: Snapshot, comparisons: list[Changes]) -> Methods:
     """Only what this report has used is described."""
-    parts = [_models(snapshot), _senses(snapshot), *(_change(snapshot, one) for one in comparisons), _pairs(snapshot)]
+    parts = [
+        _models(snapshot),
+        _senses(snapshot),
+        *(_change(snapshot, found) for found in comparisons),
+        _pairs(snapshot),
+    ]
     paragraphs = list(filter(None, map(" ".join, parts)))
     works = tomllib.loads((files(__package__) / "references.toml").read_text(encoding="utf-8"))
     references = [work for citation, work in works.items() if citation in " ".join(paragraphs)]
-    return Methods(paragraphs, references, list(dict.fromkeys(one for found in comparisons for one in found.warnings)))
+    return Methods(
+        paragraphs, references, list(dict.fromkeys(warning for found in comparisons for warning in found.warnings))
+    )
 
 
 def _models(snapshot: Snapshot) -> Iterator[str]:
