@@ -24,8 +24,8 @@ from ctxsim.query import Index
 from ctxsim.query.api.arguments import Row
 from ctxsim.query.inspection.evidence import is_significant
 from ctxsim.query.records.targets import Targets
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.reading import Snapshot
 
 SPEAKERS = Path(__file__).parents[1] / "examples" / "sotu_speakers.csv"
 QUESTIONS = ("--by party --within year", "--by year --split 1900", "--by year")
@@ -54,7 +54,7 @@ def rewritten(text: str, replacements: dict[str, str]) -> str:
 def forward_passes(index: Path) -> dict[str, tuple[int, float]]:
     """The tokens that the model reads, and the seconds of its network alone, from a share of the jobs."""
     encoder, spent = Encoder(ModelRequest(BERT, precision="int8", device="cpu")), {}
-    with Snapshot(Layout.at(index)) as snapshot:
+    with open_snapshot(Layout.at(index)) as snapshot:
         dataset, senses = snapshot.contents.dataset("sotu"), snapshot.contents.candidates("sotu")
     assert senses
     glosses = Targets.joined([Targets.of(part) for part in senses.gloss_targets(left_to_right=False)])

@@ -23,7 +23,7 @@ def differences(indexes: list[Index]) -> Row:
     for name, query in ANSWERS.items():
         one, other = (np.array(index.sql(query).fetchall()) for index in indexes)
         row[f"Uses with another {name}"] = f"{(one != other).sum():,} of {len(one):,}"
-    changes = (index.change(by="year", splits=1900, permutations=0) for index in indexes)
+    changes = (index.change(by="year", splits=1900) for index in indexes)
     one, other = (
         np.array([row["change"] for row in sorted(own, key=lambda row: row["lemma"])], float) for own in changes
     )

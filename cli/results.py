@@ -93,7 +93,7 @@ def sql(
 
     Example: ctxsim sql "SELECT system, metric, value FROM system_scores"
     """
-    from ctxsim.indexer.readers.decoding import read_bytes, text_of
+    from ctxsim.indexer.readers.input_files import read_bytes, text_of
     from ctxsim.query.api.statements import plain_errors
 
     if (statement is None) == (file is None):

@@ -73,7 +73,7 @@ def tag(
 
     Example: ctxsim tag "She took part in a race along the river bank."
     """
-    from ctxsim.indexer.readers.decoding import text_of
+    from ctxsim.indexer.readers.input_files import text_of
 
     text = text_of(sys.stdin.buffer.read(), Path("standard input")) if text == "-" else text
     rows = indexer.tag(text, lang=lang, model=model, wordnet=wordnet, device=device)

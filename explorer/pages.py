@@ -17,6 +17,7 @@ from ctxsim.query.api.arguments import Row
 from ctxsim.query.api.errors import unknown
 from ctxsim.query.browsing import Figure, Layout, Snapshot, catalogue, drawn
 from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
+from ctxsim.query.snapshots import open_snapshot
 
 View = Callable[[Snapshot, str], ResponseReturnValue]
 FILE_TYPES = {"csv": "text/csv", "svg": "image/svg+xml", "pdf": "application/pdf"}
@@ -41,7 +42,7 @@ def view(needs: Literal["with_words", "with_pairs", "ready"]) -> Callable[[View]
     def decorate(show: View) -> Callable[[], ResponseReturnValue]:
         @functools.wraps(show)
         def answer() -> ResponseReturnValue:
-            with Snapshot(layout(), warn=False) if catalogue.has_results(layout()) else nullcontext() as snapshot:
+            with open_snapshot(layout(), warn=False) if catalogue.has_results(layout()) else nullcontext() as snapshot:
                 g.catalogue = found = catalogue.catalogue(layout(), snapshot)
                 if not (snapshot and found.ready):
                     return render_template("empty.html", command=commands.command)

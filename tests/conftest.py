@@ -21,6 +21,7 @@ from ctxsim.query import Index
 from tests.browser import browser  # noqa: F401
 from tests.in_process import InProcess, NoProcess
 from tests.release import program_2
+from tests.release.corrected import upgraded
 from tests.support import EXAMPLE, FIXTURES, ONE_SLOT, needs_omw, write_speeches, write_table
 from tests.tiny_models import ARCHITECTURES, save_model
 
@@ -120,7 +121,7 @@ def unpack_release(runner, monkeypatch, tmp_path):
     def unpack(archive):
         shutil.unpack_archive(FIXTURES / archive)
         program_2.install_space()
-        return json.loads(Path("expected.json").read_text())
+        return {part: upgraded(answers) for part, answers in json.loads(Path("expected.json").read_text()).items()}
 
     return unpack
 

@@ -26,7 +26,7 @@ SHARED_WITH_THE_CLI = (
     "ctxsim.query.api.statements.plain_errors",
     "ctxsim.query.store.files.write_output",
     "ctxsim.indexer.fetching.public_data",
-    "ctxsim.indexer.readers.decoding",
+    "ctxsim.indexer.readers.input_files",
 )
 
 

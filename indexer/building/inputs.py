@@ -16,7 +16,7 @@ from ctxsim.indexer.building import replacing
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.corpora.matching import Entries
 from ctxsim.indexer.corpora.search import read_corpus
-from ctxsim.indexer.readers import archives, dataset_name, read_source
+from ctxsim.indexer.readers import dataset_name, input_files, read_source
 from ctxsim.indexer.readers.language_check import warn_of_another_language
 from ctxsim.indexer.readers.source import Source
 from ctxsim.query.api.errors import InputError, StorageError, is_held_name
@@ -76,7 +76,8 @@ def _read(
     """Where `asked` has no language, encoding, column or words, those from `before` hold."""
     path, gold, before = Path(asked.path), Path(asked.gold) if asked.gold else None, before or Reading("")
     lang, held = asked.lang or before.lang, options.held
-    source = Source(path, name, gold, lang, asked.encoding, asked.columns, before.encoding, before.columns, held)
+    encoding = _encoding(asked, before)
+    source = Source(path, name, gold, lang, encoding, asked.columns, earlier_columns=before.columns, held=held)
     search = asked.search or before.search
     if search:
         advance, english = partial(options.report, name), partial(_english_entries, options)
@@ -87,7 +88,7 @@ def _read(
         path=str(path if path in held else path.absolute()),
         gold=str(gold if gold in held else gold.absolute()) if gold else None,
         lang=lang,
-        encoding=asked.encoding or before.encoding,
+        encoding=encoding,
         columns=before.columns | asked.columns,
         files=list(dict.fromkeys(source.files)),
         search=search,
@@ -96,6 +97,15 @@ def _read(
         from_index=asked.from_index,
     )
     return Input(dataset, asked.path, replacing.with_members(reading) if search else reading)
+
+
+def _encoding(asked: Reading, before: Reading) -> str | None:
+    """The one that was named before holds until a file is added or saved again, perhaps as UTF-8."""
+    if asked.encoding or not before.encoding:
+        return asked.encoding
+    stamps = [stamp for stamp in before.files if Path(stamp.path).is_relative_to(before.path)]
+    there = (replace(stamp, path=str(asked.path / Path(stamp.path).relative_to(before.path))) for stamp in stamps)
+    return None if before.added_files() or any(stamp.is_edited() for stamp in there) else before.encoding
 
 
 def _with_gold_synsets(name: str, dataset: Dataset, options: BuildOptions) -> Dataset:
@@ -209,7 +219,7 @@ def _unchanged_corpus(asked: Reading, before: Reading) -> Reading | None:
         return None
     if not (files := _current_files(before, path)):
         return None
-    with archives.reading(path):
+    with input_files.reading(path):
         there = set(visible_files(path) if path.is_dir() else [path])
     if not there <= {Path(stamp.path) for stamp in files}.union(path / name for name in before.passed_over):
         return None

@@ -12,8 +12,8 @@ import msgspec
 from msgspec.structs import replace
 
 from ctxsim.indexer.corpora.files import corpus_files
-from ctxsim.indexer.readers import archives
-from ctxsim.indexer.readers.archives import InputFile
+from ctxsim.indexer.readers import input_files
+from ctxsim.indexer.readers.input_files import InputFile
 from ctxsim.indexer.readers.source import Held
 from ctxsim.query.api.errors import InputError, is_held_name, some_of
 from ctxsim.query.store.origins import FileStamp, FrameStamp, Reading, is_there
@@ -131,7 +131,7 @@ def stamped_corpus(asked: Reading, held: Held) -> Reading:
     if path in held:
         return replace(asked, frame=frame_stamp(held, path))
     sheets = [Path(asked.search.metadata)] if asked.search and asked.search.metadata else []
-    with ExitStack() as opened, archives.reading(path):
+    with ExitStack() as opened, input_files.reading(path):
         files = corpus_files(path, sheets, opened).chosen
         holders = [FileStamp.at(holder) for holder in dict.fromkeys(file.holder for file in files)]
         members = [_member_stamp(file) for file in files if file.path != file.holder]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ctxsim.indexer.corpora.formats.tei import is_tei
 from ctxsim.indexer.readers.input_files import InputFile, measured, members, reading
 from ctxsim.indexer.readers.streams import TABLE_SUFFIXES
-from ctxsim.query.store.corpus_folders import visible_files
+from ctxsim.query.store.origins import visible_files
 
 PLAIN_SUFFIXES = (".txt", ".text", ".md")
 TAGGED_SUFFIXES = (".conllu", ".conll", ".vrt", ".vert", ".pos", ".tag", ".tagged")

@@ -20,7 +20,6 @@ from ctxsim.indexer.corpora.tokens import (
     tokens_of,
     with_particles,
 )
-from ctxsim.indexer.readers.finding import is_between_parts, with_signs
 from ctxsim.indexer.readers.lemmas import (
     CAPITALISING,
     TOKEN,
@@ -32,6 +31,7 @@ from ctxsim.indexer.readers.lemmas import (
     listed_lemma,
     possible_lemmas,
 )
+from ctxsim.indexer.readers.spans import is_between_parts, with_signs
 from ctxsim.query.api.errors import InputError
 from ctxsim.query.lexicon.function_words import function_words
 from ctxsim.query.records.arrays import Ragged

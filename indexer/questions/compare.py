@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 
 from ctxsim.indexer.building.options import check_senses
-from ctxsim.indexer.readers.typed import TYPED, typed_pairs
+from ctxsim.indexer.readers.targets import TYPED, typed_pairs
 from ctxsim.indexer.serving.choices import Choice, choose
 from ctxsim.indexer.serving.engine import Engine, Part
 from ctxsim.indexer.serving.shared import kept_models

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ctxsim.indexer.readers.typed import TYPED, typed_use
+from ctxsim.indexer.readers.targets import TYPED, typed_use
 from ctxsim.indexer.serving.shared import kept_models, request_as_built
 from ctxsim.indexer.serving.vectors import EncodedVectors, Texts
 from ctxsim.query.api.arguments import PathName, Row
@@ -11,8 +11,8 @@ from ctxsim.query.lexicon.languages import languages_of_sides
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Uses
 from ctxsim.query.scoring.sources import projection_of
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.reading import Snapshot
 
 
 def neighbours(
@@ -32,7 +32,7 @@ def neighbours(
 
     `dataset` and `lemma` narrow the search. In a text with no mark, `lemma` is also the word to look for.
     """
-    with Snapshot(Layout.at(index)) as snapshot:
+    with open_snapshot(Layout.at(index)) as snapshot:
         manifest = snapshot.manifest
         datasets = list(manifest.datasets) if dataset is None else [manifest.dataset(dataset)]
         search = Search(snapshot, datasets, model, layer, glosses, lemma, top)

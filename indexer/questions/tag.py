@@ -1,7 +1,7 @@
 """`ctxsim senses TEXT` and `ctxsim tag TEXT`: the senses of one marked word, and of all content words."""
 
 from ctxsim.indexer.readers import frames
-from ctxsim.indexer.readers.typed import TYPED, typed_use
+from ctxsim.indexer.readers.targets import TYPED, typed_use
 from ctxsim.indexer.serving.choices import choose
 from ctxsim.indexer.serving.engine import Engine
 from ctxsim.indexer.serving.shared import kept_models

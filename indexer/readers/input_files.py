@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ctxsim.query.api.errors import InputError, first_line, row_location
-from ctxsim.query.store.corpus_folders import HIDDEN
+from ctxsim.query.store.origins import HIDDEN
 
 log = logging.getLogger(__name__)
 

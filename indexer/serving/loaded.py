@@ -15,7 +15,7 @@ from ctxsim.indexer.readers.columns import column_map
 from ctxsim.indexer.readers.formats import pairs as pair_tables
 from ctxsim.indexer.readers.formats import uses as use_tables
 from ctxsim.indexer.readers.frames import HeldTable
-from ctxsim.indexer.readers.typed import typed_pairs
+from ctxsim.indexer.readers.targets import typed_pairs
 from ctxsim.indexer.serving.choices import Choice, choose
 from ctxsim.indexer.serving.engine import Engine
 from ctxsim.indexer.serving.models import LoadedModels

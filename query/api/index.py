@@ -30,14 +30,15 @@ from ctxsim.query.inspection import (
 from ctxsim.query.inspection.comparisons import Comparison
 from ctxsim.query.inspection.labels import given_labels
 from ctxsim.query.inspection.single_uses import explain_use
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems import storing
+from ctxsim.query.systems.archive import system_of_index
 from ctxsim.query.systems.predictions import Prediction
 from ctxsim.query.systems.recipes import System, Term
-from ctxsim.query.systems.registry import load_system
 
 
 class Index:
@@ -74,19 +75,19 @@ class Index:
 
     def sql(self, query: str, parameters: list[object] | dict[str, object] | None = None) -> duckdb.DuckDBPyRelation:
         """Run read-only SQL. The result has .fetchall(), .df(), .pl() and .fetchnumpy()."""
-        return read_only_query(Snapshot(self._layout).connection, query, parameters)
+        return read_only_query(open_snapshot(self._layout).connection, query, parameters)
 
     def vectors(
         self, dataset: str | None = None, model: str | None = None, layer: int | None = None, *, glosses: bool = False
     ) -> tuple[np.memmap, duckdb.DuckDBPyRelation]:
         """One layer (the last by default) as a read-only float32 array, and a table that says what each row is."""
-        return arrays.gathered(Snapshot(self._layout), dataset, model, layer, glosses)
+        return arrays.gathered(open_snapshot(self._layout), dataset, model, layer, glosses)
 
     def predict(
         self, system: PathName, dataset: str | None = None, *, dev: Names = (), allow_missing: bool = False
     ) -> Prediction:
         """Run a system, given by name or as a .toml file."""
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
             dataset = snapshot.manifest.paired_dataset(dataset)
             return export.predict_system(snapshot, loaded, dataset, dev, allow_missing)[0]
@@ -110,7 +111,7 @@ class Index:
         senses, clusters and labels there, and need no system. If a file would be lost that you wrote or edited, none is
         written.
         """
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             named = names(datasets)
             single = export.of_single_uses(snapshot.manifest, named) if with_columns else []
             paired = [name for name in named if name not in single]
@@ -143,7 +144,7 @@ class Index:
         rescoring.score(self._layout, names(methods), names(systems), names(dev), allow_missing)
         # A recipe's system is named after its file.
         stored = [Path(name).stem if name.lower().endswith(".toml") else name for name in names(systems)]
-        with Snapshot(self._layout, warn=False) as snapshot:
+        with open_snapshot(self._layout, warn=False) as snapshot:
             return rankings.scored(snapshot, names(methods), stored)
 
     def add_measure(self, dataset: str, sims: ArrayLike, *, model: str, method: str, layer: int = 0) -> None:
@@ -159,7 +160,7 @@ class Index:
 
         The row says whether it beat the system that it started from. A recipe of yours is never replaced.
         """
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             return storing.learn(snapshot, Path(out).expanduser(), dataset, str(system), allow_missing)
 
     def layers(
@@ -173,7 +174,7 @@ class Index:
         average: bool = False,
     ) -> list[Row]:
         """Each model's layers, ranked against gold. The scores are in-sample."""
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             return rankings.layers(
                 snapshot, names(datasets), names(models), names(methods), names(metrics), top, average
             )
@@ -195,7 +196,7 @@ class Index:
     ) -> list[Row]:
         """The scores of a rank-weighted vote, cross-validated or tuned on `dev`. Without gold, its predictions."""
         asked = rankings.VoteOptions(dataset, dev, names(models), names(methods), r, transform, metric, folds, seed)
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             return rankings.sweep(snapshot, asked) if sweep else rankings.vote(snapshot, asked, predictions)
 
     def versus(
@@ -210,13 +211,13 @@ class Index:
         progress: Callable[[str, float, float], None] | None = None,
     ) -> list[Row]:
         """Two models or systems, layer by layer, with the paired interval and p-value of `a` minus `b`."""
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             choices = names(datasets), names(methods), names(metrics)
             return versus.versus(snapshot, (str(a), str(b)), *choices, seed, progress)
 
     def senses(self, dataset: str | None = None, *, top: int | None = 1) -> list[Row]:
         """The `top` likeliest senses of each use, or with None all of them. The view `use_senses` has the same."""
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             return tags.senses_of_uses(snapshot, dataset, top)
 
     def concordance(
@@ -241,7 +242,7 @@ class Index:
         limit = None if limit is None else whole_number("--limit", limit, least=1)
         to_label = None if to_label is None else whole_number("--to-label", to_label, least=1)
         asked = concordances.Selection(names(words), names(senses), where or {}, names(sort), limit, to_label)
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             rows = concordances.concordance(snapshot, dataset, asked)
         if out is not None:
             write_sheet(Path(out).expanduser(), rows)
@@ -252,7 +253,7 @@ class Index:
 
         `out` also saves them, as a new .xlsx or .csv file.
         """
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             rows = given_labels(snapshot.connection, snapshot.manifest.dataset(dataset))
         if out is not None:
             write_sheet(Path(out).expanduser(), rows)
@@ -285,7 +286,7 @@ class Index:
         With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals:
         of `clusters` if you like, and with `by=None` in all the data.
         """
-        options = period, splits, groups, documents, within, min_uses, 999, seed, labels
+        options = period, splits, groups, documents, within, min_uses, seed, labels
         comparison = Comparison.of(by or "", *options)
         count = None if top is None else whole_number("--top", top, least=1)
         if shares and (count or within):
@@ -294,7 +295,7 @@ class Index:
             raise InputError("--clusters goes with --shares, in place of --labels.")
         if not by and (not shares or comparison.period or comparison.splits or comparison.groups):
             raise InputError("Name the column that groups the uses, as in --by year.")
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             if shares:
                 found, _ = changes.compared(snapshot, dataset, comparison, names(words))
                 if not (labels or clusters):
@@ -317,7 +318,7 @@ class Index:
 
         A single use, given by its use_id or its key, has `contexts`, `senses`, `labels` and `neighbours`.
         """
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             if isinstance(item, str) or not snapshot.manifest.datasets[snapshot.manifest.dataset(dataset)].items:
                 if (model, layer, method) != (None, None, None):
                     raise InputError("--model, --layer and --method are for pairs. Leave them out.")
@@ -341,7 +342,7 @@ class Index:
 
         `lemma` keeps only that word's. `ctxsim.indexer.neighbours` starts from a text that is not in the index.
         """
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             return neighbours.neighbours(snapshot, dataset, (item, slot, word), model, layer, glosses, lemma, top)
 
     def report(
@@ -371,13 +372,20 @@ class Index:
         from ctxsim.query.report import write_report
         from ctxsim.query.report.words import WordPages
 
-        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, 999, seed, labels)
+        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, seed, labels)
         pages = WordPages(dataset, names(by), names(words), comparison)
-        with Snapshot(self._layout) as snapshot:
+        with open_snapshot(self._layout) as snapshot:
             folder = Path(assets) if assets else None
             return write_report(snapshot, Path(out).expanduser(), folder, figures, tables, pages)
 
-    def remove(self, *, model: str | None = None, dataset: str | None = None, delete_labels: bool = False) -> None:
+    def remove(
+        self,
+        *,
+        model: str | None = None,
+        dataset: str | None = None,
+        delete_labels: bool = False,
+        delete_measures: bool = False,
+    ) -> None:
         """Delete one model or one data set, with its scores and the vectors that nothing else uses.
 
         A data set that has labels of yours is refused, unless you `delete_labels`.
@@ -385,15 +393,15 @@ class Index:
         from ctxsim.query.upkeep import removal
 
         if model is not None and dataset is None:
-            removal.remove_model(self._layout, model)
+            removal.remove_model(self._layout, model, delete_measures)
         elif dataset is not None and model is None:
-            removal.remove_dataset(self._layout, dataset, delete_labels)
+            removal.remove_dataset(self._layout, dataset, delete_labels, delete_measures)
         else:
             raise InputError("Name one thing to remove: either --model or --dataset.")
 
 
 def _system(snapshot: Snapshot, given: PathName, dev: Names, allow_missing: bool) -> tuple[System, list[str], bool]:
     """A system keeps the development sets that it was scored with, so that an export matches system_scores."""
-    system = load_system(str(given), snapshot.manifest)
+    system = system_of_index(snapshot, str(given))
     stored = snapshot.manifest.systems.get(system.name, SystemEntry())
     return system, names(dev) or stored.dev, allow_missing or stored.allow_missing

@@ -11,6 +11,7 @@ from ctxsim.query.inspection import changes
 from ctxsim.query.inspection.evidence import is_significant, leading_rows
 from ctxsim.query.inspection.labels import labelled_words
 from ctxsim.query.report.words import overview
+from ctxsim.query.snapshots import open_snapshot
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.label_files import revision_in
 
@@ -38,7 +39,7 @@ def state_of(snapshot: Snapshot, dataset: str, comparison: Comparison) -> str:
 def ranking(
     layout: Layout, dataset: str, comparison: Comparison, progress: Callable[[str, float, float], None]
 ) -> Ranking:
-    with Snapshot(layout, warn=False) as snapshot:
+    with open_snapshot(layout, warn=False) as snapshot:
         found = changes.changes(snapshot, dataset, comparison, [], progress)
         top = changes.top_words(snapshot, found, WORDS_EXPLAINED)
     leading = top + leading_rows(found.rows, comparison.by_labels)[len(top) :]

@@ -13,7 +13,8 @@ from ctxsim.query.inspection.tags import tell_accuracy
 from ctxsim.query.scoring.names import is_method
 from ctxsim.query.store.manifest import Coverage, Manifest, ModelEntry
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.predictions import Prediction, changes_of, predict, term_scores
+from ctxsim.query.systems.archive import ARCHIVING_RELEASE, archived_run
+from ctxsim.query.systems.predictions import Prediction, changes_of, predict, stored_prediction, term_scores
 from ctxsim.query.systems.protocols import IN_SAMPLE
 from ctxsim.query.systems.recipes import System, Term, Vote, models_of
 from ctxsim.query.systems.runs import prepare_run
@@ -25,6 +26,10 @@ def predict_system(
     snapshot: Snapshot, system: System, dataset: str, dev: list[str], allow_missing: bool
 ) -> tuple[Prediction, list[str]]:
     """The prediction, and the models behind it."""
+    if archived_run(snapshot, system, dataset, dev):
+        prediction = stored_prediction(snapshot.connection, snapshot.contents, dataset, system.name)
+        log.warning("%s on %s is as an earlier release stored it.", system.name, dataset)
+        return prediction, []
     run = prepare_run(snapshot.connection, snapshot.contents, system, dataset, dev, allow_missing)
     if run.missing_models or run.dev_overlap or (isinstance(run.recipe, Vote) and not run.dev):
         label = " Its scores are in-sample." if run.protocol == IN_SAMPLE else ""
@@ -41,16 +46,15 @@ def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe
         "missing_models": prediction.missing_models,
         "models": {name: _model_provenance(model, prediction.dataset) for name, model in built.items()},
         "wordnet": dataset.wordnet,
-        "ctxsim": version("ctxsim"),
     }
+    provenance.setdefault("ctxsim", version("ctxsim"))
     return Entry(prediction.dataset, len(prediction.sims), prediction, dataset.lang, provenance)
 
 
 def _model_provenance(model: ModelEntry, dataset: str) -> Row:
     coverage = model.datasets.get(dataset, Coverage())
     about = {"revision": model.revision, "precision": model.precision} | unusual_settings(model)
-    spaces = {"sense_space": coverage.space, "earlier_sense_space": coverage.earlier_space}
-    spaces["extended_wordnet"] = coverage.inventory
+    spaces = {"sense_space": coverage.space, "extended_wordnet": coverage.inventory}
     return about | {name: value for name, value in spaces.items() if value}
 
 
@@ -102,17 +106,20 @@ def system_entries(
         datasets = [name for name in datasets if name not in dev] or datasets
         languages = {name: snapshot.manifest.datasets[name].lang for name in datasets}
         obstacles = [
-            None if system.recipe(lang) else f"{system.name} has no recipe for {lang}, the language of {name}."
+            None
+            if system.recipe(lang) or archived_run(snapshot, system, name, dev)
+            else f"{system.name} has no recipe for {lang}, the language of {name}."
             for name, lang in languages.items()
         ]
         warn_of_skipped(obstacles)
         datasets = [name for name, obstacle in zip(datasets, obstacles, strict=True) if not obstacle]
-    about = {"system": system.name} | ({"version": system.version} if system.version else {})
     entries = []
     for name in datasets:
         prediction, models = predict_system(snapshot, system, name, dev, allow_missing)
-        scored_by = f"{system.name} ({', '.join(models)})" if models else system.name
-        entries.append(_entry(snapshot, prediction, models, about | {"scored_by": scored_by}))
+        about = {"system": system.name, "scored_by": f"{system.name} ({', '.join(models)})"}
+        if archived := archived_run(snapshot, system, name, dev):
+            about |= {"scored_by": archived.version, "version": archived.version, "ctxsim": ARCHIVING_RELEASE}
+        entries.append(_entry(snapshot, prediction, models, about))
     return entries
 
 

@@ -52,10 +52,10 @@ class Comparison:
         documents: str | None,
         within: str | None,
         min_uses: int,
-        *last: Any,
+        seed: int,
+        labels: bool,
     ) -> "Comparison":
         """From arguments as a user gives them."""
-        seed, labels = last[-2:]
         return cls(
             column,
             None if period is None else whole_number("--period", period, least=1),

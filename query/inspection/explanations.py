@@ -48,7 +48,7 @@ def explain(
     model = snapshot.manifest.model_or_first(model, dataset)
     scorer = snapshot.contents.scorer(dataset, model)
     method = method or usual_method(scorer)
-    layer = scorer.usual_layer(method) if layer is None else layer
+    layer = scorer.available.usual_layer(method) if layer is None else layer
     by_layer = fetch_rows(snapshot.connection, BY_LAYER, [dataset, number, model, ["cosine", method]])
     if method not in {row["method"] for row in by_layer}:
         fix = f"Store it with `ctxsim score --method {method}`." if is_method(method) else ""
@@ -89,8 +89,8 @@ def _contexts(pairs: list[Pair]) -> Iterator[Row]:
 
 def candidate_senses(scorer: Scorer, number: int, layer: int, name: str) -> Iterator[Row]:
     """Each target's senses, with their cosine to it. `chosen` marks the nearest of those that the method may use."""
-    if obstacle := scorer.obstacle(layer, name):
-        raise InputError(obstacle)
+    if reason := scorer.available.why_not(layer, name):
+        raise InputError(reason)
     if not scorer.grid:
         return
     method, slots = Method.named(name), scorer.dataset.slots_per_item

@@ -13,7 +13,7 @@ from ctxsim.query.scoring.names import standard_methods
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
-FEATURED_SYSTEMS = ("best", "best-3", "best-2", "best-1", "auxbert", "hitachi", "baseline")
+FEATURED_SYSTEMS = ("best", "auxbert", "hitachi", "baseline")
 EXAMPLES_SHOWN = 5
 MOST_POINTS = 2500
 MEASURE = "WITH measured AS (FROM measure_of(?, ?, ?, of_method := ?)) FROM as_one_group('measured')"

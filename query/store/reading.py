@@ -59,6 +59,8 @@ class Snapshot:
                 yield f"{name} has changed, and its build has not finished. These are its earlier results."
             elif edited := self.manifest.edited_files(name):
                 yield f"{edited[0]} has been edited since {name} was read. Give it to `ctxsim index build`."
+            elif missing := entry.reading.missing_files():
+                yield f"{missing[0]} is gone since {name} was read. Put it back, or build {name} again with --replace."
             elif added := entry.reading.added_files():
                 yield f"{added[0]} is new since {name} was read. Give the corpus to `ctxsim index build`."
             elif entry.reading.search and entry.reading.passed_over is None:

@@ -17,6 +17,19 @@ SHORT_NAMES = (
     *("concordance", "given_labels", "use_labels", "label_scores"),
 )
 MARK = "Made by ctxsim."
+MARKED = """
+    SELECT name, kind FROM (
+        SELECT database_name, view_name AS name, 'VIEW' AS kind, comment FROM duckdb_views()
+        UNION ALL
+        SELECT database_name, function_name, if(function_type = 'macro', 'MACRO', 'MACRO TABLE'), comment
+        FROM duckdb_functions()
+    )
+    WHERE database_name = current_database() AND comment = ?
+"""
+SHORT_VIEWS = """
+    SELECT view_name FROM duckdb_views()
+    WHERE database_name = current_database() AND sql = format('CREATE VIEW {0} AS SELECT * FROM ctxsim_{0};', view_name)
+"""
 
 
 @functools.cache
@@ -67,9 +80,25 @@ def views_are_current(connection: Connection) -> bool:
 
 def install_views(connection: Connection) -> None:
     marks = [f"COMMENT ON {kind} {name} IS '{MARK}';" for name, kind in own_views_and_macros().items()]
+    _drop_retired(connection)
     connection.execute("\n".join(["BEGIN;", *view_scripts(), *marks, "COMMIT;"]))
     _offer_short_names(connection, "VIEW")
     connection.execute("UPDATE ctxsim_meta SET views = ?", [_views_digest()])
+
+
+def marked_views_and_macros(connection: Connection) -> dict[str, str]:
+    """Those in the database that any version of ctxsim made, each with its kind."""
+    return dict(connection.execute(MARKED, [MARK]).fetchall())
+
+
+def _drop_retired(connection: Connection) -> None:
+    current = own_views_and_macros()
+    for name, kind in marked_views_and_macros(connection).items():
+        if name not in current:
+            connection.execute(f'DROP {kind} "{name}"')
+    for (name,) in connection.sql(SHORT_VIEWS).fetchall():
+        if name not in SHORT_NAMES:
+            connection.execute(f'DROP VIEW "{name}"')
 
 
 def overlay_views(connection: Connection) -> None:

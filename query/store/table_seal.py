@@ -36,13 +36,6 @@ COLUMNS = """
     FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid)
     WHERE database_name = current_database() AND schema_name = 'main' GROUP BY ALL
 """
-MARKED = """
-    SELECT name FROM (
-        SELECT database_name, view_name AS name, comment FROM duckdb_views()
-        UNION ALL SELECT database_name, function_name, comment FROM duckdb_functions()
-    )
-    WHERE database_name = current_database() AND comment = ?
-"""
 
 
 def _sums(connection: Connection, tables: Iterable[str], dataset: str | None = None) -> Sums:
@@ -139,7 +132,7 @@ def altered_views(connection: Connection) -> list[str]:
     """The same for views and macros. Those of another version are replaced anyway."""
     if not schema.views_are_current(connection):
         return []
-    marked = {name for (name,) in connection.execute(MARKED, [schema.MARK]).fetchall()}
+    marked = schema.marked_views_and_macros(connection)
     return [name for name in schema.own_views_and_macros() if name not in marked]
 
 

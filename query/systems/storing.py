@@ -13,16 +13,15 @@ from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.systems.gains import gain_of_learning
 from ctxsim.query.systems.predictions import fit_on
 from ctxsim.query.systems.protocols import rated_item_keys
-from ctxsim.query.systems.recipes import ANY_LANGUAGE, Learned, models_of
+from ctxsim.query.systems.recipes import ANY_LANGUAGE, Learned, built_in_names, models_of
 from ctxsim.query.systems.registry import load_system
 from ctxsim.query.systems.runs import prepare_run
-from ctxsim.query.systems.versions import plain_names
 
 log = logging.getLogger(__name__)
 
 
 def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_missing: bool) -> Row:
-    if out.suffix != ".toml" or out.stem in plain_names():
+    if out.suffix != ".toml" or out.stem in built_in_names():
         raise InputError(
             f"{out} cannot name a system. Use a .toml file named unlike the built-in ones, such as mine.toml."
         )

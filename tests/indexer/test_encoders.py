@@ -8,7 +8,7 @@ from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.encoder import Encoder
 from ctxsim.indexer.models.jobs import Job, ModelRequest
 from ctxsim.indexer.readers import read_dataset
-from ctxsim.indexer.readers.marks import parse_marks
+from ctxsim.indexer.readers.spans import parse_marks
 from ctxsim.query import InputError, ModelError
 from ctxsim.query.records.targets import Target, Targets
 from tests.support import EXAMPLE, cosine

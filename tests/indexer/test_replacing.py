@@ -235,11 +235,13 @@ def test_mending_adds_no_file_either(first_build):
     assert "other texts" in refusal(error=StorageError)
 
 
-def test_a_file_is_missing_only_while_its_folder_is_there(first_build):
+def test_a_file_is_missing_only_while_its_folder_is_there(first_build, caplog):
     folder = write_corpus(SPEECHES)
     first_build(folder, words="power")
     reading = read_manifest(Layout.at(None)).datasets["corpus"].reading
     (folder / "1850.txt").unlink()
     assert reading.missing_files() == [str(folder.absolute() / "1850.txt")]
+    assert column(Index(), "SELECT count(*) FROM uses") == [6]
+    assert "1850.txt is gone since corpus was read" in caplog.text
     shutil.rmtree(folder)
     assert reading.missing_files() == []

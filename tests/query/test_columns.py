@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxsim.indexer.corpora.tokens import words_in
-from ctxsim.indexer.encoders.tokens import Tokens
+from ctxsim.indexer.encoders.tokenizer import TokenizedTexts
 from ctxsim.indexer.readers.lemmas import TOKEN
 from ctxsim.query.records.arrays import Ragged
 from ctxsim.query.records.datasets import Dataset
@@ -66,7 +66,7 @@ def test_a_span_gets_the_tokens_that_overlap_it_in_any_order_of_offsets(texts):
         np.array([one[1] for one in flat], int).reshape(-1, 2),
         np.array([one[2] for one in flat], bool),
     )
-    tokens = Tokens(Ragged.of([[0] * len(own) for own, _ in texts]), offsets, is_special)
+    tokens = TokenizedTexts(Ragged.of([[0] * len(own) for own, _ in texts]), offsets, is_special)
     found = tokens.overlapping(np.arange(len(texts)), np.array([span for _, span in texts]))
     for number, (_, (start, end)) in enumerate(texts):
         real = [(row, span) for row, (text, span, special) in enumerate(flat) if text == number and not special]

@@ -1,12 +1,51 @@
-"""The released answers that were wrong and have been corrected. docs/upgrading.md lists them."""
+"""Comparing today's answers with released ones. CHANGELOG.md lists those that were wrong, and the upgrade steps."""
 
 import re
 
-from tests.release.test_release import assert_holds
+import pytest
 
 P_VALUE = re.compile(r"(\w+_)?p(_adjusted)?")
 # The speeches repeat their sentences, which the second release counted each time.
 OF_REPEATS = {"change", "pairwise", "means", "senses", "clusters", "n1", "n2", "documents1", "documents2"}
+
+
+MOVED_VIEWS = {
+    "FROM gold_synsets": "FROM gold_senses",
+    "FROM none_of_these": "SELECT dataset, use_id, none_of_these AS probability FROM use_senses WHERE rank = 1",
+    "FROM sense_words": "SELECT DISTINCT dataset, lemma, synset, words FROM use_senses WHERE words IS NOT NULL",
+}
+
+
+def upgraded(answers):
+    """Under the questions as a program asks them today."""
+    return {
+        MOVED_VIEWS.get(question, re.sub(r",? (--permutations|permutations :=) \d+", "", question)): answer
+        for question, answer in answers.items()
+    }
+
+
+def assert_holds(found, released, tolerance, where=""):
+    """As equality, but a dict may have gained keys, and a table columns."""
+    if is_table(released) and is_table(found):
+        assert set(released[0]) <= set(found[0]), where
+        found, released = as_dicts(found), as_dicts(released)
+    if isinstance(released, dict):
+        assert released.keys() <= found.keys(), where
+        for key, value in released.items():
+            assert_holds(found[key], value, tolerance, f"{where}/{key}")
+    elif isinstance(released, list):
+        assert len(found) == len(released), where
+        for position, value in enumerate(released):
+            assert_holds(found[position], value, tolerance, f"{where}/{position}")
+    else:
+        assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
+
+
+def is_table(answer):
+    """As program.table gives it."""
+    if not (isinstance(answer, list) and answer and all(isinstance(row, list | tuple) for row in answer)):
+        return False
+    return len(set(map(len, answer))) == 1 and bool(answer[0]) and all(isinstance(name, str) for name in answer[0])
 
 
 def assert_rest_holds(found, released, tolerance, unrepeated=()):

@@ -1,6 +1,6 @@
 """A user's program, written against the second release: a corpus, its senses, clusters and change, and `load`.
 
-It imports public names alone, and is never edited to suit a later version. It runs in the unpacked `release-2.zip`,
+It imports public names alone, and changes only by the changelog's upgrade steps. It runs in the unpacked `release-2.zip`,
 which has its model, its sense space, its files, the index `old` that commit 56c3f40 built, and that commit's answers.
 """
 
@@ -19,11 +19,11 @@ QUERIES = [
     "FROM use_groups('speeches', 'year', period := 50)",
     "FROM use_groups('uses', 'genre')",
     "FROM word_changes('speeches', 'year', splits := [1900])",
-    "FROM word_changes('speeches', 'folder', of_words := ['bank'], documents := 'text', permutations := 199, seed := 3)",  # noqa: E501
+    "FROM word_changes('speeches', 'folder', of_words := ['bank'], documents := 'text', seed := 3)",  # noqa: E501
     "FROM word_changes('uses', 'genre', min_uses := 2)",
 ]
 QUESTIONS = [
-    "change --dataset speeches --by year --period 100 --word star --min-uses 3 --permutations 99 --seed 1",
+    "change --dataset speeches --by year --period 100 --word star --min-uses 3 --seed 1",
     "change --dataset speeches --by folder --group north --group south --documents file",
     "senses --dataset uses --top 2",
     "neighbours speeches 3 --top 4",
@@ -49,7 +49,7 @@ def ask(path):
     index = Index(path)
     found = {query: table(index, query) for query in QUERIES}
     found |= {line: printed_rows(line, "--index", path) for line in QUESTIONS}
-    found["change"] = index.change("speeches", by="year", splits=1900, words="bank", min_uses=5, permutations=499)
+    found["change"] = index.change("speeches", by="year", splits=1900, words="bank", min_uses=5)
     found["senses"] = index.senses("speeches", top=None)
     array, rows = index.vectors("speeches", "letters", 1)
     found["vectors"] = [array[::7].tolist(), rows.columns, rows.fetchall()[::7]]

@@ -8,7 +8,7 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import Index
-from tests.release.corrected import assert_rest_holds
+from tests.release.corrected import assert_rest_holds, upgraded
 from tests.support import FIXTURES
 
 
@@ -19,6 +19,6 @@ def test_it_opens_whole_with_no_model(rewritten, runner):
     if rewritten:
         build(index="old").score()
     assert (old.verify(), runner.loaded) == ([], [])
-    for query, released in json.loads(Path("old/expected.json").read_text()).items():
+    for query, released in upgraded(json.loads(Path("old/expected.json").read_text())).items():
         assert released, query
         assert_rest_holds({query: old.sql(query).to_dicts()}, {query: released}, 1e-4, unrepeated=["bank"])

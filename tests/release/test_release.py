@@ -9,23 +9,10 @@ import pytest
 from ctxsim.indexer import build
 from ctxsim.query import Index
 from tests.release import program
+from tests.release.corrected import assert_holds
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "expected.json").read_text())
-
-
-def assert_holds(found, released, tolerance, where=""):
-    """As equality, but a dict may have gained keys."""
-    if isinstance(released, dict):
-        assert released.keys() <= found.keys(), where
-        for key, value in released.items():
-            assert_holds(found[key], value, tolerance, f"{where}/{key}")
-    elif isinstance(released, list):
-        assert len(found) == len(released), where
-        for position, value in enumerate(released):
-            assert_holds(found[position], value, tolerance, f"{where}/{position}")
-    else:
-        assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
 
 
 @pytest.mark.parametrize("rewritten", [False, True])

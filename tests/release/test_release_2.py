@@ -7,8 +7,7 @@ from ctxsim.indexer import build
 from ctxsim.query import Index
 from tests.killing import copies_killed_during
 from tests.release import program_2
-from tests.release.corrected import as_dicts, assert_rest_holds
-from tests.release.test_release import assert_holds
+from tests.release.corrected import as_dicts, assert_holds, assert_rest_holds
 
 
 @pytest.fixture

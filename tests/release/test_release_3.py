@@ -8,8 +8,8 @@ import pytest
 from ctxsim.indexer import build
 from ctxsim.query import Index
 from tests.release import program_3
+from tests.release.corrected import assert_holds
 from tests.release.program import table
-from tests.release.test_release import assert_holds
 
 
 @pytest.fixture
