@@ -18,13 +18,13 @@ from benchmarks.scale import run
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.batches import Batch
 from ctxsim.indexer.encoders.encoder import Encoder
+from ctxsim.indexer.encoders.jobs import ModelRequest, split_into_jobs
 from ctxsim.indexer.encoders.loading import silence_libraries
-from ctxsim.indexer.models.jobs import ModelRequest, split_into_jobs
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.inspection.evidence import is_significant
+from ctxsim.query.arguments import Row
+from ctxsim.query.change.evidence import is_significant
 from ctxsim.query.records.targets import Targets
-from ctxsim.query.snapshots import open_snapshot
+from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.store.layout import Layout
 
 SPEAKERS = Path(__file__).parents[1] / "examples" / "sotu_speakers.csv"

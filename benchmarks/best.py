@@ -18,8 +18,8 @@ from benchmarks.common import (
 )
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.report.published import WINNER, published_scores
+from ctxsim.query.arguments import Row
+from ctxsim.query.report.systems import WINNER, published_scores
 from ctxsim.query.store.database import open_results
 
 PARTS = ("cosimlex", "senses", "dwug", "costs")

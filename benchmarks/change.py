@@ -8,9 +8,9 @@ from statistics import median
 
 from benchmarks import dwug
 from benchmarks.common import RESULTS, figure, interval, write_tables
-from ctxsim.indexer.fetching.public_data import fetch
+from ctxsim.indexer.public_data import fetch
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 from ctxsim.query.store.database import fetch_rows, open_results
 
 MEASURES = ("change", "pairwise", "means", "senses", "clusters")

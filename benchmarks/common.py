@@ -11,8 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from ctxsim.indexer.fetching.public_data import fetch
-from ctxsim.query.exporting.formatting import columns_of, markdown
+from ctxsim.indexer.public_data import fetch
+from ctxsim.query.output.formatting import columns_of, markdown
 
 BERT = "google-bert/bert-base-uncased"
 XLM_R = "FacebookAI/xlm-roberta-large"

@@ -16,7 +16,7 @@ from benchmarks.common import command, data_file, seconds, write_timings
 from benchmarks.scale import run, save_tiny_model
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 WORDS = 2000
 USES_PER_WORD = 1000

@@ -8,7 +8,7 @@ from scipy import stats
 from benchmarks.common import BERT, XLM_R, data_file, interval
 from ctxsim.indexer import build
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 # One word in two texts is scored by one model, so the others and the lower layers are left out to save time.
 BUILDS = {

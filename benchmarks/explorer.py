@@ -25,7 +25,7 @@ from benchmarks.scale import save_tiny_model
 from ctxsim.indexer import label
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 # As many as a sense space has, so that the database is as large as a real one.
 WIDTH = 256

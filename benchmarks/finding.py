@@ -13,7 +13,7 @@ from benchmarks.scale import save_tiny_model
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 LEMMAS = 300
 CONTENT = ("NOUN", "VERB", "ADJ", "ADV")

@@ -18,7 +18,7 @@ import transformers
 from benchmarks.common import data_file, table
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.loading import choose_device, silence_libraries
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 FILLERS = [f"w{number:04}" for number in range(5000)]
 WORDS = ["bank", "star"]

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.common import LANGUAGES, SUBTASKS, XLM_R, cosimlex, figure, interval, write_tables
 from ctxsim.indexer import build
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 PUBLISHED = {"en": (0.749, 0.695), "hr": (0.681, 0.616), "sl": (0.654, 0.514), "fi": (0.574, 0.335)}
 MULTILINGUAL = ("hr", "sl", "fi")

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from benchmarks.common import LANGUAGES, SUBTASKS, figure, interval
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.scoring.names import Method
+from ctxsim.query.arguments import Row
+from ctxsim.query.similarity.method_names import Method
+from ctxsim.query.similarity.systems.recipes import Mix, Term
+from ctxsim.query.similarity.systems.registry import load_system
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.schema import scratch_database
-from ctxsim.query.systems.recipes import Mix, Term
-from ctxsim.query.systems.registry import load_system
 
 RELATIONS = ("antonym", "synonym", "hypernym", "path")
 EVEN = "item % 2 = 0"

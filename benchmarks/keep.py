@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.common import BERT, command, write_timings
 from benchmarks.corpus_scale import commonest_words, megabytes, speeches, write_corpus
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 WORDS = 200
 ANSWERS = {

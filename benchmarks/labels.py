@@ -19,7 +19,7 @@ from benchmarks.common import BERT, XLM_R, data_file, percent, write_tables
 from benchmarks.sense_tagged import SENSEVAL_WORDS, axolotl_uses, senseval_uses, write_rows
 from ctxsim.cli.main import app
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 SIZES = (5, 10, 20, 40, 80)
 DRAWS = 20

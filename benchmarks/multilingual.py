@@ -11,7 +11,7 @@ from scipy import stats
 
 from benchmarks.common import command, data_file, figure, interval, percent, write_tables
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 PMB = {"it": "Italian", "nl": "Dutch", "de": "German"}
 COMEDI = {"zh": "chinese", "en": "english", "de": "german", "es": "spanish", "sv": "swedish"}

@@ -16,7 +16,7 @@ from benchmarks.common import BERT, STATISTICS, percent, write_tables
 from benchmarks.corpus_scale import speeches
 from ctxsim.indexer import build
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 # Words of the State of the Union addresses with several senses, so that they have several clusters.
 WORDS = [

@@ -11,7 +11,7 @@ from benchmarks.scale import save_tiny_model
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 REPEATS = 1000
 METRICS = ("spearman", "auc", "accuracy", "alpha")

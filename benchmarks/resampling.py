@@ -11,7 +11,7 @@ from benchmarks.common import BERT, write_timings
 from benchmarks.scale import run, save_tiny_model
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.loading import silence_libraries
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 ITEMS = 20_000
 REPEATS = 3

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from benchmarks.common import BERT, LANGUAGES, SUBTASKS, cosimlex, data_file, figure, interval, write_tables
 from ctxsim.indexer import build
-from ctxsim.indexer.fetching.public_data import fetch
+from ctxsim.indexer.public_data import fetch
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 # Data set, model, layer, method, and the paper's figures for the two subtasks.
 AUXBERT = [

@@ -7,8 +7,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from ctxsim.indexer.corpora.stream import ListedToken, sentence_of
-from ctxsim.query.api.arguments import Row
+from ctxsim.indexer.corpus.stream import ListedToken, sentence_of
+from ctxsim.query.arguments import Row
 
 SENSEVAL_WORDS = ("hard", "interest", "line", "serve")
 # The files are not quite well-formed XML.

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from benchmarks.common import BERT, data_file, interval, percent
 from ctxsim.indexer import build
 from ctxsim.query import Index
-from ctxsim.query.api.arguments import Row
+from ctxsim.query.arguments import Row
 
 GIVEN = {"ALL": "lemma and part of speech", "bare": "neither"}
 ROWS = {"all five sets": "true", "held out: without SemEval-2007": "id NOT LIKE 'semeval2007%'"}

@@ -14,8 +14,8 @@ import transformers
 
 from benchmarks.common import BERT, command, data_file, seconds, write_timings
 from ctxsim.indexer import load
-from ctxsim.indexer.readers import read_dataset
-from ctxsim.query.api.arguments import Row
+from ctxsim.indexer.tables import read_dataset
+from ctxsim.query.arguments import Row
 from ctxsim.query.records.datasets import Pair
 from ctxsim.query.records.uses import Use, marked
 

@@ -16,12 +16,12 @@ from minicons import cwe
 from scipy import stats
 
 from benchmarks.common import BERT, cosimlex, seconds, write_timings
+from ctxsim.indexer.encoders.jobs import ModelRequest, split_into_jobs
 from ctxsim.indexer.encoders.loading import silence_libraries
-from ctxsim.indexer.models.jobs import ModelRequest, split_into_jobs
-from ctxsim.indexer.readers import read_dataset
-from ctxsim.indexer.runners.process import ProcessRunner
+from ctxsim.indexer.encoders.runners.process import ProcessRunner
+from ctxsim.indexer.tables import read_dataset
 from ctxsim.query.records.targets import Target, Targets
-from ctxsim.query.scoring.chunks import pair_cosines
+from ctxsim.query.similarity.chunks import pair_cosines
 from ctxsim.query.store.shards import ShardSet, write_shard
 
 TARGETS_PER_BLOCK = 340

@@ -9,11 +9,11 @@ import numpy as np
 
 from benchmarks.common import BERT, data_file, percent, write_tables
 from ctxsim.indexer import load
-from ctxsim.indexer.corpora.stream import ListedToken, sentence_of
-from ctxsim.indexer.lexicon.wordnet import WordNet
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.function_words import words_without_senses
+from ctxsim.indexer.corpus.stream import ListedToken, sentence_of
+from ctxsim.indexer.wordnet.lexicon import WordNet
+from ctxsim.query.arguments import Row
+from ctxsim.query.wordnet.function_words import words_without_senses
+from ctxsim.query.wordnet.senses import Query
 
 OUTCOMES = ("right", "another sense", "other bounds", "no sense")
 RESAMPLES = 2000

@@ -9,9 +9,9 @@ from ctxsim import query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show, show_parts, without_notes
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.api.errors import NOTICE
-from ctxsim.query.exporting.formatting import gain_columns, with_gains, with_p_values
+from ctxsim.query.arguments import Row
+from ctxsim.query.errors import NOTICE
+from ctxsim.query.output.formatting import gain_columns, with_gains, with_p_values
 
 SHOWN = ("lemma", "pos", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "ci_low", "ci_high", "reason")
 SHOWN_AT_TOP = ("lemma", "pos", "group1", "group2", "change", "p_adjusted", "n1", "n2")

@@ -10,7 +10,7 @@ from ctxsim import indexer, query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format, Rare
 from ctxsim.cli.output import confirm, log, progress_bars, say, show
-from ctxsim.query.api.errors import NOTICE, LabelsAtStake
+from ctxsim.query.errors import NOTICE, WorkAtStake
 
 INFO_COLUMNS = ("dataset", "lang", "items", "rated", "model", "state", "layers", "senses", "precision", "cut_texts")
 
@@ -156,7 +156,7 @@ def remove(
     """
     try:
         query.Index(index).remove(model=model, dataset=dataset, delete_labels=yes, delete_measures=yes)
-    except LabelsAtStake as error:
+    except WorkAtStake as error:
         confirm(str(error))
         query.Index(index).remove(model=model, dataset=dataset, delete_labels=True, delete_measures=True)
     log.info("Removed %s.", model or dataset)
@@ -169,7 +169,7 @@ def fetch(name: Annotated[str, Argument(help="cosimlex, cosimlex-kit, scws, inau
 
     Example: ctxsim index build $(ctxsim data fetch cosimlex) --system best
     """
-    from ctxsim.indexer.fetching import public_data
+    from ctxsim.indexer import public_data
 
     paths, source = public_data.fetch(name)
     for path in paths:

@@ -4,8 +4,8 @@ import shutil
 import sys
 
 from ctxsim.cli.output import GAP, log, padded, say_models, width_of
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.exporting.formatting import readable
+from ctxsim.query.arguments import Row
+from ctxsim.query.output.formatting import readable
 
 SENTENCE = ("left", "form", "right")
 MODELS = ("sense_model", "cluster_model")

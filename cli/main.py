@@ -14,7 +14,7 @@ from typer.core import TyperCommand, TyperOption
 
 from ctxsim.cli import change, demo, indexing, results, senses, similarity
 from ctxsim.cli.output import say, show_notes
-from ctxsim.query.api.errors import CtxsimError, InputError, is_interrupt
+from ctxsim.query.errors import CtxsimError, InputError, is_interrupt
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 INTERRUPTED = 130

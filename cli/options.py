@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ctxsim.query.api.errors import InputError
+from ctxsim.query.errors import InputError
 
 
 class Format(StrEnum):

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from ctxsim.cli.options import Format
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.api.errors import NOTICE, InputError
-from ctxsim.query.exporting import formatting
+from ctxsim.query.arguments import Row
+from ctxsim.query.errors import NOTICE, InputError
+from ctxsim.query.output import formatting
 
 log = logging.getLogger(__name__)
 

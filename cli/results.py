@@ -93,8 +93,8 @@ def sql(
 
     Example: ctxsim sql "SELECT system, metric, value FROM system_scores"
     """
-    from ctxsim.indexer.readers.input_files import read_bytes, text_of
-    from ctxsim.query.api.statements import plain_errors
+    from ctxsim.indexer.tables.input_files import read_bytes, text_of
+    from ctxsim.query.results.user_sql import plain_errors
 
     if (statement is None) == (file is None):
         raise query.InputError("Give the query either as an argument or with --file.")

@@ -11,8 +11,8 @@ from ctxsim.cli import options as shared
 from ctxsim.cli.keywords import show_keywords
 from ctxsim.cli.options import Format, Rare
 from ctxsim.cli.output import confirm, log, progress_bars, show
-from ctxsim.query.api.arguments import NO_LABEL, Row, tidied
-from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
+from ctxsim.query.arguments import NO_LABEL, Row, tidied
+from ctxsim.query.output.formatting import columns_of, csv_for_excel
 
 
 def senses(
@@ -73,7 +73,7 @@ def tag(
 
     Example: ctxsim tag "She took part in a race along the river bank."
     """
-    from ctxsim.indexer.readers.input_files import text_of
+    from ctxsim.indexer.tables.input_files import text_of
 
     text = text_of(sys.stdin.buffer.read(), Path("standard input")) if text == "-" else text
     rows = indexer.tag(text, lang=lang, model=model, wordnet=wordnet, device=device)

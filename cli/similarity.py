@@ -9,8 +9,8 @@ from ctxsim import indexer, query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format, Rare
 from ctxsim.cli.output import log, progress_bars, show, show_columns
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.exporting.formatting import Bold, readable, with_p_values
+from ctxsim.query.arguments import Row
+from ctxsim.query.output.formatting import Bold, readable, with_p_values
 
 
 def compare(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ctxsim.query.api.imports import on_first_use
+from ctxsim.query.imports import on_first_use
 
 if TYPE_CHECKING:
     from ctxsim.explorer.server import Explorer, explore

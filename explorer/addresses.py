@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from flask import request
 
 from ctxsim.query import InputError
-from ctxsim.query.browsing import Comparison, Snapshot, catalogue
+from ctxsim.query.pages import Comparison, Snapshot, catalogue
 
 # These go along from one view to the next.
 CARRIED = ("dataset", "by", "period", "split", "group", "within", "documents")

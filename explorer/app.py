@@ -9,7 +9,7 @@ from ctxsim.explorer import addresses, filters, guards, notes
 from ctxsim.explorer.rankings import Rankings
 from ctxsim.explorer.views import labelling, pairs, search, word, words
 from ctxsim.query import CtxsimError, InputError
-from ctxsim.query.browsing import Layout
+from ctxsim.query.pages import Layout
 
 LARGEST_FORM = 100_000
 

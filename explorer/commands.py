@@ -9,7 +9,7 @@ from typing import Any
 
 from flask import current_app
 
-from ctxsim.query.browsing import Comparison, Selection
+from ctxsim.query.pages import Comparison, Selection
 
 CLASSIFICATION_FLAGS = {"labels": ["--labels"], "clusters": ["--clusters"], "senses": []}
 

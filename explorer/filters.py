@@ -4,8 +4,8 @@ import re
 
 from markupsafe import Markup
 
-from ctxsim.query.browsing import Figure, drawn
-from ctxsim.query.exporting.formatting import PValue, around_target, readable
+from ctxsim.query.output.formatting import PValue, around_target, readable
+from ctxsim.query.pages import Figure, drawn
 
 
 def svg(figure: Figure) -> Markup:

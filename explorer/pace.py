@@ -8,7 +8,7 @@ from flask import Response, make_response, request
 from flask.typing import ResponseReturnValue
 from threadpoolctl import ThreadpoolController
 
-from ctxsim.query.browsing import prepare_connections, small_queries
+from ctxsim.query.pages import prepare_connections, small_queries
 
 # They take turns. So a label never finds another of them reading, which would make it copy the database.
 _turn = threading.Lock()

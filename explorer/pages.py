@@ -13,18 +13,18 @@ from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands, notes
 from ctxsim.query import InputError
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.api.errors import unknown
-from ctxsim.query.browsing import Figure, Layout, Snapshot, catalogue, drawn
-from ctxsim.query.exporting.formatting import columns_of, csv_for_excel
-from ctxsim.query.snapshots import open_snapshot
+from ctxsim.query.arguments import Row
+from ctxsim.query.errors import unknown
+from ctxsim.query.output.formatting import columns_of, csv_for_excel
+from ctxsim.query.pages import Figure, Layout, Snapshot, catalogue, drawn
+from ctxsim.query.results.snapshots import open_snapshot
 
 View = Callable[[Snapshot, str], ResponseReturnValue]
 FILE_TYPES = {"csv": "text/csv", "svg": "image/svg+xml", "pdf": "application/pdf"}
 
 
 @dataclass
-class Part:
+class Download:
     """Something on a page that downloads. Its `rows` are fetched only then, and are those that the `command` prints."""
 
     command: str | None = None
@@ -66,11 +66,11 @@ def figure_link(address: Callable[[Any], str]) -> Callable[[Any], str | None]:
     return lambda what: None if "download" in request.args else address(what)
 
 
-def respond(template: str, parts: dict[str, Part], **context: Any) -> ResponseReturnValue:
+def respond(template: str, parts: dict[str, Download], **context: Any) -> ResponseReturnValue:
     if not (wanted := addresses.text("download")):
         return render_template(template, parts=parts, **context)
     name, _, kind = wanted.rpartition(".")
-    part = parts.get(name, Part())
+    part = parts.get(name, Download())
     if kind == "csv" and part.rows:
         content = csv_for_excel(*columns_of(part.rows())).encode()
     elif kind in ("svg", "pdf") and part.figure:

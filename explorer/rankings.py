@@ -6,8 +6,8 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 
 from cachetools import LRUCache
 
-from ctxsim.query.browsing import Comparison, Layout
-from ctxsim.query.browsing.ranking import Ranking, ranking
+from ctxsim.query.pages import Comparison, Layout
+from ctxsim.query.pages.ranking import Ranking, ranking
 
 RANKINGS_KEPT = 8
 THREAD_NAME = "ctxsim-ranking"
@@ -15,7 +15,7 @@ THREAD_NAME = "ctxsim-ranking"
 SECONDS_UNTIL_ABANDONED = 4
 
 
-class Job:
+class RankingTask:
     def __init__(self) -> None:
         self.done, self.last_asked = 0.0, time.monotonic()
         self.result: Future[Ranking]
@@ -32,16 +32,16 @@ class Rankings:
     """One is made at a time. It is given up only if nobody waits for it, and somebody waits for another."""
 
     def __init__(self) -> None:
-        self._jobs, self._lock = LRUCache[str, Job](RANKINGS_KEPT), threading.Lock()
-        self._worker, self._newest, self._is_closed = ThreadPoolExecutor(1, THREAD_NAME), Job(), False
+        self._jobs, self._lock = LRUCache[str, RankingTask](RANKINGS_KEPT), threading.Lock()
+        self._worker, self._newest, self._is_closed = ThreadPoolExecutor(1, THREAD_NAME), RankingTask(), False
 
-    def job(self, state: str) -> Job | None:
+    def job(self, state: str) -> RankingTask | None:
         with self._lock:
             if job := self._jobs.get(state):
                 job.last_asked = time.monotonic()
             return job
 
-    def start(self, state: str, layout: Layout, dataset: str, comparison: Comparison) -> Job:
+    def start(self, state: str, layout: Layout, dataset: str, comparison: Comparison) -> RankingTask:
         """One that has failed is forgotten once it has been seen, since the cause may pass."""
         with self._lock:
             job = self._jobs.get(state)
@@ -49,12 +49,12 @@ class Rankings:
             if error:
                 del self._jobs[state]
             if not job or isinstance(error, CancelledError):
-                self._jobs[state] = self._newest = job = Job()
+                self._jobs[state] = self._newest = job = RankingTask()
                 job.result = self._worker.submit(self._rank, job, layout, dataset, comparison)
             job.last_asked = time.monotonic()
             return job
 
-    def _rank(self, job: Job, layout: Layout, dataset: str, comparison: Comparison) -> Ranking:
+    def _rank(self, job: RankingTask, layout: Layout, dataset: str, comparison: Comparison) -> Ranking:
         def progress(_: str, done: float, total: float) -> None:
             is_abandoned = job is not self._newest and time.monotonic() - job.last_asked > SECONDS_UNTIL_ABANDONED
             if is_abandoned or self._is_closed or not threading.main_thread().is_alive():

@@ -12,8 +12,8 @@ from ctxsim.explorer.app import create_app
 from ctxsim.explorer.notes import NoteTaker
 from ctxsim.explorer.rankings import Rankings
 from ctxsim.query import InputError
-from ctxsim.query.api.arguments import PathName, whole_number
-from ctxsim.query.browsing import Layout, prepare_connections
+from ctxsim.query.arguments import PathName, whole_number
+from ctxsim.query.pages import Layout, prepare_connections
 
 LOOPBACK = "127.0.0.1"
 # The same each time, so that a bookmark still works tomorrow.

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, StorageError
-from ctxsim.query.api.imports import on_first_use
+from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError
+from ctxsim.query.imports import on_first_use
 
 if TYPE_CHECKING:
-    from ctxsim.query.api.index import Index
-    from ctxsim.query.systems.predictions import Prediction
+    from ctxsim.query.index import Index
+    from ctxsim.query.similarity.systems.predictions import Prediction
 
 __all__ = ["CtxsimError", "Index", "InputError", "ModelError", "Prediction", "StorageError"]
-__getattr__ = on_first_use(__name__, Index="api.index", Prediction="systems.predictions")
+__getattr__ = on_first_use(__name__, Index="index", Prediction="similarity.systems.predictions")

@@ -280,7 +280,7 @@ CREATE TABLE IF NOT EXISTS ctxsim_label_rows (
     is_like_none BOOLEAN NOT NULL
 );
 
--- The runs that an earlier release made and this one cannot. See query/systems/archive.py.
+-- The runs that an earlier release made and this one cannot. See query/similarity/systems/archive.py.
 CREATE TABLE IF NOT EXISTS ctxsim_archived_runs (
     dataset VARCHAR NOT NULL,
     system VARCHAR NOT NULL,

@@ -13,10 +13,10 @@ from hypothesis import settings
 from ctxsim.cli.main import run
 from ctxsim.indexer import build
 from ctxsim.indexer.building import encoding
+from ctxsim.indexer.downloads import cache_folder
 from ctxsim.indexer.encoders.loading import silence_libraries
-from ctxsim.indexer.fetching.cache import cache_folder
-from ctxsim.indexer.lexicon import sources
-from ctxsim.indexer.serving import shared
+from ctxsim.indexer.scoring import models as shared
+from ctxsim.indexer.wordnet import sources
 from ctxsim.query import Index
 from tests.browser import browser  # noqa: F401
 from tests.in_process import InProcess, NoProcess
@@ -63,7 +63,7 @@ def models(tmp_path_factory):
 @pytest.fixture
 def runner(monkeypatch):
     monkeypatch.setattr(encoding, "start_runner", counting := InProcess())
-    monkeypatch.setattr("ctxsim.indexer.serving.models.EncodingProcess", lambda: NoProcess(counting))
+    monkeypatch.setattr("ctxsim.indexer.scoring.models.EncodingProcess", lambda: NoProcess(counting))
     return counting
 
 

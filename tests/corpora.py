@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ctxsim.indexer.corpora.search import read_corpus
-from ctxsim.indexer.lexicon.wordnet import WordNet
-from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.corpus.search import read_corpus
+from ctxsim.indexer.tables.source import Source
+from ctxsim.indexer.wordnet.lexicon import WordNet
 from ctxsim.query.records.uses import marked
 from ctxsim.query.store.origins import WordSearch
 

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ctxsim.indexer.fetching import public_data
+from ctxsim.indexer import public_data
 from ctxsim.query import InputError
 from ctxsim.query.store.files import write_output
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ctxsim.indexer.lexicon.sources import EXTENDED_OMW, omw_table, omw_tables
+from ctxsim.indexer.wordnet.sources import EXTENDED_OMW, omw_table, omw_tables
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "example_en.tsv"

@@ -13,20 +13,28 @@ from tests.support import EXAMPLE, ROOT
 FORBIDDEN = {
     "sql": ("ctxsim",),
     "query": ("torch", "transformers", "nltk", "ctxsim.indexer", "ctxsim.cli", "ctxsim.explorer"),
-    "query/scoring": ("ctxsim.query.store", "duckdb", "pathlib"),
-    "query/methods": ("ctxsim.query.store", "duckdb", "pathlib"),
+    "query/vectors": ("duckdb", "pathlib"),
+    "query/similarity/methods": ("ctxsim.query.store", "duckdb", "pathlib"),
     "indexer": ("ctxsim.cli", "ctxsim.explorer"),
     "explorer": ("ctxsim.cli", "duckdb", "numpy"),
 }
+# Each may import only those before it. docs/architecture.md lists them in this order.
+ORDER = {
+    "query": """
+        errors arguments imports records wordnet vectors store output similarity senses change results info explanations
+        export figures report pages index
+    """,
+    "indexer": "lemmas downloads tables wordnet public_data corpus encoders spaces scoring labels building fitting evaluation",
+}
 # All else that the command line does goes through the public names.
 SHARED_WITH_THE_CLI = (
-    "ctxsim.query.api.arguments",
-    "ctxsim.query.api.errors",
-    "ctxsim.query.exporting.formatting",
-    "ctxsim.query.api.statements.plain_errors",
+    "ctxsim.query.arguments",
+    "ctxsim.query.errors",
+    "ctxsim.query.output.formatting",
+    "ctxsim.query.results.user_sql.plain_errors",
     "ctxsim.query.store.files.write_output",
-    "ctxsim.indexer.fetching.public_data",
-    "ctxsim.indexer.readers.input_files",
+    "ctxsim.indexer.public_data",
+    "ctxsim.indexer.tables.input_files",
 )
 
 
@@ -40,6 +48,17 @@ def imports(path):
 def test_imports_go_one_way(package):
     found = [(path, name) for path in (ROOT / package).rglob("*.py") for name in imports(path)]
     assert [(path, name) for path, name in found if name.startswith(FORBIDDEN[package])] == []
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_subjects_import_only_those_below_them(package):
+    order, upward = ORDER[package].split(), []
+    for path in (ROOT / package).rglob("*.py"):
+        subject = path.relative_to(ROOT / package).parts[0].removesuffix(".py")
+        allowed = order[: order.index(subject) + 1] if subject != "__init__" else order
+        inner = (name for name in imports(path) if name.startswith(f"ctxsim.{package}."))
+        upward += [(str(path), name) for name in inner if name.split(".")[2] not in allowed]
+    assert upward == []
 
 
 def test_every_package_is_listed_for_the_wheel():
@@ -68,7 +87,7 @@ def test_the_command_line_calls_the_public_api():
 def test_the_explorer_holds_no_analysis():
     found = {name for path in (ROOT / "explorer").rglob("*.py") for name in imports(path)}
     inner = {name for name in found if name.startswith(("ctxsim.query.", "ctxsim.indexer."))}
-    allowed = ("ctxsim.query.browsing", "ctxsim.query.api.imports", *SHARED_WITH_THE_CLI)
+    allowed = ("ctxsim.query.pages", "ctxsim.query.imports", *SHARED_WITH_THE_CLI)
     public = {f"ctxsim.query.{name}" for name in query.__all__}
     assert {name for name in inner - public if not name.startswith(allowed)} == set()
 

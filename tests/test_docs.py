@@ -14,8 +14,8 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import Index
-from ctxsim.query.systems.recipes import models_of
-from ctxsim.query.systems.registry import load_system
+from ctxsim.query.similarity.systems.recipes import models_of
+from ctxsim.query.similarity.systems.registry import load_system
 from tests.support import EXAMPLE, ROOT, example_rows, write_speeches, write_table
 from tests.tiny_models import save_model
 

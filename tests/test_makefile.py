@@ -2,7 +2,7 @@
 
 import re
 
-from ctxsim.indexer.fetching.public_data import SOURCES
+from ctxsim.indexer.public_data import SOURCES
 from tests.support import ROOT
 
 MAKEFILE = (ROOT / "Makefile").read_text()

@@ -10,9 +10,9 @@ from xml.dom import minidom
 
 import pytest
 
-from ctxsim.indexer.readers import read_dataset
-from ctxsim.indexer.readers.columns import BadRow
-from ctxsim.indexer.readers.spans import find_word, spans_of_word
+from ctxsim.indexer.tables import read_dataset
+from ctxsim.indexer.tables.columns import BadRow
+from ctxsim.indexer.tables.spans import find_word, spans_of_word
 from ctxsim.query import InputError
 from tests.corpora import read
 from tests.support import occurrences, public_data, write_table

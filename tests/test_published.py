@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ctxsim.indexer import build, evaluate
-from ctxsim.indexer.readers import read_dataset
+from ctxsim.indexer.tables import read_dataset
 from tests.support import occurrences, public_data
 
 KIT_SCORES = {

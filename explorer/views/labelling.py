@@ -8,11 +8,11 @@ from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands, notes
 from ctxsim.explorer.pace import about_one_word
-from ctxsim.explorer.pages import Part, layout, respond, view
+from ctxsim.explorer.pages import Download, layout, respond, view
 from ctxsim.explorer.views.word import asked_word, shares_part
 from ctxsim.query import CtxsimError, Index, InputError
-from ctxsim.query.browsing import Choice, Comparison, Snapshot, labelling
-from ctxsim.query.browsing.word import Word
+from ctxsim.query.pages import Comparison, Snapshot, UseFilter, labelling
+from ctxsim.query.pages.word import WordView
 
 blueprint = Blueprint("labelling", __name__)
 
@@ -36,17 +36,17 @@ class WordHistory:
 def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, skipped = asked_word(snapshot, dataset, show="labels"), request.args.getlist("skip")[-MOST_SKIPS_KEPT:]
     if key := addresses.text("key"):
-        selection = word.selection(Choice(key=key))
+        selection = word.selection(UseFilter(key=key))
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
-    parts = {"shares": shares_part(word, Choice())} if word.classification == "labels" else {}
+    parts = {"shares": shares_part(word, UseFilter())} if word.classification == "labels" else {}
     offered = choosing.result()
     sentence = next((row for row in offered if key or row["key"] not in skipped), None)
     parts |= {
-        "next": Part(commands.concordance(dataset, selection), lambda: offered),
-        "accuracy": Part(commands.command("label", "--dataset", dataset), lambda: [progress.score or {}]),
-        "labels": Part(
+        "next": Download(commands.concordance(dataset, selection), lambda: offered),
+        "accuracy": Download(commands.command("label", "--dataset", dataset), lambda: [progress.score or {}]),
+        "labels": Download(
             commands.command("label", "--dataset", dataset, "--export"), lambda: Index(layout().root).labels(dataset)
         ),
     }
@@ -61,13 +61,13 @@ def name(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word = asked_word(snapshot, dataset, Comparison(""))
     kinds, shares = labelling.nameable(word)
     parts = {
-        classification: Part(commands.shares(dataset, Comparison(""), word.lemma, classification), rows.copy)
+        classification: Download(commands.shares(dataset, Comparison(""), word.lemma, classification), rows.copy)
         for classification, rows in shares.items()
     }
     return respond("name.html", parts, word=word, kinds=kinds, **_news(word))
 
 
-def _news(word: Word) -> dict[str, Any]:
+def _news(word: WordView) -> dict[str, Any]:
     """What the last change did. It is told once."""
     history = current_app.extensions["history"][word.dataset, word.lemma]
     notes.add(*history.notes)

@@ -4,8 +4,8 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands
-from ctxsim.explorer.pages import Part, respond, view
-from ctxsim.query.browsing import Snapshot, pairs
+from ctxsim.explorer.pages import Download, respond, view
+from ctxsim.query.pages import Snapshot, pairs
 
 blueprint = Blueprint("pairs", __name__)
 
@@ -23,7 +23,7 @@ def scores(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         "pairs": shown.chosen,
     }
     parts = {
-        name: Part(commands.command("sql", answer.sql), answer.rows.copy, shown.figures.get(name))
+        name: Download(commands.command("sql", answer.sql), answer.rows.copy, shown.figures.get(name))
         for name, answer in answers.items()
     }
     return respond("pairs.html", parts, shown=shown)
@@ -36,4 +36,4 @@ def item(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     shown = pairs.explanation(snapshot, dataset, number, addresses.text("model"))
     command = commands.command("explain", "--model", shown.model, *commands.arguments(dataset, number))
     rows = [{"part": name} | row for name, of_part in shown.parts.items() for row in of_part]
-    return respond("item.html", {"explanation": Part(command, rows.copy, shown.figure)}, shown=shown, number=number)
+    return respond("item.html", {"explanation": Download(command, rows.copy, shown.figure)}, shown=shown, number=number)

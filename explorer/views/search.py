@@ -6,9 +6,9 @@ from flask.typing import ResponseReturnValue
 
 from ctxsim import indexer
 from ctxsim.explorer import addresses, commands
-from ctxsim.explorer.pages import Part, layout, respond, view
+from ctxsim.explorer.pages import Download, layout, respond, view
 from ctxsim.query import CtxsimError
-from ctxsim.query.browsing import Snapshot, search
+from ctxsim.query.pages import Snapshot, catalogue
 
 blueprint = Blueprint("search", __name__)
 
@@ -28,7 +28,7 @@ def by_example(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         marked = "".join([*pieces[:picked], f"<b>{pieces[picked]}</b>", *pieces[picked + 1 :]])
     else:
         marked = text if is_marked else ""
-    parts, rows, problem, model = {}, None, None, search.usual_model(snapshot, dataset)
+    parts, rows, problem, model = {}, None, None, catalogue.usual_model(snapshot, dataset)
     if marked:
         options = "--text", marked, "--model", model, *(("--lemma", lemma) if lemma else ()), "--top", NEIGHBOURS
         try:
@@ -38,8 +38,8 @@ def by_example(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         except CtxsimError as error:
             problem = str(error)
         else:
-            parts["neighbours"] = Part(
+            parts["neighbours"] = Download(
                 commands.command("neighbours", *options, *commands.arguments(dataset)), found.copy
             )
-            rows = search.with_sentences(snapshot, dataset, found)
+            rows = catalogue.with_sentences(snapshot, dataset, found)
     return respond("search.html", parts, pieces=pieces, picked=picked, rows=rows, problem=problem, model=model)

@@ -8,40 +8,40 @@ from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands
 from ctxsim.explorer.pace import about_one_word
-from ctxsim.explorer.pages import Part, figure_link, layout, respond, view
+from ctxsim.explorer.pages import Download, figure_link, layout, respond, view
 from ctxsim.explorer.paging import Paging
 from ctxsim.query import Index
-from ctxsim.query.browsing import Choice, Comparison, Snapshot
-from ctxsim.query.browsing.word import Word
+from ctxsim.query.pages import Comparison, Snapshot, UseFilter
+from ctxsim.query.pages.word import WordView
 
 blueprint = Blueprint("word", __name__)
 
-# The arguments that make a Choice.
+# The arguments that make a UseFilter.
 FILTERS = ("kind", "in", "key")
 
 
-def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None = None, show: str = "") -> Word:
+def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None = None, show: str = "") -> WordView:
     word, pos = request.args.get("word", ""), request.args.get("pos", "")
     comparison = comparison or addresses.comparison(snapshot, dataset)
-    return Word(snapshot, dataset, word, pos, comparison, show or request.args.get("show", ""))
+    return WordView(snapshot, dataset, word, pos, comparison, show or request.args.get("show", ""))
 
 
-def filtering(word: Word) -> Callable[[Choice], str | None]:
+def filtering(word: WordView) -> Callable[[UseFilter], str | None]:
     """Links to the word's page, with only the chosen sentences."""
     page = addresses.to("/word", word=word.lemma, pos=word.pos, show=word.classification)
 
-    def address(choice: Choice) -> str:
+    def address(choice: UseFilter) -> str:
         where = {name: value for name, value in zip(FILTERS, choice, strict=True) if value}
         return f"{page}&{urlencode(where)}#sentences"
 
     return figure_link(address)
 
 
-def shares_part(word: Word, chosen: Choice) -> Part:
+def shares_part(word: WordView, chosen: UseFilter) -> Download:
     shares = word.shares
     command = commands.shares(word.dataset, word.found.comparison, word.lemma, word.classification)
     figure = shares.figure(filtering(word), chosen) if shares.rows else None
-    return Part(command, lambda: shares.rows, figure)
+    return Download(command, lambda: shares.rows, figure)
 
 
 @blueprint.get("/word")
@@ -49,13 +49,13 @@ def shares_part(word: Word, chosen: Choice) -> Part:
 @view("with_words")
 def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, paging = asked_word(snapshot, dataset), Paging.asked()
-    chosen = Choice(*map(addresses.text, FILTERS))
+    chosen = UseFilter(*map(addresses.text, FILTERS))
     mapped, selection, rows, total = word.overview(chosen, request.args.get("sort", ""), paging.start, paging.size)
     parts = {
         "shares": shares_part(word, chosen),
-        "map": Part(figure=word.shares.map(mapped, filtering(word), chosen) if mapped else None),
+        "map": Download(figure=word.shares.map(mapped, filtering(word), chosen) if mapped else None),
     }
-    parts["sentences"] = Part(
+    parts["sentences"] = Download(
         commands.concordance(dataset, selection),
         lambda: Index(layout().root).concordance(dataset, words=word.lemma, where=selection.where, sort=selection.sort),
     )
@@ -71,5 +71,5 @@ def differences(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     if not comparison.column:
         return respond("differences.html", {}, word=word, shown=None, comparison=comparison)
     shown = word.differences((request.args.get("one", ""), request.args.get("other", "")))
-    part = Part(commands.change(dataset, shown.found.comparison, word=word.lemma), lambda: shown.found.rows)
+    part = Download(commands.change(dataset, shown.found.comparison, word=word.lemma), lambda: shown.found.rows)
     return respond("differences.html", {"change": part}, word=word, shown=shown, comparison=shown.found.comparison)

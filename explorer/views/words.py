@@ -6,11 +6,11 @@ from flask import Blueprint, current_app, request
 from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands, notes
-from ctxsim.explorer.pages import Part, figure_link, layout, respond, view
+from ctxsim.explorer.pages import Download, figure_link, layout, respond, view
 from ctxsim.explorer.paging import Paging
 from ctxsim.query import InputError
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.browsing import Comparison, Snapshot, catalogue, ranking
+from ctxsim.query.arguments import Row
+from ctxsim.query.pages import Comparison, Snapshot, catalogue, ranking
 
 blueprint = Blueprint("words", __name__)
 
@@ -65,18 +65,18 @@ def progress(state: str) -> ResponseReturnValue:
     return {"done": job.done if job else 1, "is_ready": not job or job.result.done()}
 
 
-def _parts(snapshot: Snapshot, ranked: ranking.Ranking) -> dict[str, Part]:
+def _parts(snapshot: Snapshot, ranked: ranking.Ranking) -> dict[str, Download]:
     found, show = ranked.found, "labels" if ranked.found.comparison.by_labels else None
     link = figure_link(
         lambda row: addresses.with_host(addresses.to("/word", word=row["lemma"], pos=row["pos"], show=show))
     )
     return {
-        "ranking": Part(
+        "ranking": Download(
             commands.change(found.dataset, found.comparison, "--format", "csv"),
             lambda: found.rows,
             ranked.figure(snapshot, link),
         ),
-        "gains": Part(
+        "gains": Download(
             commands.change(found.dataset, found.comparison, "--top", ranking.WORDS_EXPLAINED), lambda: ranked.top
         ),
     }

@@ -7,15 +7,15 @@ from typing import Any
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import read_inputs
 from ctxsim.indexer.building.options import BuildOptions, Progress
-from ctxsim.indexer.corpora.sentences import pipeline_name
-from ctxsim.indexer.corpora.word_lists import named_words, parts_of_speech
-from ctxsim.indexer.labelling.api import keep_labels_current
-from ctxsim.indexer.readers import frames
-from ctxsim.indexer.readers.columns import column_map
-from ctxsim.indexer.readers.source import Held
-from ctxsim.query.api.arguments import Names, PathName, names, whole_number
-from ctxsim.query.api.errors import InputError
-from ctxsim.query.api.index import Index
+from ctxsim.indexer.corpus.sentences import pipeline_name
+from ctxsim.indexer.corpus.word_lists import named_words, parts_of_speech
+from ctxsim.indexer.labels.api import keep_labels_current
+from ctxsim.indexer.tables import frames
+from ctxsim.indexer.tables.columns import column_map
+from ctxsim.indexer.tables.source import Held
+from ctxsim.query.arguments import Names, PathName, names, whole_number
+from ctxsim.query.errors import InputError
+from ctxsim.query.index import Index
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.origins import WordSearch
 

@@ -16,12 +16,15 @@ from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.model import ModelBuild
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Outline, Role, StoreDataset, Survey, plan_build
-from ctxsim.indexer.models.revisions import FOLDER_PREFIX, folder_revision
-from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, StorageError, some_of
-from ctxsim.query.publishing import publish
-from ctxsim.query.publishing.measures import Measure, added_measures
-from ctxsim.query.publishing.systems import sync_systems
-from ctxsim.query.publishing.tags import tagging_model
+from ctxsim.indexer.encoders.models import FOLDER_PREFIX, folder_revision
+from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError, some_of
+from ctxsim.query.results.publishing import publish
+from ctxsim.query.senses.tag_tables import tagging_model
+from ctxsim.query.similarity.measures import Measure, added_measures
+from ctxsim.query.similarity.systems.archive import archived_runs
+from ctxsim.query.similarity.systems.recipes import System
+from ctxsim.query.similarity.systems.registry import with_systems
+from ctxsim.query.similarity.systems.tables import sync_systems
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, DatabaseBusy, open_results
 from ctxsim.query.store.integrity import discard_damage, missing_part
@@ -29,9 +32,6 @@ from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.packing import unpack
 from ctxsim.query.store.writing import writing
-from ctxsim.query.systems.archive import archived_runs
-from ctxsim.query.systems.recipes import System
-from ctxsim.query.systems.registry import with_systems
 
 log = logging.getLogger(__name__)
 
@@ -186,11 +186,11 @@ class _ModelLoop:
         manifest = self.contents.manifest
         if model := manifest.models.get(name):
             lost = {
-                dataset: replace(coverage, dataset_id=None)
-                for dataset, coverage in model.datasets.items()
+                dataset: replace(build_state, dataset_id=None)
+                for dataset, build_state in model.datasets.items()
                 if name in manifest.ready_models(dataset) and missing_part(self.contents, dataset, name)
             }
-            self._change(manifest.with_model(name, model.with_coverage(lost)))
+            self._change(manifest.with_model(name, model.with_build_states(lost)))
 
     def _put_back(self) -> None:
         if self.has_written:

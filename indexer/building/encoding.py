@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel, Role
-from ctxsim.indexer.models.jobs import Encoded, Job, ModelRequest, split_into_jobs
-from ctxsim.indexer.models.revisions import FOLDER_PREFIX
-from ctxsim.indexer.runners import Runner, start_runner
-from ctxsim.query.api.errors import ModelError
+from ctxsim.indexer.encoders.jobs import Encoded, Job, ModelRequest, split_into_jobs
+from ctxsim.indexer.encoders.models import FOLDER_PREFIX
+from ctxsim.indexer.encoders.runners import Runner, start_runner
+from ctxsim.query.errors import ModelError
 from ctxsim.query.records.targets import Target, Targets
-from ctxsim.query.scoring.projection import Projection
 from ctxsim.query.store.shards import write_shard
+from ctxsim.query.vectors.projection import Projection
 
 log = logging.getLogger(__name__)
 

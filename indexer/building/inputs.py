@@ -14,19 +14,19 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building import replacing
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.corpora.matching import Entries
-from ctxsim.indexer.corpora.search import read_corpus
-from ctxsim.indexer.readers import dataset_name, input_files, read_source
-from ctxsim.indexer.readers.language_check import warn_of_another_language
-from ctxsim.indexer.readers.source import Source
-from ctxsim.query.api.errors import InputError, StorageError, is_held_name
-from ctxsim.query.lexicon.languages import language_in_name
+from ctxsim.indexer.corpus.matching import Entries
+from ctxsim.indexer.corpus.search import read_corpus
+from ctxsim.indexer.tables import dataset_name, input_files, read_source
+from ctxsim.indexer.tables.language_check import warn_of_another_language
+from ctxsim.indexer.tables.source import Source
+from ctxsim.query.errors import InputError, StorageError, is_held_name
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.labels import Label, Labels
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.dataset_files import inputs_id, inputs_id_of_each_use
 from ctxsim.query.store.label_files import read_file
 from ctxsim.query.store.origins import FileStamp, Reading, is_there, visible_files
+from ctxsim.query.store.record_files import inputs_id, inputs_id_of_each_use
+from ctxsim.query.wordnet.languages import language_in_name
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ def _with_gold_synsets(name: str, dataset: Dataset, options: BuildOptions) -> Da
         dataset.lang == "en" and not dataset.table
     ):
         return dataset
-    from ctxsim.indexer.lexicon.gold import with_synsets
+    from ctxsim.indexer.wordnet.gold import with_synsets
 
     return with_synsets(name, dataset, options.wordnet, may_download=options.k != 0)
 
@@ -125,8 +125,8 @@ def _labels(contents: Contents, name: str) -> list[Label]:
 
 def _english_entries(options: BuildOptions) -> Entries | None:
     """A build without senses downloads nothing."""
-    from ctxsim.indexer.lexicon.downloads import open_or_download
-    from ctxsim.indexer.lexicon.wordnet import NoWordNet, WordNet
+    from ctxsim.indexer.wordnet.downloads import open_or_download
+    from ctxsim.indexer.wordnet.lexicon import NoWordNet, WordNet
 
     try:
         return (WordNet if options.k == 0 else open_or_download)("en", options.wordnet).words_of

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 from ctxsim.indexer.building.inputs import Input
 from ctxsim.indexer.building.plan import LookUp, StoreDataset
-from ctxsim.query.api.errors import ModelError, StorageError, some_of
-from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.lexicon.inventory import WITH_WIKTIONARY, Inventory
-from ctxsim.query.lexicon.languages import LANGUAGES, ONLY_IN_WIKTIONARY, TAGGED
+from ctxsim.query.errors import ModelError, StorageError, some_of
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.contents import Contents
+from ctxsim.query.wordnet.inventory import WITH_WIKTIONARY, Inventory
+from ctxsim.query.wordnet.languages import LANGUAGES, ONLY_IN_WIKTIONARY, TAGGED
+from ctxsim.query.wordnet.senses import Query
 
 if TYPE_CHECKING:
-    from ctxsim.indexer.lexicon.wordnet import Lexicon
+    from ctxsim.indexer.wordnet.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,8 @@ def _with_senses(
     if not step.k or step.look_up is LookUp.NEVER:
         return contents, 0, None
 
-    from ctxsim.indexer.lexicon.downloads import open_or_download
-    from ctxsim.indexer.lexicon.wordnet import NoWordNet
+    from ctxsim.indexer.wordnet.downloads import open_or_download
+    from ctxsim.indexer.wordnet.lexicon import NoWordNet
 
     try:
         found = open_or_download(dataset.lang, wordnet).inventory(dataset, step.k)
@@ -68,8 +68,8 @@ def with_candidates(contents: Contents, name: str, wordnet: Path | None) -> Cont
     if entry.inventory is None or contents.candidates(name):
         return contents
 
-    from ctxsim.indexer.lexicon.downloads import open_or_download
-    from ctxsim.indexer.lexicon.wordnet import NoWordNet
+    from ctxsim.indexer.wordnet.downloads import open_or_download
+    from ctxsim.indexer.wordnet.lexicon import NoWordNet
 
     try:
         source = open_or_download(entry.lang, wordnet)
@@ -98,8 +98,8 @@ def with_extended_candidates(
     if entry.lang not in TAGGED:
         return contents, None
 
-    from ctxsim.indexer.lexicon.extended import ExtendedWordNet
-    from ctxsim.indexer.lexicon.wordnet import NoWordNet
+    from ctxsim.indexer.wordnet.extended import ExtendedWordNet
+    from ctxsim.indexer.wordnet.lexicon import NoWordNet
 
     try:
         source = ExtendedWordNet(entry.lang, wordnet)
@@ -134,7 +134,7 @@ def _covering(contents: Contents, names: Iterable[str], dataset: Dataset, k: int
 
 
 def _warn_of_words_without_senses(step: StoreDataset, dataset: Dataset, inventory: Inventory) -> None:
-    senses = inventory.glossary(dataset, step.k).senses
+    senses = inventory.first_senses(dataset, step.k).senses
     if bare := [word.lemma for word, found in senses.items() if not found]:
         message = "%s: %d of %d words have no senses as the papers look them up, and keep their own vectors there: %s."
         log.warning(message, step.name, len(bare), len(senses), some_of(bare, 5))

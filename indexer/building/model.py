@@ -7,29 +7,29 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.coverage import (
+from ctxsim.indexer.building.build_state import (
     choose_spaces,
-    finished_coverage,
+    finished_state,
     needs_signature,
-    planned_coverage,
-    space_coverage,
+    planned_state,
+    space_state,
     warn_of_poor_vectors,
 )
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel
-from ctxsim.indexer.models.framing import usual_marks, warn_of_first_words
-from ctxsim.indexer.models.jobs import ModelFacts, bytes_per_target
-from ctxsim.indexer.reference import reference_targets, reference_vectors
-from ctxsim.indexer.runners import Runner
-from ctxsim.query.api.errors import bad_rows, row_location
+from ctxsim.indexer.encoders.jobs import ModelFacts, bytes_per_target
+from ctxsim.indexer.encoders.models import usual_marks, warn_of_first_words
+from ctxsim.indexer.encoders.reference import reference_targets, reference_vectors
+from ctxsim.indexer.encoders.runners import Runner
+from ctxsim.query.errors import bad_rows, row_location
 from ctxsim.query.records.targets import Target, Targets
-from ctxsim.query.scoring.sources import fit_statistics, projection_of
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.files import digest
-from ctxsim.query.store.manifest import EMBEDDINGS, Coverage, ModelEntry
+from ctxsim.query.store.manifest import EMBEDDINGS, BuildState, ModelEntry
 from ctxsim.query.store.shards import ShardSet, find_rows
 from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics
+from ctxsim.query.vectors.sources import fit_statistics, projection_of
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class ModelBuild:
         datasets = dict(self.model.datasets)
         for name in self._names:
             planned, needs = self._planned.datasets[name], self._step.datasets[name]
-            begun = datasets.get(name, Coverage(has_glosses=needs.senses and not needs.only_tagged))
+            begun = datasets.get(name, BuildState(has_glosses=needs.senses and not needs.only_tagged))
             begun = replace(begun, wants_space=needs.space)
             if not begun.dataset_id:
                 begun = replace(begun, keep=planned.keep, space=planned.space, has_candidates=planned.has_candidates)
@@ -99,7 +99,7 @@ class ModelBuild:
             log.info("%s: nothing new to encode.", name)
         if not self._is_repeat:
             self._warn_of_options()
-        return model.with_coverage({dataset: self._finish(dataset) for dataset in self._names})
+        return model.with_build_states({dataset: self._finish(dataset) for dataset in self._names})
 
     def _save_spaces(self) -> None:
         for space in self._spaces.of_datasets.values():
@@ -108,15 +108,15 @@ class ModelBuild:
 
     def _planned_model(self) -> ModelEntry:
         """As it will be once everything is encoded."""
-        coverage = {}
+        build_state = {}
         for name in self._names:
             needs, space = self._step.datasets[name], self._spaces.of_datasets.get(name)
-            before = self.model.datasets.get(name, Coverage())
-            self.contents, begun = space_coverage(self.contents, name, needs, before, space, self._options.wordnet)
-            coverage[name] = planned_coverage(self.contents, name, needs, self.model, begun)
+            before = self.model.datasets.get(name, BuildState())
+            self.contents, begun = space_state(self.contents, name, needs, before, space, self._options.wordnet)
+            build_state[name] = planned_state(self.contents, name, needs, self.model, begun)
         languages = sorted({self.contents.manifest.datasets[name].lang for name in self._names})
         statistics = self.model.statistics | {lang: self._statistics_name(lang) for lang in languages}
-        return replace(self.model, statistics=statistics).with_coverage(coverage)
+        return replace(self.model, statistics=statistics).with_build_states(build_state)
 
     def _statistics_name(self, lang: str) -> str:
         """An index keeps the statistics that it has. New ones are named by a digest of their reference text."""
@@ -138,7 +138,7 @@ class ModelBuild:
                 missing[vectors.embedding_shards] = targets.where(find_rows(targets, vectors.encoded_rows()) < 0)
             else:
                 uses.append(targets)
-            for senses in filter(None, (vectors.glossary, vectors.candidates)):
+            for senses in filter(None, (vectors.first_senses, vectors.candidates)):
                 glosses += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
         wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
         return missing | {
@@ -196,12 +196,12 @@ class ModelBuild:
                 message = "%s keeps the layers that it has under %s. To free their space, remove it and build it again."
                 log.warning(message, dataset, name)
 
-    def _finish(self, name: str) -> Coverage:
-        coverage, unknown_lines = finished_coverage(self._vectors(name), self._planned.datasets[name])
-        if coverage != self.model.datasets.get(name) and not self._is_repeat:
+    def _finish(self, name: str) -> BuildState:
+        build_state, unknown_lines = finished_state(self._vectors(name), self._planned.datasets[name])
+        if build_state != self.model.datasets.get(name) and not self._is_repeat:
             source = self.contents.manifest.datasets[name].source
-            warn_of_poor_vectors(name, source, self._step.name, coverage, unknown_lines)
-        return coverage
+            warn_of_poor_vectors(name, source, self._step.name, build_state, unknown_lines)
+        return build_state
 
 
 def _model_entry(step: EncodeModel, known: ModelEntry | None, facts: ModelFacts | None) -> ModelEntry:

@@ -2,26 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from pathlib import Path
 
-from ctxsim.indexer.models.framing import check_framing
-from ctxsim.indexer.models.jobs import PRECISIONS
-from ctxsim.indexer.readers.columns import ColumnMap
-from ctxsim.indexer.readers.source import Held
-from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.indexer.encoders.jobs import PRECISIONS
+from ctxsim.indexer.encoders.models import check_framing
+from ctxsim.indexer.tables.columns import ColumnMap
+from ctxsim.indexer.tables.source import Held
+from ctxsim.query.arguments import check_senses
+from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS
 from ctxsim.query.store.origins import WordSearch
 
-MOST_SENSES = 100
-
 # Hears a label, the work done and the work in all.
 Progress = Callable[[str, float, float], None]
-
-
-def check_senses(k: int | None) -> None:
-    if k is not None and not (isinstance(k, Integral) and 0 <= k <= MOST_SENSES):
-        raise InputError(f"--senses is {k}. Give a number from 0 to {MOST_SENSES}.")
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,21 @@ from enum import Enum
 from typing import NamedTuple
 
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.models.framing import usual_marks
-from ctxsim.query.api.errors import InputError
-from ctxsim.query.scoring.names import DEFAULT_K, is_method, k_of, needs_wordnet, uses_space
-from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, Coverage, Manifest
+from ctxsim.indexer.encoders.models import usual_marks
+from ctxsim.query.errors import InputError
+from ctxsim.query.similarity.method_names import DEFAULT_K, is_method, k_of, needs_wordnet, uses_space
+from ctxsim.query.similarity.systems.model_names import matching_model
+from ctxsim.query.similarity.systems.recipes import (
+    Mix,
+    Recipe,
+    System,
+    built_in_system,
+    largest_k,
+    methods_of,
+    models_of,
+)
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, Manifest
 from ctxsim.query.store.origins import WordSearch
-from ctxsim.query.systems.model_names import matching_model
-from ctxsim.query.systems.recipes import Mix, Recipe, System, built_in_system, largest_k, methods_of, models_of
 
 
 class Outline(NamedTuple):
@@ -147,7 +155,7 @@ class _Planner:
             for method in methods_of(recipe, wanted)
         ]
 
-    def _coverage(self, model: str) -> dict[str, Coverage]:
+    def _build_states(self, model: str) -> dict[str, BuildState]:
         return self.manifest.models[model].datasets if model in self.manifest.models else {}
 
     def _asked_models(self, dataset: str) -> dict[str, bool]:
@@ -167,8 +175,8 @@ class _Planner:
 
     def _models_unasked(self, dataset: str) -> dict[str, bool]:
         k = self.options.k
-        if begun := [model for model in self.manifest.models if dataset in self._coverage(model)]:
-            return {model: bool(k) or self._coverage(model)[dataset].has_senses for model in begun}
+        if begun := [model for model in self.manifest.models if dataset in self._build_states(model)]:
+            return {model: bool(k) or self._build_states(model)[dataset].has_senses for model in begun}
         return dict.fromkeys(self._inherited_models(self.outlines[dataset].lang), k != 0)
 
     def _inherited_models(self, lang: str) -> list[str]:
@@ -176,7 +184,7 @@ class _Planner:
         of_language = [
             model
             for model in self.manifest.models
-            if any(self.manifest.datasets[dataset].lang == lang for dataset in self._coverage(model))
+            if any(self.manifest.datasets[dataset].lang == lang for dataset in self._build_states(model))
         ]
         best = built_in_system("best")
         others = [recipe for recipe in best.recipes.values() if recipe is not best.recipe(lang)]
@@ -199,11 +207,11 @@ class _Planner:
 
     def _datasets_of(self, model: str) -> list[str]:
         """Those that it has finished, and those that it is asked for."""
-        finished = [name for name, coverage in self._coverage(model).items() if coverage.dataset_id]
+        finished = [name for name, build_state in self._build_states(model).items() if build_state.dataset_id]
         return list(dict.fromkeys([*finished, *(name for name in self.asked if model in self.asked[name])]))
 
     def _needs(self, model: str, dataset: str) -> Needs:
-        before, is_asked = self._coverage(model).get(dataset, Coverage()), model in self.asked.get(dataset, ())
+        before, is_asked = self._build_states(model).get(dataset, BuildState()), model in self.asked.get(dataset, ())
         is_sound = not (self.survey.has_mended or self.survey.damaged_datasets)
         built_in_methods = self._methods(model, self._recipes(dataset, only_built_in=True))
         return Needs(
@@ -219,10 +227,12 @@ class _Planner:
         """A model that is named gets its space, and a system's only if the recipe uses it."""
         if self.names_models or dataset in self.by_default:
             return model in self.options.models or any(map(uses_space, self._methods(model, self._recipes(dataset))))
-        coverage = self._coverage(model)
-        return not coverage or (dataset not in coverage and any(other.wants_space for other in coverage.values()))
+        build_state = self._build_states(model)
+        return not build_state or (
+            dataset not in build_state and any(other.wants_space for other in build_state.values())
+        )
 
-    def _is_only_tagged(self, model: str, dataset: str, before: Coverage, is_asked: bool) -> bool:
+    def _is_only_tagged(self, model: str, dataset: str, before: BuildState, is_asked: bool) -> bool:
         """Outside English, a space has other gloss contexts than the papers. Both would cost double."""
         outline = self.outlines[dataset]
         if not is_asked or not (self.names_models or self.options.k or dataset in self.by_default):
@@ -234,7 +244,7 @@ class _Planner:
 
     def _keep(self, model: str, dataset: str, is_asked: bool) -> str:
         """Layers that are stored stay so. A model that is new to a data set keeps what the first one did."""
-        outline, before = self.outlines[dataset], self._coverage(model).get(dataset)
+        outline, before = self.outlines[dataset], self._build_states(model).get(dataset)
         if outline.has_pairs or (before and before.dataset_id and before.keep == LAYERS):
             return LAYERS
         if is_asked and self.options.keep:

@@ -11,11 +11,11 @@ from pathlib import Path, PurePath
 import msgspec
 from msgspec.structs import replace
 
-from ctxsim.indexer.corpora.files import corpus_files
-from ctxsim.indexer.readers import input_files
-from ctxsim.indexer.readers.input_files import InputFile
-from ctxsim.indexer.readers.source import Held
-from ctxsim.query.api.errors import InputError, is_held_name, some_of
+from ctxsim.indexer.corpus.files import corpus_files
+from ctxsim.indexer.tables import input_files
+from ctxsim.indexer.tables.input_files import InputFile
+from ctxsim.indexer.tables.source import Held
+from ctxsim.query.errors import InputError, is_held_name, some_of
 from ctxsim.query.store.origins import FileStamp, FrameStamp, Reading, is_there
 
 FILES_SHOWN = 10

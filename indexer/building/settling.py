@@ -9,14 +9,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ctxsim.indexer.lexicon.inflections import words_of_senses
-from ctxsim.query.api.errors import InputError, some_of
+from ctxsim.indexer.wordnet.english import words_of_senses
+from ctxsim.query.errors import InputError, some_of
 from ctxsim.query.records.arrays import groups, numbered, slices
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Headword, Uses, Word
-from ctxsim.query.scoring.tagger import Tagger
 from ctxsim.query.store.origins import WordSearch
 from ctxsim.query.store.vectors import StoredVectors
+from ctxsim.query.vectors.tagger import Tagger
 
 log = logging.getLogger(__name__)
 

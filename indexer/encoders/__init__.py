@@ -1,1 +1,1 @@
-"""Transformers that turn marked texts into vectors. Only this package imports torch."""
+"""Transformers that turn marked texts into vectors, and the processes that they run in."""

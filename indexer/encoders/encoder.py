@@ -8,22 +8,22 @@ import numpy as np
 import torch
 import transformers
 
-from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.alignment import Passes, PassPlan, plan_passes
 from ctxsim.indexer.encoders.batches import Batch, Network, count_under_budget, pooling_device, sent, start_fetching
+from ctxsim.indexer.encoders.jobs import Encoded, Job, ModelFacts, ModelRequest
 from ctxsim.indexer.encoders.loading import Checkpoint, adapted_precision, cannot_load, choose_device, usual_precision
 from ctxsim.indexer.encoders.marked import marking_of, plan_marked
-from ctxsim.indexer.encoders.packed import PackedNetwork, can_pack
-from ctxsim.indexer.encoders.padded import PaddedNetwork
+from ctxsim.indexer.encoders.models import usual_marks
+from ctxsim.indexer.encoders.networks import int8
+from ctxsim.indexer.encoders.networks.packed import PackedNetwork, can_pack
+from ctxsim.indexer.encoders.networks.padded import PaddedNetwork
+from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.indexer.encoders.tokenizer import Tokenizer, with_prefix
-from ctxsim.indexer.models.framing import usual_marks
-from ctxsim.indexer.models.jobs import Encoded, Job, ModelFacts, ModelRequest
-from ctxsim.indexer.reference import reference_targets
-from ctxsim.query.api.errors import InputError, ModelError
+from ctxsim.query.errors import InputError, ModelError
 from ctxsim.query.records.arrays import Ragged
 from ctxsim.query.records.targets import Targets
-from ctxsim.query.scoring.projection import Projection, quantised
 from ctxsim.query.store.shards import Shard
+from ctxsim.query.vectors.projection import Projection, quantised
 
 SIGNATURE_LENGTH = 32
 # 1,024 tokens of BERT-base, which stay within a CPU's caches. A narrower model takes more.
@@ -82,7 +82,7 @@ class Encoder:
     def _load(self, checkpoint: Checkpoint, precision: str) -> tuple[Network, Tokenizer, int]:
         dtype = torch.float32 if precision == "int8" else getattr(torch, precision)
         if checkpoint.config.get("model_type") == "transfo-xl":
-            from ctxsim.indexer.encoders.transfo_xl import TransformerXL, load_tokenizer, load_weights
+            from ctxsim.indexer.encoders.networks.transfo_xl import TransformerXL, load_tokenizer, load_weights
 
             network = TransformerXL(checkpoint.config, load_weights(checkpoint), self.device, dtype)
             return network, load_tokenizer(checkpoint), checkpoint.config["n_layer"]

@@ -14,11 +14,11 @@ import torch
 import transformers
 from huggingface_hub import errors
 
-from ctxsim.indexer.encoders import int8
+from ctxsim.indexer.encoders.jobs import ModelRequest
+from ctxsim.indexer.encoders.models import folder_revision
+from ctxsim.indexer.encoders.networks import int8
 from ctxsim.indexer.encoders.tokenizer import TokenizedTexts, Tokenizer
-from ctxsim.indexer.models.jobs import ModelRequest
-from ctxsim.indexer.models.revisions import folder_revision
-from ctxsim.query.api.errors import CtxsimError, InputError, ModelError, first_line
+from ctxsim.query.errors import CtxsimError, InputError, ModelError, first_line
 from ctxsim.query.records.arrays import Ragged
 
 # For models that state no limit, or one so high that attention would not fit in memory.

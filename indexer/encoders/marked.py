@@ -7,7 +7,7 @@ import numpy as np
 from ctxsim.indexer.encoders.alignment import Passes, PassPlan, failure, output_rows
 from ctxsim.indexer.encoders.loading import Checkpoint
 from ctxsim.indexer.encoders.tokenizer import Tokenizer
-from ctxsim.query.api.errors import ModelError
+from ctxsim.query.errors import ModelError
 from ctxsim.query.records.targets import Targets
 
 POOLING_PREFIX = "pooling_mode_"

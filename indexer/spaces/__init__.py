@@ -1,1 +1,1 @@
-"""Fitting a sense space."""
+"""The sense spaces that come with ctxsim, and finding a model's."""

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ctxsim.indexer.fetching.cache import cache_folder
-from ctxsim.indexer.models.jobs import ModelFacts
-from ctxsim.query.api.errors import StorageError
-from ctxsim.query.scoring.space import SenseSpace, unpacked_space
+from ctxsim.indexer.downloads import cache_folder
+from ctxsim.indexer.encoders.jobs import ModelFacts
+from ctxsim.query.errors import StorageError
 from ctxsim.query.store.manifest import ModelEntry
+from ctxsim.query.vectors.space import SenseSpace, unpacked_space
 
 log = logging.getLogger(__name__)
 

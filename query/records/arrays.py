@@ -1,6 +1,6 @@
-"""Steps on columns that numpy has no single call for."""
+"""Steps on columns that numpy has no single call for, and work in batches of a bounded size."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any, TypeVar
@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 Value = TypeVar("Value", bound=Hashable)
+
+Thing = TypeVar("Thing")
 
 
 def numbered(values: Iterable[Value]) -> tuple[list[Value], np.ndarray]:
@@ -102,3 +104,17 @@ class Ragged:
     def where(self, is_kept: np.ndarray) -> "Ragged":
         """The same lists, with only some of their values."""
         return Ragged(self.values[is_kept], bounds_of(is_kept)[self.bounds])
+
+
+def batches(things: Iterable[Thing], size_of: Callable[[Thing], int], most: float) -> Iterator[list[Thing]]:
+    """In their order. A thing that is too large for a batch is alone."""
+    batch: list[Thing] = []
+    size = 0
+    for thing in things:
+        if batch and size + size_of(thing) > most:
+            yield batch
+            batch, size = [], 0
+        batch.append(thing)
+        size += size_of(thing)
+    if batch:
+        yield batch

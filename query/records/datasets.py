@@ -8,8 +8,7 @@ import numpy as np
 
 from ctxsim.query.records.arrays import groups, numbered
 from ctxsim.query.records.caching import cached_property
-from ctxsim.query.records.normalising import normalised, normalised_offsets
-from ctxsim.query.records.targets import NO_PARTNER, Target, Targets
+from ctxsim.query.records.targets import NO_PARTNER, Target, Targets, normalised, normalised_offsets
 from ctxsim.query.records.uses import Use, Uses, Word
 
 # What is kept about each use of a word that was sampled. `weight` is how many of the corpus's uses it stands for.

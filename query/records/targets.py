@@ -1,6 +1,8 @@
-"""A span of text to encode, and many of them as columns."""
+"""A span of text to encode, as a model should read it, and many of them as columns."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, overload
@@ -12,6 +14,14 @@ from ctxsim.query.records.uses import USES_PER_PART, Span
 
 KEY = np.dtype("V16")
 NO_PARTNER = (-1, -1)
+
+# Inside a word, and no part of it: a soft hyphen, a character of no width, or a hyphen at a line's end.
+JOINER = re.compile(r"[-¬⸗\u00ad](?<=[^\s\d-].)\n(?=[^\W\d])|[\u00ad\u200b\u2060\ufeff]|¬(?<=\w¬) ?(?=\w)")
+# Not all of NFKC, which would also rewrite ordinary punctuation and turn m² into m2.
+OLD_LETTERS = re.compile(f"{JOINER.pattern}|[ſẛꝛﬀ-ﬆĳĲ]|.[\u0300-\u036f]+")
+MAY_BE_OLD = re.compile("[\n¬\u00ad\u200b\u2060\ufeffſẛꝛﬀ-ﬆĳĲ\u0300-\u036f]")
+# A round r, and the small e above a vowel that became the umlaut.
+MODERN = str.maketrans({"ꝛ": "r", "\u0364": "\u0308"})
 
 
 class Target(NamedTuple):
@@ -105,3 +115,26 @@ class Targets(Sequence[Target]):
 
     def __iter__(self) -> Iterator[Target]:
         return map(self.__getitem__, range(len(self)))
+
+
+def _modern(found: re.Match[str]) -> str:
+    return (
+        "" if JOINER.match(found.string, found.start()) else unicodedata.normalize("NFKC", found[0].translate(MODERN))
+    )
+
+
+def normalised(text: str) -> str:
+    return OLD_LETTERS.sub(_modern, text) if MAY_BE_OLD.search(text) else text
+
+
+def normalised_offsets(text: str) -> np.ndarray:
+    """For each offset in the text, and for its end, the offset in the normalised text."""
+    lengths = np.ones(len(text) + 1, np.int64)
+    for found in OLD_LETTERS.finditer(text):
+        lengths[found.start() : found.end()] = 0
+        lengths[found.start()] = len(_modern(found))
+    return lengths.cumsum() - lengths
+
+
+def needs_normalising(texts: list[str]) -> bool:
+    return any(normalised(text) != text for text in texts)

@@ -4,19 +4,20 @@ import base64
 import re
 from pathlib import Path
 
-from ctxsim.query.api.errors import unknown
-from ctxsim.query.exporting import formatting
-from ctxsim.query.exporting.overwriting import write_outputs
-from ctxsim.query.inspection.changes import Changes
-from ctxsim.query.report import analyses, groups, items, systems, words
-from ctxsim.query.report.drawing import FIGURE_FORMATS, drawn
+from ctxsim.query.change.ranking import Changes
+from ctxsim.query.errors import unknown
+from ctxsim.query.figures.drawing import FIGURE_FORMATS, drawn
+from ctxsim.query.figures.parts import Section
+from ctxsim.query.figures.templates import templates_of
+from ctxsim.query.output import formatting
+from ctxsim.query.output.overwriting import write_outputs
+from ctxsim.query.report import analyses, items, systems, words
 from ctxsim.query.report.methods import methods
-from ctxsim.query.report.parts import Section
-from ctxsim.query.report.templates import environment
 from ctxsim.query.store.reading import Snapshot
 
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
 
+environment = templates_of(__package__)
 environment.filters |= {"readable": formatting.readable, "svg": lambda figure: base64.b64encode(drawn(figure)).decode()}
 environment.tests["bold"] = lambda cell: isinstance(cell, formatting.Bold)
 
@@ -28,13 +29,13 @@ def write_report(
         raise unknown("figure format", figures, FIGURE_FORMATS)
     if tables not in TABLE_FORMATS:
         raise unknown("table format", tables, TABLE_FORMATS)
-    groups.check_columns(snapshot, pages.columns)
+    analyses.check_columns(snapshot, pages.columns)
     comparisons: list[Changes] = []
     sections = [
         *words.sections(snapshot, pages, comparisons),
         systems.systems(snapshot),
         analyses.senses(snapshot),
-        groups.by_columns(snapshot, pages.columns),
+        analyses.by_columns(snapshot, pages.columns),
         analyses.layers(snapshot),
         analyses.sweeps(snapshot),
         items.predictions(snapshot),

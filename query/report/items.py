@@ -3,13 +3,13 @@
 import random
 from typing import NamedTuple
 
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.inspection.tags import NEAREST_GLOSSES, senses_of_item, tagger_note
+from ctxsim.query.arguments import Row
+from ctxsim.query.figures import charts
+from ctxsim.query.figures.parts import Example, ExampleList, Figure, Section
 from ctxsim.query.records.datasets import by_text
 from ctxsim.query.records.uses import cut_at_targets
-from ctxsim.query.report import charts
-from ctxsim.query.report.parts import Example, Examples, Figure, Section
-from ctxsim.query.scoring.names import standard_methods
+from ctxsim.query.senses.tags import NEAREST_GLOSSES, senses_of_item, tagger_note
+from ctxsim.query.similarity.method_names import standard_methods
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
@@ -65,7 +65,7 @@ def predictions(snapshot: Snapshot) -> Section:
         section.figures.append(figure(dataset, label, rows))
         note = tagger_note(snapshot, dataset) or (NEAREST_GLOSSES if entry.k else "")
         section.examples += [
-            Examples(f"{dataset}: {kind} under {label}", note, [example(snapshot, dataset, row) for row in picked])
+            ExampleList(f"{dataset}: {kind} under {label}", note, [example(snapshot, dataset, row) for row in picked])
             for kind, picked in chosen.items()
             if picked
         ]

@@ -7,15 +7,15 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import NamedTuple
 
-from ctxsim.query.api.errors import some_of
-from ctxsim.query.inspection.changes import Changes, clustered_datasets
-from ctxsim.query.inspection.comparisons import header_like, headers_of
-from ctxsim.query.inspection.labels import accuracy_in_words, label_scores
-from ctxsim.query.scoring.embeddings import OUTPUT
-from ctxsim.query.scoring.names import SPACE, SPACE_SENSES
+from ctxsim.query.change.ranking import Changes
+from ctxsim.query.errors import some_of
+from ctxsim.query.senses.clusters import OUTPUT
+from ctxsim.query.senses.labels.scores import accuracy_in_words, label_scores
+from ctxsim.query.senses.words import clustered_datasets, header_like, headers_of
+from ctxsim.query.similarity.method_names import SPACE, SPACE_SENSES
+from ctxsim.query.similarity.metrics import NO_GOLD
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.protocols import NO_GOLD
 
 MODELS_BY = {
     r"(^|/)bert-(base|large)-": "Devlin et al. 2019",

@@ -1,13 +1,15 @@
-"""The section on systems."""
+"""The section on systems, beside the scores that the task's teams published."""
 
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.exporting.formatting import Bold, readable
-from ctxsim.query.report import charts
-from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
-from ctxsim.query.report.published import WINNER, published_scores
-from ctxsim.query.store.database import fetch_rows
+import tomllib
+from importlib.resources import files
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.figures import charts
+from ctxsim.query.figures.parts import Figure, ReportTable, Section, without_empty_columns
+from ctxsim.query.output.formatting import Bold, readable
+from ctxsim.query.similarity.metrics import IN_SAMPLE, NO_GOLD
+from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.systems.protocols import IN_SAMPLE, NO_GOLD
 
 SCORES = """
     SELECT dataset, system, metric, value, ci_low, ci_high, protocol, note
@@ -20,6 +22,12 @@ MEANINGS = {
     "alpha": "Alpha is Krippendorff's for ordinal labels, with thresholds from the other half of the items.",
 }
 SIGNS = {"cross-validated": "†", "development set": "‡", IN_SAMPLE: "§"}
+
+WINNER = "winner"
+FINGERPRINTS = """
+    SELECT dataset, md5(string_agg(item_key, '' ORDER BY item_key)) FROM items
+    WHERE dataset NOT IN (SELECT dataset FROM slots WHERE gold IS NULL) GROUP BY dataset
+"""
 
 
 def systems(snapshot: Snapshot, dataset: str | None = None) -> Section:
@@ -62,3 +70,15 @@ def _across(scores: list[Row]) -> list[Row]:
         column: readable(of_column[0]["winner"]) for column, of_column in columns.items() if of_column[0]["winner"]
     }
     return [*table.values(), *([{"system": "the task's winner"} | empty | winners] if winners else [])]
+
+
+def published_scores(connection: Connection) -> dict[tuple[str, str, str], float]:
+    """By data set, system and metric, for the data sets that are a public one, whole and with all its gold."""
+    known = tomllib.loads((files(__package__) / "published.toml").read_text(encoding="utf-8"))
+    by_fingerprint = {entry["fingerprint"]: entry["scores"] for entry in known.values()}
+    return {
+        (dataset, system, metric): value
+        for dataset, fingerprint in connection.sql(FINGERPRINTS).fetchall()
+        for system, scores in by_fingerprint.get(fingerprint, {}).items()
+        for metric, value in scores.items()
+    }

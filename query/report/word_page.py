@@ -2,15 +2,15 @@
 
 from collections import Counter
 
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.exporting.formatting import PValue, around_target, readable
-from ctxsim.query.inspection.changes import CLUSTERS, LABELS, SENSES, Changes
-from ctxsim.query.inspection.labels import WHAT_ACCURACY_MEANS, label_scores
-from ctxsim.query.inspection.tags import tagger_note
-from ctxsim.query.inspection.word_samples import SampledUse, most_unlike, sampled_uses, with_groups
-from ctxsim.query.report import word_charts
-from ctxsim.query.report.parts import Example, Examples, Figure, ReportTable, Section
-from ctxsim.query.report.word_figures import WordShares, label_counts
+from ctxsim.query.arguments import Row
+from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES, Changes
+from ctxsim.query.change.samples import SampledUse, most_unlike, sampled_uses, with_groups
+from ctxsim.query.figures import word_charts
+from ctxsim.query.figures.parts import Example, ExampleList, Figure, ReportTable, Section
+from ctxsim.query.figures.word_figures import WordShares, label_counts
+from ctxsim.query.output.formatting import PValue, around_target, readable
+from ctxsim.query.senses.labels.scores import WHAT_ACCURACY_MEANS, label_scores
+from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.reading import Snapshot
 
@@ -82,7 +82,7 @@ def _example(heading: str, uses: list[SampledUse], count: int) -> Example:
     return Example(heading, list(contexts.values())[:count], [])
 
 
-def contrast(uses: list[SampledUse], change: Row, is_time: bool, count: int) -> Examples:
+def contrast(uses: list[SampledUse], change: Row, is_time: bool, count: int) -> ExampleList:
     """The sentences behind one row of changes. Only time gains and loses."""
     group1, group2 = change["group1"], change["group2"]
     if is_time:
@@ -103,10 +103,10 @@ def contrast(uses: list[SampledUse], change: Row, is_time: bool, count: int) -> 
         f"{measure.capitalize()} {change['change']:.2f}, {certainty}. These uses are the most like their own group and "
         f"the least like the other. Any two groups have such uses, so they show a {measure} only where p is small."
     )
-    return Examples(caption, note, examples)
+    return ExampleList(caption, note, examples)
 
 
-def _clusters(uses: list[SampledUse]) -> Examples:
+def _clusters(uses: list[SampledUse]) -> ExampleList:
     examples = []
     for cluster in sorted({use.cluster for use in uses})[:MOST_CLUSTERS_QUOTED]:
         members = sorted((use for use in uses if use.cluster == cluster), key=lambda use: -use.typicality)
@@ -114,4 +114,4 @@ def _clusters(uses: list[SampledUse]) -> Examples:
         for (sense, definition), _ in Counter((use.sense, use.definition) for use in members).most_common(1):
             heading += f", mostly {sense}: {definition}" if sense else ""
         examples.append(_example(heading, members, 2))
-    return Examples("Clusters", "The largest, each with its most typical uses.", examples)
+    return ExampleList("Clusters", "The largest, each with its most typical uses.", examples)

@@ -4,17 +4,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ctxsim.query.api.arguments import Row
-from ctxsim.query.api.errors import InputError, unknown
-from ctxsim.query.exporting.formatting import gain_columns, with_gains, with_p_values
-from ctxsim.query.inspection import changes
-from ctxsim.query.inspection.comparisons import Comparison, header_like, headers_of
-from ctxsim.query.inspection.evidence import is_significant, leading_rows
-from ctxsim.query.inspection.groupings import usual_column
-from ctxsim.query.inspection.labels import labelled_words, require_labels
-from ctxsim.query.report.overview_chart import overview_chart
-from ctxsim.query.report.parts import Figure, ReportTable, Section, without_empty_columns
+from ctxsim.query.arguments import Row
+from ctxsim.query.change import ranking
+from ctxsim.query.change.evidence import is_significant, leading_rows
+from ctxsim.query.change.groups import Comparison, usual_column
+from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.figures.overview import overview_chart
+from ctxsim.query.figures.parts import Figure, ReportTable, Section, without_empty_columns
+from ctxsim.query.output.formatting import gain_columns, with_gains, with_p_values
 from ctxsim.query.report.word_page import word_page
+from ctxsim.query.senses.labels.scores import labelled_words, require_labels
+from ctxsim.query.senses.words import (
+    checked_dataset,
+    clustered_datasets,
+    header_like,
+    headers_of,
+    spelt_as_stored,
+    word_sizes,
+)
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
@@ -47,31 +54,29 @@ class WordPages(NamedTuple):
     comparison: Comparison
 
 
-def sections(snapshot: Snapshot, asked: WordPages, made: list[changes.Changes]) -> Iterator[Section]:
+def sections(snapshot: Snapshot, asked: WordPages, made: list[ranking.Changes]) -> Iterator[Section]:
     """`made` gains each comparison that is shown."""
-    datasets = (
-        [changes.checked_dataset(snapshot, asked.dataset)] if asked.dataset else changes.clustered_datasets(snapshot)
-    )
+    datasets = [checked_dataset(snapshot, asked.dataset)] if asked.dataset else clustered_datasets(snapshot)
     if by_labels := asked.comparison.by_labels:
         datasets = [name for name in datasets if labelled_words(snapshot.connection, name)] or list(datasets)[:1]
         if not datasets:
             raise InputError(
                 "--labels is for a corpus or a table of single uses, and the index has none. Leave it out."
             )
-    sizes = {dataset: changes.word_sizes(snapshot, dataset) for dataset in datasets}
+    sizes = {dataset: word_sizes(snapshot, dataset) for dataset in datasets}
     lemmas = {lemma for word_sizes in sizes.values() for lemma in word_sizes}
-    if strays := [word for word in asked.words if not changes.spelt_as_stored(word, lemmas)]:
+    if strays := [word for word in asked.words if not spelt_as_stored(word, lemmas)]:
         raise unknown("word", strays[0], lemmas, "Pages are for the words of a corpus, or of a table of single uses.")
     refusals, is_any_scored = [], False
-    for dataset, word_sizes in sizes.items():
-        words = [lemma for word in asked.words for lemma in changes.spelt_as_stored(word, word_sizes)]
+    for dataset, of_dataset in sizes.items():
+        words = [lemma for word in asked.words for lemma in spelt_as_stored(word, of_dataset)]
         if asked.words and not words:
             continue
         words = require_labels(snapshot.connection, dataset, words) if by_labels else words
         comparisons = _comparisons(snapshot, dataset, asked)
         for comparison in comparisons:
             try:
-                found = changes.changes(snapshot, dataset, comparison, words)
+                found = ranking.changes(snapshot, dataset, comparison, words)
             except InputError as error:
                 if header_like(comparison.column, asked.columns):
                     raise
@@ -85,7 +90,7 @@ def sections(snapshot: Snapshot, asked: WordPages, made: list[changes.Changes]) 
         if not comparisons and (words or snapshot.manifest.datasets[dataset].reading.search):
             commonest = snapshot.connection.execute(WORDS, [dataset, words or None]).fetchall()
             paged, whole = commonest if asked.words else commonest[:MOST_PAGES], Comparison("", by_labels=by_labels)
-            made.append(changes.compared(snapshot, dataset, whole, [lemma for lemma, _ in paged])[0])
+            made.append(ranking.compared(snapshot, dataset, whole, [lemma for lemma, _ in paged])[0])
             yield from (word_page(snapshot, made[-1], lemma, pos) for lemma, pos in paged)
     if refusals and not is_any_scored and asked.comparison != Comparison("", by_labels=by_labels):
         raise refusals[0]
@@ -107,7 +112,7 @@ def _comparisons(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Com
 
 
 def overview(
-    snapshot: Snapshot, found: changes.Changes, link: Callable[[Row], str | None] = lambda row: None
+    snapshot: Snapshot, found: ranking.Changes, link: Callable[[Row], str | None] = lambda row: None
 ) -> Figure:
     """Of changes in which some word has a score."""
     by_labels, column = found.comparison.by_labels, found.comparison.column
@@ -119,25 +124,25 @@ def overview(
     ]
     what, model = (
         "change" if found.is_time else "difference",
-        changes.clustered_datasets(snapshot)[found.dataset]["model"],
+        clustered_datasets(snapshot)[found.dataset]["model"],
     )
     caption = f"All {len(points):,} words that have a score, each by its largest {what}"
     method = f"{what.capitalize()} by {column}, in {'your labels' if by_labels else f'the vectors of {model}'}"
     return Figure(f"overview-{found.dataset}-{column}", caption, overview_chart(points, what), method)
 
 
-def _gains(snapshot: Snapshot, found: changes.Changes) -> ReportTable:
+def _gains(snapshot: Snapshot, found: ranking.Changes) -> ReportTable:
     columns = (*AT_TOP, *gain_columns(found.is_time), "flag")
     top = [
-        {key: row[key] for key in columns} for row in map(with_gains, changes.top_words(snapshot, found, MOST_PAGES))
+        {key: row[key] for key in columns} for row in map(with_gains, ranking.top_words(snapshot, found, MOST_PAGES))
     ]
     caption = "The first words, with the sense and [neighbouring words] that "
     caption += "group2 has gained and lost" if found.is_time else "each group has more of"
     return ReportTable(f"gains-{found.dataset}-{found.comparison.column}", caption, without_empty_columns(top))
 
 
-def _by_column(snapshot: Snapshot, dataset: str, found: changes.Changes, words: list[str]) -> Iterator[Section]:
-    comparison, rows, about = found.comparison, found.rows, changes.clustered_datasets(snapshot)[dataset]
+def _by_column(snapshot: Snapshot, dataset: str, found: ranking.Changes, words: list[str]) -> Iterator[Section]:
+    comparison, rows, about = found.comparison, found.rows, clustered_datasets(snapshot)[dataset]
     within = f" within {comparison.within}" if comparison.within else ""
     documents = f"each {comparison.documents}" if comparison.documents else "each document"
     method = (

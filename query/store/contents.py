@@ -10,12 +10,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ctxsim.query.api.errors import StorageError
-from ctxsim.query.lexicon.inventory import Glossary, Inventory
-from ctxsim.query.lexicon.senses import SenseList
+from ctxsim.query.errors import StorageError
 from ctxsim.query.records.datasets import Dataset
-from ctxsim.query.scoring.scorer import Scorer
-from ctxsim.query.store import dataset_files, inventory_file
+from ctxsim.query.store import record_files
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import LAYERS, DatasetEntry, Manifest
@@ -23,6 +20,8 @@ from ctxsim.query.store.manifest_file import write_manifest
 from ctxsim.query.store.migrations import format_1, format_2
 from ctxsim.query.store.origins import Reading
 from ctxsim.query.store.vectors import StoredVectors
+from ctxsim.query.wordnet.inventory import FirstSenses, Inventory
+from ctxsim.query.wordnet.senses import SenseList
 
 # Gives the name and the content of each file of a folder.
 Files = Callable[[], Iterable[tuple[str, bytes]]]
@@ -54,7 +53,7 @@ class Contents:
             elif format_2.is_dataset(folder):
                 self._loaded[folder] = format_2.dataset(folder)
             else:
-                self._loaded[folder] = dataset_files.read_dataset(folder)
+                self._loaded[folder] = record_files.read_dataset(folder)
         return self._loaded[folder]
 
     def dataset_folder(self, name: str) -> Path:
@@ -67,7 +66,7 @@ class Contents:
             if format_1.is_dataset(folder):
                 inventory = format_1.inventory(folder)
             else:
-                inventory = inventory_file.decode_inventory((folder / inventory_file.INVENTORY_FILE).read_bytes())
+                inventory = record_files.decode_inventory((folder / record_files.INVENTORY_FILE).read_bytes())
             self._loaded[name, folder] = inventory
         return self._loaded[name, folder]
 
@@ -75,13 +74,13 @@ class Contents:
         parent = self.layout.datasets if format_1.is_inventory(name) else self.layout.inventories
         return parent / self.manifest.inventories[name]
 
-    def glossary(self, dataset: str) -> Glossary | None:
+    def first_senses(self, dataset: str) -> FirstSenses | None:
         entry = self.manifest.datasets[dataset]
         if entry.inventory is None:
             return None
         key = entry.records, self.manifest.inventories[entry.inventory], entry.k
         if key not in self._loaded:
-            self._loaded[key] = self.inventory(entry.inventory).glossary(self.dataset(dataset), entry.k)
+            self._loaded[key] = self.inventory(entry.inventory).first_senses(self.dataset(dataset), entry.k)
         return self._loaded[key]
 
     def candidates(self, dataset: str, inventory: str | None = None) -> SenseList | None:
@@ -97,11 +96,11 @@ class Contents:
 
     def vectors(self, dataset: str, model: str) -> StoredVectors:
         entry = self.manifest.models[model]
-        coverage = entry.datasets[dataset]
+        build_state = entry.datasets[dataset]
         # The papers' glosses are compared layer by layer, so without layers they are not encoded.
-        glossary = self.glossary(dataset) if coverage.has_glosses and coverage.keep == LAYERS else None
-        candidates = self.candidates(dataset, coverage.inventory) if coverage.has_candidates else None
-        return StoredVectors(self.layout, entry, dataset, self.dataset(dataset), glossary, candidates)
+        first_senses = self.first_senses(dataset) if build_state.has_glosses and build_state.keep == LAYERS else None
+        candidates = self.candidates(dataset, build_state.inventory) if build_state.has_candidates else None
+        return StoredVectors(self.layout, entry, dataset, self.dataset(dataset), first_senses, candidates)
 
     def embedding_shards(self, dataset: str, model: str) -> Path | None:
         return self.layout.embedding_shards(self.manifest.models[model], dataset, self.manifest.datasets[dataset].lang)
@@ -110,11 +109,6 @@ class Contents:
         """The embedding_shards of one data set, or of all, under each model that has any."""
         names = self.manifest.datasets if dataset is None else self.manifest.datasets.keys() & {dataset}
         return list(filter(None, (self.embedding_shards(name, one) for name in names for one in self.manifest.models)))
-
-    def scorer(self, dataset: str, model: str) -> Scorer:
-        vectors, entry = self.vectors(dataset, model), self.manifest.models[model]
-        is_spaceless = entry.datasets[dataset].wants_space and not entry.space
-        return Scorer(vectors.dataset, vectors.glossary, vectors, dataset, model, is_spaceless)
 
     def has_same_pairs(self, dataset: str, earlier: Manifest) -> bool:
         """Whether scores that were given to a data set as an earlier manifest had it still hold."""
@@ -134,7 +128,7 @@ class Contents:
         return self.with_manifest(replace(self.manifest, datasets=self.manifest.datasets | {name: entry}))
 
     def with_inventory(self, name: str, inventory: Inventory) -> "Contents":
-        files = partial(inventory_file.inventory_files, inventory)
+        files = partial(record_files.inventory_files, inventory)
         folder = self.layout.inventories / _content_id(files)
         self._loaded[name, folder], self._unsaved[folder] = inventory, files
         return self.with_manifest(replace(self.manifest, inventories=self.manifest.inventories | {name: folder.name}))
@@ -143,7 +137,7 @@ class Contents:
         self, name: str, dataset: Dataset, source: str, reading: Reading, k: int = 0, inventory: str | None = None
     ) -> "Contents":
         """`inventory` must cover the data set's words to `k` senses."""
-        files = partial(dataset_files.dataset_files, dataset)
+        files = partial(record_files.dataset_files, dataset)
         folder = self.layout.datasets / _content_id(files)
         self._loaded[folder], self._unsaved[folder] = dataset, files
         earlier = self.manifest.datasets.get(name)
@@ -152,7 +146,7 @@ class Contents:
         entry = DatasetEntry(
             id=digest(folder.name, k, inventory),
             records=folder.name,
-            inputs_id=dataset_files.inputs_id(dataset),
+            inputs_id=record_files.inputs_id(dataset),
             lang=dataset.lang,
             uses=len(dataset.uses),
             items=len(dataset.items),
@@ -179,11 +173,11 @@ class Contents:
         """Those of Layout.derived_folders that it refers to."""
         folders = set(self.record_folders())
         for model in self.manifest.models.values():
-            names = filter(None, (coverage.sense_index for coverage in model.datasets.values()))
+            names = filter(None, (build_state.sense_index for build_state in model.datasets.values()))
             folders.update(self.layout.sense_index(model, name) for name in names)
-            names = filter(None, (coverage.use_index for coverage in model.datasets.values()))
+            names = filter(None, (build_state.use_index for build_state in model.datasets.values()))
             folders.update(self.layout.use_index(model, name) for name in names)
-            spaces = {model.space, *(coverage.space for coverage in model.datasets.values())}
+            spaces = {model.space, *(build_state.space for build_state in model.datasets.values())}
             folders.update(self.layout.spaces / name for name in spaces if name)
         return folders
 

@@ -7,11 +7,12 @@ small change to a large file is made in place, in one transaction, which ctxsim'
 import json
 import os
 import shutil
+import sys
 import tempfile
 import uuid
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
@@ -20,9 +21,8 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from ctxsim.query.api.errors import InputError, StorageError, first_line
+from ctxsim.query.errors import InputError, StorageError, first_line
 from ctxsim.query.records.arrays import renumbered, slices
-from ctxsim.query.store import locks
 from ctxsim.query.store.files import atomic_file
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import check_format, from_json
@@ -44,6 +44,9 @@ ALTERED_TABLE = duckdb.CatalogException, duckdb.BinderException
 _prepared: list[Connection] = []
 _are_queries_small = ContextVar("are_queries_small", default=False)
 _readers: "weakref.WeakKeyDictionary[Connection, weakref.finalize]" = weakref.WeakKeyDictionary()
+
+if sys.platform != "win32":
+    import fcntl
 
 
 class DatabaseBusy(StorageError):
@@ -115,7 +118,7 @@ def log_of(path: Path) -> Path:
 
 
 def _attach_for_reading(path: Path) -> Connection:
-    reader = locks.wait_as_reader(path.parent)
+    reader = wait_as_reader(path.parent)
     try:
         connection = _attach(path, "READ_ONLY")
     except BaseException:
@@ -259,3 +262,37 @@ def fetch_rows(connection: Connection, query: str, parameters: Any = None) -> li
     result = run_query(connection, query, parameters)
     columns = [name for name, *_ in result.description]
     return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
+
+
+def _lock(folder: Path, held: ExitStack, is_alone: bool) -> bool:
+    """Readers share a lock on the index's folder, and a change in place needs it alone.
+
+    DuckDB's own lock will not do: a process loses it as soon as it closes any one of its connections to the file.
+    False on Windows, and on a file system that has no such locks.
+    """
+    if sys.platform != "win32":
+        with suppress(OSError):
+            held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if is_alone else fcntl.LOCK_SH)
+            return True
+    return False
+
+
+def wait_as_reader(folder: Path) -> ExitStack:
+    """Closing the result lets go."""
+    held = ExitStack()
+    _lock(folder, held, is_alone=False)
+    return held
+
+
+@contextmanager
+def without_readers(folder: Path) -> Iterator[bool]:
+    """Yields whether there are none. New ones then wait for the block to end."""
+    with ExitStack() as held:
+        yield _lock(folder, held, is_alone=True)
+
+
+def delete_rows(connection: Connection, tables: Sequence[str], column: str, names: Iterable[str]) -> None:
+    for name in names:
+        for table in tables:
+            connection.execute(f"DELETE FROM {table} WHERE {column} = ?", [name])

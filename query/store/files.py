@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ctxsim.query.api.errors import InputError, StorageError
+from ctxsim.query.errors import InputError, StorageError
 
 SCRATCH_PREFIX = ".partial-"
 SEAL = "seal.json"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from ctxsim.query.api.errors import StorageError, first_line
+from ctxsim.query.errors import StorageError, first_line
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, log_of, open_results
@@ -16,7 +16,7 @@ from ctxsim.query.store.label_files import read_file
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
-from ctxsim.query.store.upgrading import damaged_copy_of
+from ctxsim.query.store.mending import damaged_copy_of
 
 log = logging.getLogger(__name__)
 

@@ -60,10 +60,10 @@ class Layout:
 
     def embedding_shards(self, model: ModelEntry, dataset: str, lang: str) -> Path | None:
         """Where a data set's embeddings lie until the database has them. None for one that keeps its layers."""
-        coverage = model.datasets.get(dataset)
-        if not coverage or coverage.keep != EMBEDDINGS:
+        build_state = model.datasets.get(dataset)
+        if not build_state or build_state.keep != EMBEDDINGS:
             return None
-        name = digest(model.id, dataset, coverage.space, model.statistics.get(lang))
+        name = digest(model.id, dataset, build_state.space, model.statistics.get(lang))
         return self.root / "models" / model.id / f"{EMBEDDINGS}-{name}"
 
     def all_embedding_shards(self) -> list[Path]:

@@ -5,7 +5,7 @@ import logging
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ctxsim.query.api.errors import InputError, unknown
+from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.origins import FileStamp, Reading
 
@@ -39,7 +39,7 @@ class DatasetEntry(Struct, frozen=True):
     wordnet: str | None = None
 
 
-class Coverage(Struct, frozen=True):
+class BuildState(Struct, frozen=True):
     """A data set under a model. It is ready once `dataset_id` is that of the data set as it stands.
 
     `space` is its sense space: None where it `wants_space`, but the model lacks one or its layers.
@@ -82,7 +82,7 @@ class ModelEntry(Struct, frozen=True):
     left_to_right: bool
     device: str
     libraries: dict[str, str]
-    datasets: dict[str, Coverage] = {}
+    datasets: dict[str, BuildState] = {}
     statistics: dict[str, str] = {}
     signature: list[float] = []
     space: str | None = None
@@ -95,8 +95,8 @@ class ModelEntry(Struct, frozen=True):
         framing = [self.marks, self.prefix] if self.marks or self.prefix else []
         return digest(self.revision, self.precision, self.layers, *framing)
 
-    def with_coverage(self, coverage: dict[str, Coverage]) -> "ModelEntry":
-        return replace(self, datasets=self.datasets | coverage)
+    def with_build_states(self, build_state: dict[str, BuildState]) -> "ModelEntry":
+        return replace(self, datasets=self.datasets | build_state)
 
 
 class SystemEntry(Struct, frozen=True):
@@ -156,7 +156,9 @@ class Manifest(Struct, frozen=True):
 
     def ready_models(self, dataset: str) -> list[str]:
         current = self.datasets[dataset].id
-        return [n for n, model in self.models.items() if model.datasets.get(dataset, Coverage()).dataset_id == current]
+        return [
+            n for n, model in self.models.items() if model.datasets.get(dataset, BuildState()).dataset_id == current
+        ]
 
     def largest_k(self, model: str, dataset: str) -> int:
         """How many senses of each word can be scored."""
@@ -164,10 +166,10 @@ class Manifest(Struct, frozen=True):
 
     def made_from(self, dataset: str, model: str) -> str:
         """Changes whenever the model's scores on the data set would."""
-        coverage = self.models[model].datasets[dataset]
-        space = [coverage.space, coverage.has_candidates] if coverage.space else []
-        space += [coverage.inventory] if coverage.inventory else []
-        keep = [] if coverage.keep == LAYERS else [coverage.keep]
+        build_state = self.models[model].datasets[dataset]
+        space = [build_state.space, build_state.has_candidates] if build_state.space else []
+        space += [build_state.inventory] if build_state.inventory else []
+        keep = [] if build_state.keep == LAYERS else [build_state.keep]
         return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space, *keep)
 
     def input_files(self) -> list[str]:
@@ -198,8 +200,8 @@ class Manifest(Struct, frozen=True):
         )
 
     def inventories_of(self, dataset: str) -> set[str]:
-        coverages = (model.datasets[dataset] for model in self.models.values() if dataset in model.datasets)
-        return set(filter(None, [self.datasets[dataset].inventory, *(one.inventory for one in coverages)]))
+        build_states = (model.datasets[dataset] for model in self.models.values() if dataset in model.datasets)
+        return set(filter(None, [self.datasets[dataset].inventory, *(one.inventory for one in build_states)]))
 
     def tagged_from(self, dataset: str, model: str) -> str | None:
         """The source of the senses that a model tags a data set with."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from ctxsim.query.api.errors import StorageError
+from ctxsim.query.errors import StorageError
 from ctxsim.query.store.files import atomic_file, digest
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TypeVar
 
-from ctxsim.query.api.errors import StorageError, first_line, is_interrupt
+from ctxsim.query.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection, close_results, open_results
 from ctxsim.query.store.layout import Layout

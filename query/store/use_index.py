@@ -1,5 +1,6 @@
-"""One layer of a large data set's uses in FAISS, so that a search opens neither its records nor its shards."""
+"""FAISS indexes on disk. One holds a layer of a large data set's uses, so that a search opens nothing else."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,31 @@ from typing import Any
 import numpy as np
 
 from ctxsim.query.records.arrays import slices
-from ctxsim.query.scoring.nearest import Nearest, nearest
-from ctxsim.query.scoring.projection import unit
-from ctxsim.query.store.faiss_files import read_faiss, write_faiss
 from ctxsim.query.store.files import may_have_changed, require_intact, sealed_folder
 from ctxsim.query.store.shards import rows_per_read
+from ctxsim.query.vectors.projection import unit
+from ctxsim.query.vectors.search import Nearest, nearest
+
+# On Windows FAISS cannot open any other path.
+NEEDS_ASCII_PATHS = os.name == "nt"
 
 # Fewer are read from their shards within a second.
 LEAST_USES = 20_000
+
+
+def write_faiss(path: Path, index: Any) -> None:
+    import faiss
+
+    path.write_bytes(faiss.serialize_index(index).data)  # Through Python, so that a full disk raises an OSError.
+
+
+def read_faiss(path: Path) -> Any:
+    """Memory-mapped, where FAISS can open the file itself."""
+    import faiss
+
+    if NEEDS_ASCII_PATHS and not str(path).isascii():
+        return faiss.deserialize_index(np.frombuffer(path.read_bytes(), np.uint8))
+    return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC)
 
 
 def write_use_index(folder: Path, count: int, width: int, read: Callable[[slice], np.ndarray]) -> None:

@@ -5,23 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
-from ctxsim.query.api.errors import InputError
-from ctxsim.query.lexicon.inventory import Glossary
-from ctxsim.query.lexicon.senses import SenseList
+from ctxsim.query.errors import InputError
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.targets import Targets
-from ctxsim.query.scoring.projection import EMBEDDING_SCALE
-from ctxsim.query.scoring.sense_index import SenseIndex
-from ctxsim.query.scoring.sources import embeddings_from_layers
-from ctxsim.query.scoring.space import SenseSpace, unpacked_space
-from ctxsim.query.store.faiss_files import read_faiss, write_faiss
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import ModelEntry
 from ctxsim.query.store.packing import packed_rows
 from ctxsim.query.store.shards import ShardSet, find_rows, load_array, require_found, rows_per_read
-from ctxsim.query.store.use_index import write_use_index
+from ctxsim.query.store.use_index import read_faiss, write_faiss, write_use_index
+from ctxsim.query.vectors.projection import EMBEDDING_SCALE
+from ctxsim.query.vectors.search import SenseIndex
+from ctxsim.query.vectors.sources import embeddings_from_layers
+from ctxsim.query.vectors.space import SenseSpace, unpacked_space
+from ctxsim.query.wordnet.inventory import FirstSenses
+from ctxsim.query.wordnet.senses import SenseList
 
 ROWS_PER_READ = 8192
 SPACE_FILE = "space.npz"
@@ -42,9 +41,9 @@ def load_space(folder: Path) -> SenseSpace:
     return unpacked_space((folder / SPACE_FILE).read_bytes())
 
 
-def sense_index_name(glossary: Glossary) -> str:
+def sense_index_name(first_senses: FirstSenses) -> str:
     """A digest of the gloss contexts in it, so data sets with the same words share one."""
-    return digest(glossary.copula, [(sense.lemma, sense.definition) for sense in glossary.rows])
+    return digest(first_senses.copula, [(sense.lemma, sense.definition) for sense in first_senses.rows])
 
 
 def layer_position(layers: list[int], layer: int) -> int:
@@ -70,16 +69,16 @@ class StoredVectors:
         model: ModelEntry,
         name: str,
         dataset: Dataset,
-        glossary: Glossary | None,
+        first_senses: FirstSenses | None,
         candidates: SenseList | None,
     ) -> None:
         self.layout, self.model, self.dataset = layout, model, dataset
-        self.glossary, self.candidates, self.marks_targets = glossary, candidates, bool(model.marks)
+        self.first_senses, self.candidates, self.marks_targets = first_senses, candidates, bool(model.marks)
         self.lang = dataset.lang
-        self.layers, self._name, coverage = model.layers, name, model.datasets[name]
+        self.layers, self._name, build_state = model.layers, name, model.datasets[name]
         self.embedding_shards = layout.embedding_shards(model, name, dataset.lang)
-        self._sense_index, self.space_name = coverage.sense_index, coverage.space
-        self._use_index = layout.use_index(model, coverage.use_index) if coverage.use_index else None
+        self._sense_index, self.space_name = build_state.sense_index, build_state.space
+        self._use_index = layout.use_index(model, build_state.use_index) if build_state.use_index else None
 
     @cached_property
     def space(self) -> SenseSpace | None:
@@ -104,7 +103,7 @@ class StoredVectors:
 
     @cached_property
     def _glosses(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
-        return self._located(self.glossary)
+        return self._located(self.first_senses)
 
     @cached_property
     def _candidates(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
@@ -204,7 +203,7 @@ class StoredVectors:
         """Raises a StorageError that names the first thing missing."""
         self.use_flags()
         require_intact(self._statistics_folder, thorough=False)
-        if self.glossary:
+        if self.first_senses:
             self.glosses(self.layers[0], slice(0))
             require_intact(self._sense_folder, thorough=False)
         if self._use_index:

@@ -13,7 +13,7 @@ import duckdb
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from ctxsim.query.api.errors import StorageError, first_line, is_interrupt
+from ctxsim.query.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, open_results
 from ctxsim.query.store.files import SCRATCH_PREFIX, SEAL, delete

@@ -2,15 +2,6 @@
 DROP TABLE ctxsim_use_rows;
 DROP TABLE ctxsim_placers;
 DROP TABLE ctxsim_place_rows;
-DROP VIEW IF EXISTS ctxsim_use_places;
-DROP MACRO IF EXISTS deal;
-DROP MACRO IF EXISTS wilson;
-DROP MACRO IF EXISTS affordable_resamples;
-DROP MACRO TABLE IF EXISTS resampled_accuracy;
-DROP MACRO TABLE IF EXISTS resampled_alpha;
-DROP MACRO TABLE IF EXISTS percentile_intervals;
-DROP MACRO TABLE IF EXISTS document_sums;
-DROP MACRO TABLE IF EXISTS permuted_changes;
 
 ALTER TABLE ctxsim_candidate_rows ADD COLUMN words VARCHAR;
 ALTER TABLE ctxsim_tag_rows ADD COLUMN listed DOUBLE DEFAULT 1;

@@ -14,9 +14,9 @@ import torch
 
 from ctxsim.indexer import build
 from ctxsim.indexer.building import encoding
+from ctxsim.indexer.encoders import jobs
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.lexicon.wordnet import WordNet
-from ctxsim.indexer.models import jobs
+from ctxsim.indexer.wordnet.lexicon import WordNet
 from ctxsim.query import StorageError
 from tests.in_process import InProcess
 

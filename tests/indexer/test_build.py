@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.readers import read_dataset
+from ctxsim.indexer.tables import read_dataset
 from ctxsim.query import Index, InputError, ModelError, StorageError
 from tests.support import (
     EXAMPLE,
@@ -78,7 +78,7 @@ def test_a_file_of_three_pairs_scores_as_it_does_among_others(built, runner, mod
 def test_a_changed_file_keeps_no_stale_score_under_any_model(index, runner, models, tmp_path, caplog):
     before, rows = all_scores(index), example_rows()
     index.add_measure("example_en", np.arange(60), model="mine", method="count")
-    build(write_table(tmp_path / "example_en.tsv", [rows[0], rows[2], rows[1]]), models=models["bert"])
+    build(write_table(tmp_path / "example_en.tsv", [rows[0], rows[2], rows[1]]), models=models["bert"], replace=True)
     after = {key: sim for key, sim in all_scores(index).items() if key[0] == "example_en"}
     assert {key[1] for key in after} == {models["bert"], models["gpt2"]}
     assert after == pytest.approx({key: before[(*key[:4], 3 - key[4], key[5])] for key in after}, abs=1e-6)

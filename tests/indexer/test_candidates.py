@@ -2,11 +2,11 @@
 
 import pytest
 
-from ctxsim.indexer.lexicon.extended import ExtendedWordNet
-from ctxsim.indexer.lexicon.wordnet import WordNet
-from ctxsim.indexer.readers import read_dataset
-from ctxsim.query.lexicon.candidates import Query
+from ctxsim.indexer.tables import read_dataset
+from ctxsim.indexer.wordnet.extended import ExtendedWordNet
+from ctxsim.indexer.wordnet.lexicon import WordNet
 from ctxsim.query.records.uses import Word
+from ctxsim.query.wordnet.senses import Query
 from tests.support import needs_omw, write_table
 
 

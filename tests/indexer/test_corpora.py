@@ -11,8 +11,8 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.indexer.building import inputs
-from ctxsim.indexer.corpora.search import read_corpus
-from ctxsim.indexer.corpora.word_lists import named_words
+from ctxsim.indexer.corpus.search import read_corpus
+from ctxsim.indexer.corpus.word_lists import named_words
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import marked
 from tests.corpora import read, write_corpus
@@ -152,8 +152,8 @@ def test_reading_in_parts_changes_nothing(monkeypatch):
     texts = {f"{1800 + n % 3}-{n}.txt": f"A power {n}. No. To give up, win {n % 2} powers. " * n for n in range(9)}
     folder = write_corpus(texts | {"long.txt": "power and win " * 200})
     whole = read(folder, "power", "give up", "win", max_uses=50)
-    monkeypatch.setattr("ctxsim.indexer.corpora.sentences.CHARACTERS_PER_PART", 30)
-    monkeypatch.setattr("ctxsim.indexer.corpora.found.USES_PER_PART", 7)
+    monkeypatch.setattr("ctxsim.indexer.corpus.sentences.CHARACTERS_PER_PART", 30)
+    monkeypatch.setattr("ctxsim.indexer.corpus.found.USES_PER_PART", 7)
     assert read(folder, "power", "give up", "win", max_uses=50) == whole
     assert (whole.found, len(whole.uses)) == ({"power": 272, "give up": 36, "win": 236}, 136)
 

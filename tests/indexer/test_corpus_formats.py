@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.corpora.formats.tagsets import part_of_speech
-from ctxsim.indexer.corpora.years import years_of
-from ctxsim.indexer.readers import input_files, read_dataset
+from ctxsim.indexer.corpus.formats.tagsets import part_of_speech
+from ctxsim.indexer.corpus.years import years_of
+from ctxsim.indexer.tables import input_files, read_dataset
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import marked
 from tests.corpora import found, read, write_corpus

@@ -16,9 +16,8 @@ from pathlib import Path
 import nltk
 import pytest
 
-from ctxsim.indexer import build
-from ctxsim.indexer.fetching import public_data
-from ctxsim.indexer.lexicon import downloads, sources
+from ctxsim.indexer import build, public_data
+from ctxsim.indexer.wordnet import downloads, sources
 from ctxsim.query import InputError, ModelError
 from tests import paper_data
 from tests.paper_data import FOLDERS

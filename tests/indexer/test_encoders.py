@@ -4,11 +4,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.models.jobs import Job, ModelRequest
-from ctxsim.indexer.readers import read_dataset
-from ctxsim.indexer.readers.spans import parse_marks
+from ctxsim.indexer.encoders.jobs import Job, ModelRequest
+from ctxsim.indexer.encoders.networks import int8
+from ctxsim.indexer.tables import read_dataset
+from ctxsim.indexer.tables.spans import parse_marks
 from ctxsim.query import InputError, ModelError
 from ctxsim.query.records.targets import Target, Targets
 from tests.support import EXAMPLE, cosine

@@ -13,12 +13,12 @@ import pytest
 from scipy.special import expit, logit, softmax
 
 from ctxsim.indexer import build, compare, load, senses, tag
-from ctxsim.indexer.lexicon import sources
-from ctxsim.indexer.lexicon.extended import ExtendedWordNet
-from ctxsim.indexer.lexicon.wordnet import WordNet
 from ctxsim.indexer.spaces import library
-from ctxsim.query.lexicon.candidates import Query
-from ctxsim.query.scoring import accuracy
+from ctxsim.indexer.wordnet import sources
+from ctxsim.indexer.wordnet.extended import ExtendedWordNet
+from ctxsim.indexer.wordnet.lexicon import WordNet
+from ctxsim.query.senses import tags
+from ctxsim.query.wordnet.senses import Query
 from tests.indexer.test_spaces import MONEY, RIVER, PlainSpace, fitted, model  # noqa: F401
 from tests.support import ROOT, measure, needs_omw, recipe_file, write_table
 
@@ -100,7 +100,7 @@ def test_german_nouns_are_no_names(model, runner):
 @needs_omw
 def test_without_wiktionary_there_are_fewer_senses_and_a_warning(model, runner, caplog, monkeypatch, tmp_path):
     [space] = (one for one in library.known_spaces() if one.about.model == str(model))
-    monkeypatch.setitem(accuracy.MEASURED, space.name, {"es": accuracy.Measured(900, 64.2, 51.0)})
+    monkeypatch.setitem(tags.MEASURED, space.name, {"es": tags.Measured(900, 64.2, 51.0)})
     for corpus in ("wordnet", "omw-1.4"):
         (tmp_path / "nltk_data/corpora").mkdir(parents=True, exist_ok=True)
         (tmp_path / "nltk_data/corpora" / corpus).symlink_to(sources.corpus_folders(corpus)[0])
@@ -183,5 +183,5 @@ def test_the_accuracy_that_is_told_is_the_one_that_was_measured():
     spaces = {space.about.version + 1: space.name for space in library.shipped_spaces() if "xlm" in space.about.model}
     codes = {"Italian": "it", "Dutch": "nl", "German": "de"}
     assert {(spaces[int(version)], codes[name]): tuple(map(float, rest)) for name, version, *rest in measured} == {
-        (space, lang): figures for space, own in accuracy.MEASURED.items() for lang, figures in own.items()
+        (space, lang): figures for space, own in tags.MEASURED.items() for lang, figures in own.items()
     }

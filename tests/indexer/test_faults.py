@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.models import jobs
-from ctxsim.indexer.reference import reference_targets
+from ctxsim.indexer.encoders import jobs
+from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.query import Index, StorageError
 from ctxsim.query.store.manifest import FORMAT_VERSION
 from tests.indexer import crashing

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ctxsim.indexer import build, evaluate
-from ctxsim.indexer.readers import dataset_name, read_dataset
+from ctxsim.indexer.tables import dataset_name, read_dataset
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import Word
 from tests.support import measure, occurrences, recipe_file, write_table

@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxsim.indexer import build
-from ctxsim.indexer.corpora.word_lists import parts_of_speech
+from ctxsim.indexer.corpus.word_lists import parts_of_speech
 from ctxsim.query import InputError, ModelError
-from ctxsim.query.records.normalising import normalised, normalised_offsets
+from ctxsim.query.records.targets import normalised, normalised_offsets
 from tests.corpora import found, read, write_corpus
 from tests.indexer.test_spaces import fitted, model  # noqa: F401  (a tiny model with a sense space)
 from tests.support import write_table

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ctxsim.indexer import build, neighbours
-from ctxsim.indexer.reference import reference_targets
+from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.query import Index, InputError
 from tests.killing import copies_killed_during
 from tests.release.test_release import assert_holds

@@ -14,18 +14,18 @@ import pytest
 import torch
 
 from ctxsim.indexer import build
-from ctxsim.indexer.encoders import int8
 from ctxsim.indexer.encoders.alignment import Passes
 from ctxsim.indexer.encoders.batches import Batch, count_under_budget
 from ctxsim.indexer.encoders.encoder import LARGEST_CUDA_TOKEN_BUDGET, Encoder
+from ctxsim.indexer.encoders.jobs import Job, ModelRequest, split_into_jobs
 from ctxsim.indexer.encoders.loading import usual_precision
-from ctxsim.indexer.models.jobs import Job, ModelRequest, split_into_jobs
-from ctxsim.indexer.reference import reference_targets
-from ctxsim.indexer.runners.process import EncodingProcess, ProcessDied
+from ctxsim.indexer.encoders.networks import int8
+from ctxsim.indexer.encoders.reference import reference_targets
+from ctxsim.indexer.encoders.runners.process import EncodingProcess, ProcessDied
 from ctxsim.query import StorageError
 from ctxsim.query.records.targets import Target, Targets
-from ctxsim.query.scoring.projection import Projection
-from ctxsim.query.store import database, faiss_files
+from ctxsim.query.store import database, use_index
+from ctxsim.query.vectors.projection import Projection
 from tests.support import EXAMPLE, ONE_SLOT, all_scores, write_table
 from tests.tiny_models import WIDTH, WORDS
 
@@ -125,7 +125,7 @@ def test_a_sense_index_opens_where_faiss_cannot_open_the_path(runner, models, mo
     options = {"models": models["bert"], "layers": [1], "senses": 2}
     expected = all_scores(build(write_table(Path("a.tsv"), ONE_SLOT), **options))
     monkeypatch.setattr(faiss, "read_index", read_index)
-    monkeypatch.setattr(faiss_files, "NEEDS_ASCII_PATHS", True)
+    monkeypatch.setattr(use_index, "NEEDS_ASCII_PATHS", True)
     assert all_scores(build("a.tsv", index="Müller", **options)) == pytest.approx(expected)
 
 

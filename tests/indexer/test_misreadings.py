@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from ctxsim.indexer import evaluate
-from ctxsim.indexer.readers import read_dataset, read_source
-from ctxsim.indexer.readers.language_check import warn_of_another_language
-from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.tables import read_dataset, read_source
+from ctxsim.indexer.tables.language_check import warn_of_another_language
+from ctxsim.indexer.tables.source import Source
 from ctxsim.query import InputError
 from tests.corpora import read, write_corpus
 from tests.support import occurrences, write_table

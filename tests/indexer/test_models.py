@@ -15,7 +15,7 @@ from scipy.spatial import distance
 
 from ctxsim.indexer import build, load, neighbours
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.models.jobs import ModelRequest
+from ctxsim.indexer.encoders.jobs import ModelRequest
 from ctxsim.query import InputError, ModelError
 from ctxsim.query.records.targets import Target
 from tests.indexer.test_encoders import assert_close, encode

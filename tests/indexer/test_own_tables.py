@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 
-from ctxsim.indexer.readers import read_source
-from ctxsim.indexer.readers.columns import column_map
-from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.tables import read_source
+from ctxsim.indexer.tables.columns import column_map
+from ctxsim.indexer.tables.source import Source
 from ctxsim.query import InputError
 from tests.support import occurrences
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel, LookUp, Outline, Role, StoreDataset, Survey, plan_build
 from ctxsim.query import InputError
-from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry
+from ctxsim.query.similarity.systems.recipes import Mix, System, Term, built_in_system
+from ctxsim.query.store.manifest import BuildState, DatasetEntry, Manifest, ModelEntry
 from ctxsim.query.store.origins import Reading
-from ctxsim.query.systems.recipes import Mix, System, Term, built_in_system
 
 BERT, MBERT = "google-bert/bert-base-uncased", "google-bert/bert-base-multilingual-uncased"
 XLM_R, MPNET = "FacebookAI/xlm-roberta-large", "sentence-transformers/all-mpnet-base-v2"
@@ -58,10 +58,10 @@ EMPTY = Manifest()
 # `a` has three senses a word under m, and none under n, which keeps one layer in int8.
 BUILT = Manifest(
     datasets={"a": dataset("en", 3)},
-    models={"m": model(a=Coverage("id", True)), "n": model((2,), "int8", a=Coverage("id", False))},
+    models={"m": model(a=BuildState("id", True)), "n": model((2,), "int8", a=BuildState("id", False))},
 )
-WITHOUT_SENSES = Manifest(datasets={"a": dataset("hr", 0)}, models={"m": model(a=Coverage("id", False))})
-KILLED = Manifest(datasets={"a": dataset("en", 5)}, models={"m": model(a=Coverage(None, True))})
+WITHOUT_SENSES = Manifest(datasets={"a": dataset("hr", 0)}, models={"m": model(a=BuildState("id", False))})
+KILLED = Manifest(datasets={"a": dataset("en", 5)}, models={"m": model(a=BuildState(None, True))})
 M, N = keep("m", {"a": True}), keep("n", {"a": False}, "int8", (2,))
 UPKEEP_M, UPKEEP_N = M._replace(role=Role.UPKEEP), N._replace(role=Role.UPKEEP)
 EN, HR, NEW = {"a": "en"}, {"a": "hr"}, {"b": "en"}
@@ -73,7 +73,7 @@ CASES = {
         EMPTY, ask(EN, paired="a"), [("a", 5, OPTIONAL)], [load(BERT, {"a": True}), load(MPNET, {"a": True})],
     ),
     "another language does not inherit the English ones": (
-        Manifest(datasets={"a": dataset("en", 5)}, models={BERT: model(a=Coverage("id", True))}),
+        Manifest(datasets={"a": dataset("en", 5)}, models={BERT: model(a=BuildState("id", True))}),
         ask({"b": "hr"}),
         [("b", 5, OPTIONAL)],
         [load(XLM_R, {"b": True}), keep(BERT, {"a": True}, role=Role.UPKEEP)],
@@ -150,7 +150,7 @@ def test_the_plan(case):
     assert manifest == before
 
 
-IN_SPACE = replace(BUILT, models={"m": model(a=Coverage("id", True, wants_space=True))})
+IN_SPACE = replace(BUILT, models={"m": model(a=BuildState("id", True, wants_space=True))})
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ctxsim.indexer.readers import input_files, read_dataset
-from ctxsim.indexer.readers.columns import BadRow
-from ctxsim.indexer.readers.spans import parse_marks
+from ctxsim.indexer.tables import input_files, read_dataset
+from ctxsim.indexer.tables.columns import BadRow
+from ctxsim.indexer.tables.spans import parse_marks
 from ctxsim.query import InputError
 from ctxsim.query.records.datasets import Pair
 from ctxsim.query.records.uses import Word

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.lexicon import sources
+from ctxsim.indexer.wordnet import sources
 from ctxsim.query import Index, InputError, ModelError, StorageError
 from tests.support import ONE_SLOT, all_scores, files_of, measure, needs_omw, recipe_file, write_table
 

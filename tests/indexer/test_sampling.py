@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.indexer.corpora.search import read_corpus
-from ctxsim.indexer.readers.source import Source
+from ctxsim.indexer.corpus.search import read_corpus
+from ctxsim.indexer.tables.source import Source
 from ctxsim.query.records.uses import marked
 from ctxsim.query.store.origins import WordSearch
 from tests.corpora import read, write_corpus

@@ -13,15 +13,15 @@ from sklearn.linear_model import LogisticRegression
 
 from ctxsim.indexer import build, compare, fit_space, load, senses
 from ctxsim.indexer.building import encoding
-from ctxsim.indexer.lexicon.wordnet import WordNet
-from ctxsim.indexer.reference import reference_targets
+from ctxsim.indexer.encoders.reference import reference_targets
+from ctxsim.indexer.fitting.calibration import room
 from ctxsim.indexer.spaces import library
-from ctxsim.indexer.spaces.calibration import room
+from ctxsim.indexer.wordnet.lexicon import WordNet
 from ctxsim.query import InputError
-from ctxsim.query.lexicon.senses import Sense
-from ctxsim.query.scoring.accuracy import MEASURED
-from ctxsim.query.scoring.sources import fit_statistics
-from ctxsim.query.scoring.space import definition_keys
+from ctxsim.query.senses.tags import MEASURED
+from ctxsim.query.vectors.sources import fit_statistics
+from ctxsim.query.vectors.space import definition_keys
+from ctxsim.query.wordnet.senses import Sense
 from tests.in_process import InProcess
 from tests.support import ONE_SLOT, cosine, measure, needs_omw, recipe_file, write_table
 from tests.tiny_models import PlainLoop, save_model

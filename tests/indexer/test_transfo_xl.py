@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from ctxsim.indexer.encoders.alignment import Passes
 from ctxsim.indexer.encoders.batches import Batch
 from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.models.jobs import Job, ModelRequest
+from ctxsim.indexer.encoders.jobs import Job, ModelRequest
 from ctxsim.query import ModelError
 from ctxsim.query.records.targets import Target, Targets
 from tests.support import FIXTURES

@@ -1,7 +1,6 @@
 import pytest
 
-from ctxsim.indexer.lexicon.relations import relations_between
-from ctxsim.indexer.lexicon.wordnet import WordNet
+from ctxsim.indexer.wordnet.lexicon import WordNet, relations_between
 from ctxsim.query import InputError
 from ctxsim.query.records.uses import Word
 from tests.support import needs_omw

@@ -5,9 +5,8 @@ import pytest
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from ctxsim.query.labels.classifier import Examples, fit, held_out_hits
-from ctxsim.query.labels.remoteness import remoteness
-from ctxsim.query.scoring.projection import unit
+from ctxsim.query.senses.labels.classifier import TrainingRows, fit, held_out_hits, remoteness
+from ctxsim.query.vectors.projection import unit
 
 WIDTH = 40
 
@@ -18,7 +17,7 @@ def uses(random, answers, noise=1.5):
 
 
 def examples(features, answers, labels=3):
-    return Examples(features, np.zeros((len(answers), labels)), answers)
+    return TrainingRows(features, np.zeros((len(answers), labels)), answers)
 
 
 @pytest.mark.parametrize("count", [6, 40, 2000])

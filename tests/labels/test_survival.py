@@ -58,7 +58,10 @@ def test_a_label_whose_sentence_is_gone_is_kept_and_comes_back(banks, labelled, 
     for path in write_banks().glob("18*"):
         path.unlink()
     gone = sum(row["year"] < "1900" for row in banks.concordance() if row["label"])
-    assert f"banks holds labels of sentences that it no longer has: {gone} (" in cli("index", "build", "banks").err
+    assert (
+        f"banks holds labels of sentences that it no longer has: {gone} ("
+        in cli("index", "build", "banks", "--replace").err
+    )
     assert len(given(banks)) == 12 - gone < 12
     assert sum(not row["is_applied"] and "bank" in row["form"] for row in banks.labels()) == gone
     build(write_banks())

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxsim.indexer import load, senses, tag
-from ctxsim.indexer.lexicon.wordnet import WordNet
-from ctxsim.indexer.tagging.content_words import content_words
+from ctxsim.indexer.scoring.content_words import content_words
+from ctxsim.indexer.wordnet.lexicon import WordNet
 from ctxsim.query import InputError
 from tests.support import needs_omw
 

@@ -9,12 +9,12 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 
 from ctxsim.indexer import build
-from ctxsim.indexer.reference import reference_targets
+from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.query import InputError
-from ctxsim.query.inspection import changes
-from ctxsim.query.scoring import clusters
-from ctxsim.query.scoring.projection import unit
+from ctxsim.query.change import ranking
+from ctxsim.query.senses import clusters
 from ctxsim.query.store import use_index
+from ctxsim.query.vectors.projection import unit
 from tests.support import write_speeches
 from tests.tiny_models import PlainLoop
 
@@ -40,7 +40,7 @@ def test_change_equals_a_plain_loop_and_ranks_the_changed_word_first(cli, corpus
 
 
 def test_python_in_batches_gives_what_sql_does(corpus, monkeypatch):
-    monkeypatch.setattr(changes, "NUMBERS_PER_QUERY", 1)
+    monkeypatch.setattr(ranking, "NUMBERS_PER_QUERY", 1)
     expected = corpus.sql("FROM word_changes('speeches', 'year', period := 100)").fetchall()
     for row, own in zip(corpus.change(by="year", period=100), expected, strict=True):
         assert tuple(row.values()) == pytest.approx(own)

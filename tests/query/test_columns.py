@@ -6,14 +6,14 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxsim.indexer.corpora.tokens import words_in
+from ctxsim.indexer.corpus.tokens import words_in
 from ctxsim.indexer.encoders.tokenizer import TokenizedTexts
-from ctxsim.indexer.readers.lemmas import TOKEN
+from ctxsim.indexer.lemmas import TOKEN
 from ctxsim.query.records.arrays import Ragged
 from ctxsim.query.records.datasets import Dataset
-from ctxsim.query.records.normalising import JOINER
+from ctxsim.query.records.targets import JOINER
 from ctxsim.query.records.uses import Use, Uses, Word
-from ctxsim.query.store import dataset_files
+from ctxsim.query.store import record_files
 from ctxsim.query.store.shards import find_keys
 
 USES = st.lists(
@@ -39,9 +39,9 @@ SPANS = st.tuples(st.integers(0, 9), st.integers(0, 3)).map(lambda pair: (pair[0
 def test_uses_come_back_from_columns_and_files(uses, tmp_path_factory):
     dataset, folder = Dataset("en", Uses.of(uses), []), tmp_path_factory.mktemp("records")
     assert (list(dataset.uses), dataset.uses[1::2]) == (uses, Uses.of(uses[1::2]))
-    for name, content in dataset_files.dataset_files(dataset):
+    for name, content in record_files.dataset_files(dataset):
         (folder / name).write_bytes(content)
-    assert dataset_files.read_dataset(folder) == dataset
+    assert record_files.read_dataset(folder) == dataset
     documented = (hashlib.blake2b(f"whole {use.span} {use.text}".encode(), digest_size=16).digest() for use in uses)
     assert dataset.targets().keys.tolist() == list(documented)
 

@@ -8,9 +8,9 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import InputError
-from ctxsim.query.inspection import evidence
+from ctxsim.query.change import evidence
 from ctxsim.query.report import words
-from ctxsim.query.scoring.projection import unit
+from ctxsim.query.vectors.projection import unit
 from tests.corpora import write_corpus
 from tests.indexer.test_spaces import fitted, model  # noqa: F401  (a tiny model with a sense space)
 

@@ -7,7 +7,7 @@ import pytest
 
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
-from ctxsim.query.exporting.overwriting import RECORD
+from ctxsim.query.output.overwriting import RECORD
 from tests.support import EXAMPLE, ONE_SLOT, example_rows, measure, reference_metrics, write_table
 
 GOLD = np.array([row[4:] for row in example_rows()[1:]], float)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ctxsim.query.exporting import formatting
+from ctxsim.query.output import formatting
 
 
 def written(write, rows, columns=("a",)):

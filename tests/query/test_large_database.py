@@ -10,7 +10,8 @@ import duckdb
 import pytest
 
 from ctxsim.indexer import build
-from ctxsim.query import Index, InputError, publishing
+from ctxsim.query import Index, InputError
+from ctxsim.query.results import publishing
 from ctxsim.query.store import contents, database, files, table_seal
 from tests.support import EXAMPLE, ONE_SLOT, all_scores, recipe_file, write_table
 
@@ -108,7 +109,7 @@ def test_a_query_that_fails_on_the_way_sends_the_change_to_a_copy(index, monkeyp
     before, recipe = inode(index), recipe_file("mine.toml", index.info()[0]["model"])
     index.score(systems=recipe)
     assert inode(index) == before
-    monkeypatch.setattr("ctxsim.query.publishing.systems.predict", failing)
+    monkeypatch.setattr("ctxsim.query.similarity.systems.tables.predict", failing)
     recipe_file(recipe, index.info()[0]["model"], layer=1)
     build()
     assert (inode(index) != before, index.sql("FROM system_runs").fetchall(), index.verify()) == (True, [], [])

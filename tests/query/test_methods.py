@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from ctxsim.indexer.readers import read_dataset
-from ctxsim.indexer.reference import reference_targets
+from ctxsim.indexer.encoders.reference import reference_targets
+from ctxsim.indexer.tables import read_dataset
 from ctxsim.query import InputError
-from ctxsim.query.lexicon.inventory import Glossary, Sense
 from ctxsim.query.records.datasets import Dataset, Item, Slot
 from ctxsim.query.records.uses import Use, Uses, Word
-from ctxsim.query.scoring import scorer
-from ctxsim.query.scoring.sense_index import SenseIndex
+from ctxsim.query.similarity import scorer
+from ctxsim.query.vectors.search import SenseIndex
+from ctxsim.query.wordnet.inventory import FirstSenses, Sense
 from tests.support import EXAMPLE, all_scores, cosine, measure, occurrences
 from tests.tiny_models import PlainLoop
 
@@ -146,7 +146,7 @@ def test_a_method_needs_arrays_and_no_index():
         glosses=lambda layer, rows: glosses[rows],
         sense_index=lambda layer: SenseIndex.of(glosses),
     )
-    glossary = Glossary("is", senses, np.array([list(senses).index(use.word) for use in uses]), 2, {})
-    found = scorer.Scorer(dataset, glossary, source, "data", "model").score(0, "sense-mean-k2")
+    first_senses = FirstSenses("is", senses, np.array([list(senses).index(use.word) for use in uses]), 2, {})
+    found = scorer.Scorer(dataset, first_senses, source, "data", "model").score(0, "sense-mean-k2")
     assert found.sims == pytest.approx([cosine([1, 1], [2, 0.1]), cosine([2, 0.1], [0.1, 2])])
     assert found.chosen.tolist() == [[-1, 0], [0, 1]]

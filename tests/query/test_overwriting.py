@@ -6,7 +6,7 @@ import pytest
 
 from ctxsim.indexer import build, fit_space
 from ctxsim.query import InputError
-from ctxsim.query.exporting.overwriting import RECORD
+from ctxsim.query.output.overwriting import RECORD
 from tests.support import files_of, write_table
 
 EXPORTED = ["example_en.csv", "pairs.csv", "results_pairs.tsv", "subtask1.zip", "provenance.json"]

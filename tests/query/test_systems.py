@@ -11,10 +11,10 @@ from ctxsim.indexer import build, evaluate
 from ctxsim.query import InputError
 from ctxsim.query.records.datasets import Pair
 from ctxsim.query.records.uses import Use, Word
-from ctxsim.query.systems.model_names import matching_model
-from ctxsim.query.systems.recipes import models_of
-from ctxsim.query.systems.registry import load_system
-from ctxsim.query.systems.ridge import fit_ridge
+from ctxsim.query.similarity.systems.model_names import matching_model
+from ctxsim.query.similarity.systems.predictions import fit_ridge
+from ctxsim.query.similarity.systems.recipes import models_of
+from ctxsim.query.similarity.systems.registry import load_system
 from tests.support import EXAMPLE, example_rows, measure, recipe_file, reference_metrics, write_table
 from tests.tiny_models import save_model
 

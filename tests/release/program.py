@@ -1,6 +1,6 @@
 """A user's program, written against the first release: every public function, flag, view and macro.
 
-It imports public names alone, and changes only by the changelog's upgrade steps. `expected.json` is what commit b6b0c83
+It imports public names alone, and gets no edits but the changelog's steps. `expected.json` is what commit b6b0c83
 gave for it: python tests/release/program.py tests/release/expected.json
 """
 

@@ -1,6 +1,6 @@
 """A user's program, written against the second release: a corpus, its senses, clusters and change, and `load`.
 
-It imports public names alone, and changes only by the changelog's upgrade steps. It runs in the unpacked `release-2.zip`,
+It imports public names alone, and gets no edits but the changelog's steps. It runs in the unpacked `release-2.zip`,
 which has its model, its sense space, its files, the index `old` that commit 56c3f40 built, and that commit's answers.
 """
 

@@ -1,6 +1,6 @@
 """A user's program, written against the third release: all of a corpus's words, labels, `tag` and the explorer.
 
-It imports public names alone, and changes only by the changelog's upgrade steps. It runs in the unpacked `release-3.zip`,
+It imports public names alone, and gets no edits but the changelog's steps. It runs in the unpacked `release-3.zip`,
 which has its model, its sense space, its files, the index `old` that the release built, and the release's answers.
 """
 

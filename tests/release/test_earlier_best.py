@@ -12,7 +12,7 @@ from scipy import stats
 from ctxsim.indexer import build
 from ctxsim.indexer.spaces import library
 from ctxsim.query import Index, InputError
-from ctxsim.query.scoring.space import SenseSpace
+from ctxsim.query.vectors.space import SenseSpace
 from tests.killing import copies_killed_during
 from tests.support import FIXTURES, files_of, needs_omw, write_table
 
@@ -89,7 +89,7 @@ def test_all_results_stay_with_no_model(old, name, runner):
 @pytest.mark.parametrize("name", ["en-3", "hr-3"])
 def test_a_migration_scores_no_measure_again(old, name, monkeypatch):
     index = old(name)
-    monkeypatch.setattr("ctxsim.query.publishing.measures.insert_measures", lambda *_: pytest.fail("scored again"))
+    monkeypatch.setattr("ctxsim.query.similarity.measures.insert_measures", lambda *_: pytest.fail("scored again"))
     migrate(name)
     assert index.verify() == []
 

@@ -11,7 +11,7 @@ from ctxsim.indexer import build
 from ctxsim.query import Index, InputError, StorageError
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Uses
-from ctxsim.query.store import dataset_files
+from ctxsim.query.store import record_files
 from ctxsim.query.store.files import sealed_folder
 from ctxsim.query.store.migrations import format_1
 from ctxsim.query.store.schema import SHORT_NAMES, scratch_database
@@ -186,4 +186,4 @@ def test_the_digest_of_a_data_sets_inputs_is_frozen(old):
         with_more = Dataset(
             "en", Uses.of([use._replace(id="x", extra={"a": "b"}) for use in dataset.uses]), dataset.items
         )
-        assert dataset_files.inputs_id(dataset) == dataset_files.inputs_id(with_more) == entry["inputs_id"]
+        assert record_files.inputs_id(dataset) == record_files.inputs_id(with_more) == entry["inputs_id"]

@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.spatial import distance
 from sklearn.metrics import adjusted_rand_score
 
-from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.database import fetch_rows, insert_rows
+from ctxsim.query.vectors.projection import unit
 
 WIDTH = 8
 

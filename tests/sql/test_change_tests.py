@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ctxsim.query.scoring.projection import unit
 from ctxsim.query.store.database import fetch_rows
+from ctxsim.query.vectors.projection import unit
 
 WIDTH = 12
 SENSES = 1.5 * np.eye(3, WIDTH) + 0.5

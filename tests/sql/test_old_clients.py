@@ -13,7 +13,7 @@ import pytest
 
 from ctxsim.indexer import build, fit_space, label
 from ctxsim.indexer.building import encoding
-from ctxsim.indexer.fetching.cache import cache_folder
+from ctxsim.indexer.downloads import cache_folder
 from ctxsim.indexer.spaces import library
 from tests.in_process import InProcess
 from tests.indexer.test_spaces import MONEY, RIVER, write_semcor

@@ -1,1 +1,1 @@
-"""Older formats: a frozen reader for each, and one module for each step to the next."""
+"""Older formats: a frozen reader for each, and the steps from them to today's."""

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ctxsim.query.lexicon.inventory import Inventory
-from ctxsim.query.lexicon.languages import language_in_name
-from ctxsim.query.lexicon.senses import Sense
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 from ctxsim.query.records.uses import Use, Word
-from ctxsim.query.store.manifest import Coverage, DatasetEntry, Manifest, ModelEntry, SystemEntry
+from ctxsim.query.store.manifest import BuildState, DatasetEntry, Manifest, ModelEntry, SystemEntry
 from ctxsim.query.store.origins import Reading
+from ctxsim.query.wordnet.inventory import Inventory
+from ctxsim.query.wordnet.languages import language_in_name
+from ctxsim.query.wordnet.senses import Sense
 
 DATASET_FILE = "dataset.json"
 # Each data set has an inventory of its own, inside its own file.
@@ -69,8 +69,8 @@ def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:
 
 
 def _model_entry(stored: dict[str, Any], datasets: dict[str, DatasetEntry]) -> ModelEntry:
-    coverage = {
-        name: Coverage(
+    build_state = {
+        name: BuildState(
             dataset_id=one["dataset_id"],
             has_glosses=one["senses"],
             sense_index=one["dataset_id"] if one["senses"] else None,
@@ -80,10 +80,10 @@ def _model_entry(stored: dict[str, Any], datasets: dict[str, DatasetEntry]) -> M
         )
         for name, one in stored["datasets"].items()
     }
-    languages = [datasets[name].lang for name, one in coverage.items() if one.dataset_id == datasets[name].id]
+    languages = [datasets[name].lang for name, one in build_state.items() if one.dataset_id == datasets[name].id]
     facts = ("revision", "precision", "layers", "depth", "width", "left_to_right", "device", "libraries")
     return ModelEntry(
-        **{name: stored[name] for name in facts}, datasets=coverage, statistics={lang: lang for lang in languages}
+        **{name: stored[name] for name in facts}, datasets=build_state, statistics={lang: lang for lang in languages}
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ctxsim.query.records.datasets import SAMPLED_USE, Dataset
 from ctxsim.query.records.uses import Use, Uses, Word
-from ctxsim.query.store.dataset_files import with_items
+from ctxsim.query.store.record_files import with_items
 
 DATASET_FILE = "records.json"
 RETIRED = ("ctxsim_use_places", "ctxsim_use_rows", "ctxsim_placers", "ctxsim_place_rows")

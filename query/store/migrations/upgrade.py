@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 from msgspec.structs import replace
 
-from ctxsim.query.api.errors import StorageError
+from ctxsim.query.errors import StorageError
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
@@ -61,7 +61,7 @@ def _with_new_records(contents: Contents, name: str) -> Contents:
     inventory_name, inventory = own.name, own
     if own.name in contents.manifest.inventories:
         inventory = contents.inventory(own.name).extended(own)
-        agrees_on_senses = all(inventory.first_senses(word, entry.k) == own.senses[word] for word in own.senses)
+        agrees_on_senses = all(inventory.senses_of(word, entry.k) == own.senses[word] for word in own.senses)
         if not (agrees_on_senses and all(inventory.relations[pair] == own.relations[pair] for pair in own.relations)):
             # Two copies of one WordNet version can differ, and no score may change.
             inventory_name, inventory = f"{own.name}, as in {name}", own
@@ -111,7 +111,7 @@ def _archive_first_spaces(connection: Connection, stored: dict[str, Any], publis
     """Pairs could have two versions of a model's space, and keep the newer. Returns those whose scores differed."""
     differing = []
     for model, entry in stored["models"].items():
-        for dataset in (name for name, coverage in entry["datasets"].items() if coverage.get("earlier_space")):
+        for dataset in (name for name, build_state in entry["datasets"].items() if build_state.get("earlier_space")):
             if model not in published.ready_models(dataset):
                 continue
             for table in ("measures", "ctxsim_taggers", "ctxsim_embedders"):

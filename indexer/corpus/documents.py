@@ -1,0 +1,166 @@
+"""A corpus's documents, one at a time, whatever the format of its files."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+
+from ctxsim.indexer.corpus.files import XML_SUFFIXES, corpus_files
+from ctxsim.indexer.corpus.formats import plain, tables, tei, treebanks, vertical, word_tags
+from ctxsim.indexer.corpus.stream import Document, Passage
+from ctxsim.indexer.corpus.years import may_have_year, years_of
+from ctxsim.indexer.tables import streams
+from ctxsim.indexer.tables.input_files import InputFile, reading
+from ctxsim.indexer.tables.language_check import CHARACTERS_SAMPLED, TEXTS_SAMPLED, check_language
+from ctxsim.indexer.tables.source import Source
+from ctxsim.query.errors import InputError, some_of
+from ctxsim.query.store.origins import FileStamp, WordSearch
+
+log = logging.getLogger(__name__)
+
+LINES_TO_TELL_FORMAT = 1000
+
+
+def document_header(headers: Collection[str]) -> str | None:
+    """The column that names each use's document, as the macro grouped_uses finds it."""
+    return next((header for name in ("document", "file") for header in sorted(headers) if header.lower() == name), None)
+
+
+class _EvenSample:
+    """Some texts from all over a stream of unknown length."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self._seen, self._step = 0, 1
+
+    def add(self, passage: Passage) -> Passage:
+        if self._seen % self._step == 0:
+            self.texts.append(passage.text[:CHARACTERS_SAMPLED])
+            if len(self.texts) == 2 * TEXTS_SAMPLED:
+                self.texts, self._step = self.texts[::2], 2 * self._step
+        self._seen += 1
+        return passage
+
+
+class Corpus:
+    """`advance` hears the bytes that are read, and those in all."""
+
+    def __init__(self, source: Source, search: WordSearch, lang: str, advance: Callable[[float, float], None]) -> None:
+        self._source, self._search, self._lang, self._advance = source, search, lang, advance
+        self._formats = Counter[str]()
+
+    def documents(self) -> Iterator[Document]:
+        """A language that was only assumed is checked at the end, since a corpus may begin with a foreign text."""
+        sample = _EvenSample()
+        for columns, passages in self._documents():
+            yield Document(columns, map(sample.add, passages))
+        if not self._source.is_language_stated:
+            check_language(self._source.path, sample.texts, self._lang)
+
+    def _documents(self) -> Iterator[Document]:
+        source = self._source
+        if source.path in source.held:
+            header, *rows = source.held[source.path]
+            cells = ((line, dict(zip(header.cells, row, strict=True))) for line, row in rows)
+            yield from _rows_named(self._of_table(source.path, cells), {})
+            return
+        with ExitStack() as held:
+            files = self._files(held)
+            years, done, total = years_of({file.name for file in files}), 0, sum(file.size for file in files)
+            for file in files:
+
+                def advance_in_file(share: float, before: int = done, size: int = file.size) -> None:
+                    self._advance(before + share * size, total)
+
+                of_name, is_alone = _of_name(file.name, years[file.name]), file.path == source.path
+                if file.suffix in streams.TABLE_SUFFIXES:
+                    rows_of_file = streams.rows(source, file, advance_in_file)
+                    yield from _rows_named(self._of_table(file.path, rows_of_file), {} if is_alone else of_name)
+                else:
+                    yield from _texts_named(self._of_text(file, advance_in_file), of_name, is_alone)
+                self._advance(done := done + file.size, total)
+        for name, count in self._formats.items():
+            log.info("%s: %d of its files are read as %s.", source.name, count, name)
+
+    def _files(self, held: ExitStack) -> list[InputFile]:
+        source, sheet = self._source, self._search.metadata
+        chosen, left_out, seen = corpus_files(source.path, [Path(sheet)] if sheet else [], held)
+        if not chosen:
+            raise InputError(
+                f"{source.path} holds no corpus. Name its files .txt, .conllu or .vrt, or give TEI, "
+                "or a table with a column `text`."
+            )
+        if left_out:
+            log.warning("%s: %d files are left out: %s.", source.path, len(left_out), some_of(left_out, 5))
+        holders = dict.fromkeys(file.holder for file in chosen)
+        with reading(source.path):
+            source.files += map(FileStamp.at, holders)
+        source.passed_over = [str(path.relative_to(source.path)) for path in seen if path not in holders]
+        return chosen
+
+    def _of_table(self, name: object, rows: streams.Rows) -> Iterator[Document]:
+        return tables.read(self._source, name, rows, self._lang, self._search.sentence_per_line)
+
+    def _of_text(self, file: InputFile, advance: streams.Advance) -> Iterable[Document]:
+        """The format is told from the content, since tagged files are often named .txt."""
+        if tei.is_tei(file):
+            self._formats["TEI"] += 1
+            return tei.read(file)
+        lines = streams.lines(file, streams.file_encoding(self._source, file), advance)
+        top = list(islice(lines, LINES_TO_TELL_FORMAT))
+        lines = chain(top, lines)
+        if file.suffix == ".conllu" or treebanks.is_conllu(top):
+            self._formats["CoNLL-U"] += 1
+            return treebanks.read(lines, file.path)
+        if word_tags.is_tagged(top):
+            reads_tags = word_tags.has_known_tags(top)
+            self._formats["word/TAG" if reads_tags else "word/TAG, in a tag set that ctxsim does not know"] += 1
+            return [Document({}, word_tags.sentences(lines, reads_tags))]
+        if file.suffix in (".vrt", ".vert") or vertical.is_vertical(top):
+            fields = vertical.fields_of(top, self._source.earlier_columns | self._source.columns, file.path)
+            self._formats[vertical.described(fields)] += 1
+            return vertical.read(lines, fields, top)
+        if file.suffix in (*XML_SUFFIXES, ".html", ".htm") or "".join(top[:1]).startswith("<?xml"):
+            raise InputError(f"{file.path} has markup, and is neither TEI nor a vertical file. Save its text as .txt.")
+        return [
+            Document({}, plain.paragraphs(plain.without_licence(lines), self._lang, self._search.sentence_per_line))
+        ]
+
+
+def _of_name(name: str, year: str | None) -> dict[str, str]:
+    folder = name.rpartition("/")[0]
+    return {"file": name} | ({"year": year} if year else {}) | ({"folder": folder} if folder else {})
+
+
+def _rows_named(rows: Iterable[Document], of_name: dict[str, str]) -> Iterator[Document]:
+    """A row is a document, unless a column `document` or `file` says which it belongs to."""
+    for number, (columns, passages) in enumerate(rows, 1):
+        name = (
+            {} if document_header(columns) else {"document": f"{of_name['file']}:{number}" if of_name else str(number)}
+        )
+        yield Document(of_name | columns | name, passages)
+
+
+def _texts_named(texts: Iterable[Document], of_name: dict[str, str], is_alone: bool) -> Iterator[Document]:
+    """A file is a document, unless it gives ids to several. Another file may use the same ids."""
+    for columns, passages in texts:
+        text_id = columns.get("id") if is_alone or "id" not in columns else f"{of_name['file']}:{columns['id']}"
+        yield Document(of_name | ({"document": text_id} if text_id else {}) | columns, passages)
+
+
+def warning_of_years(documents: Iterable[Document], name: str) -> Iterator[Document]:
+    """The same documents. The user then hears of those whose path has a number, but no sure year."""
+    doubtful: dict[str, None] = {}
+    for document in documents:
+        file = document.columns.get("file", "")
+        if may_have_year(file) and not any(header.lower() in ("year", "date") for header in document.columns):
+            doubtful[file] = None
+        yield document
+    if doubtful:
+        log.warning(
+            "%s: %d files get no year, since the numbers in their paths may be ids or periods: %s. "
+            "To give years, pass --metadata with a sheet of the columns file and year.",
+            *(name, len(doubtful), some_of(list(doubtful), 10)),
+        )

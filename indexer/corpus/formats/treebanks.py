@@ -1,0 +1,109 @@
+"""CoNLL-U."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import conllu
+from conllu.exceptions import ParseException
+
+from ctxsim.indexer.corpus.formats.tagsets import part_of_speech
+from ctxsim.indexer.corpus.stream import Document, ListedToken, Passage, Token, documents_from, sentence_of
+from ctxsim.query.errors import InputError, first_line
+
+FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+FIRST_TOKEN = re.compile(r"1(\t[^\t]+){9}")
+# The other comments of the form `key = value` are columns.
+ABOUT_ONE_SENTENCE = re.compile(r"(text|translit)(_[a-z]{2,3})?|sent_id|parallel_id|newpar.*|global\..*")
+UNPARSED = dict.fromkeys(("xpos", "feats", "head", "deps", "misc"), lambda cells, position: cells[position])
+
+
+def is_conllu(top: list[str]) -> bool:
+    return any(FIRST_TOKEN.fullmatch(line.strip()) for line in top)
+
+
+def read(lines: Iterable[str], path: Path) -> Iterator[Document]:
+    return documents_from(_sentences(lines, path))
+
+
+def _sentences(lines: Iterable[str], path: Path) -> Iterator[tuple[dict[str, str], Passage]]:
+    """A comment holds until it is given again, or a document begins."""
+    columns: dict[str, str] = {}
+    documents = 0
+    for line, block in _blocks(lines, path):
+        try:
+            parsed = conllu.parse_token_and_metadata(block, FIELDS, UNPARSED)
+        except ParseException as error:
+            raise InputError(f"{path}, line {line}: this sentence is not CoNLL-U: {first_line(error)}") from error
+        comments = {key: value or "" for key, value in parsed.metadata.items()}
+        if "newdoc" in comments or "newdoc id" in comments:
+            documents += 1
+            columns = {"id": comments.pop("newdoc id", "") or str(documents)}
+        columns = columns | {
+            re.sub("^(meta::|newdoc )", "", key): value
+            for key, value in comments.items()
+            if value and not ABOUT_ONE_SENTENCE.fullmatch(key)
+        }
+        if passage := _sentence(line, parsed):
+            yield columns, passage
+
+
+def _blocks(lines: Iterable[str], path: Path) -> Iterator[tuple[int, str]]:
+    """Each sentence's lines, and the number of the first. The library keeps no numbers, and accepts short rows."""
+    block: list[str] = []
+    number = 0
+    for number, line in enumerate(lines, 1):
+        if line := line.strip():
+            if not line.startswith("#") and line.count("\t") != len(FIELDS) - 1:
+                raise InputError(f"{path}, line {number}: a token of CoNLL-U has ten fields, between tabs. Mend it.")
+            block.append(line)
+        elif block:
+            yield number - len(block), "\n".join(block)
+            block = []
+    if block:
+        yield number + 1 - len(block), "\n".join(block)
+
+
+def _sentence(line: int, parsed: Any) -> Passage | None:
+    """A written token may be several words, as don't and zum are."""
+    written: list[tuple[Any, list[Any]]] = []
+    last_part = 0
+    for token in parsed:
+        if not isinstance(token["id"], int):
+            if token["id"] and token["id"][1] == "-":
+                written.append((token, []))
+                last_part = token["id"][2]
+        elif token["id"] <= last_part:
+            written[-1][1].append(token)
+        else:
+            written.append((token, [token]))
+    if not written:
+        return None
+    # A file that was converted from another format may say nothing of spaces.
+    knows_spaces = any("SpaceAfter" in token["misc"] for token, _ in written)
+    spaces = ["SpaceAfter=No" not in token["misc"] if knows_spaces else None for token, _ in written]
+    listed = [ListedToken(token["form"], has_space=space) for (token, _), space in zip(written, spaces, strict=True)]
+    whole = _in_text(line, listed, parsed.metadata.get("text") or "") or sentence_of(line, listed)
+    spans = zip(whole.tokens or (), written, strict=True)
+    return whole._replace(tokens=[word for span, (token, words) in spans for word in _words(span, token, words)])
+
+
+def _in_text(line: int, listed: list[ListedToken], text: str) -> Passage | None:
+    """None unless the comment `text` has just these tokens."""
+    tokens, end = [], 0
+    for token in listed:
+        start = text.find(token.form, end)
+        if start < 0 or text[end:start].strip():
+            return None
+        tokens.append(Token(start, end := start + len(token.form)))
+    return Passage(line, text, True, tokens)
+
+
+def _words(span: Token, token: Any, words: list[Any]) -> Iterator[Token]:
+    can_be_cut, start = "".join(word["form"] for word in words) == token["form"], span.start
+    for word in words:
+        end = start + len(word["form"]) if can_be_cut else span.end
+        tag = part_of_speech(word["upos"]) or part_of_speech(word["xpos"])
+        yield Token(start, end, "" if word["lemma"] == "_" else word["lemma"], tag)
+        start = end if can_be_cut else start

@@ -1,0 +1,128 @@
+"""Every use that was found, kept in a temporary file until it is known which words are kept, and which sampled."""
+
+import pickle
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ctxsim.indexer.corpus.matching import Capitals
+from ctxsim.indexer.corpus.sentences import Sentences, in_context
+from ctxsim.query.records.arrays import numbered, renumbered, slices
+from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
+from ctxsim.query.store.origins import WordSearch
+
+
+class Vocabulary(NamedTuple):
+    """The words that are kept. `word_of` has each headword's position among them, or -1."""
+
+    words: list[Word]
+    headwords: list[Headword]
+    word_of: np.ndarray
+
+
+def vocabulary(
+    headwords: list[Headword], counts: np.ndarray, named: list[str], search: WordSearch, capitals: Capitals, lang: str
+) -> Vocabulary:
+    """The user's words in her order, and then the others that are frequent enough, in alphabetical order."""
+    met, word_of = numbered(Word(headword.lemma, headword.word.pos) for headword in headwords)
+    found = dict(zip(met, np.bincount(word_of, counts, len(met)), strict=True))
+    order = {lemma: position for position, lemma in enumerate(named)}
+    # With --pos, the uses in doubt may yet join either part of speech.
+    in_doubt = {word.lemma: count for word, count in found.items() if search.pos and not word.pos}
+    of_lemmas = Counter[str]()
+    for word, count in found.items():
+        of_lemmas[word.lemma] += count
+    frequent = [
+        word for word in met if (of_lemmas[word.lemma] if word.lemma in in_doubt else found[word]) >= search.least_count
+    ]
+    others = {word for word in frequent if word.lemma not in order}
+    names = capitals.names_among({word.lemma for word in others}, lang)
+    words = sorted((word for word in met if word.lemma in order), key=lambda word: (order[word.lemma], word.pos))
+    words += sorted(word for word in others if word.lemma not in names)
+    positions = {word: position for position, word in enumerate(words)}
+    return Vocabulary(words, headwords, np.array([positions.get(word, -1) for word in met], np.int32)[word_of])
+
+
+def without_parts_of_speech(headwords: list[Headword]) -> list[Headword]:
+    return [headword._replace(word=Word(headword.word.lemma)) for headword in headwords]
+
+
+class FoundUses:
+    """Uses are numbered as they are added. `counts` has each headword's."""
+
+    def __init__(self) -> None:
+        self.counts = np.zeros(0, np.int64)
+        self._part_count = 0
+
+    def __enter__(self) -> Self:
+        self._file = tempfile.TemporaryFile()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()
+
+    def add(self, sentences: Sentences, rows: np.ndarray) -> None:
+        """`rows` are a WordFinder's matches in the sentences."""
+        rows["line"] = np.array(sentences.lines)[rows["text"]]
+        metadata, rows["metadata"] = renumbered(np.array(sentences.documents)[rows["text"]], sentences.metadata)
+        texts, rows["text"] = renumbered(rows["text"], sentences.texts)
+        pickle.dump((rows, texts, metadata), self._file)
+        counts = np.bincount(rows["headword"], minlength=len(self.counts))
+        counts[: len(self.counts)] += self.counts
+        self.counts = counts
+        self._part_count += 1
+
+    def _parts(self, kept: Vocabulary) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
+        """Each with its uses' numbers, and their words'."""
+        self._file.seek(0)
+        first = 0
+        for _ in range(self._part_count):
+            rows, texts, metadata = pickle.load(self._file)
+            for part in slices(len(rows), USES_PER_PART):
+                uses = Uses(rows[part], texts, kept.headwords, metadata)
+                yield first + np.arange(part.start, part.stop), kept.word_of[uses.rows["headword"]], uses
+            first += len(rows)
+
+    def word_counts(self, kept: Vocabulary) -> np.ndarray:
+        return np.bincount(kept.word_of + 1, self.counts, len(kept.words) + 1)[1:].astype(np.int64)
+
+    def of_words(self, kept: Vocabulary, is_wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
+        """The uses of some words, in parts, after their numbers and their words'."""
+        for numbers, words, uses in self._parts(kept):
+            chosen = (words >= 0) & is_wanted[words]
+            yield numbers[chosen], words[chosen], in_context(uses, chosen)
+
+    def kept(self, kept: Vocabulary, is_sampled: np.ndarray, sampled: np.ndarray) -> tuple[Uses, np.ndarray]:
+        """By word, and then in the order of the corpus. Of a sampled word, only the uses in `sampled`.
+
+        That is returned too, with each use's new position in place of its number.
+        """
+        sample = np.ascontiguousarray(sampled["use"])
+        texts: dict[str, int] = {}
+        metadata: dict[Metadata, int] = {}
+        rows, filled = np.empty(self.word_counts(kept)[~is_sampled].sum() + len(sample), USE), 0
+        for numbers, words, found in self._parts(kept):
+            chosen = (words >= 0) & ~is_sampled[words]
+            first, stop = np.searchsorted(sample, [numbers[0], numbers[-1] + 1])
+            chosen[sample[first:stop] - numbers[0]] = True
+            uses = in_context(found, chosen)
+            part = rows[filled : (filled := filled + len(uses))]
+            part[:] = uses.rows
+            part["headword"] = found.rows["headword"][chosen]
+            part["text"] = _numbers_in(texts, uses.texts)[part["text"]]
+            part["metadata"] = _numbers_in(metadata, uses.metadata)[part["metadata"]]
+        words = kept.word_of[rows["headword"]]
+        sampled = sampled[np.argsort(words[is_sampled[words]], kind="stable")]
+        rows = rows[np.argsort(words, kind="stable")]
+        sampled["use"] = np.flatnonzero(is_sampled[kept.word_of[rows["headword"]]])
+        headwords, numbers = numbered(kept.headwords)
+        rows["headword"] = numbers[rows["headword"]]
+        return Uses.from_rows(rows, list(texts), headwords, list(metadata)), sampled
+
+
+def _numbers_in(numbers: dict, values: list) -> np.ndarray:
+    """New values get the next numbers."""
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)

@@ -1,0 +1,107 @@
+"""A sheet of metadata, joined to a corpus's documents."""
+
+import logging
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ctxsim.indexer.corpus.stream import Document
+from ctxsim.indexer.tables.columns import plain_header
+from ctxsim.indexer.tables.source import Source
+from ctxsim.indexer.tables.table import Record, Table, read_table
+from ctxsim.query.errors import InputError, bad_rows, is_held_name, row_location, some_of
+
+log = logging.getLogger(__name__)
+
+# As plain_header gives them. The first that the sheet has names its rows' documents.
+KEY_HEADERS = ("file", "filename", "path", "document", "id", "docid", "documentid", "textid", "fileid")
+SHOWN = 8
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().replace("\\", "/").removeprefix("./").lower()
+
+
+def _names_of(columns: dict[str, str], key_header: str) -> Iterator[str]:
+    """What a sheet may call a document, the most exact first."""
+    plain = {plain_header(header): _key(cell) for header, cell in columns.items()}
+    yield from (plain.get(header, "") for header in (plain_header(key_header), "document", "id"))
+    parts = plain.get("file", "").split("/")
+    for first in range(len(parts)):
+        name = "/".join(parts[first:])
+        unpacked = name.removesuffix(".gz")
+        yield from (name, unpacked, unpacked.removesuffix(Path(unpacked).suffix))
+
+
+class Sheet:
+    """Its columns come after the documents' own, and a cell that is filled replaces one of the same name."""
+
+    def __init__(self, path: Path, corpus: Source) -> None:
+        if is_held_name(path) and path not in corpus.held:
+            raise InputError(f"The metadata of {corpus.name} was passed in Python. Pass it again.")
+        source = Source(path, corpus.name, held=corpus.held)
+        table, self._path = _table(source), path
+        corpus.files += source.files
+        plain = list(map(plain_header, table.headers))
+        kept = table.kept_positions()
+        key = next((plain.index(header) for header in KEY_HEADERS if header in plain), kept[0])
+        others = [position for position in kept if position != key and plain[position] != "file"]
+        self._key_header = table.headers[key]
+        self._rows: dict[str, dict[str, str]] = {}
+        problems = []
+        for record in table.parse_records({"id": [key]}, Record.checked):
+            name, cells = _key(record.cells[key]), record.others(others) or {}
+            if name and self._rows.setdefault(name, cells) != cells:
+                problems.append(f"{row_location(path, record.line)}: '{name}' has an earlier row too; keep one")
+        if problems:
+            raise bad_rows(problems)
+
+    def joined(self, documents: Iterable[Document]) -> Iterator[Document]:
+        files_of: dict[str, set[str]] = {}
+        unmatched: dict[str, None] = {}
+        for columns, passages in documents:
+            name = next((name for name in _names_of(columns, self._key_header) if name in self._rows), None)
+            if name is None:
+                unmatched[columns.get("document") or columns.get("file") or ""] = None
+            else:
+                is_by_file = name not in (_key(cell) for header, cell in columns.items() if header != "file")
+                files_of.setdefault(name, set()).update([columns.get("file", "")] if is_by_file else [])
+                columns = _with_cells(columns, self._rows[name])
+            yield Document(columns, passages)
+        self._report(files_of, list(unmatched))
+
+    def _report(self, files_of: dict[str, set[str]], unmatched: list[str]) -> None:
+        path, spare = self._path, [name for name in self._rows if name not in files_of]
+        if not files_of:
+            raise InputError(
+                f"No row of {path} fits a document. Its column '{self._key_header}' has {some_of(spare, 3)}, and the "
+                f"documents are {some_of(unmatched, 3)}. Give it a column `file` or `id` with those."
+            )
+        if spare:
+            log.warning("%s: %d rows fit no document: %s.", path, len(spare), some_of(spare, SHOWN))
+        if unmatched:
+            log.warning("%s has no row for %d documents: %s.", path, len(unmatched), some_of(unmatched, SHOWN))
+        if shared := [name for name, files in files_of.items() if len(files) > 1]:
+            message = "%s: %d rows each fit several files: %s. To tell those apart, write their folders too."
+            log.warning(message, path, len(shared), some_of(shared, SHOWN))
+
+
+def _table(source: Source) -> Table:
+    """From the first row with a known key, or else with two cells, which a title has not."""
+
+    def filled(cells: list[str]) -> list[str]:
+        return [cell for cell in cells if cell.strip()]
+
+    def has_key(cells: list[str]) -> bool:
+        return len(filled(cells)) > 1 and any(plain_header(cell) in KEY_HEADERS for cell in cells)
+
+    for starts in (has_key, lambda cells: len(filled(cells)) > 1):
+        if (table := read_table(source, source.path, starts)).rows:
+            return table
+    raise InputError(f"{source.path} is no sheet of metadata. Give it a column `file` or `id`, and some others.")
+
+
+def _with_cells(columns: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
+    spellings = {header.lower(): header for header in ("year", "folder", *columns)}
+    given = {spellings.get(header.lower(), header): cell for header, cell in cells.items()}
+    return columns | {header: cell for header, cell in given.items() if cell.strip() or header not in columns}

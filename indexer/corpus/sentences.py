@@ -1,0 +1,193 @@
+"""A corpus's sentences, a bounded number at a time and perhaps tagged by spaCy, and the context that a use gets."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import regex
+
+from ctxsim.indexer.corpus.formats.tagsets import part_of_speech
+from ctxsim.indexer.corpus.stream import Document, Passage, Token
+from ctxsim.indexer.lemmas import dictionary_of
+from ctxsim.query.errors import InputError, ModelError, first_line
+from ctxsim.query.records.targets import normalised, normalised_offsets
+from ctxsim.query.records.uses import Metadata, Uses
+
+SENTENCES_PER_BATCH = 256
+# The relation of a German or Dutch verb to its separated particle.
+PARTICLE_RELATIONS = ("svp", "compound:prt")
+JOINS_PARTICLES = ("de", "nl")
+CHARACTERS_PER_PART = 500_000
+# A sentence up to this long is encoded once for all its uses. It is about what BERT can read.
+LONGEST_SENTENCE = 2000
+# A longer one, as in text with no full stops, is read in windows. A use has at least this much on each side.
+LEAST_CONTEXT = 300
+WINDOW_STEP = 600
+# simplemma ends a sentence only before a space.
+FULL_WIDTH_STOP = regex.compile(r"(?<=[。！？][”’」』）]*)(?![。！？”’」』）])")
+# Moses lists these as never ending a sentence, though they often do.
+MAY_END_A_SENTENCE = ("etc", "usw", "usf", "Inc", "Ltd", "Co", "Corp", "Con", "BSE", "SA", "MM", "Chr", "Op")
+
+
+def pipeline_name(given: object) -> str:
+    """A folder is remembered by its whole path, so that a rebuild may start anywhere."""
+    path = Path(str(given)).expanduser()
+    return str(path.absolute()) if path.is_dir() else str(given)
+
+
+class SpacyTagger:
+    """Tokens, lemmas and parts of speech from a spaCy pipeline."""
+
+    def __init__(self, name: str, lang: str) -> None:
+        try:
+            import opencc
+            import spacy
+        except ImportError as error:
+            raise ModelError("--tagger needs spaCy. Install it with `pip install 'ctxsim[tagger]'`.") from error
+        # An installed package has the pipeline in a folder of its own.
+        location = next((config.parent for config in Path(name).glob("*/config.cfg")), name)
+        try:
+            self._nlp = spacy.load(location, exclude=["ner"] if lang in JOINS_PARTICLES else ["ner", "parser"])
+        except (OSError, ValueError, ImportError) as error:
+            raise ModelError(
+                f"The spaCy pipeline {name} cannot be loaded: {first_line(error)} "
+                "Install it with `python -m spacy download NAME`, or give --tagger its folder."
+            ) from error
+        if self._nlp.lang not in (lang, "xx", "nb" if lang == "no" else lang):
+            raise InputError(f"{name} is for '{self._nlp.lang}', and the corpus is read as '{lang}'. Check --lang.")
+        self._lang, self._simplify = lang, opencc.OpenCC("t2s").convert if lang == "zh" else None
+
+    def tagged(self, sentences: Iterable[tuple[Passage, Any]]) -> Iterator[tuple[Passage, Any]]:
+        """Each comes with something to pass on. A file's own lemmas and tags are kept."""
+        texts = (
+            ("" if _is_tagged(sentence) else self._readable(sentence.text), (sentence, rest))
+            for sentence, rest in sentences
+        )
+        for parsed, (sentence, rest) in self._nlp.pipe(texts, as_tuples=True, batch_size=SENTENCES_PER_BATCH):
+            yield sentence if _is_tagged(sentence) else sentence._replace(tokens=self._tokens(sentence, parsed)), rest
+
+    def _readable(self, text: str) -> str:
+        if len(text) > self._nlp.max_length:
+            raise InputError(f"A sentence has {len(text):,} characters, too many for --tagger. Put each on a line.")
+        text = normalised(text)
+        # The Chinese pipelines know simplified characters only. Those stand one for one, so offsets hold.
+        simplified = self._simplify(text) if self._simplify else text
+        return simplified if len(simplified) == len(text) else text
+
+    def _tokens(self, sentence: Passage, parsed: Any) -> list[Token]:
+        offsets, words = normalised_offsets(sentence.text), [word for word in parsed if not word.is_space]
+        starts = offsets.searchsorted([word.idx for word in words], side="right") - 1
+        ends = offsets.searchsorted([word.idx + len(word) for word in words], side="right") - 1
+        return [
+            Token(start, end, self._lemma(word), part_of_speech(word.pos_))
+            for word, start, end in zip(words, starts.tolist(), ends.tolist(), strict=True)
+        ]
+
+    def _lemma(self, word: Any) -> str:
+        children = word.children if self._lang in JOINS_PARTICLES and word.pos_ == "VERB" else ()
+        particle = next((child.lower_ for child in children if child.dep_ in PARTICLE_RELATIONS), "")
+        return word.lemma_ if word.lemma_.startswith(particle) or not word.lemma_ else particle + word.lemma_.lower()
+
+
+def _is_tagged(passage: Passage) -> bool:
+    return any(token.lemma or token.tag for token in passage.tokens or ())
+
+
+@dataclass
+class Sentences:
+    """For each of `texts`: its line, its document's position in `metadata`, and its tokens if it came with any."""
+
+    texts: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    documents: list[int] = field(default_factory=list)
+    tokens: list[list[Token] | None] = field(default_factory=list)
+    metadata: list[Metadata] = field(default_factory=list)
+
+
+def sentences_of(documents: Iterable[Document], lang: str, tagger: SpacyTagger | None) -> Iterator[Sentences]:
+    sentences = (
+        (sentence, metadata)
+        for columns, passages in documents
+        for metadata in [Metadata(columns.get("id") or None, columns)]
+        for passage in passages
+        for sentence in split_into_sentences(passage, lang)
+    )
+    part, characters = Sentences(), 0
+    for sentence, metadata in tagger.tagged(sentences) if tagger else sentences:
+        if not part.metadata or part.metadata[-1] is not metadata:
+            part.metadata.append(metadata)
+        part.texts.append(sentence.text)
+        part.lines.append(sentence.line)
+        part.tokens.append(sentence.tokens)
+        part.documents.append(len(part.metadata) - 1)
+        if (characters := characters + len(sentence.text)) >= CHARACTERS_PER_PART:
+            yield part
+            part, characters = Sentences(), 0
+    if part.texts:
+        yield part
+
+
+def split_into_sentences(passage: Passage, lang: str) -> list[Passage]:
+    import simplemma
+
+    if passage.is_sentence:
+        return [passage]
+    sentences: list[str] = []
+    for sentence in simplemma.split_sentences(passage.text, dictionary_of(lang)):
+        if sentences and _goes_on(sentences[-1], sentence, lang):
+            sentences[-1] += f" {sentence.strip()}"
+        else:
+            sentences.append(sentence.strip())
+    if any(stop in passage.text for stop in "。！？"):
+        sentences = [piece.strip() for sentence in sentences for piece in FULL_WIDTH_STOP.split(sentence)]
+    return [Passage(passage.line, sentence) for sentence in sentences if sentence]
+
+
+def _goes_on(sentence: str, following: str, lang: str) -> bool:
+    """After an abbreviation such as Mio., or such as No. before a number."""
+    needs_number = _abbreviations(lang).get(sentence[sentence.rfind(" ") + 1 :])
+    return needs_number is not None and (following[:1].isdigit() or not needs_number)
+
+
+@functools.cache
+def _abbreviations(lang: str) -> dict[str, bool]:
+    """Those that Moses lists, and whether each is one only before a number."""
+    from sacremoses.corpus import NonbreakingPrefixes
+
+    lists = NonbreakingPrefixes()
+    entries = map(str.split, lists.words(lang)) if lang in lists.available_langs else ()
+    return {
+        f"{word}.": bool(note) or word in ("No", "Art")
+        for word, *note in entries
+        if len(word) > 1 and not word.isdigit() and word not in MAY_END_A_SENTENCE
+    }
+
+
+def in_context(uses: Uses, chosen: np.ndarray) -> Uses:
+    """Some of the uses, with a window in place of a sentence that is too long. Neighbours share their window."""
+    rows, texts = uses.rows[chosen], list(uses.texts)
+    is_too_long = np.array([len(text) > LONGEST_SENTENCE for text in texts], bool)
+    windows: dict[tuple[int, int, int], int] = {}
+    for row in np.flatnonzero(is_too_long[rows["text"]]):
+        use = rows[row]
+        sentence = int(use["text"])
+        first, stop = _window(texts[sentence], int(use["start"]), int(use["end"]))
+        if (sentence, first, stop) not in windows:
+            windows[sentence, first, stop] = len(texts)
+            texts.append(texts[sentence][first:stop])
+        use["text"], use["start"], use["end"] = windows[sentence, first, stop], use["start"] - first, use["end"] - first
+    return Uses.from_rows(rows, texts, uses.headwords, uses.metadata)
+
+
+def _window(sentence: str, start: int, end: int) -> tuple[int, int]:
+    """A cut falls between words, where the text has spaces."""
+    step = start - start % WINDOW_STEP
+    first, stop = max(step - LEAST_CONTEXT, 0), max(step + WINDOW_STEP + LEAST_CONTEXT, end)
+    if first:
+        first = sentence.find(" ", first, start) + 1 or first
+    if stop < len(sentence):
+        stop = space if (space := sentence.rfind(" ", end, stop)) >= 0 else stop
+    return first, min(stop, len(sentence))

@@ -1,0 +1,160 @@
+"""The tokens of many sentences, as columns. Each points to its type, so that a form is looked up once."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from ctxsim.indexer.corpus.stream import Token
+from ctxsim.indexer.lemmas import TOKEN, has_spaces, is_known, listed_lemma
+from ctxsim.query.records.arrays import bounds_of, numbered
+from ctxsim.query.records.targets import JOINER, MAY_BE_OLD, normalised
+
+TOKEN_ROW = np.dtype([(name, "<i4") for name in ("sentence", "start", "end", "type")])
+# What a token's case tells. Nothing does at the start of a sentence, in capitals, or in a sentence that has none.
+UNTOLD, LOWER, CAPITALISED, IN_NAME = range(4)
+BEFORE_A_CAPITAL = np.array([ord(character) for character in "\r.!?:\"“„«»‘'([—–-"])
+NEGATION = re.compile(r"['’]t\b")
+SOFT_HYPHEN = 0xAD
+LETTERS = regex.compile(r"[\p{L}\p{M}]+([-'’ ][\p{L}\p{M}]+)*")
+GERMAN_PARTICLES = frozenset(
+    """ab an auf aus bei bereit dar durch ein entgegen fest fort frei her heran heraus herein herum hervor hin hinaus
+    hinein hinzu los mit nach nieder statt teil um unter vor voran voraus vorbei weg weiter wieder zu zurecht zurück
+    zusammen""".split()  # noqa: SIM905
+)
+CLAUSE_END = re.compile(r"\s*($|[.,;:!?)“”»«–—\"]|(und|oder|aber|sondern|als|wie)\b)")
+CLAUSE_START = re.compile(r"[.;:!?]")
+# These also stand before a particle that is none of theirs.
+NO_MAIN_VERBS = ("haben", "werden", "können", "müssen", "sollen", "wollen", "dürfen", "mögen")
+FARTHEST_VERB = 25
+
+
+class TokenType(NamedTuple):
+    """`form` is normalised. `lemma` and `tag` are empty where neither the file nor a pipeline gave one."""
+
+    form: str
+    lemma: str = ""
+    tag: str = ""
+    case: int = UNTOLD
+
+
+class Tokens(NamedTuple):
+    """`rows` has a TOKEN_ROW for each, in the order of the text. Punctuation is none."""
+
+    rows: np.ndarray
+    types: list[TokenType]
+
+
+def tokens_of(texts: list[str], given: list[list[Token] | None], lang: str) -> Tokens:
+    """A sentence that has no `given` tokens is split here."""
+    bare = np.array([number for number, tokens in enumerate(given) if tokens is None], int)
+    rows, types = _split([texts[number] for number in bare.tolist()], lang)
+    rows["sentence"] = bare[rows["sentence"]]
+    if len(bare) == len(texts):
+        return Tokens(rows, types)
+    listed = [
+        (number, token.start, token.end, TokenType(normalised(form), normalised(token.lemma), token.tag))
+        for number, tokens in enumerate(given)
+        for token in tokens or ()
+        if TOKEN.search(form := texts[number][token.start : token.end]) or TOKEN.search(token.lemma)
+    ]
+    more_types, numbers = numbered(kind for *_, kind in listed)
+    more = np.array([(*token[:3], 0) for token in listed], TOKEN_ROW)
+    more["type"] = numbers + len(types)
+    rows = np.concatenate([rows, more])
+    return Tokens(rows[np.argsort(rows["sentence"], kind="stable")], types + more_types)
+
+
+def words_in(text: str) -> tuple[list[str], np.ndarray]:
+    """What TOKEN finds, with a broken word as one, and the (words, 2) spans. In arrays it is several times faster."""
+    codes = _codes(text).copy()
+    is_letter = np.zeros(codes.max(initial=0) + 1, bool)
+    present = np.flatnonzero(np.bincount(codes))
+    is_letter[present] = [bool(TOKEN.match(chr(code))) for code in present.tolist()]
+    in_token = is_letter[codes]
+    for start, end in (found.span() for found in JOINER.finditer(text)) if MAY_BE_OLD.search(text) else ():
+        if start > 0 and end < len(codes) and in_token[start - 1] and in_token[end]:
+            in_token[start:end], codes[start:end] = True, SOFT_HYPHEN
+    spaced = np.where(in_token, codes, ord(" ")).tobytes().decode("utf-32-le")
+    return spaced.split(), np.flatnonzero(np.diff(in_token, prepend=False, append=False)).reshape(-1, 2)
+
+
+def is_spelt_as_a_word(spelling: str) -> bool:
+    return bool(LETTERS.fullmatch(spelling)) and (len(spelling) > 1 or not has_spaces(spelling))
+
+
+def _codes(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def _split(sentences: list[str], lang: str) -> Tokens:
+    text = "\r".join(["", *sentences])
+    words, spans = words_in(text)
+    forms = {form: number for number, form in enumerate(dict.fromkeys(words))}
+    form_numbers = np.fromiter(map(forms.__getitem__, words), int, len(words))
+    sentence_starts = 1 + bounds_of(np.array([len(sentence) + 1 for sentence in sentences], int))
+    owners = np.searchsorted(sentence_starts, spans[:, 0], side="right") - 1
+    written = list(map(normalised, forms))
+    cases = _cases(written, form_numbers, spans, owners, _codes(text))
+
+    kinds, numbers = np.unique(form_numbers * 4 + cases, return_inverse=True)
+    rows = np.empty(len(words), TOKEN_ROW)
+    rows["sentence"], rows["type"] = owners, numbers
+    rows["start"], rows["end"] = (spans - sentence_starts[owners, None]).T
+    if lang == "en":  # "won't" has no form of win.
+        rows = rows[~np.isin(spans[:, 1], [negation.start() for negation in NEGATION.finditer(text)])]
+    return Tokens(rows, [TokenType(written[kind // 4], case=kind % 4) for kind in kinds.tolist()])
+
+
+def _cases(
+    forms: list[str], numbers: np.ndarray, spans: np.ndarray, owners: np.ndarray, codes: np.ndarray
+) -> np.ndarray:
+    """A capitalised word next to another, as in Great Britain, is IN_NAME."""
+    has_capital = np.array([form[:1].isupper() for form in forms], bool)[numbers]
+    is_title = has_capital & np.array([not form.isupper() for form in forms], bool)[numbers]
+    before = codes[spans[:, 0] - 1]
+    is_spaced = before == ord(" ")
+    may_start = np.isin(np.where(is_spaced, codes[spans[:, 0] - 2], before), BEFORE_A_CAPITAL)
+    may_start[1:] &= (before[1:] != ord("-")) | (spans[1:, 0] - spans[:-1, 1] > 1)  # As in Major-General.
+    cases = np.where(is_title & ~may_start, CAPITALISED, np.where(has_capital, UNTOLD, LOWER))
+    cases[(np.bincount(owners, has_capital) == 0)[owners]] = UNTOLD
+    follows = np.flatnonzero((cases[1:] == CAPITALISED) & is_title[:-1] & (spans[1:, 0] - spans[:-1, 1] == 1)) + 1
+    cases[follows[cases[follows - 1] == CAPITALISED]] = IN_NAME
+    cases[follows - 1] = IN_NAME
+    return cases
+
+
+def with_particles(tokens: Tokens, texts: list[str]) -> Tokens:
+    """Joins German verbs whose particle stands apart, as in "Der Kurs fängt morgen an".
+
+    A particle that ends a clause belongs to the nearest verb before it that makes a known word with it.
+    """
+    rows, types = tokens.rows.copy(), list(tokens.types)
+    is_particle = np.array([kind.form in GERMAN_PARTICLES and not (kind.lemma or kind.tag) for kind in types], bool)
+    for position in np.flatnonzero(is_particle[rows["type"]]).tolist():
+        sentence, start, end, particle = rows[position].tolist()
+        if not CLAUSE_END.match(texts[sentence], end):
+            continue
+        for earlier in range(position - 1, max(position - FARTHEST_VERB, 0) - 1, -1):
+            verb_sentence, _, verb_end, kind = rows[earlier].tolist()
+            if verb_sentence != sentence or CLAUSE_START.search(texts[sentence], verb_end, start):
+                break
+            is_first = not earlier or rows["sentence"][earlier - 1] != sentence
+            if (is_first or types[kind].form.islower()) and (
+                verb := _verb_with_particle(types[particle].form, types[kind])
+            ):
+                rows["type"][earlier] = len(types)
+                types.append(types[kind]._replace(lemma=verb))
+                break
+    return Tokens(rows, types)
+
+
+def _verb_with_particle(particle: str, kind: TokenType) -> str | None:
+    """The dictionary lists forms such as anfängt."""
+    joined = particle + kind.form.lower()
+    if kind.lemma or not is_known(joined, "de"):
+        return None
+    verb = listed_lemma(joined, "de")
+    is_verb = verb.startswith(particle) and verb.endswith(("en", "ern", "eln", "tun"))
+    return verb if is_verb and verb.removeprefix(particle) not in NO_MAIN_VERBS else None

@@ -1,0 +1,1 @@
+"""`ctxsim space fit`: fitting a sense space to SemCor."""

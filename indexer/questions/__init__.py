@@ -1,1 +1,0 @@
-"""The functions that answer one question, and write no index."""

@@ -1,0 +1,109 @@
+"""`ctxsim compare`: one or two marked texts, with the senses chosen."""
+
+import logging
+from collections.abc import Sequence
+
+from ctxsim.indexer.scoring.engine import Engine, ScoredPairs
+from ctxsim.indexer.scoring.models import kept_models
+from ctxsim.indexer.scoring.options import ScoringOptions, scoring_options
+from ctxsim.indexer.scoring.tags import ranked_tags, tag_rows, tell_accuracy, words_column
+from ctxsim.indexer.tables.targets import TYPED, typed_pairs
+from ctxsim.query.arguments import PathName, Row, check_senses, names
+from ctxsim.query.errors import InputError
+from ctxsim.query.explanations import candidate_senses
+from ctxsim.query.senses.tags import NEAREST_GLOSSES
+from ctxsim.query.similarity.method_names import k_of, needs_wordnet
+from ctxsim.query.similarity.systems.recipes import Mix, Vote, largest_k, models_in_space
+from ctxsim.query.wordnet.languages import TAGGED
+
+log = logging.getLogger(__name__)
+
+SHOWN = {"sense": "synset", "definition": "definition"}
+# By a slot's position, and the word: 1 or 2.
+Picked = dict[tuple[int, int], Row]
+
+
+def compare(
+    text1: str,
+    text2: str | None = None,
+    *,
+    system: PathName | None = None,
+    model: str | None = None,
+    layer: int | None = None,
+    method: str | None = None,
+    lemmas: Sequence[str] = (),
+    pos: str | Sequence[str] = (),
+    lang: str = "en",
+    senses: int | None = None,
+    wordnet: PathName | None = None,
+    marks: str | None = None,
+    prefix: str | None = None,
+    device: str = "auto",
+) -> list[Row]:
+    """A row for each slot, with its similarity and the senses chosen, under `best` unless told otherwise.
+
+    A `model` gives the cosine at its last layer, as in `load`, unless a `method` or a `layer` is named.
+    Give one text with two marks, or two texts with one mark each or two each. The models stay loaded for the next call.
+    """
+    check_senses(senses)
+    options = scoring_options(system, model, layer, method, lang, wordnet, device, marks=marks, prefix=prefix)
+    with kept_models(options.requests().values()) as models:
+        dataset = typed_pairs(text1, text2, options.lang, names(lemmas), names(pos))
+        if senses is not None and senses < (needed := largest_k(options.recipe)):
+            raise InputError(f"It needs {needed} senses a word, and --senses is {senses}. Leave --senses out.")
+        engine = Engine(options, models)
+        tags = _shows_tags(options, method or "cosine", senses) and engine.may_tag
+        parts = list(engine.score(dataset, TYPED, tags))
+        picked = _chosen_senses(engine, parts, tags)
+        label = engine.label
+    sims = {position: float(sim) for part in parts for position, sim in zip(part.positions, part.sims, strict=True)}
+    translated = words_column(options.lang)
+    methods = {position: _methods(options, part) for part in parts for position in part.positions}
+    return [
+        {"slot": position + 1, "word1": pair.left.form, "word2": pair.right.form, "sim": sims[position]}
+        | ({"change": sims[1] - sims[0] if position else None} if len(sims) == 2 else {})
+        | {f"{key}{word}": picked.get((position, word), {}).get(own) for word in (1, 2) for key, own in SHOWN.items()}
+        | {"scored_by": label}
+        | {f"probability{word}": picked.get((position, word), {}).get("probability") for word in (1, 2)}
+        | {"method": methods[position]}
+        | {f"sense_{key}{word}": picked.get((position, word), {}).get(key) for word in (1, 2) for key in translated}
+        for position, pair in enumerate(dataset.pairs())
+    ]
+
+
+def _shows_tags(options: ScoringOptions, method: str, senses: int | None) -> bool:
+    """A method that was named, and picks among the first K senses, shows its own pick."""
+    if options.lang not in TAGGED or senses == 0:
+        return False
+    if options.system:
+        return bool(models_in_space(options.recipe))
+    return not k_of(method) and bool(senses or needs_wordnet(method))
+
+
+def _methods(options: ScoringOptions, part: ScoredPairs) -> str:
+    methods = " + ".join(dict.fromkeys(term.method for term in part.terms))
+    return f"a vote by depth, over {methods}" if isinstance(options.recipe, Vote) else methods
+
+
+def _chosen_senses(engine: Engine, parts: list[ScoredPairs], tags: bool) -> Picked:
+    """The tagger's, else the nearest glosses under the first term that uses any."""
+    picked: Picked = {}
+    taggers, has_nearest = set(), False
+    for part in parts:
+        tagger = next((scorer for scorer in part.scorers.values() if tags and scorer.source.candidates), None)
+        term = next((term for term in part.terms if k_of(term.method)), None)
+        if tagger:
+            taggers.add(tagger.model_name)
+            likeliest = [tag_rows(own)[0] if own else {} for own in ranked_tags(tagger)]
+            for position, sides in zip(part.positions, tagger.dataset.sides().tolist(), strict=True):
+                picked |= {(position, word): likeliest[use] for word, use in enumerate(sides, 1)}
+        elif term and isinstance(engine.options.recipe, Mix):
+            has_nearest = True
+            for number, position in enumerate(part.positions, 1):
+                rows = candidate_senses(part.scorers[term.model], number, term.layer, term.method)
+                picked |= {(position, row["word"]): row for row in rows if row["chosen"]}
+    for model in taggers:
+        tell_accuracy(engine, model)
+    if has_nearest:
+        log.warning("%s", NEAREST_GLOSSES)
+    return picked

@@ -1,0 +1,214 @@
+"""`load`: a scorer that keeps its models in memory."""
+
+import logging
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from cachetools import LRUCache
+
+from ctxsim.indexer.encoders.jobs import ModelRequest
+from ctxsim.indexer.scoring.engine import Engine
+from ctxsim.indexer.scoring.models import LoadedModels
+from ctxsim.indexer.scoring.options import ScoringOptions, scoring_options
+from ctxsim.indexer.scoring.tags import (
+    TAG_COLUMNS,
+    tag_rows,
+    tagged,
+    tagging_model,
+    tags_of,
+    tell_accuracy,
+    words_column,
+)
+from ctxsim.indexer.scoring.vectors import Texts
+from ctxsim.indexer.tables import frames, read_held
+from ctxsim.indexer.tables.columns import column_map
+from ctxsim.indexer.tables.formats import pairs as pair_tables
+from ctxsim.indexer.tables.formats import uses as use_tables
+from ctxsim.indexer.tables.frames import HeldTable
+from ctxsim.indexer.tables.targets import typed_pairs
+from ctxsim.query.arguments import PathName, whole_number
+from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.records.datasets import Dataset
+
+log = logging.getLogger(__name__)
+
+Columns = Mapping[str, str | Iterable[str]] | None
+
+MOST_SCORERS_RECEIVED = 4
+SENSE_COLUMNS = ("rank", "synset", "sense_key", "probability", "definition", "none_of_these")
+
+
+def load(
+    system: PathName | None = None,
+    *,
+    model: PathName | None = None,
+    layer: int | None = None,
+    method: str | None = None,
+    lang: str = "en",
+    wordnet: PathName | None = None,
+    precision: str = "auto",
+    marks: str | None = None,
+    prefix: str | None = None,
+    device: str = "auto",
+    trust_remote_code: bool = False,
+) -> "LoadedScorer":
+    """Load a system, `best` by default, or one model with a layer (the last) and a method (the cosine)."""
+    options = wordnet, device, precision, trust_remote_code, marks, prefix
+    return LoadedScorer(scoring_options(system, model, layer, method, lang, *options))
+
+
+class LoadedScorer:
+    """What `load` returns. Threads may share it. Its process ends with `close`, a `with` block, or the program.
+
+    It can be sent to a pool of processes, each of which then loads the models once.
+    Its methods take what a file's rows would hold. A frame comes back as one, and anything else as a list of dicts.
+    """
+
+    def __init__(self, options: ScoringOptions, requests: dict[str, ModelRequest] | None = None) -> None:
+        self._engine, self._is_closed, self._has_tagged = Engine(options, LoadedModels(), requests), False, False
+        self._identity = uuid.uuid4()
+        try:
+            self._engine.load_all()
+        except BaseException:
+            self.close()
+            raise
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._identity, self._engine.options, self._engine.requests)
+
+    def __repr__(self) -> str:
+        return f"<LoadedScorer: {self._engine.label}, in {self._engine.options.lang}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._engine.models.close()
+
+    @contextmanager
+    def _working(self) -> Iterator[Engine]:
+        with self._engine.models.lock:
+            if self._is_closed:
+                raise InputError("This scorer is closed. Call load() again.")
+            yield self._engine
+
+    def compare(self, pairs: Any, text2: str | None = None, *, columns: Columns = None) -> Any:
+        """Each pair with its `sim`, or with `sim1` and `sim2` where each of its texts has two targets.
+
+        One pair may be given as two texts, or as one text with two marks.
+        """
+        lang = self._engine.options.lang
+        if isinstance(pairs, str) and text2 is None:
+            table = frames.held_table(pairs, "the text", frames.TEXTS)
+            dataset = typed_pairs(pairs, None, lang)
+        else:
+            is_one = isinstance(pairs, list | tuple) and len(pairs) == 2 and all(isinstance(one, str) for one in pairs)
+            given = [(pairs, text2)] if text2 is not None else [pairs] if is_one else pairs
+            table = frames.held_table(given, "the pairs", frames.PAIRS)
+            dataset = read_held(table, pair_tables, lang, column_map(columns))
+        sims = np.empty(len(dataset.items) * dataset.slots_per_item)
+        with self._working() as engine:
+            for part in engine.score(dataset, table.path):
+                sims[part.positions] = part.sims
+        slots = ["1", "2"] if dataset.slots_per_item == 2 else [""]
+        by_slot = sims.reshape(-1, len(slots)).T.tolist()
+        name = "sim"
+        if any(f"sim{slot}" in table.headers for slot in slots):
+            name = "predicted"
+            log.warning("%s has a column sim%s, so the scores are in predicted%s.", table.path, slots[0], slots[0])
+        added = {f"{name}{slot}": values for slot, values in zip(slots, by_slot, strict=True)}
+        return table.with_columns(_without_clashes(added, table))
+
+    def senses(self, texts: Any, *, top: int | None = 1, columns: Columns = None) -> Any:
+        """Each text with its target's likeliest sense, or repeated for its `top` senses (None: all of them).
+
+        A word that WordNet lacks keeps one row, with no sense.
+        """
+        top = None if top is None else whole_number("top", top, least=1)
+        table, dataset = self._uses(texts, columns)
+        with self._working() as engine:
+            found = [tag_rows(tags[:top]) for tags in tags_of(engine, dataset, table.path)]
+            self._tell_accuracy_once()
+        rows = [(position, sense) for position, senses in enumerate(found) for sense in senses or [{}]]
+        added = {
+            name: [sense.get(name) for _, sense in rows]
+            for name in SENSE_COLUMNS + words_column(self._engine.options.lang)
+        }
+        return table.with_columns(_without_clashes(added, table), [position for position, _ in rows])
+
+    def tag(self, texts: Any, *, columns: Columns = None) -> Any:
+        """Each text, which needs no marks, repeated for each of its content words and phrases, with its sense.
+
+        Names and function words get no row. `start` and `end` count the text's characters.
+        """
+        table = frames.held_table(texts, "the texts", frames.TEXTS)
+        running = table.texts(column_map(columns))
+        with self._working() as engine:
+            found = list(tagged(engine, running, table.path))
+            self._tell_accuracy_once()
+        added = {
+            name: [row[name] for _, row in found] for name in TAG_COLUMNS + words_column(self._engine.options.lang)
+        }
+        return table.with_columns(_without_clashes(added, table), [position for position, _ in found])
+
+    def _tell_accuracy_once(self) -> None:
+        if not self._has_tagged:
+            tell_accuracy(self._engine, tagging_model(self._engine))
+            self._has_tagged = True
+
+    def vectors(
+        self, texts: Any, *, model: str | None = None, layer: int | None = None, columns: Columns = None
+    ) -> np.ndarray:
+        """A float32 row for each text's target, as `Index.vectors` has it.
+
+        The model and the layer are the scorer's. Of a system they are its first term's.
+        """
+        table, dataset = self._uses(texts, columns)
+        with self._working() as engine:
+            if model is not None and str(model) not in engine.requests:
+                raise unknown("loaded model", str(model), engine.requests)
+            model = next(iter(engine.requests)) if model is None else str(model)
+            facts = engine.models.about(engine.requests[model])
+            if layer is None:
+                layer = engine.usual_layer(model)
+            if (layer := whole_number("layer", layer)) > facts.depth:
+                raise InputError(f"{model} has layers 0 to {facts.depth}. Choose among them.")
+            parts = [
+                engine.scorer(model, (layer,), Texts(part, table.path)).source.uses(layer, np.arange(len(part.uses)))
+                for part in engine.uses_in_parts(dataset)
+            ]
+        return np.concatenate([np.empty((0, facts.width), np.float32), *parts])
+
+    def _uses(self, texts: Any, columns: Columns) -> tuple[HeldTable, Dataset]:
+        table = frames.held_table(texts, "the texts", frames.TEXTS)
+        return table, read_held(table, use_tables, self._engine.options.lang, column_map(columns))
+
+
+_received: LRUCache[uuid.UUID, LoadedScorer] = LRUCache(MOST_SCORERS_RECEIVED)
+
+
+def _unpickled(identity: uuid.UUID, options: ScoringOptions, requests: dict[str, ModelRequest]) -> LoadedScorer:
+    """A pool sends the scorer again with each task, so a process keeps those that it was sent."""
+    if identity not in _received or _received[identity]._is_closed:
+        _received[identity] = LoadedScorer(options, requests)
+    return _received[identity]
+
+
+def _without_clashes(added: dict[str, list[Any]], table: HeldTable) -> dict[str, list[Any]]:
+    """The user's columns keep their names and values."""
+    renamed = {}
+    for name, values in added.items():
+        free = name
+        while free in table.headers:
+            free = f"predicted_{free}" if not free.startswith("predicted") else f"{free}_new"
+        if free != name:
+            log.warning("%s has a column %s, so the new one is %s.", table.path, name, free)
+        renamed[free] = values
+    return renamed

@@ -1,0 +1,85 @@
+"""What a user asks to score with: a system, or one model's layer and method."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ctxsim.indexer.encoders.jobs import PRECISIONS, ModelRequest
+from ctxsim.indexer.encoders.models import check_framing
+from ctxsim.indexer.scoring.models import anchored
+from ctxsim.query.arguments import PathName, is_path, whole_number
+from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.similarity.method_names import Method
+from ctxsim.query.similarity.systems.recipes import Learned, Mix, System, Term, Vote, models_of, terms_of
+from ctxsim.query.similarity.systems.registry import load_system
+from ctxsim.query.wordnet.languages import language_code
+
+# Stands for a layer that only loading the model can tell: the last, or the one that its space counts as.
+USUAL_LAYER = -1
+
+
+@dataclass(frozen=True)
+class ScoringOptions:
+    """`system` is None for one measure, whose recipe has it as its only term."""
+
+    recipe: Mix | Vote
+    system: System | None
+    lang: str
+    wordnet: Path | None = None
+    device: str = "auto"
+    precision: str = "auto"
+    trust_remote_code: bool = False
+    marks: str | None = None
+    prefix: str = ""
+
+    def requests(self) -> dict[str, ModelRequest]:
+        usual = ModelRequest("", precision=self.precision, device=self.device, trust_remote_code=self.trust_remote_code)
+        usual = replace(usual, marks=self.marks, prefix=self.prefix)
+        return {name: anchored(replace(usual, name=name)) for name in models_of(self.recipe)}
+
+
+def scoring_options(
+    system: PathName | None,
+    model: PathName | None,
+    layer: int | None,
+    method: str | None,
+    lang: str,
+    wordnet: PathName | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    trust_remote_code: bool = False,
+    marks: str | None = None,
+    prefix: str | None = None,
+) -> ScoringOptions:
+    """With neither a system nor a model it is `best`, and a model without a method gets the cosine."""
+    given = {"system": system, "model": model, "method": method, "wordnet": wordnet, "device": device}
+    for name, value in given.items():
+        if value is not None and not (is_path(value) and os.fspath(value).strip()):
+            raise InputError(f"{name} is {value!r:.60}. Give its name, as text.")
+    if (system and model) or (not model and (layer is not None or method)):
+        raise InputError("Give either --system, or --model with an optional --layer and --method.")
+    if precision not in ("auto", *PRECISIONS):
+        raise unknown("precision", str(precision), ("auto", *PRECISIONS))
+    check_framing(marks, prefix, bool(model))
+    lang = language_code(lang)
+    options = lang, Path(wordnet) if wordnet else None, device, precision, trust_remote_code, marks, prefix or ""
+    if model:
+        Method.named(method := method or "cosine")
+        term = Term(os.fspath(model), USUAL_LAYER if layer is None else whole_number("layer", layer), method)
+        return ScoringOptions(Mix([term]), None, *options)
+    chosen = load_system(os.fspath(system or "best"))
+    return ScoringOptions(_recipe(chosen, lang), chosen, *options)
+
+
+def _recipe(system: System, lang: str) -> Mix | Vote:
+    recipe = system.recipe(lang)
+    if recipe is None:
+        raise InputError(f"{system.name} is for {', '.join(system.recipes)} only. Check --lang, or choose another.")
+    if isinstance(recipe, Learned):
+        raise InputError(
+            f"{system.name} needs gold. Fit it with `ctxsim learn` and give the file that it writes, or use best."
+        )
+    for term in terms_of(recipe) if isinstance(recipe, Mix) else ():
+        Method.named(term.method)
+        whole_number(f"A layer in {system.name}", term.layer)
+    return recipe

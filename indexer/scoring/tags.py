@@ -1,0 +1,148 @@
+"""`ctxsim senses TEXT` and `ctxsim tag TEXT`: the senses of one marked word, and of all content words."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxsim.indexer.lemmas import lemma_of
+from ctxsim.indexer.scoring.content_words import content_words
+from ctxsim.indexer.scoring.engine import Engine
+from ctxsim.indexer.scoring.models import kept_models
+from ctxsim.indexer.scoring.options import scoring_options
+from ctxsim.indexer.tables import frames
+from ctxsim.indexer.tables.targets import TYPED, typed_use
+from ctxsim.query.arguments import PathName, Row, whole_number
+from ctxsim.query.errors import InputError
+from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.uses import Use, Uses
+from ctxsim.query.senses.tags import accuracy_note, naming_tagger, tell
+from ctxsim.query.similarity.scorer import Scorer
+from ctxsim.query.similarity.systems.recipes import usual_tagger
+from ctxsim.query.wordnet.languages import language_code
+from ctxsim.query.wordnet.senses import Sense
+
+TAG_COLUMNS = ("start", "end", "form", "lemma", "pos", "synset", "probability", "sense_key", "definition")
+WITHOUT_SPACES = ("zh", "ja", "th")
+
+
+class Tag(NamedTuple):
+    """`none_of_these` is the probability that the use's sense is not among its candidates."""
+
+    sense: Sense
+    probability: float
+    none_of_these: float
+
+
+def ranked_tags(scorer: Scorer) -> Iterator[list[Tag]]:
+    """For each use, the likeliest first."""
+    assert scorer.source.candidates
+    senses, tags = scorer.source.candidates.rows, scorer.tagger.tag(np.arange(len(scorer.dataset.uses)))
+    for rows, probabilities, listed in zip(tags.rows, tags.probabilities, tags.listed.tolist(), strict=True):
+        order = [column for column in np.argsort(-probabilities, kind="stable") if rows[column] >= 0]
+        yield [Tag(senses[rows[column]], listed * float(probabilities[column]), 1 - listed) for column in order]
+
+
+def tag_rows(tags: list[Tag]) -> list[Row]:
+    """As `ctxsim senses --dataset` has them."""
+    return [
+        {"rank": rank, "synset": sense.synset, "sense_key": sense.key}
+        | {"probability": probability, "definition": sense.definition, "none_of_these": none_of_these}
+        | ({"words": sense.words} if sense.words else {})
+        for rank, (sense, probability, none_of_these) in enumerate(tags, 1)
+    ]
+
+
+def tagging_model(engine: Engine) -> str:
+    """The first of the recipe's models that has a space."""
+    models = list(engine.requests)
+    model = next(filter(engine.space, models), models[0])
+    engine.required_space(model)
+    return model
+
+
+def tell_accuracy(engine: Engine, model: str) -> None:
+    lang, space = engine.options.lang, engine.required_space(model)
+    tell(naming_tagger(model, accuracy_note(space, lang, engine.lexicon().source)), lang)
+
+
+def tags_of(engine: Engine, dataset: Dataset, origin: object) -> Iterator[list[Tag]]:
+    engine.lexicon()  # It refuses a language that has none, before a model loads.
+    for part in engine.uses_in_parts(dataset):
+        texts = engine.look_up(part, origin, (), tags=True)
+        model = tagging_model(engine)
+        yield from ranked_tags(engine.scorer(model, engine.layers(model, with_space=True), texts))
+
+
+def words_column(lang: str) -> tuple[str, ...]:
+    """Outside English, a sense comes with its words in the text's language."""
+    return () if lang == "en" else ("words",)
+
+
+def tagged(engine: Engine, texts: list[str], origin: object) -> Iterator[tuple[int, Row]]:
+    """Each row after its text's position. A word that the wordnet lacks keeps its row, with no sense."""
+    if engine.options.lang in WITHOUT_SPACES:
+        raise InputError(
+            f"Words in '{engine.options.lang}' have no spaces between them, so running text cannot be tagged. "
+            "Mark a word for `ctxsim senses`, or index the text as a corpus with --tagger."
+        )
+    dataset, spans = content_words(texts, engine.lexicon())
+    empty = dict.fromkeys(TAG_COLUMNS + words_column(dataset.lang))
+    for use, (start, end), tags in zip(dataset.uses, spans, tags_of(engine, dataset, origin), strict=True):
+        if sense := _sense_columns(engine, use, tags):
+            yield use.line - 1, empty | {"start": start, "end": end, "form": use.form} | sense
+
+
+def _sense_columns(engine: Engine, use: Use, tags: list[Tag]) -> Row | None:
+    """None for a name that its case did not show, as at the start of a sentence."""
+    common = (tag for tag in tags if not engine.lexicon().is_name(tag.sense))
+    likeliest, has_capital = next(common, None), use.form[0].isupper()
+    if likeliest is None:
+        return None if tags or has_capital else {"lemma": lemma_of(use.word.lemma, engine.options.lang)}
+    if has_capital and likeliest != tags[0]:
+        return None
+    sense = likeliest.sense
+    about = {"lemma": sense.lemma, "pos": sense.pos, "synset": sense.synset, "probability": likeliest.probability}
+    return (
+        about
+        | {"sense_key": sense.key, "definition": sense.definition}
+        | ({"words": sense.words} if sense.words else {})
+    )
+
+
+def senses(
+    text: str,
+    *,
+    lemma: str | None = None,
+    pos: str | None = None,
+    lang: str = "en",
+    model: str | None = None,
+    top: int | None = None,
+    wordnet: PathName | None = None,
+    device: str = "auto",
+) -> list[Row]:
+    """The senses of the word that is marked <b>like this</b>, or else of `lemma`, the likeliest first."""
+    top = None if top is None else whole_number("--top", top, least=1)
+    model = model or usual_tagger(language_code(lang))
+    options = scoring_options(None, model, None, None, lang, wordnet, device)
+    with kept_models(options.requests().values()) as models:
+        use, engine = typed_use(text, options.lang, lemma, pos, "find the senses"), Engine(options, models)
+        [tags] = tags_of(engine, Dataset(options.lang, Uses.of([use]), []), TYPED)
+        tell_accuracy(engine, str(model))
+    return [{"form": use.form} | sense | {"model": str(model)} for sense in tag_rows(tags[:top])]
+
+
+def tag(
+    text: str, *, lang: str = "en", model: str | None = None, wordnet: PathName | None = None, device: str = "auto"
+) -> list[Row]:
+    """A row for each content word or phrase of a text, with its likeliest sense. For many texts, use `load`."""
+    if not isinstance(text, str):
+        raise InputError(f"{text!r:.60} is no text. For lists and data frames, use load().")
+    texts = frames.held_table(text, TYPED, frames.TEXTS).texts({})
+    model = model or usual_tagger(language_code(lang))
+    options = scoring_options(None, model, None, None, lang, wordnet, device)
+    with kept_models(options.requests().values()) as models:
+        engine = Engine(options, models)
+        rows = [row for _, row in tagged(engine, texts, TYPED)]
+        tell_accuracy(engine, str(model))
+    return rows

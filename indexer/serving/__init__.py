@@ -1,1 +1,0 @@
-"""Scoring from models that stay in memory, with the methods of the index and no disk."""

@@ -1,1 +1,0 @@
-"""The senses of every content word of running text."""

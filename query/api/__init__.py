@@ -1,1 +1,0 @@
-"""The class Index, with the arguments that it takes and the errors that it raises."""

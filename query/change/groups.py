@@ -1,0 +1,175 @@
+"""Which uses `change` compares: the user's options checked against a data set, and the groups of a column."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+from ctxsim.query.arguments import Row, several, whole_number
+from ctxsim.query.errors import InputError, some_of, unknown
+from ctxsim.query.senses.words import header_like, headers_of
+from ctxsim.query.store.database import Connection, fetch_rows, run_query
+
+COLUMN_KIND = """
+    SELECT coalesce(avg(coalesce(is_year(number), false)::INTEGER) > 0.5, false), count(number) > 0
+    FROM column_cells(?, ?, true)
+"""
+GROUPS = """
+    SELECT "group", list(DISTINCT trim(cell) ORDER BY trim(cell)) AS cells, bool_and(is_series) AS is_series,
+        bool_or(lacks_century) AS lacks_century, min(number) AS lowest, max(number) AS highest,
+        count(number) = count(*) AS are_numbers
+    FROM (SELECT *, number_or_year(trim(cell)) AS number FROM query_table(?))
+    GROUP BY "group" ORDER BY min(position)
+"""
+MAY_BE_MISSING = re.compile("na|nan|null", re.IGNORECASE)
+
+TIME_COLUMNS = ("grouping", "year")
+MOST_GROUPS_UNASKED = 8
+YEAR = re.compile(r"(?<!\d)(1\d|2[01])\d\d(?!\d)")
+NAMES_TIME = re.compile("grouping|year|date|period|decade|centur|time|month|day", re.IGNORECASE)
+VARIES = "SELECT count(DISTINCT nullif(extra[?], '')) > 1 FROM ctxsim_metadata WHERE dataset = ?"
+CONDITIONS = """
+    WITH sizes AS (SELECT metadata_id, count(*) AS uses FROM ctxsim_use_columns WHERE dataset = $1 GROUP BY ALL),
+    cells AS (
+        SELECT unnest(map_keys(extra)) AS header, unnest(map_values(extra)) AS cell, uses
+        FROM ctxsim_metadata JOIN sizes USING (metadata_id) WHERE dataset = $1
+    )
+    SELECT header FROM cells WHERE cell <> ''
+    GROUP BY header HAVING count(DISTINCT cell) BETWEEN 2 AND least($2, sum(uses) / 5)
+    ORDER BY lower(header) IN ('file', 'document'), header
+"""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The options of `change`.
+
+    Empty lists mean no splits, and all groups. With no `column`, all uses are one group.
+    """
+
+    column: str
+    period: int | None = None
+    splits: list[int] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    documents: str | None = None
+    within: str | None = None
+    min_uses: int = 5
+    seed: int = 0
+    by_labels: bool = False
+    within_period: int | None = None
+    within_splits: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        column: str,
+        period: int | None,
+        splits: int | Iterable[int],
+        groups: str | Iterable[str | int],
+        documents: str | None,
+        within: str | None,
+        min_uses: int,
+        seed: int,
+        labels: bool,
+    ) -> "Comparison":
+        """From arguments as a user gives them."""
+        return cls(
+            column,
+            None if period is None else whole_number("--period", period, least=1),
+            [whole_number("--split", split) for split in several(splits)],
+            list(map(str, several(groups))),
+            documents,
+            within,
+            whole_number("--min-uses", min_uses, least=2),
+            whole_number("--seed", seed),
+            bool(labels),
+        )
+
+    def grouping(self, dataset: str) -> list[Any]:
+        """The arguments of column_groups."""
+        return [dataset, self.column or None, self.period, self.splits or None]
+
+    def stratifying(self, dataset: str) -> list[Any]:
+        """The same, for the column `within`."""
+        return [dataset, self.within, self.within_period, self.within_splits or None]
+
+
+def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparison:
+    """With its columns as the data set spells them, and its periods on the column that they are meant for."""
+    headers = headers_of(connection, dataset)
+
+    def spelt(name: str, known: list[str], fix: str) -> str:
+        if header := header_like(name, known):
+            return header
+        year = "A file has a year when its name does, as in 1901-speech.txt." if name == "year" else fix
+        raise unknown("column", str(name), known, year)
+
+    column = asked.column and spelt(asked.column, headers, "")
+    documents = None if asked.documents is None else spelt(asked.documents, ["text", *headers], "Correct --documents.")
+    within = None if asked.within is None else spelt(asked.within, headers, "Correct --within.")
+    if within == column:
+        raise InputError(f"--by and --within are both {column}. Give --within another column, or leave it out.")
+    comparison = replace(asked, column=column, documents=documents, within=within)
+    if within and _periods_are_for(connection, dataset, within, column):
+        return replace(comparison, period=None, splits=[], within_period=asked.period, within_splits=asked.splits)
+    return comparison
+
+
+def _periods_are_for(connection: Connection, dataset: str, within: str, column: str) -> bool:
+    [(has_years, has_numbers)] = run_query(connection, COLUMN_KIND, [dataset, column]).fetchall()
+    [(is_within_years, _)] = run_query(connection, COLUMN_KIND, [dataset, within]).fetchall()
+    return not has_numbers or (is_within_years and not has_years)
+
+
+def groups_of(connection: Connection, grouping: list[Any], table: str) -> list[Row]:
+    """In their order, each with the ways it is spelt. The rows of column_groups stay in the temporary `table`."""
+    run_query(
+        connection,
+        f"CREATE OR REPLACE TEMP TABLE {table} AS FROM column_groups(?, ?, period := ?, splits := ?)",
+        grouping,
+    )
+    return fetch_rows(connection, GROUPS, [table]) if grouping[1] else []
+
+
+def doubts_about(column: str, groups: list[Row]) -> Iterator[str]:
+    """Where a column's values may have been read otherwise than the user meant."""
+    if merged := [" and ".join(row["cells"]) for row in groups if len(row["cells"]) > 1 and not row["is_series"]]:
+        yield f"In {column}, values that differ only in how they are written are one group: {some_of(merged, 3)}."
+    for row in groups:
+        if MAY_BE_MISSING.fullmatch(row["group"]):
+            yield f"In {column}, {row['group']} is taken for a group. If it means missing, leave those cells empty."
+    if any(row["lacks_century"] for row in groups):
+        yield f"The dates of {column} have no century, and are taken to be from 1969 to 2068."
+
+
+def usual_column(connection: Connection, dataset: str, but: str | None = None) -> str | None:
+    """Time if there is any, and else a column with a few values."""
+    return next((name for name in _likely_columns(connection, dataset) if name.lower() != (but or "").lower()), None)
+
+
+def _likely_columns(connection: Connection, dataset: str) -> Iterator[str]:
+    headers = headers_of(connection, dataset)
+    for header in (name for time in TIME_COLUMNS for name in headers if name.lower() == time):
+        if connection.execute(VARIES, [header, dataset]).fetchall()[0][0]:
+            yield header
+    yield from (header for (header,) in connection.execute(CONDITIONS, [dataset, MOST_GROUPS_UNASKED]).fetchall())
+
+
+def is_time(column: str, groups: list[Row]) -> bool:
+    """A series of grades or lengths is not. `groups` are those of groups_of."""
+    is_series = bool(groups) and all(row["is_series"] for row in groups)
+    return is_series and bool(NAMES_TIME.search(column) or all(YEAR.search(row["group"]) for row in groups))
+
+
+def values_of(groups: list[Row]) -> dict[str, list[str]]:
+    """What `concordance --where` takes for each group: one range where that is exact, and else all its cells."""
+    ends = [(row["lowest"], row["highest"]) for row in groups]
+    are_ranges = all(row["is_series"] and row["are_numbers"] for row in groups)
+    are_ranges = are_ranges and all(earlier[1] < later[0] for earlier, later in pairwise(ends))
+    return {
+        row["group"]: [f"{row['lowest']:.0f}..{row['highest']:.0f}"]
+        if are_ranges and len(row["cells"]) > 1 and row["lowest"].is_integer() and row["highest"].is_integer()
+        else row["cells"]
+        for row in groups
+    }

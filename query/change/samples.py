@@ -1,0 +1,76 @@
+"""A random sample of one word's uses, to map and to quote."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES
+from ctxsim.query.senses.concordance import KEPT_WORD, keep_word
+from ctxsim.query.store.database import Connection, fetch_rows
+from ctxsim.query.store.packing import compared_vectors
+
+USES = f"""
+    SELECT use_id, key, "left", form, "right", coalesce(extra['file'], extra['document'], '') AS source,
+        sense, definition, predicted, cluster, typicality
+    FROM (FROM {KEPT_WORD} WHERE $pos IS NULL OR pos = $pos)
+    JOIN (SELECT use_id, typicality FROM ctxsim_use_embeddings WHERE dataset = $dataset AND lemma = $lemma)
+    USING (use_id)
+    ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
+"""
+GROUPS = """SELECT use_id, "group" FROM compared WHERE lemma = ? AND NOT is_copy"""
+
+
+class SampledUse(NamedTuple):
+    """`sense` is WordNet's likeliest, and `predicted` the label that it counts under."""
+
+    use_id: int
+    key: str
+    left: str
+    form: str
+    right: str
+    source: str
+    sense: str | None
+    definition: str | None
+    predicted: str | None
+    cluster: int
+    typicality: float
+    embedding: np.ndarray
+    group: str | None = None
+
+    def name_among(self, classification: str) -> str | None:
+        """As the shares name it."""
+        return {SENSES: self.sense, LABELS: self.predicted, CLUSTERS: f"cluster {self.cluster}"}[classification]
+
+
+def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str | None, most: int) -> list[SampledUse]:
+    """In a random order, and with no groups yet. `pos` is None unless it parts two words of one spelling.
+
+    The word stays kept, for `page_of`.
+    """
+    keep_word(connection, dataset, lemma)
+    rows = fetch_rows(connection, USES, {"dataset": dataset, "lemma": lemma, "pos": pos, "most": most})
+    vectors = compared_vectors(connection, dataset, lemma, [row["use_id"] for row in rows])
+    return [SampledUse(**row, embedding=vectors[row["use_id"]]) for row in rows]
+
+
+def with_groups(connection: Connection, lemma: str, uses: list[SampledUse]) -> list[SampledUse]:
+    """Those of the last changes that were made. A copy is in none, and nor is a use with no value in the column."""
+    groups = dict(connection.execute(GROUPS, [lemma]).fetchall())
+    return [use._replace(group=groups.get(use.use_id)) for use in uses]
+
+
+def principal_components(uses: list[SampledUse]) -> np.ndarray:
+    """Each use's first two."""
+    centred = np.stack([use.embedding for use in uses])
+    centred -= centred.mean(axis=0)
+    _, axes = np.linalg.eigh(centred.T @ centred)  # Five times as fast as a singular value decomposition.
+    return centred @ axes[:, [-1, -2]]
+
+
+def most_unlike(uses: list[SampledUse], group: str, other: str) -> list[SampledUse]:
+    """The uses of `group`, from the one that is most like its own group and least like the `other`."""
+    members, others = ([use for use in uses if use.group == name] for name in (group, other))
+    if not (members and others):
+        return []
+    direction = np.mean([use.embedding for use in members], axis=0) - np.mean([use.embedding for use in others], axis=0)
+    return sorted(members, key=lambda use: -use.embedding @ direction)

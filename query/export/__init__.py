@@ -1,0 +1,1 @@
+"""`ctxsim export`: predictions and senses as files."""

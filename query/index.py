@@ -1,0 +1,399 @@
+"""The Python API of a built index. The command line calls it too.
+
+What writes, verifies or draws is imported on use, so that a query starts quickly.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import duckdb
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ctxsim.query import explanations
+from ctxsim.query.arguments import Names, PathName, Row, names, whole_number
+from ctxsim.query.change import ranking
+from ctxsim.query.change.groups import Comparison
+from ctxsim.query.errors import InputError
+from ctxsim.query.explanations import explain_use
+from ctxsim.query.export import entries
+from ctxsim.query.export.submission import write_submission
+from ctxsim.query.info import gathered, summary
+from ctxsim.query.output.sheets import write_sheet
+from ctxsim.query.results.snapshots import open_snapshot
+from ctxsim.query.results.user_sql import read_only_query
+from ctxsim.query.senses import concordance, neighbours, tags
+from ctxsim.query.senses.labels.scores import given_labels
+from ctxsim.query.similarity import layers, versus
+from ctxsim.query.similarity.systems import learning
+from ctxsim.query.similarity.systems.archive import system_of_index
+from ctxsim.query.similarity.systems.predictions import Prediction
+from ctxsim.query.similarity.systems.recipes import System, Term
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.manifest import SystemEntry
+from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
+from ctxsim.query.store.reading import Snapshot
+
+
+class Index:
+    """A built index: `path`, else $CTXSIM_INDEX, else ./ctxsim-index.
+
+    It holds nothing open, and each call sees the index as it then stands. A data set or model may be left out where
+    the index has only one.
+    """
+
+    def __init__(self, path: PathName | None = None) -> None:
+        self._layout = Layout.at(path)
+        try:
+            read_manifest(self._layout)
+        except DamagedManifest:
+            if not self._layout.database.exists():
+                raise
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._layout.root
+
+    def info(self) -> list[Row]:
+        """A row for each data set and model, with its provenance."""
+        return summary(read_manifest(self._layout))
+
+    def verify(self) -> list[str]:
+        """Read every file. Returns what is damaged, which is nothing for a sound index."""
+        from ctxsim.query.store import integrity
+
+        return integrity.problems(self._layout)
+
+    def sql(self, query: str, parameters: list[object] | dict[str, object] | None = None) -> duckdb.DuckDBPyRelation:
+        """Run read-only SQL. The result has .fetchall(), .df(), .pl() and .fetchnumpy()."""
+        return read_only_query(open_snapshot(self._layout).connection, query, parameters)
+
+    def vectors(
+        self, dataset: str | None = None, model: str | None = None, layer: int | None = None, *, glosses: bool = False
+    ) -> tuple[np.memmap, duckdb.DuckDBPyRelation]:
+        """One layer (the last by default) as a read-only float32 array, and a table that says what each row is."""
+        return gathered(open_snapshot(self._layout), dataset, model, layer, glosses)
+
+    def predict(
+        self, system: PathName, dataset: str | None = None, *, dev: Names = (), allow_missing: bool = False
+    ) -> Prediction:
+        """Run a system, given by name or as a .toml file."""
+        with open_snapshot(self._layout) as snapshot:
+            loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
+            dataset = snapshot.manifest.paired_dataset(dataset)
+            return entries.predict_system(snapshot, loaded, dataset, dev, allow_missing)[0]
+
+    def export(
+        self,
+        out: PathName,
+        *,
+        system: PathName | None = None,
+        model: str | None = None,
+        layer: int | None = None,
+        method: str | None = None,
+        datasets: Names = (),
+        dev: Names = (),
+        allow_missing: bool = False,
+        with_columns: bool = False,
+    ) -> list[Row]:
+        """Write the predictions of a system, or of one measure, in the task's format. Returns a row for each file.
+
+        `with_columns` also writes each data set's own rows, with the predictions beside them. Single uses get their
+        senses, clusters and labels there, and need no system. If a file would be lost that you wrote or edited, none is
+        written.
+        """
+        with open_snapshot(self._layout) as snapshot:
+            named = names(datasets)
+            single = entries.of_single_uses(snapshot.manifest, named) if with_columns else []
+            paired = [name for name in named if name not in single]
+            if single and not paired:
+                chosen = []
+            elif system and (model, layer, method) == (None, None, None):
+                loaded, dev, allow_missing = _system(snapshot, system, dev, allow_missing)
+                chosen = entries.system_entries(snapshot, loaded, paired, dev, allow_missing)
+            elif model and layer is not None and not (system or dev):
+                chosen = entries.measure_entries(snapshot, Term(model, int(layer), method or "cosine"), paired)
+            else:
+                raise InputError(
+                    "Say what to export: either --system S, or --model M with --layer N. "
+                    "For single uses, give --dataset D --with-columns."
+                )
+            if with_columns:
+                chosen = [entries.with_own_rows(snapshot, entry) for entry in chosen]
+            chosen += [entries.entry_of_uses(snapshot, name) for name in single]
+        return write_submission(Path(out).expanduser(), chosen, snapshot.manifest.input_files())
+
+    def score(
+        self, methods: Names = (), *, systems: Names = (), dev: Names = (), allow_missing: bool = False
+    ) -> list[Row]:
+        """Store more methods or systems, which later builds keep current. With neither, score all again.
+
+        Returns a row for each that was stored, whose `protocol` says how it used gold.
+        """
+        from ctxsim.query.results import scoring
+
+        scoring.score(self._layout, names(methods), names(systems), names(dev), allow_missing)
+        # A recipe's system is named after its file.
+        stored = [Path(name).stem if name.lower().endswith(".toml") else name for name in names(systems)]
+        with open_snapshot(self._layout, warn=False) as snapshot:
+            return layers.scored(snapshot, names(methods), stored)
+
+    def add_measure(self, dataset: str, sims: ArrayLike, *, model: str, method: str, layer: int = 0) -> None:
+        """Store your own similarities, shaped (items, slots) or flat, for `leaderboard`, voting and systems."""
+        from ctxsim.query.results import scoring
+
+        scoring.add_measure(self._layout, dataset, model, layer, method, sims)
+
+    def learn(
+        self, out: PathName, dataset: str | None = None, *, system: PathName = "learned", allow_missing: bool = False
+    ) -> Row:
+        """Fit `learned` on a data set's gold, and write it as a .toml system that needs none.
+
+        The row says whether it beat the system that it started from. A recipe of yours is never replaced.
+        """
+        with open_snapshot(self._layout) as snapshot:
+            return learning.learn(snapshot, Path(out).expanduser(), dataset, str(system), allow_missing)
+
+    def layers(
+        self,
+        datasets: Names = (),
+        *,
+        models: Names = (),
+        methods: Names = (),
+        metrics: Names = (),
+        top: int | None = None,
+        average: bool = False,
+    ) -> list[Row]:
+        """Each model's layers, ranked against gold. The scores are in-sample."""
+        with open_snapshot(self._layout) as snapshot:
+            return layers.layers(snapshot, names(datasets), names(models), names(methods), names(metrics), top, average)
+
+    def vote(
+        self,
+        dataset: str | None = None,
+        *,
+        dev: str | None = None,
+        models: Names = (),
+        methods: Names = (),
+        r: float = 30,
+        transform: str = "identity",
+        metric: str = "subtask2",
+        folds: int = 10,
+        seed: int = 0,
+        sweep: bool = False,
+        predictions: bool = False,
+    ) -> list[Row]:
+        """The scores of a rank-weighted vote, cross-validated or tuned on `dev`. Without gold, its predictions."""
+        asked = layers.VoteOptions(dataset, dev, names(models), names(methods), r, transform, metric, folds, seed)
+        with open_snapshot(self._layout) as snapshot:
+            return layers.sweep(snapshot, asked) if sweep else layers.vote(snapshot, asked, predictions)
+
+    def versus(
+        self,
+        a: PathName,
+        b: PathName,
+        *,
+        datasets: Names = (),
+        methods: Names = (),
+        metrics: Names = (),
+        seed: int = 0,
+        progress: Callable[[str, float, float], None] | None = None,
+    ) -> list[Row]:
+        """Two models or systems, layer by layer, with the paired interval and p-value of `a` minus `b`."""
+        with open_snapshot(self._layout) as snapshot:
+            choices = names(datasets), names(methods), names(metrics)
+            return versus.versus(snapshot, (str(a), str(b)), *choices, seed, progress)
+
+    def senses(self, dataset: str | None = None, *, top: int | None = 1) -> list[Row]:
+        """The `top` likeliest senses of each use, or with None all of them. The view `use_senses` has the same."""
+        with open_snapshot(self._layout) as snapshot:
+            return tags.senses_of_uses(snapshot, dataset, top)
+
+    def concordance(
+        self,
+        dataset: str | None = None,
+        *,
+        words: Names = (),
+        senses: Names = (),
+        where: Mapping[str, object] | None = None,
+        sort: Names = (),
+        limit: int | None = None,
+        to_label: int | None = None,
+        out: PathName | None = None,
+    ) -> list[Row]:
+        """A row for each use, as a keyword in context. `out` also saves them, as a new .xlsx or .csv file.
+
+        `where` gives a column's value, a list of values, or a range such as "1900..1950". `sort` takes "left", "right",
+        "random" and columns. `limit` keeps so many uses of each word, and `to_label` the so many that teach most.
+        """
+        if not isinstance(where, Mapping | None):
+            raise InputError('where gives a value for each column, as in {"year": 1900}.')
+        limit = None if limit is None else whole_number("--limit", limit, least=1)
+        to_label = None if to_label is None else whole_number("--to-label", to_label, least=1)
+        asked = concordance.Selection(names(words), names(senses), where or {}, names(sort), limit, to_label)
+        with open_snapshot(self._layout) as snapshot:
+            rows = concordance.concordance(snapshot, dataset, asked)
+        if out is not None:
+            write_sheet(Path(out).expanduser(), rows)
+        return rows
+
+    def labels(self, dataset: str | None = None, *, out: PathName | None = None) -> list[Row]:
+        """Every label that you gave, also of sentences that are gone. `ctxsim.indexer.label` restores them.
+
+        `out` also saves them, as a new .xlsx or .csv file.
+        """
+        with open_snapshot(self._layout) as snapshot:
+            rows = given_labels(snapshot.connection, snapshot.manifest.dataset(dataset))
+        if out is not None:
+            write_sheet(Path(out).expanduser(), rows)
+        return rows
+
+    def change(
+        self,
+        dataset: str | None = None,
+        *,
+        by: str | None,
+        period: int | None = None,
+        splits: int | Iterable[int] = (),
+        groups: str | Iterable[str | int] = (),
+        words: Names = (),
+        documents: str | None = None,
+        within: str | None = None,
+        min_uses: int = 5,
+        seed: int = 0,
+        top: int | None = None,
+        labels: bool = False,
+        shares: bool = False,
+        clusters: bool = False,
+        progress: Callable[[str, float, float], None] | None = None,
+    ) -> list[Row]:
+        """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
+
+        `by` is one of the uses' columns, and the groups are compared only inside each value of `within`. Years fall
+        into periods of `period` years, or those that begin at `splits`.
+        `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
+        With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals:
+        of `clusters` if you like, and with `by=None` in all the data.
+        """
+        options = period, splits, groups, documents, within, min_uses, seed, labels
+        comparison = Comparison.of(by or "", *options)
+        count = None if top is None else whole_number("--top", top, least=1)
+        if shares and (count or within):
+            raise InputError("--shares gives whole groups, for every word. Leave --top and --within out.")
+        if clusters and (labels or not shares):
+            raise InputError("--clusters goes with --shares, in place of --labels.")
+        if not by and (not shares or comparison.period or comparison.splits or comparison.groups):
+            raise InputError("Name the column that groups the uses, as in --by year.")
+        with open_snapshot(self._layout) as snapshot:
+            if shares:
+                found, _ = ranking.compared(snapshot, dataset, comparison, names(words))
+                if not (labels or clusters):
+                    tags.require_tags(snapshot, found.dataset)
+                division = ranking.CLUSTERS if clusters else ranking.LABELS if labels else ranking.SENSES
+                return ranking.shares(snapshot, found, division)
+            found = ranking.changes(snapshot, dataset, comparison, names(words), progress)
+            return found.rows if count is None else ranking.top_words(snapshot, found, count)
+
+    def explain(
+        self,
+        dataset: str,
+        item: int | str,
+        *,
+        model: str | None = None,
+        layer: int | None = None,
+        method: str | None = None,
+    ) -> dict[str, list[Row]]:
+        """An item's `contexts` with gold, its targets' `senses`, and its scores by `layers` and by `systems`.
+
+        A single use, given by its use_id or its key, has `contexts`, `senses`, `labels` and `neighbours`.
+        """
+        with open_snapshot(self._layout) as snapshot:
+            if isinstance(item, str) or not snapshot.manifest.datasets[snapshot.manifest.dataset(dataset)].items:
+                if (model, layer, method) != (None, None, None):
+                    raise InputError("--model, --layer and --method are for pairs. Leave them out.")
+                return explain_use(snapshot, dataset, item)
+            return explanations.explain(snapshot, dataset, item, model, layer, method)
+
+    def neighbours(
+        self,
+        dataset: str,
+        item: int,
+        *,
+        slot: int = 1,
+        word: int = 1,
+        model: str | None = None,
+        layer: int | None = None,
+        glosses: bool = False,
+        lemma: str | None = None,
+        top: int = 10,
+    ) -> list[Row]:
+        """The uses, or glosses, with the highest cosine to one use. Among single uses, `item` is the use_id.
+
+        `lemma` keeps only that word's. `ctxsim.indexer.neighbours` starts from a text that is not in the index.
+        """
+        with open_snapshot(self._layout) as snapshot:
+            return neighbours.neighbours(snapshot, dataset, (item, slot, word), model, layer, glosses, lemma, top)
+
+    def report(
+        self,
+        out: PathName,
+        *,
+        assets: PathName | None = None,
+        figures: str = "svg",
+        tables: str = "markdown",
+        by: Names = (),
+        words: Names = (),
+        period: int | None = None,
+        splits: int | Iterable[int] = (),
+        dataset: str | None = None,
+        groups: str | Iterable[str | int] = (),
+        documents: str | None = None,
+        within: str | None = None,
+        min_uses: int = 5,
+        seed: int = 0,
+        labels: bool = False,
+    ) -> list[Path]:
+        """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written.
+
+        `by` names your own columns to show scores and change by, and `words` those that get a page.
+        The arguments after them are those of `change`, and apply to the words alone.
+        """
+        from ctxsim.query.report import write_report
+        from ctxsim.query.report.words import WordPages
+
+        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, seed, labels)
+        pages = WordPages(dataset, names(by), names(words), comparison)
+        with open_snapshot(self._layout) as snapshot:
+            folder = Path(assets) if assets else None
+            return write_report(snapshot, Path(out).expanduser(), folder, figures, tables, pages)
+
+    def remove(
+        self,
+        *,
+        model: str | None = None,
+        dataset: str | None = None,
+        delete_labels: bool = False,
+        delete_measures: bool = False,
+    ) -> None:
+        """Delete one model or one data set, with its scores and the vectors that nothing else uses.
+
+        A data set that has labels of yours is refused, unless you `delete_labels`.
+        """
+        from ctxsim.query.results import removal
+
+        if model is not None and dataset is None:
+            removal.remove_model(self._layout, model, delete_measures)
+        elif dataset is not None and model is None:
+            removal.remove_dataset(self._layout, dataset, delete_labels, delete_measures)
+        else:
+            raise InputError("Name one thing to remove: either --model or --dataset.")
+
+
+def _system(snapshot: Snapshot, given: PathName, dev: Names, allow_missing: bool) -> tuple[System, list[str], bool]:
+    """A system keeps the development sets that it was scored with, so that an export matches system_scores."""
+    system = system_of_index(snapshot, str(given))
+    stored = snapshot.manifest.systems.get(system.name, SystemEntry())
+    return system, names(dev) or stored.dev, allow_missing or stored.allow_missing

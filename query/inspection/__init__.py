@@ -1,1 +1,0 @@
-"""Answers to questions about a built index. Nothing here writes to it."""

@@ -1,0 +1,1 @@
+"""Rows as text, and the files that a user asks for."""

@@ -1,0 +1,22 @@
+"""What each view of the explorer shows, from one snapshot, by the code behind the commands and the report."""
+
+from ctxsim.query.change.groups import Comparison
+from ctxsim.query.figures.drawing import drawn
+from ctxsim.query.figures.parts import Figure
+from ctxsim.query.figures.word_figures import UseFilter
+from ctxsim.query.senses.concordance import Selection
+from ctxsim.query.store.database import prepare_connections, small_queries
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.reading import Snapshot
+
+__all__ = [
+    "UseFilter",
+    "Comparison",
+    "Figure",
+    "Layout",
+    "Selection",
+    "Snapshot",
+    "drawn",
+    "prepare_connections",
+    "small_queries",
+]

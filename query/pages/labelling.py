@@ -1,0 +1,134 @@
+"""A word's labels, the sentence to label next, and changes to them one at a time."""
+
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.change.ranking import CLUSTERS, COLUMN_OF, LABELS, SENSES
+from ctxsim.query.change.samples import SampledUse
+from ctxsim.query.errors import InputError
+from ctxsim.query.figures.word_figures import LIKE_NONE, NONE_OF_THESE, WordShares
+from ctxsim.query.pages import Layout, UseFilter
+from ctxsim.query.pages.word import WordView
+from ctxsim.query.records.labels import CLUSTER, SENSE, USE, Label
+from ctxsim.query.report.word_page import MOST_USES_READ
+from ctxsim.query.results.labelling import Edit, change_labels
+from ctxsim.query.senses import concordance
+from ctxsim.query.senses.concordance import Selection
+from ctxsim.query.senses.labels.editing import Editor, FilledRow
+from ctxsim.query.senses.labels.scores import label_scores
+from ctxsim.query.senses.labels.spelling import label_in
+from ctxsim.query.store.database import fetch_rows
+
+EXAMPLES_SHOWN = 2
+MOST_CLUSTERS_NAMED = 12
+COUNTS = """
+    SELECT label, count(*) FILTER (NOT is_like_none) AS uses FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ?
+    GROUP BY label ORDER BY label
+"""
+# With no ORDER BY they come as they were stored, which is as they were given.
+GIVEN = "SELECT * EXCLUDE (dataset, is_applied) FROM ctxsim_given_labels WHERE dataset = ? AND lemma = ?"
+
+Change = Callable[[Editor], None]
+
+
+class Progress(NamedTuple):
+    """`labels` stay in order as more are given, so each keeps its key. `given` are sentences, the last first."""
+
+    score: Row | None
+    labels: list[Row]
+    given: list[Label]
+
+
+class Nameable(NamedTuple):
+    """A sense, cluster or label. `label` is what the user has called it."""
+
+    name: str
+    definition: str
+    share: float
+    label: str
+    examples: list[SampledUse]
+
+
+def _stored_labels(word: WordView) -> list[Label]:
+    return [Label(**row) for row in fetch_rows(word.snapshot.connection, GIVEN, [word.dataset, word.lemma])]
+
+
+def progress(word: WordView) -> Progress:
+    connection, stored = word.snapshot.connection, _stored_labels(word)
+    counts = {row["label"]: row["uses"] for row in fetch_rows(connection, COUNTS, [word.dataset, word.lemma])}
+    sentences = [label for label in stored if label.given_to == USE]
+    given = Counter(label.label for label in sentences)
+    definitions = {label.label: label.definition for label in stored if label.definition}
+    labels = [
+        {"label": name, "given": given[name], "uses": counts.get(name, 0), "definition": definitions.get(name)}
+        for name in dict.fromkeys([*(label.label for label in stored), *counts])
+    ]
+    return Progress(next(iter(label_scores(connection, word.dataset, [word.lemma])), None), labels, sentences[::-1])
+
+
+def to_label(word: WordView, at_random: bool, skipped: int) -> Selection:
+    """It has one more sentence than have been skipped."""
+    selection = word.selection(UseFilter())
+    if not at_random:
+        return selection._replace(to_label=skipped + 1)
+    return selection._replace(where={**selection.where, word.column("label"): [""]}, sort=["random"], limit=skipped + 1)
+
+
+def sentences(word: WordView, selection: Selection) -> Future[list[Row]]:
+    return word.snapshot.in_background(lambda twin: concordance.rows_of(twin, word.dataset, selection))
+
+
+def nameable(word: WordView) -> tuple[dict[str, list[Nameable]], dict[str, list[Row]]]:
+    """Of each classification, and the rows of their shares. The word's uses must be in one group."""
+    uses, stored = sorted(word.sample(MOST_USES_READ).result(), key=lambda use: -use.typicality), _stored_labels(word)
+    clusters = {use.key: use.name_among(CLUSTERS) for use in uses}
+    names = {
+        SENSES: {label.synset: label.label for label in stored if label.given_to == SENSE},
+        CLUSTERS: {clusters.get(label.key or ""): label.label for label in stored if label.given_to == CLUSTER},
+        LABELS: {},
+    }
+    found, shares = {}, {}
+    for classification in word.classifications:
+        shares[classification] = rows = WordShares(word.snapshot, word.found, word.lemma, word.pos, classification).rows
+        kinds = [
+            Nameable(
+                name,
+                row.get("definition") or "",
+                row["share"],
+                names[classification].get(name, ""),
+                [use for use in uses if use.name_among(classification) == name][:EXAMPLES_SHOWN],
+            )
+            for row in rows
+            if (name := row[COLUMN_OF[classification]]) not in (NONE_OF_THESE, LIKE_NONE)
+        ]
+        found[classification] = kinds[:MOST_CLUSTERS_NAMED] if classification == CLUSTERS else kinds
+    return found, shares
+
+
+def giving(word: str, key: str, label: str) -> Change:
+    """The label - takes one back."""
+    row = FilledRow("This sentence", Label(word, _checked(label), USE, key))
+    return lambda editor: editor.add_rows([row], keep_unknown=False)
+
+
+def naming(word: str, classification: str, name: str, label: str) -> Change:
+    number = name.removeprefix("cluster ")
+    clusters, senses = ([int(number)], []) if classification == CLUSTERS and number.isdecimal() else ([], [name])
+    return lambda editor: editor.name(word, clusters, senses, _checked(label))
+
+
+def undoing(edit: Edit) -> Change:
+    return lambda editor: editor.undo(edit.added, edit.removed)
+
+
+def store(layout: Layout, dataset: str, change: Change) -> Edit:
+    return change_labels(layout, dataset, change, wait=False)
+
+
+def _checked(label: str) -> str:
+    if not label_in(label):
+        raise InputError("Type a name for the sense. NA and its like stand for an empty cell, and cannot be one.")
+    return label_in(label)

@@ -1,0 +1,156 @@
+"""One word: its shares, its map, its sentences, and what sets its groups apart."""
+
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import NamedTuple
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.change import ranking
+from ctxsim.query.change.evidence import leading_rows, with_evidence
+from ctxsim.query.change.groups import checked
+from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES
+from ctxsim.query.change.samples import SampledUse, sampled_uses, with_groups
+from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.figures.parts import ExampleList
+from ctxsim.query.figures.word_figures import MOST_POINTS, WordShares
+from ctxsim.query.pages import Comparison, Snapshot, UseFilter
+from ctxsim.query.records.caching import cached_property
+from ctxsim.query.report import word_page
+from ctxsim.query.senses import concordance
+from ctxsim.query.senses.concordance import OURS, Selection
+from ctxsim.query.senses.labels.scores import labelled_words
+from ctxsim.query.senses.tags import tagger_note
+from ctxsim.query.senses.words import header_like, headers_in_order, word_sizes
+
+# The concordance's column for each classification of a word's uses.
+CONCORDANCE_COLUMNS = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
+SENTENCES_CONTRASTED = 5
+MOST_GROUPS = 300
+
+
+class Overview(NamedTuple):
+    """The uses to map, and some `sentences` of the `total` that the selection has."""
+
+    mapped: list[SampledUse]
+    selection: Selection
+    sentences: list[Row]
+    total: int
+
+
+class Differences(NamedTuple):
+    """`rows` has each pair of groups. The `leading` one has what it gained and lost, which the `examples` show."""
+
+    found: ranking.Changes
+    rows: list[Row]
+    leading: Row | None
+    examples: ExampleList | None
+
+
+class WordView:
+    """`classification` is senses, labels or clusters. Where the word lacks that, it is the first that it has."""
+
+    def __init__(
+        self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, classification: str
+    ) -> None:
+        self.snapshot, self.dataset, self._asked, connection = snapshot, dataset, asked, snapshot.connection
+        self.lemma, self.sizes = word, word_page.about_words(connection, dataset, word)
+        if not self.sizes:
+            self.lemma = next(iter(word_sizes(snapshot, dataset, [word])))
+            self.sizes = word_page.about_words(connection, dataset, self.lemma)
+        self.pos = pos if pos in self.sizes else next(iter(self.sizes))
+        self.tagger_note = tagger_note(snapshot, dataset)
+        having = {LABELS: self.lemma in labelled_words(connection, dataset), SENSES: self.tagger_note, CLUSTERS: True}
+        self.classifications = [name for name in having if having[name]]
+        self.classification = classification if classification in self.classifications else self.classifications[0]
+
+    @cached_property
+    def headers(self) -> list[str]:
+        return headers_in_order(self.snapshot.connection, self.dataset)
+
+    @property
+    def kind_column(self) -> str:
+        return CONCORDANCE_COLUMNS[self.classification]
+
+    @property
+    def own_columns(self) -> dict[str, str]:
+        """What each of the user's headers is called in a row of the concordance."""
+        return {header: concordance.free_header(header) for header in self.headers}
+
+    @cached_property
+    def found(self) -> ranking.Changes:
+        """Its uses in whole groups, which is what shares are of."""
+        asked = replace(self._asked, by_labels=False)
+        if asked.within:
+            asked = checked(self.snapshot.connection, self.dataset, asked)
+            asked = replace(asked, within=None, within_period=None, within_splits=[])
+        found, _ = ranking.compared(self.snapshot, self.dataset, asked, [self.lemma])
+        if len(found.groups) > MOST_GROUPS:
+            raise InputError(
+                f"{len(found.groups):,} groups are too many to draw. Choose a column with up to {MOST_GROUPS}."
+            )
+        return found
+
+    @cached_property
+    def shares(self) -> WordShares:
+        """Of clusters, if WordNet has no sense for the word."""
+        shares = WordShares(self.snapshot, self.found, self.lemma, self.pos, self.classification)
+        if self.classification == SENSES and not shares.rows:
+            self.classifications.remove(SENSES)
+            self.classification = CLUSTERS
+            return WordShares(self.snapshot, self.found, self.lemma, self.pos, CLUSTERS)
+        return shares
+
+    def sample(self, most: int) -> Future[list[SampledUse]]:
+        word = self.dataset, self.lemma, self.pos if len(self.sizes) > 1 else None
+        return self.snapshot.in_background(lambda twin: sampled_uses(twin.connection, *word, most))
+
+    def overview(self, chosen: UseFilter, sort: str, start: int, count: int) -> Overview:
+        """With `count` of the chosen sentences, from `start`."""
+        sample, found = self.sample(MOST_POINTS), self.found
+        selection = self.selection(chosen, sort)
+        page = self.snapshot.in_background(
+            lambda twin: concordance.page_of(twin, found.dataset, selection, start, count)
+        )
+        groups, uses = self.shares.groups, with_groups(self.snapshot.connection, self.lemma, sample.result())
+        return Overview([use for use in uses if use.group in groups], selection, *page.result())
+
+    def note(self) -> str:
+        """How far its classification can be trusted."""
+        if self.classification == LABELS:
+            return word_page.about_labels(self.snapshot.connection, self.dataset, self.lemma)
+        if self.classification == SENSES:
+            return self.tagger_note or ""
+        return "A cluster is a set of uses that the model finds alike. It may be a sense, a topic or a phrase."
+
+    def column(self, name: str) -> str:
+        """One of the concordance's own, as `--where` takes it."""
+        return name + OURS if header_like(name, self.headers) else name
+
+    def selection(self, chosen: UseFilter, sort: str = "") -> Selection:
+        where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if len(self.sizes) > 1 else {}
+        if chosen.kind:
+            value = chosen.kind.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.kind
+            where[self.column(self.kind_column)] = [value]
+        if chosen.group and self.found.comparison.column:
+            if chosen.group not in self.found.cells:
+                raise unknown("group", chosen.group, self.found.cells)
+            where[self.found.comparison.column] = self.found.cells[chosen.group]
+        if chosen.key:
+            where[self.column("key")] = [chosen.key]
+        return Selection([self.lemma], where=where, sort=[sort] if sort else [])
+
+    def differences(self, pair: tuple[str, str]) -> Differences:
+        """The leading row is that of the `pair` of groups, or else the one by which the word is ranked."""
+        by_labels, connection = self.classification == LABELS, self.snapshot.connection
+        sample = self.sample(word_page.MOST_USES_READ)
+        found = ranking.changes(self.snapshot, self.dataset, replace(self._asked, by_labels=by_labels), [self.lemma])
+        rows = [row for row in found.rows if (row["pos"] or "") == self.pos]
+        asked = [row for row in rows if (row["group1"], row["group2"]) == pair]
+        if not (leading := leading_rows(asked, by_labels) or leading_rows(rows, by_labels)):
+            return Differences(found, rows, None, None)
+        uses = with_groups(connection, self.lemma, sample.result())
+        lang = self.snapshot.manifest.datasets[self.dataset].lang
+        explained = with_evidence(connection, self.dataset, lang, leading[0], by_labels)
+        return Differences(
+            found, rows, explained, word_page.contrast(uses, explained, found.is_time, SENTENCES_CONTRASTED)
+        )

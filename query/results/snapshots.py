@@ -1,0 +1,62 @@
+"""Opening an index to read it. One in an older format stays as it is, and a copy of it is migrated."""
+
+import atexit
+import functools
+import logging
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from ctxsim.query.errors import NOTICE
+from ctxsim.query.store import table_seal
+from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.database import log_of, open_results
+from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.reading import OlderFormat, Snapshot
+
+log = logging.getLogger(__name__)
+
+
+def open_snapshot(layout: Layout, warn: bool = True) -> Snapshot:
+    try:
+        return Snapshot(layout, warn)
+    except OlderFormat:
+        status = layout.database.stat()
+    return Snapshot(layout, warn, _migrated_copy(layout, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)))
+
+
+@functools.cache
+def _migrated_copy(layout: Layout, state: tuple[int, ...]) -> Layout:
+    """It lasts until the program ends, and serves while the database is in that `state`."""
+    from ctxsim.query.results.publishing import publish
+    from ctxsim.query.store.migrations.upgrade import upgrade_contents
+    from ctxsim.query.store.writing import explaining_refusals
+
+    message = "%s is from an earlier release, so a copy is migrated to be read. `ctxsim index build` does so for good."
+    log.log(NOTICE, message, layout.root)
+    copy = Layout(Path(tempfile.mkdtemp(prefix="ctxsim-")), original=layout.root)
+    atexit.register(_delete, copy.root, os.getpid())
+    with explaining_refusals(copy):
+        _copy_all_but_vectors(layout, copy)
+        connection, published = open_results(copy.database)
+        connection.close()
+        publish(upgrade_contents(Contents(copy, published)), has_room=False)
+    return copy
+
+
+def _copy_all_but_vectors(layout: Layout, copy: Layout) -> None:
+    """Without their modes, for the index may be read-only."""
+    folders = layout.datasets, layout.inventories, layout.spaces, layout.root / "labels"
+    with open_results(layout.database)[0]:  # So that nothing changes it in place meanwhile.
+        files = [layout.database, log_of(layout.database), *(file for folder in folders for file in folder.rglob("*"))]
+        for file in filter(Path.is_file, files):
+            target = copy.root / file.relative_to(layout.root)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+        table_seal.stamp(copy.database, layout.database.stat().st_mtime_ns)
+
+
+def _delete(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # And not a forked process, which ends first.
+        shutil.rmtree(folder, ignore_errors=True)

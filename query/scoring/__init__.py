@@ -1,1 +1,0 @@
-"""From vectors to similarities. Nothing here knows of the disk."""

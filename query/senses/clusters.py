@@ -1,0 +1,101 @@
+"""The one vector that stands for a use, and a word's uses in clusters by average linkage."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ctxsim.query.records.arrays import bounds_of
+from ctxsim.query.similarity.method_names import SPACE, SPACE_SENSES
+from ctxsim.query.vectors.sources import VectorSource
+from ctxsim.query.vectors.tagger import SENSE_WEIGHT, Tagger
+
+UPPER_LAYERS, OUTPUT = "upper-layers", "output"
+
+# Clusters stay apart when their uses are further than this, in mean cosine distance. Chosen on DWUG's odd words,
+# but for the last, which is the space's.
+CUTS = {SPACE_SENSES: 0.35, SPACE: 0.5, UPPER_LAYERS: 0.65, OUTPUT: 0.5}
+# Linkage takes quadratic time and memory. The uses beyond these each join the cluster that is nearest on average.
+MOST_LINKED = 2000
+WORDS_AT_ONCE = 4
+
+
+class Embedded(NamedTuple):
+    """`compared` are unit vectors: the `embeddings` with their senses added, over their `lengths`."""
+
+    embeddings: np.ndarray
+    compared: np.ndarray
+    lengths: np.ndarray
+
+
+class Embedder:
+    """As `best` compares one word in two texts, where the model has a sense space."""
+
+    def __init__(self, source: VectorSource, lang: str) -> None:
+        self._source, self._tagger = source, Tagger(source)
+        if source.marks_targets:
+            self.method = OUTPUT
+        elif not source.space:
+            self.method = UPPER_LAYERS
+        else:
+            self.method = SPACE_SENSES if source.candidates and lang == "en" else SPACE
+
+    def sense_shifts(self) -> np.ndarray | None:
+        """What each candidate sense adds to a use that is sure to have it."""
+        return SENSE_WEIGHT * self._tagger.sense_embeddings if self.method == SPACE_SENSES else None
+
+    def embed(self, uses: np.ndarray) -> Embedded:
+        embeddings = self._source.embeddings(uses)
+        blended = self._tagger.with_senses(uses, embeddings) if self.method == SPACE_SENSES else embeddings
+        lengths = np.linalg.norm(blended, axis=1).clip(min=1e-12)
+        return Embedded(embeddings, blended / lengths[:, None], lengths)
+
+
+def cluster(
+    uses: np.ndarray, embeddings_of: Callable[[np.ndarray], np.ndarray], cut: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each use's cluster, from 1 and the largest first, and its mean cosine to that cluster's linked uses."""
+    linked = np.sort(np.random.default_rng(0).permutation(len(uses))[:MOST_LINKED])
+    embeddings = embeddings_of(uses[linked])
+    own = _linkage(embeddings, cut)
+    order, sizes = np.argsort(own, kind="stable"), np.bincount(own)
+    means = np.add.reduceat(embeddings[order], bounds_of(sizes)[:-1]) / sizes[:, None].astype(embeddings.dtype)
+    labels, typicality = np.empty(len(uses), int), np.empty(len(uses), np.float32)
+    labels[linked], typicality[linked] = own, (embeddings * means[own]).sum(axis=1)
+    others = np.delete(np.arange(len(uses)), linked)
+    for start in range(0, len(others), MOST_LINKED):
+        some = others[start : start + MOST_LINKED]
+        cosines = embeddings_of(uses[some]) @ means.T
+        labels[some], typicality[some] = cosines.argmax(axis=1), cosines.max(axis=1)
+    _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
+    return np.lexsort((firsts, -sizes)).argsort()[labels] + 1, typicality
+
+
+def clustering_threads() -> ThreadPoolExecutor:
+    """Keep them for a whole data set. glibc gives new threads other heaps, and each holds on to tens of megabytes."""
+    return ThreadPoolExecutor(min(os.cpu_count() or 1, WORDS_AT_ONCE))
+
+
+def cluster_each(
+    of_words: list[np.ndarray], embeddings: np.ndarray, cut: float, threads: ThreadPoolExecutor
+) -> tuple[np.ndarray, np.ndarray]:
+    """As cluster(), for several words' rows of `embeddings`, end to end."""
+    # One word's matrix product is short, and BLAS's threads would spin through all the linkage between two.
+    with threadpool_limits(1, "blas"):
+        clusters, typicality = zip(
+            *threads.map(lambda rows: cluster(rows, embeddings.__getitem__, cut), of_words), strict=True
+        )
+    return np.concatenate(clusters), np.concatenate(typicality)
+
+
+def _linkage(embeddings: np.ndarray, cut: float) -> np.ndarray:
+    if len(embeddings) == 1:
+        return np.zeros(1, int)
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    distances = np.maximum(1 - squareform(embeddings @ embeddings.T, checks=False), 0)
+    return hierarchy.fcluster(hierarchy.average(distances), cut, "distance") - 1

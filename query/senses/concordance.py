@@ -1,0 +1,180 @@
+"""`ctxsim concordance`: a data set's uses as keywords in context."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ctxsim.query.arguments import Row, several, tidied
+from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.senses.labels.scores import labelled_words
+from ctxsim.query.senses.labels.suggesting import suggested
+from ctxsim.query.senses.tags import tell_accuracy
+from ctxsim.query.senses.words import checked_dataset, chosen_lemmas, header_like, headers_in_order
+from ctxsim.query.store.database import Connection, fetch_rows
+from ctxsim.query.store.reading import Snapshot
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ("key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label")
+ONCE_LABELLED = ("predicted", "predicted_probability")
+IF_FILLED = ("sense_words", "pos", "id")
+# They come last, if the data set has senses and clusters.
+MODELS = ("sense_model", "cluster_model")
+# With the other columns that `ctxsim label` would read as its own.
+RESERVED = (*COLUMNS, *ONCE_LABELLED, *MODELS, "given_to", "synset", "definition")
+KEPT_WORD = "word_concordance"
+OURS = " (ctxsim)"
+MOST_WORDS_SUGGESTED = 500
+RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
+PERIOD = re.compile("([0-9]+)[-–]([0-9]+)")
+WORDS_IN = r"regexp_extract_all(lower({}), '[\pL\pM\pN]+')"
+ORDERS = {
+    "left": f"list_reverse({WORDS_IN.format('uses.left')})",
+    "right": WORDS_IN.format("uses.right"),
+    "random": "key",
+}
+NUMBER = "coalesce(number_or_year(trim({cell})), try_cast({cell} AS DOUBLE))"
+LEMMAS = "SELECT DISTINCT lemma FROM ctxsim_use_columns WHERE dataset = $1 AND is_among(lemma, $2) ORDER BY 1"
+
+
+class Selection(NamedTuple):
+    """The options of `concordance`."""
+
+    words: list[str] = []
+    senses: list[str] = []
+    where: Mapping[str, Any] = {}
+    sort: list[str] = []
+    limit: int | None = None
+    to_label: int | None = None
+
+
+def free_header(header: str) -> str:
+    """What one of the user's own columns is called beside ctxsim's."""
+    is_taken = re.sub(r"[\s_-]", "", header.lower()) in (name.replace("_", "") for name in RESERVED)
+    return f"{header} (data)" if is_taken else header
+
+
+def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> list[Row]:
+    if asked.to_label and (asked.limit or asked.sort):
+        raise InputError("--to-label chooses the uses and their order. Leave --limit and --sort out.")
+    dataset = checked_dataset(snapshot, dataset) if asked.to_label else snapshot.manifest.dataset(dataset)
+    tell_accuracy(snapshot, dataset)
+    if not (rows := rows_of(snapshot, dataset, asked)):
+        log.warning("No use of %s fits all that was asked%s.", dataset, ", and lacks a label" * bool(asked.to_label))
+        values = [str(value) for given in asked.where.values() for value in several(given)]
+        for period in filter(None, map(PERIOD.fullmatch, values)):
+            log.warning("For a range, write %s..%s.", *period.groups())
+    return rows
+
+
+def rows_of(snapshot: Snapshot, dataset: str, asked: Selection) -> list[Row]:
+    query = _Query(snapshot.connection, dataset, asked)
+    found = query.suggestions(asked.to_label) if asked.to_label else query.rows(asked.limit)
+    return _as_shown(snapshot.connection, dataset, query, found)
+
+
+def keep_word(connection: Connection, dataset: str, lemma: str) -> None:
+    """Its rows of the concordance stay in a temporary table, so that the sentences are read once."""
+    query = f"CREATE OR REPLACE TEMP TABLE {KEPT_WORD} AS FROM ctxsim_concordance WHERE dataset = ? AND lemma = ?"
+    connection.execute(query, [dataset, lemma])
+
+
+def page_of(snapshot: Snapshot, dataset: str, asked: Selection, start: int, count: int) -> tuple[list[Row], int]:
+    """Some rows of the word that was last kept, and how many there are."""
+    query = _Query(snapshot.connection, dataset, asked._replace(words=[]), KEPT_WORD)
+    found = query.page(start, count)
+    return _as_shown(snapshot.connection, dataset, query, found), found[0]["total"] if found else 0
+
+
+def _as_shown(connection: Connection, dataset: str, query: "_Query", found: list[Row]) -> list[Row]:
+    columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(connection, dataset) else ())]
+    columns += [name for name in IF_FILLED if name not in query.headers and any(row[name] for row in found)]
+    headers = {header: free_header(header) for header in query.headers}
+    models = {name: row[name] for row in found[:1] for name in MODELS if row[name]}
+    return [
+        {name: row[name] for name in columns}
+        | {name: row["extra"].get(header) for header, name in headers.items()}
+        | models
+        for row in found
+    ]
+
+
+class _Query:
+    """On the view `concordance`. All that the user wrote goes into it as parameters."""
+
+    def __init__(
+        self, connection: Connection, dataset: str, asked: Selection, table: str = "ctxsim_concordance"
+    ) -> None:
+        self._connection, self._dataset, self._parameters = connection, dataset, list[Any]()
+        self.headers = headers_in_order(connection, dataset)
+        conditions = [f"dataset = {self._parameter(dataset)}"]
+        if asked.words:
+            lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, asked.words]).fetchall()]
+            if not set(lemmas) >= set(asked.words):
+                lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, None]).fetchall()]
+            equalities = [f"lemma = {self._parameter(lemma)}" for lemma in chosen_lemmas(asked.words, lemmas)]
+            conditions.append(f"({' OR '.join(equalities)})")
+        if asked.senses:
+            senses = self._parameter(list(map(tidied, asked.senses)))
+            conditions.append(f"(sense IN {senses} OR predicted IN {senses})")
+        for column, values in asked.where.items():
+            conditions.append(f"({' OR '.join(self._has(column, value) for value in several(values)) or 'false'})")
+        self._source = f"{table} AS uses WHERE {' AND '.join(conditions)}"
+        self._order = ", ".join([*map(self._sorting, asked.sort), "use_id"])
+
+    def _parameter(self, value: Any) -> str:
+        self._parameters.append(value)
+        return f"${len(self._parameters)}"
+
+    def _cell(self, column: str) -> str:
+        """A column of the user's goes before one of ctxsim's with the same name, unless that is followed by OURS."""
+        by_name = {name: header for header in self.headers for name in (free_header(header), header)}
+        if name := header_like(column, by_name):
+            return f"extra[{self._parameter(by_name[name])}]"
+        if name := header_like(
+            str(column).removesuffix(OURS), built_in := (*COLUMNS, *ONCE_LABELLED, *IF_FILLED, *MODELS)
+        ):
+            return f'uses."{name}"::VARCHAR'
+        raise unknown("column", str(column), [*self.headers, *built_in])
+
+    def _has(self, column: str, value: Any) -> str:
+        cell, text = self._cell(column), "" if value is None else str(value)
+        is_equal = f"plain_cell(coalesce({cell}, '')) = plain_cell({self._parameter(text)})"
+        if (ends := RANGE.fullmatch(text)) and any(ends.groups()):
+            low, high = self._parameter(float(ends[1] or "-inf")), self._parameter(float(ends[2] or "inf"))
+            return f"{NUMBER.format(cell=cell)} BETWEEN {low} AND {high} OR {is_equal}"
+        return is_equal
+
+    def _sorting(self, column: str) -> str:
+        if column in ORDERS:
+            return ORDERS[column]
+        cell = self._cell(column)
+        return f"{NUMBER.format(cell=cell)}, plain_cell({cell})"
+
+    def rows(self, limit: int | None) -> list[Row]:
+        """At most `limit` of each word."""
+        first = f"QUALIFY row_number() OVER (PARTITION BY lemma ORDER BY {self._order}) <= {limit}" if limit else ""
+        return fetch_rows(self._connection, f"FROM {self._source} {first} ORDER BY {self._order}", self._parameters)
+
+    def page(self, start: int, count: int) -> list[Row]:
+        query = f"SELECT *, count(*) OVER () AS total FROM {self._source} ORDER BY {self._order}"
+        return fetch_rows(self._connection, f"{query} LIMIT {int(count)} OFFSET {int(start)}", self._parameters)
+
+    def suggestions(self, count: int) -> list[Row]:
+        """So many of each word."""
+        query = f"SELECT lemma, list(use_id) FROM {self._source} GROUP BY lemma ORDER BY lemma"
+        words = self._connection.execute(query, self._parameters).fetchall()
+        if len(words) > MOST_WORDS_SUGGESTED:
+            raise InputError(
+                f"--to-label is for up to {MOST_WORDS_SUGGESTED} words, not {len(words):,}. Name some with --word."
+            )
+        chosen = [
+            use_id for lemma, uses in words for use_id in suggested(self._connection, self._dataset, lemma, uses, count)
+        ]
+        query = f"FROM {self._source} AND use_id IN (SELECT unnest(${len(self._parameters) + 1}::JSON::INTEGER[]))"
+        rows = {
+            row["use_id"]: row for row in fetch_rows(self._connection, query, [*self._parameters, json.dumps(chosen)])
+        }
+        return [rows[use_id] for use_id in chosen]

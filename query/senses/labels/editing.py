@@ -1,0 +1,235 @@
+"""Changes to a data set's labels. Each is checked whole, before anything is stored."""
+
+import json
+import logging
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ctxsim.query.arguments import NO_LABEL, tidied
+from ctxsim.query.errors import InputError, bad_rows, some_of, unknown
+from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Labels
+from ctxsim.query.senses.labels.mixing import warn_of_mixing
+from ctxsim.query.senses.labels.spelling import check_spellings, label_in
+from ctxsim.query.senses.labels.words import Lemmas, WordUses
+from ctxsim.query.senses.words import header_like, headers_of
+from ctxsim.query.store.database import Connection
+
+log = logging.getLogger(__name__)
+
+TYPICAL_USES_KEPT = 10
+SENTENCES = """
+    SELECT key, lemma, "left", form, "right" FROM ctxsim_keyed_uses
+    WHERE dataset = ? AND is_among(lemma, ?) AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
+"""
+# The keys' beginnings choose the words, so that only their sentences are read.
+WITH_KEYS = "SELECT lemma FROM unnest($lemmas::JSON::VARCHAR[]) AS words(lemma) WHERE word_key(lemma) IN $beginnings"
+IN_COLUMN = """
+    SELECT key, lemma, "left", form, "right", extra[$2] FROM ctxsim_keyed_uses WHERE dataset = $1 AND extra[$2] <> ''
+    ORDER BY use_id
+"""
+TYPICAL = """
+    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses JOIN ctxsim_use_embeddings USING (dataset, use_id, lemma)
+    WHERE dataset = ? AND lemma = ? AND cluster = ? QUALIFY row_number() OVER (PARTITION BY key ORDER BY use_id) = 1
+    ORDER BY typicality DESC, key LIMIT ?
+"""
+
+
+class FilledRow(NamedTuple):
+    """A row of the user's file. `where` names it in a message."""
+
+    where: str
+    label: Label
+
+
+def _check_alignment(rows: list[FilledRow], known: dict[str | None, Label]) -> None:
+    """A spreadsheet may garble a sentence. So only one that belongs to another key shows that rows have slipped."""
+    sentences = {given.sentence for given in known.values() if given.key and given.form}
+    for where, label in rows:
+        if label.key and label.sentence in sentences and label.sentence != known.get(label.key, label).sentence:
+            raise InputError(
+                f"{where}: its sentence has another key, as if some columns were sorted without the others. Undo "
+                "that or, if each label stands beside the right key, delete the columns left, form and right."
+            )
+
+
+class Editor:
+    """`labels` starts as those that are stored, and ends as those to store."""
+
+    def __init__(self, connection: Connection, dataset: str, stored: Labels) -> None:
+        self._connection, self._dataset, self.lemmas = connection, dataset, Lemmas(connection, dataset)
+        self._stored = {given.subject: given for given in map(self._respelt, stored.given)}
+        self._labels, self._revision = dict(self._stored), stored.revision
+
+    @property
+    def labels(self) -> list[Label]:
+        return list(self._labels.values())
+
+    @property
+    def revised(self) -> Labels:
+        return Labels(self._revision + 1, self.labels)
+
+    @property
+    def added(self) -> list[Label]:
+        return [given for subject, given in self._labels.items() if self._stored.get(subject) != given]
+
+    @property
+    def removed(self) -> list[Label]:
+        return [given for subject, given in self._stored.items() if self._labels.get(subject) != given]
+
+    @property
+    def changed_words(self) -> list[str]:
+        return sorted({given.lemma for given in self.added + self.removed})
+
+    def summary(self) -> str:
+        """So that an old sheet, which undoes later corrections, does not go unnoticed."""
+        kept = self._stored.keys() & self._labels.keys()
+        changed = sum(self._stored[subject].label != self._labels[subject].label for subject in kept)
+        added, removed = len(self._labels) - len(kept), len(self._stored) - len(kept)
+        return f"{added:,} added, {changed:,} changed, {removed:,} taken back"
+
+    def _respelt(self, label: Label) -> Label:
+        return replace(label, lemma=self.lemmas.as_stored(label.lemma))
+
+    def _put(self, label: Label) -> None:
+        earlier = self._labels.get(label.subject)
+        if label.label == NO_LABEL:
+            self._labels.pop(label.subject, None)
+        elif not earlier or earlier.label != label.label or label.embedder not in (None, earlier.embedder):
+            self._labels[label.subject] = label
+
+    def _keep(self, labels: list[Label]) -> None:
+        self._labels = {given.subject: given for given in labels}
+
+    def _word(self, word: str) -> str:
+        if (lemma := self.lemmas.as_stored(word)) not in self.lemmas.all:
+            raise unknown("word", word, self.lemmas.all, "Correct --word.")
+        return lemma
+
+    def add_rows(self, rows: list[FilledRow], keep_unknown: bool) -> None:
+        known = {given.key: given for given in self._stored.values()} | self._uses_with([row.label for row in rows])
+        _check_alignment(rows, known)
+        problems, firsts = [], dict[object, FilledRow]()
+        for where, label in rows:
+            if label.key and (use := known.get(label.key)):
+                label = replace(use, label=label.label, given_to=label.given_to)
+            elif label.key and not (keep_unknown and label.lemma):
+                fix = (
+                    "give its lemma too"
+                    if keep_unknown
+                    else "correct it, or if its sentence is gone, add --keep-unknown"
+                )
+                problems.append(f"{where}: no use in {self._dataset} has the key '{label.key[:40]}'; {fix}")
+                continue
+            label = self._respelt(label)
+            first = firsts.setdefault(label.subject, FilledRow(where, label))
+            if first.label.label != label.label:
+                problems.append(
+                    f"{where}: it has '{label.label}', and the same sentence has '{first.label.label}' at "
+                    f"{first.where}; give both one label"
+                )
+        if problems:
+            raise bad_rows(problems)
+        for _, label in firsts.values():
+            self._put(label)
+
+    def _uses_with(self, labels: list[Label]) -> dict[str | None, Label]:
+        keys, named = {given.key for given in labels if given.key}, {given.lemma for given in labels}
+        asked = {"lemmas": json.dumps(list(self.lemmas.all)), "beginnings": list({key[:4] for key in keys} | {""})}
+        lemmas, use_ids = [lemma for (lemma,) in self._connection.execute(WITH_KEYS, asked).fetchall()], []
+        for lemma in sorted(lemmas, key=lambda lemma: lemma not in named):
+            if keys:
+                word = self.lemmas.uses_of(self._connection, lemma)
+                of_word = keys.intersection(word.keys)
+                use_ids += [int(word.use_ids[word.first_with[key]]) for key in of_word]
+                keys -= of_word
+        if not use_ids:
+            return {}
+        found = self._connection.execute(SENTENCES, [self._dataset, lemmas, json.dumps(use_ids)]).fetchall()
+        return {key: Label(lemma, "", USE, key, *sentence) for key, lemma, *sentence in found}
+
+    def add_column(self, column: str) -> None:
+        headers = headers_of(self._connection, self._dataset)
+        if not (header := header_like(column, headers)):
+            raise unknown("column", column, headers, "Correct --from-column.")
+        by_key: dict[str, dict[str, Label]] = {}
+        for key, lemma, *sentence, cell in self._connection.execute(IN_COLUMN, [self._dataset, header]).fetchall():
+            if (label := label_in(cell)) not in ("", NO_LABEL):
+                by_key.setdefault(key, {}).setdefault(label, Label(lemma, label, USE, key, *sentence))
+        if not by_key:
+            raise InputError(f"The column {header} of {self._dataset} has no labels. Fill it in, and build it again.")
+        if disputed := [key for key, labels in by_key.items() if len(labels) > 1]:
+            message = "%d repeated sentences have several labels in %s, and get none from it: %s."
+            log.warning(message, len(disputed), header, some_of(disputed, 5))
+        for labels in (labels for labels in by_key.values() if len(labels) == 1):
+            self._put(*labels.values())
+
+    def add_dictionary(self, entries: list[Label]) -> None:
+        """In place of the earlier entries of its words."""
+        new = {given.subject: given for given in map(self._respelt, entries)}
+        words = {given.lemma for given in new.values()}
+        self._keep(
+            [
+                given
+                for given in self.labels
+                if given.given_to not in ENTRIES or given.lemma not in words or given.subject in new
+            ]
+        )
+        for entry in new.values():
+            self._put(entry)
+
+    def add_embeddings(self, entries: list[Label]) -> None:
+        for entry in (given for given in map(self._respelt, entries) if given.subject in self._labels):
+            self._put(entry)
+
+    def name(self, word: str, clusters: list[int], senses: list[str], label: str) -> None:
+        """A sense may be one of WordNet's, or one of her own labels."""
+        uses = self.lemmas.uses_of(self._connection, self._word(word))
+        names = {given.label for given in self.labels if given.lemma == uses.lemma}
+        for sense in map(tidied, senses):
+            if sense not in names and sense not in uses.senses:
+                raise unknown(f"sense or label of {uses.lemma}", sense, names | uses.senses.keys(), "Correct --sense.")
+            renamed = [given for given in self.labels if (given.lemma, given.label) == (uses.lemma, sense)]
+            self._keep([given for given in self.labels if (given.lemma, given.label) != (uses.lemma, sense)])
+            for given in renamed:
+                self._put(replace(given, label=label))
+            if sense in uses.senses:
+                self._put(Label(uses.lemma, label, SENSE, synset=sense))
+        for cluster in clusters:
+            self._name_cluster(uses, cluster, label)
+
+    def _name_cluster(self, uses: WordUses, cluster: int, label: str) -> None:
+        members = {key for key, number in zip(uses.keys, uses.clusters, strict=True) if number == cluster}
+        if not members:
+            raise InputError(
+                f"{uses.lemma} has clusters 1 to {uses.clusters.max()}, and no {cluster}. Correct --cluster."
+            )
+        self._keep([given for given in self.labels if given.given_to != CLUSTER or given.key not in members])
+        typical = self._connection.execute(TYPICAL, [self._dataset, uses.lemma, cluster, TYPICAL_USES_KEPT])
+        for key, *sentence in typical.fetchall():
+            self._put(Label(uses.lemma, label, CLUSTER, key, *sentence))
+
+    def clear(self, word: str) -> None:
+        lemma, labelled = self.lemmas.as_stored(word), {given.lemma for given in self.labels}
+        if lemma not in labelled:
+            raise unknown("labelled word", word, labelled, "Correct --word.")
+        self._keep([given for given in self.labels if given.lemma != lemma])
+
+    def undo(self, added: list[Label], removed: list[Label]) -> None:
+        """Reverse an earlier edit, if what it touched is as it left it."""
+        left = dict.fromkeys(given.subject for given in removed) | {given.subject: given.label for given in added}
+        now = {subject: given.label if (given := self._labels.get(subject)) else None for subject in left}
+        if now != left:
+            raise InputError("That label has been changed since, so it cannot be undone. Give it again as you want it.")
+        self._labels |= {given.subject: given for given in removed}
+        for subject in left.keys() - {given.subject for given in removed}:
+            del self._labels[subject]
+
+    def warn_of_mixing(self) -> None:
+        warn_of_mixing(self._stored.values(), self.labels)
+
+    def check_spellings(self) -> None:
+        labels: dict[str, set[str]] = {lemma: set() for lemma in self.changed_words}
+        for given in (given for given in self.labels if given.lemma in labels):
+            labels[given.lemma].add(given.label)
+        check_spellings(labels, {(given.lemma, given.label) for given in self._stored.values()})

@@ -1,0 +1,76 @@
+"""The tables behind use_senses."""
+
+import numpy as np
+
+from ctxsim.query.records.arrays import slices
+from ctxsim.query.senses.tags import accuracy_note
+from ctxsim.query.similarity.systems.model_names import matching_model
+from ctxsim.query.similarity.systems.recipes import usual_tagger
+from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.database import Connection, delete_rows, insert_arrays, insert_rows
+from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.packing import unpack
+from ctxsim.query.vectors.tagger import Tagger
+
+TABLES = ("ctxsim_taggers", "ctxsim_candidate_rows", "ctxsim_tag_rows")
+# At a time. Each takes as many cells as the word with the most senses has.
+MOST_USES_TAGGED = 32_768
+
+
+def tagging_model(manifest: Manifest, dataset: str) -> str | None:
+    """The usual one if the index has it, and otherwise the first built that can tag."""
+    able = [name for name in manifest.ready_models(dataset) if manifest.models[name].datasets[dataset].has_candidates]
+    return (matching_model(usual_tagger(manifest.datasets[dataset].lang), able) or able[0]) if able else None
+
+
+def _wanted(manifest: Manifest) -> list[tuple[str, str, str]]:
+    models = {name: tagging_model(manifest, name) for name in manifest.datasets}
+    return [(name, model, manifest.made_from(name, model)) for name, model in models.items() if model]
+
+
+def _stored(connection: Connection) -> list[tuple[str, str, str]]:
+    return connection.sql("SELECT dataset, model, made_from FROM ctxsim_taggers").fetchall()
+
+
+def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
+    wanted = _wanted(contents.manifest)
+    outdated = [tagger[0] for tagger in _stored(connection) if tagger not in wanted]
+    delete_rows(connection, TABLES, "dataset", outdated)
+    return outdated
+
+
+def store_missing(connection: Connection, contents: Contents) -> list[str]:
+    stored = _stored(connection)
+    missing = [tagger for tagger in _wanted(contents.manifest) if tagger not in stored]
+    for tagger in missing:
+        _store(connection, contents, *tagger)
+    return [tagger[0] for tagger in missing]
+
+
+def _store(connection: Connection, contents: Contents, dataset: str, model: str, made_from: str) -> None:
+    vectors = contents.vectors(dataset, model)
+    space, candidates, tagger = vectors.space, vectors.candidates, Tagger(vectors)
+    if not (space and candidates):  # A lost inventory, which the build that is under way has yet to fill.
+        return
+    if vectors.embedding_shards:
+        unpack(connection, vectors.embedding_shards)
+    note = accuracy_note(space, vectors.lang, contents.manifest.tagged_from(dataset, model))
+    insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
+    senses = (
+        (dataset, row, one.lemma, one.pos, one.synset, one.key, one.definition, one.frequency, one.rank, one.words)
+        for row, one in enumerate(candidates.rows)
+    )
+    insert_rows(connection, "ctxsim_candidate_rows", senses)
+    for part in slices(len(vectors.dataset.uses), min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
+        tags = tagger.tag(uses := np.arange(part.start, part.stop))
+        ranks = np.argsort(-tags.probabilities, axis=1, kind="stable").argsort(axis=1) + 1
+        filled = tags.rows >= 0
+        columns = {
+            "use_id": uses[np.nonzero(filled)[0]] + 1,
+            "sense_row": tags.rows[filled],
+            "similarity": tags.cosines[filled],
+            "probability": tags.probabilities[filled],
+            "rank": ranks[filled],
+            "listed": tags.listed[np.nonzero(filled)[0]],
+        }
+        insert_arrays(connection, "ctxsim_tag_rows", columns, {"dataset": dataset})

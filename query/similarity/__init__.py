@@ -1,0 +1,1 @@
+"""How alike the words of a pair are: methods, systems, and their scores against gold."""

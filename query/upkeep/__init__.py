@@ -1,1 +1,0 @@
-"""Commands that change a built index without a model."""

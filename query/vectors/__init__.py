@@ -1,0 +1,1 @@
+"""The arithmetic of vectors: embeddings, sense spaces and searches. Nothing here knows of the disk."""

@@ -1,0 +1,91 @@
+"""A data set's uses in a model's sense space, and the probabilities of their senses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxsim.query.records.caching import cached_property
+from ctxsim.query.vectors.projection import pooled, unit
+from ctxsim.query.vectors.search import SenseIndex
+from ctxsim.query.vectors.sources import VectorSource, statistics_of
+from ctxsim.query.vectors.space import SenseSpace, listed_probabilities, log_priors, probabilities
+
+SENSES_PER_READ = 4096
+SENSE_WEIGHT = 0.5
+
+
+class Tags(NamedTuple):
+    """The first three are (uses, most senses). `rows` are those of the SenseList, and -1 beyond a use's last sense.
+
+    A use's `probabilities` sum to 1. They hold if one of its senses is right, and `listed` is the probability of that.
+    """
+
+    rows: np.ndarray
+    cosines: np.ndarray
+    probabilities: np.ndarray
+    listed: np.ndarray
+
+
+class Tagger:
+    """It reads nothing until it is asked."""
+
+    def __init__(self, source: VectorSource) -> None:
+        self._source = source
+
+    @property
+    def _space(self) -> SenseSpace:
+        assert self._source.space
+        return self._source.space
+
+    def embeddings(self, uses: np.ndarray) -> np.ndarray:
+        """Unit vectors."""
+        return self._source.embeddings(uses)
+
+    def points(self, uses: np.ndarray) -> np.ndarray:
+        """The embeddings with their lengths. Only stored layers can give these."""
+        source, layers = self._source, self._space.about.layers
+        return self._space.located(
+            pooled((source.uses(layer, uses) for layer in layers), statistics_of(source, layers))
+        )
+
+    @cached_property
+    def sense_embeddings(self) -> np.ndarray:
+        """Unit vectors, one for each row of the candidates."""
+        source, layers = self._source, self._space.about.layers
+        assert source.candidates
+        senses, embeddings = source.candidates.rows, []
+        for rows in np.array_split(np.arange(len(senses)), len(senses) // SENSES_PER_READ + 1):
+            glosses = pooled((source.candidate_glosses(layer, rows) for layer in layers), statistics_of(source, layers))
+            embeddings.append(self._space.embed_senses(glosses, [senses[row] for row in rows]))
+        return np.concatenate(embeddings)
+
+    @cached_property
+    def _sense_index(self) -> SenseIndex:
+        return SenseIndex.of(self.sense_embeddings)
+
+    @cached_property
+    def _priors(self) -> np.ndarray:
+        """The extra last entry is what row -1 reads."""
+        assert self._source.candidates
+        return np.append(log_priors(self._source.candidates.rows, self._space.about), 0)
+
+    def _tag(self, uses: np.ndarray, embeddings: np.ndarray) -> Tags:
+        assert self._source.candidates
+        rows, (firsts, counts) = self._source.candidates.grid(uses), self._source.candidates.ranges(uses)
+        cosines = self._sense_index.similarities(embeddings, firsts, counts, rows.shape[1])
+        found = probabilities(cosines, self._priors[rows], self._space.about.temperature)
+        return Tags(rows, cosines, found, listed_probabilities(cosines, self._space.about, self._source.lang))
+
+    def tag(self, uses: np.ndarray) -> Tags:
+        return self._tag(uses, self.embeddings(uses))
+
+    def with_senses(self, uses: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+        """Each use's embedding, plus half the mean of its senses' under their probabilities. They are not unit."""
+        tags, blended = self._tag(uses, embeddings), embeddings.copy()
+        for rows, weights in zip(tags.rows.T, tags.probabilities.T, strict=True):
+            having = np.flatnonzero(rows >= 0)
+            blended[having] += SENSE_WEIGHT * weights[having, None] * self.sense_embeddings[rows[having]]
+        return blended
+
+    def embeddings_with_senses(self, uses: np.ndarray) -> np.ndarray:
+        return unit(self.with_senses(uses, self.embeddings(uses)))
