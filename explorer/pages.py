@@ -16,8 +16,7 @@ from ctxsim.query import InputError
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import unknown
 from ctxsim.query.output.formatting import columns_of, csv_for_excel
-from ctxsim.query.pages import Figure, Layout, Snapshot, catalogue, drawn
-from ctxsim.query.results.snapshots import open_snapshot
+from ctxsim.query.pages import Figure, Layout, Snapshot, catalogue, drawn, open_snapshot
 
 View = Callable[[Snapshot, str], ResponseReturnValue]
 FILE_TYPES = {"csv": "text/csv", "svg": "image/svg+xml", "pdf": "application/pdf"}

@@ -4,6 +4,7 @@ from ctxsim.query.change.groups import Comparison
 from ctxsim.query.figures.drawing import drawn
 from ctxsim.query.figures.parts import Figure
 from ctxsim.query.figures.word_figures import UseFilter
+from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.senses.concordance import Selection
 from ctxsim.query.store.database import prepare_connections, small_queries
 from ctxsim.query.store.layout import Layout
@@ -17,6 +18,7 @@ __all__ = [
     "Selection",
     "Snapshot",
     "drawn",
+    "open_snapshot",
     "prepare_connections",
     "small_queries",
 ]

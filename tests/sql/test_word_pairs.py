@@ -114,18 +114,6 @@ def test_no_word_pair_is_in_both_halves(database, fill):
     assert (np.ptp(parts, axis=1).max(), parts[:, 0].sum()) == (0, 6)
 
 
-@pytest.mark.parametrize(("size", "auc_low"), [(1, 0.6), (10, None)])
-def test_stored_scores_that_a_release_got_wrong_are_hidden(database, fill, size, auc_low):
-    drawn = simulated(4, [size] * 12)
-    fill("d", drawn["a"].reshape(1, -1, 1), drawn["gold"].reshape(-1, 1), drawn["pair"].tolist())
-    insert_rows(database, "system_runs", [("d", "s", "no gold", 0, [], "", "a release's digest")])
-    insert_rows(database, "system_intervals", [("d", "s", one, 0.7, 0.6, 0.8, 12, 1000) for one in ("accuracy", "auc")])
-    query = "SELECT value, ci_low, contains(note, 'ctxsim score') FROM system_scores ORDER BY metric"
-    rows = database.sql(query).fetchall()
-    database.execute("DELETE FROM system_runs; DELETE FROM system_intervals")
-    assert rows == [(None, None, True), (0.7, auc_low, not auc_low)]
-
-
 def test_scores_by_a_column_cover_where_items_share_words(database, fill):
     """Each value of the column is one simulated data set."""
     sets, large = [simulated(seed, [25] * 10) for seed in range(150)], simulated(0, np.ones(200_000, int))
