@@ -25,7 +25,7 @@ SIZES = (5, 10, 20, 40, 80)
 DRAWS = 20
 OUTCOMES = """
     SELECT lemma, extra['gold'] AS gold, own.label = gold AS is_right, own.probability, is_like_none, key
-    FROM use_labels AS own JOIN concordance USING (dataset, use_id, lemma) WHERE NOT is_given
+    FROM use_labels AS own JOIN concordance USING (dataset, use_id, lemma, key) WHERE NOT is_given
 """
 
 

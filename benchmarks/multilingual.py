@@ -34,7 +34,7 @@ RIGHT = """
     SELECT n, f1 AS value, ci_low, ci_high FROM sense_f1('answers')
 """
 LISTED = """
-    SELECT count(DISTINCT use_id) FROM gold_synsets JOIN use_senses USING (dataset, use_id, synset) WHERE dataset = ?
+    SELECT count(DISTINCT use_id) FROM gold_senses JOIN use_senses USING (dataset, use_id, synset) WHERE dataset = ?
 """
 PAIRS = """
     SELECT sim, scored.gold, one.lemma AS word, one.form <> other.form AS differs

@@ -24,7 +24,9 @@ ORDER = {
         errors arguments imports records wordnet vectors store output similarity senses change results info explanations
         export figures report pages index
     """,
-    "indexer": "lemmas downloads tables wordnet public_data corpus encoders spaces scoring labels building fitting evaluation",
+    "indexer": """
+        lemmas downloads tables wordnet public_data corpus encoders spaces scoring labels building fitting evaluation
+    """,
 }
 # All else that the command line does goes through the public names.
 SHARED_WITH_THE_CLI = (

@@ -84,7 +84,7 @@ def test_german_probabilities_equal_a_plain_loop(fitted, model, runner):
         assert [found[synset.name()] for synset in synsets] == pytest.approx(expected, abs=0.03)
         assert len(rows) > 1 and all(row["words"].startswith("Bank") for row in rows)
     assert index.concordance()[0]["sense_words"].startswith("Bank")
-    assert index.sql("SELECT count(*) FROM sense_words").fetchall() == [(len(synsets),)]
+    assert index.sql("SELECT count(DISTINCT synset) FROM use_senses WHERE words NOTNULL").fetchall() == [(len(synsets),)]
     runner.reset()
     assert (build().senses(top=None), runner.encoded) == (index.senses(top=None), [])
     shutil.rmtree(next(index.path.glob("inventories/*")))
@@ -162,7 +162,7 @@ def test_a_column_of_other_senses_is_no_gold(model, runner):
     own_answers = [("context", "synset", "probability"), ("A <b>river</b>.", "river.n.01", 0.9)]
     assert (
         not build(write_table(Path("answers.tsv"), own_answers))
-        .sql("FROM gold_synsets WHERE dataset = 'answers'")
+        .sql("SELECT dataset, use_id, synset, sense_key FROM gold_senses WHERE dataset = 'answers'")
         .fetchall()
     )
 

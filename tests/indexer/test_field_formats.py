@@ -106,7 +106,7 @@ def test_comedi_is_scored_by_ordinal_alpha_everywhere(runner, models):
     assert index.sql("SELECT text FROM uses WHERE use_id = 1").fetchall() == [('The star rose "0" times.',)]
 
     sims, predicted = measure(index, "comedi", models["bert"], 2), np.empty(40)
-    is_first = index.sql("SELECT part FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["part"] == 0
+    is_first = index.sql("SELECT half FROM ctxsim_item_halves ORDER BY item").fetchnumpy()["half"] == 0
     for own, other in ((is_first, ~is_first), (~is_first, is_first)):
         ranked, levels = np.sort(sims[other]), np.unique(gold[other])
         cuts = [ranked[(gold[other] <= level).sum() - 1 :][:2].mean() for level in levels[:-1]]

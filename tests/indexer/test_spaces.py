@@ -169,8 +169,8 @@ def test_a_lone_sense_is_no_certainty(model, runner, cli):
     [typed] = senses(text, model=model)
     assert 0 < typed["probability"] == pytest.approx(1 - typed["none_of_these"]) and typed["probability"] < 1
     assert "(none of these)" in cli("senses", text, "--model", model).out
-    query = "SELECT sum(use_senses.probability), any_value(none_of_these.probability) FROM use_senses"
-    rows = index.sql(f"{query} JOIN none_of_these USING (dataset, use_id) GROUP BY use_id ORDER BY use_id").fetchall()
+    query = "SELECT sum(probability), any_value(none_of_these) FROM use_senses"
+    rows = index.sql(f"{query} GROUP BY use_id ORDER BY use_id").fetchall()
     assert [listed + none for listed, none in rows] == pytest.approx([1, 1])
     assert rows[0][1] == pytest.approx(typed["none_of_these"], abs=0.01)
 
