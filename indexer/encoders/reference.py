@@ -18,7 +18,8 @@ CONTENT_WORD = re.compile(r"\w{4,}")
 
 def reference_targets(lang: str) -> Targets:
     """The words of the language's text, or of all the texts for a language that has none."""
-    texts = {file.name: file for file in files(__name__).iterdir() if file.name.endswith(".txt")}
+    folder = files(__package__) / "reference"
+    texts = {file.name: file for file in folder.iterdir() if file.name.endswith(".txt")}
     names = [f"{lang}.txt"] if f"{lang}.txt" in texts else sorted(texts)
     lines = [line for name in names for line in texts[name].read_text(encoding="utf-8").splitlines()]
     return Targets.of(Target(line, word.span()) for line in lines for word in CONTENT_WORD.finditer(line))
