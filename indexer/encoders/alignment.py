@@ -54,14 +54,14 @@ def failure(has_tokens: bool, room: int) -> str:
 
 
 def output_rows(
-    targets: Targets, is_sound: np.ndarray, is_cut: np.ndarray, is_unknown: np.ndarray
+    targets: Targets, is_encodable: np.ndarray, is_cut: np.ndarray, is_unknown: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sound targets that get an output, which is the first of each key, and their ROWs."""
+    """The encodable targets that get an output, which is the first of each key, and their ROWs."""
     rows = np.empty(len(targets), ROW)
     rows["key"], rows["cut"], rows["unknown"] = targets.keys, is_cut, is_unknown
     rows["key"][is_cut] = targets.cut_keys(np.flatnonzero(is_cut))
-    sound = np.flatnonzero(is_sound)
-    chosen = sound[np.sort(np.unique(rows["key"][sound], return_index=True)[1])]
+    encodable = np.flatnonzero(is_encodable)
+    chosen = encodable[np.sort(np.unique(rows["key"][encodable], return_index=True)[1])]
     return chosen, rows[chosen]
 
 
@@ -96,9 +96,11 @@ def plan_passes(targets: Targets, tokenizer: Tokenizer, left_to_right: bool) -> 
     target = tokens.overlapping(texts, targets.spans)
     target = target.where(~targets.may_be_trimmed[target.owners] | (target.positions < room[target.owners]))
     first, stop = _extent(target)
-    is_sound = (stop > first) & (stop - first <= room)
-    failures = {targets[n]: failure(stop[n] > first[n], room[n]) for n in np.flatnonzero(~is_sound).tolist()}
-    chosen, rows = output_rows(targets, is_sound, body_sizes > room, tokens.are_unknown(target, tokenizer.unknown_id))
+    is_encodable = (stop > first) & (stop - first <= room)
+    failures = {targets[n]: failure(stop[n] > first[n], room[n]) for n in np.flatnonzero(~is_encodable).tolist()}
+    chosen, rows = output_rows(
+        targets, is_encodable, body_sizes > room, tokens.are_unknown(target, tokenizer.unknown_id)
+    )
 
     starts = _window_starts(target, tokens.overlapping(texts, targets.partners), body, room, left_to_right)
     windows = np.stack([starts, np.minimum(starts + room, body[1])])
@@ -110,16 +112,16 @@ def _passes(tokens: TokenizedTexts, texts: np.ndarray, body: np.ndarray, windows
     """Each argument has a column for each output. A pass is a window of a body, between its text's special tokens."""
     text_starts, text_stops = tokens.ids.bounds[texts], tokens.ids.bounds[texts + 1]
     head_sizes = body[0] - text_starts
-    _, leaders, pass_numbers = np.unique(windows[0], return_index=True, return_inverse=True)
-    firsts = np.column_stack([text_starts, windows[0], body[1]])[leaders]
-    sizes = np.column_stack([head_sizes, windows[1] - windows[0], text_stops - body[1]])[leaders]
+    _, first_outputs, pass_numbers = np.unique(windows[0], return_index=True, return_inverse=True)
+    firsts = np.column_stack([text_starts, windows[0], body[1]])[first_outputs]
+    sizes = np.column_stack([head_sizes, windows[1] - windows[0], text_stops - body[1]])[first_outputs]
     rows, bounds = ranges(firsts.ravel(), sizes.ravel()), bounds_of(sizes.sum(axis=1))
     by_pass = np.argsort(pass_numbers, kind="stable")
     pools = Ragged(target.values + (head_sizes - windows[0])[target.owners], target.bounds)
     return Passes(
         Ragged(tokens.ids.values[rows], bounds),
         None if tokens.types is None else Ragged(tokens.types[rows], bounds),
-        Ragged.by_owner(by_pass, pass_numbers[by_pass], len(leaders)),
+        Ragged.by_owner(by_pass, pass_numbers[by_pass], len(first_outputs)),
         pools.take(by_pass),
     )
 

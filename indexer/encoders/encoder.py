@@ -57,7 +57,7 @@ class Encoder:
             if layers[-1] > depth:
                 raise InputError(f"{self.name} has layers 0 to {depth}, so --layers cannot include {layers[-1]}.")
             width, left_to_right, signature = self._probe(depth)
-            self._streamline(layers[-1], precision)
+            self._optimise(layers[-1], precision)
         except InputError:
             raise
         except Exception as error:
@@ -100,7 +100,7 @@ class Encoder:
         signature = [round(value, 4) for value in states[-1][1, :SIGNATURE_LENGTH].float().nan_to_num().tolist()]
         return states[0].shape[1], torch.allclose(states[-1], altered[-1], rtol=1e-6, atol=1e-7), signature
 
-    def _streamline(self, top: int, precision: str) -> None:
+    def _optimise(self, top: int, precision: str) -> None:
         if isinstance(self.network, PaddedNetwork):
             if self.device.type != "mps" and can_pack(self.network.model.config):
                 self.network = PackedNetwork(self.network.model, top)
@@ -115,8 +115,8 @@ class Encoder:
             )
         # Every token is read out, so that the top layer is calibrated as it would be below another.
         passes = plan_passes(reference_targets("en"), self.tokenizer, left_to_right=False).passes
-        one_each = Ragged(np.arange(len(passes)), np.arange(len(passes) + 1))
-        passes = replace(passes, outputs=one_each, pools=Ragged(passes.ids.positions, passes.ids.bounds))
+        outputs = Ragged(np.arange(len(passes)), np.arange(len(passes) + 1))
+        passes = replace(passes, outputs=outputs, pools=Ragged(passes.ids.positions, passes.ids.bounds))
         batch = Batch(passes, self.tokenizer.pad_id, self.device)
         int8.quantise(self.network, lambda: self.network.states(batch, top))
 
@@ -144,7 +144,7 @@ class Encoder:
     def start(self, job: Job, plan: PassPlan, advance: Callable[[float], None]) -> Callable[[], Encoded]:
         """Hand a planned job's batches to the device. Returns a function that waits for their vectors.
 
-        `advance` hears the share of the job that each batch is.
+        `advance` is called with each batch's share of the job.
         """
         if not len(plan.rows):
             return lambda: Encoded(Shard(plan.rows, np.empty((0, 0, 0))), plan.failures)
@@ -235,5 +235,9 @@ def _as_stored(layer: torch.Tensor) -> torch.Tensor:
 
 
 def _out_of_memory(error: Exception) -> bool:
-    said = str(error).lower()
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "out of memory" in said or "allocate mem" in said
+    message = str(error).lower()
+    return (
+        isinstance(error, torch.OutOfMemoryError | MemoryError)
+        or "out of memory" in message
+        or "allocate mem" in message
+    )

@@ -177,18 +177,18 @@ def _model_file(model: str, name: str, revision: str | None) -> Path | None:
 def cannot_load(model: str, error: Exception) -> ModelError:
     if "trust_remote_code" in str(error):
         return ModelError(f"{model} needs to run code of its own. If you trust it, pass --trust-remote-code.")
-    return ModelError(f"Cannot load {model}: {_cause(model, error)}")
+    return ModelError(f"Cannot load {model}: {_explanation(model, error)}")
 
 
-def _chain(error: BaseException | None) -> Iterator[BaseException]:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
         error = error.__cause__
 
 
-def _cause(model: str, error: Exception) -> str:
+def _explanation(model: str, error: Exception) -> str:
     def caused_by(kind: type) -> BaseException | None:
-        return next((cause for cause in _chain(error) if isinstance(cause, kind)), None)
+        return next((cause for cause in _causes(error) if isinstance(cause, kind)), None)
 
     if caused_by(errors.GatedRepoError):
         return "it is gated. Accept its terms on its page on the Hugging Face hub, and log in with `hf auth login`."

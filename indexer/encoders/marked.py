@@ -11,7 +11,7 @@ from ctxsim.query.errors import ModelError
 from ctxsim.query.records.targets import Targets
 
 POOLING_PREFIX = "pooling_mode_"
-IS_FIRST_TOKEN = {"mean": False, "mean_tokens": False, "cls": True, "cls_token": True}
+POOLS_FIRST_TOKEN = {"mean": False, "mean_tokens": False, "cls": True, "cls_token": True}
 
 
 class Marking(NamedTuple):
@@ -48,9 +48,9 @@ def _pools_first_token(checkpoint: Checkpoint) -> bool:
             mode = str(settings.get("pooling_mode") or " and ".join(flags))
         elif kind not in ("Transformer", "Normalize"):
             raise ModelError(f"it has a sentence-transformers module {kind}, which ctxsim cannot run")
-    if mode not in IS_FIRST_TOKEN:
+    if mode not in POOLS_FIRST_TOKEN:
         raise ModelError(f"it pools by {mode}, and ctxsim only by the mean or the first token")
-    return IS_FIRST_TOKEN[mode]
+    return POOLS_FIRST_TOKEN[mode]
 
 
 def plan_marked(targets: Targets, tokenizer: Tokenizer, marking: Marking) -> PassPlan:
@@ -60,9 +60,9 @@ def plan_marked(targets: Targets, tokenizer: Tokenizer, marking: Marking) -> Pas
     tokens = tokenizer.split(pieces)
     bodies, words = tokens.ids.where(~tokens.is_special), tokens.real().take(np.arange(1, len(pieces), 3))
     is_cut = bodies.sizes.reshape(-1, 3).sum(axis=1) > room
-    is_sound = (words.sizes > 0) & (targets.may_be_trimmed | (words.sizes <= room))
-    failures = {targets[n]: failure(len(words[n]) > 0, room) for n in np.flatnonzero(~is_sound).tolist()}
-    chosen, rows = output_rows(targets, is_sound, is_cut, tokens.are_unknown(words, tokenizer.unknown_id))
+    is_encodable = (words.sizes > 0) & (targets.may_be_trimmed | (words.sizes <= room))
+    failures = {targets[n]: failure(len(words[n]) > 0, room) for n in np.flatnonzero(~is_encodable).tolist()}
+    chosen, rows = output_rows(targets, is_encodable, is_cut, tokens.are_unknown(words, tokenizer.unknown_id))
     sequences = []
     for number in chosen.tolist():
         left, target, right = (bodies[3 * number + part].tolist() for part in range(3))

@@ -37,7 +37,7 @@ def usual_marks(model: str) -> str:
 
 
 def check_framing(marks: str | None, prefix: str | None, has_model: bool) -> None:
-    if not all(isinstance(one, str | None) for one in (marks, prefix)) or (marks and len(marks.split()) != 2):
+    if not all(isinstance(text, str | None) for text in (marks, prefix)) or (marks and len(marks.split()) != 2):
         raise InputError("--prefix is text, and --marks the two marks with a space between them, as in '<t> </t>'.")
     if (marks, prefix) != (None, None) and not has_model:
         raise InputError("--marks and --prefix say how a model reads. Name it with --model.")

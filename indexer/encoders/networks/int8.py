@@ -1,7 +1,7 @@
 """8-bit matrix products for the packed network, on oneDNN.
 
 Plain dynamic quantisation gives a whole batch one scale, which a few outlying tokens and dimensions then set. Here
-each dimension is centred and evened out, from fixed reference text, and each token has a scale of its own. So a
+each dimension is centred and smoothed, from fixed reference text, and each token has a scale of its own. So a
 vector does not depend on what else is in its batch.
 """
 
@@ -28,19 +28,19 @@ class Int8Linear:
         centre, weight = sample.mean(dim=0), linear.weight
         # The square root shares each dimension's range evenly between the inputs and the weights.
         spread = sample.std(dim=0)
-        evening = ((spread + 0.1 * spread.mean() + 1e-12) / (weight.square().mean(dim=0).sqrt() + 1e-12)).sqrt()
-        self.shift, self.stretch = -centre / evening, 1 / evening
+        smoothing = ((spread + 0.1 * spread.mean() + 1e-12) / (weight.square().mean(dim=0).sqrt() + 1e-12)).sqrt()
+        self.shift, self.stretch = -centre / smoothing, 1 / smoothing
         self.bias = linear(centre)
-        weight = weight * evening
+        weight = weight * smoothing
         self.weight_scales = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
         rounded = (weight / self.weight_scales[:, None]).round().to(torch.int8)
         self.weight = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.weight_zeros = torch.zeros(len(weight), dtype=torch.long)
 
     def __call__(self, tokens: torch.Tensor) -> torch.Tensor:
-        evened = torch.addcmul(self.shift, tokens, self.stretch)
-        scales = torch.maximum(evened.amax(dim=1), -evened.amin(dim=1)).clamp_(min=1e-12)[:, None] / LARGEST_INPUT
-        rounded = evened.mul_(1 / scales).add_(ZERO_POINT + 0.5).to(torch.uint8)
+        smoothed = torch.addcmul(self.shift, tokens, self.stretch)
+        scales = torch.maximum(smoothed.amax(dim=1), -smoothed.amin(dim=1)).clamp_(min=1e-12)[:, None] / LARGEST_INPUT
+        rounded = smoothed.mul_(1 / scales).add_(ZERO_POINT + 0.5).to(torch.uint8)
         inputs, weights = (rounded, 1.0, ZERO_POINT), (self.weight, self.weight_scales, self.weight_zeros)
         product = torch.ops.onednn.qlinear_pointwise(*inputs, *weights, None, 1.0, 0, torch.float32, "none", [], "")
         return torch.addcmul(self.bias, product, scales, out=product)
@@ -61,10 +61,10 @@ def quantise(network: PackedNetwork, run_reference_text: Callable[[], object]) -
     for block in network.blocks:
         block.projections.update({name: calibrating(block.projections, name) for name in block.projections})
     run_reference_text()
-    _let_go_of_checkpoint(network)
+    _release_checkpoint(network)
 
 
-def _let_go_of_checkpoint(network: PackedNetwork) -> None:
+def _release_checkpoint(network: PackedNetwork) -> None:
     """Its file stays in memory while any weight is mapped from it. Only a huge vocabulary would cost more to copy."""
     modules = [
         network.embeddings,

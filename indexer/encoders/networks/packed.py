@@ -15,7 +15,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from ctxsim.indexer.encoders.batches import Batch
 from ctxsim.query.records import arrays
 
-Projection = Callable[[torch.Tensor], torch.Tensor]
+Linear = Callable[[torch.Tensor], torch.Tensor]
 
 
 def can_pack(config: Any) -> bool:
@@ -35,11 +35,12 @@ class SameShape(NamedTuple):
     bias: torch.Tensor | None
 
 
-def runs_of(
-    lengths: np.ndarray, asking: np.ndarray, positions: torch.Tensor | None, bias: torch.Tensor | None
+def _runs_of(
+    lengths: np.ndarray, query_counts: np.ndarray, positions: torch.Tensor | None, bias: torch.Tensor | None
 ) -> list[SameShape]:
-    """`asking` counts each sequence's queries, which `positions` locates in it. With None, every token asks."""
-    found, query_bounds, key_bounds = [], arrays.bounds_of(asking).tolist(), arrays.bounds_of(lengths).tolist()
+    """`positions` has each query's position in its sequence. With None, every token is a query."""
+    query_bounds, key_bounds = arrays.bounds_of(query_counts).tolist(), arrays.bounds_of(lengths).tolist()
+    found = []
     for first, stop in pairwise(arrays.runs(lengths).tolist()):
         query_rows, keys = slice(query_bounds[first], query_bounds[stop]), int(lengths[first])
         if bias is None:
@@ -62,7 +63,7 @@ class Block:
             query, key, value = attention.self.query, attention.self.key, attention.self.value
             mix, self.first_norm = attention.output.dense, attention.output.LayerNorm
         self.heads = config.num_attention_heads
-        self.projections: dict[str, Projection] = {
+        self.projections: dict[str, Linear] = {
             "query": query,
             "key": key,
             "value": value,
@@ -73,11 +74,11 @@ class Block:
         self.activation = layer.intermediate.intermediate_act_fn
         self.second_norm = layer.output.LayerNorm
 
-    def __call__(self, asking: torch.Tensor, tokens: torch.Tensor, runs: list[SameShape]) -> torch.Tensor:
-        """New states for `asking`, some or all of `tokens`."""
+    def __call__(self, selected: torch.Tensor, tokens: torch.Tensor, runs: list[SameShape]) -> torch.Tensor:
+        """New states for `selected`, some or all of `tokens`."""
         project = self.projections
-        attended = self._attend(project["query"](asking), project["key"](tokens), project["value"](tokens), runs)
-        states = self.first_norm(project["mix"](attended).add_(asking))
+        attended = self._attend(project["query"](selected), project["key"](tokens), project["value"](tokens), runs)
+        states = self.first_norm(project["mix"](attended).add_(selected))
         return self.second_norm(project["shrink"](self.activation(project["expand"](states))).add_(states))
 
     def _attend(
@@ -108,11 +109,11 @@ class PackedNetwork:
         tokens = padded.flatten(0, 1).index_select(0, batch.token_rows)
         bias = self._encoder.compute_position_bias(batch.ids[:1])[0] if self._encoder else None
         states = [tokens.index_select(0, batch.read_rows)]
-        among_all = runs_of(batch.lengths, batch.lengths, None, bias)
+        among_all = _runs_of(batch.lengths, batch.lengths, None, bias)
         for block in self.blocks[: max(top - 1, 0)]:
             tokens = block(tokens, tokens, among_all)
             states.append(tokens.index_select(0, batch.read_rows))
         if top:
-            read_out = runs_of(batch.lengths, batch.read_counts, batch.read_positions, bias)
+            read_out = _runs_of(batch.lengths, batch.read_counts, batch.read_positions, bias)
             states.append(self.blocks[top - 1](states[-1], tokens, read_out))
         return states

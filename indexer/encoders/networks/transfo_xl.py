@@ -7,7 +7,7 @@ takes a share of the softmax through its positions. So attention is scored by di
 import collections
 import pickle
 import re
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -175,7 +175,9 @@ def _offsets(text: str, words: list[str]) -> list[Span]:
     spellings = [JOINERS.get(word, word) for word in words]
     visible = [i for i, character in enumerate(text) if not character.isspace()]
     original, rewritten = "".join(text[i] for i in visible), "".join(spellings)
-    blocks = [(0, 0, len(original))] if original == rewritten else _matching_blocks(original, rewritten)
+    blocks = [Match(0, 0, len(original))]
+    if original != rewritten:
+        blocks = SequenceMatcher(None, original, rewritten, autojunk=False).get_matching_blocks()
     origin = {new + i: visible[old + i] for old, new, size in blocks for i in range(size)}
     spans, start = [], 0
     for spelling in spellings:
@@ -183,7 +185,3 @@ def _offsets(text: str, words: list[str]) -> list[Span]:
         spans.append((found[0], found[-1] + 1) if found else (0, 0))
         start += len(spelling)
     return spans
-
-
-def _matching_blocks(original: str, rewritten: str) -> list[tuple[int, int, int]]:
-    return list(SequenceMatcher(None, original, rewritten, autojunk=False).get_matching_blocks())

@@ -15,7 +15,7 @@ class Runner(Protocol):
     facts: ModelFacts
 
     def encode(self, jobs: Iterable[Job], advance: Advance) -> Iterator[Encoded]:
-        """Results in any order. `advance` hears each share of a job as it is done."""
+        """Results in any order. `advance` is called with each share of a job as it is done."""
 
     def close(self) -> None: ...
 

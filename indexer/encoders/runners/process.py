@@ -74,8 +74,8 @@ class EncodingProcess:
         except (EOFError, pickle.UnpicklingError):
             status = self._child.wait()
             self._log.seek(0)
-            last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            cause = "it was killed, perhaps for lack of memory" if status < 0 else last_words
+            last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            cause = "it was killed, perhaps for lack of memory" if status < 0 else last_line
             raise ProcessDied(f"The process running {model.name} stopped: {cause}. Run again to resume.") from None
         if isinstance(answer, CtxsimError):
             raise answer

@@ -1,6 +1,6 @@
 """Loaded models that encode jobs, in a Ray worker or in the child of an EncodingProcess, which runs this module.
 
-A child's question is (number, model, job), with no job to load the model. An answer is (number, result),
+A request to a child is (number, model, job), with no job to load the model. An answer is (number, result),
 after any number of (number, share of the job that is done).
 """
 
@@ -56,7 +56,7 @@ def serve() -> None:
     os.dup2(2, 1)  # Whatever a library prints must not get among the answers.
     incoming = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    questions: queue.Queue[Any] = queue.Queue()
+    requests: queue.Queue[Any] = queue.Queue()
     worker, answering = EncodingWorker(), threading.Lock()
 
     def answer(number: int, result: object) -> None:
@@ -67,7 +67,7 @@ def serve() -> None:
     def listen() -> None:
         try:
             while True:
-                questions.put(pickle.load(incoming))
+                requests.put(pickle.load(incoming))
         finally:
             os._exit(0)  # The parent has gone, however it went.
 
@@ -85,7 +85,7 @@ def serve() -> None:
     sys.setswitchinterval(SECONDS_BETWEEN_THREADS)
     threads = ThreadPoolExecutor(JOBS_IN_FLIGHT)
     while True:
-        threads.submit(work, *questions.get())
+        threads.submit(work, *requests.get())
 
 
 def _import_libraries() -> None:
