@@ -2,7 +2,6 @@
 
 import logging
 import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -12,9 +11,9 @@ import numpy as np
 
 from ctxsim.indexer.tables import dataset_name, frames, try_read
 from ctxsim.indexer.tables.columns import ColumnMap, column_map, positions_of
-from ctxsim.indexer.tables.input_files import check_size
+from ctxsim.indexer.tables.input_files import UNREADABLE, check_size
 from ctxsim.indexer.tables.ratings import Ratings, read_ratings
-from ctxsim.indexer.tables.row_matching import Described, matching_order
+from ctxsim.indexer.tables.row_matching import RowContent, matching_order
 from ctxsim.indexer.tables.source import Held, Source
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, bad_rows, first_line, row_location
@@ -44,7 +43,7 @@ class Gold(NamedTuple):
     name: str
     lang: str | None
     sims: np.ndarray
-    items: list[Described]
+    items: list[RowContent]
     dataset: Dataset | None
     left_out: list[int]
 
@@ -69,11 +68,11 @@ def evaluate(
     sources = frames.paths_or_table(predictions, "the predictions", frames.NUMBERS, held)
     if len(sources) != 1:
         raise InputError("Give one file, folder, zip, data frame or array of predictions.")
-    [source], rows = sources, []
-    submitted = {source.name: _read_predictions(source, None, held)} if source in held else _submitted(source)
-    for truth in (_read_gold(path, lang, encoding, column_map(columns), held) for path in gold_files):
-        for name, ratings in _matching(submitted, source, truth).items():
-            rows += [{"dataset": truth.name, **score, "file": name} for score in _scores(ratings, truth)]
+    [source] = sources
+    submitted, rows = _submitted(source, held), []
+    for gold_set in (_read_gold(path, lang, encoding, column_map(columns), held) for path in gold_files):
+        for name, ratings in _matching(submitted, source, gold_set).items():
+            rows += [{"dataset": gold_set.name, **score, "file": name} for score in _scores(ratings, gold_set)]
     return rows
 
 
@@ -88,10 +87,10 @@ def _read_gold(path: Path, lang: str | None, encoding: str | None, columns: Colu
     source = Source(path, dataset_name(path), lang=lang, encoding=encoding, columns=columns, held=held)
     if dataset := _pairs_in(source):
         sims = dataset.gold()
-        items = [Described.of_pairs(list(map(dataset.pair, item.slots)), item.line, item.id) for item in dataset.items]
+        items = [RowContent.of_pairs(list(map(dataset.pair, item.slots)), item.line, item.id) for item in dataset.items]
     else:
         ratings = None if path.is_dir() else read_ratings(source, path)
-        sims, items = np.array(ratings.sims() if ratings else [], float).T, ratings.described() if ratings else []
+        sims, items = np.array(ratings.sims() if ratings else [], float).T, ratings.row_contents() if ratings else []
     if not np.isfinite(sims).any():
         raise InputError(f"{path} has no gold. Give a file with the columns sim1 and sim2, or sim, or pass --column.")
     stated = language_code(lang) if lang else language_in_name(path.stem)
@@ -118,20 +117,20 @@ def _is_results(name: str) -> bool:
     return path.name.lower().startswith("results_") and path.suffix.lower() in RESULT_SUFFIXES
 
 
-def _submitted(source: Path) -> dict[str, Ratings]:
-    contents: dict[str, bytes | None] = {}
+def _submitted(source: Path, held: Held) -> dict[str, Ratings]:
+    if source in held or not (source.is_dir() or source.suffix.lower() == ".zip"):
+        return {source.name: _read_predictions(source, held)}
+    contents: dict[str, bytes | None]
     if source.is_dir():
         names = (path.relative_to(source).as_posix() for path in sorted(source.rglob("*")))
         contents = dict.fromkeys(filter(_is_results, names))
         for archive in () if contents else sorted(source.glob("*.zip")):
             contents |= _members(archive)
-    elif source.suffix.lower() == ".zip":
-        contents = dict(_members(source))
     else:
-        return {source.name: _read_predictions(source, None, {})}
+        contents = dict(_members(source))
     if not contents:
         raise InputError(f"{source} holds no predictions. Name them like results_subtask1_en.tsv, or give one file.")
-    return {name: _read_predictions(source / name, content, {}) for name, content in contents.items()}
+    return {name: _read_predictions(source / name, {}, content) for name, content in contents.items()}
 
 
 def _members(path: Path) -> dict[str, bytes]:
@@ -140,17 +139,17 @@ def _members(path: Path) -> dict[str, bytes]:
             members = [member for member in archive.infolist() if _is_results(member.filename)]
             check_size(f"{path}, unpacked,", sum(member.file_size for member in members))
             return {member.filename: archive.read(member) for member in members}
-    except (OSError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+    except UNREADABLE as error:
         raise InputError(f"Cannot read {path}: {first_line(error)}. Check the path, or zip the files again.") from error
 
 
-def _read_predictions(path: Path, content: bytes | None, held: Held) -> Ratings:
+def _read_predictions(path: Path, held: Held, content: bytes | None = None) -> Ratings:
     source = Source(path, path.stem, earlier_columns=PREDICTED, held=held)
     ratings = read_ratings(source, path, content)
     if ratings is None or not (ratings.sims() or "change" in ratings.columns):
         raise InputError(f"{path} needs a header: change, or sim_context1 and sim_context2, or sim. Add it.")
-    is_beside_own_rows = bool(ratings.records) and ratings.records[0].header("sim1") in PREDICTED["sim1"]
-    if len(ratings.sims()) == 2 and (is_beside_own_rows or (path in held and "change" not in ratings.columns)):
+    is_beside_gold = ratings.records[0].header("sim1") in PREDICTED["sim1"]
+    if len(ratings.sims()) == 2 and (is_beside_gold or (path in held and "change" not in ratings.columns)):
         first, second = np.array(ratings.sims(), float)
         return replace(ratings, columns=ratings.columns | {"change": (second - first).tolist()})
     return ratings
@@ -180,16 +179,16 @@ def _matching(submitted: dict[str, Ratings], source: Path, gold: Gold) -> dict[s
     candidates = named or {name: ratings for name, ratings in fitting.items() if "/" not in name} or fitting
     published_length = len(gold.sims) + len(gold.left_out)
     candidates = {
-        name: ratings.without(gold.left_out) if len(ratings.lines) == published_length else ratings
+        name: ratings.without(gold.left_out) if len(ratings.records) == published_length else ratings
         for name, ratings in candidates.items()
     }
-    whole = {name: ratings for name, ratings in candidates.items() if len(ratings.lines) == len(gold.sims)}
+    whole = {name: ratings for name, ratings in candidates.items() if len(ratings.records) == len(gold.sims)}
     # A file of the wrong length is passed over only where it can be another data set's.
     groups = {_group(name) for name in whole}
     for name, ratings in candidates.items():
         if name not in whole and (not whole or _group(name) in groups):
             raise InputError(
-                f"{ratings.path} has {len(ratings.lines)} rows, and {gold.path} has {len(gold.sims)} items. "
+                f"{ratings.path} has {len(ratings.records)} rows, and {gold.path} has {len(gold.sims)} items. "
                 "Give one row for each item."
             )
     if len(groups) > 1:
@@ -203,7 +202,7 @@ def _group(name: str) -> tuple[str, str]:
     return (path.parent.as_posix().rstrip("12"), subtask[2]) if subtask else (name, "")
 
 
-def _word_pairs(rows: list[Described]) -> list[int] | None:
+def _word_pairs(rows: list[RowContent]) -> list[int] | None:
     """A number for each row's, where the rows name their words and have more than one pair."""
     pairs, numbers = numbered(frozenset(row.words) for row in rows)
     return numbers.tolist() if len(pairs) > 1 and all(any(row.words) for row in rows) else None
@@ -211,19 +210,19 @@ def _word_pairs(rows: list[Described]) -> list[int] | None:
 
 def _scores(ratings: Ratings, gold: Gold) -> list[Row]:
     values = np.array(list(ratings.columns.values()), float)
-    if gaps := [line for line, row in zip(ratings.lines, values.T, strict=True) if np.isnan(row).any()]:
+    if gaps := [ratings.records[position].line for position in np.flatnonzero(np.isnan(values).any(axis=0))]:
         raise bad_rows(
             [f"{row_location(ratings.path, line)}: a prediction is missing, or is no number; give one" for line in gaps]
         )
-    described = ratings.described()
-    order = matching_order(gold.items, gold.path, described, ratings.path)
+    row_contents = ratings.row_contents()
+    order = matching_order(gold.items, gold.path, row_contents, ratings.path)
     sims = np.array(ratings.sims(), float).T[order] if ratings.sims() else np.zeros_like(gold.sims)
     changes = np.array(ratings.columns["change"], float)[order] if "change" in ratings.columns else None
     items, slots = np.indices(sims.shape).reshape(2, -1) + 1
     columns: dict[str, Any] = {"item": items, "slot": slots, "sim": sims, "gold": gold.sims}
     if changes is not None:
         columns["change"] = np.column_stack([np.full_like(changes, np.nan), changes])
-    if not gold.dataset and (pairs := _word_pairs(gold.items) or _word_pairs([described[n] for n in order])):
+    if not gold.dataset and (pairs := _word_pairs(gold.items) or _word_pairs([row_contents[n] for n in order])):
         columns["pair"] = np.repeat(pairs, sims.shape[1])
     with scratch_database() as connection:
         connection.register("submitted", {name: column.ravel() for name, column in columns.items()})

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -11,8 +11,7 @@ from ctxsim.indexer.corpus.files import XML_SUFFIXES, corpus_files
 from ctxsim.indexer.corpus.formats import plain, tables, tei, treebanks, vertical, word_tags
 from ctxsim.indexer.corpus.stream import Document, Passage
 from ctxsim.indexer.corpus.years import may_have_year, years_of
-from ctxsim.indexer.tables import streams
-from ctxsim.indexer.tables.input_files import InputFile, reading
+from ctxsim.indexer.tables.input_files import InputFile, Progress, reading
 from ctxsim.indexer.tables.language_check import CHARACTERS_SAMPLED, TEXTS_SAMPLED, check_language
 from ctxsim.indexer.tables.source import Source
 from ctxsim.query.errors import InputError, some_of
@@ -21,11 +20,6 @@ from ctxsim.query.store.origins import FileStamp, WordSearch
 log = logging.getLogger(__name__)
 
 LINES_TO_TELL_FORMAT = 1000
-
-
-def document_header(headers: Collection[str]) -> str | None:
-    """The column that names each use's document, as the macro grouped_uses finds it."""
-    return next((header for name in ("document", "file") for header in sorted(headers) if header.lower() == name), None)
 
 
 class _EvenSample:
@@ -45,7 +39,7 @@ class _EvenSample:
 
 
 class Corpus:
-    """`advance` hears the bytes that are read, and those in all."""
+    """`advance` is called with the bytes read so far, and the total."""
 
     def __init__(self, source: Source, search: WordSearch, lang: str, advance: Callable[[float, float], None]) -> None:
         self._source, self._search, self._lang, self._advance = source, search, lang, advance
@@ -66,27 +60,27 @@ class Corpus:
             cells = ((line, dict(zip(header.cells, row, strict=True))) for line, row in rows)
             yield from _rows_named(self._of_table(source.path, cells), {})
             return
-        with ExitStack() as held:
-            files = self._files(held)
+        with ExitStack() as stack:
+            files = self._files(stack)
             years, done, total = years_of({file.name for file in files}), 0, sum(file.size for file in files)
             for file in files:
 
                 def advance_in_file(share: float, before: int = done, size: int = file.size) -> None:
                     self._advance(before + share * size, total)
 
-                of_name, is_alone = _of_name(file.name, years[file.name]), file.path == source.path
-                if file.suffix in streams.TABLE_SUFFIXES:
-                    rows_of_file = streams.rows(source, file, advance_in_file)
-                    yield from _rows_named(self._of_table(file.path, rows_of_file), {} if is_alone else of_name)
+                file_columns, is_alone = _file_columns(file.name, years[file.name]), file.path == source.path
+                if file.suffix in tables.TABLE_SUFFIXES:
+                    rows_of_file = tables.rows_of(source, file, advance_in_file)
+                    yield from _rows_named(self._of_table(file.path, rows_of_file), {} if is_alone else file_columns)
                 else:
-                    yield from _texts_named(self._of_text(file, advance_in_file), of_name, is_alone)
+                    yield from _texts_named(self._of_text(file, advance_in_file), file_columns, is_alone)
                 self._advance(done := done + file.size, total)
         for name, count in self._formats.items():
             log.info("%s: %d of its files are read as %s.", source.name, count, name)
 
-    def _files(self, held: ExitStack) -> list[InputFile]:
+    def _files(self, stack: ExitStack) -> list[InputFile]:
         source, sheet = self._source, self._search.metadata
-        chosen, left_out, seen = corpus_files(source.path, [Path(sheet)] if sheet else [], held)
+        chosen, left_out, seen = corpus_files(source.path, [Path(sheet)] if sheet else [], stack)
         if not chosen:
             raise InputError(
                 f"{source.path} holds no corpus. Name its files .txt, .conllu or .vrt, or give TEI, "
@@ -100,15 +94,15 @@ class Corpus:
         source.passed_over = [str(path.relative_to(source.path)) for path in seen if path not in holders]
         return chosen
 
-    def _of_table(self, name: object, rows: streams.Rows) -> Iterator[Document]:
+    def _of_table(self, name: object, rows: tables.Rows) -> Iterator[Document]:
         return tables.read(self._source, name, rows, self._lang, self._search.sentence_per_line)
 
-    def _of_text(self, file: InputFile, advance: streams.Advance) -> Iterable[Document]:
+    def _of_text(self, file: InputFile, advance: Progress) -> Iterable[Document]:
         """The format is told from the content, since tagged files are often named .txt."""
         if tei.is_tei(file):
             self._formats["TEI"] += 1
             return tei.read(file)
-        lines = streams.lines(file, streams.file_encoding(self._source, file), advance)
+        lines = file.lines(self._source.encoding or file.detect_encoding(), advance)
         top = list(islice(lines, LINES_TO_TELL_FORMAT))
         lines = chain(top, lines)
         if file.suffix == ".conllu" or treebanks.is_conllu(top):
@@ -129,29 +123,28 @@ class Corpus:
         ]
 
 
-def _of_name(name: str, year: str | None) -> dict[str, str]:
+def _file_columns(name: str, year: str | None) -> dict[str, str]:
     folder = name.rpartition("/")[0]
     return {"file": name} | ({"year": year} if year else {}) | ({"folder": folder} if folder else {})
 
 
-def _rows_named(rows: Iterable[Document], of_name: dict[str, str]) -> Iterator[Document]:
+def _rows_named(rows: Iterable[Document], file_columns: dict[str, str]) -> Iterator[Document]:
     """A row is a document, unless a column `document` or `file` says which it belongs to."""
     for number, (columns, passages) in enumerate(rows, 1):
-        name = (
-            {} if document_header(columns) else {"document": f"{of_name['file']}:{number}" if of_name else str(number)}
-        )
-        yield Document(of_name | columns | name, passages)
+        if not any(header.lower() in ("document", "file") for header in columns):
+            columns = columns | {"document": f"{file_columns['file']}:{number}" if file_columns else str(number)}
+        yield Document(file_columns | columns, passages)
 
 
-def _texts_named(texts: Iterable[Document], of_name: dict[str, str], is_alone: bool) -> Iterator[Document]:
+def _texts_named(texts: Iterable[Document], file_columns: dict[str, str], is_alone: bool) -> Iterator[Document]:
     """A file is a document, unless it gives ids to several. Another file may use the same ids."""
     for columns, passages in texts:
-        text_id = columns.get("id") if is_alone or "id" not in columns else f"{of_name['file']}:{columns['id']}"
-        yield Document(of_name | ({"document": text_id} if text_id else {}) | columns, passages)
+        text_id = columns.get("id") if is_alone or "id" not in columns else f"{file_columns['file']}:{columns['id']}"
+        yield Document(file_columns | ({"document": text_id} if text_id else {}) | columns, passages)
 
 
-def warning_of_years(documents: Iterable[Document], name: str) -> Iterator[Document]:
-    """The same documents. The user then hears of those whose path has a number, but no sure year."""
+def with_year_warning(documents: Iterable[Document], name: str) -> Iterator[Document]:
+    """The same documents. A warning then names those whose path has a number, but no sure year."""
     doubtful: dict[str, None] = {}
     for document in documents:
         file = document.columns.get("file", "")

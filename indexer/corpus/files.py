@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from ctxsim.indexer.corpus.formats.tables import TABLE_SUFFIXES
 from ctxsim.indexer.corpus.formats.tei import is_tei
-from ctxsim.indexer.tables.input_files import InputFile, measured, members, reading
-from ctxsim.indexer.tables.streams import TABLE_SUFFIXES
+from ctxsim.indexer.tables.input_files import InputFile, members, reading, with_unpacked_sizes
 from ctxsim.query.store.origins import visible_files
 
 PLAIN_SUFFIXES = (".txt", ".text", ".md")
@@ -26,21 +26,21 @@ class CorpusFiles(NamedTuple):
     seen: list[Path]
 
 
-def corpus_files(path: Path, sheets: Collection[Path], held: ExitStack) -> CorpusFiles:
+def corpus_files(path: Path, sheets: Collection[Path], stack: ExitStack) -> CorpusFiles:
     """`sheets` have metadata. A folder's zip archives count only if it has no other corpus, which may be their copy."""
     if not path.is_dir():
         file = InputFile.at(path, _as_text(Path(path.name)))
-        chosen, left_out = _chosen(members(file, "", held)) if _is_zip(file) else ([file], [])
-        return CorpusFiles(measured(chosen), left_out, [path])
+        chosen, left_out = _chosen(members(file, "", stack)) if _is_zip(file) else ([file], [])
+        return CorpusFiles(with_unpacked_sizes(chosen), left_out, [path])
     with reading(path):
-        seen, apart = visible_files(path), {sheet.resolve() for sheet in sheets}
-    files = [InputFile.at(found, _as_text(found.relative_to(path))) for found in seen if found.resolve() not in apart]
+        seen, skipped = visible_files(path), {sheet.resolve() for sheet in sheets}
+    files = [InputFile.at(file, _as_text(file.relative_to(path))) for file in seen if file.resolve() not in skipped]
     chosen, left_out = _chosen(files)
     if not chosen:
         chosen, left_out = _chosen(
-            [member for file in files if _is_zip(file) for member in members(file, f"{file.name}/", held)]
+            [member for file in files if _is_zip(file) for member in members(file, f"{file.name}/", stack)]
         )
-    return CorpusFiles(measured(chosen), left_out, seen)
+    return CorpusFiles(with_unpacked_sizes(chosen), left_out, seen)
 
 
 def _is_zip(file: InputFile) -> bool:

@@ -23,31 +23,29 @@ class Vocabulary(NamedTuple):
     word_of: np.ndarray
 
 
-def vocabulary(
+def choose_vocabulary(
     headwords: list[Headword], counts: np.ndarray, named: list[str], search: WordSearch, capitals: Capitals, lang: str
 ) -> Vocabulary:
-    """The user's words in her order, and then the others that are frequent enough, in alphabetical order."""
-    met, word_of = numbered(Word(headword.lemma, headword.word.pos) for headword in headwords)
-    found = dict(zip(met, np.bincount(word_of, counts, len(met)), strict=True))
+    """The named words in the order given, and then the others that are frequent enough, in alphabetical order."""
+    distinct, word_of = numbered(Word(headword.lemma, headword.word.pos) for headword in headwords)
+    found = dict(zip(distinct, np.bincount(word_of, counts, len(distinct)), strict=True))
     order = {lemma: position for position, lemma in enumerate(named)}
-    # With --pos, the uses in doubt may yet join either part of speech.
-    in_doubt = {word.lemma: count for word, count in found.items() if search.pos and not word.pos}
-    of_lemmas = Counter[str]()
+    # With --pos, the ambiguous uses may yet join either part of speech.
+    ambiguous = {word.lemma for word in distinct if search.pos and not word.pos}
+    lemma_counts = Counter[str]()
     for word, count in found.items():
-        of_lemmas[word.lemma] += count
+        lemma_counts[word.lemma] += count
     frequent = [
-        word for word in met if (of_lemmas[word.lemma] if word.lemma in in_doubt else found[word]) >= search.least_count
+        word
+        for word in distinct
+        if (lemma_counts[word.lemma] if word.lemma in ambiguous else found[word]) >= search.least_count
     ]
     others = {word for word in frequent if word.lemma not in order}
     names = capitals.names_among({word.lemma for word in others}, lang)
-    words = sorted((word for word in met if word.lemma in order), key=lambda word: (order[word.lemma], word.pos))
+    words = sorted((word for word in distinct if word.lemma in order), key=lambda word: (order[word.lemma], word.pos))
     words += sorted(word for word in others if word.lemma not in names)
     positions = {word: position for position, word in enumerate(words)}
-    return Vocabulary(words, headwords, np.array([positions.get(word, -1) for word in met], np.int32)[word_of])
-
-
-def without_parts_of_speech(headwords: list[Headword]) -> list[Headword]:
-    return [headword._replace(word=Word(headword.word.lemma)) for headword in headwords]
+    return Vocabulary(words, headwords, np.array([positions.get(word, -1) for word in distinct], np.int32)[word_of])
 
 
 class FoundUses:
@@ -75,27 +73,27 @@ class FoundUses:
         self.counts = counts
         self._part_count += 1
 
-    def _parts(self, kept: Vocabulary) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
-        """Each with its uses' numbers, and their words'."""
+    def _parts(self, vocabulary: Vocabulary) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
+        """For each part: its uses' numbers, their words' positions in the vocabulary, and the uses."""
         self._file.seek(0)
         first = 0
         for _ in range(self._part_count):
             rows, texts, metadata = pickle.load(self._file)
             for part in slices(len(rows), USES_PER_PART):
-                uses = Uses(rows[part], texts, kept.headwords, metadata)
-                yield first + np.arange(part.start, part.stop), kept.word_of[uses.rows["headword"]], uses
+                uses = Uses(rows[part], texts, vocabulary.headwords, metadata)
+                yield first + np.arange(part.start, part.stop), vocabulary.word_of[uses.rows["headword"]], uses
             first += len(rows)
 
-    def word_counts(self, kept: Vocabulary) -> np.ndarray:
-        return np.bincount(kept.word_of + 1, self.counts, len(kept.words) + 1)[1:].astype(np.int64)
+    def word_counts(self, vocabulary: Vocabulary) -> np.ndarray:
+        return np.bincount(vocabulary.word_of + 1, self.counts, len(vocabulary.words) + 1)[1:].astype(np.int64)
 
-    def of_words(self, kept: Vocabulary, is_wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
-        """The uses of some words, in parts, after their numbers and their words'."""
-        for numbers, words, uses in self._parts(kept):
+    def of_words(self, vocabulary: Vocabulary, is_wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
+        """As _parts, with only the uses of the wanted words."""
+        for numbers, words, uses in self._parts(vocabulary):
             chosen = (words >= 0) & is_wanted[words]
             yield numbers[chosen], words[chosen], in_context(uses, chosen)
 
-    def kept(self, kept: Vocabulary, is_sampled: np.ndarray, sampled: np.ndarray) -> tuple[Uses, np.ndarray]:
+    def kept_uses(self, vocabulary: Vocabulary, is_sampled: np.ndarray, sampled: np.ndarray) -> tuple[Uses, np.ndarray]:
         """By word, and then in the order of the corpus. Of a sampled word, only the uses in `sampled`.
 
         That is returned too, with each use's new position in place of its number.
@@ -103,8 +101,8 @@ class FoundUses:
         sample = np.ascontiguousarray(sampled["use"])
         texts: dict[str, int] = {}
         metadata: dict[Metadata, int] = {}
-        rows, filled = np.empty(self.word_counts(kept)[~is_sampled].sum() + len(sample), USE), 0
-        for numbers, words, found in self._parts(kept):
+        rows, filled = np.empty(self.word_counts(vocabulary)[~is_sampled].sum() + len(sample), USE), 0
+        for numbers, words, found in self._parts(vocabulary):
             chosen = (words >= 0) & ~is_sampled[words]
             first, stop = np.searchsorted(sample, [numbers[0], numbers[-1] + 1])
             chosen[sample[first:stop] - numbers[0]] = True
@@ -114,11 +112,11 @@ class FoundUses:
             part["headword"] = found.rows["headword"][chosen]
             part["text"] = _numbers_in(texts, uses.texts)[part["text"]]
             part["metadata"] = _numbers_in(metadata, uses.metadata)[part["metadata"]]
-        words = kept.word_of[rows["headword"]]
+        words = vocabulary.word_of[rows["headword"]]
         sampled = sampled[np.argsort(words[is_sampled[words]], kind="stable")]
         rows = rows[np.argsort(words, kind="stable")]
-        sampled["use"] = np.flatnonzero(is_sampled[kept.word_of[rows["headword"]]])
-        headwords, numbers = numbered(kept.headwords)
+        sampled["use"] = np.flatnonzero(is_sampled[vocabulary.word_of[rows["headword"]]])
+        headwords, numbers = numbered(vocabulary.headwords)
         rows["headword"] = numbers[rows["headword"]]
         return Uses.from_rows(rows, list(texts), headwords, list(metadata)), sampled
 

@@ -13,8 +13,8 @@ from ctxsim.indexer.corpus.stream import ADJ, CONTENT_TAGS, NOUN, VERB, WORDNET_
 from ctxsim.indexer.corpus.tokens import (
     IN_NAME,
     LOWER,
-    UNTOLD,
-    Tokens,
+    UNCLEAR,
+    TokenColumns,
     TokenType,
     is_spelt_as_a_word,
     tokens_of,
@@ -31,7 +31,7 @@ from ctxsim.indexer.lemmas import (
     listed_lemma,
     possible_lemmas,
 )
-from ctxsim.indexer.tables.spans import is_between_parts, with_signs
+from ctxsim.indexer.tables.spans import is_between_parts, with_symbols
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import Ragged
 from ctxsim.query.records.uses import USE, Headword, Word
@@ -60,7 +60,7 @@ class Forms:
 
     def __init__(self, lang: str, entries: Entries | None) -> None:
         self._lang, self._dictionary = lang, dictionary_of(lang)
-        self._entries = entries and functools.lru_cache(FORMS_KEPT)(entries)
+        self._look_up = entries and functools.lru_cache(FORMS_KEPT)(entries)
         self.keeps_case = self._dictionary in CAPITALISING
 
     def spelling(self, lemma: str) -> str:
@@ -69,23 +69,21 @@ class Forms:
     def is_in_name(self, token: TokenType) -> bool:
         return token.case == IN_NAME and not self.keeps_case
 
-    def rivals(self, token: TokenType) -> list[Word]:
+    def wordnet_entries(self, token: TokenType) -> list[Word]:
         """WordNet's words for an English form. Only its context can tell which it is."""
-        if token.lemma or not self._entries:
+        if token.lemma or not self._look_up:
             return []
-        words = self._entries(token.form.lower())
+        words = self._look_up(token.form.lower())
         return [word for word in words if word.pos == WORDNET_POS.get(token.tag)] if token.tag else words
 
     def lemmas(self, token: TokenType) -> list[str]:
         """For finding all words: the file's lemma, else WordNet's, else the dictionary's."""
         if token.lemma:
             return [self.spelling(token.lemma)]
-        if rivals := self.rivals(token):
-            return list(dict.fromkeys(word.lemma for word in rivals))
-        if self.keeps_case and self._dictionary and token.case != UNTOLD:
-            return [listed_lemma(token.form, self._dictionary)]
+        if entries := self.wordnet_entries(token):
+            return list(dict.fromkeys(word.lemma for word in entries))
         if self.keeps_case and self._dictionary:
-            return [listed_lemma(token.form.capitalize(), self._dictionary)]
+            return [listed_lemma(token.form.capitalize() if token.case == UNCLEAR else token.form, self._dictionary)]
         return [self.spelling(lemma_of(folded(token.form, self._lang), self._lang))]
 
     def keys(self, token: TokenType) -> frozenset[str]:
@@ -93,14 +91,14 @@ class Forms:
         lang, form = self._lang, folded(token.form, self._lang)
         if token.lemma:
             return frozenset([folded(token.lemma, lang)])
-        in_wordnet = frozenset(word.lemma for word in self.rivals(token))
+        in_wordnet = frozenset(word.lemma for word in self.wordnet_entries(token))
         if in_wordnet and form not in function_words(lang):
             return in_wordnet | {form, SUPPLETIVE.get(form, form)}
-        return in_wordnet | possible_lemmas(token.form, lang, is_as_written=self.keeps_case and token.case != UNTOLD)
+        return in_wordnet | possible_lemmas(token.form, lang, is_as_written=self.keeps_case and token.case != UNCLEAR)
 
     def fits_case(self, token: TokenType, word: str) -> bool:
         """False where case parts two words, as it does das Essen and essen, and the token is the other one."""
-        if not (self.keeps_case and self._dictionary) or (token.case == UNTOLD and not token.lemma):
+        if not (self.keeps_case and self._dictionary) or (token.case == UNCLEAR and not token.lemma):
             return True
         lemma = token.lemma or listed_lemma(token.form, self._dictionary)
         is_lemma = is_known(word, self._dictionary) and listed_lemma(word, self._dictionary) == word
@@ -111,28 +109,28 @@ class Forms:
 class Headwords:
     """The headwords that a token is a use of, among the user's words or among all.
 
-    `met` has each once, and gives it its number. One that has a `form` is in doubt, until its senses settle it.
+    `numbers` has those found so far. A headword with a `form` is ambiguous, until its senses settle it.
     """
 
     def __init__(self, search: WordSearch, lang: str, forms: Forms) -> None:
         self._search, self._lang, self._forms = search, lang, forms
         self.named = {forms.spelling(word): word for word in search.words}
-        self.met: dict[Headword, int] = {}
+        self.numbers: dict[Headword, int] = {}
         self._by_key: dict[str, list[str]] = {}
         for word in filter(has_spaces, self.named.values()):
             self._by_key.setdefault(folded(word, lang), []).append(word)
-        self.of = functools.lru_cache(TYPES_KEPT)(self._of)
+        self.numbers_of = functools.lru_cache(TYPES_KEPT)(self._numbers_of)
 
     def number(self, headword: Headword) -> int:
-        return self.met.setdefault(headword, len(self.met))
+        return self.numbers.setdefault(headword, len(self.numbers))
 
-    def _of(self, token: TokenType) -> list[int]:
+    def _numbers_of(self, token: TokenType) -> list[int]:
         keys = sorted(self._forms.keys(token)) if self._by_key else []
         lemmas = [word for key in keys for word in self._by_key.get(key, ()) if self._forms.fits_case(token, word)]
         if self._search.all_words and self._may_be_content(token):
             others = (lemma for lemma in self._forms.lemmas(token) if lemma not in self.named)
             lemmas += [lemma for lemma in others if self._is_content(lemma, token)]
-        return [self.number(headword) for lemma in lemmas if (headword := self.under(lemma, token))]
+        return [self.number(headword) for lemma in lemmas if (headword := self.headword_of(lemma, token))]
 
     def _may_be_content(self, token: TokenType) -> bool:
         if token.tag:
@@ -145,17 +143,17 @@ class Headwords:
         is_trusted = token.tag == NOUN or (token.tag in (VERB, ADJ) and self._lang != "en")
         return is_spelt_as_a_word(spelling) and (is_trusted or not is_listed)
 
-    def under(self, lemma: str, token: TokenType) -> Headword | None:
+    def headword_of(self, lemma: str, token: TokenType) -> Headword | None:
         """None where the token cannot have a part of speech that is wanted."""
-        wanted, pos, rivals = self._search.pos, WORDNET_POS.get(token.tag, ""), self._forms.rivals(token)
-        listed_pos = {word.pos for word in rivals if word.lemma == lemma.lower()}
+        wanted, pos, entries = self._search.pos, WORDNET_POS.get(token.tag, ""), self._forms.wordnet_entries(token)
+        listed_pos = {word.pos for word in entries if word.lemma == lemma.lower()}
         if wanted and not pos:
             if not (fitting := listed_pos.intersection(wanted)):
                 return None
             pos = fitting.pop() if len(listed_pos) == 1 else ""
         elif wanted and pos not in wanted:
             return None
-        is_homograph = bool(listed_pos) and any(word.lemma != lemma.lower() for word in rivals)
+        is_homograph = bool(listed_pos) and any(word.lemma != lemma.lower() for word in entries)
         if is_homograph or (wanted and not pos):
             form = token.form.lower()
             return Headword(Word(form, pos if token.tag else ""), lemma, form)
@@ -166,19 +164,16 @@ class Capitals:
     """How often each lemma of untagged text has a capital, which is all that tells a name there."""
 
     def __init__(self, forms: Forms) -> None:
-        self._forms, self._lower, self._told = forms, Counter[str](), Counter[str]()
+        self._forms, self._lower, self._counted = forms, Counter[str](), Counter[str]()
 
     def add(self, types: list[TokenType], counts: np.ndarray) -> None:
         for token, count in zip(types, counts.tolist(), strict=True):
-            is_lower = token.case == LOWER or (token.case == UNTOLD and not token.form[:1].isupper())
+            is_lower = token.case == LOWER or (token.case == UNCLEAR and not token.form[:1].isupper())
             # A capital that may start a sentence says nothing, but one of NATO does.
-            if (
-                not token.tag
-                and not self._forms.is_in_name(token)
-                and (is_lower or token.case != UNTOLD or token.form.isupper())
-            ):
+            is_telling = is_lower or token.case != UNCLEAR or token.form.isupper()
+            if is_telling and not token.tag and not self._forms.is_in_name(token):
                 for lemma in self._forms.lemmas(token):
-                    self._told[lemma] += count
+                    self._counted[lemma] += count
                     self._lower[lemma] += count * is_lower
 
     def names_among(self, lemmas: set[str], lang: str) -> set[str]:
@@ -186,7 +181,7 @@ class Capitals:
         names = {
             lemma
             for lemma in lemmas
-            if self._told[lemma] and self._lower[lemma] <= MOST_LOWER_IN_A_NAME * self._told[lemma]
+            if self._counted[lemma] and self._lower[lemma] <= MOST_LOWER_IN_A_NAME * self._counted[lemma]
         }
         known = {lemma for lemma in lemmas if dictionary and is_known(lemma, dictionary)}
         capitalises_nouns = self._forms.keeps_case or len(names & known) > MOST_NAMES * len(known) + SPARE_NAMES
@@ -216,7 +211,7 @@ class WordFinder:
         if self._lang == "de":
             tokens = with_particles(tokens, sentences.texts)
         self._count(tokens, sentences)
-        found = Ragged.of(list(map(self.headwords.of, tokens.types))).take(tokens.rows["type"])
+        found = Ragged.of(list(map(self.headwords.numbers_of, tokens.types))).take(tokens.rows["type"])
         rows = tokens.rows[found.owners]
         single = np.column_stack([rows["sentence"], found.values, rows["start"], rows["end"]])
         others = np.array([*self._phrase_matches(tokens, sentences.texts), *self._unspaced_matches(sentences)], int)
@@ -225,14 +220,12 @@ class WordFinder:
         matches["text"], matches["headword"], matches["start"], matches["end"] = columns.T
         return matches[np.lexsort((matches["start"], matches["text"]))]
 
-    def _count(self, tokens: Tokens, sentences: Sentences) -> None:
+    def _count(self, tokens: TokenColumns, sentences: Sentences) -> None:
         owners, types = tokens.rows["sentence"], tokens.rows["type"]
         is_split = np.array([given is None for given in sentences.tokens], bool)[owners]
-        is_untagged = np.array([not any(token.tag for token in given or ()) for given in sentences.tokens], bool)[
-            owners
-        ]
+        has_tags = np.array([any(token.tag for token in given or ()) for given in sentences.tokens], bool)[owners]
         self.tokens += len(owners)
-        self.untagged_tokens += int(is_untagged.sum())
+        self.untagged_tokens += int((~has_tags).sum())
         self.split_tokens += int(is_split.sum())
         if self._search.pos and self.lacks_tags and self._lang != "en":
             raise InputError("Beyond English, --pos needs a corpus with tags that ctxsim knows, or --tagger PIPELINE.")
@@ -242,25 +235,25 @@ class WordFinder:
                 raise InputError("This script has no spaces between its words, so --all-words needs --tagger PIPELINE.")
             self.capitals.add(tokens.types, np.bincount(types, minlength=len(tokens.types)))
 
-    def _phrase_matches(self, tokens: Tokens, texts: list[str]) -> Iterator[FoundSpan]:
+    def _phrase_matches(self, tokens: TokenColumns, texts: list[str]) -> Iterator[FoundSpan]:
         """A phrase has no part of speech. Its parts are adjacent, and any may be inflected."""
         if not self._phrases:
             return
-        begun = [
+        phrases_begun = [
             [word for key in self._part_keys(token) for word in self._phrases.get(key, ())] for token in tokens.types
         ]
-        for first in np.flatnonzero(np.array(list(map(bool, begun)), bool)[tokens.rows["type"]]).tolist():
-            for word in begun[tokens.rows["type"][first]]:
+        for first in np.flatnonzero(np.array(list(map(bool, phrases_begun)), bool)[tokens.rows["type"]]).tolist():
+            for word in phrases_begun[tokens.rows["type"][first]]:
                 parts = [folded(part, self._lang) for part in TOKEN.findall(word)]
                 run = tokens.rows[first : first + len(parts)].tolist()
                 sentence, text = run[0][0], texts[run[0][0]]
                 has_parts = len(run) == len(parts) and all(
-                    in_sentence == sentence and part in self._part_keys(tokens.types[kind])
-                    for (in_sentence, _, _, kind), part in zip(run, parts, strict=True)
+                    in_sentence == sentence and part in self._part_keys(tokens.types[type_number])
+                    for (in_sentence, _, _, type_number), part in zip(run, parts, strict=True)
                 )
                 gaps = (text[before[2] : after[1]] for before, after in pairwise(run))
                 is_phrase = has_parts and all(is_between_parts(gap, word) for gap in gaps)
-                if is_phrase and (span := with_signs(text, (run[0][1], run[-1][2]), word)):
+                if is_phrase and (span := with_symbols(text, (run[0][1], run[-1][2]), word)):
                     yield sentence, self.headwords.number(Headword(Word(word))), *span
 
     def _part_keys(self, token: TokenType) -> frozenset[str]:
@@ -275,7 +268,6 @@ class WordFinder:
                     yield from ((number, self.headwords.number(Headword(Word(word))), *span) for span in spans)
                     continue
                 for start, end, lemma, tag in tokens:
-                    if (lemma or text[start:end]) == word and (
-                        headword := self.headwords.under(word, TokenType(word, word, tag))
-                    ):
+                    is_word = (lemma or text[start:end]) == word
+                    if is_word and (headword := self.headwords.headword_of(word, TokenType(word, word, tag))):
                         yield number, self.headwords.number(headword), start, end

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ctxsim.indexer.corpus.stream import Document
 from ctxsim.indexer.tables.columns import plain_header
+from ctxsim.indexer.tables.grids import count_filled
 from ctxsim.indexer.tables.source import Source
 from ctxsim.indexer.tables.table import Record, Table, read_table
 from ctxsim.query.errors import InputError, bad_rows, is_held_name, row_location, some_of
@@ -15,7 +16,7 @@ log = logging.getLogger(__name__)
 
 # As plain_header gives them. The first that the sheet has names its rows' documents.
 KEY_HEADERS = ("file", "filename", "path", "document", "id", "docid", "documentid", "textid", "fileid")
-SHOWN = 8
+NAMES_SHOWN = 8
 
 
 def _key(name: str) -> str:
@@ -71,31 +72,28 @@ class Sheet:
         self._report(files_of, list(unmatched))
 
     def _report(self, files_of: dict[str, set[str]], unmatched: list[str]) -> None:
-        path, spare = self._path, [name for name in self._rows if name not in files_of]
+        path, unused = self._path, [name for name in self._rows if name not in files_of]
         if not files_of:
             raise InputError(
-                f"No row of {path} fits a document. Its column '{self._key_header}' has {some_of(spare, 3)}, and the "
+                f"No row of {path} fits a document. Its column '{self._key_header}' has {some_of(unused, 3)}, and the "
                 f"documents are {some_of(unmatched, 3)}. Give it a column `file` or `id` with those."
             )
-        if spare:
-            log.warning("%s: %d rows fit no document: %s.", path, len(spare), some_of(spare, SHOWN))
+        if unused:
+            log.warning("%s: %d rows fit no document: %s.", path, len(unused), some_of(unused, NAMES_SHOWN))
         if unmatched:
-            log.warning("%s has no row for %d documents: %s.", path, len(unmatched), some_of(unmatched, SHOWN))
+            log.warning("%s has no row for %d documents: %s.", path, len(unmatched), some_of(unmatched, NAMES_SHOWN))
         if shared := [name for name, files in files_of.items() if len(files) > 1]:
             message = "%s: %d rows each fit several files: %s. To tell those apart, write their folders too."
-            log.warning(message, path, len(shared), some_of(shared, SHOWN))
+            log.warning(message, path, len(shared), some_of(shared, NAMES_SHOWN))
 
 
 def _table(source: Source) -> Table:
     """From the first row with a known key, or else with two cells, which a title has not."""
 
-    def filled(cells: list[str]) -> list[str]:
-        return [cell for cell in cells if cell.strip()]
-
     def has_key(cells: list[str]) -> bool:
-        return len(filled(cells)) > 1 and any(plain_header(cell) in KEY_HEADERS for cell in cells)
+        return count_filled(cells) > 1 and any(plain_header(cell) in KEY_HEADERS for cell in cells)
 
-    for starts in (has_key, lambda cells: len(filled(cells)) > 1):
+    for starts in (has_key, lambda cells: count_filled(cells) > 1):
         if (table := read_table(source, source.path, starts)).rows:
             return table
     raise InputError(f"{source.path} is no sheet of metadata. Give it a column `file` or `id`, and some others.")

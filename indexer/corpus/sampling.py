@@ -1,7 +1,7 @@
-"""Keeping at most so many uses of each word, by stratified sampling, so that no small group is starved.
+"""Keeping at most so many uses of each word, by stratified sampling, so that every small group is represented.
 
-Which groups will be compared is not yet known. So the documents and every column get an equal part of the cap, and
-every document or value, a stratum, an equal part of that. Within a stratum, uses are taken in the order of a seeded
+Which groups will be compared is not yet known. So the documents and every column get an equal quota of the cap, and
+every document or value, a stratum, an equal share of that. Within a stratum, uses are taken in the order of a seeded
 hash of their sentence. So names and order play no part, words choose the same sentences, and a corpus that grows keeps
 most of its sample. Each kept use gets a weight that undoes the stratifying.
 """
@@ -31,17 +31,17 @@ CANDIDATE = np.dtype(
 # The others wait in a temporary file.
 CANDIDATES_HELD = 3_000_000
 NO_VALUE = 0
-# These say where a text is filed, which may mean nothing. They are strata only where one would otherwise be starved:
-# it has enough documents to be compared, and would get less than this share of its even part.
-FILING_COLUMNS = ("file", "folder")
-FEWEST_DOCUMENTS, STARVING_SHARE = 5, 0.1
+# These say where a text is filed, which may mean nothing. They are strata only where one is underrepresented:
+# it has enough documents to be compared, and would get less than this share of an even split.
+PATH_COLUMNS = ("file", "folder")
+FEWEST_DOCUMENTS, UNDERREPRESENTED_SHARE = 5, 0.1
 RAKING_ROUNDS = 5
 # As in the macro use_key.
 CHARACTERS_IN_A_KEY = 200
 
 
 def sample(parts: Iterable[tuple[np.ndarray, np.ndarray, Uses]], search: WordSearch) -> np.ndarray:
-    """A SAMPLED_USE for each use to keep, by number. Each part has some uses' numbers, their words', and the uses."""
+    """A SAMPLED_USE for each use to keep, by number. `parts` are as FoundUses.of_words gives them."""
     collector, counts, kept = _MetadataCollector(), Counter[int](), []
     with tempfile.TemporaryFile() as file:
         for numbers, words, uses in parts:
@@ -64,7 +64,7 @@ class _Metadata(NamedTuple):
 
     documents: np.ndarray
     columns: list[np.ndarray]
-    filing_columns: list[np.ndarray]
+    path_columns: list[np.ndarray]
 
 
 class _MetadataCollector:
@@ -90,7 +90,7 @@ class _MetadataCollector:
         metadata = _Metadata(np.unique(np.concatenate(self._names), return_inverse=True)[1], [], [])
         for header, digests in sorted(self._digests.items()):
             column = np.pad(digests, (0, self._count - len(digests)), constant_values=NO_VALUE)
-            (metadata.filing_columns if header.lower() in FILING_COLUMNS else metadata.columns).append(column)
+            (metadata.path_columns if header.lower() in PATH_COLUMNS else metadata.columns).append(column)
         return metadata
 
 
@@ -114,16 +114,16 @@ def _sample_of_word(candidates: np.ndarray, metadata: _Metadata, search: WordSea
     documents = metadata.documents[rows]
 
     strata = [_strata(documents + 1), *(_strata(column[rows]) for column in metadata.columns)]
-    kept, part = _drawn(strata, priorities, search.cap)
-    chances = _chances(strata, len(candidates), part)
-    filings = [_strata(column[rows]) for column in metadata.filing_columns]
-    if starving := [filing for filing in filings if _is_starving(filing, documents, chances, search.cap)]:
-        strata += starving
-        kept, part = _drawn(strata, priorities, search.cap)
-        chances = _chances(strata, len(candidates), part)
+    kept, quota = _draw(strata, priorities, search.cap)
+    probabilities = _inclusion_probabilities(strata, len(candidates), quota)
+    by_path = [_strata(column[rows]) for column in metadata.path_columns]
+    if skewed := [column for column in by_path if _has_underrepresented(column, documents, probabilities, search.cap)]:
+        strata += skewed
+        kept, quota = _draw(strata, priorities, search.cap)
+        probabilities = _inclusion_probabilities(strata, len(candidates), quota)
 
     sampled = np.empty(search.cap, SAMPLED_USE)
-    sampled["use"], sampled["weight"] = candidates["number"][kept], _weights(kept, chances, strata, part)
+    sampled["use"], sampled["weight"] = candidates["number"][kept], _weights(kept, probabilities, strata, quota)
     sampled["document_digest"] = _sums_by_document(candidates["sentence"], documents)[kept]
     return sampled
 
@@ -137,19 +137,19 @@ def _priorities(candidates: np.ndarray, metadata: _Metadata, seed: int) -> np.nd
     rows, sentences = candidates["metadata"], candidates["sentence"]
     cells = sum((column[rows] for column in metadata.columns), np.zeros(len(rows), np.uint64))
     documents = metadata.documents[rows]
-    contents = _sums_by_document(_mixed(sentences + cells), documents)
+    contents = _sums_by_document(_splitmix64(sentences + cells), documents)
     order = np.lexsort((candidates["start"], cells, documents, contents, sentences))
     positions = np.empty(len(rows), np.uint64)
     positions[order] = Ragged(order, runs(sentences[order])).positions
-    return (_mixed(_mixed(sentences + _digest(str(seed))) + positions) >> 11) / 2.0**53
+    return (_splitmix64(_splitmix64(sentences + _digest(str(seed))) + positions) >> 11) / 2.0**53
 
 
 def _digest(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little")
 
 
-def _mixed(numbers: np.ndarray) -> np.ndarray:
-    """SplitMix64's hash, since numpy has none for arrays."""
+def _splitmix64(numbers: np.ndarray) -> np.ndarray:
+    """numpy has no hash for arrays."""
     numbers = (numbers ^ (numbers >> 30)) * 0xBF58476D1CE4E5B9
     numbers = (numbers ^ (numbers >> 27)) * 0x94D049BB133111EB
     return numbers ^ (numbers >> 31)
@@ -170,11 +170,11 @@ def _strata(values: np.ndarray) -> Ragged:
     return Ragged(by_stratum, runs(values[by_stratum]))
 
 
-def _drawn(columns: list[Ragged], priorities: np.ndarray, cap: int) -> tuple[np.ndarray, float]:
-    """The uses to keep, of some that are in order of priority, and the part of the cap that each column had.
+def _draw(columns: list[Ragged], priorities: np.ndarray, cap: int) -> tuple[np.ndarray, float]:
+    """The uses to keep, of some that are in order of priority, and each column's quota.
 
-    A stratum's nth use is taken once its column's part of the cap is n times the column's number of strata. The uses
-    that need the smallest part, by any column, are kept.
+    A stratum's nth use is taken once its column's quota is n times the column's number of strata. The uses
+    that need the smallest quota, by any column, are kept.
     """
     needed = np.full(len(priorities), np.inf)
     for strata in columns:
@@ -184,41 +184,41 @@ def _drawn(columns: list[Ragged], priorities: np.ndarray, cap: int) -> tuple[np.
     return kept, needed[kept[-1]]
 
 
-def _chances(columns: list[Ragged], found: int, part: float) -> np.ndarray:
+def _inclusion_probabilities(columns: list[Ragged], found: int, quota: float) -> np.ndarray:
     """Each use's chance of being kept."""
     from scipy.special import betainc
 
-    chances = np.zeros(found)
+    probabilities = np.zeros(found)
     for strata in filter(len, columns):
         # A stratum gives its first uses for sure, and one more if that use's priority is under the fraction.
-        sure, fraction = divmod(part / len(strata), 1)
+        sure, fraction = divmod(quota / len(strata), 1)
         more = betainc(sure + 1, np.maximum(strata.sizes - sure, 1), fraction)
         shares = np.minimum(1, (sure + more) / strata.sizes)
-        chances[strata.values] = np.maximum(chances[strata.values], shares[strata.owners])
-    return chances
+        probabilities[strata.values] = np.maximum(probabilities[strata.values], shares[strata.owners])
+    return probabilities
 
 
-def _is_starving(strata: Ragged, documents: np.ndarray, chances: np.ndarray, cap: int) -> bool:
-    expected = np.bincount(strata.owners, chances[strata.values])
-    underfed = np.flatnonzero(expected < STARVING_SHARE * np.minimum(strata.sizes, cap / max(len(strata), 1)))
-    return any(len(np.unique(documents[strata[stratum]])) >= FEWEST_DOCUMENTS for stratum in underfed.tolist())
+def _has_underrepresented(strata: Ragged, documents: np.ndarray, probabilities: np.ndarray, cap: int) -> bool:
+    expected = np.bincount(strata.owners, probabilities[strata.values])
+    short = np.flatnonzero(expected < UNDERREPRESENTED_SHARE * np.minimum(strata.sizes, cap / max(len(strata), 1)))
+    return any(len(np.unique(documents[strata[stratum]])) >= FEWEST_DOCUMENTS for stratum in short.tolist())
 
 
-def _weights(kept: np.ndarray, chances: np.ndarray, columns: list[Ragged], part: float) -> np.ndarray:
+def _weights(kept: np.ndarray, probabilities: np.ndarray, columns: list[Ragged], quota: float) -> np.ndarray:
     """One over each kept use's chance, raked so that the strata's weights add up to their sizes."""
-    found, margins = len(chances), []
-    for strata in sorted((strata for strata in columns if 0 < len(strata) <= part), key=len):
+    found, margins = len(probabilities), []
+    for strata in sorted((strata for strata in columns if 0 < len(strata) <= quota), key=len):
         stratum_of = np.full(found, len(strata))
         stratum_of[strata.values] = strata.owners
         margins.append((stratum_of[kept], np.append(strata.sizes, found - len(strata.values))))
-    weights = 1 / chances[kept]
+    weights = 1 / probabilities[kept]
     for stratum_of, sizes in margins * RAKING_ROUNDS:
         weights *= sizes[stratum_of] / np.bincount(stratum_of, weights)[stratum_of]
     return weights * found / weights.sum()
 
 
 def with_labelled(
-    sampled: np.ndarray, found: FoundUses, kept: Vocabulary, is_sampled: np.ndarray, labels: Sequence[Label]
+    sampled: np.ndarray, found: FoundUses, vocabulary: Vocabulary, is_sampled: np.ndarray, labels: Sequence[Label]
 ) -> np.ndarray:
     """The uses that the user has labelled stay, whatever the sample.
 
@@ -227,11 +227,11 @@ def with_labelled(
     keyed = (label for label in labels if label.key)
     labelled = {_key_content(label.lemma, label.left or "", label.form or "", label.right or "") for label in keyed}
     lemmas = {lemma for lemma, *_ in labelled}
-    is_wanted = is_sampled & np.array([word.lemma.lower() in lemmas for word in kept.words], bool)
+    is_wanted = is_sampled & np.array([word.lemma.lower() in lemmas for word in vocabulary.words], bool)
     if not is_wanted.any():
         return sampled
     copies: dict[tuple[str, ...], list[int]] = {}
-    for numbers, _, uses in found.of_words(kept, is_wanted):
+    for numbers, _, uses in found.of_words(vocabulary, is_wanted):
         for number, use in zip(numbers.tolist(), uses, strict=True):
             if (content := _key_content(use.lemma, *cut_at_targets(use))) in labelled:
                 copies.setdefault(content, []).append(number)

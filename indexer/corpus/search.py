@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ctxsim.indexer.corpus.documents import Corpus, warning_of_years
-from ctxsim.indexer.corpus.found import FoundUses, vocabulary, without_parts_of_speech
+from ctxsim.indexer.corpus.documents import Corpus, with_year_warning
+from ctxsim.indexer.corpus.found import FoundUses, choose_vocabulary
 from ctxsim.indexer.corpus.matching import Entries, Forms, WordFinder
 from ctxsim.indexer.corpus.metadata import Sheet
 from ctxsim.indexer.corpus.sampling import sample, with_labelled
@@ -26,7 +26,6 @@ from ctxsim.query.wordnet.function_words import function_words
 log = logging.getLogger(__name__)
 
 NO_SAMPLE = np.empty(0, SAMPLED_USE)
-
 WORDS_SHOWN = 10
 
 
@@ -37,7 +36,7 @@ def read_corpus(
     english: Callable[[], Entries | None],
     labels: Sequence[Label] = (),
 ) -> Dataset:
-    """Its uses are in the order of the words. `advance` hears the bytes that are read, and those in all."""
+    """Its uses are in the order of the words. `advance` is called with the bytes read so far, and the total."""
     if not (search.words or search.all_words):
         raise InputError("Say what to take from the corpus: --all-words, or some words with --word or --words.")
     if search.min_count and not search.all_words:
@@ -51,23 +50,23 @@ def read_corpus(
     tagger = SpacyTagger(search.tagger, lang) if search.tagger else None
     finder = WordFinder(search, lang, Forms(lang, english() if lang == "en" else None))
     with FoundUses() as found:
-        for sentences in sentences_of(warning_of_years(documents, source.name), lang, tagger):
+        for sentences in sentences_of(with_year_warning(documents, source.name), lang, tagger):
             found.add(sentences, finder.matches(sentences))
-        headwords = list(finder.headwords.met)
+        headwords = list(finder.headwords.numbers)
         if finder.lacks_tags and finder.untagged_tokens < finder.tokens and not search.pos:
             log.warning("%s: only some of it has tags, so its words are not parted by part of speech.", source.name)
-            headwords = without_parts_of_speech(headwords)
-        kept = vocabulary(headwords, found.counts, finder.words, search, finder.capitals, lang)
-        sizes, counts = found.word_counts(kept), Counter(dict.fromkeys(finder.words, 0))
-        for word, size in zip(kept.words, sizes.tolist(), strict=True):
+            headwords = [headword._replace(word=Word(headword.word.lemma)) for headword in headwords]
+        vocabulary = choose_vocabulary(headwords, found.counts, finder.words, search, finder.capitals, lang)
+        sizes, counts = found.word_counts(vocabulary), Counter(dict.fromkeys(finder.words, 0))
+        for word, size in zip(vocabulary.words, sizes.tolist(), strict=True):
             counts[word.lemma] += size
         _check_found(source, lang, counts, search)
         is_common = sizes > search.cap
-        sampled = sample(found.of_words(kept, is_common), search) if is_common.any() else NO_SAMPLE
-        sampled = with_labelled(sampled, found, kept, is_common, labels)
-        uses, sampled = found.kept(kept, is_common, sampled)
+        sampled = sample(found.of_words(vocabulary, is_common), search) if is_common.any() else NO_SAMPLE
+        sampled = with_labelled(sampled, found, vocabulary, is_common, labels)
+        uses, sampled = found.kept_uses(vocabulary, is_common, sampled)
     _warn_of_guesses(source.name, lang, search, finder)
-    _tell_size(source.name, search, dict(zip(kept.words, sizes.tolist(), strict=True)), uses, finder)
+    _tell_size(source.name, search, dict(zip(vocabulary.words, sizes.tolist(), strict=True)), uses, finder)
     return Dataset(lang, uses, [], found=dict(counts), sampled=sampled, is_normalised=needs_normalising(uses.texts))
 
 

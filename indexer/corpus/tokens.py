@@ -12,8 +12,8 @@ from ctxsim.query.records.arrays import bounds_of, numbered
 from ctxsim.query.records.targets import JOINER, MAY_BE_OLD, normalised
 
 TOKEN_ROW = np.dtype([(name, "<i4") for name in ("sentence", "start", "end", "type")])
-# What a token's case tells. Nothing does at the start of a sentence, in capitals, or in a sentence that has none.
-UNTOLD, LOWER, CAPITALISED, IN_NAME = range(4)
+# A token's case. It is UNCLEAR at the start of a sentence, in all capitals, and in a sentence with no capital.
+UNCLEAR, LOWER, CAPITALISED, IN_NAME = range(4)
 BEFORE_A_CAPITAL = np.array([ord(character) for character in "\r.!?:\"“„«»‘'([—–-"])
 NEGATION = re.compile(r"['’]t\b")
 SOFT_HYPHEN = 0xAD
@@ -36,34 +36,34 @@ class TokenType(NamedTuple):
     form: str
     lemma: str = ""
     tag: str = ""
-    case: int = UNTOLD
+    case: int = UNCLEAR
 
 
-class Tokens(NamedTuple):
-    """`rows` has a TOKEN_ROW for each, in the order of the text. Punctuation is none."""
+class TokenColumns(NamedTuple):
+    """`rows` has a TOKEN_ROW for each, in the order of the text. Punctuation is left out."""
 
     rows: np.ndarray
     types: list[TokenType]
 
 
-def tokens_of(texts: list[str], given: list[list[Token] | None], lang: str) -> Tokens:
+def tokens_of(texts: list[str], given: list[list[Token] | None], lang: str) -> TokenColumns:
     """A sentence that has no `given` tokens is split here."""
-    bare = np.array([number for number, tokens in enumerate(given) if tokens is None], int)
-    rows, types = _split([texts[number] for number in bare.tolist()], lang)
-    rows["sentence"] = bare[rows["sentence"]]
-    if len(bare) == len(texts):
-        return Tokens(rows, types)
+    unsplit = np.array([number for number, tokens in enumerate(given) if tokens is None], int)
+    rows, types = _split([texts[number] for number in unsplit.tolist()], lang)
+    rows["sentence"] = unsplit[rows["sentence"]]
+    if len(unsplit) == len(texts):
+        return TokenColumns(rows, types)
     listed = [
         (number, token.start, token.end, TokenType(normalised(form), normalised(token.lemma), token.tag))
         for number, tokens in enumerate(given)
         for token in tokens or ()
         if TOKEN.search(form := texts[number][token.start : token.end]) or TOKEN.search(token.lemma)
     ]
-    more_types, numbers = numbered(kind for *_, kind in listed)
+    more_types, numbers = numbered(token_type for *_, token_type in listed)
     more = np.array([(*token[:3], 0) for token in listed], TOKEN_ROW)
     more["type"] = numbers + len(types)
     rows = np.concatenate([rows, more])
-    return Tokens(rows[np.argsort(rows["sentence"], kind="stable")], types + more_types)
+    return TokenColumns(rows[np.argsort(rows["sentence"], kind="stable")], types + more_types)
 
 
 def words_in(text: str) -> tuple[list[str], np.ndarray]:
@@ -88,7 +88,7 @@ def _codes(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
-def _split(sentences: list[str], lang: str) -> Tokens:
+def _split(sentences: list[str], lang: str) -> TokenColumns:
     text = "\r".join(["", *sentences])
     words, spans = words_in(text)
     forms = {form: number for number, form in enumerate(dict.fromkeys(words))}
@@ -98,13 +98,13 @@ def _split(sentences: list[str], lang: str) -> Tokens:
     written = list(map(normalised, forms))
     cases = _cases(written, form_numbers, spans, owners, _codes(text))
 
-    kinds, numbers = np.unique(form_numbers * 4 + cases, return_inverse=True)
+    keys, numbers = np.unique(form_numbers * 4 + cases, return_inverse=True)
     rows = np.empty(len(words), TOKEN_ROW)
     rows["sentence"], rows["type"] = owners, numbers
     rows["start"], rows["end"] = (spans - sentence_starts[owners, None]).T
     if lang == "en":  # "won't" has no form of win.
         rows = rows[~np.isin(spans[:, 1], [negation.start() for negation in NEGATION.finditer(text)])]
-    return Tokens(rows, [TokenType(written[kind // 4], case=kind % 4) for kind in kinds.tolist()])
+    return TokenColumns(rows, [TokenType(written[key // 4], case=key % 4) for key in keys.tolist()])
 
 
 def _cases(
@@ -117,43 +117,42 @@ def _cases(
     is_spaced = before == ord(" ")
     may_start = np.isin(np.where(is_spaced, codes[spans[:, 0] - 2], before), BEFORE_A_CAPITAL)
     may_start[1:] &= (before[1:] != ord("-")) | (spans[1:, 0] - spans[:-1, 1] > 1)  # As in Major-General.
-    cases = np.where(is_title & ~may_start, CAPITALISED, np.where(has_capital, UNTOLD, LOWER))
-    cases[(np.bincount(owners, has_capital) == 0)[owners]] = UNTOLD
+    cases = np.where(is_title & ~may_start, CAPITALISED, np.where(has_capital, UNCLEAR, LOWER))
+    cases[(np.bincount(owners, has_capital) == 0)[owners]] = UNCLEAR
     follows = np.flatnonzero((cases[1:] == CAPITALISED) & is_title[:-1] & (spans[1:, 0] - spans[:-1, 1] == 1)) + 1
     cases[follows[cases[follows - 1] == CAPITALISED]] = IN_NAME
     cases[follows - 1] = IN_NAME
     return cases
 
 
-def with_particles(tokens: Tokens, texts: list[str]) -> Tokens:
+def with_particles(tokens: TokenColumns, texts: list[str]) -> TokenColumns:
     """Joins German verbs whose particle stands apart, as in "Der Kurs fängt morgen an".
 
     A particle that ends a clause belongs to the nearest verb before it that makes a known word with it.
     """
     rows, types = tokens.rows.copy(), list(tokens.types)
-    is_particle = np.array([kind.form in GERMAN_PARTICLES and not (kind.lemma or kind.tag) for kind in types], bool)
+    is_particle = np.array([form in GERMAN_PARTICLES and not (lemma or tag) for form, lemma, tag, _ in types], bool)
     for position in np.flatnonzero(is_particle[rows["type"]]).tolist():
         sentence, start, end, particle = rows[position].tolist()
         if not CLAUSE_END.match(texts[sentence], end):
             continue
         for earlier in range(position - 1, max(position - FARTHEST_VERB, 0) - 1, -1):
-            verb_sentence, _, verb_end, kind = rows[earlier].tolist()
+            verb_sentence, _, verb_end, verb_type = rows[earlier].tolist()
             if verb_sentence != sentence or CLAUSE_START.search(texts[sentence], verb_end, start):
                 break
             is_first = not earlier or rows["sentence"][earlier - 1] != sentence
-            if (is_first or types[kind].form.islower()) and (
-                verb := _verb_with_particle(types[particle].form, types[kind])
-            ):
+            may_be_verb = is_first or types[verb_type].form.islower()
+            if may_be_verb and (verb := _verb_with_particle(types[particle].form, types[verb_type])):
                 rows["type"][earlier] = len(types)
-                types.append(types[kind]._replace(lemma=verb))
+                types.append(types[verb_type]._replace(lemma=verb))
                 break
-    return Tokens(rows, types)
+    return TokenColumns(rows, types)
 
 
-def _verb_with_particle(particle: str, kind: TokenType) -> str | None:
+def _verb_with_particle(particle: str, token: TokenType) -> str | None:
     """The dictionary lists forms such as anfängt."""
-    joined = particle + kind.form.lower()
-    if kind.lemma or not is_known(joined, "de"):
+    joined = particle + token.form.lower()
+    if token.lemma or not is_known(joined, "de"):
         return None
     verb = listed_lemma(joined, "de")
     is_verb = verb.startswith(particle) and verb.endswith(("en", "ern", "eln", "tun"))

@@ -10,8 +10,8 @@ from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.records.targets import normalised
 
 HEADERS = ("word", "words", "lemma", "lemmas")
-PARTS_OF_SPEECH = {"n": "n", "noun": "n", "v": "v", "verb": "v", "r": "r", "adv": "r", "adverb": "r"}
-PARTS_OF_SPEECH |= {"a": "a", "adj": "a", "adjective": "a"}
+POS_NAMES = {"n": "n", "noun": "n", "v": "v", "verb": "v", "r": "r", "adv": "r", "adverb": "r"}
+POS_NAMES |= {"a": "a", "adj": "a", "adjective": "a"}
 
 
 def named_words(words: Names, file: PathName | None) -> list[str]:
@@ -26,9 +26,9 @@ def named_words(words: Names, file: PathName | None) -> list[str]:
 
 
 def parts_of_speech(given: Names) -> list[str]:
-    if strays := [name for name in names(given) if name.lower() not in PARTS_OF_SPEECH]:
-        raise unknown("part of speech", strays[0], "nvar", "They are noun, verb, adjective and adverb.")
-    return sorted({PARTS_OF_SPEECH[name.lower()] for name in names(given)})
+    if unknown_names := [name for name in names(given) if name.lower() not in POS_NAMES]:
+        raise unknown("part of speech", unknown_names[0], "nvar", "They are noun, verb, adjective and adverb.")
+    return sorted({POS_NAMES[name.lower()] for name in names(given)})
 
 
 def _listed(path: object, text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Read a data set in any known format, recognised from its content. A new format is one new file in formats/.
 
 A file's bytes become text (input_files), rows of cells (delimited, grids), and a Table with named columns. A format
-makes uses and items of that, with targets and ratings. A corpus's table takes the same way, a row at a time (streams).
+makes uses and items of that, with targets and ratings.
 """
 
 import logging

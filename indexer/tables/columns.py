@@ -10,6 +10,8 @@ from ctxsim.query.errors import InputError, unknown
 
 # For each of ctxsim's names, the user's headers for it.
 ColumnMap = dict[str, list[str]]
+# For each of ctxsim's names, the positions of its columns. Only ratings have several.
+Positions = dict[str, list[int]]
 
 GOLD = ("sim", "sim1", "sim2")
 PER_SIDE = ("context", "word", "pos", "start", "end")
@@ -56,16 +58,11 @@ def column_map(given: Mapping[str, str | Iterable[str]] | None) -> ColumnMap:
     if not isinstance(given, Mapping | None):
         raise InputError('columns maps ctxsim\'s names to your headers, as in {"context1": "Sentence A"}.')
     known, mapped = {plain_header(name): name for name in NAMES} | {"text": "context"}, ColumnMap()
-    for name, theirs in (given or {}).items():
-        if plain_header(str(name)) not in known:
-            raise unknown("column", str(name), NAMES, "Write --column NAME=THEIRS, with ctxsim's name first.")
-        headers = (
-            [str(header) for header in theirs]
-            if isinstance(theirs, Iterable) and not isinstance(theirs, str)
-            else [str(theirs)]
-        )
-        name = known[plain_header(str(name))]
-        mapped[name] = list(dict.fromkeys([*mapped.get(name, ()), *headers]))
+    for written, theirs in (given or {}).items():
+        if not (name := known.get(plain_header(str(written)))):
+            raise unknown("column", str(written), NAMES, "Write --column NAME=THEIRS, with ctxsim's name first.")
+        headers = theirs if isinstance(theirs, Iterable) and not isinstance(theirs, str) else [theirs]
+        mapped[name] = list(dict.fromkeys([*mapped.get(name, ()), *map(str, headers)]))
         if not mapped[name] or (len(mapped[name]) > 1 and name not in GOLD):
             raise InputError(f"--column gives {name} {len(mapped[name])} headers. Give one; only ratings are averaged.")
     return mapped
@@ -78,7 +75,7 @@ def positions_of(header: str, cells: list[str]) -> list[int]:
     ]
 
 
-def find_columns(cells: list[str], names: Collection[str], mapped: ColumnMap) -> dict[str, list[int]]:
+def find_columns(cells: list[str], names: Collection[str], mapped: ColumnMap) -> Positions:
     """The positions of each of `names` that the header has. A header that the user mapped has no other meaning."""
     found = {
         name: [p for header in mapped[name] for p in positions_of(header, cells)] for name in names if name in mapped

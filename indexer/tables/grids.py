@@ -16,7 +16,7 @@ ROWS_SEARCHED_FOR_A_HEADER = 50
 WIDEST_TITLE = 2
 LONGEST_TITLE_ROWS = 5
 JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
-NO_OBJECT = ValueError, AttributeError, RecursionError
+JSON_ERRORS = ValueError, AttributeError, RecursionError
 WORKBOOK_SIGNATURE = b"PK\x03\x04"
 OLD_WORKBOOK_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
@@ -43,19 +43,23 @@ class Grid(NamedTuple):
 Recogniser = Callable[[list[str]], bool]
 
 
-def filled(rows: Iterable[GridRow]) -> list[GridRow]:
-    return [row for row in rows if any(cell.strip() for cell in row.cells)]
+def count_filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
-def from_start(rows: list[GridRow], starts: Recogniser) -> Grid:
-    rows = filled(rows)
+def _without_blanks(rows: Iterable[GridRow]) -> list[GridRow]:
+    return [row for row in rows if any(map(str.strip, row.cells))]
+
+
+def _from_header(rows: list[GridRow], starts: Recogniser) -> Grid:
+    rows = _without_blanks(rows)
     start = header_position(row.cells if starts(row.cells) else None for row in rows)
     return Grid() if start is None else Grid(rows[:start], rows[start:])
 
 
 def header_position(rows: Iterable[list[str] | None]) -> int | None:
-    """The first row that could be a header, unless it is a title such as "Text" above a wider one. Others are None."""
-    widths = (row and sum(bool(cell.strip()) for cell in row) for row in islice(rows, ROWS_SEARCHED_FOR_A_HEADER))
+    """That of the first row that is not None, unless it is a title, such as "Text", above a wider one."""
+    widths = (row and count_filled(row) for row in islice(rows, ROWS_SEARCHED_FOR_A_HEADER))
     for position, width in enumerate(widths):
         if width:
             below = enumerate(islice(widths, LONGEST_TITLE_ROWS if width <= WIDEST_TITLE else 0), position + 1)
@@ -63,20 +67,20 @@ def header_position(rows: Iterable[list[str] | None]) -> int | None:
     return None
 
 
-def misfit(cells: list[str], header: list[str], needed: range, delimiter: str) -> str | None:
-    """What is wrong with a row's width. It may stop early, but not with a number of cells that is in `needed`."""
+def row_fault(cells: list[str], header: list[str], fewest_refused: int, delimiter: str) -> str | None:
+    """What is wrong with a row's shape. One that stops early is refused if it has `fewest_refused` cells or more."""
     if cells == header:
         return "it repeats the header; delete it"
-    named = named_width(header)
-    if (len(cells) < named and len(cells) in needed) or "".join(cells[len(header) :]).strip():
+    named = max(position for position, cell in enumerate(header, 1) if cell.strip())
+    if fewest_refused <= len(cells) < named or "".join(cells[len(header) :]).strip():
         fix = "give it one for each column, and quote cells that hold the delimiter"
         example = ", such as a number with a decimal comma" if delimiter == "," else ""
         return f"it has {len(cells)} cells and the header has {named}; {fix}{example}"
     return None
 
 
-def named_width(header: list[str]) -> int:
-    return max(position for position, cell in enumerate(header, 1) if cell.strip())
+def padded(cells: list[str], width: int) -> list[str]:
+    return cells if len(cells) >= width else cells + [""] * (width - len(cells))
 
 
 def check_lengths(rows: list[GridRow], name: object) -> list[GridRow]:
@@ -101,34 +105,34 @@ def json_grid(text: str, name: object, starts: Recogniser) -> Grid:
             raise row_too_long(name, number)
         try:
             records += records_in(line, None if is_array else number)
-        except NO_OBJECT as error:
-            problems.append(no_object(name, number, error))
+        except JSON_ERRORS as error:
+            problems.append(json_fault(name, number, error))
     if problems:
         raise bad_rows(problems)
     keys = list(dict.fromkeys(key for _, record in records for key in record))
     rows = [GridRow(number, [record.get(key, "") for key in keys]) for number, record in records]
-    return from_start(check_lengths([GridRow(0, keys), *rows], name), starts)
+    return _from_header(check_lengths([GridRow(0, keys), *rows], name), starts)
 
 
 def records_in(text: str, line: int | None) -> list[tuple[int, dict[str, str]]]:
-    """The object on one line or, with no line, all those of an array. It may raise any of NO_OBJECT."""
+    """The object on one line or, with no line, all those of an array. It may raise any of JSON_ERRORS."""
     if not text.strip():
         return []
     parsed = json.loads(text)
     json.dumps(parsed, ensure_ascii=False).encode()  # JSON can spell half a surrogate pair, which is no text.
     found = enumerate(parsed, 1) if line is None else [(line, parsed)]
-    return [(number, cells_of(record)) for number, record in found]
+    return [(number, _cells_of(record)) for number, record in found]
 
 
-def no_object(name: object, line: int, error: Exception) -> str:
+def json_fault(name: object, line: int, error: Exception) -> str:
     return f"{name}, line {line}: not a JSON object ({first_line(error)}); write one on each line"
 
 
-def cells_of(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+def _cells_of(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
     cells = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            cells.update(cells_of(value, f"{prefix}{key}."))
+            cells.update(_cells_of(value, f"{prefix}{key}."))
         else:
             cells[prefix + key] = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else as_cell(value)
     return cells
@@ -158,7 +162,7 @@ def workbook_grid(content: bytes, name: object, starts: Recogniser) -> Grid:
         raise InputError(
             f"{name} is not a readable workbook ({first_line(error)}). Save it as .xlsx or .csv."
         ) from error
-    grids = [grid for rows in sheets if (grid := from_start(check_lengths(rows, name), starts)).rows]
+    grids = [grid for rows in sheets if (grid := _from_header(check_lengths(rows, name), starts)).rows]
     if len(grids) > 1:
         raise InputError(f"{name} has data on {len(grids)} sheets. Save each as a file of its own.")
     return grids[0] if grids else Grid()
@@ -173,12 +177,12 @@ def _sheets(content: bytes) -> list[list[GridRow]]:
     sheets = []
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         written.reset_dimensions()  # Some programs record a wrong size, which would drop rows.
-        rows = []
-        for line, cells in enumerate(written.iter_rows(), 1):
-            positions = enumerate(cells, 1)
-            rows.append(GridRow(line, [_cell(sheet, line, column, cell) for column, cell in positions]))
-        width = max((len(row.cells) for row in filled(rows)), default=0)
-        sheets.append([GridRow(line, cells + [""] * (width - len(cells))) for line, cells in filled(rows)])
+        rows = _without_blanks(
+            GridRow(line, [_cell(sheet, line, column, cell) for column, cell in enumerate(cells, 1)])
+            for line, cells in enumerate(written.iter_rows(), 1)
+        )
+        width = max((len(row.cells) for row in rows), default=0)
+        sheets.append([GridRow(line, padded(cells, width)) for line, cells in rows])
     return sheets
 
 

@@ -1,6 +1,7 @@
 """From a file to its bytes and its text, within limits on size. It may be gzipped or lie in a zip archive."""
 
 import gzip
+import io
 import logging
 import re
 import zipfile
@@ -22,10 +23,15 @@ LONGEST_ROW_CHARACTERS = 200_000
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 # What spreadsheets save. Given all that it knows, chardet takes short files for DOS and Mac encodings.
 LEGACY = [*(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))), "iso8859-2", "gb18030", "big5hkscs"]
+BYTES_TO_TELL_ENCODING = 16 * 2**20
+LINES_PER_STEP = 1000
 # For each archive.
 LARGEST_UNPACKED_BYTES = 4 * 2**30
 # zipfile raises the last for a password, and for a compression that it lacks.
 UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError)
+
+# Is called with the share of a file that has been read.
+Progress = Callable[[float], None]
 
 
 def check_size(name: object, size: int) -> None:
@@ -40,24 +46,32 @@ def row_too_long(name: object, line: int) -> InputError:
     )
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UNREADABLE as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot read {error.filename or path}: {error.strerror}. Check the path.") from error
+        raise InputError(f"Cannot unpack {path}: {first_line(error)}. Copy it again, or unpack it yourself.") from error
+
+
 def read_bytes(path: Path) -> bytes:
     """The file's content, refused as soon as it is seen to pass a limit."""
-    try:
+    blocks: list[bytes] = []
+    with reading(path):
         check_size(path, path.stat().st_size)
         with path.open("rb") as file:
-            blocks: list[bytes] = []
             while block := file.read(4 * LONGEST_ROW_CHARACTERS + 4):
                 unbroken = len(block) > 4 * LONGEST_ROW_CHARACTERS and not re.search(rb"[\r\n]", block)
                 if unbroken and not (blocks[0] if blocks else block).startswith((b"PK", b"[", b"<")):
                     raise row_too_long(path, 1 + sum(earlier.count(b"\n") for earlier in blocks))
                 blocks.append(block)
                 check_size(path, len(blocks[0]) * (len(blocks) - 1))
-            return b"".join(blocks)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    return b"".join(blocks)
 
 
-def encoding_of(content: bytes, name: object) -> str:
+def _encoding_of(content: bytes, name: object) -> str:
     import chardet
 
     found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=UNICODE + LEGACY, compat_names=False)
@@ -72,11 +86,11 @@ def encoding_of(content: bytes, name: object) -> str:
 
 def text_of(content: bytes, name: object, encoding: str | None = None) -> str:
     """With every line end as a line feed."""
-    encoding = encoding or encoding_of(content, name)
+    encoding = encoding or _encoding_of(content, name)
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as error:
-        raise not_in_encoding(name, encoding, error) from error
+        raise _not_in_encoding(name, encoding, error) from error
     return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").rstrip("\x1a"))
 
 
@@ -87,7 +101,7 @@ def check_encoding(encoding: str) -> None:
         raise InputError(f"'{encoding}' is not an encoding. Try --encoding utf-8 or --encoding cp1250.") from error
 
 
-def not_in_encoding(name: object, encoding: str, error: UnicodeDecodeError, lines_before: int = 0) -> InputError:
+def _not_in_encoding(name: object, encoding: str, error: UnicodeDecodeError, lines_before: int = 0) -> InputError:
     line = lines_before + error.object.count(b"\n", 0, error.start) + 1
     return InputError(
         f"{name}, line {line}: this is not {encoding} text. "
@@ -127,23 +141,32 @@ class InputFile:
         with reading(self.path), self.opener() as file:
             yield gzip.open(file) if self.is_gzipped else file  # noqa: SIM115
 
+    def detect_encoding(self) -> str:
+        with self.open() as content:
+            return _encoding_of(content.read(BYTES_TO_TELL_ENCODING), self.path)
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UNREADABLE as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"Cannot read {error.filename or path}: {error.strerror}. Check the path.") from error
-        raise InputError(f"Cannot unpack {path}: {first_line(error)}. Copy it again, or unpack it yourself.") from error
+    def lines(self, encoding: str, advance: Progress = lambda share: None) -> Iterator[str]:
+        """One at a time, since a corpus may be too large to hold."""
+        with self.open() as content:
+            text, number = io.TextIOWrapper(content, encoding), 0
+            try:
+                for number, line in enumerate(iter(partial(text.readline, LARGEST_FILE_BYTES + 1), ""), 1):
+                    if "\0" in line:
+                        raise InputError(f"{self.path} is not text. Unpack or convert it, or name its --encoding.")
+                    check_size(f"Line {number} of {self.path}", len(line))
+                    if number % LINES_PER_STEP == 1:
+                        advance(content.tell() / self.size)
+                    yield line if number > 1 else line.lstrip("\ufeff")
+            except UnicodeDecodeError as error:
+                raise _not_in_encoding(self.path, encoding, error, lines_before=number) from error
 
 
-def members(archive: InputFile, prefix: str, held: ExitStack) -> list[InputFile]:
-    """The visible files of a zip archive, which stays open until `held` closes."""
+def members(archive: InputFile, prefix: str, stack: ExitStack) -> list[InputFile]:
+    """The visible files of a zip archive, which stays open until `stack` closes."""
     with reading(archive.path):
-        opened = held.enter_context(zipfile.ZipFile(archive.holder))
+        opened = stack.enter_context(zipfile.ZipFile(archive.holder))
     entries = {entry.filename.replace("\\", "/").removeprefix("./").lstrip("/"): entry for entry in opened.infolist()}
-    _check_size(archive.path, sum(entry.file_size for entry in entries.values()))
+    _check_unpacked_size(archive.path, sum(entry.file_size for entry in entries.values()))
     return [
         InputFile(archive.path / name, prefix + name, archive.holder, entry.file_size, partial(opened.open, entry))
         for name, entry in sorted(entries.items())
@@ -151,8 +174,8 @@ def members(archive: InputFile, prefix: str, held: ExitStack) -> list[InputFile]
     ]
 
 
-def measured(files: list[InputFile]) -> list[InputFile]:
-    """With their unpacked sizes, which gzip does not record. So a file over the limit is refused before any is read."""
+def with_unpacked_sizes(files: list[InputFile]) -> list[InputFile]:
+    """gzip does not record them. Measuring first refuses a file that is over the limit before any is read."""
     sized, totals = [], dict[Path, int]()
     for file in files:
         if file.is_gzipped:
@@ -160,12 +183,12 @@ def measured(files: list[InputFile]) -> list[InputFile]:
                 file = replace(file, size=content.seek(LARGEST_UNPACKED_BYTES + 1))
         totals[file.holder] = totals.get(file.holder, 0) + file.size
         if file.is_gzipped:
-            _check_size(file.holder, totals[file.holder])
+            _check_unpacked_size(file.holder, totals[file.holder])
         sized.append(file)
     return sized
 
 
-def _check_size(path: Path, size: int) -> None:
+def _check_unpacked_size(path: Path, size: int) -> None:
     if size > LARGEST_UNPACKED_BYTES:
         raise InputError(
             f"{path} unpacks to more than the limit of {LARGEST_UNPACKED_BYTES / 2**30:g} GiB. Unpack it yourself."

@@ -14,21 +14,20 @@ from ctxsim.indexer.tables.columns import (
     LABELS,
     NO_RATING,
     BadRow,
+    Positions,
     are_ratings,
     find_columns,
     number,
     positions_of,
 )
 from ctxsim.indexer.tables.grids import GridRow
-from ctxsim.indexer.tables.row_matching import DESCRIBING_COLUMNS, Described, matching_order
+from ctxsim.indexer.tables.row_matching import IDENTIFYING_COLUMNS, RowContent, matching_order
 from ctxsim.indexer.tables.source import Source
 from ctxsim.indexer.tables.table import RATING_COLUMNS, Record, Table, read_table
 from ctxsim.query.errors import InputError, some_of
 from ctxsim.query.records.datasets import Dataset, PairRow
 
 log = logging.getLogger(__name__)
-
-Positions = dict[str, list[int]]
 
 LIKELY_GOLD = re.compile(r"rat(er|ing)|score|gold|mean|sim|judg|annot", re.IGNORECASE)
 HOLDS_TEXT = re.compile(r"note|comment|remark", re.IGNORECASE)
@@ -49,7 +48,7 @@ def with_label_as_gold(table: Table, positions: Positions, headers: Sequence[str
         return positions
     others = table.other_positions(positions)
     labels = (
-        position for header in headers for position in positions_of(header, table.rows[0].cells) if position in others
+        position for header in headers for position in positions_of(header, table.header_cells) if position in others
     )
     label = next((position for position in labels if are_ratings(table.column(position))), None)
     return positions if label is None else positions | {"sim": [label]}
@@ -75,7 +74,7 @@ def check_decimal_commas(table: Table, positions: Positions) -> None:
     if table.grid.delimiter != ",":
         return
     used = {position for found in positions.values() for position in found}
-    named = table.source.mapping_for(table.rows[0].cells)
+    named = table.mapped
     for name in RATING_COLUMNS:
         for position in positions.get(name, ()):
             rows = [row for row in table.rows[1:] if _may_be_one_number(row.cells[position : position + 2])]
@@ -94,7 +93,7 @@ def _may_be_one_number(cells: list[str]) -> bool:
 
 def _with_a_stray_cell(table: Table, position: int, rows: list[GridRow]) -> GridRow | None:
     """The first of these rows that has a cell too many, or digits after its rating where none belong."""
-    after = table.rows[0].cells[position + 1]
+    after = table.header_cells[position + 1]
     if not after.strip() or HOLDS_TEXT.search(after):
         return rows[0]
     narrowest = min(len(row.cells) for row in table.rows if "".join(row.cells[position : position + 1]).strip())
@@ -125,10 +124,9 @@ def _decimal_comma(table: Table, row: GridRow, position: int, otherwise: str) ->
 
 @dataclass(frozen=True)
 class Ratings:
-    """`records` holds each row's other cells, where the file has any."""
+    """A file of gold or predictions. Each of `columns` has a value for each of `records`."""
 
     path: Path
-    lines: list[int]
     columns: dict[str, list[float | None]]
     records: list[Record]
 
@@ -142,10 +140,10 @@ class Ratings:
             return [value for position, value in enumerate(values) if position not in positions]
 
         columns = {name: kept(values) for name, values in self.columns.items()}
-        return Ratings(self.path, kept(self.lines), columns, kept(self.records))
+        return Ratings(self.path, columns, kept(self.records))
 
-    def described(self) -> list[Described]:
-        return list(map(Described.of_record, self.records) if self.records else map(Described, self.lines))
+    def row_contents(self) -> list[RowContent]:
+        return list(map(RowContent.of_record, self.records))
 
 
 def gold_file(source: Source) -> Path | None:
@@ -179,16 +177,17 @@ def read_ratings(source: Source, path: Path, content: bytes | None = None) -> Ra
         return None
     table.warn_of_caveat()
     if _is_label(table.rows[0].cells):
-        return Ratings(path, [row.line for row in table.rows], {"sim": table.parse_headless(_label)}, [])
-    if not _is_header(table.rows[0].cells, source):
+        records = [Record(line, cells, {}, []) for line, cells in table.rows]
+        return Ratings(path, {"sim": table.parse_headless(_label)}, records)
+    if not _is_header(table.header_cells, source):
         table = Table(source, path, table.grid._replace(rows=[GridRow(0, ["id", "sim"]), *table.rows]))
     positions = with_label_as_gold(table, table.positions(VALUE_COLUMNS), LABEL_HEADERS)
     check_decimal_commas(table, positions)
     names = list(positions)
-    positions |= find_columns(table.rows[0].cells, DESCRIBING_COLUMNS, source.mapping_for(table.rows[0].cells))
+    positions |= find_columns(table.header_cells, IDENTIFYING_COLUMNS, table.mapped)
     rows = table.parse_records(positions, lambda record: (list(map(record.rating, names)), record))
     columns = {name: [values[i] for values, _ in rows] for i, name in enumerate(names)}
-    return Ratings(path, [record.line for _, record in rows], columns, [record for _, record in rows])
+    return Ratings(path, columns, [record for _, record in rows])
 
 
 def _label(row: GridRow) -> float | None:
@@ -212,19 +211,14 @@ def _with_gold(rows: list[PairRow], source: Source) -> list[PairRow]:
     if ratings is None or len(ratings.sims()) != slots:
         wanted = "a column sim, or T or F on each line" if slots == 1 else "the columns sim1 and sim2"
         raise InputError(f"{path} is no gold file for {source.path}. It needs {wanted}.")
-    if len(ratings.lines) != len(rows):
+    if len(ratings.records) != len(rows):
         raise InputError(
-            f"{path} has {len(ratings.lines)} rows of gold, and {source.path} has {len(rows)} items. "
+            f"{path} has {len(ratings.records)} rows of gold, and {source.path} has {len(rows)} items. "
             "Give each item one row, in the same order, with NA where it has no rating."
         )
-    items = [Described.of_pairs(list(row.pairs), row.line, row.id) for row in rows]
-    order, golds = (
-        matching_order(items, source.path, ratings.described(), path),
-        list(zip(*ratings.sims(), strict=True)),
-    )
+    items = [RowContent.of_pairs(row.pairs, row.line, row.id) for row in rows]
+    order, sims = matching_order(items, source.path, ratings.row_contents(), path), ratings.sims()
     return [
-        row._replace(
-            pairs=tuple(pair._replace(gold=gold) for pair, gold in zip(row.pairs, golds[position], strict=True))
-        )
+        row._replace(pairs=tuple(pair._replace(gold=sims[slot][position]) for slot, pair in enumerate(row.pairs)))
         for row, position in zip(rows, order, strict=True)
     ]

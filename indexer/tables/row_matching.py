@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,25 +11,25 @@ from ctxsim.indexer.tables.table import Record
 from ctxsim.query.errors import InputError, bad_rows, row_location
 from ctxsim.query.records.datasets import Pair
 
-DESCRIBING_COLUMNS = ("id", "context1", "context2", "word1", "word2")
+IDENTIFYING_COLUMNS = ("id", "context1", "context2", "word1", "word2")
 
 
-class Described(NamedTuple):
+class RowContent(NamedTuple):
     """What a row says of its item. Any part may be empty. Each of `words` has the spellings that it may go by."""
 
     line: int
-    id: str = ""
-    texts: tuple[str, str] = ("", "")
-    words: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset())
+    id: str
+    texts: tuple[str, str]
+    words: tuple[frozenset[str], frozenset[str]]
 
     @classmethod
-    def of_record(cls, record: Record) -> "Described":
+    def of_record(cls, record: Record) -> "RowContent":
         texts = _letters(record.cell("context1")), _letters(record.cell("context2"))
         words = _spellings(record.cell("word1")), _spellings(record.cell("word2"))
         return cls(record.line, _plain_id(record.cell("id")), texts, words)
 
     @classmethod
-    def of_pairs(cls, pairs: list[Pair], line: int, item_id: str | None) -> "Described":
+    def of_pairs(cls, pairs: Sequence[Pair], line: int, item_id: str | None) -> "RowContent":
         first, last = pairs[0], pairs[-1]
         texts = _letters(first.left.text), _letters(last.right.text)
         # A lemma that was guessed from its form may differ from the user's.
@@ -38,7 +39,7 @@ class Described(NamedTuple):
         )
         return cls(line, _plain_id(item_id or ""), texts, (left, right))
 
-    def contradicts(self, other: "Described") -> bool:
+    def contradicts(self, other: "RowContent") -> bool:
         if texts := [ours == theirs for ours, theirs in zip(self.texts, other.texts, strict=True) if ours and theirs]:
             return not all(texts)
         return any(ours and theirs and not ours & theirs for ours, theirs in zip(self.words, other.words, strict=True))
@@ -58,21 +59,21 @@ def _plain_id(cell: str) -> str:
     return re.sub(r"^0*([0-9]+)(\.0)?$", r"\1", cell.strip())
 
 
-def matching_order(items: list[Described], path: Path, rows: list[Described], rows_path: Path) -> list[int]:
+def matching_order(items: list[RowContent], path: Path, rows: list[RowContent], rows_path: Path) -> list[int]:
     """Each item's position among the rows, of which there are as many."""
     ids, row_ids = [item.id for item in items], [row.id for row in rows]
     have_same_texts = all(all(item.texts) and item.texts == row.texts for item, row in zip(items, rows, strict=True))
     if have_same_texts and set(ids) != set(row_ids):
         return list(range(len(items)))  # The texts show the order to be right, whatever the ids stand for.
     order = _by_id(ids, path, row_ids, rows_path)
-    strays = [
+    problems = [
         f"{row_location(rows_path, rows[position].line)}: this is not the pair on line {item.line} of {path}; "
         "put both files in one order, or give both a column id"
         for item, position in zip(items, order, strict=True)
         if item.contradicts(rows[position])
     ]
-    if strays:
-        raise bad_rows(strays)
+    if problems:
+        raise bad_rows(problems)
     return order
 
 
@@ -94,10 +95,10 @@ def _by_id(ids: list[str], path: Path, row_ids: list[str], rows_path: Path) -> l
     if (numbers := _row_numbers(ids)) and numbers == _row_numbers(row_ids):
         return in_order
     known = set(row_ids)
-    stray = next((item_id for item_id in ids if item_id and item_id not in known), None)
+    unmatched = next((item_id for item_id in ids if item_id and item_id not in known), None)
     cause = (
-        f"has no row for the id '{stray}' of {path}"
-        if stray
+        f"has no row for the id '{unmatched}' of {path}"
+        if unmatched
         else f"has other ids than {path}, or in another order, and some are repeated or empty"
     )
     raise InputError(

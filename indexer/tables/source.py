@@ -54,6 +54,12 @@ class Source:
             self.files.append(FileStamp.of(path, self._contents[path]))
         return self._contents[path]
 
+    def text(self, path: Path, content: bytes | None = None) -> str:
+        """The latest is kept, so that its encoding is found, and warned of, only once."""
+        if path not in self._texts:
+            self._texts = {path: text_of(self.content(path) if content is None else content, path, self.encoding)}
+        return self._texts[path]
+
     def language(self, stated: str | None = None, names: Iterable[str] | None = None) -> str:
         """The user's, else what the file itself has `stated`, else that of the ending of one of `names`."""
         self.is_language_stated = bool(self.lang or stated)
@@ -72,8 +78,3 @@ class Source:
 
     def has_columns(self, cells: list[str], *names: str) -> bool:
         return len(find_columns(cells, names, self.mapping_for(cells))) == len(names)
-
-    def text(self, path: Path, content: bytes) -> str:
-        if path not in self._texts:
-            self._texts = {path: text_of(content, path, self.encoding)}
-        return self._texts[path]

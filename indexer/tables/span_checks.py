@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from difflib import SequenceMatcher
 from enum import StrEnum
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ctxsim.indexer.lemmas import (
     SHORTEST_STEM,
@@ -19,17 +19,15 @@ from ctxsim.indexer.lemmas import (
 )
 from ctxsim.indexer.tables.columns import BadRow
 from ctxsim.indexer.tables.spans import find_word, spans_of_word
-from ctxsim.indexer.tables.table import Table
+from ctxsim.indexer.tables.table import Parsed, Table
 from ctxsim.query.errors import MOST_PROBLEMS_SHOWN, InputError, bad_rows, row_location
 from ctxsim.query.records.uses import Span
 from ctxsim.query.wordnet.function_words import function_words
 
 log = logging.getLogger(__name__)
 
-Parsed = TypeVar("Parsed")
-
 # Old spellings and OCR errors keep more of a word than this, and other words rarely do.
-LEAST_LIKENESS = 0.6
+LEAST_SIMILARITY = 0.6
 SPARE_WORDS_IN_A_MARK = 1
 
 
@@ -41,7 +39,7 @@ class Outcome(StrEnum):
     LOST = "the row is left out"
 
 
-class Misfit(NamedTuple):
+class Mismatch(NamedTuple):
     line: int
     problem: str
     outcome: Outcome
@@ -52,7 +50,7 @@ class SpanChecks:
 
     def __init__(self) -> None:
         self.lines: set[int] = set()
-        self.misfits: list[Misfit] = []
+        self.mismatches: list[Mismatch] = []
         self.doubts: list[str] = []
 
     def find(
@@ -89,11 +87,11 @@ class SpanChecks:
         places = [(start, end) for start, end in places if start < span[1] and span[0] < end] or places
         outcome = Outcome.IN_DOUBT if resembles else Outcome.MENDED if len(places) == 1 else Outcome.LOST
         wanted = f"no known form of '{word}'" if word else "no whole word"
-        self.misfits.append(Misfit(line, f"the position gives '{form[:40]}', which is {wanted}", outcome))
+        self.mismatches.append(Mismatch(line, f"the position gives '{form[:40]}', which is {wanted}", outcome))
         return places[0] if outcome is Outcome.MENDED else span
 
     def are_mostly_wrong(self) -> bool:
-        return bool(self.misfits) and 2 * len({misfit.line for misfit in self.misfits}) >= len(self.lines)
+        return bool(self.mismatches) and 2 * len({mismatch.line for mismatch in self.mismatches}) >= len(self.lines)
 
 
 def _may_be_another_word(form: str, word: str, lang: str) -> bool:
@@ -106,8 +104,8 @@ def _may_be_another_word(form: str, word: str, lang: str) -> bool:
 def _resembles(text: str, span: Span, word: str, lang: str, does_fit: bool) -> bool:
     """Whether it could be a form that the dictionary lacks: a whole word, with half of the lemma's letters."""
     form = text[slice(*span)].strip()
-    is_grammar = lang == "en" and folded(form) in function_words(lang)
-    if is_grammar or _cuts_a_word(text, span[0]) or _cuts_a_word(text, span[1]):
+    is_function_word = lang == "en" and folded(form) in function_words(lang)
+    if is_function_word or _cuts_a_word(text, span[0]) or _cuts_a_word(text, span[1]):
         return False
     shared = sum(block.size for block in SequenceMatcher(None, _letters(form), _letters(word)).get_matching_blocks())
     return does_fit or 2 * shared >= len(_letters(word))
@@ -145,7 +143,7 @@ def _letters(spelling: str) -> str:
 def _are_alike(form: str, word: str) -> bool:
     form, word = _letters(form), _letters(word)
     is_part = len(word) > 2 and word in form
-    return is_part or SequenceMatcher(None, form, word).ratio() >= LEAST_LIKENESS
+    return is_part or SequenceMatcher(None, form, word).ratio() >= LEAST_SIMILARITY
 
 
 def _best_reading(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> tuple[Parsed, SpanChecks]:
@@ -155,7 +153,7 @@ def _best_reading(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) ->
         readings.append((parse(table, checks), checks, table))
     except InputError as error:
         failure = error
-    for other in table.rereadings() if checks.misfits or failure else ():
+    for other in table.rereadings() if checks.mismatches or failure else ():
         with suppress(InputError):
             checks = SpanChecks()
             parsed = parse(other, checks)
@@ -164,18 +162,18 @@ def _best_reading(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) ->
     if not readings:
         assert failure
         raise failure
-    parsed, checks, chosen = min(readings, key=lambda reading: len(reading[1].misfits))
+    parsed, checks, chosen = min(readings, key=lambda reading: len(reading[1].mismatches))
     chosen.warn_of_caveat()
     if checks.are_mostly_wrong():
         fix = "count from 0 in the text as it stands in the cell, and end after the word; or check --lang"
-        raise _refusal(table, checks.misfits, fix)
+        raise _refusal(table, checks.mismatches, fix)
     return parsed, checks
 
 
 def read_checked(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> Parsed:
-    """A user's own table. She can mend it, so a position that misses its word and cannot be mended is refused."""
+    """A user's own table. A position that misses its word and cannot be mended is refused."""
     parsed, checks = _best_reading(table, parse)
-    if lost := [misfit for misfit in checks.misfits if misfit.outcome is not Outcome.MENDED]:
+    if lost := [mismatch for mismatch in checks.mismatches if mismatch.outcome is not Outcome.MENDED]:
         raise _refusal(table, lost, "correct the position, or mark the target <b>like this</b>")
     _warn(table, checks)
     return parsed
@@ -185,17 +183,17 @@ def read_published(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -
     """A published table, and the lines to leave out of it, since their positions cannot be mended."""
     parsed, checks = _best_reading(table, parse)
     _warn(table, checks)
-    return parsed, {misfit.line for misfit in checks.misfits if misfit.outcome is Outcome.LOST}
+    return parsed, {mismatch.line for mismatch in checks.mismatches if mismatch.outcome is Outcome.LOST}
 
 
-def _refusal(table: Table, misfits: list[Misfit], fix: str) -> InputError:
-    return bad_rows([f"{row_location(table.path, line)}: {problem}; {fix}" for line, problem, _ in misfits])
+def _refusal(table: Table, mismatches: list[Mismatch], fix: str) -> InputError:
+    return bad_rows([f"{row_location(table.path, line)}: {problem}; {fix}" for line, problem, _ in mismatches])
 
 
 def _warn(table: Table, checks: SpanChecks) -> None:
-    misfits = [f"line {line}: {problem}; {outcome}" for line, problem, outcome in checks.misfits]
+    mismatches = [f"line {line}: {problem}; {outcome}" for line, problem, outcome in checks.mismatches]
     for heading, notes in (
-        ("these positions do not fit their word", misfits),
+        ("these positions do not fit their word", mismatches),
         ("check these targets, and where one is wrong, mark the right one", checks.doubts),
     ):
         if notes:

@@ -14,10 +14,10 @@ from ctxsim.query.records.uses import Span
 TAG = re.compile(r"<(/?)(strong|b)\s*>", re.IGNORECASE)
 BETWEEN_PARTS = re.compile(r"[\s\-\u2010\u2011'’_]+")
 # Punctuation around a word that the user gave is no part of it.
-OPTIONAL_SIGNS = " \t\n\xa0.,;:!?'’‘\"“”()-_*"
+PUNCTUATION = " \t\n\xa0.,;:!?'’‘\"“”()-_*"
 
 # Whether a token of the text stands for one part of the word.
-Match = Callable[[str, str], bool]
+TokenTest = Callable[[str, str], bool]
 
 
 def parse_marks(marked: str, column: str = "the text") -> tuple[str, list[Span]]:
@@ -42,7 +42,7 @@ def parse_marks(marked: str, column: str = "the text") -> tuple[str, list[Span]]
     return text, spans
 
 
-def _likeness(form: str, word: str) -> float:
+def _string_similarity(form: str, word: str) -> float:
     form, word = (unicodedata.normalize("NFC", spelling).casefold()[:100] for spelling in (form, word))
     # Inflection mostly changes endings, so a shared beginning counts on top of shared letters.
     beginning = len(commonprefix([form, word])) / max(len(word), 1)
@@ -53,22 +53,22 @@ def order_evidence(forms: list[str], words: list[str]) -> float:
     """Positive if the two marked forms look like the two words in order, and negative if they look swapped."""
     if forms != forms[::-1] and words in (forms, forms[::-1]):
         return 9 if words == forms else -9
-    straight = _likeness(forms[0], words[0]) + _likeness(forms[1], words[1])
-    return straight - _likeness(forms[1], words[0]) - _likeness(forms[0], words[1])
+    straight = _string_similarity(forms[0], words[0]) + _string_similarity(forms[1], words[1])
+    return straight - _string_similarity(forms[1], words[0]) - _string_similarity(forms[0], words[1])
 
 
 def is_between_parts(gap: str, word: str) -> bool:
     return gap in word or bool(BETWEEN_PARTS.fullmatch(gap))
 
 
-def with_signs(text: str, span: Span, word: str) -> Span | None:
-    """The span of a word's letters, widened to its signs, such as those of C++. None where the text lacks them."""
-    before, *_, after = (signs.strip(OPTIONAL_SIGNS) for signs in TOKEN.split(word))
-    has_signs = text.endswith(before, 0, span[0]) and text.startswith(after, span[1])
-    return (span[0] - len(before), span[1] + len(after)) if has_signs else None
+def with_symbols(text: str, span: Span, word: str) -> Span | None:
+    """The span of a word's letters, widened to its symbols, such as those of C++. None where the text lacks them."""
+    before, *_, after = (symbols.strip(PUNCTUATION) for symbols in TOKEN.split(word))
+    has_symbols = text.endswith(before, 0, span[0]) and text.startswith(after, span[1])
+    return (span[0] - len(before), span[1] + len(after)) if has_symbols else None
 
 
-def _spans(text: str, word: str, lang: str, matches: Match) -> list[Span]:
+def _spans(text: str, word: str, lang: str, matches: TokenTest) -> list[Span]:
     """The parts of a phrase must be adjacent."""
     parts = [folded(part, lang) for part in TOKEN.findall(word)]
     if not has_spaces(word) or not parts:
@@ -79,7 +79,7 @@ def _spans(text: str, word: str, lang: str, matches: Match) -> list[Span]:
         if all(matches(token[0], part) for token, part in zip(run, parts, strict=True)):
             gaps = (text[token.end() : following.start()] for token, following in zip(run, run[1:], strict=False))
             if all(is_between_parts(gap, word) for gap in gaps):
-                spans.append(with_signs(text, (run[0].start(), run[-1].end()), word))
+                spans.append(with_symbols(text, (run[0].start(), run[-1].end()), word))
     return [span for span in spans if span]
 
 
@@ -92,7 +92,7 @@ def find_word(
     text: str, word: str, lang: str, column: str, form: str = "", taken: Span | None = None
 ) -> tuple[Span, bool]:
     """Its one span outside `taken`, and whether that is a guess. `form` is its spelling there, if the user gave it."""
-    searches: list[tuple[str, Match, bool]] = [
+    searches: list[tuple[str, TokenTest, bool]] = [
         (form, lambda token, part: folded(token, lang) == part, False),
         (word, partial(is_form_of, lang=lang), False),
         (word, partial(may_be_form_of, lang=lang), True),

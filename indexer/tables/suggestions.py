@@ -1,10 +1,12 @@
 """The message for a table that is not understood: its columns, and the --column options that would do."""
 
 import shlex
+from itertools import chain
 from statistics import fmean
 
 from ctxsim.indexer.lemmas import folded, has_spaces
 from ctxsim.indexer.tables.columns import DECIMAL, are_ratings, find_columns, positions_of
+from ctxsim.indexer.tables.grids import count_filled
 from ctxsim.indexer.tables.ratings import LIKELY_GOLD
 from ctxsim.indexer.tables.source import Source
 from ctxsim.indexer.tables.spans import TAG
@@ -27,13 +29,8 @@ def not_understood(source: Source) -> InputError:
         cause = "has no header that ctxsim can find" if is_filled else "is empty"
         return InputError(f"{source.path} {cause}. {needed} {AS_A_CORPUS}")
     found = f"{source.path} has the columns {', '.join(map(repr, table.headers))}."
-    absent = [
-        header
-        for headers in source.columns.values()
-        for header in headers
-        if not positions_of(header, table.rows[0].cells)
-    ]
-    if absent:
+    named = chain.from_iterable(source.columns.values())
+    if absent := [header for header in named if not positions_of(header, table.header_cells)]:
         found += f" None is '{absent[0]}'."
     options = " ".join(f"--column {name}={shlex.quote(header)}" for name, header in _guesses(table))
     return InputError(f"{found} {needed} Say which is which, as in:\n  {options or '--column context=HEADER'}")
@@ -53,7 +50,7 @@ def _likeliest_table(source: Source) -> Table | None:
         return False
 
     read_table(source, source.path, note)
-    for header in sorted(seen, key=lambda cells: -sum(bool(cell.strip()) for cell in cells)):
+    for header in sorted(seen, key=lambda cells: -count_filled(cells)):
         try:
             table = read_table(source, source.path, header.__eq__)
         except InputError:
@@ -64,11 +61,12 @@ def _likeliest_table(source: Source) -> Table | None:
 
 
 def _guesses(table: Table) -> list[tuple[str, str]]:
+    """ctxsim's name and the header for each column that seems to hold contexts, words or ratings."""
+    if len(table.rows) < 2:
+        return []
     columns = {
         position: list(map(with_marks, table.column(position)[:ROWS_SAMPLED])) for position in table.kept_positions()
     }
-    if len(table.rows) < 2:
-        return []
     lengths = {
         position: fmean(len(cell.split()) if has_spaces(cell) else len(cell) / 2 for cell in cells)
         for position, cells in columns.items()
@@ -82,7 +80,7 @@ def _guesses(table: Table) -> list[tuple[str, str]]:
     guesses = [(f"context{side}", position) for side, position in zip(sides, contexts, strict=False)]
     others = [position for position in columns if position not in contexts]
     words = [
-        next((position for position in others if _stands_in(columns[position], columns[context])), None)
+        next((position for position in others if _mostly_occur_in(columns[position], columns[context])), None)
         for context in contexts
     ]
     if words and None not in words:
@@ -92,11 +90,11 @@ def _guesses(table: Table) -> list[tuple[str, str]]:
         ]
     if len(contexts) == 2:
         guesses += [("sim", p) for p in others if LIKELY_GOLD.search(table.headers[p]) and are_ratings(columns[p])]
-    known = find_columns(table.rows[0].cells, [name for name, _ in guesses], {})
+    known = find_columns(table.header_cells, [name for name, _ in guesses], {})
     return [(name, table.headers[position]) for name, position in guesses if known.get(name) != [position]]
 
 
-def _stands_in(words: list[str], contexts: list[str]) -> bool:
+def _mostly_occur_in(words: list[str], contexts: list[str]) -> bool:
     stems = [folded(word.strip())[:STEM_LETTERS] for word in words]
     hits = sum(
         len(stem) > 1 and stem.isalpha() and stem in folded(text) for stem, text in zip(stems, contexts, strict=True)

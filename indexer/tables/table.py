@@ -7,7 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ctxsim.indexer.tables.columns import BadRow, distinct_headers, find_columns, mean_rating, number, positions_of
+from ctxsim.indexer.tables.columns import (
+    BadRow,
+    ColumnMap,
+    Positions,
+    distinct_headers,
+    find_columns,
+    mean_rating,
+    number,
+    positions_of,
+)
 from ctxsim.indexer.tables.delimited import delimited_grid
 from ctxsim.indexer.tables.grids import (
     JSON_START,
@@ -18,8 +27,10 @@ from ctxsim.indexer.tables.grids import (
     GridRow,
     Recogniser,
     Uncomputed,
+    count_filled,
     json_grid,
-    misfit,
+    padded,
+    row_fault,
     workbook_grid,
 )
 from ctxsim.indexer.tables.source import Source
@@ -38,7 +49,7 @@ class Record(NamedTuple):
 
     line: int
     cells: list[str]
-    positions: dict[str, list[int]]
+    positions: Positions
     headers: list[str]
 
     def cell(self, *names: str) -> str:
@@ -85,9 +96,18 @@ class Table:
     def rows(self) -> list[GridRow]:
         return self.grid.rows
 
+    @property
+    def header_cells(self) -> list[str]:
+        return self.rows[0].cells
+
     @cached_property
     def headers(self) -> list[str]:
-        return distinct_headers(self.rows[0].cells)
+        return distinct_headers(self.header_cells)
+
+    @property
+    def mapped(self) -> ColumnMap:
+        """The user's --column options that hold for this table."""
+        return self.source.mapping_for(self.header_cells)
 
     def rereadings(self) -> Iterator["Table"]:
         return (replace(self, grid=self.grid._replace(rows=rows, caveat="")) for rows in self.grid.rereadings())
@@ -99,10 +119,9 @@ class Table:
     def column(self, position: int) -> list[str]:
         return [row.cells[position] if position < len(row.cells) else "" for row in self.rows[1:]]
 
-    def positions(self, names: Collection[str]) -> dict[str, list[int]]:
+    def positions(self, names: Collection[str]) -> Positions:
         """Where each of these columns is, if it is there."""
-        cells = self.rows[0].cells
-        mapped = self.source.mapping_for(cells)
+        cells, mapped = self.header_cells, self.mapped
         for name in filter(mapped.__contains__, names):
             if absent := [header for header in mapped[name] if not positions_of(header, cells)]:
                 raise InputError(
@@ -112,24 +131,22 @@ class Table:
         found = find_columns(cells, names, mapped)
         for name, positions in found.items():
             if name != "id" and len(positions) > len(mapped.get(name, [name])):
-                raise self.with_repeated(cells[positions[-1]])
+                raise self.repeated_header_error(cells[positions[-1]])
         self.source.columns_found.update(found)
         return found
 
-    def with_repeated(self, header: str) -> InputError:
+    def repeated_header_error(self, header: str) -> InputError:
         return InputError(f"{self.path} has two columns named {header.strip()}. Rename or delete one.")
 
-    def without_rows(self) -> InputError:
+    def no_rows_error(self) -> InputError:
         return InputError(f"{self.path} has a header and no rows. Add some below it.")
 
     def kept_positions(self) -> list[int]:
         """Those of the columns that have a header, or anything in them."""
-        header = self.rows[0].cells
-        return [
-            position for position, cell in enumerate(header) if cell.strip() or "".join(self.column(position)).strip()
-        ]
+        header = enumerate(self.header_cells)
+        return [position for position, cell in header if cell.strip() or "".join(self.column(position)).strip()]
 
-    def other_positions(self, positions: dict[str, list[int]]) -> list[int]:
+    def other_positions(self, positions: Positions) -> list[int]:
         """The user's other columns. Those that are averaged are among them, so that each rater is kept."""
         taken = {found[0] for name, found in positions.items() if len(found) == 1 or name == "id"}
         return [position for position in self.kept_positions() if position not in taken]
@@ -137,10 +154,10 @@ class Table:
     def as_given(self) -> list[list[str]]:
         """The header and the rows, to give back to the user."""
         kept, width = self.kept_positions(), len(self.headers)
-        rows = [self.headers, *(_padded(row.cells, width) for row in self.rows[1:])]
+        rows = [self.headers, *(padded(row.cells, width) for row in self.rows[1:])]
         return [[str(cells[position]) for position in kept] for cells in rows]
 
-    def parse_rows(self, rows: Iterable[GridRow], parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
+    def _parse_rows(self, rows: Iterable[GridRow], parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
         """Parse every row, or report all the bad ones."""
         parsed, problems = [], []
         for row in rows:
@@ -151,37 +168,33 @@ class Table:
         if problems:
             raise bad_rows(problems)
         if not parsed:
-            raise self.without_rows()
+            raise self.no_rows_error()
         return parsed
 
     def usual_width(self) -> int:
         return Counter(len(row.cells) for row in self.rows).most_common(1)[0][0]
 
     def parse_headless(self, parse: Callable[[GridRow], Parsed]) -> list[Parsed]:
-        """As parse_rows, for a format with no header. What stands above the first row may be a broken row."""
+        """Every row of a format with no header. What stands above the first row may be a broken row."""
         for row in self.grid.above:
-            if len([cell for cell in row.cells if cell.strip()]) > WIDEST_TITLE or "<b>" in "".join(row.cells):
-                return self.parse_rows([row, *self.rows], parse)
+            if count_filled(row.cells) > WIDEST_TITLE or "<b>" in "".join(row.cells):
+                return self._parse_rows([row, *self.rows], parse)
         if self.grid.above:
             log.warning("%s: the rows above line %d were skipped as a title.", self.path, self.rows[0].line)
-        return self.parse_rows(self.rows, parse)
+        return self._parse_rows(self.rows, parse)
 
-    def parse_records(self, positions: dict[str, list[int]], parse: Callable[[Record], Parsed]) -> list[Parsed]:
-        """As parse_rows, below a header."""
-        header = self.rows[0].cells
+    def parse_records(self, positions: Positions, parse: Callable[[Record], Parsed]) -> list[Parsed]:
+        """Every row below the header."""
+        header = self.header_cells
         first_rating = min((min(positions[name]) for name in RATING_COLUMNS if name in positions), default=len(header))
 
         def parse_row(row: GridRow) -> Parsed:
             # A row may stop before its ratings. One that stops among them may have lost a cell and shifted the rest.
-            if fault := misfit(row.cells, header, range(first_rating + 1, len(header)), self.grid.delimiter):
+            if fault := row_fault(row.cells, header, first_rating + 1, self.grid.delimiter):
                 raise BadRow(fault)
-            return parse(Record(row.line, _padded(row.cells, len(header)), positions, self.headers))
+            return parse(Record(row.line, padded(row.cells, len(header)), positions, self.headers))
 
-        return self.parse_rows(self.rows[1:], parse_row)
-
-
-def _padded(cells: list[str], width: int) -> list[str]:
-    return cells if len(cells) >= width else cells + [""] * (width - len(cells))
+        return self._parse_rows(self.rows[1:], parse_row)
 
 
 def read_table(

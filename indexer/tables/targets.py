@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ctxsim.indexer.lemmas import lemma_of
-from ctxsim.indexer.tables.columns import BadRow, offset, part_of_speech, plain_header
+from ctxsim.indexer.tables.columns import BadRow, Positions, offset, part_of_speech, plain_header
 from ctxsim.indexer.tables.grids import PartlyBold
 from ctxsim.indexer.tables.span_checks import SpanChecks, fits
 from ctxsim.indexer.tables.spans import TAG, order_evidence, parse_marks, spans_of_word
@@ -20,7 +20,6 @@ from ctxsim.query.wordnet.languages import languages_of_sides
 
 log = logging.getLogger(__name__)
 
-
 CLEAR_EVIDENCE = 0.2
 TYPED = "the text"
 
@@ -30,14 +29,13 @@ def with_marks(cell: str) -> str:
     return cell.marked if isinstance(cell, PartlyBold) and not TAG.search(cell) else str(cell)
 
 
-def without_needless_targets(table: Table, positions: dict[str, list[int]]) -> dict[str, list[int]]:
+def without_needless_targets(table: Table, positions: Positions) -> Positions:
     """A column `target` may be anything, such as a class. It is taken for the word only where a mark is lacking."""
     contexts = (table.column(found[0]) for name, found in positions.items() if name.startswith("context"))
-    mapped = table.source.mapping_for(table.rows[0].cells)
     guessed = [
         name
         for name, found in positions.items()
-        if name not in mapped and plain_header(table.headers[found[0]]).startswith("target")
+        if name not in table.mapped and plain_header(table.headers[found[0]]).startswith("target")
     ]
     if guessed and all(TAG.search(with_marks(cell)) for cells in contexts for cell in cells):
         return {name: found for name, found in positions.items() if name not in guessed}
@@ -53,14 +51,14 @@ def use_at(text: str, span: Span, word: str, pos: str, lang: str) -> Use:
     return Use(text, *span, Word(form.lower(), pos), dictionary_form=None if lemma == form.lower() else lemma)
 
 
-def word_and_pos(record: Record, side: str) -> tuple[str, str]:
+def _word_and_pos(record: Record, side: str) -> tuple[str, str]:
     return record.cell(f"word{side}", "word").strip(), part_of_speech(record.cell(f"pos{side}", "pos"))
 
 
 def single_use(record: Record, side: str, lang: str, checks: SpanChecks) -> Use:
     """The one target of context1 or context2 or, where `side` is empty, of context."""
     column, cell = record.header(f"context{side}"), with_marks(record.cell(f"context{side}"))
-    word, pos = word_and_pos(record, side)
+    word, pos = _word_and_pos(record, side)
     text, spans = parse_marks(cell, column)
     if len(spans) > 1:
         raise BadRow(f"{column} has an extra mark: {len(spans)} in place of 1; mark targets <b>like this</b>")
@@ -77,7 +75,8 @@ def single_use(record: Record, side: str, lang: str, checks: SpanChecks) -> Use:
 
 
 def two_slots(record: Record, lang: str, origin: object, checks: SpanChecks) -> tuple[Pair, ...]:
-    (word1, pos1), (word2, pos2) = word_and_pos(record, "1"), word_and_pos(record, "2")
+    """The pair of word1 and word2 within each of the two contexts, as in CoSimLex."""
+    (word1, pos1), (word2, pos2) = _word_and_pos(record, "1"), _word_and_pos(record, "2")
     pairs: list[Pair] = []
     for n in "12":
         column = record.header(f"context{n}")
@@ -94,7 +93,7 @@ def two_slots(record: Record, lang: str, origin: object, checks: SpanChecks) -> 
                 )
             left, right = spans[::-1] if order < 0 else spans
         elif len(spans) < 2 and word1 and word2:
-            left, right = _found(text, spans, [word1, word2], inflected, lang, column, record.line, checks)
+            left, right = _find_both(text, spans, [word1, word2], inflected, lang, column, record.line, checks)
         else:
             fault = "a missing" if len(spans) < 2 else "an extra"
             raise BadRow(f"{column} has {fault} mark: {len(spans)} in place of 2; mark targets <b>like this</b>")
@@ -103,12 +102,13 @@ def two_slots(record: Record, lang: str, origin: object, checks: SpanChecks) -> 
     return tuple(pairs)
 
 
-def _order(forms: list[str], witnesses: list[list[str]]) -> float:
-    evidence = (order_evidence(forms, words) for words in witnesses if any(words))
+def _order(forms: list[str], word_pairs: list[list[str]]) -> float:
+    """By the first of `word_pairs` that tells: positive if the forms are in its order, negative if swapped, else 0."""
+    evidence = (order_evidence(forms, words) for words in word_pairs if any(words))
     return next((value for value in evidence if abs(value) >= CLEAR_EVIDENCE), 0)
 
 
-def _found(
+def _find_both(
     text: str,
     marks: list[Span],
     words: list[str],
@@ -169,8 +169,8 @@ def typed_pairs(
 
 
 def _record(cells: dict[str, str]) -> Record:
-    if strays := [cell for cell in cells.values() if not isinstance(cell, str)]:
-        raise BadRow(f"{strays[0]!r:.60} is no text; for lists and data frames, use load()")
+    if others := [cell for cell in cells.values() if not isinstance(cell, str)]:
+        raise BadRow(f"{others[0]!r:.60} is no text; for lists and data frames, use load()")
     try:
         "".join(cells.values()).encode()
     except UnicodeEncodeError as error:

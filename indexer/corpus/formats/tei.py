@@ -57,8 +57,8 @@ def read(file: InputFile) -> Iterator[Document]:
         element.tag = element.tag.rpartition("}")[2]
     documents = [element for element in root.iter() if element.tag in ("TEI", "TEI.2")]
     for number, document in enumerate(documents, 1):
-        own_id = document.get(XML_ID) or (str(number) if len(documents) > 1 else "")
-        columns = {"id": own_id} | _of_header(document.find("teiHeader"))
+        document_id = document.get(XML_ID) or (str(number) if len(documents) > 1 else "")
+        columns = {"id": document_id} | _of_header(document.find("teiHeader"))
         pieces = (piece for text in document.findall("text") for piece in _pieces(text))
         yield Document({name: value for name, value in columns.items() if value}, _passages(pieces))
 

@@ -40,11 +40,10 @@ def _token_lines(lines: Iterable[str]) -> list[list[str]]:
 
 def is_vertical(top: list[str]) -> bool:
     rows = _token_lines(top)
-    one_word_each = [row for row in rows if not any(map(RUNNING_TEXT.search, row[:2]))]
+    token_rows = [row for row in rows if not any(map(RUNNING_TEXT.search, row[:2]))]
     has_structure = any(line.strip() in ("<s>", "</s>") for line in top)
-    return len(one_word_each) > 0.8 * len(rows) and (
-        has_structure or sum(len(row) > 1 for row in rows) > 0.8 * len(rows)
-    )
+    has_fields = sum(len(row) > 1 for row in rows) > 0.8 * len(rows)
+    return len(token_rows) > 0.8 * len(rows) and (has_structure or has_fields)
 
 
 def fields_of(top: list[str], named: ColumnMap, path: Path) -> Fields:
@@ -94,7 +93,7 @@ def read(lines: Iterable[str], fields: Fields, top: list[str]) -> Iterator[Docum
 def _sentences(
     lines: Iterable[str], fields: Fields, has_sentences: bool, has_glue: bool
 ) -> Iterator[tuple[dict[str, str], Passage]]:
-    around: dict[str, dict[str, str]] = {}
+    open_elements: dict[str, dict[str, str]] = {}
     columns: dict[str, str] = {}
     tokens: list[ListedToken] = []
     first = opened = 0
@@ -113,23 +112,23 @@ def _sentences(
             yield columns, sentence_of(first, tokens)
             tokens = []
         if element and element[2] not in SMALL_ELEMENTS + WHOLE_CORPUS:
-            around.pop(element[2], None)
+            open_elements.pop(element[2], None)
             if not element[1]:
                 opened += 1
                 found = ATTRIBUTE.findall(element[3] or "")
                 attributes = {name: html.unescape("".join(quoted)) for name, *quoted in found}
-                around[element[2]] = (
-                    attributes if around else {"id": attributes.pop("xml:id", str(opened))} | attributes
-                )
-            columns = _columns(around)
+                if not open_elements:
+                    attributes = {"id": attributes.pop("xml:id", str(opened))} | attributes
+                open_elements[element[2]] = attributes
+            columns = _columns(open_elements)
     if tokens:
         yield columns, sentence_of(first, tokens)
 
 
-def _columns(around: dict[str, dict[str, str]]) -> dict[str, str]:
+def _columns(open_elements: dict[str, dict[str, str]]) -> dict[str, str]:
     """The outermost element is the document. An inner one's attribute of the same name is named after both."""
     columns: dict[str, str] = {}
-    for element, attributes in around.items():
+    for element, attributes in open_elements.items():
         columns |= {f"{element}_{name}" if name in columns else name: value for name, value in attributes.items()}
     return columns
 

@@ -4,15 +4,12 @@ from dataclasses import replace
 
 from ctxsim.indexer.tables.formats import pairs
 from ctxsim.indexer.tables.grids import GridRow
-from ctxsim.indexer.tables.source import Source
 from ctxsim.indexer.tables.spans import TAG
 from ctxsim.indexer.tables.table import Table
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.wordnet.languages import language_code
 
-
-def starts(cells: list[str], source: Source) -> bool:
-    return pairs.starts(cells, source)
+starts = pairs.starts
 
 
 def read(table: Table) -> Dataset:

@@ -6,13 +6,12 @@ import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import TypeVar
 
 from ctxsim.indexer.tables.columns import PARTS_OF_SPEECH, BadRow, mean_rating, plain_header
 from ctxsim.indexer.tables.ratings import check_decimal_commas
 from ctxsim.indexer.tables.source import Source
 from ctxsim.indexer.tables.span_checks import SpanChecks, read_published
-from ctxsim.indexer.tables.table import Record, Table, read_table
+from ctxsim.indexer.tables.table import Parsed, Record, Table, read_table
 from ctxsim.indexer.tables.targets import use_at
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.datasets import Dataset, GoldChange, Item, Slot
@@ -24,8 +23,6 @@ REQUIRED = ("identifier", "context", "indexes_target_token")
 # How the tags of CLAWS, Penn, STTS and Universal Dependencies begin.
 TAG_BEGINNINGS = {"adj": "a", "adv": "r", "jj": "a", "rb": "r", "rr": "r", "nn": "n", "np": "n", "noun": "n", "v": "v"}
 TAGGED_LEMMA = re.compile(rf"(.+)(?:_({'|'.join(PARTS_OF_SPEECH)})|-(nn|vb|jj|rb))")
-Parsed = TypeVar("Parsed")
-
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".json")
 PAIR = ("identifier1", "identifier2")
 CANNOT_DECIDE = 0
@@ -46,7 +43,7 @@ def read(table: Table) -> Dataset:
 
 def read_whole(source: Source) -> Dataset:
     for folders in ([source.path], source.path.glob("data/[!.]*"), source.path.glob("[!.]*")):
-        if paths := [path for folder in sorted(folders) if (path := table_in(folder, "uses"))]:
+        if paths := [path for folder in sorted(folders) if (path := _table_in(folder, "uses"))]:
             break
     else:
         raise InputError(
@@ -57,36 +54,32 @@ def read_whole(source: Source) -> Dataset:
     if source.gold and len(paths) > 1:
         raise InputError(f"{source.path} has several words, each with its own judgments. Leave --gold out.")
     tables = [read_table(source, path, lambda cells: starts(cells, source)) for path in paths]
-    if strays := [table.path for table in tables if not table.rows]:
+    if unread := [table.path for table in tables if not table.rows]:
         raise InputError(
-            f"{strays[0]} needs the columns {', '.join(REQUIRED)}. If it is your own table, give the file."
+            f"{unread[0]} needs the columns {', '.join(REQUIRED)}. If it is your own table, give the file."
         )
     return _read(source, tables)
 
 
 def _read(source: Source, tables: list[Table]) -> Dataset:
-    lang = source.language(names=_names_that_tell_the_language(source, tables[0]))
+    root = _root_of(tables[0].path)
+    names = [source.name, root.name] if root else [source.name]
+    # In a word's name, _nn marks a noun and not Nynorsk.
+    lang = source.language(names=[name for name in names if not name.endswith("_nn")])
     uses: list[Use] = []
     items: list[Item] = []
     is_ordinal, words = False, dict[str, Word]()
     for table in tables:
         rows, lost_lines = read_published(table, lambda reading, checks: _uses(reading, lang, checks))
-        kept = with_clusters([use for _, use in rows if use.line not in lost_lines], table)
+        kept = _with_clusters([use for _, use in rows if use.line not in lost_lines], table)
         lost_ids = {use.id for _, use in rows if use.line in lost_lines}
-        judged, has_labels = judged_pairs(kept, lost_ids, len(uses), table)
+        judged, has_labels = _judged_pairs(kept, lost_ids, len(uses), table)
         items += judged
         uses += kept
         is_ordinal |= has_labels
         words |= {lemma: use.word for lemma, use in rows}
-    changes = gold_changes(words, tables[0])
+    changes = _gold_changes(words, source, root) if root else []
     return Dataset(lang, Uses.of(uses), items, is_ordinal=is_ordinal, changes=changes)
-
-
-def _names_that_tell_the_language(source: Source, table: Table) -> list[str]:
-    """In a word's name, _nn marks a noun and not Nynorsk."""
-    root = root_of(table.path)
-    names = [source.name, *([root.name] if root else [])]
-    return [name for name in names if not name.endswith("_nn")]
 
 
 def _word(lemma: str, tag: str) -> Word:
@@ -118,11 +111,11 @@ def _uses(table: Table, lang: str, checks: SpanChecks) -> list[tuple[str, Use]]:
     return table.parse_records(positions, parse)
 
 
-def table_in(folder: Path, *stems: str) -> Path | None:
+def _table_in(folder: Path, *stems: str) -> Path | None:
     return next((path for stem in stems for end in TABLE_SUFFIXES if (path := folder / f"{stem}{end}").is_file()), None)
 
 
-def root_of(uses: Path) -> Path | None:
+def _root_of(uses: Path) -> Path | None:
     """The folder of the whole DWUG, where this is its data/WORD/uses.csv."""
     data = uses.resolve().parent.parent
     return data.parent if data.name == "data" else None
@@ -141,14 +134,14 @@ def _records(table: Table, names: list[str], parse: Callable[[Record], Parsed]) 
     return table.parse_records(positions, parse) if len(table.rows) > 1 else []
 
 
-def judged_pairs(
+def _judged_pairs(
     uses: list[Use], lost_ids: set[str | None], first_position: int, table: Table
 ) -> tuple[list[Item], bool]:
     """The items, and whether their gold is CoMeDi's ordinal labels. uses[0] is the data set's `first_position`.
 
     The judgments of the uses that were left out, `lost_ids`, are left out too.
     """
-    path = table.source.gold or table_in(table.path.parent, "judgments", "labels", "instances")
+    path = table.source.gold or _table_in(table.path.parent, "judgments", "labels", "instances")
     if path is None:
         log.info("%s has no judgments beside it, so its uses are built without pairs.", table.path)
         return [], False
@@ -162,8 +155,8 @@ def judged_pairs(
         identifiers = [record.cell(name).strip() for name in PAIR]
         if lost_ids.intersection(identifiers):
             return None
-        if strangers := [identifier for identifier in identifiers if identifier not in positions]:
-            raise BadRow(f"'{strangers[0]}' is not in {table.path.name}; add the use or delete the judgment")
+        if unknown := [identifier for identifier in identifiers if identifier not in positions]:
+            raise BadRow(f"'{unknown[0]}' is not in {table.path.name}; add the use or delete the judgment")
         rating = record.rating("judgment")
         return positions[identifiers[0]], positions[identifiers[1]], None if rating == CANNOT_DECIDE else rating
 
@@ -174,7 +167,7 @@ def judged_pairs(
         Item(
             slots=(Slot(first_position + left, first_position + right, mean_rating(ratings)),),
             line=uses[left].line,
-            extra=_about(uses[left], uses[right], [] if is_comedi else ratings),
+            extra=_item_columns(uses[left], uses[right], [] if is_comedi else ratings),
         )
         for left, right, ratings in pairs
     ]
@@ -188,18 +181,18 @@ def _by_pair(rows: list[tuple[int, int, float | None]]) -> list[tuple[int, int, 
     return [(left, right, ratings) for (left, right), ratings in pairs.items()]
 
 
-def _about(left: Use, right: Use, ratings: list[float | None]) -> dict[str, str]:
-    about = {"lemma": left.word.lemma, "identifier1": left.id or "", "identifier2": right.id or ""}
+def _item_columns(left: Use, right: Use, ratings: list[float | None]) -> dict[str, str]:
+    columns = {"lemma": left.word.lemma, "identifier1": left.id or "", "identifier2": right.id or ""}
     if left.extra and right.extra and "grouping" in left.extra:
-        about |= {"grouping1": left.extra["grouping"], "grouping2": right.extra["grouping"]}
+        columns |= {"grouping1": left.extra["grouping"], "grouping2": right.extra["grouping"]}
     if given := [rating for rating in ratings if rating is not None]:
-        about["median"] = f"{median(given):g}"
-    return about
+        columns["median"] = f"{median(given):g}"
+    return columns
 
 
-def with_clusters(uses: list[Use], table: Table) -> list[Use]:
-    root = root_of(table.path)
-    path = root and table_in(root / "clusters" / "opt", table.path.resolve().parent.name)
+def _with_clusters(uses: list[Use], table: Table) -> list[Use]:
+    root = _root_of(table.path)
+    path = root and _table_in(root / "clusters" / "opt", table.path.resolve().parent.name)
     if not path:
         return uses
     names = ["identifier", "cluster"]
@@ -210,11 +203,9 @@ def with_clusters(uses: list[Use], table: Table) -> list[Use]:
     return [use._replace(gold_cluster=clusters.get(use.id or "")) for use in uses]
 
 
-def gold_changes(words: dict[str, Word], table: Table) -> list[GoldChange]:
+def _gold_changes(words: dict[str, Word], source: Source, root: Path) -> list[GoldChange]:
     """Those of `words`, which are keyed by their lemma as the files have it."""
-    root = root_of(table.path)
-    path = root and table_in(root / "stats" / "opt", "stats_groupings")
-    if not path:
+    if not (path := _table_in(root / "stats" / "opt", "stats_groupings")):
         return []
     # The scores take their lemmas from folders' names, which macOS stores decomposed.
     words = {unicodedata.normalize("NFC", lemma): word for lemma, word in words.items()}
@@ -226,4 +217,4 @@ def gold_changes(words: dict[str, Word], table: Table) -> list[GoldChange]:
         return word and GoldChange(*word, group1, group2, graded, None if binary is None else bool(binary))
 
     names = ["lemma", "grouping", "change_graded"]
-    return list(filter(None, _records(_table(table.source, path, *names), [*names, "change_binary"], parse)))
+    return list(filter(None, _records(_table(source, path, *names), [*names, "change_binary"], parse)))

@@ -5,9 +5,8 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from ctxsim.indexer.tables.columns import GOLD, NAMES
+from ctxsim.indexer.tables.columns import GOLD, NAMES, Positions
 from ctxsim.indexer.tables.ratings import (
-    Positions,
     check_decimal_commas,
     gold_file,
     rated_pairs,
@@ -77,9 +76,8 @@ def _columns(table: Table, lang: str) -> tuple[Positions, int]:
     """Where each column is, and the slots of an item."""
     has_gold_file = gold_file(table.source) is not None
     # With a gold file, --column sim=… names a column of that file.
-    mapped = table.source.mapping_for(table.rows[0].cells)
-    positions = table.positions([name for name in COLUMNS if not (has_gold_file and name in GOLD and name in mapped)])
-    positions = without_needless_targets(table, positions)
+    elsewhere = table.mapped.keys() & GOLD if has_gold_file else ()
+    positions = without_needless_targets(table, table.positions([name for name in COLUMNS if name not in elsewhere]))
     slots = _slots(table, positions, lang)
     if not table.source.wants_gold:
         return {name: found for name, found in positions.items() if name not in GOLD}, slots

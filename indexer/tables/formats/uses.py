@@ -59,8 +59,8 @@ def _senses(cell: str) -> list[str]:
 
 
 def _gold_column(table: Table) -> str | None:
-    """Its header. Unless the user names it, it must hold mostly WordNet's senses, and not her own."""
-    if "gold_sense" in table.source.mapping_for(table.rows[0].cells):
+    """Its header. Unless the user names it, it must hold mostly WordNet's senses, and not the user's labels."""
+    if "gold_sense" in table.mapped:
         return table.headers[table.positions(["gold_sense"])["gold_sense"][0]]
     # Beside a probability, they are ctxsim's own answers, which would all count as right.
     headers = GOLD_HEADERS + (() if positions_of("probability", table.headers) else SENSE_HEADERS)

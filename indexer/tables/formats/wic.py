@@ -11,18 +11,18 @@ from ctxsim.indexer.tables.table import Table
 from ctxsim.query.records.datasets import Dataset, Pair, PairRow
 from ctxsim.query.records.uses import Use, Word
 
-POSITIONS = re.compile(r"\s*([0-9]{1,6})-([0-9]{1,6})\s*")
+TOKEN_POSITIONS = re.compile(r"\s*([0-9]{1,6})-([0-9]{1,6})\s*")
 
 
 def starts(cells: list[str], source: Source) -> bool:
-    return len(cells) >= 5 and POSITIONS.fullmatch(cells[2]) is not None
+    return len(cells) >= 5 and TOKEN_POSITIONS.fullmatch(cells[2]) is not None
 
 
 def _row(row: GridRow, lang: str, checks: SpanChecks) -> PairRow:
     if len(row.cells) < 5 or "".join(row.cells[5:]).strip():
         raise BadRow(f"it has {len(row.cells)} cells in place of 5; check its delimiters")
     lemma, pos, given, *sentences = (cell.strip() for cell in row.cells[:5])
-    if not (positions := POSITIONS.fullmatch(given)):
+    if not (positions := TOKEN_POSITIONS.fullmatch(given)):
         raise BadRow(f"the token positions are '{given[:40]}'; write them like 2-5")
     uses = []
     for sentence, position in zip(sentences, map(int, positions.groups()), strict=True):

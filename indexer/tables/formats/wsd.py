@@ -19,7 +19,7 @@ def opens(source: Source) -> bool:
 
 def read_whole(source: Source) -> Dataset:
     try:
-        corpus = ElementTree.fromstring(source.text(source.path, source.content(source.path)).lstrip())
+        corpus = ElementTree.fromstring(source.text(source.path).lstrip())
     except ElementTree.ParseError as error:
         raise InputError(f"{source.path} is not well-formed XML: {error}. Mend it there.") from error
     lang = source.language(stated=corpus.get("lang"))
@@ -48,7 +48,7 @@ def _uses(text: ElementTree.Element, sentence: ElementTree.Element, lang: str, p
 def _with_keys(uses: list[Use], path: Path, source: Source) -> list[Use]:
     """The key file has a line for each instance: its id, and its right sense keys."""
     ids, keys, problems = {use.id for use in uses}, dict[str | None, list[str]](), []
-    for number, line in enumerate(source.text(path, source.content(path)).split("\n"), 1):
+    for number, line in enumerate(source.text(path).split("\n"), 1):
         if not line.strip():
             continue
         instance, *sense_keys = line.split()
