@@ -29,11 +29,11 @@ def change(
     period: shared.Period = None,
     split: shared.Splits = None,
     group: shared.Groups = None,
-    word: Annotated[list[str] | None, Option(help="Only this word. Repeatable.")] = None,
+    word: shared.Words = None,
     documents: shared.Documents = None,
     within: shared.Within = None,
     min_uses: shared.MinUses = 5,
-    seed: shared.BundleSeed = 0,
+    seed: shared.ChangeSeed = 0,
     top: Annotated[
         int | None,
         Option(
@@ -56,8 +56,8 @@ def change(
 
     Example: ctxsim change --dataset speeches --by year --split 1900
     """
-    opened, is_for_people = query.Index(index), output not in (Format.csv, Format.json)
-    is_cut = top is None and is_for_people and not (word or labels or shares) and _has_all_words(opened, dataset)
+    opened = query.Index(index)
+    is_cut = top is None and output.is_for_people and not (word or labels or shares) and _has_all_words(opened, dataset)
     if is_cut:
         top = USUAL_TOP
     ask = partial(
@@ -78,7 +78,7 @@ def change(
         rows = ask(top=top, shares=shares, clusters=clusters, progress=progress)
     if is_cut and len(rows) == top:
         log.log(NOTICE, "These are the first %d words. --top N gives more.", top)
-    if not is_for_people:
+    if not output.is_for_people:
         show(rows, output)
     elif shares:
         show(_without_empty_pos(rows), output)

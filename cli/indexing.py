@@ -102,7 +102,7 @@ def build(
             seed=seed,
             senses=senses,
             wordnet=wordnet,
-            layers=None if layers is None else shared.parse_layers(layers),
+            layers=shared.parse_layers(layers),
             keep=keep,
             precision=precision,
             marks=marks,

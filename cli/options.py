@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share, and those whose text has to be parsed. The others stand in their command."""
 
 import re
 from enum import StrEnum
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from ctxsim.query.errors import InputError
 
@@ -17,6 +17,11 @@ class Format(StrEnum):
     json = "json"
     markdown = "markdown"
     latex = "latex"
+
+    @property
+    def is_for_people(self) -> bool:
+        """Programs get every column as it is, and people a choice of them."""
+        return self not in (Format.csv, Format.json)
 
 
 Rare = partial(Option, rich_help_panel="Rarely needed")
@@ -41,6 +46,9 @@ Dev = Annotated[
     list[str] | None, Rare("--dev", help="The data set whose gold tunes the system; one for each language.")
 ]
 AllowMissing = Annotated[bool, Rare("--allow-missing", help="Run a system without the models that it lacks.")]
+Metrics = Annotated[list[str] | None, Option(show_default="the data set's headline", help="Repeatable.")]
+Words = Annotated[list[str] | None, Option(help="Only this word. Repeatable.")]
+TaggingModel = Annotated[str | None, Rare(show_default="best's", help="A model that has a sense space.")]
 Lang = Annotated[str | None, Option("--lang", show_default="from a suffix such as _hr, else en", help="The language.")]
 Encoding = Annotated[str | None, Rare("--encoding", help="The files' text encoding, where the guess is wrong.")]
 Columns = Annotated[
@@ -78,9 +86,8 @@ Documents = Annotated[
 ]
 Within = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups only inside each value of this.")]
 MinUses = Annotated[int, Rare(help="A group with fewer uses of a word gets no score.")]
-BundleSeed = Annotated[int, Rare("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
+ChangeSeed = Annotated[int, Rare("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
 Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
-DatasetName = Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")]
 
 
 def parse_columns(given: list[str] | None) -> dict[str, list[str]]:
@@ -93,7 +100,19 @@ def parse_columns(given: list[str] | None) -> dict[str, list[str]]:
     return columns
 
 
-def parse_layers(given: str) -> list[int]:
+def parse_where(given: list[str] | None) -> dict[str, list[str]]:
+    conditions: dict[str, list[str]] = {}
+    for option in given or ():
+        column, sign, value = option.partition("=")
+        if not sign:
+            raise InputError(f"--where is '{option}'. Give COLUMN=VALUE, such as party=Whig or year=1900..1950.")
+        conditions.setdefault(column.strip(), []).append(value)
+    return conditions
+
+
+def parse_layers(given: str | None) -> list[int] | None:
+    if given is None:
+        return None
     parts = [re.fullmatch(r"\s*([0-9]{1,3})(?:\s*-\s*([0-9]{1,3}))?\s*", part) for part in given.split(",")]
     spans = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else range(0) for part in parts]
     if not all(spans):

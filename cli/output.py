@@ -172,7 +172,7 @@ def _wrapped_table(cells: list[list[str]], widths: list[int], numeric: list[bool
 
 def show_parts(parts: dict[str, list[Row]], output: Format) -> None:
     """Several tables: under headings for a person, and for a program as one list with the column `part`."""
-    if output in (Format.csv, Format.json):
+    if not output.is_for_people:
         show([{"part": name} | row for name, rows in parts.items() for row in rows], output)
         return
     for name, rows in parts.items():

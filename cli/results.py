@@ -52,7 +52,7 @@ def report(
     documents: shared.Documents = None,
     within: shared.Within = None,
     min_uses: shared.MinUses = 5,
-    seed: shared.BundleSeed = 0,
+    seed: shared.ChangeSeed = 0,
     labels: shared.Labels = False,
     index: shared.IndexPath = None,
 ) -> None:
@@ -109,7 +109,7 @@ def sql(
 
 
 def explain(
-    dataset: shared.DatasetName,
+    dataset: Annotated[str, Argument(metavar="DATASET", help="A data set, as `ctxsim index info` names it.")],
     item: Annotated[str, Argument(help="The item's row among the data, from 1, or a use's key.")],
     model: shared.Model = None,
     layer: shared.Layer = None,

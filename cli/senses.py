@@ -24,7 +24,7 @@ def senses(
     lemma: Annotated[str | None, Option(help="The word's dictionary form.")] = None,
     pos: Annotated[str | None, Option(help="Its part of speech, such as n, v, a or r.")] = None,
     lang: Annotated[str | None, Option(show_default="en", help="The text's language.")] = None,
-    model: Annotated[str | None, Rare(show_default="best's", help="A model that has a sense space.")] = None,
+    model: shared.TaggingModel = None,
     wordnet: shared.WordNet = None,
     device: shared.Device = "auto",
     index: shared.IndexPath = None,
@@ -62,7 +62,7 @@ def senses(
 def tag(
     text: Annotated[str, Argument(help="Running text, with no marks. - reads standard input.")],
     lang: Annotated[str, Option(help="The text's language.")] = "en",
-    model: Annotated[str | None, Rare(show_default="best's", help="A model that has a sense space.")] = None,
+    model: shared.TaggingModel = None,
     wordnet: shared.WordNet = None,
     device: shared.Device = "auto",
     output: shared.Output = Format.table,
@@ -84,7 +84,7 @@ def tag(
 
 def concordance(
     dataset: shared.Dataset = None,
-    word: Annotated[list[str] | None, Option(help="Only this word. Repeatable.")] = None,
+    word: shared.Words = None,
     sense: Annotated[list[str] | None, Option(help="Only this synset, or label of yours. Repeatable.")] = None,
     where: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE", help="As cluster=2 or year=1900..1950. Repeatable.")
@@ -109,7 +109,7 @@ def concordance(
         dataset,
         words=word or (),
         senses=sense or (),
-        where=_conditions(where or []),
+        where=shared.parse_where(where),
         sort=sort or (),
         limit=limit,
         to_label=to_label,
@@ -121,16 +121,6 @@ def concordance(
         _show_for_excel(rows, output)
     elif rows:
         print(out)
-
-
-def _conditions(given: list[str]) -> dict[str, list[str]]:
-    conditions: dict[str, list[str]] = {}
-    for option in given:
-        column, sign, value = option.partition("=")
-        if not sign:
-            raise query.InputError(f"--where is '{option}'. Give COLUMN=VALUE, such as party=Whig or year=1900..1950.")
-        conditions.setdefault(column.strip(), []).append(value)
-    return conditions
 
 
 def _show_for_excel(rows: list[Row], output: Format) -> None:
@@ -238,7 +228,7 @@ def fit(
     with progress_bars() as progress:
         fitted = indexer.fit_space(
             model,
-            layers=None if layers is None else shared.parse_layers(layers),
+            layers=shared.parse_layers(layers),
             words=words,
             out=out,
             semcor=semcor,

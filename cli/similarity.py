@@ -167,7 +167,7 @@ def layers(
     dataset: shared.Datasets = None,
     model: shared.Models = None,
     method: shared.Methods = None,
-    metric: Annotated[list[str] | None, Option(show_default="the data set's headline", help="Repeatable.")] = None,
+    metric: shared.Metrics = None,
     top: Annotated[int | None, Option(min=1, help="Only this many layers of each model.")] = None,
     average: Annotated[bool, Option("--average", help="Average over the languages.")] = False,
     index: shared.IndexPath = None,
@@ -183,7 +183,7 @@ def layers(
     rows = query.Index(index).layers(
         dataset or (), models=model or (), methods=method or (), metrics=metric or (), top=top, average=average
     )
-    if output not in (Format.csv, Format.json):
+    if output.is_for_people:
         rows = [row for row in rows if row.pop("is_headline") or metric]
     show(rows, output)
 
@@ -232,7 +232,7 @@ def versus(
     b: Annotated[str, Argument(help="Another.")],
     dataset: shared.Datasets = None,
     method: Annotated[list[str] | None, Option(show_default="cosine", help="One for both models, or two.")] = None,
-    metric: Annotated[list[str] | None, Option(show_default="the data set's headline", help="Repeatable.")] = None,
+    metric: shared.Metrics = None,
     seed: Annotated[int, Rare(help="Fixes the resamples.")] = 0,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
@@ -248,7 +248,7 @@ def versus(
         rows = query.Index(index).versus(
             a, b, datasets=dataset or (), methods=method or (), metrics=metric or (), seed=seed, progress=progress
         )
-    if output in (Format.csv, Format.json):
+    if not output.is_for_people:
         show(rows, output)
         return
     names = [PurePath(a).name, PurePath(b).name] if PurePath(a).name != PurePath(b).name else [a, b]
