@@ -1,7 +1,7 @@
 """A view's whole state is in its address. The options of a comparison have the names of `ctxsim change`'s."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from flask import request
@@ -65,3 +65,23 @@ def comparison(snapshot: Snapshot, dataset: str, by_labels: bool = False) -> Com
     period, splits = number("period", least=1), [_whole("split", year, 0) for year in years]
     groups = list(filter(None, request.args.getlist("group")))
     return Comparison(by, period, splits, groups, text("documents"), within, by_labels=by_labels)
+
+
+class Paging(NamedTuple):
+    """A long table, a page at a time."""
+
+    page: int
+    size: int = 50
+    total: int = 0
+
+    @classmethod
+    def asked(cls) -> "Paging":
+        return cls(number("page", least=1) or 1)
+
+    @property
+    def start(self) -> int:
+        return (self.page - 1) * self.size
+
+    @property
+    def end(self) -> int:
+        return min(self.start + self.size, self.total)

@@ -27,7 +27,7 @@ def _quoted(word: str) -> str:
 
 
 def arguments(*values: object) -> list[object]:
-    """Those that are no options, and go last."""
+    """A command's positional arguments, which go last."""
     return ["--", *values] if any(str(value).startswith("-") for value in values) else list(values)
 
 

@@ -15,7 +15,7 @@ def svg(figure: Figure) -> Markup:
 
 
 def pieces(marked: str) -> list[str]:
-    """Of a pair's text. Those at odd positions are its targets."""
+    """A pair's text, cut at its marks. The pieces at odd positions are its targets."""
     return re.split("</?b>", marked)
 
 
@@ -42,7 +42,7 @@ FILTERS = {
     "svg": svg,
     "pieces": pieces,
     "readable": readable,
-    "shortened": lambda row, most: around_target(row[0], row[1], row[2], most),
+    "shortened": lambda pieces, most: around_target(pieces[0], pieces[1], pieces[2], most),
     "decimal": lambda number, digits=2: readable(number, digits),
     "p": lambda number: "" if number is None else readable(PValue(number)),
     "percent": lambda share: "" if share is None else f"{share:.0%}",

@@ -32,34 +32,34 @@ class Rankings:
     """One is made at a time. It is given up only if nobody waits for it, and somebody waits for another."""
 
     def __init__(self) -> None:
-        self._jobs, self._lock = LRUCache[str, RankingTask](RANKINGS_KEPT), threading.Lock()
+        self._tasks, self._lock = LRUCache[str, RankingTask](RANKINGS_KEPT), threading.Lock()
         self._worker, self._newest, self._is_closed = ThreadPoolExecutor(1, THREAD_NAME), RankingTask(), False
 
-    def job(self, state: str) -> RankingTask | None:
+    def task(self, state: str) -> RankingTask | None:
         with self._lock:
-            if job := self._jobs.get(state):
-                job.last_asked = time.monotonic()
-            return job
+            if task := self._tasks.get(state):
+                task.last_asked = time.monotonic()
+            return task
 
     def start(self, state: str, layout: Layout, dataset: str, comparison: Comparison) -> RankingTask:
         """One that has failed is forgotten once it has been seen, since the cause may pass."""
         with self._lock:
-            job = self._jobs.get(state)
-            error = job.result.exception() if job and job.result.done() else None
+            task = self._tasks.get(state)
+            error = task.result.exception() if task and task.result.done() else None
             if error:
-                del self._jobs[state]
-            if not job or isinstance(error, CancelledError):
-                self._jobs[state] = self._newest = job = RankingTask()
-                job.result = self._worker.submit(self._rank, job, layout, dataset, comparison)
-            job.last_asked = time.monotonic()
-            return job
+                del self._tasks[state]
+            if not task or isinstance(error, CancelledError):
+                self._tasks[state] = self._newest = task = RankingTask()
+                task.result = self._worker.submit(self._rank, task, layout, dataset, comparison)
+            task.last_asked = time.monotonic()
+            return task
 
-    def _rank(self, job: RankingTask, layout: Layout, dataset: str, comparison: Comparison) -> Ranking:
+    def _rank(self, task: RankingTask, layout: Layout, dataset: str, comparison: Comparison) -> Ranking:
         def progress(_: str, done: float, total: float) -> None:
-            is_abandoned = job is not self._newest and time.monotonic() - job.last_asked > SECONDS_UNTIL_ABANDONED
+            is_abandoned = task is not self._newest and time.monotonic() - task.last_asked > SECONDS_UNTIL_ABANDONED
             if is_abandoned or self._is_closed or not threading.main_thread().is_alive():
                 raise CancelledError
-            job.done = done / total
+            task.done = done / total
 
         progress(dataset, 0, 1)
         return ranking(layout, dataset, comparison, progress)

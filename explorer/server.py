@@ -9,8 +9,8 @@ import webbrowser
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from ctxsim.explorer.app import create_app
-from ctxsim.explorer.notes import NoteTaker
 from ctxsim.explorer.rankings import Rankings
+from ctxsim.explorer.responses import NoteTaker
 from ctxsim.query import InputError
 from ctxsim.query.arguments import PathName, whole_number
 from ctxsim.query.pages import Layout, prepare_connections

@@ -10,8 +10,9 @@ from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.records.datasets import Pair, by_text
 from ctxsim.query.records.uses import marked
 from ctxsim.query.senses.labels.words import WordUses
+from ctxsim.query.senses.neighbours import item_at
 from ctxsim.query.senses.tags import NEAREST_GLOSSES, senses_of_item, tagger_note, tell_accuracy
-from ctxsim.query.senses.words import checked_dataset, item_at
+from ctxsim.query.senses.words import checked_dataset
 from ctxsim.query.similarity.chunks import Candidates
 from ctxsim.query.similarity.measures import stored_scorer
 from ctxsim.query.similarity.method_names import PAPER_K, Method, is_method, k_of
@@ -48,10 +49,6 @@ LABELS = "SELECT label, probability, is_given, is_like_none FROM ctxsim_label_ro
 GIVEN = "SELECT use_id FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ? AND is_given"
 
 
-def usual_method(scorer: Scorer) -> str:
-    return f"sense-mean-k{min(PAPER_K, scorer.k)}" if scorer.k else "cosine"
-
-
 def explain(
     snapshot: Snapshot, dataset: str, number: int, model: str | None, layer: int | None, method: str | None
 ) -> dict[str, list[Row]]:
@@ -59,7 +56,7 @@ def explain(
     is_about_method = bool(method and k_of(method))
     model = snapshot.manifest.model_or_first(model, dataset)
     scorer = stored_scorer(snapshot.contents, dataset, model)
-    method = method or usual_method(scorer)
+    method = method or (f"sense-mean-k{min(PAPER_K, scorer.k)}" if scorer.k else "cosine")
     layer = scorer.available.usual_layer(method) if layer is None else layer
     by_layer = fetch_rows(snapshot.connection, BY_LAYER, [dataset, number, model, ["cosine", method]])
     if method not in {row["method"] for row in by_layer}:

@@ -6,12 +6,11 @@ from typing import Any
 from flask import Blueprint, current_app, redirect, request
 from flask.typing import ResponseReturnValue
 
-from ctxsim.explorer import addresses, commands, notes
-from ctxsim.explorer.pace import about_one_word
-from ctxsim.explorer.pages import Download, layout, respond, view
+from ctxsim.explorer import addresses, commands
+from ctxsim.explorer.responses import Download, about_one_word, add_notes, layout, respond, taken_notes, view
 from ctxsim.explorer.views.word import asked_word, shares_part
 from ctxsim.query import CtxsimError, Index, InputError
-from ctxsim.query.pages import Comparison, Snapshot, UseFilter, labelling
+from ctxsim.query.pages import ALL_USES, Comparison, Snapshot, UseFilter, labelling
 from ctxsim.query.pages.word import WordView
 
 blueprint = Blueprint("labelling", __name__)
@@ -40,7 +39,7 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
-    parts = {"shares": shares_part(word, UseFilter())} if word.classification == "labels" else {}
+    parts = {"shares": shares_part(word, ALL_USES)} if word.classification == "labels" else {}
     offered = choosing.result()
     sentence = next((row for row in offered if key or row["key"] not in skipped), None)
     parts |= {
@@ -59,18 +58,18 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
 @view("with_words")
 def name(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word = asked_word(snapshot, dataset, Comparison(""))
-    kinds, shares = labelling.nameable(word)
+    categories, shares = labelling.categories_to_name(word)
     parts = {
         classification: Download(commands.shares(dataset, Comparison(""), word.lemma, classification), rows.copy)
         for classification, rows in shares.items()
     }
-    return respond("name.html", parts, word=word, kinds=kinds, **_news(word))
+    return respond("name.html", parts, word=word, categories=categories, **_news(word))
 
 
 def _news(word: WordView) -> dict[str, Any]:
     """What the last change did. It is told once."""
     history = current_app.extensions["history"][word.dataset, word.lemma]
-    notes.add(*history.notes)
+    add_notes(*history.notes)
     news = {"done": history.done, "problem": history.problem, "undoable": history.edits and history.edits[-1][0]}
     history.done, history.problem, history.notes = "", "", []
     return news
@@ -91,7 +90,7 @@ def store() -> ResponseReturnValue:
             _change(history, dataset, word)
     except CtxsimError as error:
         history.problem, key = str(error), request.form.get("key")
-    history.notes = notes.taken()
+    history.notes = taken_notes()
     return redirect(addresses.here(key=key if request.path == "/word/label" else None), 303)
 
 

@@ -4,7 +4,7 @@ from flask import Blueprint
 from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands
-from ctxsim.explorer.pages import Download, respond, view
+from ctxsim.explorer.responses import Download, respond, view
 from ctxsim.query.pages import Snapshot, pairs
 
 blueprint = Blueprint("pairs", __name__)
@@ -16,15 +16,9 @@ def scores(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     model = addresses.text("model")
     measure = (model, addresses.number("layer") or 0, addresses.text("method") or "cosine") if model else None
     shown = pairs.pairs(snapshot, dataset, addresses.text("system"), measure)
-    answers = {
-        "systems": shown.systems,
-        "leaderboard": shown.leaderboard,
-        "layers": shown.layers,
-        "pairs": shown.chosen,
-    }
     parts = {
-        name: Download(commands.command("sql", answer.sql), answer.rows.copy, shown.figures.get(name))
-        for name, answer in answers.items()
+        name: Download(commands.command("sql", result.sql), result.rows.copy, shown.figures.get(name))
+        for name, result in shown.results.items()
     }
     return respond("pairs.html", parts, shown=shown)
 

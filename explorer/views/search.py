@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 
 from ctxsim import indexer
 from ctxsim.explorer import addresses, commands
-from ctxsim.explorer.pages import Download, layout, respond, view
+from ctxsim.explorer.responses import Download, layout, respond, view
 from ctxsim.query import CtxsimError
 from ctxsim.query.pages import Snapshot, catalogue
 

@@ -7,9 +7,8 @@ from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands
-from ctxsim.explorer.pace import about_one_word
-from ctxsim.explorer.pages import Download, figure_link, layout, respond, view
-from ctxsim.explorer.paging import Paging
+from ctxsim.explorer.addresses import Paging
+from ctxsim.explorer.responses import Download, about_one_word, figure_link, layout, respond, view
 from ctxsim.query import Index
 from ctxsim.query.pages import Comparison, Snapshot, UseFilter
 from ctxsim.query.pages.word import WordView
@@ -50,7 +49,7 @@ def shares_part(word: WordView, chosen: UseFilter) -> Download:
 def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, paging = asked_word(snapshot, dataset), Paging.asked()
     chosen = UseFilter(*map(addresses.text, FILTERS))
-    mapped, selection, rows, total = word.overview(chosen, request.args.get("sort", ""), paging.start, paging.size)
+    mapped, selection, rows, total = word.shown_uses(chosen, request.args.get("sort", ""), paging.start, paging.size)
     parts = {
         "shares": shares_part(word, chosen),
         "map": Download(figure=word.shares.map(mapped, filtering(word), chosen) if mapped else None),

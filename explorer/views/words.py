@@ -5,9 +5,9 @@ import math
 from flask import Blueprint, current_app, request
 from flask.typing import ResponseReturnValue
 
-from ctxsim.explorer import addresses, commands, notes
-from ctxsim.explorer.pages import Download, figure_link, layout, respond, view
-from ctxsim.explorer.paging import Paging
+from ctxsim.explorer import addresses, commands
+from ctxsim.explorer.addresses import Paging
+from ctxsim.explorer.responses import Download, add_notes, figure_link, layout, respond, view
 from ctxsim.query import InputError
 from ctxsim.query.arguments import Row
 from ctxsim.query.pages import Comparison, Snapshot, catalogue, ranking
@@ -15,8 +15,6 @@ from ctxsim.query.pages import Comparison, Snapshot, catalogue, ranking
 blueprint = Blueprint("words", __name__)
 
 SECONDS_WAITED = 3
-# For the measure of the vectors, and that of the user's labels.
-MEASURES = {False: ("change", "p_adjusted"), True: ("senses", "senses_p_adjusted")}
 
 
 @blueprint.get("/")
@@ -28,16 +26,16 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         comparison = addresses.comparison(snapshot, dataset, by_labels="labels" in request.args)
         if comparison.column:
             state = ranking.state_of(snapshot, dataset, comparison)
-            job = current_app.extensions["rankings"].start(state, layout(), dataset, comparison)
-            if job.wait(math.inf if "download" in request.args else SECONDS_WAITED):
-                ranked = job.result.result()
+            task = current_app.extensions["rankings"].start(state, layout(), dataset, comparison)
+            if task.wait(math.inf if "download" in request.args else SECONDS_WAITED):
+                ranked = task.result.result()
             else:
-                waiting = {"state": state, "done": job.done}
+                waiting = {"state": state, "done": task.done}
     except InputError as error:
         problem = str(error)
     if ranked:
-        notes.add(*ranked.found.warnings)
-        comparison, rows = ranked.found.comparison, _sorted(ranked.words, *MEASURES[comparison.by_labels])
+        add_notes(*ranked.found.warnings)
+        comparison, rows = ranked.found.comparison, _sorted(ranked.words, *ranked.measure_and_p)
         parts = _parts(snapshot, ranked)
     else:
         rows = ranking.word_list(snapshot, dataset)
@@ -49,7 +47,7 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         comparison=comparison,
         columns=catalogue.columns(snapshot, dataset),
         found=ranked and ranked.found,
-        measures=MEASURES[comparison.by_labels],
+        measures=ranked and ranked.measure_and_p,
         rows=rows[paging.start : paging.start + paging.size],
         paging=paging._replace(total=len(rows)),
         labelled=labelled,
@@ -61,8 +59,8 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
 
 @blueprint.get("/progress/<state>")
 def progress(state: str) -> ResponseReturnValue:
-    job = current_app.extensions["rankings"].job(state)
-    return {"done": job.done if job else 1, "is_ready": not job or job.result.done()}
+    task = current_app.extensions["rankings"].task(state)
+    return {"done": task.done if task else 1, "is_ready": not task or task.result.done()}
 
 
 def _parts(snapshot: Snapshot, ranked: ranking.Ranking) -> dict[str, Download]:

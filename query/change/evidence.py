@@ -10,11 +10,11 @@ import regex
 from ctxsim.query.arguments import Row
 from ctxsim.query.records.arrays import groups, numbered
 from ctxsim.query.records.targets import normalised
-from ctxsim.query.store.database import Connection, fetch_rows
+from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.packing import compared_vectors
+from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.wordnet.function_words import function_words
 
-COLUMNS = ("gained_sense", "lost_sense", "gained_words", "lost_words", "flag")
 # In a script with no spaces, a neighbour is a character.
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\W_]+")
 SIGNIFICANT = 0.05
@@ -63,10 +63,15 @@ class Compared(NamedTuple):
     vectors: np.ndarray
 
 
+def measure_and_p(by_labels: bool) -> tuple[str, str]:
+    """The columns by which words are ranked."""
+    return ("senses", "senses_p_adjusted") if by_labels else ("change", "p_adjusted")
+
+
 def leading_rows(rows: list[Row], by_labels: bool = False) -> list[Row]:
     """Of each word's pairs of groups, the one by which it is ranked. Words with no score are left out."""
     leading: dict[tuple[str, str], Row] = {}
-    measure = "senses" if by_labels else "change"
+    measure, _ = measure_and_p(by_labels)
     for row in (row for row in rows if row[measure] is not None):
         word = row["lemma"], row["pos"]
         leading[word] = max(
@@ -76,12 +81,13 @@ def leading_rows(rows: list[Row], by_labels: bool = False) -> list[Row]:
 
 
 def is_significant(row: Row, by_labels: bool = False) -> bool:
-    p = row["senses_p_adjusted" if by_labels else "p_adjusted"]
-    return p is not None and p < SIGNIFICANT
+    _, p = measure_and_p(by_labels)
+    return row[p] is not None and row[p] < SIGNIFICANT
 
 
-def with_evidence(connection: Connection, dataset: str, lang: str, row: Row, by_labels: bool) -> Row:
+def with_evidence(snapshot: Snapshot, dataset: str, row: Row, by_labels: bool) -> Row:
     """`row` is one of the last changes that were made. What is gained is commoner in its group2."""
+    connection, lang = snapshot.connection, snapshot.manifest.datasets[dataset].lang
     asked = {key: row[key] or "" for key in ("lemma", "pos", "group1", "group2")}
     uses = fetch_rows(connection, USES, asked | {"dataset": dataset, "most": MOST_USES_READ})
     use_ids = [use["use_id"] for use in uses]
@@ -91,22 +97,19 @@ def with_evidence(connection: Connection, dataset: str, lang: str, row: Row, by_
         numbered((use["is_first"], use["document"]) for use in uses)[1],
         np.stack([vectors[use_id] for use_id in use_ids]),
     )
-    contexts, grammar = list(map(_context, uses)), function_words(lang)
-    neighbours = _shifts(
-        compared, [[word for word in left + right if _is_content(word, grammar)] for left, _, right in contexts]
-    )
+    contexts, stop_words = list(map(_context, uses)), function_words(lang)
+    neighbours = _neighbour_shifts(compared, contexts, stop_words)
     senses = fetch_rows(connection, SENSES, [use_ids, compared.shifts.tolist(), dataset, by_labels])
-    lost, gained = (
-        sense["name"] if sign * sense.get("shift", 0) >= LEAST_SENSE_SHIFT else None
-        for sense, sign in zip([*senses[:1], *senses[-1:]] or [{}, {}], (-1, 1), strict=True)
-    )
+    lost = senses[0]["name"] if senses and senses[0]["shift"] <= -LEAST_SENSE_SHIFT else None
+    gained = senses[-1]["name"] if senses and senses[-1]["shift"] >= LEAST_SENSE_SHIFT else None
     flag: str | None
     if row["senses_p" if by_labels else "p"] is not None and not is_significant(row, by_labels):
         flag = "may be chance"
     else:
-        flag = next(_narrow_causes(compared, uses, contexts, grammar), None)
+        flag = next(_narrow_causes(compared, uses, contexts, stop_words), None)
         flag = flag or ("same senses" if senses and not (lost or gained) else None)
-    return row | dict(zip(COLUMNS, (gained, lost, _most(neighbours, 1), _most(neighbours, -1), flag), strict=True))
+    words = {"gained_words": _most_shifted(neighbours, 1), "lost_words": _most_shifted(neighbours, -1)}
+    return row | {"gained_sense": gained, "lost_sense": lost, **words, "flag": flag}
 
 
 def _context(use: Row) -> Context:
@@ -114,8 +117,8 @@ def _context(use: Row) -> Context:
     return Context(tuple(left[-WINDOW:]), normalised(use["form"]).lower(), tuple(right[:WINDOW]))
 
 
-def _is_content(word: str, grammar: frozenset[str]) -> bool:
-    return word not in grammar and not any(map(str.isdigit, word)) and not (len(word) == 1 and word.isascii())
+def _is_content(word: str, stop_words: frozenset[str]) -> bool:
+    return word not in stop_words and not any(map(str.isdigit, word)) and not (len(word) == 1 and word.isascii())
 
 
 def _uses_with(compared: Compared, features: Iterable[Iterable[Feature]]) -> dict[Feature, list[int]]:
@@ -128,12 +131,13 @@ def _uses_with(compared: Compared, features: Iterable[Iterable[Feature]]) -> dic
     return {feature: uses for feature, uses in common if len(set(compared.documents[uses])) >= FEWEST_DOCUMENTS}
 
 
-def _shifts(compared: Compared, features: list[list[str]]) -> dict[str, float]:
-    """By how much the share of the uses that have each is higher in the second group."""
-    return {feature: compared.shifts[uses].sum() for feature, uses in _uses_with(compared, features).items()}
+def _neighbour_shifts(compared: Compared, contexts: list[Context], stop_words: frozenset[str]) -> dict[str, float]:
+    """For each content word near the target, how much higher the share of uses that have it is in the second group."""
+    neighbours = ([word for word in left + right if _is_content(word, stop_words)] for left, _, right in contexts)
+    return {word: compared.shifts[uses].sum() for word, uses in _uses_with(compared, neighbours).items()}
 
 
-def _most(shifts: dict[str, float], sign: int) -> str | None:
+def _most_shifted(shifts: dict[str, float], sign: int) -> str | None:
     shifted = sorted(
         (-round(sign * shift, 9), word) for word, shift in shifts.items() if sign * shift >= LEAST_NEIGHBOUR_SHIFT
     )
@@ -141,7 +145,7 @@ def _most(shifts: dict[str, float], sign: int) -> str | None:
 
 
 def _narrow_causes(
-    compared: Compared, uses: list[Row], contexts: list[Context], grammar: frozenset[str]
+    compared: Compared, uses: list[Row], contexts: list[Context], stop_words: frozenset[str]
 ) -> Iterator[str]:
     """Kinds of use without which less than half of the distance between the groups is left."""
     formulas = _uses_with(compared, (_phrases(context, [FORMULA_WORDS]) for context in contexts))
@@ -150,7 +154,9 @@ def _narrow_causes(
     kinds["name"] = [n for n, use in enumerate(uses) if use["form"][:1].isupper() and WORD.search(use["before"])]
     phrases = _uses_with(compared, (_phrases(context, [2, 3]) for context in contexts))
     sizes = {
-        phrase: abs(compared.shifts[members].sum()) for phrase, members in phrases.items() if _is_fixed(phrase, grammar)
+        phrase: abs(compared.shifts[members].sum())
+        for phrase, members in phrases.items()
+        if _is_fixed(phrase, stop_words)
     }
     for phrase in sorted(sizes, key=lambda phrase: (-round(sizes[phrase], 9), -len(phrase), phrase))[:1]:
         kinds[f"phrase: {' '.join(phrase[1:])}"] = phrases[phrase]
@@ -162,17 +168,17 @@ def _narrow_causes(
 
 
 def _phrases(context: Context, lengths: list[int]) -> Iterator[tuple[str, ...]]:
-    """The runs of words that have the target, each after the target itself."""
+    """Each n-gram that holds the target, with the target's form put before it."""
     words, target = (*context.left, context.form, *context.right), len(context.left)
     for length in lengths:
         for first in range(max(target - length + 1, 0), min(target, len(words) - length) + 1):
             yield context.form, *words[first : first + length]
 
 
-def _is_fixed(phrase: tuple[str, ...], grammar: frozenset[str]) -> bool:
+def _is_fixed(phrase: tuple[str, ...], stop_words: frozenset[str]) -> bool:
     """As `health care` and `in order to` are, and `the care` is not."""
     target, *words = phrase
-    return len(words) > 2 or any(word != target and _is_content(word, grammar) for word in words)
+    return len(words) > 2 or any(word != target and _is_content(word, stop_words) for word in words)
 
 
 def _squared_distance(compared: Compared) -> float:

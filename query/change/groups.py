@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
 
 from ctxsim.query.arguments import Row, several, whole_number
 from ctxsim.query.errors import InputError, some_of, unknown
@@ -86,14 +85,6 @@ class Comparison:
             bool(labels),
         )
 
-    def grouping(self, dataset: str) -> list[Any]:
-        """The arguments of column_groups."""
-        return [dataset, self.column or None, self.period, self.splits or None]
-
-    def stratifying(self, dataset: str) -> list[Any]:
-        """The same, for the column `within`."""
-        return [dataset, self.within, self.within_period, self.within_splits or None]
-
 
 def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparison:
     """With its columns as the data set spells them, and its periods on the column that they are meant for."""
@@ -102,8 +93,8 @@ def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparis
     def spelt(name: str, known: list[str], fix: str) -> str:
         if header := header_like(name, known):
             return header
-        year = "A file has a year when its name does, as in 1901-speech.txt." if name == "year" else fix
-        raise unknown("column", str(name), known, year)
+        advice = "A file has a year when its name does, as in 1901-speech.txt." if name == "year" else fix
+        raise unknown("column", str(name), known, advice)
 
     column = asked.column and spelt(asked.column, headers, "")
     documents = None if asked.documents is None else spelt(asked.documents, ["text", *headers], "Correct --documents.")
@@ -122,14 +113,13 @@ def _periods_are_for(connection: Connection, dataset: str, within: str, column: 
     return not has_numbers or (is_within_years and not has_years)
 
 
-def groups_of(connection: Connection, grouping: list[Any], table: str) -> list[Row]:
-    """In their order, each with the ways it is spelt. The rows of column_groups stay in the temporary `table`."""
-    run_query(
-        connection,
-        f"CREATE OR REPLACE TEMP TABLE {table} AS FROM column_groups(?, ?, period := ?, splits := ?)",
-        grouping,
-    )
-    return fetch_rows(connection, GROUPS, [table]) if grouping[1] else []
+def groups_of(
+    connection: Connection, dataset: str, column: str, period: int | None, splits: list[int], table: str
+) -> list[Row]:
+    """A column's groups in their order, each with its spellings. The rows of column_groups stay in `table`."""
+    query = f"CREATE OR REPLACE TEMP TABLE {table} AS FROM column_groups(?, ?, period := ?, splits := ?)"
+    run_query(connection, query, [dataset, column or None, period, splits or None])
+    return fetch_rows(connection, GROUPS, [table]) if column else []
 
 
 def doubts_about(column: str, groups: list[Row]) -> Iterator[str]:
@@ -157,7 +147,7 @@ def _likely_columns(connection: Connection, dataset: str) -> Iterator[str]:
 
 
 def is_time(column: str, groups: list[Row]) -> bool:
-    """A series of grades or lengths is not. `groups` are those of groups_of."""
+    """Whether the groups are periods, which a series of grades or lengths is not."""
     is_series = bool(groups) and all(row["is_series"] for row in groups)
     return is_series and bool(NAMES_TIME.search(column) or all(YEAR.search(row["group"]) for row in groups))
 

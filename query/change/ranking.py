@@ -10,19 +10,15 @@ from ctxsim.query.change.groups import Comparison, checked, doubts_about, groups
 from ctxsim.query.errors import InputError, some_of
 from ctxsim.query.records.arrays import batches
 from ctxsim.query.senses.labels.scores import doubts_about_labels, require_labels, unapplied_notes
-from ctxsim.query.senses.words import (
-    checked_dataset,
-    clustered_datasets,
-    word_sizes,
-)
+from ctxsim.query.senses.words import checked_dataset, clustered_datasets, word_sizes
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
 from ctxsim.query.store.reading import Snapshot
 
 log = logging.getLogger(__name__)
 
-# Of the vectors that one query holds. It keeps memory to some hundreds of megabytes.
+# How many numbers the vectors of one query may have. It keeps memory to some hundreds of megabytes.
 NUMBERS_PER_QUERY = 8_000_000
-# What a word's uses can be divided among, and the column that names one of them.
+# The classifications of a word's uses, and the column that names a category in each.
 SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
 COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
 ONE_GROUP = "all"
@@ -98,6 +94,13 @@ def changes(
     return found._replace(rows=fetch_rows(connection, TABLE, arguments))
 
 
+def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
+    """A row for each of the first words, with what it gained and lost. `found` must be the last that were made."""
+    by_labels = found.comparison.by_labels
+    rows = [row | {"is_time": found.is_time} for row in leading_rows(found.rows, by_labels)[:count]]
+    return [with_evidence(snapshot, found.dataset, row, by_labels) for row in rows]
+
+
 def shares(snapshot: Snapshot, found: Changes, classification: str, word: tuple[str, str] | None = None) -> list[Row]:
     """In each group, the commonest first. `found` must be the last that were made. A `word` is a lemma and its pos."""
     lemma, pos = word or (None, None)
@@ -143,27 +146,22 @@ def _select_uses(
     connection: Connection, dataset: str, comparison: Comparison, lemmas: list[str] | None
 ) -> tuple[list[Row], list[Row]]:
     """Fill the temporary table `compared`. Returns the groups of the column, and those of `within`."""
-    groups = groups_of(connection, comparison.grouping(dataset), CELLS)
+    groups = groups_of(connection, dataset, comparison.column, comparison.period, comparison.splits, CELLS)
     names = [row["group"] for row in groups]
     if strays := [group for group in comparison.groups if group not in names]:
         raise InputError(f"No group named '{min(strays)}'. Available: {some_of(names, MOST_GROUPS_NAMED)}.")
-    strata = groups_of(connection, comparison.stratifying(dataset), WITHIN_CELLS) if comparison.within else []
-    within_cells = _strata_table(comparison)
+    strata, within, within_cells = [], comparison.within, _strata_table(comparison)
+    if within:
+        period, splits = comparison.within_period, comparison.within_splits
+        strata = groups_of(connection, dataset, within, period, splits, within_cells)
     column, kept = comparison.column or None, comparison.groups or None
-    run_query(connection, USES, [within_cells, dataset, column, comparison.within, kept, lemmas, comparison.documents])
+    run_query(connection, USES, [within_cells, dataset, column, within, kept, lemmas, comparison.documents])
     return groups, strata
 
 
 def _strata_table(comparison: Comparison) -> str:
     """The macros need a table even where they read none."""
     return WITHIN_CELLS if comparison.within else CELLS
-
-
-def top_words(snapshot: Snapshot, found: Changes, count: int) -> list[Row]:
-    """A row for each of the first words, with what it gained and lost. `found` must be the last that were made."""
-    lang, by_labels = snapshot.manifest.datasets[found.dataset].lang, found.comparison.by_labels
-    rows = [row | {"is_time": found.is_time} for row in leading_rows(found.rows, by_labels)[:count]]
-    return [with_evidence(snapshot.connection, found.dataset, lang, row, by_labels) for row in rows]
 
 
 def _left_out(

@@ -37,15 +37,15 @@ class SampledUse(NamedTuple):
     embedding: np.ndarray
     group: str | None = None
 
-    def name_among(self, classification: str) -> str | None:
-        """As the shares name it."""
+    def category(self, classification: str) -> str | None:
+        """Its sense, label or cluster, as the shares name it."""
         return {SENSES: self.sense, LABELS: self.predicted, CLUSTERS: f"cluster {self.cluster}"}[classification]
 
 
 def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str | None, most: int) -> list[SampledUse]:
     """In a random order, and with no groups yet. `pos` is None unless it parts two words of one spelling.
 
-    The word stays kept, for `page_of`.
+    The word's concordance stays in a temporary table, for `page_of`.
     """
     keep_word(connection, dataset, lemma)
     rows = fetch_rows(connection, USES, {"dataset": dataset, "lemma": lemma, "pos": pos, "most": most})
@@ -54,13 +54,13 @@ def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str | No
 
 
 def with_groups(connection: Connection, lemma: str, uses: list[SampledUse]) -> list[SampledUse]:
-    """Those of the last changes that were made. A copy is in none, and nor is a use with no value in the column."""
+    """The groups are those last compared. A copy is in none, and nor is a use with no value in the column."""
     groups = dict(connection.execute(GROUPS, [lemma]).fetchall())
     return [use._replace(group=groups.get(use.use_id)) for use in uses]
 
 
 def principal_components(uses: list[SampledUse]) -> np.ndarray:
-    """Each use's first two."""
+    """Each use's coordinates on the first two."""
     centred = np.stack([use.embedding for use in uses])
     centred -= centred.mean(axis=0)
     _, axes = np.linalg.eigh(centred.T @ centred)  # Five times as fast as a singular value decomposition.

@@ -1,8 +1,10 @@
-"""What a report is made of."""
+"""What a report or a page is made of."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import jinja2
 from markupsafe import Markup
 
 from ctxsim.query.arguments import Row
@@ -63,3 +65,10 @@ class Section:
 def without_empty_columns(rows: list[Row]) -> list[Row]:
     filled = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]
     return [{key: row[key] for key in filled} for row in rows]
+
+
+@functools.cache
+def templates_of(package: str) -> jinja2.Environment:
+    """A package's templates, which escape all that is put into them."""
+    loader = jinja2.PackageLoader(package, "")
+    return jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)

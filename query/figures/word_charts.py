@@ -5,11 +5,10 @@ A row's `href`, if it has one, makes its mark a link. All lengths are in pixels.
 
 import math
 import textwrap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.figures.parts import Drawing
-from ctxsim.query.figures.templates import macros
+from ctxsim.query.figures.parts import Drawing, templates_of
 from ctxsim.query.output.formatting import readable
 
 OTHERS = "others"
@@ -26,7 +25,7 @@ MOST_ROWS_OF_MAPS = 3
 LEGEND_COLUMNS, LONGEST_IN_LEGEND = 3, 20
 
 
-class Kind(NamedTuple):
+class Category(NamedTuple):
     """A sense, a label or a cluster, as it is drawn."""
 
     name: str
@@ -35,14 +34,18 @@ class Kind(NamedTuple):
     href: str | None
 
 
+def _macros() -> Any:
+    return templates_of(__package__).get_template("word_charts.html").module
+
+
 def _cut(text: str, most: int) -> str:
     return readable(text) if len(text) <= most else readable(text[: most - 1]) + "…"
 
 
-def shares(rows: list[Row], kinds: list[Kind], sizes: dict[str, int]) -> Drawing:
-    """rows(kind, group, share, ci_low, ci_high, is_chosen), and the `sizes` of the groups in their order.
+def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int]) -> Drawing:
+    """rows(category, group, share, ci_low, ci_high, is_chosen), and the `sizes` of the groups in their order.
 
-    Each kind has a row of bars, beside its whole definition.
+    Each category has a row of bars, beside its whole definition.
     """
     step = min(max(USUAL_BARS_WIDTH / len(sizes), NARROWEST_GROUP), WIDEST_GROUP)
     columns: dict[str, Row] = {
@@ -56,27 +59,28 @@ def shares(rows: list[Row], kinds: list[Kind], sizes: dict[str, int]) -> Drawing
     bands, top = [], slant + 10 if slant else 2 * LINE_HEIGHT + 4
     named = list(columns.values())[:: math.ceil(LINE_HEIGHT / step)]
     header = {"bottom": top, "is_slanted": bool(slant), "columns": named}
-    for kind in kinds:
-        title = textwrap.wrap(readable(kind.name), LETTERS_IN_A_NAME)
-        lines = textwrap.wrap(readable(kind.definition), LETTERS_IN_A_LINE)
+    for category in categories:
+        title = textwrap.wrap(readable(category.name), LETTERS_IN_A_NAME)
+        lines = textwrap.wrap(readable(category.definition), LETTERS_IN_A_LINE)
         height = max(ROW_HEIGHT, 12 + LINE_HEIGHT * len(title + lines))
-        cells = [_cell(row, columns[row["group"]]["x"], tallest) for row in rows if row["kind"] == kind.name]
-        bands.append({"kind": kind, "title": title, "lines": lines, "top": top, "height": height, "cells": cells})
+        cells = [_cell(row, columns[row["group"]]["x"], tallest) for row in rows if row["category"] == category.name]
+        texts = {"category": category, "title": title, "lines": lines}
+        bands.append(texts | {"top": top, "height": height, "cells": cells})
         top += height
     width = NAMES_WIDTH + step * len(sizes)
-    markup = macros("word_charts.html").shares(header, bands, step, width, step >= NARROWEST_NUMBERED)
+    markup = _macros().shares(header, bands, step, width, step >= NARROWEST_NUMBERED)
     return Drawing(math.ceil(width + slant), top, markup)
 
 
 def _cell(row: Row, x: float, tallest: float) -> Row:
     heights = {key: row[key] and round(BAR_HEIGHT * row[key] / tallest, 2) for key in ("share", "ci_low", "ci_high")}
     margin = "no interval" if row["ci_low"] is None else f"{row['ci_low']:.0%} to {row['ci_high']:.0%}"
-    about = readable(f"{row['kind']} in {row['group']}: {row['share']:.0%} ({margin})")
+    about = readable(f"{row['category']} in {row['group']}: {row['share']:.0%} ({margin})")
     return row | {"x": x, "heights": heights, "percent": f"{row['share']:.0%}", "about": about}
 
 
-def use_map(points: list[Row], kinds: list[Kind], groups: list[str]) -> Drawing:
-    """points(x, y, group, kind, about, is_faded), with a panel for each group if there are few."""
+def use_map(points: list[Row], categories: list[Category], groups: list[str]) -> Drawing:
+    """points(x, y, group, category, about, is_faded), with a panel for each group if there are few."""
     has_panels = 1 < len(groups) <= MOST_MAPS
     across = max(math.ceil(len(groups) / MOST_ROWS_OF_MAPS), 2) if has_panels else 1
     side, title = (MAPS_WIDTH + MAP_GAP) // across - MAP_GAP, LINE_HEIGHT + 2 if has_panels else 0
@@ -85,15 +89,16 @@ def use_map(points: list[Row], kinds: list[Kind], groups: list[str]) -> Drawing:
         | {"x": position % across * (side + MAP_GAP), "y": position // across * (side + title + MAP_GAP) + title}
         for position, group in enumerate(groups if has_panels else [""])
     }
-    colours = {kind.name: kind.colour for kind in kinds if any(point["kind"] == kind.name for point in points)}
+    mapped = {point["category"] for point in points}
+    colours = {category.name: category.colour for category in categories if category.name in mapped}
     # One scale for both axes, so that distances can be compared.
     lows, highs = ([end(point[axis] for point in points) for axis in "xy"] for end in (min, max))
     scale = (side - 2 * MAP_PADDING) / (max(high - low for low, high in zip(lows, highs, strict=True)) or 1)
     for point in sorted(points, key=lambda point: not point["is_faded"]):
         x, y = (side / 2 + scale * (point[axis] - (lows[n] + highs[n]) / 2) for n, axis in enumerate("xy"))
-        dot = {"x": round(x, 1), "y": round(y, 1), "colour": colours.get(point["kind"], GREY)}
+        dot = {"x": round(x, 1), "y": round(y, 1), "colour": colours.get(point["category"], GREY)}
         panels[point["group"] if has_panels else ""]["dots"].append(point | dot | {"about": readable(point["about"])})
-    names = [*colours.items(), *([(OTHERS, GREY)] if any(point["kind"] not in colours for point in points) else [])]
+    names = [*colours.items(), *([(OTHERS, GREY)] if mapped - colours.keys() else [])]
     bottom = max(panel["y"] for panel in panels.values()) + side + 4
     legend: list[Row] = [
         {"name": _cut(name, LONGEST_IN_LEGEND), "colour": colour, "x": column * MAPS_WIDTH / LEGEND_COLUMNS}
@@ -101,10 +106,14 @@ def use_map(points: list[Row], kinds: list[Kind], groups: list[str]) -> Drawing:
         for position, (name, colour) in enumerate(names)
         for line, column in [divmod(position, LEGEND_COLUMNS)]
     ]
-    return Drawing(MAPS_WIDTH, legend[-1]["y"] + 4, macros("word_charts.html").use_map(panels.values(), side, legend))
+    return Drawing(MAPS_WIDTH, legend[-1]["y"] + 4, _macros().use_map(panels.values(), side, legend))
 
 
 def stacked(above: Drawing, below: Drawing) -> Drawing:
     top = above.height + LINE_HEIGHT
-    markup = above.markup + macros("word_charts.html").moved(below.markup, top)
+    markup = above.markup + _macros().moved(below.markup, top)
     return Drawing(max(above.width, below.width), top + below.height, markup)
+
+
+def as_svg(drawing: Drawing, title: str) -> str:
+    return str(_macros().image(drawing, max(drawing.width, LETTER_WIDTH * len(title)), title))

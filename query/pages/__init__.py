@@ -3,7 +3,7 @@
 from ctxsim.query.change.groups import Comparison
 from ctxsim.query.figures.drawing import drawn
 from ctxsim.query.figures.parts import Figure
-from ctxsim.query.figures.word_figures import UseFilter
+from ctxsim.query.figures.word_figures import ALL_USES, UseFilter
 from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.senses.concordance import Selection
 from ctxsim.query.store.database import prepare_connections, small_queries
@@ -11,12 +11,13 @@ from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import Snapshot
 
 __all__ = [
-    "UseFilter",
+    "ALL_USES",
     "Comparison",
     "Figure",
     "Layout",
     "Selection",
     "Snapshot",
+    "UseFilter",
     "drawn",
     "open_snapshot",
     "prepare_connections",

@@ -10,7 +10,7 @@ from ctxsim.query.change.ranking import CLUSTERS, COLUMN_OF, LABELS, SENSES
 from ctxsim.query.change.samples import SampledUse
 from ctxsim.query.errors import InputError
 from ctxsim.query.figures.word_figures import LIKE_NONE, NONE_OF_THESE, WordShares
-from ctxsim.query.pages import Layout, UseFilter
+from ctxsim.query.pages import ALL_USES, Layout
 from ctxsim.query.pages.word import WordView
 from ctxsim.query.records.labels import CLUSTER, SENSE, USE, Label
 from ctxsim.query.report.word_page import MOST_USES_READ
@@ -35,14 +35,14 @@ Change = Callable[[Editor], None]
 
 
 class Progress(NamedTuple):
-    """`labels` stay in order as more are given, so each keeps its key. `given` are sentences, the last first."""
+    """`labels` keep their order as more are given, and so their shortcuts. `given` has the newest sentence first."""
 
     score: Row | None
     labels: list[Row]
     given: list[Label]
 
 
-class Nameable(NamedTuple):
+class NamedCategory(NamedTuple):
     """A sense, cluster or label. `label` is what the user has called it."""
 
     name: str
@@ -70,8 +70,8 @@ def progress(word: WordView) -> Progress:
 
 
 def to_label(word: WordView, at_random: bool, skipped: int) -> Selection:
-    """It has one more sentence than have been skipped."""
-    selection = word.selection(UseFilter())
+    """The sentences to offer: one more than have been `skipped`."""
+    selection = word.selection(ALL_USES)
     if not at_random:
         return selection._replace(to_label=skipped + 1)
     return selection._replace(where={**selection.where, word.column("label"): [""]}, sort=["random"], limit=skipped + 1)
@@ -81,31 +81,31 @@ def sentences(word: WordView, selection: Selection) -> Future[list[Row]]:
     return word.snapshot.in_background(lambda twin: concordance.rows_of(twin, word.dataset, selection))
 
 
-def nameable(word: WordView) -> tuple[dict[str, list[Nameable]], dict[str, list[Row]]]:
-    """Of each classification, and the rows of their shares. The word's uses must be in one group."""
+def categories_to_name(word: WordView) -> tuple[dict[str, list[NamedCategory]], dict[str, list[Row]]]:
+    """The categories of each classification, and the rows of their shares. The word's uses must be in one group."""
     uses, stored = sorted(word.sample(MOST_USES_READ).result(), key=lambda use: -use.typicality), _stored_labels(word)
-    clusters = {use.key: use.name_among(CLUSTERS) for use in uses}
+    clusters = {use.key: use.category(CLUSTERS) for use in uses}
     names = {
         SENSES: {label.synset: label.label for label in stored if label.given_to == SENSE},
         CLUSTERS: {clusters.get(label.key or ""): label.label for label in stored if label.given_to == CLUSTER},
         LABELS: {},
     }
-    found, shares = {}, {}
+    by_classification, shares = {}, {}
     for classification in word.classifications:
         shares[classification] = rows = WordShares(word.snapshot, word.found, word.lemma, word.pos, classification).rows
-        kinds = [
-            Nameable(
+        categories = [
+            NamedCategory(
                 name,
                 row.get("definition") or "",
                 row["share"],
                 names[classification].get(name, ""),
-                [use for use in uses if use.name_among(classification) == name][:EXAMPLES_SHOWN],
+                [use for use in uses if use.category(classification) == name][:EXAMPLES_SHOWN],
             )
             for row in rows
             if (name := row[COLUMN_OF[classification]]) not in (NONE_OF_THESE, LIKE_NONE)
         ]
-        found[classification] = kinds[:MOST_CLUSTERS_NAMED] if classification == CLUSTERS else kinds
-    return found, shares
+        by_classification[classification] = categories[: MOST_CLUSTERS_NAMED if classification == CLUSTERS else None]
+    return by_classification, shares
 
 
 def giving(word: str, key: str, label: str) -> Change:

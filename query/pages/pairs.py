@@ -33,7 +33,7 @@ UNRATED_LAYERS = (
 )
 
 
-class Answer(NamedTuple):
+class QueryResult(NamedTuple):
     """`sql` has its parameters written in, for the user to run."""
 
     rows: list[Row]
@@ -41,27 +41,24 @@ class Answer(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """The `examples` are those of the rows of `chosen`, which are the worst misses if the data is rated."""
+    """The `examples` are the rows of the result "pairs": the worst misses, if the data is rated."""
 
     is_rated: bool
     scorer: str
     metrics_note: str
     models: list[str]
     system_names: list[str]
-    systems: Answer
-    leaderboard: Answer
-    layers: Answer
-    chosen: Answer
+    results: dict[str, QueryResult]
     examples: list[Example]
     figures: dict[str, Figure]
 
 
-def _answer(snapshot: Snapshot, query: str, parameters: list[object]) -> Answer:
+def _query_result(snapshot: Snapshot, query: str, parameters: list[object]) -> QueryResult:
     literals = [
         str(value) if isinstance(value, int) else "'" + str(value).replace("'", "''") + "'" for value in parameters
     ]
     sql = "".join(piece + literal for piece, literal in zip(query.split("?"), [*literals, ""], strict=True))
-    return Answer(fetch_rows(snapshot.connection, query, parameters), sql)
+    return QueryResult(fetch_rows(snapshot.connection, query, parameters), sql)
 
 
 def pairs(snapshot: Snapshot, dataset: str, system: str | None, measure: tuple[str, int, str] | None) -> Pairs:
@@ -72,25 +69,17 @@ def pairs(snapshot: Snapshot, dataset: str, system: str | None, measure: tuple[s
     else:
         scored = Scored.by_measure(dataset, *measure) if measure else items.featured(snapshot, dataset)
     query = items.MISSES if is_rated else items.MOST_SIMILAR
-    chosen = _answer(snapshot, query.format(scored.query), [*scored.parameters, PAIRS_SHOWN])
-    layers = _answer(snapshot, LAYERS if is_rated else UNRATED_LAYERS, [dataset])
+    chosen = _query_result(snapshot, query.format(scored.query), [*scored.parameters, PAIRS_SHOWN])
+    queries = {"systems": SYSTEMS, "leaderboard": LEADERBOARD, "layers": LAYERS if is_rated else UNRATED_LAYERS}
+    results = {name: _query_result(snapshot, query, [dataset]) for name, query in queries.items()} | {"pairs": chosen}
     figures = {"pairs": items.figure(dataset, scored.label, scored.rows(snapshot))}
-    section = systems.systems(snapshot, dataset)
-    figures |= {"systems": section.figures[0]} if section.figures else {}
-    figures |= {"layers": analyses.layer_curves(dataset, layers.rows)} if layers.rows else {}
-    return Pairs(
-        is_rated,
-        scored.label,
-        section.text,
-        snapshot.manifest.ready_models(dataset),
-        items.scored_systems(snapshot, dataset),
-        _answer(snapshot, SYSTEMS, [dataset]),
-        _answer(snapshot, LEADERBOARD, [dataset]),
-        layers,
-        chosen,
-        [items.example(snapshot, dataset, row) for row in chosen.rows],
-        figures,
-    )
+    if (section := systems.systems(snapshot, dataset)).figures:
+        figures["systems"] = section.figures[0]
+    if by_layer := results["layers"].rows:
+        figures["layers"] = analyses.layer_curves(dataset, by_layer)
+    models, system_names = snapshot.manifest.ready_models(dataset), items.scored_systems(snapshot, dataset)
+    examples = [items.example(snapshot, dataset, row) for row in chosen.rows]
+    return Pairs(is_rated, scored.label, section.text, models, system_names, results, examples, figures)
 
 
 class Explanation(NamedTuple):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import msgspec
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.evidence import is_significant, leading_rows
+from ctxsim.query.change.evidence import is_significant, leading_rows, measure_and_p
 from ctxsim.query.change.ranking import Changes, changes, top_words
+from ctxsim.query.figures.overview import overview
 from ctxsim.query.pages import Comparison, Figure, Layout, Snapshot
-from ctxsim.query.report.words import overview
 from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.senses.labels.scores import labelled_words
 from ctxsim.query.senses.words import clustered_datasets, word_sizes
@@ -25,6 +25,10 @@ class Ranking(NamedTuple):
     found: Changes
     words: list[Row]
     top: list[Row]
+
+    @property
+    def measure_and_p(self) -> tuple[str, str]:
+        return measure_and_p(self.found.comparison.by_labels)
 
     def figure(self, snapshot: Snapshot, link: Callable[[Row], str | None]) -> Figure | None:
         return overview(snapshot, self.found, link) if self.top else None

@@ -18,7 +18,7 @@ from ctxsim.query.records.caching import cached_property
 from ctxsim.query.report import word_page
 from ctxsim.query.senses import concordance
 from ctxsim.query.senses.concordance import OURS, Selection
-from ctxsim.query.senses.labels.scores import labelled_words
+from ctxsim.query.senses.labels.scores import about_labels, labelled_words
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.senses.words import header_like, headers_in_order, word_sizes
 
@@ -28,7 +28,7 @@ SENTENCES_CONTRASTED = 5
 MOST_GROUPS = 300
 
 
-class Overview(NamedTuple):
+class ShownUses(NamedTuple):
     """The uses to map, and some `sentences` of the `total` that the selection has."""
 
     mapped: list[SampledUse]
@@ -53,11 +53,12 @@ class WordView:
         self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, classification: str
     ) -> None:
         self.snapshot, self.dataset, self._asked, connection = snapshot, dataset, asked, snapshot.connection
-        self.lemma, self.sizes = word, word_page.about_words(connection, dataset, word)
-        if not self.sizes:
+        self.lemma, self.size_notes = word, word_page.size_notes(connection, dataset, word)
+        if not self.size_notes:
             self.lemma = next(iter(word_sizes(snapshot, dataset, [word])))
-            self.sizes = word_page.about_words(connection, dataset, self.lemma)
-        self.pos = pos if pos in self.sizes else next(iter(self.sizes))
+            self.size_notes = word_page.size_notes(connection, dataset, self.lemma)
+        self.pos = pos if pos in self.size_notes else next(iter(self.size_notes))
+        self._is_homograph = len(self.size_notes) > 1
         self.tagger_note = tagger_note(snapshot, dataset)
         having = {LABELS: self.lemma in labelled_words(connection, dataset), SENSES: self.tagger_note, CLUSTERS: True}
         self.classifications = [name for name in having if having[name]]
@@ -68,17 +69,17 @@ class WordView:
         return headers_in_order(self.snapshot.connection, self.dataset)
 
     @property
-    def kind_column(self) -> str:
+    def category_column(self) -> str:
         return CONCORDANCE_COLUMNS[self.classification]
 
     @property
-    def own_columns(self) -> dict[str, str]:
+    def shown_headers(self) -> dict[str, str]:
         """What each of the user's headers is called in a row of the concordance."""
-        return {header: concordance.free_header(header) for header in self.headers}
+        return {header: concordance.shown_header(header) for header in self.headers}
 
     @cached_property
     def found(self) -> ranking.Changes:
-        """Its uses in whole groups, which is what shares are of."""
+        """Its uses in their groups. Shares are of whole groups, so `within` is left out."""
         asked = replace(self._asked, by_labels=False)
         if asked.within:
             asked = checked(self.snapshot.connection, self.dataset, asked)
@@ -101,10 +102,10 @@ class WordView:
         return shares
 
     def sample(self, most: int) -> Future[list[SampledUse]]:
-        word = self.dataset, self.lemma, self.pos if len(self.sizes) > 1 else None
+        word = self.dataset, self.lemma, self.pos if self._is_homograph else None
         return self.snapshot.in_background(lambda twin: sampled_uses(twin.connection, *word, most))
 
-    def overview(self, chosen: UseFilter, sort: str, start: int, count: int) -> Overview:
+    def shown_uses(self, chosen: UseFilter, sort: str, start: int, count: int) -> ShownUses:
         """With `count` of the chosen sentences, from `start`."""
         sample, found = self.sample(MOST_POINTS), self.found
         selection = self.selection(chosen, sort)
@@ -112,25 +113,25 @@ class WordView:
             lambda twin: concordance.page_of(twin, found.dataset, selection, start, count)
         )
         groups, uses = self.shares.groups, with_groups(self.snapshot.connection, self.lemma, sample.result())
-        return Overview([use for use in uses if use.group in groups], selection, *page.result())
+        return ShownUses([use for use in uses if use.group in groups], selection, *page.result())
 
     def note(self) -> str:
         """How far its classification can be trusted."""
         if self.classification == LABELS:
-            return word_page.about_labels(self.snapshot.connection, self.dataset, self.lemma)
+            return about_labels(self.snapshot.connection, self.dataset, self.lemma)
         if self.classification == SENSES:
             return self.tagger_note or ""
         return "A cluster is a set of uses that the model finds alike. It may be a sense, a topic or a phrase."
 
     def column(self, name: str) -> str:
-        """One of the concordance's own, as `--where` takes it."""
+        """A built-in column of the concordance, as `--where` takes it."""
         return name + OURS if header_like(name, self.headers) else name
 
     def selection(self, chosen: UseFilter, sort: str = "") -> Selection:
-        where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if len(self.sizes) > 1 else {}
-        if chosen.kind:
-            value = chosen.kind.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.kind
-            where[self.column(self.kind_column)] = [value]
+        where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if self._is_homograph else {}
+        if chosen.category:
+            value = chosen.category.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.category
+            where[self.column(self.category_column)] = [value]
         if chosen.group and self.found.comparison.column:
             if chosen.group not in self.found.cells:
                 raise unknown("group", chosen.group, self.found.cells)
@@ -149,8 +150,6 @@ class WordView:
         if not (leading := leading_rows(asked, by_labels) or leading_rows(rows, by_labels)):
             return Differences(found, rows, None, None)
         uses = with_groups(connection, self.lemma, sample.result())
-        lang = self.snapshot.manifest.datasets[self.dataset].lang
-        explained = with_evidence(connection, self.dataset, lang, leading[0], by_labels)
-        return Differences(
-            found, rows, explained, word_page.contrast(uses, explained, found.is_time, SENTENCES_CONTRASTED)
-        )
+        explained = with_evidence(self.snapshot, self.dataset, leading[0], by_labels)
+        examples = word_page.contrast(uses, explained, found.is_time, SENTENCES_CONTRASTED)
+        return Differences(found, rows, explained, examples)

@@ -7,8 +7,7 @@ from pathlib import Path
 from ctxsim.query.change.ranking import Changes
 from ctxsim.query.errors import unknown
 from ctxsim.query.figures.drawing import FIGURE_FORMATS, drawn
-from ctxsim.query.figures.parts import Section
-from ctxsim.query.figures.templates import templates_of
+from ctxsim.query.figures.parts import Section, templates_of
 from ctxsim.query.output import formatting
 from ctxsim.query.output.overwriting import write_outputs
 from ctxsim.query.report import analyses, items, systems, words

@@ -108,34 +108,23 @@ def sweeps(snapshot: Snapshot) -> Section:
         "cosines of all models and layers; at 0 the best one decides alone. The peak of a sweep is in-sample.",
     )
     for dataset, rows in _grouped(fetch_rows(snapshot.connection, K_SWEEP), "dataset"):
-        chart = charts.curves(rows, "k", "model", shapes="family")
-        section.figures.append(
-            Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart, "AuxBERT's methods, at the last layer")
-        )
+        chart, method = charts.curves(rows, "k", "model", shapes="family"), "AuxBERT's methods, at the last layer"
+        section.figures.append(Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart, method))
     manifest = snapshot.manifest
     for dataset, entry in manifest.datasets.items():
         scores = entry.rated * entry.slots * sum(len(manifest.models[m].layers) for m in manifest.ready_models(dataset))
         if scores > MOST_SCORES_SWEPT:
             section.text += f" {dataset} is too large to sweep here; run `ctxsim vote --sweep`."
         elif entry.rated >= FOLDS and (rows := fetch_rows(snapshot.connection, R_SWEEP, {"dataset": dataset})):
-            section.figures.append(
-                Figure(
-                    f"r-sweep-{dataset}",
-                    f"{dataset}, by R and F",
-                    charts.curves(rows, "R", "f"),
-                    "A cross-validated vote over cosines",
-                )
-            )
+            chart, method = charts.curves(rows, "R", "f"), "A cross-validated vote over cosines"
+            section.figures.append(Figure(f"r-sweep-{dataset}", f"{dataset}, by R and F", chart, method))
     return section
 
 
 def provenance(snapshot: Snapshot) -> Section:
     rows = [{key: row.get(key) for key in PROVENANCE} for row in summary(snapshot.manifest)]
-    return Section(
-        "Provenance",
-        "What the index holds.",
-        tables=[ReportTable("index", "Data sets and models", rows)] if rows else [],
-    )
+    tables = [ReportTable("index", "Data sets and models", rows)] if rows else []
+    return Section("Provenance", "What the index holds.", tables=tables)
 
 
 def check_columns(snapshot: Snapshot, asked: Sequence[str]) -> None:

@@ -52,18 +52,12 @@ class Methods(NamedTuple):
 
 def methods(snapshot: Snapshot, comparisons: list[Changes]) -> Methods:
     """Only what this report has used is described."""
-    parts = [
-        _models(snapshot),
-        _senses(snapshot),
-        *(_change(snapshot, found) for found in comparisons),
-        _pairs(snapshot),
-    ]
-    paragraphs = list(filter(None, map(" ".join, parts)))
+    changes = [_change(snapshot, found) for found in comparisons]
+    paragraphs = list(filter(None, map(" ".join, [_models(snapshot), _senses(snapshot), *changes, _pairs(snapshot)])))
     works = tomllib.loads((files(__package__) / "references.toml").read_text(encoding="utf-8"))
     references = [work for citation, work in works.items() if citation in " ".join(paragraphs)]
-    return Methods(
-        paragraphs, references, list(dict.fromkeys(warning for found in comparisons for warning in found.warnings))
-    )
+    warnings = dict.fromkeys(warning for found in comparisons for warning in found.warnings)
+    return Methods(paragraphs, references, list(warnings))
 
 
 def _models(snapshot: Snapshot) -> Iterator[str]:
@@ -146,10 +140,11 @@ def _pairs(snapshot: Snapshot) -> Iterator[str]:
         for run in fetch_rows(snapshot.connection, RUNS, [dataset]):
             details = SYSTEMS_BY.get(run["system"]), PROTOCOLS.get(run["protocol"], run["protocol"]), run["note"]
             systems.append(f"{run['system']} ({'; '.join(filter(None, details))})")
-        scorers = ", and by ".join(
-            filter(None, ["the cosine of the targets' vectors at each layer", ", ".join(systems)])
+        others = f", and by {', '.join(systems)}" if systems else ""
+        yield (
+            f"The {manifest.datasets[dataset].items:,} items of {dataset} were scored by the cosine of the targets' "
+            f"vectors at each layer{others}."
         )
-        yield f"The {manifest.datasets[dataset].items:,} items of {dataset} were scored by {scorers}."
     if rated := [manifest.datasets[name] for name in paired if manifest.datasets[name].rated]:
         if any(entry.slots == 2 for entry in rated):
             yield "Subtasks 1 and 2 are scored as in SemEval-2020 Task 3 (Armendariz et al. 2020)."

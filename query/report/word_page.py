@@ -7,9 +7,9 @@ from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES, Changes
 from ctxsim.query.change.samples import SampledUse, most_unlike, sampled_uses, with_groups
 from ctxsim.query.figures import word_charts
 from ctxsim.query.figures.parts import Example, ExampleList, Figure, ReportTable, Section
-from ctxsim.query.figures.word_figures import WordShares, label_counts
+from ctxsim.query.figures.word_figures import WordShares
 from ctxsim.query.output.formatting import PValue, around_target, readable
-from ctxsim.query.senses.labels.scores import WHAT_ACCURACY_MEANS, label_scores
+from ctxsim.query.senses.labels.scores import about_labels
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.reading import Snapshot
@@ -31,7 +31,7 @@ def word_page(snapshot: Snapshot, found: Changes, lemma: str, pos: str) -> Secti
     """`found` has the word's own rows, and must be the last changes that were made."""
     connection, dataset, by_labels = snapshot.connection, found.dataset, found.comparison.by_labels
     note = about_labels(connection, dataset, lemma) if by_labels else tagger_note(snapshot, dataset)
-    sizes, clusters = about_words(connection, dataset, lemma), WordShares(snapshot, found, lemma, pos, CLUSTERS)
+    sizes, clusters = size_notes(connection, dataset, lemma), WordShares(snapshot, found, lemma, pos, CLUSTERS)
     uses = sampled_uses(connection, dataset, lemma, pos if len(sizes) > 1 else None, MOST_USES_READ)
     uses, section = with_groups(connection, lemma, uses), Section(clusters.title, f"{sizes[pos]} {note or ''}")
     if note and (senses := WordShares(snapshot, found, lemma, pos, LABELS if by_labels else SENSES)).rows:
@@ -50,8 +50,8 @@ def word_page(snapshot: Snapshot, found: Changes, lemma: str, pos: str) -> Secti
     return section
 
 
-def about_words(connection: Connection, dataset: str, lemma: str) -> dict[str, str]:
-    """How many uses there are, for each part of speech that is a word of its own. The commonest is first."""
+def size_notes(connection: Connection, dataset: str, lemma: str) -> dict[str, str]:
+    """A sentence on the number of uses, for each part of speech that is a separate word. The commonest is first."""
     notes = {}
     for pos, kept, weight in connection.execute(SIZES, {"dataset": dataset, "lemma": lemma}).fetchall():
         # The stored count is of all its parts of speech.
@@ -66,13 +66,6 @@ def about_words(connection: Connection, dataset: str, lemma: str) -> dict[str, s
     return notes
 
 
-def about_labels(connection: Connection, dataset: str, lemma: str) -> str:
-    [score] = label_scores(connection, dataset, [lemma])
-    limits = " The intervals take the predictions to be right." if score["predicted"] else ""
-    meaning = f" {WHAT_ACCURACY_MEANS}" if score["predicted"] and score["accuracy"] is not None else ""
-    return f"The senses are your own: {label_counts(score)}.{limits}{meaning}"
-
-
 def _example(heading: str, uses: list[SampledUse], count: int) -> Example:
     """The first few different sentences, each with its document."""
     contexts: dict[str, list[str]] = {}
@@ -83,17 +76,13 @@ def _example(heading: str, uses: list[SampledUse], count: int) -> Example:
 
 
 def contrast(uses: list[SampledUse], change: Row, is_time: bool, count: int) -> ExampleList:
-    """The sentences behind one row of changes. Only time gains and loses."""
+    """The sentences behind one row of changes. Only periods are said to "gain" and "lose" them."""
     group1, group2 = change["group1"], change["group2"]
-    if is_time:
-        caption, headings = f"From {group1} to {group2}", (f"Gained in {group2}", f"Lost since {group1}")
-    else:
-        caption, headings = (
-            f"{group1} and {group2} compared",
-            (f"More typical of {group2}", f"More typical of {group1}"),
-        )
-    sides = most_unlike(uses, group2, group1), most_unlike(uses, group1, group2)
-    examples = [_example(heading, side, count) for heading, side in zip(headings, sides, strict=True) if side]
+    caption = f"From {group1} to {group2}" if is_time else f"{group1} and {group2} compared"
+    gained = f"Gained in {group2}" if is_time else f"More typical of {group2}"
+    lost = f"Lost since {group1}" if is_time else f"More typical of {group1}"
+    sides = {gained: most_unlike(uses, group2, group1), lost: most_unlike(uses, group1, group2)}
+    examples = [_example(heading, side, count) for heading, side in sides.items() if side]
     certainty = "with no p-value"
     if change["p"] is not None:
         p, adjusted = (readable(PValue(change[key])) for key in ("p", "p_adjusted"))

@@ -1,16 +1,17 @@
 """The report's table of change, and its choice of words for a page each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.change import ranking
-from ctxsim.query.change.evidence import is_significant, leading_rows
+from ctxsim.query.change.evidence import leading_rows
 from ctxsim.query.change.groups import Comparison, usual_column
+from ctxsim.query.change.ranking import Changes
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.figures.overview import overview_chart
-from ctxsim.query.figures.parts import Figure, ReportTable, Section, without_empty_columns
+from ctxsim.query.figures.overview import overview
+from ctxsim.query.figures.parts import ReportTable, Section, without_empty_columns
 from ctxsim.query.output.formatting import gain_columns, with_gains, with_p_values
 from ctxsim.query.report.word_page import word_page
 from ctxsim.query.senses.labels.scores import labelled_words, require_labels
@@ -36,9 +37,7 @@ BY_LABELS = (
     *("change", "p", "senses_reason", "reason"),
 )
 AT_TOP = ("lemma", "pos", "group1", "group2", "change")
-WORDS = """
-    SELECT lemma, pos FROM word_uses(?, ?) GROUP BY ALL ORDER BY count(*) DESC, lemma, pos
-"""
+WORDS = "SELECT lemma, pos FROM word_uses(?, ?) GROUP BY ALL ORDER BY count(*) DESC, lemma, pos"
 GOLD = """
     SELECT dataset FROM ctxsim_gold_clusters WHERE dataset = $dataset
     UNION SELECT dataset FROM ctxsim_gold_changes WHERE dataset = $dataset
@@ -54,7 +53,7 @@ class WordPages(NamedTuple):
     comparison: Comparison
 
 
-def sections(snapshot: Snapshot, asked: WordPages, made: list[ranking.Changes]) -> Iterator[Section]:
+def sections(snapshot: Snapshot, asked: WordPages, made: list[Changes]) -> Iterator[Section]:
     """`made` gains each comparison that is shown."""
     datasets = [checked_dataset(snapshot, asked.dataset)] if asked.dataset else clustered_datasets(snapshot)
     if by_labels := asked.comparison.by_labels:
@@ -64,7 +63,7 @@ def sections(snapshot: Snapshot, asked: WordPages, made: list[ranking.Changes]) 
                 "--labels is for a corpus or a table of single uses, and the index has none. Leave it out."
             )
     sizes = {dataset: word_sizes(snapshot, dataset) for dataset in datasets}
-    lemmas = {lemma for word_sizes in sizes.values() for lemma in word_sizes}
+    lemmas = {lemma for of_dataset in sizes.values() for lemma in of_dataset}
     if strays := [word for word in asked.words if not spelt_as_stored(word, lemmas)]:
         raise unknown("word", strays[0], lemmas, "Pages are for the words of a corpus, or of a table of single uses.")
     refusals, is_any_scored = [], False
@@ -86,7 +85,9 @@ def sections(snapshot: Snapshot, asked: WordPages, made: list[ranking.Changes]) 
                 continue
             is_any_scored = True
             made.append(found)
-            yield from _by_column(snapshot, dataset, found, words if asked.words else [])
+            named = words if asked.words else []
+            yield _change_section(snapshot, found, named)
+            yield from _word_pages(snapshot, found, named)
         if not comparisons and (words or snapshot.manifest.datasets[dataset].reading.search):
             commonest = snapshot.connection.execute(WORDS, [dataset, words or None]).fetchall()
             paged, whole = commonest if asked.words else commonest[:MOST_PAGES], Comparison("", by_labels=by_labels)
@@ -111,38 +112,18 @@ def _comparisons(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Com
     return [replace(usual, column=column)]
 
 
-def overview(
-    snapshot: Snapshot, found: ranking.Changes, link: Callable[[Row], str | None] = lambda row: None
-) -> Figure:
-    """Of changes in which some word has a score."""
-    by_labels, column = found.comparison.by_labels, found.comparison.column
-    measure = "senses" if by_labels else "change"
-    points = [
-        {"word": row["lemma"], "uses": row["found1"] + row["found2"], "change": round(row[measure], 3)}
-        | {"is_significant": is_significant(row, by_labels), "href": link(row)}
-        for row in leading_rows(found.rows, by_labels)
-    ]
-    what, model = (
-        "change" if found.is_time else "difference",
-        clustered_datasets(snapshot)[found.dataset]["model"],
-    )
-    caption = f"All {len(points):,} words that have a score, each by its largest {what}"
-    method = f"{what.capitalize()} by {column}, in {'your labels' if by_labels else f'the vectors of {model}'}"
-    return Figure(f"overview-{found.dataset}-{column}", caption, overview_chart(points, what), method)
-
-
-def _gains(snapshot: Snapshot, found: ranking.Changes) -> ReportTable:
+def _gains(snapshot: Snapshot, found: Changes) -> ReportTable:
     columns = (*AT_TOP, *gain_columns(found.is_time), "flag")
-    top = [
-        {key: row[key] for key in columns} for row in map(with_gains, ranking.top_words(snapshot, found, MOST_PAGES))
-    ]
+    rows = map(with_gains, ranking.top_words(snapshot, found, MOST_PAGES))
+    top = [{key: row[key] for key in columns} for row in rows]
     caption = "The first words, with the sense and [neighbouring words] that "
     caption += "group2 has gained and lost" if found.is_time else "each group has more of"
     return ReportTable(f"gains-{found.dataset}-{found.comparison.column}", caption, without_empty_columns(top))
 
 
-def _by_column(snapshot: Snapshot, dataset: str, found: ranking.Changes, words: list[str]) -> Iterator[Section]:
-    comparison, rows, about = found.comparison, found.rows, clustered_datasets(snapshot)[dataset]
+def _change_section(snapshot: Snapshot, found: Changes, words: list[str]) -> Section:
+    dataset, comparison, rows = found.dataset, found.comparison, found.rows
+    about = clustered_datasets(snapshot)[dataset]
     within = f" within {comparison.within}" if comparison.within else ""
     documents = f"each {comparison.documents}" if comparison.documents else "each document"
     method = (
@@ -168,11 +149,15 @@ def _by_column(snapshot: Snapshot, dataset: str, found: ranking.Changes, words: 
         scores = fetch_rows(snapshot.connection, "FROM change_scores(?, of_words := ?)", [dataset, words or None])
         caption = "Against people's judgments, with 95% intervals over words"
         section.tables += [ReportTable(f"change-{dataset}-gold", caption, scores)] if scores else []
-    yield section
+    return section
+
+
+def _word_pages(snapshot: Snapshot, found: Changes, words: list[str]) -> Iterator[Section]:
+    """For the `words` that the user named, or else the first of the ranking."""
     by_word: dict[tuple[str, str], list[Row]] = {}
-    for row in rows:
+    for row in found.rows:
         by_word.setdefault((row["lemma"], row["pos"] or ""), []).append(row)
-    is_corpus = snapshot.manifest.datasets[dataset].reading.search
+    is_corpus = snapshot.manifest.datasets[found.dataset].reading.search
     paged = [
         word for word, of_word in by_word.items() if is_corpus or any(row["change"] is not None for row in of_word)
     ]

@@ -19,7 +19,7 @@ from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.vectors.projection import EMBEDDING_SCALE, quantised
 
 # The uses of a table of pairs have no columns of their own, and so no groups.
-WITH_OWN_USES = """
+WITH_SINGLE_USES = """
     SELECT dataset FROM datasets
     WHERE items = 0
         OR dataset IN (SELECT dataset FROM ctxsim_metadata_rows WHERE metadata_id = 1 AND cardinality(extra) > 0)
@@ -28,7 +28,7 @@ WITH_OWN_USES = """
 HOMOGRAPHS = """
     SELECT use_id - 1 AS position, dense_rank() OVER (ORDER BY pos) AS number FROM word_uses(?, ?) WHERE pos <> ''
 """
-# Each such word's clusters were numbered from 1.
+# Each such word's clusters are numbered from 1. This numbers them across the lemma, the largest first.
 RENUMBER = """
     UPDATE ctxsim_embedding_rows AS stored SET cluster = number FROM (
         SELECT unnest(list(use_id)) AS use_id,
@@ -74,27 +74,27 @@ def _stored(connection: Connection) -> list[StoredEmbedder]:
 
 
 def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
-    wanted = {one for name in contents.manifest.datasets for one in _wanted(contents, name)}
-    outdated = [one for one in _stored(connection) if one not in wanted]
+    wanted = {embedder for name in contents.manifest.datasets for embedder in _wanted(contents, name)}
+    outdated = [embedder for embedder in _stored(connection) if embedder not in wanted]
     still_needed = {folder.name: folder for folder in contents.embedding_folders()}
-    for one in outdated:
-        if one.shards and one.shards in still_needed:
-            packing.unpack(connection, still_needed[one.shards])
+    for dataset, model, is_chosen, _, shards in outdated:
+        if shards in still_needed:
+            packing.unpack(connection, still_needed[shards])
         for table in packing.TABLES:
-            connection.execute(f"DELETE FROM {table} WHERE dataset = ? AND model = ?", [one.dataset, one.model])
-        if one.is_chosen:
-            delete_rows(connection, ["ctxsim_shift_rows"], "dataset", [one.dataset])
-    return [one.dataset for one in outdated]
+            connection.execute(f"DELETE FROM {table} WHERE dataset = ? AND model = ?", [dataset, model])
+        if is_chosen:
+            delete_rows(connection, ["ctxsim_shift_rows"], "dataset", [dataset])
+    return [embedder.dataset for embedder in outdated]
 
 
 def store_missing(connection: Connection, contents: Contents) -> list[str]:
     stored, entries = _stored(connection), contents.manifest.datasets
     # A data set with no path is the text that a sense space is being fitted on.
-    names = [name for (name,) in connection.sql(WITH_OWN_USES).fetchall() if entries[name].reading.path]
-    missing = [one for name in names for one in sorted(_wanted(contents, name)) if one not in stored]
-    for one in missing:
-        _store(connection, contents, one)
-    return [one.dataset for one in missing]
+    names = [name for (name,) in connection.sql(WITH_SINGLE_USES).fetchall() if entries[name].reading.path]
+    missing = [embedder for name in names for embedder in sorted(_wanted(contents, name)) if embedder not in stored]
+    for embedder in missing:
+        _store(connection, contents, embedder)
+    return [embedder.dataset for embedder in missing]
 
 
 def _store(connection: Connection, contents: Contents, wanted: StoredEmbedder) -> None:
@@ -106,42 +106,45 @@ def _store(connection: Connection, contents: Contents, wanted: StoredEmbedder) -
     if wanted.is_chosen and (shifts := embedder.sense_shifts()) is not None:
         columns = {"sense_row": np.arange(len(shifts)), "shift": shifts * EMBEDDING_SCALE}
         insert_arrays(connection, "ctxsim_shift_rows", columns, {"dataset": wanted.dataset})
-    lemmas, words = vectors.dataset.uses.lemmas()
+    lemmas, lemma_numbers = vectors.dataset.uses.lemmas()
     homographs = _lemmas_with_several_parts_of_speech(vectors.dataset.uses)
-    of_words = groups(_word_numbers(connection, wanted.dataset, words, homographs))
-    for uses, embedded, clusters in _parts(embedder, of_words, vectors.embeddings_per_read, wanted.is_chosen):
+    uses_by_word = groups(_word_numbers(connection, wanted.dataset, lemma_numbers, homographs))
+    for uses, embedded, clusters in _embedded_batches(
+        embedder, uses_by_word, vectors.embeddings_per_read, wanted.is_chosen
+    ):
         columns = {"use_id": uses + 1, "embedding": quantised(embedded.embeddings).astype(np.int16)}
         if clusters:
             columns |= {"length": embedded.lengths * EMBEDDING_SCALE, "cluster": clusters[0], "typicality": clusters[1]}
         if wanted.shards:
             columns |= packing.row_columns(vectors.shard_rows(uses))
-        insert_arrays(connection, "ctxsim_embedding_rows", columns, names, {"lemma": (lemmas, words[uses])})
+        insert_arrays(connection, "ctxsim_embedding_rows", columns, names, {"lemma": (lemmas, lemma_numbers[uses])})
     if homographs and wanted.is_chosen:
         connection.execute(RENUMBER, [wanted.dataset, homographs])
 
 
 def _lemmas_with_several_parts_of_speech(uses: Uses) -> list[str]:
-    lemmas = Counter(lemma for lemma, pos in {(one.lemma, one.word.pos) for one in uses.headwords} if pos)
+    words = {(headword.lemma, headword.word.pos) for headword in uses.headwords}
+    lemmas = Counter(lemma for lemma, pos in words if pos)
     return [lemma for lemma, count in lemmas.items() if count > 1]
 
 
 def _word_numbers(connection: Connection, dataset: str, lemmas: np.ndarray, homographs: list[str]) -> np.ndarray:
-    """For each use, from its lemma's number. They rise with the lemma, and then with the part of speech."""
+    """A number for each use's word, given that of its lemma. They sort by lemma, and then by part of speech."""
     if not homographs:
         return lemmas
-    parted = connection.execute(HOMOGRAPHS, [dataset, homographs]).fetchnumpy()
-    numbers = lemmas * (np.max(parted["number"], initial=0) + 1)
-    numbers[parted["position"]] += parted["number"]
+    by_pos = connection.execute(HOMOGRAPHS, [dataset, homographs]).fetchnumpy()
+    numbers = lemmas * (np.max(by_pos["number"], initial=0) + 1)
+    numbers[by_pos["position"]] += by_pos["number"]
     return numbers
 
 
-def _parts(
-    embedder: Embedder, of_words: list[np.ndarray], size: int, is_clustered: bool
+def _embedded_batches(
+    embedder: Embedder, uses_by_word: list[np.ndarray], size: int, is_clustered: bool
 ) -> Iterator[tuple[np.ndarray, Embedded, list[np.ndarray]]]:
     """At most `size` uses at a time, word by word, with their embeddings and perhaps their clusters and typicality."""
     cut = CUTS[embedder.method]
     with clustering_threads() as threads:
-        for batch in batches(of_words, len, size):
+        for batch in batches(uses_by_word, len, size):
             uses = np.concatenate(batch)
             if len(uses) <= size:
                 embedded = embedder.embed(uses)

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ctxsim.query.records.arrays import bounds_of
+from ctxsim.query.records.arrays import bounds_of, slices
 from ctxsim.query.similarity.method_names import SPACE, SPACE_SENSES
 from ctxsim.query.vectors.sources import VectorSource
 from ctxsim.query.vectors.tagger import SENSE_WEIGHT, Tagger
 
 UPPER_LAYERS, OUTPUT = "upper-layers", "output"
 
-# Clusters stay apart when their uses are further than this, in mean cosine distance. Chosen on DWUG's odd words,
-# but for the last, which is the space's.
+# Clusters stay apart when their uses are further than this, in mean cosine distance. The first three were chosen
+# on DWUG's odd words, and OUTPUT takes the cut of SPACE.
 CUTS = {SPACE_SENSES: 0.35, SPACE: 0.5, UPPER_LAYERS: 0.65, OUTPUT: 0.5}
 # Linkage takes quadratic time and memory. The uses beyond these each join the cluster that is nearest on average.
 MOST_LINKED = 2000
@@ -60,16 +60,16 @@ def cluster(
     """Each use's cluster, from 1 and the largest first, and its mean cosine to that cluster's linked uses."""
     linked = np.sort(np.random.default_rng(0).permutation(len(uses))[:MOST_LINKED])
     embeddings = embeddings_of(uses[linked])
-    own = _linkage(embeddings, cut)
-    order, sizes = np.argsort(own, kind="stable"), np.bincount(own)
+    linked_labels = _linkage(embeddings, cut)
+    order, sizes = np.argsort(linked_labels, kind="stable"), np.bincount(linked_labels)
     means = np.add.reduceat(embeddings[order], bounds_of(sizes)[:-1]) / sizes[:, None].astype(embeddings.dtype)
     labels, typicality = np.empty(len(uses), int), np.empty(len(uses), np.float32)
-    labels[linked], typicality[linked] = own, (embeddings * means[own]).sum(axis=1)
+    labels[linked], typicality[linked] = linked_labels, (embeddings * means[linked_labels]).sum(axis=1)
     others = np.delete(np.arange(len(uses)), linked)
-    for start in range(0, len(others), MOST_LINKED):
-        some = others[start : start + MOST_LINKED]
-        cosines = embeddings_of(uses[some]) @ means.T
-        labels[some], typicality[some] = cosines.argmax(axis=1), cosines.max(axis=1)
+    for part in slices(len(others), MOST_LINKED):
+        rows = others[part]
+        cosines = embeddings_of(uses[rows]) @ means.T
+        labels[rows], typicality[rows] = cosines.argmax(axis=1), cosines.max(axis=1)
     _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
     return np.lexsort((firsts, -sizes)).argsort()[labels] + 1, typicality
 
@@ -80,13 +80,13 @@ def clustering_threads() -> ThreadPoolExecutor:
 
 
 def cluster_each(
-    of_words: list[np.ndarray], embeddings: np.ndarray, cut: float, threads: ThreadPoolExecutor
+    rows_by_word: list[np.ndarray], embeddings: np.ndarray, cut: float, threads: ThreadPoolExecutor
 ) -> tuple[np.ndarray, np.ndarray]:
     """As cluster(), for several words' rows of `embeddings`, end to end."""
     # One word's matrix product is short, and BLAS's threads would spin through all the linkage between two.
     with threadpool_limits(1, "blas"):
         clusters, typicality = zip(
-            *threads.map(lambda rows: cluster(rows, embeddings.__getitem__, cut), of_words), strict=True
+            *threads.map(lambda rows: cluster(rows, embeddings.__getitem__, cut), rows_by_word), strict=True
         )
     return np.concatenate(clusters), np.concatenate(typicality)
 

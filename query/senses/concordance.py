@@ -22,7 +22,8 @@ ONCE_LABELLED = ("predicted", "predicted_probability")
 IF_FILLED = ("sense_words", "pos", "id")
 # They come last, if the data set has senses and clusters.
 MODELS = ("sense_model", "cluster_model")
-# With the other columns that `ctxsim label` would read as its own.
+BUILT_IN = (*COLUMNS, *ONCE_LABELLED, *IF_FILLED, *MODELS)
+# A user's column with one of these names is renamed, or `ctxsim label` would take it for ctxsim's.
 RESERVED = (*COLUMNS, *ONCE_LABELLED, *MODELS, "given_to", "synset", "definition")
 KEPT_WORD = "word_concordance"
 OURS = " (ctxsim)"
@@ -50,7 +51,7 @@ class Selection(NamedTuple):
     to_label: int | None = None
 
 
-def free_header(header: str) -> str:
+def shown_header(header: str) -> str:
     """What one of the user's own columns is called beside ctxsim's."""
     is_taken = re.sub(r"[\s_-]", "", header.lower()) in (name.replace("_", "") for name in RESERVED)
     return f"{header} (data)" if is_taken else header
@@ -71,8 +72,7 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
 
 def rows_of(snapshot: Snapshot, dataset: str, asked: Selection) -> list[Row]:
     query = _Query(snapshot.connection, dataset, asked)
-    found = query.suggestions(asked.to_label) if asked.to_label else query.rows(asked.limit)
-    return _as_shown(snapshot.connection, dataset, query, found)
+    return query.suggestions(asked.to_label) if asked.to_label else query.rows(asked.limit)
 
 
 def keep_word(connection: Connection, dataset: str, lemma: str) -> None:
@@ -83,32 +83,17 @@ def keep_word(connection: Connection, dataset: str, lemma: str) -> None:
 
 def page_of(snapshot: Snapshot, dataset: str, asked: Selection, start: int, count: int) -> tuple[list[Row], int]:
     """Some rows of the word that was last kept, and how many there are."""
-    query = _Query(snapshot.connection, dataset, asked._replace(words=[]), KEPT_WORD)
-    found = query.page(start, count)
-    return _as_shown(snapshot.connection, dataset, query, found), found[0]["total"] if found else 0
-
-
-def _as_shown(connection: Connection, dataset: str, query: "_Query", found: list[Row]) -> list[Row]:
-    columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(connection, dataset) else ())]
-    columns += [name for name in IF_FILLED if name not in query.headers and any(row[name] for row in found)]
-    headers = {header: free_header(header) for header in query.headers}
-    models = {name: row[name] for row in found[:1] for name in MODELS if row[name]}
-    return [
-        {name: row[name] for name in columns}
-        | {name: row["extra"].get(header) for header, name in headers.items()}
-        | models
-        for row in found
-    ]
+    return _Query(snapshot.connection, dataset, asked._replace(words=[]), KEPT_WORD).page(start, count)
 
 
 class _Query:
-    """On the view `concordance`. All that the user wrote goes into it as parameters."""
+    """One question to the view `concordance`. All that the user wrote goes into it as parameters."""
 
     def __init__(
         self, connection: Connection, dataset: str, asked: Selection, table: str = "ctxsim_concordance"
     ) -> None:
         self._connection, self._dataset, self._parameters = connection, dataset, list[Any]()
-        self.headers = headers_in_order(connection, dataset)
+        self._headers = headers_in_order(connection, dataset)
         conditions = [f"dataset = {self._parameter(dataset)}"]
         if asked.words:
             lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, asked.words]).fetchall()]
@@ -130,14 +115,12 @@ class _Query:
 
     def _cell(self, column: str) -> str:
         """A column of the user's goes before one of ctxsim's with the same name, unless that is followed by OURS."""
-        by_name = {name: header for header in self.headers for name in (free_header(header), header)}
+        by_name = {name: header for header in self._headers for name in (shown_header(header), header)}
         if name := header_like(column, by_name):
             return f"extra[{self._parameter(by_name[name])}]"
-        if name := header_like(
-            str(column).removesuffix(OURS), built_in := (*COLUMNS, *ONCE_LABELLED, *IF_FILLED, *MODELS)
-        ):
+        if name := header_like(str(column).removesuffix(OURS), BUILT_IN):
             return f'uses."{name}"::VARCHAR'
-        raise unknown("column", str(column), [*self.headers, *built_in])
+        raise unknown("column", str(column), [*self._headers, *BUILT_IN])
 
     def _has(self, column: str, value: Any) -> str:
         cell, text = self._cell(column), "" if value is None else str(value)
@@ -156,14 +139,15 @@ class _Query:
     def rows(self, limit: int | None) -> list[Row]:
         """At most `limit` of each word."""
         first = f"QUALIFY row_number() OVER (PARTITION BY lemma ORDER BY {self._order}) <= {limit}" if limit else ""
-        return fetch_rows(self._connection, f"FROM {self._source} {first} ORDER BY {self._order}", self._parameters)
+        return self._as_shown(self._fetch(f"FROM {self._source} {first} ORDER BY {self._order}"))
 
-    def page(self, start: int, count: int) -> list[Row]:
+    def page(self, start: int, count: int) -> tuple[list[Row], int]:
         query = f"SELECT *, count(*) OVER () AS total FROM {self._source} ORDER BY {self._order}"
-        return fetch_rows(self._connection, f"{query} LIMIT {int(count)} OFFSET {int(start)}", self._parameters)
+        rows = self._fetch(f"{query} LIMIT {int(count)} OFFSET {int(start)}")
+        return self._as_shown(rows), rows[0]["total"] if rows else 0
 
     def suggestions(self, count: int) -> list[Row]:
-        """So many of each word."""
+        """The `count` uses of each word that are best to label."""
         query = f"SELECT lemma, list(use_id) FROM {self._source} GROUP BY lemma ORDER BY lemma"
         words = self._connection.execute(query, self._parameters).fetchall()
         if len(words) > MOST_WORDS_SUGGESTED:
@@ -173,8 +157,22 @@ class _Query:
         chosen = [
             use_id for lemma, uses in words for use_id in suggested(self._connection, self._dataset, lemma, uses, count)
         ]
-        query = f"FROM {self._source} AND use_id IN (SELECT unnest(${len(self._parameters) + 1}::JSON::INTEGER[]))"
-        rows = {
-            row["use_id"]: row for row in fetch_rows(self._connection, query, [*self._parameters, json.dumps(chosen)])
-        }
-        return [rows[use_id] for use_id in chosen]
+        use_ids = self._parameter(json.dumps(chosen))
+        rows = self._fetch(f"FROM {self._source} AND use_id IN (SELECT unnest({use_ids}::JSON::INTEGER[]))")
+        by_id = {row["use_id"]: row for row in rows}
+        return self._as_shown([by_id[use_id] for use_id in chosen])
+
+    def _fetch(self, query: str) -> list[Row]:
+        return fetch_rows(self._connection, query, self._parameters)
+
+    def _as_shown(self, rows: list[Row]) -> list[Row]:
+        columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(self._connection, self._dataset) else ())]
+        columns += [name for name in IF_FILLED if name not in self._headers and any(row[name] for row in rows)]
+        headers = {header: shown_header(header) for header in self._headers}
+        models = {name: row[name] for row in rows[:1] for name in MODELS if row[name]}
+        return [
+            {name: row[name] for name in columns}
+            | {name: row["extra"].get(header) for header, name in headers.items()}
+            | models
+            for row in rows
+        ]

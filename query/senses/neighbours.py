@@ -10,9 +10,8 @@ import numpy as np
 from ctxsim.query.arguments import Row, whole_number
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import slices
-from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.datasets import Dataset, Item
 from ctxsim.query.records.uses import Span, Use, Word, marked
-from ctxsim.query.senses.words import item_at
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.manifest import EMBEDDINGS, Manifest
 from ctxsim.query.store.packing import PackedEmbeddings
@@ -23,15 +22,6 @@ from ctxsim.query.vectors.projection import unit
 from ctxsim.query.vectors.search import Nearest, nearest
 
 log = logging.getLogger(__name__)
-
-
-class Neighbour(NamedTuple):
-    """Of those with one `identity`, only the first is shown. A gloss has no `use`."""
-
-    identity: object
-    row: Row
-    use: Use | None = None
-
 
 # A corpus can have one sentence many times, so a search asks for this many times more uses than it shows.
 SPARE_NEIGHBOURS = 8
@@ -44,6 +34,14 @@ KEYS = """
     FROM (SELECT unnest($1) AS lemma, unnest($2) AS text, unnest($3) AS span_start, unnest($4) AS span_end)
 """
 USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"
+
+
+class Neighbour(NamedTuple):
+    """Of those with one `identity`, only the first is shown. A gloss has no `use`."""
+
+    identity: object
+    row: Row
+    use: Use | None = None
 
 
 class Search:
@@ -84,19 +82,17 @@ class Search:
                 self.layer = None
 
     def _keep_comparable(self) -> None:
-        first, kind = self.datasets[0], partial(_kind, self._snapshot.manifest, self.model)
-        if others := [name for name in self.datasets if kind(name) != kind(first)]:
+        first, space_of = self.datasets[0], partial(_embedding_space, self._snapshot.manifest, self.model)
+        if others := [name for name in self.datasets if space_of(name) != space_of(first)]:
             log.warning("Not searched, as their vectors are of another kind than %s's: %s.", first, ", ".join(others))
             self.datasets = [name for name in self.datasets if name not in others]
 
     def _use_index(self, dataset: str) -> UseIndex | None:
         model = self._snapshot.manifest.models[self.model]
         name = model.datasets[dataset].use_index
-        return (
-            UseIndex(self._snapshot.contents.layout.use_index(model, name))
-            if name and self.layer == model.layers[-1]
-            else None
-        )
+        if not name or self.layer != model.layers[-1]:
+            return None
+        return UseIndex(self._snapshot.contents.layout.use_index(model, name))
 
     def start(self, dataset: str, row: int) -> tuple[np.ndarray, tuple[str, Span]]:
         """A stored use's vector, and its text and span."""
@@ -160,19 +156,27 @@ def neighbours(
 
 def _in_search_order(manifest: Manifest, start: str, model: str) -> list[str]:
     """The first decides what is compared, so it is of the same kind as the one that the search starts from."""
-    return sorted(manifest.datasets, key=lambda name: _kind(manifest, model, name) != _kind(manifest, model, start))
+    space_of = partial(_embedding_space, manifest, model)
+    return sorted(manifest.datasets, key=lambda name: space_of(name) != space_of(start))
 
 
-def _kind(manifest: Manifest, model: str, dataset: str) -> tuple[str | None, str] | None:
+def _embedding_space(manifest: Manifest, model: str, dataset: str) -> tuple[str | None, str] | None:
     """Equal for data sets whose vectors can be compared. None for those that keep layers."""
     build_state = manifest.models[model].datasets.get(dataset)
-    return (
-        (build_state.space, manifest.datasets[dataset].lang) if build_state and build_state.keep == EMBEDDINGS else None
-    )
+    if not build_state or build_state.keep != EMBEDDINGS:
+        return None
+    return build_state.space, manifest.datasets[dataset].lang
+
+
+def item_at(contents: Contents, dataset: str, number: int) -> Item:
+    items = contents.dataset(dataset).items
+    if not 1 <= number <= len(items):
+        raise InputError(f"{dataset} has no item {number}. Give a number from 1 to {len(items)}.")
+    return items[number - 1]
 
 
 def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) -> int:
-    """In a data set of single uses, `number` is the use's own."""
+    """In a data set of single uses, `number` is a use_id."""
     entry = contents.manifest.datasets[name]
     if not entry.items:
         if not 1 <= number <= (entry.uses or 0) or (slot, word) != (1, 1):
@@ -185,7 +189,7 @@ def _use_at(contents: Contents, name: str, number: int, slot: int, word: int) ->
 
 
 def _location_of(dataset: Dataset, sides: np.ndarray, row: int) -> Row:
-    """Where a use is first compared or, if it never is, its own number."""
+    """The first pair that a use stands in or, if there is none, its use_id."""
     if not len(locations := np.argwhere(sides == row)):
         return {"use_id": row + 1}
     slot, word = locations[0].tolist()

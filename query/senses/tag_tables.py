@@ -1,5 +1,7 @@
 """The tables behind use_senses."""
 
+from operator import attrgetter
+
 import numpy as np
 
 from ctxsim.query.records.arrays import slices
@@ -13,7 +15,8 @@ from ctxsim.query.store.packing import unpack
 from ctxsim.query.vectors.tagger import Tagger
 
 TABLES = ("ctxsim_taggers", "ctxsim_candidate_rows", "ctxsim_tag_rows")
-# At a time. Each takes as many cells as the word with the most senses has.
+SENSE_FIELDS = attrgetter("lemma", "pos", "synset", "key", "definition", "frequency", "rank", "words")
+# At a time. Each use takes a cell for every sense of the word that has the most.
 MOST_USES_TAGGED = 32_768
 
 
@@ -56,21 +59,19 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
         unpack(connection, vectors.embedding_shards)
     note = accuracy_note(space, vectors.lang, contents.manifest.tagged_from(dataset, model))
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
-    senses = (
-        (dataset, row, one.lemma, one.pos, one.synset, one.key, one.definition, one.frequency, one.rank, one.words)
-        for row, one in enumerate(candidates.rows)
-    )
+    senses = ((dataset, row, *SENSE_FIELDS(sense)) for row, sense in enumerate(candidates.rows))
     insert_rows(connection, "ctxsim_candidate_rows", senses)
     for part in slices(len(vectors.dataset.uses), min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
         tags = tagger.tag(uses := np.arange(part.start, part.stop))
         ranks = np.argsort(-tags.probabilities, axis=1, kind="stable").argsort(axis=1) + 1
         filled = tags.rows >= 0
+        positions, _ = np.nonzero(filled)
         columns = {
-            "use_id": uses[np.nonzero(filled)[0]] + 1,
+            "use_id": uses[positions] + 1,
             "sense_row": tags.rows[filled],
             "similarity": tags.cosines[filled],
             "probability": tags.probabilities[filled],
             "rank": ranks[filled],
-            "listed": tags.listed[np.nonzero(filled)[0]],
+            "listed": tags.listed[positions],
         }
         insert_arrays(connection, "ctxsim_tag_rows", columns, {"dataset": dataset})

@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterable
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.records.datasets import Item
-from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
@@ -17,26 +15,12 @@ SIZES = """
 
 
 def clustered_datasets(snapshot: Snapshot) -> dict[str, Row]:
-    """The model and the method of each."""
+    """The data sets that have words to look at, each with the model and the method of its vectors."""
     return {row.pop("dataset"): row for row in fetch_rows(snapshot.connection, "FROM ctxsim_cluster_models ORDER BY 1")}
 
 
-def word_sizes(snapshot: Snapshot, dataset: str, words: list[str] | None = None) -> dict[str, int]:
-    """Of all lemmas, or of the words that the user named."""
-    sizes = dict(snapshot.connection.execute(SIZES, [dataset, words or None]).fetchall())
-    if words and not sizes.keys() >= set(words):
-        sizes = word_sizes(snapshot, dataset)
-    return {lemma: sizes[lemma] for lemma in chosen_lemmas(words, sizes)} if words else sizes
-
-
-def spelt_as_stored(word: str, lemmas: Iterable[str]) -> list[str]:
-    """Itself if it is there, and otherwise whatever differs from it only in case."""
-    spelling = unicodedata.normalize("NFC", word)
-    alike = [lemma for lemma in lemmas if unicodedata.normalize("NFC", lemma).casefold() == spelling.casefold()]
-    return [word] if word in alike else alike
-
-
 def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
+    """One of the clustered data sets. The name may be left out where there is only one."""
     clustered = clustered_datasets(snapshot)
     name = snapshot.manifest.dataset(next(iter(clustered)) if name is None and len(clustered) == 1 else name)
     if name not in clustered:
@@ -49,6 +33,13 @@ def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
     return name
 
 
+def spelt_as_stored(word: str, lemmas: Iterable[str]) -> list[str]:
+    """Itself if it is there, and otherwise whatever differs from it only in case."""
+    spelling = unicodedata.normalize("NFC", word)
+    alike = [lemma for lemma in lemmas if unicodedata.normalize("NFC", lemma).casefold() == spelling.casefold()]
+    return [word] if word in alike else alike
+
+
 def chosen_lemmas(words: list[str], lemmas: Collection[str]) -> list[str]:
     """The stored spellings of the words that the user named."""
     chosen = {word: spelt_as_stored(word, lemmas) for word in words}
@@ -57,8 +48,12 @@ def chosen_lemmas(words: list[str], lemmas: Collection[str]) -> list[str]:
     return list(dict.fromkeys(lemma for spellings in chosen.values() for lemma in spellings))
 
 
-def headers_of(connection: Connection, dataset: str) -> list[str]:
-    return sorted(headers_in_order(connection, dataset))
+def word_sizes(snapshot: Snapshot, dataset: str, words: list[str] | None = None) -> dict[str, int]:
+    """The number of uses of each lemma, or of each word that the user named."""
+    sizes = dict(snapshot.connection.execute(SIZES, [dataset, words or None]).fetchall())
+    if words and not sizes.keys() >= set(words):
+        sizes = word_sizes(snapshot, dataset)
+    return {lemma: sizes[lemma] for lemma in chosen_lemmas(words, sizes)} if words else sizes
 
 
 def headers_in_order(connection: Connection, dataset: str) -> list[str]:
@@ -67,14 +62,11 @@ def headers_in_order(connection: Connection, dataset: str) -> list[str]:
     return list(dict.fromkeys(name for (names,) in connection.execute(query, [dataset]).fetchall() for name in names))
 
 
+def headers_of(connection: Connection, dataset: str) -> list[str]:
+    return sorted(headers_in_order(connection, dataset))
+
+
 def header_like(name: str, headers: Iterable[str]) -> str | None:
     """Itself if it is there, and otherwise one that differs only in case."""
     alike = [header for header in headers if header.lower() == str(name).lower()]
     return name if name in alike else next(iter(alike), None)
-
-
-def item_at(contents: Contents, dataset: str, number: int) -> Item:
-    items = contents.dataset(dataset).items
-    if not 1 <= number <= len(items):
-        raise InputError(f"{dataset} has no item {number}. Give a number from 1 to {len(items)}.")
-    return items[number - 1]

@@ -2,14 +2,16 @@
 
 import json
 import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ctxsim.query.arguments import NO_LABEL, tidied
+from ctxsim.query.arguments import NO_LABEL, SYNSET, tidied
 from ctxsim.query.errors import InputError, bad_rows, some_of, unknown
 from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Labels
-from ctxsim.query.senses.labels.mixing import warn_of_mixing
 from ctxsim.query.senses.labels.spelling import check_spellings, label_in
 from ctxsim.query.senses.labels.words import Lemmas, WordUses
 from ctxsim.query.senses.words import header_like, headers_of
@@ -18,11 +20,18 @@ from ctxsim.query.store.database import Connection
 log = logging.getLogger(__name__)
 
 TYPICAL_USES_KEPT = 10
+CORRECT_OR_KEEP = "correct it, or if its sentence is gone, add --keep-unknown"
+CLUSTER_NAME = re.compile("cluster [0-9]+")
+MIXED = (
+    "%s has a named sense or cluster, or a synset as a label, so each use starts from its sense or cluster. Your other "
+    "labels (%s) only correct that, and reach far fewer uses than they would alone. Give those names to the senses or "
+    "clusters that they stand for too. Or, to go by your sentences alone, give the label - to what is named."
+)
 SENTENCES = """
     SELECT key, lemma, "left", form, "right" FROM ctxsim_keyed_uses
     WHERE dataset = ? AND is_among(lemma, ?) AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
 """
-# The keys' beginnings choose the words, so that only their sentences are read.
+# A key begins with its word's key, so only the sentences of those words need be read.
 WITH_KEYS = "SELECT lemma FROM unnest($lemmas::JSON::VARCHAR[]) AS words(lemma) WHERE word_key(lemma) IN $beginnings"
 IN_COLUMN = """
     SELECT key, lemma, "left", form, "right", extra[$2] FROM ctxsim_keyed_uses WHERE dataset = $1 AND extra[$2] <> ''
@@ -51,6 +60,24 @@ def _check_alignment(rows: list[FilledRow], known: dict[str | None, Label]) -> N
                 f"{where}: its sentence has another key, as if some columns were sorted without the others. Undo "
                 "that or, if each label stands beside the right key, delete the columns left, form and right."
             )
+
+
+def _mere_corrections(labels: Iterable[Label]) -> dict[str, set[str]]:
+    """For each word that starts from senses or clusters, the names that only sentences have.
+
+    A word with a dictionary is not among them, since what is left unnamed there goes by the dictionary.
+    """
+    named, of_sentences, with_dictionary = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), set()
+    for label in labels:
+        if label.given_to in ENTRIES:
+            with_dictionary.add(label.lemma)
+        elif label.given_to != USE or SYNSET.fullmatch(label.label):
+            named[label.lemma].add(label.label)
+        elif not CLUSTER_NAME.fullmatch(label.label):
+            of_sentences[label.lemma].add(label.label)
+    return {
+        lemma: rest for lemma in sorted(named.keys() - with_dictionary) if (rest := of_sentences[lemma] - named[lemma])
+    }
 
 
 class Editor:
@@ -98,8 +125,8 @@ class Editor:
         elif not earlier or earlier.label != label.label or label.embedder not in (None, earlier.embedder):
             self._labels[label.subject] = label
 
-    def _keep(self, labels: list[Label]) -> None:
-        self._labels = {given.subject: given for given in labels}
+    def _take_out(self, is_unwanted: Callable[[Label], bool]) -> list[Label]:
+        return [self._labels.pop(given.subject) for given in self.labels if is_unwanted(given)]
 
     def _word(self, word: str) -> str:
         if (lemma := self.lemmas.as_stored(word)) not in self.lemmas.all:
@@ -114,11 +141,7 @@ class Editor:
             if label.key and (use := known.get(label.key)):
                 label = replace(use, label=label.label, given_to=label.given_to)
             elif label.key and not (keep_unknown and label.lemma):
-                fix = (
-                    "give its lemma too"
-                    if keep_unknown
-                    else "correct it, or if its sentence is gone, add --keep-unknown"
-                )
+                fix = "give its lemma too" if keep_unknown else CORRECT_OR_KEEP
                 problems.append(f"{where}: no use in {self._dataset} has the key '{label.key[:40]}'; {fix}")
                 continue
             label = self._respelt(label)
@@ -141,7 +164,7 @@ class Editor:
             if keys:
                 word = self.lemmas.uses_of(self._connection, lemma)
                 of_word = keys.intersection(word.keys)
-                use_ids += [int(word.use_ids[word.first_with[key]]) for key in of_word]
+                use_ids += [int(word.use_ids[word.row_of_key[key]]) for key in of_word]
                 keys -= of_word
         if not use_ids:
             return {}
@@ -168,13 +191,7 @@ class Editor:
         """In place of the earlier entries of its words."""
         new = {given.subject: given for given in map(self._respelt, entries)}
         words = {given.lemma for given in new.values()}
-        self._keep(
-            [
-                given
-                for given in self.labels
-                if given.given_to not in ENTRIES or given.lemma not in words or given.subject in new
-            ]
-        )
+        self._take_out(lambda given: given.given_to in ENTRIES and given.lemma in words and given.subject not in new)
         for entry in new.values():
             self._put(entry)
 
@@ -183,20 +200,21 @@ class Editor:
             self._put(entry)
 
     def name(self, word: str, clusters: list[int], senses: list[str], label: str) -> None:
-        """A sense may be one of WordNet's, or one of her own labels."""
+        """A sense may be one of WordNet's, or one of the user's labels."""
         uses = self.lemmas.uses_of(self._connection, self._word(word))
         names = {given.label for given in self.labels if given.lemma == uses.lemma}
         for sense in map(tidied, senses):
             if sense not in names and sense not in uses.senses:
                 raise unknown(f"sense or label of {uses.lemma}", sense, names | uses.senses.keys(), "Correct --sense.")
-            renamed = [given for given in self.labels if (given.lemma, given.label) == (uses.lemma, sense)]
-            self._keep([given for given in self.labels if (given.lemma, given.label) != (uses.lemma, sense)])
-            for given in renamed:
-                self._put(replace(given, label=label))
-            if sense in uses.senses:
-                self._put(Label(uses.lemma, label, SENSE, synset=sense))
+            self._name_sense(uses, sense, label)
         for cluster in clusters:
             self._name_cluster(uses, cluster, label)
+
+    def _name_sense(self, uses: WordUses, sense: str, label: str) -> None:
+        for renamed in self._take_out(lambda given: (given.lemma, given.label) == (uses.lemma, sense)):
+            self._put(replace(renamed, label=label))
+        if sense in uses.senses:
+            self._put(Label(uses.lemma, label, SENSE, synset=sense))
 
     def _name_cluster(self, uses: WordUses, cluster: int, label: str) -> None:
         members = {key for key, number in zip(uses.keys, uses.clusters, strict=True) if number == cluster}
@@ -204,7 +222,7 @@ class Editor:
             raise InputError(
                 f"{uses.lemma} has clusters 1 to {uses.clusters.max()}, and no {cluster}. Correct --cluster."
             )
-        self._keep([given for given in self.labels if given.given_to != CLUSTER or given.key not in members])
+        self._take_out(lambda given: given.given_to == CLUSTER and given.key in members)
         typical = self._connection.execute(TYPICAL, [self._dataset, uses.lemma, cluster, TYPICAL_USES_KEPT])
         for key, *sentence in typical.fetchall():
             self._put(Label(uses.lemma, label, CLUSTER, key, *sentence))
@@ -213,7 +231,7 @@ class Editor:
         lemma, labelled = self.lemmas.as_stored(word), {given.lemma for given in self.labels}
         if lemma not in labelled:
             raise unknown("labelled word", word, labelled, "Correct --word.")
-        self._keep([given for given in self.labels if given.lemma != lemma])
+        self._take_out(lambda given: given.lemma == lemma)
 
     def undo(self, added: list[Label], removed: list[Label]) -> None:
         """Reverse an earlier edit, if what it touched is as it left it."""
@@ -226,7 +244,11 @@ class Editor:
             del self._labels[subject]
 
     def warn_of_mixing(self) -> None:
-        warn_of_mixing(self._stored.values(), self.labels)
+        """Once for each word: at the change that turns the labels of its sentences into corrections."""
+        known = _mere_corrections(self._stored.values())
+        for lemma, names in _mere_corrections(self.labels).items():
+            if lemma not in known:
+                log.warning(MIXED, lemma, some_of(sorted(names), 5))
 
     def check_spellings(self) -> None:
         labels: dict[str, set[str]] = {lemma: set() for lemma in self.changed_words}

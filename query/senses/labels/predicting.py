@@ -47,6 +47,7 @@ class WordLabeller:
     def __init__(self, word: WordUses, labels: list[Label]) -> None:
         self._word, self._labels = word, sorted(labels, key=lambda given: str(given.subject))
         self._given = {given.key or "": given.label for given in self._of_kind(USE)}
+        self._entries = self._of_kind(DEFINITION, EXAMPLE)
         self._vectors = np.array([given.embedding for given in self._entries]).reshape(-1, word.embeddings.shape[1])
         named = self._named_senses_and_clusters()
         self._names = sorted({given.label for given in labels} | named.keys())
@@ -64,12 +65,8 @@ class WordLabeller:
     def _of_kind(self, *kinds: str) -> list[Label]:
         return [given for given in self._labels if given.given_to in kinds]
 
-    @property
-    def _entries(self) -> list[Label]:
-        return self._of_kind(DEFINITION, EXAMPLE)
-
     def _named_senses_and_clusters(self) -> dict[str, np.ndarray]:
-        """Each use's probability of each name. What she has not named keeps its own, unless she has a dictionary."""
+        """Each use's probability of each name. With no dictionary, what is unnamed counts as its sense or cluster."""
         word, named = self._word, dict[str, np.ndarray]()
 
         def add(parts: list[tuple[str, np.ndarray]]) -> None:
@@ -77,7 +74,7 @@ class WordLabeller:
             for name, part in parts:
                 named[name] = named.get(name, 0) + rest * part
 
-        typical = [(word.clusters[word.first_with[given.key or ""]], given.label) for given in self._of_kind(CLUSTER)]
+        typical = [(word.clusters[word.row_of_key[given.key or ""]], given.label) for given in self._of_kind(CLUSTER)]
         sizes = Counter(cluster for cluster, _ in typical)
         add([(label, (word.clusters == cluster) / sizes[cluster]) for cluster, label in typical])
         names = {given.synset: given.label for given in self._of_kind(SENSE)}
@@ -86,13 +83,8 @@ class WordLabeller:
         elif names or any(given.label in word.senses for given in self._labels):
             add([(names.get(synset, synset), part) for synset, part in word.senses.items()])
         elif typical:
-            add(
-                [
-                    (f"cluster {cluster}", word.clusters == cluster)
-                    for cluster in np.unique(word.clusters)
-                    if cluster not in sizes
-                ]
-            )
+            unnamed = [cluster for cluster in np.unique(word.clusters) if cluster not in sizes]
+            add([(f"cluster {cluster}", word.clusters == cluster) for cluster in unnamed])
         return named
 
     def _starts_from(self, named: dict[str, np.ndarray]) -> np.ndarray:
@@ -123,7 +115,7 @@ class WordLabeller:
         return TrainingRows(vectors, self._definition_logits(vectors), answers)
 
     def _examples_of(self, by_key: dict[str, str]) -> TrainingRows:
-        rows = [self._word.first_with[key] for key in by_key]
+        rows = [self._word.row_of_key[key] for key in by_key]
         return TrainingRows(self._features[rows], self._starts[rows], self._answers(list(by_key.values())))
 
     def _probabilities(self) -> np.ndarray:
@@ -134,7 +126,7 @@ class WordLabeller:
         if self._is_correcting:  # Every use then has a sense or a cluster to start from.
             return np.zeros(len(self._features))
         examples = self._examples_of(self._given).plus(self._others).features
-        distinct = [row for _, row in sorted(self._word.first_with.items())]
+        distinct = [row for _, row in sorted(self._word.row_of_key.items())]
         definitions = self._vectors[[given.given_to == DEFINITION for given in self._entries]]
         return remoteness(self._word.embeddings, distinct, examples, definitions)
 
@@ -163,6 +155,5 @@ class WordLabeller:
             return Score(n, commonest, None, f"{n} labelled use{'s' * (n != 1)}, and an accuracy takes {FEWEST_SCORED}")
         if len(counts) == 1:
             return Score(n, commonest, None, "every labelled use has the same label")
-        return Score(
-            n, commonest, classifier.held_out_hits(self._examples_of(tested), self._others, self._variance), None
-        )
+        hits = classifier.held_out_hits(self._examples_of(tested), self._others, self._variance)
+        return Score(n, commonest, hits, None)

@@ -64,6 +64,20 @@ def accuracy_in_words(score: Row) -> str:
     return f"{score['accuracy']:.0%} right ({score['ci_low']:.0%} to {score['ci_high']:.0%}, n = {score['n']:,})"
 
 
+def label_counts(score: Row) -> str:
+    if not score["predicted"]:
+        return f"all {score['given']:,} uses labelled"
+    counts = f"{score['given']:,} uses labelled, {score['predicted']:,} predicted"
+    return f"{counts}; cross-validated, {accuracy_in_words(score)}"
+
+
+def about_labels(connection: Connection, dataset: str, lemma: str) -> str:
+    [score] = label_scores(connection, dataset, [lemma])
+    limits = " The intervals take the predictions to be right." if score["predicted"] else ""
+    meaning = f" {WHAT_ACCURACY_MEANS}" if score["predicted"] and score["accuracy"] is not None else ""
+    return f"The senses are your own: {label_counts(score)}.{limits}{meaning}"
+
+
 def unapplied_notes(connection: Connection, dataset: str) -> Iterator[str]:
     causes = {
         (USE, CLUSTER): "labels of sentences that it no longer has",

@@ -49,7 +49,7 @@ def store_labels(
     for label in labels.given:
         by_word.setdefault(lemma := lemmas.as_stored(label.lemma), []).append(replace(label, lemma=lemma))
     sources = connection.execute(SOURCES, [dataset]).fetchall()
-    wanted = {lemma: _made_from(sources, own) for lemma, own in by_word.items()}
+    wanted = {lemma: _made_from(sources, of_word) for lemma, of_word in by_word.items()}
     query = "SELECT lemma, made_from FROM ctxsim_labelled_words WHERE dataset = ?"
     stored = dict(connection.execute(query, [dataset]).fetchall())
     if outdated := [lemma for lemma in stored if stored[lemma] != wanted.get(lemma)]:
@@ -57,13 +57,15 @@ def store_labels(
             connection.execute(f"DELETE FROM {table} WHERE dataset = $1 AND lemma IN $2", [dataset, outdated])
 
     given_rows, word_rows, embedder = [], [], embedder_of(manifest, dataset)
-    for lemma in (lemma for lemma in wanted if stored.get(lemma) != wanted[lemma]):
+    for lemma, given in by_word.items():
+        if stored.get(lemma) == wanted[lemma]:
+            continue
         word = lemmas.take_uses(connection, lemma) if lemma in lemmas.all else None
-        applies = [word is not None and _applies(label, word, embedder) for label in by_word[lemma]]
-        given_rows += [(dataset, *astuple(label), own) for label, own in zip(by_word[lemma], applies, strict=True)]
+        applies = [word is not None and _applies(label, word, embedder) for label in given]
+        given_rows += [(dataset, *astuple(label), is_applied) for label, is_applied in zip(given, applies, strict=True)]
         score = predicting.Score(0, 0, None, None)
         if word and any(applies):
-            labeller = predicting.WordLabeller(word, list(compress(by_word[lemma], applies)))
+            labeller = predicting.WordLabeller(word, list(compress(given, applies)))
             _insert_predictions(connection, dataset, word, labeller.predicted())
             score = labeller.score()
         word_rows.append((dataset, lemma, wanted[lemma], *score))
@@ -79,7 +81,7 @@ def _made_from(sources: list[tuple[str, ...]], labels: list[Label]) -> str:
 
 def _applies(label: Label, word: WordUses, embedder: str | None) -> bool:
     if label.key:
-        return label.key in word.first_with
+        return label.key in word.row_of_key
     return label.synset in word.senses if label.synset else label.embedder == embedder
 
 

@@ -20,24 +20,24 @@ TAGS = """
 
 
 class WordUses:
-    """In the order of their ids. A sentence that is repeated has the same key each time."""
+    """A word's uses, in the order of their ids. A sentence that is repeated has the same key each time."""
 
     def __init__(self, connection: Connection, dataset: str, lemma: str) -> None:
         self.connection, self._word, self.lemma = connection, [dataset, lemma], lemma
         found = connection.execute(USES, self._word).fetchnumpy()
         self.use_ids, self.clusters = np.asarray(found["use_id"]), np.asarray(found["cluster"])
         self.keys: list[str] = found["key"].tolist()
-        self.first_with = {key: position for position, key in reversed(list(enumerate(self.keys)))}
+        self.row_of_key = {key: position for position, key in reversed(list(enumerate(self.keys)))}
 
     @cached_property
     def embeddings(self) -> np.ndarray:
-        """Unit vectors, without the senses that change adds, so that the user's own owe nothing to WordNet's."""
+        """Unit vectors, without the sense embeddings that `change` adds, so that labels owe nothing to WordNet."""
         found = self.connection.execute(EMBEDDINGS, self._word).fetchnumpy()
         return unit(np.stack(list(found["embedding"][np.argsort(found["use_id"])])).astype(float))
 
     @cached_property
     def senses(self) -> dict[str, np.ndarray]:
-        """Each of WordNet's, with its probability for each use."""
+        """Each of its WordNet senses, with its probability for each use."""
         found = self.connection.execute(TAGS, self._word).fetchnumpy()
         synsets, rows = np.unique(np.asarray(found["synset"], str), return_inverse=True)
         probabilities = np.zeros((len(synsets), len(self.keys)))
@@ -46,9 +46,9 @@ class WordUses:
 
 
 class Lemmas:
-    """Those of a data set. A rebuild may spell one in another case, and a dictionary may too.
+    """A data set's lemmas. A rebuild may spell one in another case, and a dictionary may too.
 
-    It serves any connection that has the same uses.
+    It keeps the words that an edit has read, so that storing the edit, on another connection, need not read them again.
     """
 
     def __init__(self, connection: Connection, dataset: str) -> None:
@@ -62,7 +62,7 @@ class Lemmas:
         return self._read[lemma]
 
     def take_uses(self, connection: Connection, lemma: str) -> WordUses:
-        """The same, for the last time."""
+        """As uses_of(), but the word is not kept."""
         if word := self._read.pop(lemma, None):
             word.connection = connection
         return word or WordUses(connection, self._dataset, lemma)

@@ -1,25 +1,52 @@
-"""What every view does: open the index as it now stands, choose a data set, and answer with a page or a file."""
+"""What every view does: open the index afresh, choose a data set, note warnings, and send a page or a file."""
 
 import functools
 import io
+import logging
 import re
+import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from flask import current_app, g, redirect, render_template, request, send_file
+from flask import (
+    Response,
+    current_app,
+    g,
+    has_request_context,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    send_file,
+)
 from flask.typing import ResponseReturnValue
+from threadpoolctl import ThreadpoolController
 
-from ctxsim.explorer import addresses, commands, notes
+from ctxsim.explorer import addresses, commands
+from ctxsim.explorer.rankings import THREAD_NAME
 from ctxsim.query import InputError
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import unknown
 from ctxsim.query.output.formatting import columns_of, csv_for_excel
-from ctxsim.query.pages import Figure, Layout, Snapshot, catalogue, drawn, open_snapshot
+from ctxsim.query.pages import (
+    Figure,
+    Layout,
+    Snapshot,
+    catalogue,
+    drawn,
+    open_snapshot,
+    prepare_connections,
+    small_queries,
+)
 
 View = Callable[[Snapshot, str], ResponseReturnValue]
 FILE_TYPES = {"csv": "text/csv", "svg": "image/svg+xml", "pdf": "application/pdf"}
+
+# The views of one word take turns. So a label never finds another reading, which would make it copy the database.
+_turn = threading.Lock()
+_thread_pools = ThreadpoolController()
 
 
 @dataclass
@@ -45,7 +72,7 @@ def view(needs: Literal["with_words", "with_pairs", "ready"]) -> Callable[[View]
                 g.catalogue = found = catalogue.catalogue(layout(), snapshot)
                 if not (snapshot and found.ready):
                     return render_template("empty.html", command=commands.command)
-                notes.add(*catalogue.staleness_warnings(snapshot))
+                add_notes(*catalogue.staleness_warnings(snapshot))
                 suitable, asked = getattr(found, needs), addresses.text("dataset")
                 g.dataset = asked or next(iter(suitable + found.ready))
                 if g.dataset in suitable:
@@ -58,6 +85,21 @@ def view(needs: Literal["with_words", "with_pairs", "ready"]) -> Callable[[View]
         return answer
 
     return decorate
+
+
+def about_one_word(answer: Callable[[], ResponseReturnValue]) -> Callable[[], Response]:
+    """Keeps a view of one word quick."""
+
+    @functools.wraps(answer)
+    def quickly() -> Response:
+        # numpy's threads would spin after each small product, and keep a core from the queries.
+        with _turn, small_queries(), _thread_pools.limit(limits=1, user_api="blas"):
+            response = make_response(answer())
+        if request.method == "GET":  # After a POST the next request is on its way already.
+            response.call_on_close(prepare_connections)
+        return response
+
+    return quickly
 
 
 def figure_link(address: Callable[[Any], str]) -> Callable[[Any], str | None]:
@@ -78,3 +120,29 @@ def respond(template: str, parts: dict[str, Download], **context: Any) -> Respon
         raise InputError(f"This view has no {wanted} to download.")
     stem = re.sub(r"\W+", "-", " ".join([g.dataset, request.args.get("word", "")]))[:80].strip("-")
     return send_file(io.BytesIO(content), FILE_TYPES[kind], as_attachment=True, download_name=f"{stem}-{wanted}")
+
+
+class NoteTaker(logging.Handler):
+    """Keeps the warnings that a command would print, for the page that caused them."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if has_request_context():
+            add_notes(record.getMessage())
+        elif logging.lastResort and self._is_only_handler() and not (record.threadName or "").startswith(THREAD_NAME):
+            logging.lastResort.handle(record)  # A notebook's own warnings must still show.
+
+    def _is_only_handler(self) -> bool:
+        """Without it, Python would have used its handler of last resort."""
+        handlers = logging.getLogger().handlers + logging.getLogger("ctxsim").handlers
+        return handlers[:1] == [self] and all(isinstance(handler, NoteTaker) for handler in handlers)
+
+
+def add_notes(*notes: str) -> None:
+    g.notes = [*taken_notes(), *notes]
+
+
+def taken_notes() -> list[str]:
+    return list(dict.fromkeys(g.get("notes", ())))
