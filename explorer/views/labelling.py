@@ -97,12 +97,12 @@ def store() -> ResponseReturnValue:
 def _change(history: WordHistory, dataset: str, word: str) -> None:
     label = request.form["label"]
     if key := request.form.get("key"):
-        change = labelling.giving(word, key, label)
+        edit = labelling.label_use(layout(), dataset, word, key, label)
         what = "taking a label back" if label.strip() == "-" else f"the label “{label.strip()}”"
     else:
-        change = labelling.naming(word, request.form["classification"], request.form["name"], label)
-        what = f"the name “{label.strip()}” for {request.form['name']}"
-    edit = labelling.store(layout(), dataset, change)
+        classification, category = request.form["classification"], request.form["name"]
+        edit = labelling.name_category(layout(), dataset, word, classification, category, label)
+        what = f"the name “{label.strip()}” for {category}"
     history.done = f"Stored: {what}." if edit.words else "That was stored already."
     if edit.words:
         history.edits.append((what, edit))
@@ -114,7 +114,7 @@ def _undo(history: WordHistory, dataset: str) -> str | None:
         return None
     what, edit = history.edits[-1]
     try:
-        labelling.store(layout(), dataset, labelling.undoing(edit))
+        labelling.undo(layout(), dataset, edit)
     except InputError:
         history.edits.pop()
         raise

@@ -1,7 +1,6 @@
 """A word's labels, the sentence to label next, and changes to them one at a time."""
 
 from collections import Counter
-from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from ctxsim.query.report.word_page import MOST_USES_READ
 from ctxsim.query.results.labelling import Edit, change_labels
 from ctxsim.query.senses import concordance
 from ctxsim.query.senses.concordance import Selection
-from ctxsim.query.senses.labels.editing import Editor, FilledRow
+from ctxsim.query.senses.labels.editing import FilledRow
 from ctxsim.query.senses.labels.scores import label_scores
 from ctxsim.query.senses.labels.spelling import label_in
 from ctxsim.query.store.database import fetch_rows
@@ -30,8 +29,6 @@ COUNTS = """
 """
 # With no ORDER BY they come as they were stored, which is as they were given.
 GIVEN = "SELECT * EXCLUDE (dataset, is_applied) FROM ctxsim_given_labels WHERE dataset = ? AND lemma = ?"
-
-Change = Callable[[Editor], None]
 
 
 class Progress(NamedTuple):
@@ -108,24 +105,22 @@ def categories_to_name(word: WordView) -> tuple[dict[str, list[NamedCategory]], 
     return by_classification, shares
 
 
-def giving(word: str, key: str, label: str) -> Change:
+def label_use(layout: Layout, dataset: str, word: str, key: str, label: str) -> Edit:
     """The label - takes one back."""
     row = FilledRow("This sentence", Label(word, _checked(label), USE, key))
-    return lambda editor: editor.add_rows([row], keep_unknown=False)
+    return change_labels(layout, dataset, lambda editor: editor.add_rows([row], keep_unknown=False), wait=False)
 
 
-def naming(word: str, classification: str, name: str, label: str) -> Change:
+def name_category(layout: Layout, dataset: str, word: str, classification: str, name: str, label: str) -> Edit:
     number = name.removeprefix("cluster ")
     clusters, senses = ([int(number)], []) if classification == CLUSTERS and number.isdecimal() else ([], [name])
-    return lambda editor: editor.name(word, clusters, senses, _checked(label))
+    return change_labels(
+        layout, dataset, lambda editor: editor.name(word, clusters, senses, _checked(label)), wait=False
+    )
 
 
-def undoing(edit: Edit) -> Change:
-    return lambda editor: editor.undo(edit.added, edit.removed)
-
-
-def store(layout: Layout, dataset: str, change: Change) -> Edit:
-    return change_labels(layout, dataset, change, wait=False)
+def undo(layout: Layout, dataset: str, edit: Edit) -> None:
+    change_labels(layout, dataset, lambda editor: editor.undo(edit.added, edit.removed), wait=False)
 
 
 def _checked(label: str) -> str:

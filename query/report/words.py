@@ -53,8 +53,8 @@ class WordPages(NamedTuple):
     comparison: Comparison
 
 
-def sections(snapshot: Snapshot, asked: WordPages, made: list[Changes]) -> Iterator[Section]:
-    """`made` gains each comparison that is shown."""
+def sections(snapshot: Snapshot, asked: WordPages, shown: list[Changes]) -> Iterator[Section]:
+    """Each comparison that gets a section or a page is added to `shown`, for the methods section."""
     datasets = [checked_dataset(snapshot, asked.dataset)] if asked.dataset else clustered_datasets(snapshot)
     if by_labels := asked.comparison.by_labels:
         datasets = [name for name in datasets if labelled_words(snapshot.connection, name)] or list(datasets)[:1]
@@ -84,15 +84,15 @@ def sections(snapshot: Snapshot, asked: WordPages, made: list[Changes]) -> Itera
                 yield Section(f"{dataset}, by {comparison.column}", "", tables=[table])
                 continue
             is_any_scored = True
-            made.append(found)
+            shown.append(found)
             named = words if asked.words else []
             yield _change_section(snapshot, found, named)
             yield from _word_pages(snapshot, found, named)
         if not comparisons and (words or snapshot.manifest.datasets[dataset].reading.search):
             commonest = snapshot.connection.execute(WORDS, [dataset, words or None]).fetchall()
             paged, whole = commonest if asked.words else commonest[:MOST_PAGES], Comparison("", by_labels=by_labels)
-            made.append(ranking.compared(snapshot, dataset, whole, [lemma for lemma, _ in paged])[0])
-            yield from (word_page(snapshot, made[-1], lemma, pos) for lemma, pos in paged)
+            shown.append(ranking.compared(snapshot, dataset, whole, [lemma for lemma, _ in paged])[0])
+            yield from (word_page(snapshot, shown[-1], lemma, pos) for lemma, pos in paged)
     if refusals and not is_any_scored and asked.comparison != Comparison("", by_labels=by_labels):
         raise refusals[0]
 

@@ -46,7 +46,7 @@ class WordUses:
 
 
 class Lemmas:
-    """A data set's lemmas. A rebuild may spell one in another case, and a dictionary may too.
+    """A data set's lemmas. A rebuild or a dictionary may spell them in another case.
 
     It keeps the words that an edit has read, so that storing the edit, on another connection, need not read them again.
     """
