@@ -31,7 +31,7 @@ class Command(TyperCommand):
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         """Shows `--word WORD` and `--yes`, where typer would show Python's types."""
-        for option in self.params:
+        for option in self.get_params(ctx):
             if isinstance(option, TyperOption) and option.metavar is None:
                 option.metavar = "" if option.is_flag else option.opts[0].rpartition("-")[2].upper()
         super().format_help(ctx, formatter)
