@@ -3,7 +3,7 @@
 The manifest lists the files to delete before any is deleted, so the next writer finishes a removal that was killed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ctxsim.query.errors import StorageError, WorkAtStake, some_of, unknown
 from ctxsim.query.records.labels import Labels
 from ctxsim.query.records.targets import Targets
 from ctxsim.query.results.publishing import publish
-from ctxsim.query.results.snapshots import open_snapshot
+from ctxsim.query.results.snapshots import archived_systems, open_snapshot
 from ctxsim.query.similarity.measures import Measure, added_measures, drop_measures
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, DamagedDatabase, open_results
@@ -50,12 +50,13 @@ def remove_dataset(layout: Layout, name: str, delete_labels: bool, delete_measur
         if name not in published.datasets:
             contents.manifest.dataset(name)
         measures = [] if delete_measures else [measure for measure in added if measure.dataset == name]
-        _refuse_to_lose(name, measures, 0 if delete_labels else _count_labels(layout, name))
+        systems = [] if delete_measures else archived_systems(layout, name)
+        _refuse_to_lose(name, measures, systems, 0 if delete_labels else _count_labels(layout, name))
         left = contents.with_manifest(contents.manifest.without_dataset(name).without_spare_inventories())
         _remove(left, [*_spare_shards(left), *contents.derived_folders() - left.derived_folders(), layout.labels(name)])
 
 
-def _refuse_to_lose(name: str, measures: list[Measure], labels: int = 0) -> None:
+def _refuse_to_lose(name: str, measures: list[Measure], systems: Sequence[str] = (), labels: int = 0) -> None:
     problems = []
     if labels:
         problems.append(
@@ -66,6 +67,11 @@ def _refuse_to_lose(name: str, measures: list[Measure], labels: int = 0) -> None
         problems.append(
             f"{name} has measures that ctxsim cannot compute again, which would be deleted with it: "
             f"{some_of(names, 5)}. The view `predictions` has them; --yes, or delete_measures=True, deletes them."
+        )
+    if systems:
+        problems.append(
+            f"{name} has an earlier release's results, which would be deleted with it: {some_of(systems, 5)}. "
+            "`ctxsim export --system` saves them; --yes, or delete_measures=True, deletes them."
         )
     if problems:
         raise WorkAtStake("\n".join(problems))

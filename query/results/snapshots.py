@@ -6,9 +6,11 @@ import logging
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from ctxsim.query.errors import NOTICE
+from ctxsim.query.errors import NOTICE, StorageError
+from ctxsim.query.similarity.systems.archive import archived_runs
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import log_of, open_results
@@ -24,6 +26,13 @@ def open_snapshot(layout: Layout, warn: bool = True) -> Snapshot:
     except OlderFormat:
         status = layout.database.stat()
     return Snapshot(layout, warn, _migrated_copy(layout, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)))
+
+
+def archived_systems(layout: Layout, dataset: str) -> list[str]:
+    """Those whose results on a data set are an earlier release's, and cannot be computed again."""
+    with suppress(StorageError), open_snapshot(layout, warn=False) as snapshot:
+        return sorted(system for name, system in archived_runs(snapshot.connection) if name == dataset)
+    return []
 
 
 @functools.cache

@@ -19,6 +19,10 @@ log = logging.getLogger(__name__)
 RUN_TABLES = ("system_runs", "system_predictions", "system_intervals", "ctxsim_archived_runs")
 # The version that every release before 0.4.0 gave itself.
 ARCHIVING_RELEASE = "0.1.0"
+OTHER_PREDICTIONS = """
+    SELECT item, slot, sim FROM system_predictions WHERE dataset = $dataset AND system = $other
+    EXCEPT SELECT item, slot, sim FROM system_predictions WHERE dataset = $dataset AND system = $system
+"""
 
 
 class ArchivedRun(NamedTuple):
@@ -63,8 +67,15 @@ def delete_run(connection: Connection, dataset: str, system: str) -> None:
         connection.execute(f"DELETE FROM {table} WHERE dataset = ? AND system = ?", [dataset, system])
 
 
+def _has_other_predictions(connection: Connection, run: ArchivedRun, system: str) -> bool:
+    names = {"dataset": run.dataset, "system": run.system, "other": system}
+    return bool(connection.execute(OTHER_PREDICTIONS, names).fetchall())
+
+
 def give_up_name(connection: Connection, run: ArchivedRun) -> None:
-    name = f"{run.system}-earlier" if run.version == run.system else run.version
+    name = run.version
+    while name == run.system or _has_other_predictions(connection, run, name):
+        name += "-earlier"
     delete_run(connection, run.dataset, name)  # A version that was also asked for by name was stored twice.
     for table in RUN_TABLES:
         statement = f"UPDATE {table} SET system = ? WHERE dataset = ? AND system = ?"

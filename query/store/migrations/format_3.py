@@ -7,11 +7,11 @@ import msgspec
 
 from ctxsim.query.store.manifest import Manifest
 
-# Each matches a whole string of a recipe's TOML.
-VERSIONED_SYSTEM = re.compile(r"""(?<=["'])(best|learned)-[123](?=["'])""")
+VERSIONED_SYSTEM = re.compile(r"(best|learned)-[123]")
+# These search a recipe's TOML. Only `terms_of` names a system: a user's model may well be called best-2.
+TERMS_OF = re.compile(r"""(terms_of["']?\s*=\s*["']+)(best|learned)(-[123])?(?=["'])""")
 SECOND_SPACE_METHOD = re.compile(r"""(?<=["'])(space|space-senses|space-closeness)-2(?=["'])""")
 FIRST_SPACE_METHOD = re.compile(r"""["']space(-senses)?["']""")
-LENDER = re.compile(r"""terms_of\s*=\s*["']((?:best|learned)(?:-[123])?)["']""")
 
 
 def manifest(stored: dict[str, Any]) -> Manifest:
@@ -22,7 +22,7 @@ def manifest(stored: dict[str, Any]) -> Manifest:
     systems = {
         name: entry | {"recipe": entry["recipe"] and _recipe(entry["recipe"])}
         for name, entry in stored["systems"].items()
-        if entry["recipe"] or not VERSIONED_SYSTEM.search(repr(name))
+        if entry["recipe"] or not VERSIONED_SYSTEM.fullmatch(name)
     }
     datasets = {name: entry | {"reading": _reading(entry["reading"])} for name, entry in stored["datasets"].items()}
     changed = {"datasets": datasets, "models": models, "methods": methods, "systems": systems}
@@ -35,7 +35,7 @@ def _reading(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _recipe(text: str) -> str:
-    return VERSIONED_SYSTEM.sub(r"\1", SECOND_SPACE_METHOD.sub(r"\1", text))
+    return TERMS_OF.sub(r"\1\2", SECOND_SPACE_METHOD.sub(r"\1", text))
 
 
 def learned_recipe(text: str) -> str:
@@ -45,7 +45,7 @@ def learned_recipe(text: str) -> str:
 
 def borrows_from_earlier_best(recipe: str, stored: dict[str, Any]) -> bool:
     """`stored` is the manifest as it was written, which says what the plain names meant."""
-    lenders = LENDER.findall(recipe)
+    lenders = [name + number for _, name, number in TERMS_OF.findall(recipe)]
     if stored["format_version"] < 3:
         return bool(lenders)
     return any(stored["versions"].get(lender, lender).endswith(("-1", "-2")) for lender in lenders)

@@ -26,11 +26,12 @@ SCRIPTS = {
 }
 RESTAMP = "UPDATE {} SET made_from = ? WHERE dataset = ? AND model = ? AND made_from IS NOT NULL"
 TWINS = "FROM measures WHERE dataset = ? AND model = ? AND method IN ('space-2', 'space-senses-2')"
-# They cannot be computed again, so they are kept as a user's own are.
+# They cannot be computed again, so they are kept as a user's own are, under a name that none of hers has.
 ARCHIVE_MEASURES = """
-    UPDATE measures SET method = method || '-1', made_from = NULL
+    UPDATE measures SET made_from = NULL, method = method || if(
+        method || '-1' IN (SELECT method FROM measures WHERE dataset = $1 AND model = $2), '-earlier', '-1'
+    )
     WHERE dataset = $1 AND model = $2 AND method IN ('space', 'space-senses') AND made_from IS NOT NULL
-        AND method || '-1' NOT IN (SELECT method FROM measures WHERE dataset = $1 AND model = $2)
 """
 ARCHIVE_OWN_RUNS = """
     INSERT INTO ctxsim_archived_runs SELECT dataset, system, system, $2, NULL FROM system_runs
