@@ -122,7 +122,7 @@ class Index:
                     "For single uses, give --dataset D --with-columns."
                 )
             if with_columns:
-                chosen = [entries.with_own_rows(snapshot, entry) for entry in chosen]
+                chosen = [entries.with_sheet(snapshot, entry) for entry in chosen]
             chosen += [entries.entry_of_uses(snapshot, name) for name in single]
         return write_submission(Path(out).expanduser(), chosen, snapshot.manifest.input_files())
 
@@ -292,8 +292,8 @@ class Index:
                 found, _ = ranking.compared(snapshot, dataset, comparison, names(words))
                 if not (labels or clusters):
                     tags.require_tags(snapshot, found.dataset)
-                division = ranking.CLUSTERS if clusters else ranking.LABELS if labels else ranking.SENSES
-                return ranking.shares(snapshot, found, division)
+                categories = ranking.CLUSTERS if clusters else ranking.LABELS if labels else ranking.SENSES
+                return ranking.shares(snapshot, found, categories)
             found = ranking.changes(snapshot, dataset, comparison, names(words), progress)
             return found.rows if count is None else ranking.top_words(snapshot, found, count)
 

@@ -36,8 +36,8 @@ def summary(manifest: Manifest) -> list[Row]:
         models = {model: found for model, found in manifest.models.items() if name in found.datasets}
         for model, found in models.items():
             state = "ready" if model in manifest.ready_models(name) else "unfinished"
-            own = {"model": model, "state": state, "senses": manifest.largest_k(model, name)}
-            rows.append(about | own | _provenance(found, found.datasets[name]) | {"wordnet": entry.wordnet})
+            of_model = {"model": model, "state": state, "senses": manifest.largest_k(model, name)}
+            rows.append(about | of_model | _provenance(found, found.datasets[name]) | {"wordnet": entry.wordnet})
         if not models:
             rows.append(about | {"model": None, "state": "unfinished"})
     return rows
@@ -61,7 +61,7 @@ def _provenance(model: ModelEntry, build_state: BuildState) -> Row:
 
 def unusual_settings(model: ModelEntry) -> Row:
     """Those that bear on its vectors, where it has any."""
-    others = ", ".join(one for one in model.computed_in if one != model.precision)
+    others = ", ".join(precision for precision in model.computed_in if precision != model.precision)
     settings = {"also_computed_in": others, "marks": model.marks, "prefix": model.prefix}
     return {name: value for name, value in settings.items() if value}
 

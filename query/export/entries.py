@@ -58,7 +58,7 @@ def _model_provenance(model: ModelEntry, dataset: str) -> Row:
     return about | {name: value for name, value in spaces.items() if value}
 
 
-def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:
+def with_sheet(snapshot: Snapshot, entry: Entry) -> Entry:
     assert entry.prediction
     dataset = snapshot.contents.dataset(entry.dataset)
     about = {key: entry.provenance[key] for key in ("scored_by", "protocol")}
@@ -67,10 +67,9 @@ def with_own_rows(snapshot: Snapshot, entry: Entry) -> Entry:
 
 def of_single_uses(manifest: Manifest, named: list[str]) -> list[str]:
     """Those among the named. With none named, all of them if the index has no pairs."""
-    names = list(
-        map(manifest.dataset, dict.fromkeys(named or (() if manifest.paired_datasets() else manifest.datasets)))
-    )
-    return [name for name in names if not manifest.datasets[name].items]
+    if not named and not manifest.paired_datasets():
+        return list(manifest.datasets)
+    return [name for name in map(manifest.dataset, dict.fromkeys(named)) if not manifest.datasets[name].items]
 
 
 def entry_of_uses(snapshot: Snapshot, name: str) -> Entry:

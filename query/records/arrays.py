@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 Value = TypeVar("Value", bound=Hashable)
-
-Thing = TypeVar("Thing")
+Member = TypeVar("Member")
 
 
 def numbered(values: Iterable[Value]) -> tuple[list[Value], np.ndarray]:
@@ -32,6 +31,20 @@ def renumbered(positions: np.ndarray, values: Sequence[Any]) -> tuple[list[Any],
 
 def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def batches(members: Iterable[Member], size_of: Callable[[Member], int], most: float) -> Iterator[list[Member]]:
+    """In their order. One that is too large for any batch is alone."""
+    batch: list[Member] = []
+    size = 0
+    for member in members:
+        if batch and size + size_of(member) > most:
+            yield batch
+            batch, size = [], 0
+        batch.append(member)
+        size += size_of(member)
+    if batch:
+        yield batch
 
 
 def bounds_of(sizes: np.ndarray) -> np.ndarray:
@@ -104,17 +117,3 @@ class Ragged:
     def where(self, is_kept: np.ndarray) -> "Ragged":
         """The same lists, with only some of their values."""
         return Ragged(self.values[is_kept], bounds_of(is_kept)[self.bounds])
-
-
-def batches(things: Iterable[Thing], size_of: Callable[[Thing], int], most: float) -> Iterator[list[Thing]]:
-    """In their order. A thing that is too large for a batch is alone."""
-    batch: list[Thing] = []
-    size = 0
-    for thing in things:
-        if batch and size + size_of(thing) > most:
-            yield batch
-            batch, size = [], 0
-        batch.append(thing)
-        size += size_of(thing)
-    if batch:
-        yield batch

@@ -158,8 +158,8 @@ def _normalised(texts: list[str], rows: np.ndarray, spans: np.ndarray) -> tuple[
     modern, numbers = numbered(map(normalised, texts))
     is_changed = np.array([text != modern[number] for text, number in zip(texts, numbers.tolist(), strict=True)])
     changed, spans = np.flatnonzero(is_changed[rows]), spans.copy()
-    for own in (changed[same] for same in groups(rows[changed])):
-        spans[own] = normalised_offsets(texts[rows[own[0]]])[spans[own]]
+    for in_text in (changed[same] for same in groups(rows[changed])):
+        spans[in_text] = normalised_offsets(texts[rows[in_text[0]]])[spans[in_text]]
     return modern, numbers[rows], spans
 
 

@@ -70,8 +70,8 @@ class Targets(Sequence[Target]):
     def in_texts(cls, texts: list[str], text_rows: np.ndarray, spans: np.ndarray, partners: np.ndarray) -> "Targets":
         keys = np.empty(len(spans), KEY)
         for part in slices(len(spans), USES_PER_PART):
-            own = zip(text_rows[part].tolist(), *spans[part].T.tolist(), strict=True)
-            keys[part] = np.frombuffer(b"".join([_key("whole", start, end, texts[n]) for n, start, end in own]), KEY)
+            places = zip(text_rows[part].tolist(), *spans[part].T.tolist(), strict=True)
+            keys[part] = np.frombuffer(b"".join([_key("whole", start, end, texts[n]) for n, start, end in places]), KEY)
         return cls(texts, text_rows, spans, partners, np.zeros(len(spans), bool), keys)
 
     @classmethod
@@ -81,8 +81,8 @@ class Targets(Sequence[Target]):
         texts, numbers = numbered(text for part in parts for text in part.texts)
         of_parts = np.split(numbers, np.cumsum([len(part.texts) for part in parts[:-1]]))
         columns = [
-            (own[part.text_rows], part.spans, part.partners, part.may_be_trimmed, part.keys)
-            for part, own in zip(parts, of_parts, strict=True)
+            (text_numbers[part.text_rows], part.spans, part.partners, part.may_be_trimmed, part.keys)
+            for part, text_numbers in zip(parts, of_parts, strict=True)
         ]
         return cls(texts, *map(np.concatenate, zip(*columns, strict=True)))
 

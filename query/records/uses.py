@@ -139,14 +139,14 @@ class Uses(Sequence[Use]):
 
     def _use(self, text: int, start: int, end: int, line: int, headword: int, metadata: int) -> Use:
         word, dictionary_form, form = self.headwords[headword]
-        own_id, extra, gold_senses, gold_cluster = self.metadata[metadata]
+        given_id, extra, gold_senses, gold_cluster = self.metadata[metadata]
         return Use(
             self.texts[text],
             start,
             end,
             word,
             line,
-            own_id,
+            given_id,
             extra,
             dictionary_form,
             gold_senses,

@@ -32,19 +32,19 @@ def change_labels(layout: Layout, dataset: str, change: Callable[[Editor], None]
     """
     read_manifest(layout).dataset(dataset)
     with writing_labels(layout):
-        changed = table_seal.time_of_change(layout.database)
+        mtime = table_seal.time_of_change(layout.database)
         editor = None
         with suppress(OlderFormat), Snapshot(layout, warn=False) as snapshot:
-            is_ready = table_seal.is_sound(snapshot.connection, changed) and not read_manifest(layout).discarded
+            is_ready = table_seal.is_sound(snapshot.connection, mtime) and not read_manifest(layout).discarded
             editor = _edited(snapshot, dataset, change) if is_ready else None
         if editor and editor.changed_words:
             publish_labels(layout, snapshot.manifest, dataset, editor.revised, editor.lemmas)
             label_files.write_file(layout.labels(dataset), editor.revised)
-    editor = editor or _change_with_all_else(layout, dataset, change, wait)
+    editor = editor or _change_in_a_full_publication(layout, dataset, change, wait)
     return Edit(editor.changed_words, editor.summary(), editor.added, editor.removed)
 
 
-def _change_with_all_else(layout: Layout, dataset: str, change: Callable[[Editor], None], wait: bool) -> Editor:
+def _change_in_a_full_publication(layout: Layout, dataset: str, change: Callable[[Editor], None], wait: bool) -> Editor:
     with writing(layout, wait=wait) as contents, database_lock(layout):
         with open_snapshot(layout, warn=False) as snapshot:
             editor = _edited(snapshot, contents.manifest.dataset(dataset), change)

@@ -54,11 +54,11 @@ def publish(
     database = contents.layout.database
     with database_lock(contents.layout):
         publication = _Publication(contents, amend, again, is_final, table_seal.time_of_change(database))
-        changed = publication.try_in_one_transaction() if has_room else None
-        if changed is None:
+        mtime = publication.try_in_one_transaction() if has_room else None
+        if mtime is None:
             with (changing_a_copy if has_room else changing_in_place)(database) as connection:
-                changed = publication.in_steps(connection, may_be_unfinished=has_room)
-        table_seal.stamp(database, changed)
+                mtime = publication.in_steps(connection, may_be_unfinished=has_room)
+        table_seal.stamp(database, mtime)
         contents.save()
     if is_final:
         delete_superseded(contents)
@@ -71,11 +71,11 @@ def publish_labels(layout: Layout, manifest: Manifest, dataset: str, labels: Lab
         store_labels(connection, manifest, dataset, labels, lemmas)
         return table_seal.seal_again(connection, LABEL_TABLES)
 
-    changed = _try_in_place(layout.database, store) if is_worth_changing_in_place(layout.database) else None
-    if changed is None:
+    mtime = _try_in_place(layout.database, store) if is_worth_changing_in_place(layout.database) else None
+    if mtime is None:
         with changing_a_copy(layout.database) as connection:
-            changed = store(connection)
-    table_seal.stamp(layout.database, changed)
+            mtime = store(connection)
+    table_seal.stamp(layout.database, mtime)
 
 
 def _try_in_place(database: Path, change: Callable[[Connection], int]) -> int | None:
@@ -84,21 +84,21 @@ def _try_in_place(database: Path, change: Callable[[Connection], int]) -> int | 
         if is_alone:
             with changing_in_place(database) as connection:
                 connection.execute("BEGIN")
-                changed = change(connection)
+                mtime = change(connection)
                 connection.execute("COMMIT")
-                return changed
+                return mtime
     return None
 
 
 @dataclass(frozen=True)
 class _Publication:
-    """`changed` is the database's time of change before it. Its two ways of working return the new one."""
+    """`mtime` is the database's time of change before it. Each way of publishing returns the new one."""
 
     contents: Contents
     amend: Callable[[Connection], None]
     again: Collection[str] | None
     is_final: bool
-    changed: int | None
+    mtime: int | None
 
     def try_in_one_transaction(self) -> int | None:
         """In place. None if the file is small, the change is large, or it cannot be done so."""
@@ -115,14 +115,14 @@ class _Publication:
     def _is_small_and_safe(self) -> bool:
         connection, published = open_results(self.contents.layout.database)
         with connection:
-            is_current = table_seal.is_untouched(connection, self.changed) and schema.views_are_current(connection)
+            is_current = table_seal.is_untouched(connection, self.mtime) and schema.views_are_current(connection)
         return is_current and _large_datasets(published) >= _large_datasets(self.contents.manifest)
 
     def in_steps(self, connection: Connection, may_be_unfinished: bool) -> int:
         """A copy `may_be_unfinished` between steps, since nobody sees it."""
         database, exists = self.contents.layout.database, schema.format_of(connection) is not None
         published = published_manifest(connection, database) if exists else Manifest()
-        make_current(connection, self.contents, exists and table_seal.is_untouched(connection, self.changed))
+        make_current(connection, self.contents, exists and table_seal.is_untouched(connection, self.mtime))
         connection.execute("BEGIN")
         outdated = self._drop_outdated(connection)
         if may_be_unfinished and _large_datasets(published) - _large_datasets(self.contents.manifest):

@@ -102,14 +102,19 @@ def _spare_shards(contents: Contents) -> Iterator[Path]:
         yield from sealed_children(folder)
     try:
         uses = [contents.dataset(dataset).targets() for dataset in manifest.datasets]
-        found: list[SenseList | None] = list(map(contents.first_senses, manifest.datasets))
-        found += [contents.candidates(name, one) for name in manifest.datasets for one in manifest.inventories_of(name)]
-        sense_lists = [one for one in found if one]
+        sense_lists: list[SenseList | None] = []
+        for dataset in manifest.datasets:
+            sense_lists.append(contents.first_senses(dataset))
+            sense_lists += [contents.candidates(dataset, inventory) for inventory in manifest.inventories_of(dataset)]
     except StorageError:
         return
     for name, model in manifest.models.items():
         with suppress(StorageError):
-            glosses = [Targets.of(part) for one in sense_lists for part in one.gloss_targets(model.left_to_right)]
+            glosses = [
+                Targets.of(targets)
+                for senses in filter(None, sense_lists)
+                for targets in senses.gloss_targets(model.left_to_right)
+            ]
             for model_id in manifest.vector_folders[name]:
                 for folder, parts in ((layout.use_shards(model_id), uses), (layout.gloss_shards(model_id), glosses)):
                     shards = ShardSet(folder)

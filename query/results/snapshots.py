@@ -13,7 +13,7 @@ from ctxsim.query.errors import NOTICE, StorageError
 from ctxsim.query.similarity.systems.archive import archived_runs
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import log_of, open_results
+from ctxsim.query.store.database import log_of, manifest_in, open_results
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import OlderFormat, Snapshot
 
@@ -48,9 +48,7 @@ def _migrated_copy(layout: Layout, state: tuple[int, ...]) -> Layout:
     atexit.register(_delete, copy.root, os.getpid())
     with explaining_refusals(copy):
         _copy_all_but_vectors(layout, copy)
-        connection, published = open_results(copy.database)
-        connection.close()
-        publish(upgrade_contents(Contents(copy, published)), has_room=False)
+        publish(upgrade_contents(Contents(copy, manifest_in(copy.database))), has_room=False)
     return copy
 
 

@@ -34,7 +34,7 @@ def plain_errors() -> Iterator[None]:
 def _is_harmless(connection: Connection, statement: Any) -> bool:
     if statement.type == Kind.EXPLAIN and (prefix := EXPLAIN.match(statement.query)):
         explained = connection.extract_statements(statement.query[prefix.end() :])
-        return all(_is_harmless(connection, one) for one in explained)
+        return all(_is_harmless(connection, inner) for inner in explained)
     if _has_copy(statement.query):
         return False
     start = {Kind.CREATE: CREATE_TEMPORARY, Kind.MULTI: QUERY}.get(statement.type)
@@ -45,7 +45,7 @@ def _has_copy(query: str) -> bool:
     """A SELECT can hold one, as in WITH written AS (COPY ...)."""
     starts = [start for start, kind in duckdb.tokenize(query) if kind != duckdb.token_type.comment]
     encoded = query.encode().upper()  # The offsets count bytes.
-    return any(encoded.startswith(b"(", one) and COPY.match(encoded, other) for one, other in pairwise(starts))
+    return any(encoded.startswith(b"(", before) and COPY.match(encoded, start) for before, start in pairwise(starts))
 
 
 def read_only_query(connection: Connection, query: str, parameters: Any = None) -> duckdb.DuckDBPyRelation:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.query.records.caching import cached_property
-from ctxsim.query.vectors import sources
 from ctxsim.query.vectors.projection import unit
 from ctxsim.query.vectors.search import SenseIndex
 from ctxsim.query.vectors.sources import VectorSource
@@ -77,7 +76,10 @@ class Chunk:
         return self._grid
 
     def _prepared(self, vectors: np.ndarray) -> np.ndarray:
-        return sources.standardised(self._source, self._layer, vectors) if self._standardised else vectors
+        if not self._standardised:
+            return vectors
+        means, deviations = self._source.statistics(self._layer)
+        return (vectors - means) / deviations
 
     @cached_property
     def uses(self) -> np.ndarray:

@@ -53,7 +53,7 @@ VOTERS = """
 TWO_PAIRS = "SELECT DISTINCT pair FROM items WHERE dataset = ? LIMIT 2"
 
 
-def _stored(snapshot: Snapshot, column: str, wanted: list[str], datasets: list[str]) -> list[str]:
+def _checked_names(snapshot: Snapshot, column: str, wanted: list[str], datasets: list[str]) -> list[str]:
     """The models or methods named, each checked; all that the data sets have where none is."""
     query = f"SELECT DISTINCT {column} FROM measures WHERE list_contains(?, dataset)"
     known = [name for (name,) in snapshot.connection.execute(query, [datasets]).fetchall()]
@@ -89,8 +89,8 @@ def layers(
     if not any(snapshot.manifest.datasets[name].rated for name in datasets):
         raise InputError("Layers are ranked by gold, and there is none. Add ratings to the file, or build with --gold.")
     filters = {
-        "model": _stored(snapshot, "model", models, datasets),
-        "method": _stored(snapshot, "method", methods or ["cosine"], datasets),
+        "model": _checked_names(snapshot, "model", models, datasets),
+        "method": _checked_names(snapshot, "method", methods or ["cosine"], datasets),
         "metric": list(map(checked_metric, metrics)) or ["subtask1", "subtask2", "auc", "alpha"],
         "top": top,
     }
@@ -124,6 +124,7 @@ class VoteOptions:
 
 
 def _arguments(snapshot: Snapshot, asked: VoteOptions) -> Row:
+    """The named parameters of the voting macros."""
     manifest = snapshot.manifest
     dataset = manifest.paired_dataset(asked.dataset)
     tuned_on = manifest.paired_dataset(asked.dev or dataset)
@@ -132,8 +133,8 @@ def _arguments(snapshot: Snapshot, asked: VoteOptions) -> Row:
     if not asked.dev and len(fetch_rows(snapshot.connection, TWO_PAIRS, [dataset])) < 2:
         raise InputError(f"Folds never split a word pair, and {dataset} has only one. Rank on another set with --dev.")
     for name in (tuned_on, dataset):
-        pool = {"models": _stored(snapshot, "model", asked.models, [name])}
-        pool["methods"] = _stored(snapshot, "method", asked.methods, [name])
+        pool = {"models": _checked_names(snapshot, "model", asked.models, [name])}
+        pool["methods"] = _checked_names(snapshot, "method", asked.methods, [name])
     source = {"dev": tuned_on} if asked.dev else {"k": asked.folds, "seed": asked.seed}
     return pool | source | {"dataset": dataset, "metric": checked_metric(asked.metric)}
 
@@ -145,7 +146,7 @@ def _voting_models(snapshot: Snapshot, arguments: Row) -> list[str]:
     return [row["model"] for row in found]
 
 
-def _answered(rows: list[Row], asked: VoteOptions) -> list[Row]:
+def _require_rows(rows: list[Row], asked: VoteOptions) -> list[Row]:
     if not rows:
         raise InputError(f"No measure can be ranked by {asked.metric} on this gold. Try another --metric or --dev.")
     return rows
@@ -159,7 +160,7 @@ def vote(snapshot: Snapshot, asked: VoteOptions, predictions: bool) -> list[Row]
     call = "vote($dev, $dataset" if asked.dev else "cv_vote($dataset, k := $k, seed := $seed"
     options = "r := $r, f := $f, by_metric := $metric, models := $models, methods := $methods"
     fetch_rows(connection, f"CREATE TEMP TABLE voted AS FROM {call}, {options})", arguments)
-    votes = _answered(fetch_rows(connection, "FROM voted ORDER BY item, slot"), asked)
+    votes = _require_rows(fetch_rows(connection, "FROM voted ORDER BY item, slot"), asked)
     dataset, protocol, overlap = arguments["dataset"], CROSS_VALIDATED, Overlap()
     if asked.dev:
         overlap = overlap_with(connection, dataset, rated_item_keys(connection, asked.dev))
@@ -183,4 +184,4 @@ def sweep(snapshot: Snapshot, asked: VoteOptions) -> list[Row]:
     arguments = _arguments(snapshot, asked)
     rows = fetch_rows(snapshot.connection, f"FROM vote_sweep($dataset, {options}) ORDER BY metric, f, r", arguments)
     about = {"protocol": CROSS_VALIDATED, "models": _voting_models(snapshot, arguments)}
-    return [row | about for row in _answered(rows, asked)]
+    return [row | about for row in _require_rows(rows, asked)]

@@ -68,10 +68,11 @@ def forget_outdated_added_measures(connection: Connection, contents: Contents, p
 def _wanted(contents: Contents, stored: Collection[Measure]) -> list[Measure]:
     """A method that was once stored stays so, and a user's own measure is never displaced."""
     manifest, wanted = contents.manifest, []
+    computed = [measure for measure in stored if measure.made_from]
     for dataset in manifest.paired_datasets():
         for model in manifest.ready_models(dataset):
             scorer, origin = stored_scorer(contents, dataset, model), manifest.made_from(dataset, model)
-            earlier = [one.method for one in stored if one.made_from and (one.dataset, one.model) == (dataset, model)]
+            earlier = [measure.method for measure in computed if (measure.dataset, measure.model) == (dataset, model)]
             methods = dict.fromkeys([*standard_methods(scorer.k), SPACE, SPACE_SENSES, *manifest.methods, *earlier])
             wanted += [
                 Measure(dataset, model, layer, method, origin)
@@ -87,7 +88,8 @@ def sync_measures(connection: Connection, contents: Contents, again: Collection[
     stored = _stored_measures(connection)
     wanted = _wanted(contents, stored)
     kept = {measure for measure in wanted if measure in stored and again is not None and measure.method not in again}
-    drop_measures(connection, [number for one, number in stored.items() if one.made_from and one not in kept])
+    outdated = [number for measure, number in stored.items() if measure.made_from and measure not in kept]
+    drop_measures(connection, outdated)
     missing: dict[tuple[str, str], dict[int, list[Measure]]] = {}
     for measure in wanted:
         if measure not in kept:
@@ -96,7 +98,8 @@ def sync_measures(connection: Connection, contents: Contents, again: Collection[
         scorer, entry = stored_scorer(contents, dataset, model), contents.manifest.datasets[dataset]
         scored: list[tuple[Measure, Scores]] = []
         for layer, measures in by_layer.items():
-            scored += zip(measures, scorer.score_together(layer, [one.method for one in measures]), strict=True)
+            methods = [measure.method for measure in measures]
+            scored += zip(measures, scorer.score_together(layer, methods), strict=True)
             if len(scored) * entry.items >= SCORES_PER_INSERT or layer == max(by_layer):
                 insert_measures(connection, scored, entry.slots)
                 scored = []

@@ -7,6 +7,7 @@ import numpy as np
 
 from ctxsim.query.arguments import layer_ranges
 from ctxsim.query.errors import InputError
+from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.similarity.chunks import Chunk, Scores, SenseGrid
@@ -128,8 +129,7 @@ class Scorer:
 
     def _compute(self, layer: int, wanted: set[Method]) -> dict[Method, Scores]:
         parts: dict[Method, list[Scores]] = {method: [] for method in wanted}
-        for start in range(0, len(self._sides), SLOTS_PER_CHUNK):
-            slots = slice(start, start + SLOTS_PER_CHUNK)
+        for slots in slices(len(self._sides), SLOTS_PER_CHUNK):
             chunks = {standardised: self.chunk(layer, slots, standardised) for standardised in (False, True)}
             for method in wanted:
                 parts[method].append(bases()[method.base].compute(chunks[method.standardised], method.candidates))

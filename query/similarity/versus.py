@@ -20,8 +20,8 @@ PAIRED = """
 """
 
 
-class Entrant(NamedTuple):
-    """One set of predictions: the macro call that gives it, and that call's arguments."""
+class PredictionQuery(NamedTuple):
+    """The macro call that gives one side's predictions, with its arguments."""
 
     layer: int | None
     protocol: str
@@ -38,22 +38,22 @@ class Side(NamedTuple):
     layers: list[int]
     protocol: str = NO_GOLD
 
-    def at(self, depth: float) -> Entrant:
+    def at(self, depth: float) -> PredictionQuery:
         """At the layer that is nearest to a share of the model's depth."""
         if not self.layers:
-            return Entrant(None, self.protocol, "system_of(?, ?)", [self.dataset, self.name])
+            return PredictionQuery(None, self.protocol, "system_of(?, ?)", [self.dataset, self.name])
         return self.at_layer(min(self.layers, key=lambda layer: abs(layer - depth * self.layers[-1])))
 
-    def at_layer(self, layer: int) -> Entrant:
+    def at_layer(self, layer: int) -> PredictionQuery:
         call = "measure_of(?, ?, ?, of_method := ?)"
-        return Entrant(layer, NO_GOLD, call, [self.dataset, self.name, layer, self.method])
+        return PredictionQuery(layer, NO_GOLD, call, [self.dataset, self.name, layer, self.method])
 
-    def at_its_best(self, metric: str) -> Entrant:
+    def at_its_best(self, metric: str) -> PredictionQuery:
         if len(self.layers) < 2:
             return self.at(1)
         call = "cv_select_best(?, by_metric := ?, models := ?, methods := ?)"
         arguments = [self.dataset, RANKED_BY.get(metric, metric), [self.name], [self.method]]
-        return Entrant(None, CROSS_VALIDATED, call, arguments)
+        return PredictionQuery(None, CROSS_VALIDATED, call, arguments)
 
 
 def versus(
@@ -72,17 +72,17 @@ def versus(
     if unrated := [name for name in map(manifest.paired_dataset, datasets) if name not in usual]:
         raise InputError(f"{unrated[0]} has no gold to compare by. Add ratings to its file, or build with --gold.")
     sides = list(zip(names, methods, strict=False))
-    contests, faults = [], [InputError("No data set has gold. Add ratings to a file, or build with --gold.")]
+    comparisons, errors = [], [InputError("No data set has gold. Add ratings to a file, or build with --gold.")]
     for dataset in datasets or usual:
         try:
-            contests.append([_side(connection, dataset, name, method) for name, method in sides])
+            comparisons.append([_side(connection, dataset, name, method) for name, method in sides])
         except InputError as error:
-            faults.append(error)
-    if not contests or len(contests) < len(datasets):
-        raise faults[-1]
+            errors.append(error)
+    if not comparisons or len(comparisons) < len(datasets):
+        raise errors[-1]
 
     rows = []
-    for a, b in contests:
+    for a, b in comparisons:
         wanted, entry = metrics or usual[a.dataset], manifest.datasets[a.dataset]
         pairings = list(_by_layer(a, b))
         if len(pairings) > 1 and entry.rated >= FOLDS and len(fetch_rows(connection, TWO_PAIRS, [a.dataset])) > 1:
@@ -91,8 +91,8 @@ def versus(
         layers = sum(of_a.layer is not None or of_b.layer is not None for of_a, of_b in pairings)
         resamples = max(RESAMPLES, 40 * layers)
         options = [resamples, whole_number("--seed", seed), has_ordinal_gold(connection, a.dataset)]
-        run_query(connection, f"CREATE OR REPLACE TEMP TABLE entrant AS FROM {a.at(1).call}", a.at(1).arguments)
-        resampling = resampling_of(connection, "entrant", resamples)
+        run_query(connection, f"CREATE OR REPLACE TEMP TABLE predictions_a AS FROM {a.at(1).call}", a.at(1).arguments)
+        resampling = resampling_of(connection, "predictions_a", resamples)
         found = []
         for done, (of_a, of_b) in enumerate(pairings, 1):
             found += _paired(connection, of_a, of_b, options)
@@ -126,7 +126,7 @@ def _side(connection: Connection, dataset: str, name: str, method: str) -> Side:
     return Side(dataset, named[0], method, layers)
 
 
-def _by_layer(a: Side, b: Side) -> Iterator[tuple[Entrant, Entrant]]:
+def _by_layer(a: Side, b: Side) -> Iterator[tuple[PredictionQuery, PredictionQuery]]:
     """The same layers where both models end at the same one. Otherwise the same share of their depth."""
     if a.layers[-1:] == b.layers[-1:] != []:
         return ((a.at_layer(layer), b.at_layer(layer)) for layer in a.layers if layer in b.layers)
@@ -134,7 +134,7 @@ def _by_layer(a: Side, b: Side) -> Iterator[tuple[Entrant, Entrant]]:
     return ((a.at(layer / leading[-1]), b.at(layer / leading[-1])) for layer in leading)
 
 
-def _paired(connection: Connection, a: Entrant, b: Entrant, options: list[Any]) -> list[Row]:
+def _paired(connection: Connection, a: PredictionQuery, b: PredictionQuery, options: list[Any]) -> list[Row]:
     found = run_query(connection, PAIRED.format(a.call, b.call), [*a.arguments, *b.arguments, *options]).fetchall()
     return [
         {"metric": metric, "layer_a": a.layer, "layer_b": b.layer, "protocol_a": a.protocol, "protocol_b": b.protocol}

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -105,10 +106,10 @@ class Contents:
     def embedding_shards(self, dataset: str, model: str) -> Path | None:
         return self.layout.embedding_shards(self.manifest.models[model], dataset, self.manifest.datasets[dataset].lang)
 
-    def embedding_folders(self, dataset: str | None = None) -> list[Path]:
-        """The embedding_shards of one data set, or of all, under each model that has any."""
-        names = self.manifest.datasets if dataset is None else self.manifest.datasets.keys() & {dataset}
-        return list(filter(None, (self.embedding_shards(name, one) for name in names for one in self.manifest.models)))
+    def embedding_folders(self) -> list[Path]:
+        """The embedding_shards of every data set, under each model that has any."""
+        built = product(self.manifest.datasets, self.manifest.models)
+        return [folder for dataset, model in built if (folder := self.embedding_shards(dataset, model))]
 
     def has_same_pairs(self, dataset: str, earlier: Manifest) -> bool:
         """Whether scores that were given to a data set as an earlier manifest had it still hold."""

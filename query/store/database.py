@@ -1,4 +1,4 @@
-"""Opening and changing results.duckdb.
+"""Opening results.duckdb, changing it, and passing rows in and out.
 
 DuckDB lets a writer lock out every reader. So changes go to a copy, which then replaces the file in one step. Only a
 small change to a large file is made in place, in one transaction, which ctxsim's readers wait for.
@@ -117,8 +117,30 @@ def log_of(path: Path) -> Path:
     return path.with_name(path.name + ".wal")
 
 
+def _lock(folder: Path, held: ExitStack, is_alone: bool) -> bool:
+    """Readers share a lock on the index's folder, and a change in place needs it alone.
+
+    DuckDB's own lock will not do: a process loses it as soon as it closes any one of its connections to the file.
+    False on Windows, and on a file system that has no such locks.
+    """
+    if sys.platform != "win32":
+        with suppress(OSError):
+            held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if is_alone else fcntl.LOCK_SH)
+            return True
+    return False
+
+
+@contextmanager
+def without_readers(folder: Path) -> Iterator[bool]:
+    """Yields whether there are none. New ones then wait for the block to end."""
+    with ExitStack() as held:
+        yield _lock(folder, held, is_alone=True)
+
+
 def _attach_for_reading(path: Path) -> Connection:
-    reader = wait_as_reader(path.parent)
+    reader = ExitStack()
+    _lock(path.parent, reader, is_alone=False)
     try:
         connection = _attach(path, "READ_ONLY")
     except BaseException:
@@ -144,6 +166,12 @@ def open_results(path: Path) -> tuple[Connection, Manifest]:
             raise StorageError(f"Cannot read {path}: permission denied. Check its owner and mode.") from error
         cause = f"damaged ({first_line(error)})" if path.exists() else "missing"
         raise DamagedDatabase(f"{path} is {cause}. Run `ctxsim index build` to make it again.") from error
+
+
+def manifest_in(path: Path) -> Manifest:
+    connection, manifest = open_results(path)
+    close_results(connection)
+    return manifest
 
 
 def published_manifest(connection: Connection, path: Path) -> Manifest:
@@ -250,6 +278,12 @@ def insert_arrays(
         incoming.clear()  # DuckDB holds on to it until the transaction ends.
 
 
+def delete_rows(connection: Connection, tables: Sequence[str], column: str, names: Iterable[str]) -> None:
+    for name in names:
+        for table in tables:
+            connection.execute(f"DELETE FROM {table} WHERE {column} = ?", [name])
+
+
 def run_query(connection: Connection, query: str, parameters: Any = None) -> Connection:
     """Execute a query whose arguments come from a user, and may be refused by the macro that it calls."""
     try:
@@ -262,37 +296,3 @@ def fetch_rows(connection: Connection, query: str, parameters: Any = None) -> li
     result = run_query(connection, query, parameters)
     columns = [name for name, *_ in result.description]
     return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]
-
-
-def _lock(folder: Path, held: ExitStack, is_alone: bool) -> bool:
-    """Readers share a lock on the index's folder, and a change in place needs it alone.
-
-    DuckDB's own lock will not do: a process loses it as soon as it closes any one of its connections to the file.
-    False on Windows, and on a file system that has no such locks.
-    """
-    if sys.platform != "win32":
-        with suppress(OSError):
-            held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if is_alone else fcntl.LOCK_SH)
-            return True
-    return False
-
-
-def wait_as_reader(folder: Path) -> ExitStack:
-    """Closing the result lets go."""
-    held = ExitStack()
-    _lock(folder, held, is_alone=False)
-    return held
-
-
-@contextmanager
-def without_readers(folder: Path) -> Iterator[bool]:
-    """Yields whether there are none. New ones then wait for the block to end."""
-    with ExitStack() as held:
-        yield _lock(folder, held, is_alone=True)
-
-
-def delete_rows(connection: Connection, tables: Sequence[str], column: str, names: Iterable[str]) -> None:
-    for name in names:
-        for table in tables:
-            connection.execute(f"DELETE FROM {table} WHERE {column} = ?", [name])

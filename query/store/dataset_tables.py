@@ -34,10 +34,8 @@ def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
 
 
 def store_missing(connection: Connection, contents: Contents) -> list[str]:
-    sources, entries = (
-        dict(connection.sql("SELECT dataset, source FROM datasets").fetchall()),
-        contents.manifest.datasets,
-    )
+    sources = dict(connection.sql("SELECT dataset, source FROM datasets").fetchall())
+    entries = contents.manifest.datasets
     for name, entry in entries.items():
         if name not in sources:
             _insert(connection, name, _dataset_rows(contents, name))
@@ -92,8 +90,9 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
 
 
 def _insert_uses(connection: Connection, name: str, uses: Uses, first_senses: FirstSenses | None) -> None:
-    lemmas, parts_of_speech = [one.lemma for one in uses.headwords], [one.word.pos for one in uses.headwords]
-    looked_up = [word.lemma for word in (first_senses.senses if first_senses else (one.word for one in uses.headwords))]
+    words = [headword.word for headword in uses.headwords]
+    lemmas, parts_of_speech = [headword.lemma for headword in uses.headwords], [word.pos for word in words]
+    looked_up = [word.lemma for word in (first_senses.senses if first_senses else words)]
     for part in slices(len(uses), USES_PER_INSERT):
         rows = uses.rows[part]
         columns = {
@@ -124,12 +123,13 @@ def insert_items(connection: Connection, name: str, dataset: Dataset) -> None:
 
 
 def _item_rows(dataset: Dataset) -> Rows:
-    items, pairs, size = list(enumerate(dataset.items, 1)), dataset.pairs(), dataset.slots_per_item
+    items, all_pairs = list(enumerate(dataset.items, 1)), dataset.pairs()
+    pairs_of_items = (all_pairs[part] for part in slices(len(all_pairs), dataset.slots_per_item or 1))
     slots = [(number, position, slot) for number, item in items for position, slot in enumerate(item.slots, 1)]
     return {
         "items": (
-            (number, item.line, _word_pair(own[0]), _item_key(own))
-            for (number, item), own in zip(items, (pairs[part] for part in slices(len(pairs), size or 1)), strict=True)
+            (number, item.line, _word_pair(pairs[0]), _item_key(pairs))
+            for (number, item), pairs in zip(items, pairs_of_items, strict=True)
         ),
         "slots": ((number, position, slot.gold) for number, position, slot in slots),
         "ctxsim_slot_sides": ((number, position, slot.left + 1, slot.right + 1) for number, position, slot in slots),

@@ -15,7 +15,7 @@ from ctxsim.query.errors import InputError, StorageError
 
 SCRATCH_PREFIX = ".partial-"
 SEAL = "seal.json"
-MOST_IN_TURN = 2
+MOST_WITHOUT_THREADS = 2
 
 # The files whose checksum this process has confirmed, as they were then.
 _confirmed: set[tuple[object, ...]] = set()
@@ -112,7 +112,9 @@ def damage(folder: Path, thorough: bool, afresh: bool = False) -> str | None:
             if (folder / name).stat().st_size != recorded["bytes"]:
                 return f"{name} has the wrong size"
         if thorough:
-            matches = side_by_side(lambda name: _has_checksum(folder / name, seal[name]["sha256"], afresh), list(seal))
+            matches = map_in_threads(
+                lambda name: _has_checksum(folder / name, seal[name]["sha256"], afresh), list(seal)
+            )
             if not all(matches):
                 return f"{list(seal)[matches.index(False)]} does not match its checksum"
     except FileNotFoundError as error:
@@ -131,12 +133,12 @@ def may_have_changed(folder: Path) -> bool:
         return True
 
 
-def side_by_side(work: Callable[[Any], Any], things: list[Any]) -> list[Any]:
+def map_in_threads(work: Callable[[Any], Any], inputs: list[Any]) -> list[Any]:
     """For hashing, which lets other threads run."""
-    if len(things) <= MOST_IN_TURN:
-        return list(map(work, things))
+    if len(inputs) <= MOST_WITHOUT_THREADS:
+        return list(map(work, inputs))
     with ThreadPoolExecutor() as threads:
-        return list(threads.map(work, things))
+        return list(threads.map(work, inputs))
 
 
 def damaged(path: Path, problem: str) -> StorageError:

@@ -11,7 +11,7 @@ from ctxsim.query.errors import StorageError, first_line
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, log_of, open_results
-from ctxsim.query.store.files import damage, delete, may_have_changed, side_by_side
+from ctxsim.query.store.files import damage, delete, map_in_threads, may_have_changed
 from ctxsim.query.store.label_files import read_file
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 def damaged_folders(layout: Layout, thorough: bool = True) -> dict[Path, str]:
     """Unless `thorough`, a folder is hashed only if something has written to it."""
     folders = layout.sealed_folders()
-    found = side_by_side(lambda folder: damage(folder, thorough or may_have_changed(folder), afresh=True), folders)
+    found = map_in_threads(lambda folder: damage(folder, thorough or may_have_changed(folder), afresh=True), folders)
     return {folder: problem for folder, problem in zip(folders, found, strict=True) if problem}
 
 
@@ -61,7 +61,7 @@ def _missing_parts(contents: Contents) -> Iterator[str]:
         yield from (f"{folder} is missing." for folder in dict.fromkeys(lost))
         return
     for name in contents.manifest.datasets:
-        yield from filter(None, (missing_part(contents, name, m) for m in contents.manifest.ready_models(name)))
+        yield from filter(None, (missing_part(contents, name, model) for model in contents.manifest.ready_models(name)))
 
 
 def problems(layout: Layout) -> list[str]:

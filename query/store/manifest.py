@@ -95,8 +95,8 @@ class ModelEntry(Struct, frozen=True):
         framing = [self.marks, self.prefix] if self.marks or self.prefix else []
         return digest(self.revision, self.precision, self.layers, *framing)
 
-    def with_build_states(self, build_state: dict[str, BuildState]) -> "ModelEntry":
-        return replace(self, datasets=self.datasets | build_state)
+    def with_build_states(self, build_states: dict[str, BuildState]) -> "ModelEntry":
+        return replace(self, datasets=self.datasets | build_states)
 
 
 class SystemEntry(Struct, frozen=True):
@@ -157,7 +157,9 @@ class Manifest(Struct, frozen=True):
     def ready_models(self, dataset: str) -> list[str]:
         current = self.datasets[dataset].id
         return [
-            n for n, model in self.models.items() if model.datasets.get(dataset, BuildState()).dataset_id == current
+            name
+            for name, model in self.models.items()
+            if model.datasets.get(dataset, BuildState()).dataset_id == current
         ]
 
     def largest_k(self, model: str, dataset: str) -> int:
@@ -175,7 +177,7 @@ class Manifest(Struct, frozen=True):
     def input_files(self) -> list[str]:
         """The user's files that the data sets were read from."""
         readings = [entry.reading for entry in self.datasets.values()]
-        return [path for one in readings for path in (one.path, *(stamp.path for stamp in one.files))]
+        return [path for reading in readings for path in (reading.path, *(stamp.path for stamp in reading.files))]
 
     def edited_files(self, dataset: str) -> list[str]:
         """Those that differ from what was read. A file that has since become another data set is that one's."""
@@ -192,16 +194,15 @@ class Manifest(Struct, frozen=True):
         return replace(self, vector_folders=self.vector_folders | {name: folders})
 
     def without_dataset(self, name: str) -> "Manifest":
-        return replace(
-            self,
-            datasets=without(self.datasets, name),
-            models={key: replace(one, datasets=without(one.datasets, name)) for key, one in self.models.items()},
-            systems={key: replace(one, dev=[d for d in one.dev if d != name]) for key, one in self.systems.items()},
-        )
+        models = {key: replace(model, datasets=without(model.datasets, name)) for key, model in self.models.items()}
+        systems = {
+            key: replace(system, dev=[dev for dev in system.dev if dev != name]) for key, system in self.systems.items()
+        }
+        return replace(self, datasets=without(self.datasets, name), models=models, systems=systems)
 
     def inventories_of(self, dataset: str) -> set[str]:
         build_states = (model.datasets[dataset] for model in self.models.values() if dataset in model.datasets)
-        return set(filter(None, [self.datasets[dataset].inventory, *(one.inventory for one in build_states)]))
+        return set(filter(None, [self.datasets[dataset].inventory, *(state.inventory for state in build_states)]))
 
     def tagged_from(self, dataset: str, model: str) -> str | None:
         """The source of the senses that a model tags a data set with."""

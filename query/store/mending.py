@@ -16,18 +16,16 @@ from ctxsim.query.store.migrations import format_1, format_2, upgrade
 
 log = logging.getLogger(__name__)
 
-# A measure that a user added cannot be computed again, and nor can an archived run.
-IRREPLACEABLE = (
-    {
-        "measures": "SELECT id, dataset, model, layer, method, made_from FROM measures WHERE made_from IS NULL",
-        "scores": "SELECT id, item, slot, sim FROM scores SEMI JOIN saved_measures USING (id)",
-    },
-    {
-        "ctxsim_archived_runs": "SELECT dataset, system, version, recipe, NULL FROM ctxsim_archived_runs",
-        "system_runs": "FROM system_runs SEMI JOIN ctxsim_archived_runs USING (dataset, system)",
-        "system_predictions": "FROM system_predictions SEMI JOIN ctxsim_archived_runs USING (dataset, system)",
-    },
-)
+# Neither can be computed again. Each gives, by table, the rows to save.
+ADDED_MEASURES = {
+    "measures": "SELECT id, dataset, model, layer, method, made_from FROM measures WHERE made_from IS NULL",
+    "scores": "SELECT id, item, slot, sim FROM scores SEMI JOIN saved_measures USING (id)",
+}
+ARCHIVED_RUNS = {
+    "ctxsim_archived_runs": "SELECT dataset, system, version, recipe, NULL FROM ctxsim_archived_runs",
+    "system_runs": "FROM system_runs SEMI JOIN ctxsim_archived_runs USING (dataset, system)",
+    "system_predictions": "FROM system_predictions SEMI JOIN ctxsim_archived_runs USING (dataset, system)",
+}
 
 
 def damaged_copy_of(database: Path) -> Path:
@@ -65,21 +63,21 @@ def make_current(connection: Connection, contents: Contents, is_untouched: bool)
 
 
 def _start_tables_afresh(connection: Connection, altered: list[str]) -> None:
-    measures, runs = IRREPLACEABLE
+    # A measure that has lost scores is found out later. An altered run would not be, so it cannot be kept.
+    irreplaceable = [ADDED_MEASURES] if ARCHIVED_RUNS.keys() & set(altered) else [ADDED_MEASURES, ARCHIVED_RUNS]
     saved = []
-    # Measures that have lost scores are found later, one by one. Runs are not.
-    for queries in (measures,) if runs.keys() & set(altered) else (measures, runs):
+    for queries in irreplaceable:
         with suppress(*ALTERED_TABLE):
             for table, query in queries.items():
                 connection.execute(f"CREATE TEMP TABLE saved_{table} AS {query}")
             saved.append(queries)
-    _drop(connection, [*schema.own_tables(), *format_1.COLUMNS, *format_2.RETIRED])
+    _drop(connection, [*schema.defined_tables(), *format_1.COLUMNS, *format_2.RETIRED])
     schema.create_tables(connection)
     for queries in saved:
         with suppress(duckdb.ConstraintException):
             for table in reversed(queries):  # The rows that name the others go last.
-                skipping_twins = "OR IGNORE" if table == "measures" else ""
-                connection.execute(f"INSERT {skipping_twins} INTO {table} FROM saved_{table}")
+                on_conflict = "OR IGNORE" if table == "measures" else ""
+                connection.execute(f"INSERT {on_conflict} INTO {table} FROM saved_{table}")
 
 
 def _drop(connection: Connection, names: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Embeddings that the database alone holds.
+"""The embeddings in the database: packing them into it, unpacking them, and reading them.
 
 Change is SQL for any client, so its vectors must be in the database. Under --keep embeddings they are stored nowhere
 else: a build writes shards, a publication packs them into a table and deletes them, and a publication that is about
@@ -21,6 +21,7 @@ from ctxsim.query.vectors.projection import EMBEDDING_SCALE, unit
 TABLES = ("ctxsim_embedders", "ctxsim_embedding_rows")
 FIRST_FORMAT = 3
 ROWS_PER_SHARD = 32_768
+USES_PER_READ = 32_768
 # Two names for the same weights share a folder.
 OWNER = "SELECT dataset, model FROM ctxsim_embedders WHERE shards = ? ORDER BY model LIMIT 1"
 # DuckDB returns the rows of a plain scan in their stored order.
@@ -31,8 +32,6 @@ VECTORS = """
     SELECT unnest(embedding) AS amount FROM ctxsim_embedding_rows
     WHERE dataset = ? AND model = ? AND rowid BETWEEN ? AND ?
 """
-
-USES_PER_READ = 32_768
 BETWEEN = """
     SELECT unnest(embedding) AS amount FROM (
         SELECT embedding FROM ctxsim_embedding_rows

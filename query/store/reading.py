@@ -81,16 +81,16 @@ class Snapshot:
     def in_background(self, work: Callable[["Snapshot"], Result]) -> Future[Result]:
         """For small queries, which DuckDB runs on one core.
 
-        Such works take turns. They see the same state as this snapshot, and share temporary tables of their own.
+        The calls take turns. They see the same state as this snapshot, and share temporary tables of their own.
         """
         if not self._background:
-            twin = copy.copy(self)
-            twin.connection = self._closing.enter_context(self.connection.cursor())
-            twin.connection.execute("USE results")
-            overlay_views(twin.connection)
-            self._background = self._closing.enter_context(ThreadPoolExecutor(1)), twin
-        thread, twin = self._background
-        return thread.submit(work, twin)
+            background = copy.copy(self)
+            background.connection = self._closing.enter_context(self.connection.cursor())
+            background.connection.execute("USE results")
+            overlay_views(background.connection)
+            self._background = self._closing.enter_context(ThreadPoolExecutor(1)), background
+        thread, background = self._background
+        return thread.submit(work, background)
 
     def __enter__(self) -> "Snapshot":
         return self

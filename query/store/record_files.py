@@ -22,7 +22,6 @@ from ctxsim.query.wordnet.inventory import Inventory
 from ctxsim.query.wordnet.senses import Query, Sense
 
 INVENTORY_FILE = "inventory.json"
-
 ABOUT_FILE = "about.json"
 
 

@@ -46,11 +46,11 @@ def view_scripts() -> list[str]:
     return list(map(script, names))
 
 
-def own_tables() -> list[str]:
+def defined_tables() -> list[str]:
     return re.findall(r"CREATE TABLE IF NOT EXISTS (\w+)", script("schema.sql"))
 
 
-def own_views_and_macros() -> dict[str, str]:
+def defined_views_and_macros() -> dict[str, str]:
     """The kind of each, as DuckDB names it."""
     definition = r"CREATE OR REPLACE (VIEW|MACRO) (\w+)[^;]*?\sAS\s+(TABLE)?"
     found = re.findall(definition, "\n".join(view_scripts()))
@@ -79,7 +79,7 @@ def views_are_current(connection: Connection) -> bool:
 
 
 def install_views(connection: Connection) -> None:
-    marks = [f"COMMENT ON {kind} {name} IS '{MARK}';" for name, kind in own_views_and_macros().items()]
+    marks = [f"COMMENT ON {kind} {name} IS '{MARK}';" for name, kind in defined_views_and_macros().items()]
     _drop_retired(connection)
     connection.execute("\n".join(["BEGIN;", *view_scripts(), *marks, "COMMIT;"]))
     _offer_short_names(connection, "VIEW")
@@ -92,7 +92,7 @@ def marked_views_and_macros(connection: Connection) -> dict[str, str]:
 
 
 def _drop_retired(connection: Connection) -> None:
-    current = own_views_and_macros()
+    current = defined_views_and_macros()
     for name, kind in marked_views_and_macros(connection).items():
         if name not in current:
             connection.execute(f'DROP {kind} "{name}"')

@@ -11,7 +11,7 @@ import numpy as np
 
 from ctxsim.query.records.arrays import bounds_of, groups, slices
 from ctxsim.query.records.targets import KEY, Targets
-from ctxsim.query.store.files import damaged, require_intact, sealed_children, sealed_folder, side_by_side
+from ctxsim.query.store.files import damaged, map_in_threads, require_intact, sealed_children, sealed_folder
 
 ROW = np.dtype([("key", KEY), ("cut", "?"), ("unknown", "?")])
 KEYS_PER_SEARCH = 2**20
@@ -114,7 +114,7 @@ class ShardSet:
         vectors, owners = np.empty((len(positions), width), np.float32), self._owners(positions)
         wanted = {int(owners[rows[0]]): rows for rows in groups(owners)}
         unchecked = [owner for owner in wanted if owner not in self._checked]
-        mappers = side_by_side(_checked_mapper, [self.shards[owner] for owner in unchecked])
+        mappers = map_in_threads(_checked_mapper, [self.shards[owner] for owner in unchecked])
         self._checked.update(zip(unchecked, mappers, strict=True))
         for owner, rows in wanted.items():
             vectors[rows] = self._checked[owner]()[layer_position, positions[rows] - self._starts[owner]]

@@ -68,9 +68,10 @@ def seal(connection: Connection, changed_datasets: Collection[str]) -> int:
         name: (name not in changed_datasets and earlier.get(name)) or _sums(connection, LARGE_TABLES, name)
         for (name,) in connection.sql("SELECT dataset FROM datasets").fetchall()
     }
-    sums = _sums(connection, (table for table in schema.own_tables() if table not in (*LARGE_TABLES, "ctxsim_meta")))
+    small_tables = [table for table in schema.defined_tables() if table not in (*LARGE_TABLES, "ctxsim_meta")]
+    sums = _sums(connection, small_tables)
     for table in LARGE_TABLES:
-        parts = [own.get(table, (0, 0)) for own in of_datasets.values()]
+        parts = [of_dataset.get(table, (0, 0)) for of_dataset in of_datasets.values()]
         sums[table] = sum(rows for rows, _ in parts), sum(total for _, total in parts)
     return _record(
         connection, {"duckdb": duckdb.__version__, "tables": _fingerprints(connection, sums), "datasets": of_datasets}
@@ -88,14 +89,14 @@ def seal_again(connection: Connection, tables: Iterable[str]) -> int:
 
 def _record(connection: Connection, recorded: dict[str, Any]) -> int:
     # In whole microseconds, which more file systems can store.
-    changed = time.time_ns() // 1000 * 1000
-    connection.execute("UPDATE ctxsim_meta SET seal = ?", [json.dumps(recorded | {"changed": changed})])
-    return changed
+    mtime = time.time_ns() // 1000 * 1000
+    connection.execute("UPDATE ctxsim_meta SET seal = ?", [json.dumps(recorded | {"changed": mtime})])
+    return mtime
 
 
-def stamp(database: Path, changed: int) -> None:
+def stamp(database: Path, mtime: int) -> None:
     with suppress(PermissionError):  # Only a file's owner may. The next writer then reads every table.
-        os.utime(database, ns=(changed, changed))
+        os.utime(database, ns=(mtime, mtime))
 
 
 def time_of_change(database: Path) -> int | None:
@@ -103,16 +104,16 @@ def time_of_change(database: Path) -> int | None:
     return database.stat().st_mtime_ns if database.exists() and not log_of(database).exists() else None
 
 
-def is_untouched(connection: Connection, changed: int | None) -> bool:
-    """`changed` is the file's time_of_change before it was opened."""
-    return changed is not None and _recorded(connection).get("changed") == changed
+def is_untouched(connection: Connection, mtime: int | None) -> bool:
+    """`mtime` is the file's time_of_change before it was opened."""
+    return mtime is not None and _recorded(connection).get("changed") == mtime
 
 
-def is_sound(connection: Connection, changed: int | None) -> bool:
+def is_sound(connection: Connection, mtime: int | None) -> bool:
     """Whether it has today's views, and all is as ctxsim left it. Of a file that was copied, every table is read."""
     if not schema.views_are_current(connection):
         return False
-    return is_untouched(connection, changed) or not (altered_tables(connection) or altered_views(connection))
+    return is_untouched(connection, mtime) or not (altered_tables(connection) or altered_views(connection))
 
 
 def altered_tables(connection: Connection) -> list[str]:
@@ -133,7 +134,7 @@ def altered_views(connection: Connection) -> list[str]:
     if not schema.views_are_current(connection):
         return []
     marked = schema.marked_views_and_macros(connection)
-    return [name for name in schema.own_views_and_macros() if name not in marked]
+    return [name for name in schema.defined_views_and_macros() if name not in marked]
 
 
 def _altered_in_format_1(connection: Connection) -> list[str]:

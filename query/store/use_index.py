@@ -15,7 +15,6 @@ from ctxsim.query.vectors.search import Nearest, nearest
 
 # On Windows FAISS cannot open any other path.
 NEEDS_ASCII_PATHS = os.name == "nt"
-
 # Fewer are read from their shards within a second.
 LEAST_USES = 20_000
 
@@ -41,12 +40,9 @@ def write_use_index(folder: Path, count: int, width: int, read: Callable[[slice]
 
     with sealed_folder(folder) as scratch:
         for part in slices(count, rows_per_read(width)):
-            first, vectors = part.start, unit(read(part))
-            index = faiss.IndexScalarQuantizer(
-                vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-            )
-            index.add(vectors)
-            write_faiss(scratch / f"from-{first}.faiss", index)
+            index = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
+            index.add(unit(read(part)))
+            write_faiss(scratch / f"from-{part.start}.faiss", index)
 
 
 class UseIndex:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from ctxsim.query.errors import StorageError, first_line, is_interrupt
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import DamagedDatabase, open_results
+from ctxsim.query.store.database import DamagedDatabase, manifest_in
 from ctxsim.query.store.files import SCRATCH_PREFIX, SEAL, delete
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
@@ -122,7 +122,7 @@ def _refuse_foreign_folder(layout: Layout) -> None:
                 read_manifest(layout)
                 return
         with suppress(DamagedDatabase):
-            open_results(layout.database)[0].close()
+            manifest_in(layout.database)
             return
     raise StorageError(f"{layout.root} holds other things, and is no ctxsim index. Give --index a new or empty folder.")
 
@@ -133,8 +133,7 @@ def _manifest_to_build_on(layout: Layout) -> Manifest:
     try:
         return read_manifest(layout)
     except DamagedManifest:
-        connection, manifest = open_results(layout.database)
-        connection.close()
+        manifest = manifest_in(layout.database)
         log.warning("%s was damaged, and is restored from %s.", layout.manifest.name, layout.database.name)
         return manifest
 
@@ -153,9 +152,10 @@ def delete_discarded(contents: Contents) -> Contents:
 
 def delete_superseded(contents: Contents) -> None:
     """Delete the records and sense indexes that nothing refers to any more, and the shards that have been packed."""
-    for name in contents.manifest.datasets:
-        for shards in filter(None, (contents.embedding_shards(name, m) for m in contents.manifest.ready_models(name))):
-            delete(shards)
+    for dataset in contents.manifest.datasets:
+        for model in contents.manifest.ready_models(dataset):
+            if shards := contents.embedding_shards(dataset, model):
+                delete(shards)
     current = contents.derived_folders()
     for folder in contents.layout.derived_folders():
         if folder not in current and (folder / SEAL).exists():

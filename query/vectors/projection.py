@@ -21,8 +21,8 @@ def quantised(embeddings: Any) -> Any:
 
 def pooled(layers: Iterable[Any], statistics: Any) -> Any:
     """The unit mean of the standardised layers. `statistics` has each layer's means and deviations."""
-    own = zip(layers, statistics, strict=True)
-    return unit(sum((vectors - means) / deviations for vectors, (means, deviations) in own))
+    with_statistics = zip(layers, statistics, strict=True)
+    return unit(sum((vectors - means) / deviations for vectors, (means, deviations) in with_statistics))
 
 
 def mapped(vectors: Any, centre: Any, matrix: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ctxsim.query.records.arrays import slices
+from ctxsim.query.records.arrays import groups, slices
 from ctxsim.query.vectors.projection import unit
 
 USES_PER_STEP = 2048
@@ -45,7 +45,7 @@ class SenseIndex:
         index.add(unit(glosses))
         return cls(index)
 
-    def nearest(self, query: np.ndarray, top: int) -> list[tuple[int, float]]:
+    def nearest(self, query: np.ndarray, top: int) -> Nearest:
         """The rows nearest to one query, among all rows, with their cosines."""
         cosines, rows = self.index.search(unit(query), max(1, min(top, self.index.ntotal)))
         return [(row, cosine) for row, cosine in zip(rows[0].tolist(), cosines[0].tolist(), strict=True) if row >= 0]
@@ -57,11 +57,10 @@ class SenseIndex:
         found = np.full((len(queries), columns), -np.inf, np.float32)
         queries = unit(queries)
         having = np.flatnonzero(counts)
-        having = having[np.argsort(firsts[having], kind="stable")]
         threads = faiss.omp_get_max_threads()
         faiss.omp_set_num_threads(1)  # Waking threads costs more than a search over five rows.
         try:
-            for group in np.split(having, np.flatnonzero(np.diff(firsts[having])) + 1) if len(having) else []:
+            for group in (having[same] for same in groups(firsts[having])):
                 first, count = int(firsts[group[0]]), int(counts[group[0]])
                 within = faiss.SearchParameters(sel=faiss.IDSelectorRange(first, first + count))
                 cosines, rows = self.index.search(queries[group], count, params=within)

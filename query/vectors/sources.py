@@ -54,11 +54,6 @@ def fit_statistics(reference: np.ndarray) -> np.ndarray:
     return np.stack([reference.mean(axis=1), np.maximum(deviations, floor)])
 
 
-def standardised(source: VectorSource, layer: int, vectors: np.ndarray) -> np.ndarray:
-    means, deviations = source.statistics(layer)
-    return (vectors - means) / deviations
-
-
 def statistics_of(source: VectorSource, layers: Sequence[int]) -> np.ndarray:
     return np.stack([source.statistics(layer) for layer in layers])
 

@@ -1,4 +1,4 @@
-"""What an index knows of a language's wordnet, so that scoring works without one."""
+"""The senses and relations of one language that an index stores."""
 
 from dataclasses import dataclass, field, replace
 
@@ -55,9 +55,8 @@ class Inventory:
     def words_to_look_up(self, dataset: Dataset) -> list[Word]:
         """Each use's own word, and its dictionary form unless the word is known to have senses."""
         headwords = dataset.uses.headwords
-        lacking = (one for one in headwords if one.dictionary_form and not self.senses.get(one.word))
-        fallbacks = (Word(one.lemma, one.word.pos) for one in lacking)
-        return list(dict.fromkeys([*(one.word for one in headwords), *fallbacks]))
+        fallbacks = (Word(lemma, word.pos) for word, lemma, _ in headwords if lemma and not self.senses.get(word))
+        return list(dict.fromkeys([*(headword.word for headword in headwords), *fallbacks]))
 
     def pairs_of(self, dataset: Dataset) -> list[WordPair]:
         words, compared = self.words_of(dataset), dataset.uses.rows["headword"][dataset.sides()]
@@ -84,10 +83,10 @@ class Inventory:
         """What it has stays as it is, so that no other data set's scores change."""
         senses = dict(self.senses)
         for word, found in more.senses.items():
-            own = senses.get(word, [])
-            depth, known = self.word_depths.get(word, 0), {sense.synset for sense in own}
+            kept = senses.get(word, [])
+            depth, known = self.word_depths.get(word, 0), {sense.synset for sense in kept}
             deeper = [sense for sense in found if not sense.is_among_first(depth) and sense.synset not in known]
-            senses[word] = sorted(own + deeper, key=lambda sense: sense.rank)
+            senses[word] = sorted(kept + deeper, key=lambda sense: sense.rank)
         word_depths = {word: max(k, self.word_depths.get(word, 0)) for word, k in more.word_depths.items()}
         pair_depths = {pair: max(k, self.pair_depths.get(pair, 0)) for pair, k in more.pair_depths.items()}
         relations = self.relations | {

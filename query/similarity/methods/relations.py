@@ -17,7 +17,7 @@ def _sense_pairs(first: list[str], second: list[str]) -> Iterable[tuple[str, str
 
 def related(relation: str, chunk: Chunk, candidates: Candidates) -> Scores:
     rows = np.where(chunk.allowed(candidates), chunk.sense_rows, -1)
-    synsets = [[chunk.grid.senses[row].synset for row in own if row >= 0] for own in rows.tolist()]
+    synsets = [[chunk.grid.senses[row].synset for row in of_use if row >= 0] for of_use in rows.tolist()]
     strengths = []
     for left, right in chunk.sides.tolist():
         links = (chunk.grid.relations.get(pair, {}) for pair in _sense_pairs(synsets[left], synsets[right]))

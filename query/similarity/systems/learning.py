@@ -33,6 +33,11 @@ log = logging.getLogger(__name__)
 METRICS = ("auc", "spearman")
 
 
+class Gain(NamedTuple):
+    is_clear: bool
+    verdict: str
+
+
 def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_missing: bool) -> Row:
     if out.suffix != ".toml" or out.stem in built_in_names():
         raise InputError(
@@ -46,7 +51,7 @@ def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_m
     fitted = replace(fit_on(connection, contents, recipe, dataset), trained_on=rated_item_keys(connection, dataset))
     lang = snapshot.manifest.datasets[dataset].lang
     table = lang if lang in system.recipes else ANY_LANGUAGE
-    gain = gain_of_learning(snapshot, system, table, dataset, allow_missing)
+    gain = _gain_of_learning(snapshot, system, table, dataset, allow_missing)
     description = f"{system.name}, fitted on {dataset}, and on the scale of its gold. {gain.verdict}"
     write_outputs({out: msgspec.toml.encode({"description": description, table: fitted})})
     if not gain.is_clear:
@@ -61,26 +66,21 @@ def learn(snapshot: Snapshot, out: Path, dataset: str | None, name: str, allow_m
     }
 
 
-class Gain(NamedTuple):
-    is_clear: bool
-    verdict: str
-
-
-def gain_of_learning(snapshot: Snapshot, system: System, table: str, dataset: str, allow_missing: bool) -> Gain:
+def _gain_of_learning(snapshot: Snapshot, system: System, table: str, dataset: str, allow_missing: bool) -> Gain:
     """`table` is the language under which the system has its recipe."""
     connection, contents, recipe = snapshot.connection, snapshot.contents, system.recipes[table]
     assert isinstance(recipe, Learned)
     lender = system.lenders.get(table)
     start = built_in_system(lender) if lender else None
     start = start or System("its starting weights", {table: Mix(recipe.terms)})
-    unknown = f"It is not known whether it does better than {start.name}: {dataset} has"
+    undecided = f"It is not known whether it does better than {start.name}: {dataset} has"
     if snapshot.manifest.datasets[dataset].rated < FOLDS:
-        return Gain(False, f"{unknown} too few rated items to cross-validate.")
+        return Gain(False, f"{undecided} too few rated items to cross-validate.")
     gold = contents.dataset(dataset).gold()
     items, slots = np.indices(gold.shape).reshape(2, -1) + 1
     try:
-        for name, one in (("fitted", system), ("unfitted", start)):
-            run = prepare_run(connection, contents, one, dataset, [], allow_missing)
+        for name, compared in (("fitted", system), ("unfitted", start)):
+            run = prepare_run(connection, contents, compared, dataset, [], allow_missing)
             sims = predict(connection, contents, run).sims
             connection.register(name, {"item": items, "slot": slots, "sim": sims.ravel(), "gold": gold.ravel()})
     except InputError as error:
@@ -90,7 +90,7 @@ def gain_of_learning(snapshot: Snapshot, system: System, table: str, dataset: st
     score = next(scores[metric] for metric in METRICS if metric in scores)
     caveat = resampling_of(connection, "fitted").caveat
     if score["difference"] is None:
-        return Gain(False, f"{unknown} gold or scores that do not vary.")
+        return Gain(False, f"{undecided} gold or scores that do not vary.")
     figures = f"cross-validated {score['metric']} is {score['value_a']:.3f} against {score['value_b']:.3f}"
     if caveat or score["ci_low"] is None:
         figures += f", and {dataset} has {caveat or 'no interval'}"

@@ -1,4 +1,4 @@
-"""Making a run's predictions."""
+"""A run's predictions: by a mix, by weights that are fitted to gold, or by a vote."""
 
 from dataclasses import dataclass, field
 
@@ -64,6 +64,16 @@ def stored_prediction(connection: Connection, contents: Contents, dataset: str, 
     return Prediction(dataset, *_sims_and_changes(values, contents.manifest.datasets[dataset].slots), *about)
 
 
+def _fetch(connection: Connection, source: str, parameters: list) -> np.ndarray:
+    """(all slots, 2): the similarity and the change."""
+    rows = run_query(connection, f"SELECT sim, change FROM {source} ORDER BY item, slot", parameters).fetchall()
+    return np.array(rows, float).reshape(-1, 2)
+
+
+def _sims_and_changes(values: np.ndarray, slots: int) -> tuple[np.ndarray, np.ndarray | None]:
+    return values[:, 0].reshape(-1, slots), values[1::2, 1] if slots == 2 else None
+
+
 def term_scores(connection: Connection, contents: Contents, dataset: str, terms: list[Term]) -> np.ndarray:
     """(items, slots, terms), from the database where it has the measure, else from the vectors."""
     scorers: dict[str, Scorer] = {}
@@ -86,6 +96,30 @@ def _with_same_word_scores(
         return sims
     features = term_scores(connection, contents, dataset, recipe.same_word.terms)
     return np.where(is_one_word, mixed(recipe, recipe.same_word.terms, features, is_one_word=True), sims)
+
+
+def fit_ridge(features: np.ndarray, gold: np.ndarray, prior: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
+    """Weights and an offset, from (items, slots, terms) features and (items, slots) gold with NaN for no rating.
+
+    The mix that `prior` gives is scaled freely, and only departures from it are penalised, so little gold does
+    little harm. The changes between two slots are fitted beside the ratings.
+    """
+    rated = np.isfinite(gold)
+    if rated.sum() < 2 or np.ptp(gold[rated]) == 0:
+        raise InputError("There is too little gold to learn from. Rate more word pairs, or use --system best.")
+    centre, gold_centre = features[rated].mean(axis=0), gold[rated].mean()
+    rows, targets = features[rated] - centre, gold[rated] - gold_centre
+    if gold.shape[1] == 2:
+        both = rated.all(axis=1)
+        rows = np.vstack([rows, features[both, 1] - features[both, 0]])
+        targets = np.concatenate([targets, gold[both, 1] - gold[both, 0]])
+    spreads = features[rated].std(axis=0)
+    spreads[spreads < 1e-9] = 1
+    design = np.column_stack([rows @ prior, rows / spreads])
+    shrinking = np.sqrt(penalty) * np.eye(len(prior) + 1)[1:]
+    solution = np.linalg.lstsq(np.vstack([design, shrinking]), np.concatenate([targets, np.zeros(len(prior))]))[0]
+    weights = solution[0] * prior + solution[1:] / spreads
+    return weights, float(gold_centre - centre @ weights)
 
 
 def _fitted(recipe: Learned, features: np.ndarray, gold: np.ndarray) -> Mix:
@@ -137,44 +171,9 @@ def vote_by_depth(recipe: Vote, terms: list[Term], features: np.ndarray) -> np.n
     with scratch_database() as connection:
         insert_rows(connection, "datasets", [("held", "", len(features), 1, False, "", "", "")])
         insert_rows(connection, "slots", (("held", item, 1, None) for item in range(len(features))))
-        insert_rows(
-            connection, "measures", ((n, "held", t.model, t.layer, t.method, None) for n, t in enumerate(terms))
-        )
+        measures = ((number, "held", term.model, term.layer, term.method, None) for number, term in enumerate(terms))
+        insert_rows(connection, "measures", measures)
         scores = {"id": numbers, "item": slots, "slot": np.ones_like(slots), "sim": features.ravel()}
         insert_arrays(connection, "scores", scores)
         query = "SELECT sim FROM depth_vote('held', r := ?, f := ?) ORDER BY item"
         return np.asarray(run_query(connection, query, [recipe.r, recipe.transform]).fetchnumpy()["sim"])
-
-
-def _fetch(connection: Connection, source: str, parameters: list) -> np.ndarray:
-    """(all slots, 2): the similarity and the change."""
-    rows = run_query(connection, f"SELECT sim, change FROM {source} ORDER BY item, slot", parameters).fetchall()
-    return np.array(rows, float).reshape(-1, 2)
-
-
-def _sims_and_changes(values: np.ndarray, slots: int) -> tuple[np.ndarray, np.ndarray | None]:
-    return values[:, 0].reshape(-1, slots), values[1::2, 1] if slots == 2 else None
-
-
-def fit_ridge(features: np.ndarray, gold: np.ndarray, prior: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
-    """Weights and an offset, from (items, slots, terms) features and (items, slots) gold with NaN for no rating.
-
-    The mix that `prior` gives is scaled freely, and only departures from it are penalised, so little gold does
-    little harm. The changes between two slots are fitted beside the ratings.
-    """
-    rated = np.isfinite(gold)
-    if rated.sum() < 2 or np.ptp(gold[rated]) == 0:
-        raise InputError("There is too little gold to learn from. Rate more word pairs, or use --system best.")
-    centre, gold_centre = features[rated].mean(axis=0), gold[rated].mean()
-    rows, targets = features[rated] - centre, gold[rated] - gold_centre
-    if gold.shape[1] == 2:
-        both = rated.all(axis=1)
-        rows = np.vstack([rows, features[both, 1] - features[both, 0]])
-        targets = np.concatenate([targets, gold[both, 1] - gold[both, 0]])
-    spreads = features[rated].std(axis=0)
-    spreads[spreads < 1e-9] = 1
-    design = np.column_stack([rows @ prior, rows / spreads])
-    shrinking = np.sqrt(penalty) * np.eye(len(prior) + 1)[1:]
-    solution = np.linalg.lstsq(np.vstack([design, shrinking]), np.concatenate([targets, np.zeros(len(prior))]))[0]
-    weights = solution[0] * prior + solution[1:] / spreads
-    return weights, float(gold_centre - centre @ weights)

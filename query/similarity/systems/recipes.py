@@ -176,9 +176,9 @@ def _recipe(lang: str, table: Any) -> Recipe:
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
     if "terms_of" in table:
-        own = table.get("terms", [])
+        listed = table.get("terms", [])
         lender = built_in_system(str(table.pop("terms_of")))
-        table["terms"] = _borrowed_terms(lender, lang) + (own if isinstance(own, list) else [own])
+        table["terms"] = _borrowed_terms(lender, lang) + (listed if isinstance(listed, list) else [listed])
     try:
         return msgspec.convert(table, KINDS[kind])
     except msgspec.ValidationError as error:

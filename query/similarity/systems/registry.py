@@ -28,7 +28,7 @@ def with_systems(
     Without `dev`, a system keeps its development sets.
     """
     manifest = _refreshed(manifest, given)
-    found = [_found(one, manifest) for one in given]
+    found = [_found(system, manifest) for system in given]
     for name, entry in found:
         kept_dev = manifest.systems.get(name, SystemEntry()).dev
         entry = replace(entry, dev=kept_dev if dev is None else dev, allow_missing=allow_missing)
@@ -59,7 +59,7 @@ def _found(given: str, manifest: Manifest) -> tuple[str, SystemEntry]:
 
 def _refreshed(manifest: Manifest, given: Sequence[str]) -> Manifest:
     systems = dict(manifest.systems)
-    given_as_files = {Path(one).stem for one in given if one not in systems}
+    given_as_files = {Path(system).stem for system in given if system not in systems}
     for name, entry in manifest.systems.items():
         if name in given_as_files or not (entry.file and entry.file.is_edited()):
             continue

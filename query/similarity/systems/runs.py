@@ -110,8 +110,8 @@ def _fit_to_index(
     connection: Connection, contents: Contents, system: System, recipe: Recipe, datasets: list[str], allow_missing: bool
 ) -> tuple[Recipe, list[str]]:
     manifest = contents.manifest
-    ready = [m for m in manifest.ready_models(datasets[0]) if m in manifest.ready_models(datasets[-1])]
-    added = [_added_measures(connection, name) for name in datasets]
+    ready = [model for model in manifest.ready_models(datasets[0]) if model in manifest.ready_models(datasets[-1])]
+    added = [_digests_of_added_measures(connection, name) for name in datasets]
     present = ready + sorted({model for model, _, _ in added[0].keys() & added[-1].keys()}.difference(ready))
     names = {wanted: name for wanted in models_of(recipe) if (name := matching_model(wanted, present))}
     missing = [wanted for wanted in models_of(recipe) if wanted not in names]
@@ -164,7 +164,7 @@ def _require_stored(connection: Connection, dataset: str, models: list[str], met
         raise InputError(f"{dataset} has no scores for {absent[0]}. Run `ctxsim score --method {absent[0]}`.")
 
 
-def _added_measures(connection: Connection, dataset: str) -> dict[tuple[str, int, str], str]:
+def _digests_of_added_measures(connection: Connection, dataset: str) -> dict[tuple[str, int, str], str]:
     """Each measure that a user added, with a digest of its scores."""
     query = """
         SELECT model, layer, method, md5(string_agg(sim, ',' ORDER BY item, slot))
@@ -172,17 +172,18 @@ def _added_measures(connection: Connection, dataset: str) -> dict[tuple[str, int
     """
     if not connection.sql("FROM measures WHERE made_from IS NULL LIMIT 1").fetchall():
         return {}
-    return {(m, layer, method): md5 for m, layer, method, md5 in connection.execute(query, [dataset]).fetchall()}
+    rows = connection.execute(query, [dataset]).fetchall()
+    return {(model, layer, method): md5 for model, layer, method, md5 in rows}
 
 
 def _origins(connection: Connection, manifest: Manifest, recipe: Recipe, dataset: str) -> list[object]:
     models = models_of(recipe)
     built = [
-        (manifest.made_from(dataset, m), manifest.largest_k(m, dataset))
-        for m in manifest.ready_models(dataset)
-        if m in models
+        (manifest.made_from(dataset, model), manifest.largest_k(model, dataset))
+        for model in manifest.ready_models(dataset)
+        if model in models
     ]
-    added = sorted(item for item in _added_measures(connection, dataset).items() if item[0][0] in models)
+    added = sorted(item for item in _digests_of_added_measures(connection, dataset).items() if item[0][0] in models)
     return [manifest.datasets[dataset].id, built, added]
 
 

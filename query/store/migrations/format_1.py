@@ -69,21 +69,21 @@ def _dataset_entry(name: str, stored: dict[str, Any]) -> DatasetEntry:
 
 
 def _model_entry(stored: dict[str, Any], datasets: dict[str, DatasetEntry]) -> ModelEntry:
-    build_state = {
+    build_states = {
         name: BuildState(
-            dataset_id=one["dataset_id"],
-            has_glosses=one["senses"],
-            sense_index=one["dataset_id"] if one["senses"] else None,
-            gloss_template=one["gloss_template"],
-            cut_texts=one["cut_texts"],
-            unknown_targets=one["unknown_targets"],
+            dataset_id=state["dataset_id"],
+            has_glosses=state["senses"],
+            sense_index=state["dataset_id"] if state["senses"] else None,
+            gloss_template=state["gloss_template"],
+            cut_texts=state["cut_texts"],
+            unknown_targets=state["unknown_targets"],
         )
-        for name, one in stored["datasets"].items()
+        for name, state in stored["datasets"].items()
     }
-    languages = [datasets[name].lang for name, one in build_state.items() if one.dataset_id == datasets[name].id]
+    languages = [datasets[name].lang for name, state in build_states.items() if state.dataset_id == datasets[name].id]
     facts = ("revision", "precision", "layers", "depth", "width", "left_to_right", "device", "libraries")
     return ModelEntry(
-        **{name: stored[name] for name in facts}, datasets=build_state, statistics={lang: lang for lang in languages}
+        **{name: stored[name] for name in facts}, datasets=build_states, statistics={lang: lang for lang in languages}
     )
 
 
@@ -127,7 +127,7 @@ def inventory(folder: Path) -> Inventory:
         source=lexicon["source"],
         copula=lexicon["copula"],
         senses=senses,
-        relations={(one, other): values for (one, other), values in lexicon["relations"]},
+        relations={tuple(synsets): values for synsets, values in lexicon["relations"]},
         word_depths=dict.fromkeys(senses, lexicon["k"]),
         pair_depths={(pair.left.word, pair.right.word): lexicon["k"] for pair in _dataset(stored).pairs()},
     )

@@ -24,8 +24,8 @@ SCRIPTS = {
     2: ["migrations/from_format_2.sql", "schema.sql"],
     3: ["schema.sql"],
 }
-RESTAMP = "UPDATE {} SET made_from = ? WHERE dataset = ? AND model = ? AND made_from IS NOT NULL"
-TWINS = "FROM measures WHERE dataset = ? AND model = ? AND method IN ('space-2', 'space-senses-2')"
+SET_MADE_FROM = "UPDATE {} SET made_from = ? WHERE dataset = ? AND model = ? AND made_from IS NOT NULL"
+SECOND_SPACE_MEASURES = "FROM measures WHERE dataset = ? AND model = ? AND method IN ('space-2', 'space-senses-2')"
 # They cannot be computed again, so they are kept as a user's own are, under a name that none of hers has.
 ARCHIVE_MEASURES = """
     UPDATE measures SET made_from = NULL, method = method || if(
@@ -58,14 +58,15 @@ def _with_new_records(contents: Contents, name: str) -> Contents:
     entry, dataset = contents.manifest.datasets[name], contents.dataset(name)
     if entry.inventory is None or not format_1.is_inventory(entry.inventory):
         return contents.with_dataset(name, dataset, entry.source, entry.reading, entry.k, entry.inventory)
-    own = contents.inventory(entry.inventory)
-    inventory_name, inventory = own.name, own
-    if own.name in contents.manifest.inventories:
-        inventory = contents.inventory(own.name).extended(own)
-        agrees_on_senses = all(inventory.senses_of(word, entry.k) == own.senses[word] for word in own.senses)
-        if not (agrees_on_senses and all(inventory.relations[pair] == own.relations[pair] for pair in own.relations)):
+    separate = contents.inventory(entry.inventory)
+    inventory_name, inventory = separate.name, separate
+    if separate.name in contents.manifest.inventories:
+        inventory = contents.inventory(separate.name).extended(separate)
+        same_senses = all(inventory.senses_of(word, entry.k) == senses for word, senses in separate.senses.items())
+        same_relations = all(inventory.relations[pair] == values for pair, values in separate.relations.items())
+        if not (same_senses and same_relations):
             # Two copies of one WordNet version can differ, and no score may change.
-            inventory_name, inventory = f"{own.name}, as in {name}", own
+            inventory_name, inventory = f"{separate.name}, as in {name}", separate
     contents = contents.with_inventory(inventory_name, inventory)
     return contents.with_dataset(name, dataset, entry.source, entry.reading, entry.k, inventory_name)
 
@@ -77,7 +78,7 @@ def upgrade_database(connection: Connection, version: int) -> None:
     for name in SCRIPTS[version]:
         run_script(connection, name)
     published = from_json(stored, Path("results.duckdb"))
-    archive_results(connection, json.loads(stored), published)
+    _archive_results(connection, json.loads(stored), published)
     connection.execute(
         "UPDATE ctxsim_meta SET format_version = ?, manifest = ?, views = '', seal = '{}'",
         [FORMAT_VERSION, to_json(published)],
@@ -94,14 +95,14 @@ def try_upgrading_database(connection: Connection, version: int) -> None:
             connection.execute("ROLLBACK")
 
 
-def archive_results(connection: Connection, stored: dict[str, Any], published: Manifest) -> None:
+def _archive_results(connection: Connection, stored: dict[str, Any], published: Manifest) -> None:
     """Keep what a recipe or a space gave that ctxsim no longer has. `stored` is the manifest as it was written."""
-    first_spaces = _archive_first_spaces(connection, stored, published)
+    with_two_spaces = _archive_first_spaces(connection, stored, published)
     run_script(connection, "migrations/from_format_3.sql")
     for name, entry in stored["systems"].items():
         if not (recipe := entry["recipe"]):
             continue
-        datasets = first_spaces if format_3.FIRST_SPACE_METHOD.search(recipe) else []
+        datasets = with_two_spaces if format_3.FIRST_SPACE_METHOD.search(recipe) else []
         if format_3.borrows_from_earlier_best(recipe, stored):
             datasets = list(published.datasets)
         connection.execute(ARCHIVE_OWN_RUNS, [name, published.systems[name].recipe, datasets])
@@ -109,17 +110,17 @@ def archive_results(connection: Connection, stored: dict[str, Any], published: M
 
 
 def _archive_first_spaces(connection: Connection, stored: dict[str, Any], published: Manifest) -> list[str]:
-    """Pairs could have two versions of a model's space, and keep the newer. Returns those whose scores differed."""
+    """A data set that had both versions of a space keeps the second. Returns those where their scores differed."""
     differing = []
     for model, entry in stored["models"].items():
         for dataset in (name for name, build_state in entry["datasets"].items() if build_state.get("earlier_space")):
             if model not in published.ready_models(dataset):
                 continue
             for table in ("measures", "ctxsim_taggers", "ctxsim_embedders"):
-                connection.execute(RESTAMP.format(table), [published.made_from(dataset, model), dataset, model])
-            # In English a first space had the same candidates, and then the same scores unless its maps differed.
-            has_twins = connection.execute(TWINS, [dataset, model]).fetchall()
-            if has_twins or published.datasets[dataset].lang != "en":
+                connection.execute(SET_MADE_FROM.format(table), [published.made_from(dataset, model), dataset, model])
+            # Format 3 stored the -2 measures where the maps differed. Outside English, the candidates always did.
+            maps_differ = connection.execute(SECOND_SPACE_MEASURES, [dataset, model]).fetchall()
+            if maps_differ or published.datasets[dataset].lang != "en":
                 connection.execute(ARCHIVE_MEASURES, [dataset, model])
                 differing.append(dataset)
     return differing
