@@ -6,12 +6,14 @@ import logging
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from ctxsim.query.errors import NOTICE
+from ctxsim.query.errors import NOTICE, StorageError
+from ctxsim.query.similarity.systems.archive import archived_runs
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import log_of, open_results
+from ctxsim.query.store.database import log_of, manifest_in, open_results
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import OlderFormat, Snapshot
 
@@ -24,6 +26,13 @@ def open_snapshot(layout: Layout, warn: bool = True) -> Snapshot:
     except OlderFormat:
         status = layout.database.stat()
     return Snapshot(layout, warn, _migrated_copy(layout, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)))
+
+
+def archived_systems(layout: Layout, dataset: str) -> list[str]:
+    """Those whose results on a data set are an earlier release's, and cannot be computed again."""
+    with suppress(StorageError), open_snapshot(layout, warn=False) as snapshot:
+        return sorted(system for name, system in archived_runs(snapshot.connection) if name == dataset)
+    return []
 
 
 @functools.cache
@@ -39,9 +48,7 @@ def _migrated_copy(layout: Layout, state: tuple[int, ...]) -> Layout:
     atexit.register(_delete, copy.root, os.getpid())
     with explaining_refusals(copy):
         _copy_all_but_vectors(layout, copy)
-        connection, published = open_results(copy.database)
-        connection.close()
-        publish(upgrade_contents(Contents(copy, published)), has_room=False)
+        publish(upgrade_contents(Contents(copy, manifest_in(copy.database))), has_room=False)
     return copy
 
 
