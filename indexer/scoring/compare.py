@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from ctxsim.indexer.scoring.engine import Engine, ScoredPairs
-from ctxsim.indexer.scoring.models import kept_models
+from ctxsim.indexer.scoring.engine import Engine, ScoredPairs, kept_engine
 from ctxsim.indexer.scoring.options import ScoringOptions, scoring_options
 from ctxsim.indexer.scoring.tags import ranked_tags, tag_rows, tell_accuracy, words_column
 from ctxsim.indexer.tables.targets import TYPED, typed_pairs
@@ -18,9 +17,8 @@ from ctxsim.query.wordnet.languages import TAGGED
 
 log = logging.getLogger(__name__)
 
-SHOWN = {"sense": "synset", "definition": "definition"}
 # By a slot's position, and the word: 1 or 2.
-Picked = dict[tuple[int, int], Row]
+ChosenSenses = dict[tuple[int, int], Row]
 
 
 def compare(
@@ -33,7 +31,7 @@ def compare(
     method: str | None = None,
     lemmas: Sequence[str] = (),
     pos: str | Sequence[str] = (),
-    lang: str = "en",
+    lang: str | None = None,
     senses: int | None = None,
     wordnet: PathName | None = None,
     marks: str | None = None,
@@ -46,33 +44,47 @@ def compare(
     Give one text with two marks, or two texts with one mark each or two each. The models stay loaded for the next call.
     """
     check_senses(senses)
-    options = scoring_options(system, model, layer, method, lang, wordnet, device, marks=marks, prefix=prefix)
-    with kept_models(options.requests().values()) as models:
+    options = scoring_options(
+        system=system,
+        model=model,
+        layer=layer,
+        method=method,
+        lang=lang,
+        wordnet=wordnet,
+        device=device,
+        marks=marks,
+        prefix=prefix,
+    )
+    with kept_engine(options) as engine:
         dataset = typed_pairs(text1, text2, options.lang, names(lemmas), names(pos))
+        options.check_language(TYPED, dataset)
         if senses is not None and senses < (needed := largest_k(options.recipe)):
             raise InputError(f"It needs {needed} senses a word, and --senses is {senses}. Leave --senses out.")
-        engine = Engine(options, models)
         tags = _shows_tags(options, method or "cosine", senses) and engine.may_tag
         parts = list(engine.score(dataset, TYPED, tags))
-        picked = _chosen_senses(engine, parts, tags)
+        chosen = _chosen_senses(engine, parts, tags)
         label = engine.label
     sims = {position: float(sim) for part in parts for position, sim in zip(part.positions, part.sims, strict=True)}
-    translated = words_column(options.lang)
     methods = {position: _methods(options, part) for part in parts for position in part.positions}
-    return [
-        {"slot": position + 1, "word1": pair.left.form, "word2": pair.right.form, "sim": sims[position]}
-        | ({"change": sims[1] - sims[0] if position else None} if len(sims) == 2 else {})
-        | {f"{key}{word}": picked.get((position, word), {}).get(own) for word in (1, 2) for key, own in SHOWN.items()}
-        | {"scored_by": label}
-        | {f"probability{word}": picked.get((position, word), {}).get("probability") for word in (1, 2)}
-        | {"method": methods[position]}
-        | {f"sense_{key}{word}": picked.get((position, word), {}).get(key) for word in (1, 2) for key in translated}
-        for position, pair in enumerate(dataset.pairs())
-    ]
+    rows = []
+    for position, pair in enumerate(dataset.pairs()):
+        row: Row = {"slot": position + 1, "word1": pair.left.form, "word2": pair.right.form, "sim": sims[position]}
+        if len(sims) == 2:
+            row["change"] = sims[1] - sims[0] if position else None
+        of_words = {word: chosen.get((position, word), {}) for word in (1, 2)}
+        for word, sense in of_words.items():
+            row |= {f"sense{word}": sense.get("synset"), f"definition{word}": sense.get("definition")}
+        row["scored_by"] = label
+        row |= {f"probability{word}": sense.get("probability") for word, sense in of_words.items()}
+        row["method"] = methods[position]
+        if words_column(options.lang):
+            row |= {f"sense_words{word}": sense.get("words") for word, sense in of_words.items()}
+        rows.append(row)
+    return rows
 
 
 def _shows_tags(options: ScoringOptions, method: str, senses: int | None) -> bool:
-    """A method that was named, and picks among the first K senses, shows its own pick."""
+    """A method that was named, and chooses among the first K senses, shows that choice."""
     if options.lang not in TAGGED or senses == 0:
         return False
     if options.system:
@@ -85,25 +97,25 @@ def _methods(options: ScoringOptions, part: ScoredPairs) -> str:
     return f"a vote by depth, over {methods}" if isinstance(options.recipe, Vote) else methods
 
 
-def _chosen_senses(engine: Engine, parts: list[ScoredPairs], tags: bool) -> Picked:
+def _chosen_senses(engine: Engine, parts: list[ScoredPairs], tags: bool) -> ChosenSenses:
     """The tagger's, else the nearest glosses under the first term that uses any."""
-    picked: Picked = {}
+    chosen: ChosenSenses = {}
     taggers, has_nearest = set(), False
     for part in parts:
         tagger = next((scorer for scorer in part.scorers.values() if tags and scorer.source.candidates), None)
         term = next((term for term in part.terms if k_of(term.method)), None)
         if tagger:
             taggers.add(tagger.model_name)
-            likeliest = [tag_rows(own)[0] if own else {} for own in ranked_tags(tagger)]
+            likeliest = [tag_rows(ranked)[0] if ranked else {} for ranked in ranked_tags(tagger)]
             for position, sides in zip(part.positions, tagger.dataset.sides().tolist(), strict=True):
-                picked |= {(position, word): likeliest[use] for word, use in enumerate(sides, 1)}
+                chosen |= {(position, word): likeliest[use] for word, use in enumerate(sides, 1)}
         elif term and isinstance(engine.options.recipe, Mix):
             has_nearest = True
             for number, position in enumerate(part.positions, 1):
                 rows = candidate_senses(part.scorers[term.model], number, term.layer, term.method)
-                picked |= {(position, row["word"]): row for row in rows if row["chosen"]}
+                chosen |= {(position, row["word"]): row for row in rows if row["chosen"]}
     for model in taggers:
         tell_accuracy(engine, model)
     if has_nearest:
         log.warning("%s", NEAREST_GLOSSES)
-    return picked
+    return chosen

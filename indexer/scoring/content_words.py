@@ -55,7 +55,7 @@ def content_words(texts: list[str], wordnet: Lexicon) -> tuple[Dataset, list[Spa
                 PlacedToken(start, end, kind.form, is_name)
                 for (start, end), kind, is_name in zip(places, kinds, names, strict=True)
             ]
-            for start, end in _units(sentence, tokens, wordnet):
+            for start, end in _words_and_phrases(sentence, tokens, wordnet):
                 form = " ".join(normalised(sentence[start:end]).split())
                 uses.append(Use(sentence, start, end, Word(form.lower()), line))
                 spans.append((offset + start, offset + end))
@@ -72,7 +72,7 @@ def _sentence_spans(text: str, lang: str) -> Iterator[Span]:
             yield positions[first], positions[done - 1] + 1
 
 
-def _units(sentence: str, tokens: list[PlacedToken], wordnet: Lexicon) -> Iterator[Span]:
+def _words_and_phrases(sentence: str, tokens: list[PlacedToken], wordnet: Lexicon) -> Iterator[Span]:
     position, forms = 0, [token.form for token in tokens]
     while position < len(tokens):
         run = _adjacent(sentence, tokens[position : position + LONGEST_INFLECTED_PHRASE])
@@ -86,7 +86,7 @@ def _phrase_length(sentence: str, run: list[PlacedToken], wordnet: Lexicon) -> i
     """Of the longest that the run begins with, or 0."""
     forms = [token.form for token in run]
     for length in _listed_lengths(wordnet, forms) if len(run) > 1 else ():
-        if _is_one_unit(wordnet, normalised(sentence[run[0].start : run[length - 1].end]), forms[:length]):
+        if _is_phrase(wordnet, normalised(sentence[run[0].start : run[length - 1].end]), forms[:length]):
             return length
     return 0
 
@@ -128,7 +128,7 @@ def _listed_lengths(wordnet: Lexicon, forms: list[str]) -> Iterator[int]:
     yield from sorted(lengths, reverse=True)
 
 
-def _is_one_unit(wordnet: Lexicon, written: str, forms: list[str]) -> bool:
+def _is_phrase(wordnet: Lexicon, written: str, forms: list[str]) -> bool:
     """A wordnet also lists "would be", "the street" and "live in", which in a text are seldom its phrase."""
     senses = wordnet.candidates(Query(written.lower(), "", is_lemma=False))
     is_grammar = [form.lower() in function_words(wordnet.lang) for form in forms]

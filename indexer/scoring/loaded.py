@@ -9,19 +9,10 @@ from typing import Any, Self
 import numpy as np
 from cachetools import LRUCache
 
-from ctxsim.indexer.encoders.jobs import ModelRequest
-from ctxsim.indexer.scoring.engine import Engine
+from ctxsim.indexer.scoring.engine import Engine, in_parts
 from ctxsim.indexer.scoring.models import LoadedModels
 from ctxsim.indexer.scoring.options import ScoringOptions, scoring_options
-from ctxsim.indexer.scoring.tags import (
-    TAG_COLUMNS,
-    tag_rows,
-    tagged,
-    tagging_model,
-    tags_of,
-    tell_accuracy,
-    words_column,
-)
+from ctxsim.indexer.scoring.tags import TAG_COLUMNS, tag_rows, tagged, tags_of, tell_accuracy, words_column
 from ctxsim.indexer.scoring.vectors import Texts
 from ctxsim.indexer.tables import frames, read_held
 from ctxsim.indexer.tables.columns import column_map
@@ -47,7 +38,7 @@ def load(
     model: PathName | None = None,
     layer: int | None = None,
     method: str | None = None,
-    lang: str = "en",
+    lang: str | None = None,
     wordnet: PathName | None = None,
     precision: str = "auto",
     marks: str | None = None,
@@ -55,9 +46,24 @@ def load(
     device: str = "auto",
     trust_remote_code: bool = False,
 ) -> "LoadedScorer":
-    """Load a system, `best` by default, or one model with a layer (the last) and a method (the cosine)."""
-    options = wordnet, device, precision, trust_remote_code, marks, prefix
-    return LoadedScorer(scoring_options(system, model, layer, method, lang, *options))
+    """Load a system, `best` by default, or one model with a layer (the last) and a method (the cosine).
+
+    With no `lang`, texts are read as English, and refused if they plainly are not.
+    """
+    options = scoring_options(
+        system=system,
+        model=model,
+        layer=layer,
+        method=method,
+        lang=lang,
+        wordnet=wordnet,
+        device=device,
+        precision=precision,
+        trust_remote_code=trust_remote_code,
+        marks=marks,
+        prefix=prefix,
+    )
+    return LoadedScorer(options)
 
 
 class LoadedScorer:
@@ -67,9 +73,9 @@ class LoadedScorer:
     Its methods take what a file's rows would hold. A frame comes back as one, and anything else as a list of dicts.
     """
 
-    def __init__(self, options: ScoringOptions, requests: dict[str, ModelRequest] | None = None) -> None:
-        self._engine, self._is_closed, self._has_tagged = Engine(options, LoadedModels(), requests), False, False
-        self._identity = uuid.uuid4()
+    def __init__(self, options: ScoringOptions) -> None:
+        self._options, self._engine = options, Engine(options, LoadedModels())
+        self._identity, self._is_closed, self._has_tagged = uuid.uuid4(), False, False
         try:
             self._engine.load_all()
         except BaseException:
@@ -77,10 +83,10 @@ class LoadedScorer:
             raise
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._identity, self._engine.options, self._engine.requests)
+        return _unpickled, (self._identity, self._options)
 
     def __repr__(self) -> str:
-        return f"<LoadedScorer: {self._engine.label}, in {self._engine.options.lang}>"
+        return f"<LoadedScorer: {self._engine.label}, in {self._options.lang}>"
 
     def __enter__(self) -> Self:
         return self
@@ -104,15 +110,18 @@ class LoadedScorer:
 
         One pair may be given as two texts, or as one text with two marks.
         """
-        lang = self._engine.options.lang
+        lang = self._options.lang
         if isinstance(pairs, str) and text2 is None:
             table = frames.held_table(pairs, "the text", frames.TEXTS)
             dataset = typed_pairs(pairs, None, lang)
         else:
-            is_one = isinstance(pairs, list | tuple) and len(pairs) == 2 and all(isinstance(one, str) for one in pairs)
-            given = [(pairs, text2)] if text2 is not None else [pairs] if is_one else pairs
-            table = frames.held_table(given, "the pairs", frames.PAIRS)
+            if text2 is not None:
+                pairs = [(pairs, text2)]
+            elif isinstance(pairs, list | tuple) and len(pairs) == 2 and all(isinstance(text, str) for text in pairs):
+                pairs = [pairs]
+            table = frames.held_table(pairs, "the pairs", frames.PAIRS)
             dataset = read_held(table, pair_tables, lang, column_map(columns))
+        self._options.check_language(table.path, dataset)
         sims = np.empty(len(dataset.items) * dataset.slots_per_item)
         with self._working() as engine:
             for part in engine.score(dataset, table.path):
@@ -124,7 +133,7 @@ class LoadedScorer:
             name = "predicted"
             log.warning("%s has a column sim%s, so the scores are in predicted%s.", table.path, slots[0], slots[0])
         added = {f"{name}{slot}": values for slot, values in zip(slots, by_slot, strict=True)}
-        return table.with_columns(_without_clashes(added, table))
+        return _with_columns(table, added)
 
     def senses(self, texts: Any, *, top: int | None = 1, columns: Columns = None) -> Any:
         """Each text with its target's likeliest sense, or repeated for its `top` senses (None: all of them).
@@ -138,10 +147,9 @@ class LoadedScorer:
             self._tell_accuracy_once()
         rows = [(position, sense) for position, senses in enumerate(found) for sense in senses or [{}]]
         added = {
-            name: [sense.get(name) for _, sense in rows]
-            for name in SENSE_COLUMNS + words_column(self._engine.options.lang)
+            name: [sense.get(name) for _, sense in rows] for name in SENSE_COLUMNS + words_column(self._options.lang)
         }
-        return table.with_columns(_without_clashes(added, table), [position for position, _ in rows])
+        return _with_columns(table, added, [position for position, _ in rows])
 
     def tag(self, texts: Any, *, columns: Columns = None) -> Any:
         """Each text, which needs no marks, repeated for each of its content words and phrases, with its sense.
@@ -153,14 +161,12 @@ class LoadedScorer:
         with self._working() as engine:
             found = list(tagged(engine, running, table.path))
             self._tell_accuracy_once()
-        added = {
-            name: [row[name] for _, row in found] for name in TAG_COLUMNS + words_column(self._engine.options.lang)
-        }
-        return table.with_columns(_without_clashes(added, table), [position for position, _ in found])
+        added = {name: [row[name] for _, row in found] for name in TAG_COLUMNS + words_column(self._options.lang)}
+        return _with_columns(table, added, [position for position, _ in found])
 
     def _tell_accuracy_once(self) -> None:
         if not self._has_tagged:
-            tell_accuracy(self._engine, tagging_model(self._engine))
+            tell_accuracy(self._engine)
             self._has_tagged = True
 
     def vectors(
@@ -172,36 +178,38 @@ class LoadedScorer:
         """
         table, dataset = self._uses(texts, columns)
         with self._working() as engine:
-            if model is not None and str(model) not in engine.requests:
-                raise unknown("loaded model", str(model), engine.requests)
-            model = next(iter(engine.requests)) if model is None else str(model)
-            facts = engine.models.about(engine.requests[model])
+            if model is not None and str(model) not in self._options.requests:
+                raise unknown("loaded model", str(model), self._options.requests)
+            model = next(iter(self._options.requests)) if model is None else str(model)
+            facts = engine.facts(model)
             if layer is None:
                 layer = engine.usual_layer(model)
             if (layer := whole_number("layer", layer)) > facts.depth:
                 raise InputError(f"{model} has layers 0 to {facts.depth}. Choose among them.")
             parts = [
                 engine.scorer(model, (layer,), Texts(part, table.path)).source.uses(layer, np.arange(len(part.uses)))
-                for part in engine.uses_in_parts(dataset)
+                for part in in_parts(dataset)
             ]
         return np.concatenate([np.empty((0, facts.width), np.float32), *parts])
 
     def _uses(self, texts: Any, columns: Columns) -> tuple[HeldTable, Dataset]:
         table = frames.held_table(texts, "the texts", frames.TEXTS)
-        return table, read_held(table, use_tables, self._engine.options.lang, column_map(columns))
+        dataset = read_held(table, use_tables, self._options.lang, column_map(columns))
+        self._options.check_language(table.path, dataset)
+        return table, dataset
 
 
 _received: LRUCache[uuid.UUID, LoadedScorer] = LRUCache(MOST_SCORERS_RECEIVED)
 
 
-def _unpickled(identity: uuid.UUID, options: ScoringOptions, requests: dict[str, ModelRequest]) -> LoadedScorer:
+def _unpickled(identity: uuid.UUID, options: ScoringOptions) -> LoadedScorer:
     """A pool sends the scorer again with each task, so a process keeps those that it was sent."""
     if identity not in _received or _received[identity]._is_closed:
-        _received[identity] = LoadedScorer(options, requests)
+        _received[identity] = LoadedScorer(options)
     return _received[identity]
 
 
-def _without_clashes(added: dict[str, list[Any]], table: HeldTable) -> dict[str, list[Any]]:
+def _with_columns(table: HeldTable, added: dict[str, list[Any]], repeated: list[int] | None = None) -> Any:
     """The user's columns keep their names and values."""
     renamed = {}
     for name, values in added.items():
@@ -211,4 +219,4 @@ def _without_clashes(added: dict[str, list[Any]], table: HeldTable) -> dict[str,
         if free != name:
             log.warning("%s has a column %s, so the new one is %s.", table.path, name, free)
         renamed[free] = values
-    return renamed
+    return table.with_columns(renamed, repeated)

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 Layers = tuple[int, ...]
 Answer = TypeVar("Answer")
 
+MOST_MODELS_KEPT = 4
 CACHE_BYTES = 512 * 2**20
 # About what an entry's key and array take, besides the numbers.
 BYTES_PER_ENTRY = 600
@@ -43,10 +44,16 @@ class EncodedTargets(NamedTuple):
     failures: dict[Target, str]
 
 
-def anchored(model: ModelRequest) -> ModelRequest:
+def anchored(request: ModelRequest) -> ModelRequest:
     """With a folder's whole path, which holds when the working folder changes."""
-    folder = Path(model.name).expanduser()
-    return replace(model, name=str(folder.resolve())) if folder.is_dir() else model
+    folder = Path(request.name).expanduser()
+    return replace(request, name=str(folder.resolve())) if folder.is_dir() else request
+
+
+def request_as_built(name: str, built: ModelEntry, device: str, trust_remote_code: bool) -> ModelRequest:
+    """For vectors that can be compared with an index's."""
+    request = ModelRequest(name, built.revision, device=device, trust_remote_code=trust_remote_code)
+    return anchored(replace(request, marks=built.marks, prefix=built.prefix))
 
 
 def _new_cache() -> LRUCache[object, np.ndarray]:
@@ -92,13 +99,13 @@ class LoadedModels:
             self.facts.clear()
             self._cache.clear()
 
-    def _ask(self, model: ModelRequest, question: Callable[[EncodingProcess, ModelRequest], Answer]) -> Answer:
+    def _ask(self, request: ModelRequest, question: Callable[[EncodingProcess, ModelRequest], Answer]) -> Answer:
         """A question that is cut short leaves its answer in the pipe, so the process is then ended."""
-        may_retry = model in self.facts
+        may_retry = request in self.facts
         while True:
             try:
                 process = self.start()
-                return question(process, self._load(process, model))
+                return question(process, self._load(process, request))
             except ProcessDied:
                 self._stop()
                 if not may_retry:
@@ -108,51 +115,52 @@ class LoadedModels:
                 self._stop()
                 raise
 
-    def _load(self, process: EncodingProcess, model: ModelRequest) -> ModelRequest:
-        """Returns the request that the process knows it by. It keeps its revision, since its glosses are kept."""
-        if model not in self._loaded:
-            revision = self.facts[model].revision if model in self.facts else model.revision
-            pinned = replace(model, revision=revision)
-            log.info("Loading %s.", model.name)
+    def _load(self, process: EncodingProcess, request: ModelRequest) -> ModelRequest:
+        """Returns the request that the process knows it by. A reload must give the weights of the cached vectors."""
+        if request not in self._loaded:
+            revision = self.facts[request].revision if request in self.facts else request.revision
+            pinned = replace(request, revision=revision)
+            log.info("Loading %s.", request.name)
             facts = process.load(pinned)
             if revision not in (None, facts.revision):
-                raise ModelError(f"{model.name} has other weights than before. Load or build it again.")
-            self.facts[model], self._loaded[model] = facts, pinned
-        return self._loaded[model]
+                raise ModelError(f"{request.name} has other weights than before. Load or build it again.")
+            self.facts[request], self._loaded[request] = facts, pinned
+        return self._loaded[request]
 
-    def about(self, model: ModelRequest) -> ModelFacts:
-        return self.facts.get(model) or self._ask(model, lambda *_: self.facts[model])
+    def facts_of(self, request: ModelRequest) -> ModelFacts:
+        return self.facts.get(request) or self._ask(request, lambda *_: self.facts[request])
 
-    def _shards(self, model: ModelRequest, layers: Layers, targets: Targets) -> list[Encoded]:
-        jobs = list(split_into_jobs(targets, self.about(model), layers))
-        return self._ask(model, lambda process, pinned: list(process.encode(pinned, jobs, lambda job, share: None)))
+    def _run_jobs(self, request: ModelRequest, layers: Layers, targets: Targets) -> list[Encoded]:
+        jobs = list(split_into_jobs(targets, self.facts_of(request), layers))
+        return self._ask(request, lambda process, pinned: list(process.encode(pinned, jobs, lambda job, share: None)))
 
-    def encode(self, model: ModelRequest, layers: Layers, targets: Targets) -> EncodedTargets:
-        encoded = self._shards(model, layers, targets)
-        if failures := {target: cause for one in encoded for target, cause in one.failures.items()}:
+    def encode(self, request: ModelRequest, layers: Layers, targets: Targets) -> EncodedTargets:
+        results = self._run_jobs(request, layers, targets)
+        if failures := {target: cause for result in results for target, cause in result.failures.items()}:
             return EncodedTargets(np.empty(0), np.empty(0), failures)
-        rows = np.concatenate([one.shard.rows for one in encoded])
+        rows = np.concatenate([result.shard.rows for result in results])
         order = find_rows(targets, rows)
-        return EncodedTargets(np.concatenate([one.shard.vectors for one in encoded], axis=1)[:, order], rows[order], {})
+        vectors = np.concatenate([result.shard.vectors for result in results], axis=1)
+        return EncodedTargets(vectors[:, order], rows[order], {})
 
-    def glosses(self, model: ModelRequest, layers: Layers, targets: Sequence[Target]) -> np.ndarray:
+    def glosses(self, request: ModelRequest, layers: Layers, targets: Sequence[Target]) -> np.ndarray:
         """(layers, targets, width). Each is encoded once, while the cache has room."""
-        found = {target: kept for target in targets if (kept := self._cache.get((model, layers, target))) is not None}
+        found = {target: kept for target in targets if (kept := self._cache.get((request, layers, target))) is not None}
         if missing := [target for target in dict.fromkeys(targets) if target not in found]:
-            encoding = self.encode(model, layers, Targets.of(missing))
+            encoding = self.encode(request, layers, Targets.of(missing))
             for target, cause in encoding.failures.items():
-                raise ModelError(f"{model.name} cannot read the gloss '{target.text[:60]}': {cause}.")
+                raise ModelError(f"{request.name} cannot read the gloss '{target.text[:60]}': {cause}.")
             for position, target in enumerate(missing):
-                found[target] = self._cache[model, layers, target] = encoding.vectors[:, position].copy()
+                found[target] = self._cache[request, layers, target] = encoding.vectors[:, position].copy()
         if not targets:
-            return np.empty((len(layers), 0, self.about(model).width), np.float16)
+            return np.empty((len(layers), 0, self.facts_of(request).width), np.float16)
         return np.stack([found[target] for target in targets], axis=1)
 
-    def statistics(self, model: ModelRequest, layers: Layers, lang: str) -> np.ndarray:
+    def statistics(self, request: ModelRequest, layers: Layers, lang: str) -> np.ndarray:
         """(2, layers, width), as an index would have them."""
-        if (kept := self._cache.get((model, layers, lang))) is None:
-            shards = (one.shard for one in self._shards(model, layers, reference_targets(lang)))
-            kept = self._cache[model, layers, lang] = fit_statistics(reference_vectors(shards))
+        if (kept := self._cache.get((request, layers, lang))) is None:
+            shards = (result.shard for result in self._run_jobs(request, layers, reference_targets(lang)))
+            kept = self._cache[request, layers, lang] = fit_statistics(reference_vectors(shards))
         return kept
 
 
@@ -160,15 +168,13 @@ _instances: weakref.WeakSet[LoadedModels] = weakref.WeakSet()
 
 
 def _after_fork() -> None:
-    for models in _instances:
-        models.forget_other_threads()
+    for instance in _instances:
+        instance.forget_other_threads()
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
-
-MOST_MODELS_KEPT = 4
 
 models = LoadedModels()
 _stamps: dict[ModelRequest, object] = {}
@@ -177,21 +183,15 @@ _stamps: dict[ModelRequest, object] = {}
 @contextmanager
 def kept_models(wanted: Iterable[ModelRequest]) -> Iterator[LoadedModels]:
     """All are let go when there would be too many, or when a model's folder has been saved again."""
-    stamps = {model: _stamp(Path(model.name)) for model in wanted}
+    stamps = {request: _stamp(Path(request.name)) for request in wanted}
     with models.lock:
-        is_outdated = any(_stamps.get(model, stamp) != stamp for model, stamp in stamps.items())
+        is_outdated = any(_stamps.get(request, stamp) != stamp for request, stamp in stamps.items())
         if is_outdated or len(models.facts.keys() | stamps.keys()) > max(MOST_MODELS_KEPT, len(stamps)):
             models.close()
             _stamps.clear()
         _stamps.update(stamps)
         models.start()
         yield models
-
-
-def request_as_built(name: str, built: ModelEntry, device: str, trust_remote_code: bool) -> ModelRequest:
-    """For vectors that can be compared with an index's."""
-    request = ModelRequest(name, built.revision, device=device, trust_remote_code=trust_remote_code)
-    return anchored(replace(request, marks=built.marks, prefix=built.prefix))
 
 
 def _stamp(folder: Path) -> object:

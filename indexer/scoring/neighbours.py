@@ -43,9 +43,8 @@ def neighbours(
         if search.layer is None:
             projection = projection_of(snapshot.contents.vectors(search.datasets[0], search.model))
         layers = projection.layers if projection else (search.layer or 0,)
+        texts = Texts(Dataset(lang, Uses.of([use]), []), TYPED)
         with kept_models([request]) as models:
-            source = EncodedVectors(
-                models, request, layers, Texts(Dataset(lang, Uses.of([use]), []), TYPED), None, None
-            )
+            source = EncodedVectors(models, request, layers, texts)
             vectors = [source.uses(layer, np.array([0])) for layer in layers]
         return search.nearest(projection.embed(vectors) if projection else vectors[0])

@@ -1,14 +1,17 @@
 """What a user asks to score with: a system, or one model's layer and method."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctxsim.indexer.encoders.jobs import PRECISIONS, ModelRequest
 from ctxsim.indexer.encoders.models import check_framing
 from ctxsim.indexer.scoring.models import anchored
+from ctxsim.indexer.tables.language_check import check_language, sides_of
 from ctxsim.query.arguments import PathName, is_path, whole_number
 from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.similarity.method_names import Method
 from ctxsim.query.similarity.systems.recipes import Learned, Mix, System, Term, Vote, models_of, terms_of
 from ctxsim.query.similarity.systems.registry import load_system
@@ -20,32 +23,31 @@ USUAL_LAYER = -1
 
 @dataclass(frozen=True)
 class ScoringOptions:
-    """`system` is None for one measure, whose recipe has it as its only term."""
+    """`system` is None for one measure, whose recipe has it as its only term. `requests` are by the recipe's names."""
 
     recipe: Mix | Vote
     system: System | None
+    requests: dict[str, ModelRequest]
     lang: str
-    wordnet: Path | None = None
-    device: str = "auto"
-    precision: str = "auto"
-    trust_remote_code: bool = False
-    marks: str | None = None
-    prefix: str = ""
+    is_language_stated: bool
+    wordnet: Path | None
 
-    def requests(self) -> dict[str, ModelRequest]:
-        usual = ModelRequest("", precision=self.precision, device=self.device, trust_remote_code=self.trust_remote_code)
-        usual = replace(usual, marks=self.marks, prefix=self.prefix)
-        return {name: anchored(replace(usual, name=name)) for name in models_of(self.recipe)}
+    def check_language(self, origin: object, given: Dataset | Sequence[str]) -> None:
+        """As a build does, refuse texts that are plainly not in the English that was assumed."""
+        if not self.is_language_stated:
+            for texts, lang in sides_of(given) if isinstance(given, Dataset) else [(given, self.lang)]:
+                check_language(origin, texts, lang)
 
 
 def scoring_options(
-    system: PathName | None,
+    *,
+    system: PathName | None = None,
     model: PathName | None,
-    layer: int | None,
-    method: str | None,
-    lang: str,
-    wordnet: PathName | None = None,
-    device: str = "auto",
+    layer: int | None = None,
+    method: str | None = None,
+    lang: str | None,
+    wordnet: PathName | None,
+    device: str,
     precision: str = "auto",
     trust_remote_code: bool = False,
     marks: str | None = None,
@@ -61,14 +63,23 @@ def scoring_options(
     if precision not in ("auto", *PRECISIONS):
         raise unknown("precision", str(precision), ("auto", *PRECISIONS))
     check_framing(marks, prefix, bool(model))
-    lang = language_code(lang)
-    options = lang, Path(wordnet) if wordnet else None, device, precision, trust_remote_code, marks, prefix or ""
+    code, chosen = language_or_english(lang), None
+    recipe: Mix | Vote
     if model:
         Method.named(method := method or "cosine")
-        term = Term(os.fspath(model), USUAL_LAYER if layer is None else whole_number("layer", layer), method)
-        return ScoringOptions(Mix([term]), None, *options)
-    chosen = load_system(os.fspath(system or "best"))
-    return ScoringOptions(_recipe(chosen, lang), chosen, *options)
+        recipe = Mix([Term(os.fspath(model), USUAL_LAYER if layer is None else whole_number("layer", layer), method)])
+    else:
+        chosen = load_system(os.fspath(system or "best"))
+        recipe = _recipe(chosen, code)
+    request = ModelRequest(
+        "", precision=precision, device=device, trust_remote_code=trust_remote_code, marks=marks, prefix=prefix or ""
+    )
+    requests = {name: anchored(replace(request, name=name)) for name in models_of(recipe)}
+    return ScoringOptions(recipe, chosen, requests, code, lang is not None, Path(wordnet) if wordnet else None)
+
+
+def language_or_english(lang: str | None) -> str:
+    return "en" if lang is None else language_code(lang)
 
 
 def _recipe(system: System, lang: str) -> Mix | Vote:

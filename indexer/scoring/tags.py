@@ -7,9 +7,9 @@ import numpy as np
 
 from ctxsim.indexer.lemmas import lemma_of
 from ctxsim.indexer.scoring.content_words import content_words
-from ctxsim.indexer.scoring.engine import Engine
-from ctxsim.indexer.scoring.models import kept_models
-from ctxsim.indexer.scoring.options import scoring_options
+from ctxsim.indexer.scoring.engine import Engine, in_parts, kept_engine
+from ctxsim.indexer.scoring.options import ScoringOptions, language_or_english, scoring_options
+from ctxsim.indexer.scoring.vectors import Texts
 from ctxsim.indexer.tables import frames
 from ctxsim.indexer.tables.targets import TYPED, typed_use
 from ctxsim.query.arguments import PathName, Row, whole_number
@@ -17,9 +17,8 @@ from ctxsim.query.errors import InputError
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Use, Uses
 from ctxsim.query.senses.tags import accuracy_note, naming_tagger, tell
-from ctxsim.query.similarity.scorer import Scorer
+from ctxsim.query.similarity.scorer import Scorer, without_space_message
 from ctxsim.query.similarity.systems.recipes import usual_tagger
-from ctxsim.query.wordnet.languages import language_code
 from ctxsim.query.wordnet.senses import Sense
 
 TAG_COLUMNS = ("start", "end", "form", "lemma", "pos", "synset", "probability", "sense_key", "definition")
@@ -53,24 +52,27 @@ def tag_rows(tags: list[Tag]) -> list[Row]:
     ]
 
 
-def tagging_model(engine: Engine) -> str:
+def _tagging_model(engine: Engine) -> str:
     """The first of the recipe's models that has a space."""
-    models = list(engine.requests)
-    model = next(filter(engine.space, models), models[0])
-    engine.required_space(model)
+    models = list(engine.options.requests)
+    if not (model := next(filter(engine.space, models), None)):
+        raise InputError(without_space_message(models[0]))
     return model
 
 
-def tell_accuracy(engine: Engine, model: str) -> None:
-    lang, space = engine.options.lang, engine.required_space(model)
-    tell(naming_tagger(model, accuracy_note(space, lang, engine.lexicon().source)), lang)
+def tell_accuracy(engine: Engine, model: str | None = None) -> None:
+    """Of the `model` that has tagged, which is usually the first that can."""
+    model = model or _tagging_model(engine)
+    lang, space = engine.options.lang, engine.space(model)
+    assert space
+    tell(naming_tagger(model, accuracy_note(space, lang, engine.lexicon.source)), lang)
 
 
 def tags_of(engine: Engine, dataset: Dataset, origin: object) -> Iterator[list[Tag]]:
-    engine.lexicon()  # It refuses a language that has none, before a model loads.
-    for part in engine.uses_in_parts(dataset):
-        texts = engine.look_up(part, origin, (), tags=True)
-        model = tagging_model(engine)
+    for part in in_parts(dataset):
+        # First, so that a language with no wordnet is refused before a model loads.
+        texts = Texts(part, origin, candidates=engine.candidates(part))
+        model = _tagging_model(engine)
         yield from ranked_tags(engine.scorer(model, engine.layers(model, with_space=True), texts))
 
 
@@ -86,7 +88,8 @@ def tagged(engine: Engine, texts: list[str], origin: object) -> Iterator[tuple[i
             f"Words in '{engine.options.lang}' have no spaces between them, so running text cannot be tagged. "
             "Mark a word for `ctxsim senses`, or index the text as a corpus with --tagger."
         )
-    dataset, spans = content_words(texts, engine.lexicon())
+    engine.options.check_language(origin, texts)
+    dataset, spans = content_words(texts, engine.lexicon)
     empty = dict.fromkeys(TAG_COLUMNS + words_column(dataset.lang))
     for use, (start, end), tags in zip(dataset.uses, spans, tags_of(engine, dataset, origin), strict=True):
         if sense := _sense_columns(engine, use, tags):
@@ -95,19 +98,21 @@ def tagged(engine: Engine, texts: list[str], origin: object) -> Iterator[tuple[i
 
 def _sense_columns(engine: Engine, use: Use, tags: list[Tag]) -> Row | None:
     """None for a name that its case did not show, as at the start of a sentence."""
-    common = (tag for tag in tags if not engine.lexicon().is_name(tag.sense))
+    common = (tag for tag in tags if not engine.lexicon.is_name(tag.sense))
     likeliest, has_capital = next(common, None), use.form[0].isupper()
     if likeliest is None:
         return None if tags or has_capital else {"lemma": lemma_of(use.word.lemma, engine.options.lang)}
     if has_capital and likeliest != tags[0]:
         return None
     sense = likeliest.sense
-    about = {"lemma": sense.lemma, "pos": sense.pos, "synset": sense.synset, "probability": likeliest.probability}
-    return (
-        about
-        | {"sense_key": sense.key, "definition": sense.definition}
-        | ({"words": sense.words} if sense.words else {})
-    )
+    columns = {"lemma": sense.lemma, "pos": sense.pos, "synset": sense.synset, "probability": likeliest.probability}
+    columns |= {"sense_key": sense.key, "definition": sense.definition}
+    return columns | ({"words": sense.words} if sense.words else {})
+
+
+def _tagging_options(model: str | None, lang: str | None, wordnet: PathName | None, device: str) -> ScoringOptions:
+    model = model or usual_tagger(language_or_english(lang))
+    return scoring_options(model=model, lang=lang, wordnet=wordnet, device=device)
 
 
 def senses(
@@ -115,7 +120,7 @@ def senses(
     *,
     lemma: str | None = None,
     pos: str | None = None,
-    lang: str = "en",
+    lang: str | None = None,
     model: str | None = None,
     top: int | None = None,
     wordnet: PathName | None = None,
@@ -123,26 +128,29 @@ def senses(
 ) -> list[Row]:
     """The senses of the word that is marked <b>like this</b>, or else of `lemma`, the likeliest first."""
     top = None if top is None else whole_number("--top", top, least=1)
-    model = model or usual_tagger(language_code(lang))
-    options = scoring_options(None, model, None, None, lang, wordnet, device)
-    with kept_models(options.requests().values()) as models:
-        use, engine = typed_use(text, options.lang, lemma, pos, "find the senses"), Engine(options, models)
+    options = _tagging_options(model, lang, wordnet, device)
+    with kept_engine(options) as engine:
+        use = typed_use(text, options.lang, lemma, pos, "find the senses")
+        options.check_language(TYPED, [use.text])
         [tags] = tags_of(engine, Dataset(options.lang, Uses.of([use]), []), TYPED)
-        tell_accuracy(engine, str(model))
-    return [{"form": use.form} | sense | {"model": str(model)} for sense in tag_rows(tags[:top])]
+        tell_accuracy(engine)
+    [name] = options.requests
+    return [{"form": use.form} | sense | {"model": name} for sense in tag_rows(tags[:top])]
 
 
 def tag(
-    text: str, *, lang: str = "en", model: str | None = None, wordnet: PathName | None = None, device: str = "auto"
+    text: str,
+    *,
+    lang: str | None = None,
+    model: str | None = None,
+    wordnet: PathName | None = None,
+    device: str = "auto",
 ) -> list[Row]:
     """A row for each content word or phrase of a text, with its likeliest sense. For many texts, use `load`."""
     if not isinstance(text, str):
         raise InputError(f"{text!r:.60} is no text. For lists and data frames, use load().")
     texts = frames.held_table(text, TYPED, frames.TEXTS).texts({})
-    model = model or usual_tagger(language_code(lang))
-    options = scoring_options(None, model, None, None, lang, wordnet, device)
-    with kept_models(options.requests().values()) as models:
-        engine = Engine(options, models)
+    with kept_engine(_tagging_options(model, lang, wordnet, device)) as engine:
         rows = [row for _, row in tagged(engine, texts, TYPED)]
-        tell_accuracy(engine, str(model))
+        tell_accuracy(engine)
     return rows

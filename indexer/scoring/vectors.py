@@ -21,50 +21,47 @@ log = logging.getLogger(__name__)
 
 
 class Texts(NamedTuple):
-    """Some uses to encode. `origin` is their table's name in messages."""
+    """Some uses to encode, with the senses that were looked up for them. `origin` is their table's name in messages."""
 
     dataset: Dataset
     origin: object
     first_senses: FirstSenses | None = None
-    is_tagged: bool = False
+    candidates: SenseList | None = None
 
 
 class EncodedVectors:
     def __init__(
-        self,
-        models: LoadedModels,
-        model: ModelRequest,
-        layers: Layers,
-        texts: Texts,
-        space: SenseSpace | None,
-        candidates: SenseList | None,
+        self, models: LoadedModels, request: ModelRequest, layers: Layers, texts: Texts, space: SenseSpace | None = None
     ) -> None:
-        self._models, self._model, self._layers, self._texts = models, model, layers, texts
-        self.lang, self.layers, self.marks_targets = texts.dataset.lang, list(layers), bool(model.marks)
-        self.space, self.candidates = space, candidates
+        self._models, self._request, self._layers, self._texts = models, request, layers, texts
+        self.lang, self.layers, self.marks_targets = texts.dataset.lang, list(layers), bool(request.marks)
+        self.space, self.candidates = space, texts.candidates if space else None
 
     @cached_property
     def _uses(self) -> np.ndarray:
-        dataset, origin, name = self._texts.dataset, self._texts.origin, self._model.name
+        dataset, origin, name = self._texts.dataset, self._texts.origin, self._request.name
         targets = dataset.targets()
-        vectors, flags, failures = self._models.encode(self._model, self._layers, targets)
+        vectors, flags, failures = self._models.encode(self._request, self._layers, targets)
         if failures:
-            failed = ((use, failures[one]) for use, one in zip(dataset.uses, targets, strict=True) if one in failures)
-            problems = (f"{row_location(origin, use.line)}: under {name}, {cause}" for use, cause in failed)
+            problems = (
+                f"{row_location(origin, use.line)}: under {name}, {failures[target]}"
+                for use, target in zip(dataset.uses, targets, strict=True)
+                if target in failures
+            )
             raise bad_rows(list(dict.fromkeys(problems)))
         if cut := len({dataset.uses[row].text for row in np.flatnonzero(flags["cut"]).tolist()}):
             log.warning("%d texts are longer than %s allows, and were cut to a window around their targets.", cut, name)
         if unknown := [dataset.uses[row].form for row in np.flatnonzero(flags["unknown"]).tolist()]:
             log.warning("%s reads %s as unknown tokens only, so their vectors say little.", name, some_of(unknown, 10))
-        warn_of_first_words(name, self._models.about(self._model), [dataset.uses])
+        warn_of_first_words(name, self._models.facts_of(self._request), [dataset.uses])
         return vectors
 
     def _of_senses(self, senses: SenseList | None) -> np.ndarray:
         """(layers, 2, senses, width): the word, and the definition."""
         assert senses
-        facts = self._models.about(self._model)
+        facts = self._models.facts_of(self._request)
         words, definitions = senses.gloss_targets(facts.left_to_right)
-        vectors = self._models.glosses(self._model, self._layers, words + definitions)
+        vectors = self._models.glosses(self._request, self._layers, words + definitions)
         return vectors.reshape(len(self._layers), 2, len(words), facts.width)
 
     @cached_property
@@ -91,7 +88,7 @@ class EncodedVectors:
         return self._candidates[self.layers.index(layer)][:, rows].astype(np.float32)
 
     def statistics(self, layer: int) -> np.ndarray:
-        return self._models.statistics(self._model, self._layers, self._texts.dataset.lang)[:, self.layers.index(layer)]
+        return self._models.statistics(self._request, self._layers, self.lang)[:, self.layers.index(layer)]
 
     def sense_index(self, layer: int) -> SenseIndex:
         return SenseIndex.of(self.glosses(layer, slice(None)))
