@@ -1,11 +1,11 @@
-"""The public face of a build."""
+"""`build`, the function behind `ctxsim index build`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ctxsim.indexer.building.build import run_build
-from ctxsim.indexer.building.inputs import read_inputs
+from ctxsim.indexer.building.inputs import read_inputs, stored_path
 from ctxsim.indexer.building.options import BuildOptions, Progress
 from ctxsim.indexer.corpus.sentences import pipeline_name
 from ctxsim.indexer.corpus.word_lists import named_words, parts_of_speech
@@ -79,7 +79,7 @@ def build(
         min_count=None if min_count is None else whole_number("--min-count", min_count, least=1),
         pos=parts_of_speech(pos),
         tagger=pipeline_name(tagger) if tagger else None,
-        metadata=next((str(sheet if sheet in held else sheet.absolute()) for sheet in sheets), None),
+        metadata=stored_path(sheets[0], held) if sheets else None,
         sentence_per_line=bool(sentence_per_line),
     )
     options = BuildOptions(

@@ -6,7 +6,7 @@ as it was, and only the vectors made on the way are kept.
 
 import logging
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
@@ -15,7 +15,16 @@ from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.model import ModelBuild
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import BuildPlan, EncodeModel, Outline, Role, StoreDataset, Survey, plan_build
+from ctxsim.indexer.building.plan import (
+    BuildPlan,
+    EncodeModel,
+    Outline,
+    Role,
+    StoreDataset,
+    Survey,
+    as_built,
+    plan_build,
+)
 from ctxsim.indexer.encoders.models import FOLDER_PREFIX, folder_revision
 from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError, some_of
 from ctxsim.query.results.publishing import publish
@@ -135,9 +144,8 @@ class _ModelLoop:
         self.contents = self.contents.with_manifest(manifest)
 
     def _build(self, step: EncodeModel, is_repeat: bool = False) -> None:
-        with ExitStack() as held:
-            model_build = ModelBuild(self.contents, step, self.options, is_repeat)
-            model_build.prepare(held)
+        with closing(ModelBuild(self.contents, step, self.options, is_repeat)) as model_build:
+            model_build.prepare()
             self.contents = model_build.contents
             self._change(self.contents.manifest.with_vector_folder(step.name, model_build.model))
             if model_build.has_work:
@@ -163,10 +171,9 @@ class _ModelLoop:
         given = Input(settling.settled(name, vectors, search), entry.source, entry.reading)
         self.contents = store_dataset(self.contents, step, given, self.options.wordnet)
         for model in [model for model in self.built if model.name in ready]:
-            known = self.contents.manifest.models[model.name]
-            datasets = {other: needs._replace(is_settled=other != name) for other, needs in model.datasets.items()}
-            repeat = model._replace(revision=known.revision, precision=known.precision, layers=tuple(known.layers))
-            self._build(repeat._replace(datasets=datasets), is_repeat=True)
+            request = as_built(model.request, self.contents.manifest.models[model.name])
+            datasets = {other: needs._replace(is_finished=other != name) for other, needs in model.datasets.items()}
+            self._build(EncodeModel(request, datasets, model.role), is_repeat=True)
 
     def _record_start(self, step: EncodeModel, model_build: ModelBuild) -> None:
         """Save what is under way, so that a killed build resumes. A model is replaced only by a finished one."""
@@ -178,7 +185,7 @@ class _ModelLoop:
         datasets = begun.manifest.datasets
         changes_datasets = any(datasets[name].id != entry.id for name, entry in self.start.manifest.datasets.items())
         if not begun.layout.database.exists() or (self.built and not changes_datasets):
-            with suppress(CtxsimError):  # Early results are a courtesy. The last publication reports any fault.
+            with suppress(CtxsimError):  # Early results can be done without. The last publication reports any fault.
                 publish(begun, is_final=False)
 
     def _withdraw_incomplete(self, name: str) -> None:
@@ -186,8 +193,8 @@ class _ModelLoop:
         manifest = self.contents.manifest
         if model := manifest.models.get(name):
             lost = {
-                dataset: replace(build_state, dataset_id=None)
-                for dataset, build_state in model.datasets.items()
+                dataset: replace(state, dataset_id=None)
+                for dataset, state in model.datasets.items()
                 if name in manifest.ready_models(dataset) and missing_part(self.contents, dataset, name)
             }
             self._change(manifest.with_model(name, model.with_build_states(lost)))

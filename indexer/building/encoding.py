@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel, Role
 from ctxsim.indexer.encoders.jobs import Encoded, Job, ModelRequest, split_into_jobs
 from ctxsim.indexer.encoders.models import FOLDER_PREFIX
 from ctxsim.indexer.encoders.runners import Runner, start_runner
@@ -23,26 +22,15 @@ log = logging.getLogger(__name__)
 SHARDS_WRITTEN_AT_ONCE = 4
 
 
-def load_model(step: EncodeModel, options: BuildOptions) -> Runner:
-    if step.revision and step.revision.startswith(FOLDER_PREFIX) and not Path(step.name).expanduser().is_dir():
-        raise ModelError(f"The model folder {step.name} is gone. Put it back, or build from where it was named.")
-    request = ModelRequest(
-        name=step.name,
-        revision=step.revision,
-        precision=step.precision,
-        layers=step.layers,
-        device=options.device,
-        token_budget=options.token_budget,
-        trust_remote_code=options.trust_remote_code,
-        is_inherited=options.precision == "auto" or step.role is Role.UPKEEP,
-        marks=step.marks,
-        prefix=step.prefix,
-    )
-    log.info("Loading %s.", step.name)
-    runner = start_runner(request, options.ray)
-    if step.revision and runner.facts.revision != step.revision:
+def load_model(request: ModelRequest, ray: str | None) -> Runner:
+    name, revision = request.name, request.revision
+    if revision and revision.startswith(FOLDER_PREFIX) and not Path(name).expanduser().is_dir():
+        raise ModelError(f"The model folder {name} is gone. Put it back, or build from where it was named.")
+    log.info("Loading %s.", name)
+    runner = start_runner(request, ray)
+    if revision and runner.facts.revision != revision:
         runner.close()
-        raise ModelError(f"{step.name} is not the model that the index has under that name. Remove that one first.")
+        raise ModelError(f"{name} is not the model that the index has under that name. Remove that one first.")
     return runner
 
 

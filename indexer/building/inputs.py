@@ -18,7 +18,7 @@ from ctxsim.indexer.corpus.matching import Entries
 from ctxsim.indexer.corpus.search import read_corpus
 from ctxsim.indexer.tables import dataset_name, input_files, read_source
 from ctxsim.indexer.tables.language_check import warn_of_another_language
-from ctxsim.indexer.tables.source import Source
+from ctxsim.indexer.tables.source import Held, Source
 from ctxsim.query.errors import InputError, StorageError, is_held_name
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.labels import Label, Labels
@@ -74,45 +74,47 @@ def _read(
     name: str, asked: Reading, options: BuildOptions, before: Reading | None = None, labels: Sequence[Label] = ()
 ) -> Input:
     """Where `asked` has no language, encoding, column or words, those from `before` hold."""
-    path, gold, before = Path(asked.path), Path(asked.gold) if asked.gold else None, before or Reading("")
-    lang, held = asked.lang or before.lang, options.held
-    encoding = _encoding(asked, before)
-    source = Source(path, name, gold, lang, encoding, asked.columns, earlier_columns=before.columns, held=held)
-    search = asked.search or before.search
+    before = before or Reading("")
+    path, gold = Path(asked.path), Path(asked.gold) if asked.gold else None
+    lang, encoding, search = asked.lang or before.lang, _encoding(asked, before), asked.search or before.search
+    source = Source(path, name, gold, lang, encoding, asked.columns, earlier_columns=before.columns, held=options.held)
     if search:
         advance, english = partial(options.report, name), partial(_english_entries, options)
         dataset = read_corpus(source, search, advance, english, labels)
     else:
         dataset = _with_gold_synsets(name, read_source(source), options)
     reading = Reading(
-        path=str(path if path in held else path.absolute()),
-        gold=str(gold if gold in held else gold.absolute()) if gold else None,
+        path=stored_path(path, options.held),
+        gold=stored_path(gold, options.held) if gold else None,
         lang=lang,
         encoding=encoding,
         columns=before.columns | asked.columns,
         files=list(dict.fromkeys(source.files)),
         search=search,
         passed_over=source.passed_over if search else None,
-        frame=replacing.frame_stamp(held, path) if path in held else None,
+        frame=replacing.frame_stamp(options.held, path) if path in options.held else None,
         from_index=asked.from_index,
     )
     return Input(dataset, asked.path, replacing.with_members(reading) if search else reading)
 
 
+def stored_path(path: Path, held: Held) -> str:
+    """A table that was passed in Python has only a name."""
+    return str(path if path in held else path.absolute())
+
+
 def _encoding(asked: Reading, before: Reading) -> str | None:
-    """The one that was named before holds until a file is added or saved again, perhaps as UTF-8."""
+    """An encoding that was named before holds until a file is added or saved again, perhaps as UTF-8."""
     if asked.encoding or not before.encoding:
         return asked.encoding
-    stamps = [stamp for stamp in before.files if Path(stamp.path).is_relative_to(before.path)]
-    there = (replace(stamp, path=str(asked.path / Path(stamp.path).relative_to(before.path))) for stamp in stamps)
+    there = _moved(before.files, before.path, Path(asked.path))
     return None if before.added_files() or any(stamp.is_edited() for stamp in there) else before.encoding
 
 
 def _with_gold_synsets(name: str, dataset: Dataset, options: BuildOptions) -> Dataset:
     """The English sense-tagged XML is scored by its keys, as it was published."""
-    if not any(metadata.gold_senses for metadata in dataset.uses.metadata) or (
-        dataset.lang == "en" and not dataset.table
-    ):
+    has_gold_senses = any(metadata.gold_senses for metadata in dataset.uses.metadata)
+    if not has_gold_senses or (dataset.lang == "en" and not dataset.table):
         return dataset
     from ctxsim.indexer.wordnet.gold import with_synsets
 
@@ -137,7 +139,7 @@ def _english_entries(options: BuildOptions) -> Entries | None:
 
 def _read_table_again(contents: Contents, name: str, asked: Reading, options: BuildOptions) -> Input:
     """The index has pairs or single uses under this name."""
-    before, stored = contents.manifest.datasets[name].reading, stored_dataset(contents, name)
+    before, stored = contents.manifest.datasets[name].reading, _stored_dataset(contents, name)
     lacks_earlier_gold = bool(before.gold) and not asked.gold
     if lacks_earlier_gold and _current_files(before, Path(asked.path)) and is_there(before.gold or ""):
         asked, lacks_earlier_gold = replace(asked, gold=before.gold), False
@@ -156,7 +158,7 @@ def _read_table_again(contents: Contents, name: str, asked: Reading, options: Bu
 
 
 def _says_the_same(dataset: Dataset, stored: Dataset, before: Reading) -> bool:
-    """Of two that compare the same uses, as a table does that was saved in another format."""
+    """Whether two data sets with the same pairs have the same gold and columns too, as after saving in a new format."""
     has_same_gold = np.array_equal(dataset.gold(), stored.gold(), equal_nan=True)
     gets_earlier_gold = bool(before.gold) and bool(np.isnan(dataset.gold()).all())
     has_same_columns = (dataset.uses.metadata, dataset.changes) == (stored.uses.metadata, stored.changes)
@@ -186,7 +188,7 @@ def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: B
     before = contents.manifest.datasets[name].reading
     assert before.search
     asked = replace(asked, search=asked.search.after(before.search) if asked.search else before.search)
-    if (unchanged := _unchanged_corpus(asked, before)) and (stored := stored_dataset(contents, name)):
+    if (unchanged := _unchanged_corpus(asked, before)) and (stored := _stored_dataset(contents, name)):
         return Input(stored, asked.path, unchanged)
     now = replacing.stamped_corpus(asked, options.held)
     if not options.replace:
@@ -230,16 +232,17 @@ def _unchanged_corpus(asked: Reading, before: Reading) -> Reading | None:
 
 def _current_files(before: Reading, path: Path) -> list[FileStamp]:
     """The data's files as they would lie at `path`, if all are there as they were read. Otherwise none."""
-    inside = [stamp for stamp in before.data_files() if Path(stamp.path).is_relative_to(before.path)]
-    moved = _moved(inside, before.path, path)
+    moved = _moved(before.data_files(), before.path, path)
     return moved if all(stamp.is_current() for stamp in moved) else []
 
 
 def _moved(stamps: list[FileStamp], origin: str, path: Path) -> list[FileStamp]:
-    return [replace(stamp, path=str(path / Path(stamp.path).relative_to(origin))) for stamp in stamps]
+    """Those within `origin`, as they would lie at `path`."""
+    inside = (stamp for stamp in stamps if Path(stamp.path).is_relative_to(origin))
+    return [replace(stamp, path=str(path / Path(stamp.path).relative_to(origin))) for stamp in inside]
 
 
-def stored_dataset(contents: Contents, name: str) -> Dataset | None:
+def _stored_dataset(contents: Contents, name: str) -> Dataset | None:
     """None where the index's copy is lost."""
     with suppress(StorageError):
         return contents.dataset(name)
@@ -248,7 +251,7 @@ def stored_dataset(contents: Contents, name: str) -> Dataset | None:
 
 def stored_input(contents: Contents, name: str, options: BuildOptions) -> Input:
     """A data set of the index. Its files are read again if its copy is lost, or if their gold may have been edited."""
-    entry, stored = contents.manifest.datasets[name], stored_dataset(contents, name)
+    entry, stored = contents.manifest.datasets[name], _stored_dataset(contents, name)
     edited = contents.manifest.edited_files(name)
     if stored and not edited:
         return Input(stored, entry.source, entry.reading)

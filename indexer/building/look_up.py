@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def store_dataset(contents: Contents, step: StoreDataset, given: Input, wordnet: Path | None) -> Contents:
-    """In memory alone."""
+    """It changes the contents, and writes nothing."""
     contents, k, inventory = _with_senses(contents, step, given.dataset, wordnet)
     return contents.with_dataset(step.name, given.dataset, given.source, given.reading, k, inventory)
 
@@ -33,8 +33,8 @@ def _with_senses(
 ) -> tuple[Contents, int, str | None]:
     """The contents, and the K and the inventory that the data set gets."""
     entry = contents.manifest.datasets.get(step.name)
-    own = [entry.inventory] if entry and entry.inventory and entry.lang == dataset.lang else []
-    if step.k and (name := _covering(contents, own, dataset, step.k)):
+    current = [entry.inventory] if entry and entry.inventory and entry.lang == dataset.lang else []
+    if step.k and (name := _covering(contents, current, dataset, step.k)):
         return contents, step.k, name
     if not step.k or step.look_up is LookUp.NEVER:
         return contents, 0, None
@@ -48,10 +48,10 @@ def _with_senses(
         if name := _covering(contents, contents.manifest.inventories, dataset, step.k):
             return contents, step.k, name
         is_optional = step.look_up is LookUp.OPTIONAL or dataset.lang not in LANGUAGES
-        if is_optional and entry and (name := _covering(contents, own, dataset, entry.k)):
+        if is_optional and entry and (name := _covering(contents, current, dataset, entry.k)):
             log.warning("%s keeps the %d senses a word that it has. %s", step.name, entry.k, error)
             return contents, entry.k, name
-        if own or dataset.lang == "en" or not is_optional:
+        if current or dataset.lang == "en" or not is_optional:
             raise ModelError(f"{error} To build without senses, pass --senses 0.") from error
         if dataset.items or dataset.lang not in ONLY_IN_WIKTIONARY:
             log.warning("%s gets no sense methods. %s", step.name, error)
@@ -63,7 +63,7 @@ def _with_senses(
 
 
 def with_candidates(contents: Contents, name: str, wordnet: Path | None) -> Contents:
-    """With all the senses of a data set's words in its inventory, in memory alone."""
+    """The contents with all the senses of a data set's words in its inventory."""
     entry = contents.manifest.datasets[name]
     if entry.inventory is None or contents.candidates(name):
         return contents
@@ -86,7 +86,7 @@ def with_candidates(contents: Contents, name: str, wordnet: Path | None) -> Cont
 def with_extended_candidates(
     contents: Contents, name: str, before: str | None, wordnet: Path | None
 ) -> tuple[Contents, str | None]:
-    """As with_candidates, in an inventory of their own, which it names too. `before` is the one that it had."""
+    """As with_candidates, but in a separate inventory, whose name it returns too. `before` is the earlier name."""
     entry = contents.manifest.datasets[name]
 
     def covers(inventory: str | None) -> bool:

@@ -1,73 +1,74 @@
 """The step that builds one model. The model is loaded only if some vector is missing."""
 
 import logging
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.build_state import (
-    choose_spaces,
-    finished_state,
-    needs_signature,
-    planned_state,
-    space_state,
-    warn_of_poor_vectors,
-)
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
+from ctxsim.indexer.building.look_up import with_candidates, with_extended_candidates
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel
-from ctxsim.indexer.encoders.jobs import ModelFacts, bytes_per_target
+from ctxsim.indexer.building.spaces import choose_spaces, needs_signature
+from ctxsim.indexer.encoders.jobs import ModelFacts, ModelRequest, bytes_per_target
 from ctxsim.indexer.encoders.models import usual_marks, warn_of_first_words
 from ctxsim.indexer.encoders.reference import reference_targets, reference_vectors
 from ctxsim.indexer.encoders.runners import Runner
-from ctxsim.query.errors import bad_rows, row_location
+from ctxsim.query.errors import bad_rows, row_location, some_of
 from ctxsim.query.records.targets import Target, Targets
+from ctxsim.query.store import use_index
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.files import digest
-from ctxsim.query.store.manifest import EMBEDDINGS, BuildState, ModelEntry
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, ModelEntry
 from ctxsim.query.store.shards import ShardSet, find_rows
-from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics
+from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics, sense_index_name
 from ctxsim.query.vectors.sources import fit_statistics, projection_of
+from ctxsim.query.wordnet.senses import gloss_template
 
 log = logging.getLogger(__name__)
 
 
 class ModelBuild:
-    """`prepare` finds what is missing, and writes nothing. `run` writes vectors, and never the manifest."""
+    """`prepare` finds what is missing, and writes nothing. `run` writes vectors, and never the manifest.
+
+    A step that `is_repeat` gives no messages again.
+    """
 
     def __init__(self, contents: Contents, step: EncodeModel, options: BuildOptions, is_repeat: bool) -> None:
-        """Of a step that `is_repeat`, the user has heard already."""
         self._is_repeat = is_repeat
         self.contents, self._layout, self._step, self._options = contents, contents.layout, step, options
         self._runner: Runner | None = None
 
-    def prepare(self, held: ExitStack) -> None:
-        """`held` unloads the model, if `run` has not. `contents` gains the senses that its sense space needs."""
+    def prepare(self) -> None:
+        """`contents` gains the senses that the model's sense space needs."""
         step, known = self._step, self.contents.manifest.models.get(self._step.name)
-        if not (known and step.revision and step.layers) or needs_signature(step, known):
-            self._load(held)
-        self.model = _model_entry(step, known, self._runner.facts if self._runner else None)
+        if not (known and step.request.revision and step.request.layers) or needs_signature(step, known):
+            self._runner = load_model(step.request, self._options.ray)
+        self.model = _model_entry(step.request, known, self._runner.facts if self._runner else None)
         self.replaces_known = known is not None and known.id != self.model.id
         self._spaces = choose_spaces(self.contents, step, self.model)
         if self._spaces.usual:
             self.model = replace(self.model, space=self._spaces.usual.name)
         is_as_before = known and not self.replaces_known and known.space == self.model.space
-        self._names = [name for name, needs in step.datasets.items() if not (is_as_before and needs.is_settled)]
+        self._names = [name for name, needs in step.datasets.items() if not (is_as_before and needs.is_finished)]
         self._planned = self._planned_model()
         self._missing_statistics = {
             name: reference_targets(lang)
             for lang, name in self._planned.statistics.items()
             if not self._layout.statistics(self.model, name).exists()
         }
-        self._missing_vectors = {folder: own for folder, own in self._find_missing_vectors().items() if len(own)}
+        self._missing_vectors = {
+            folder: targets for folder, targets in self._find_missing_vectors().items() if len(targets)
+        }
         if self.has_work and not self._runner:
-            self._load(held)
+            self._runner = load_model(step.request, self._options.ray)
 
-    def _load(self, held: ExitStack) -> None:
-        self._loaded = held.enter_context(ExitStack())
-        self._runner = self._loaded.enter_context(closing(load_model(self._step, self._options)))
+    def close(self) -> None:
+        runner, self._runner = self._runner, None
+        if runner:
+            runner.close()
 
     @property
     def has_work(self) -> bool:
@@ -92,8 +93,8 @@ class ModelBuild:
             facts = self._runner.facts
             model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
             model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
-            with self._loaded:  # Making the search indexes needs its memory.
-                self._refuse_failed_rows(self._encode(self._runner))
+            self._refuse_failed_rows(self._encode(self._runner))
+            self.close()  # Making the search indexes needs its memory.
             warn_of_first_words(name, facts, (self.contents.dataset(dataset).uses for dataset in self._names))
         elif not self._is_repeat:
             log.info("%s: nothing new to encode.", name)
@@ -108,15 +109,51 @@ class ModelBuild:
 
     def _planned_model(self) -> ModelEntry:
         """As it will be once everything is encoded."""
-        build_state = {}
-        for name in self._names:
-            needs, space = self._step.datasets[name], self._spaces.of_datasets.get(name)
-            before = self.model.datasets.get(name, BuildState())
-            self.contents, begun = space_state(self.contents, name, needs, before, space, self._options.wordnet)
-            build_state[name] = planned_state(self.contents, name, needs, self.model, begun)
+        states = {name: self._planned_state(name) for name in self._names}
         languages = sorted({self.contents.manifest.datasets[name].lang for name in self._names})
         statistics = self.model.statistics | {lang: self._statistics_name(lang) for lang in languages}
-        return replace(self.model, statistics=statistics).with_build_states(build_state)
+        return replace(self.model, statistics=statistics).with_build_states(states)
+
+    def _planned_state(self, name: str) -> BuildState:
+        """It lacks the counts that only encoding can tell."""
+        needs, before = self._step.datasets[name], self.model.datasets.get(name, BuildState())
+        space = self._spaces.of_datasets.get(name)
+        has_candidates, inventory = False, None
+        if space and needs.senses:
+            has_candidates, inventory = self._look_up_candidates(name, before, space.name)
+        entry = self.contents.manifest.datasets[name]
+        # Without candidates the data set cannot be tagged, so it gets the papers' gloss contexts after all.
+        wants_glosses = needs.senses and not (needs.only_tagged and has_candidates)
+        first_senses = self.contents.first_senses(name) if wants_glosses else None
+        current = before if before.dataset_id == entry.id else BuildState()
+        is_large = not entry.items and len(self.contents.dataset(name).uses) >= use_index.LEAST_USES
+        has_layers = needs.keep == LAYERS
+        return BuildState(
+            dataset_id=entry.id,
+            has_glosses=first_senses is not None,
+            gloss_template=gloss_template(first_senses.copula, self.model.left_to_right) if first_senses else None,
+            sense_index=(current.sense_index or sense_index_name(first_senses))
+            if first_senses and has_layers
+            else None,
+            use_index=(current.use_index or entry.records) if is_large and has_layers else None,
+            keep=needs.keep,
+            wants_space=needs.space,
+            space=space.name if space else None,
+            has_candidates=has_candidates,
+            inventory=inventory,
+        )
+
+    def _look_up_candidates(self, name: str, before: BuildState, space: str) -> tuple[bool, str | None]:
+        """Whether the data set now has them, and their inventory, unless that is the data set's."""
+        wordnet = self._options.wordnet
+        if self.contents.manifest.datasets[name].lang == "en":
+            self.contents = with_candidates(self.contents, name, wordnet)
+            return self.contents.candidates(name) is not None, None
+        # Before format 4 a data set could be tagged from its own inventory, and those tags stay while its space does.
+        if before.has_candidates and not before.inventory and before.space == space and self.contents.candidates(name):
+            return True, None
+        self.contents, inventory = with_extended_candidates(self.contents, name, before.inventory, wordnet)
+        return inventory is not None, inventory
 
     def _statistics_name(self, lang: str) -> str:
         """An index keeps the statistics that it has. New ones are named by a digest of their reference text."""
@@ -142,7 +179,7 @@ class ModelBuild:
                 glosses += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
         wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
         return missing | {
-            folder: ShardSet(folder).lacking(Targets.joined(own)) for folder, own in wanted.items() if own
+            folder: ShardSet(folder).lacking(Targets.joined(parts)) for folder, parts in wanted.items() if parts
         }
 
     def _encode(self, runner: Runner) -> dict[Target, str]:
@@ -192,25 +229,41 @@ class ModelBuild:
             message = "%s is built without marks, so its vectors are not its authors'. Name it with --marks '%s'."
             log.warning(message, name, marks)
         for dataset in self._names if self._options.keep == EMBEDDINGS else ():
-            if self._step.datasets[dataset].keep != EMBEDDINGS and not self._step.datasets[dataset].is_settled:
+            if self._step.datasets[dataset].keep != EMBEDDINGS and not self._step.datasets[dataset].is_finished:
                 message = "%s keeps the layers that it has under %s. To free their space, remove it and build it again."
                 log.warning(message, dataset, name)
 
     def _finish(self, name: str) -> BuildState:
-        build_state, unknown_lines = finished_state(self._vectors(name), self._planned.datasets[name])
-        if build_state != self.model.datasets.get(name) and not self._is_repeat:
-            source = self.contents.manifest.datasets[name].source
-            warn_of_poor_vectors(name, source, self._step.name, build_state, unknown_lines)
-        return build_state
+        """Make a data set's search indexes, and count its poor vectors."""
+        vectors = self._vectors(name)
+        if vectors.first_senses:
+            vectors.ensure_sense_index()
+        vectors.ensure_use_index()
+        dataset, flags = vectors.dataset, vectors.use_flags()
+        state = replace(
+            self._planned.datasets[name],
+            cut_texts=len(np.unique(dataset.uses.rows["text"][flags["cut"]])),
+            unknown_targets=int(flags["unknown"][dataset.sides().ravel() if dataset.items else slice(None)].sum()),
+        )
+        if state == self.model.datasets.get(name) or self._is_repeat:
+            return state
+        if state.cut_texts:
+            message = "%s: %d texts are longer than %s allows, and were cut to a window around their targets."
+            log.warning(message, name, state.cut_texts, self._step.name)
+        if lines := np.unique(dataset.uses.rows["line"][flags["unknown"]]).tolist():
+            message = "%s: %s reads some targets as unknown tokens only, so their vectors say little. See line %s."
+            log.warning(message, self.contents.manifest.datasets[name].source, self._step.name, some_of(lines, 10))
+        return state
 
 
-def _model_entry(step: EncodeModel, known: ModelEntry | None, facts: ModelFacts | None) -> ModelEntry:
-    """The model that a step builds. `facts` are None for one that was not loaded. Other vectors start a new entry."""
+def _model_entry(request: ModelRequest, known: ModelEntry | None, facts: ModelFacts | None) -> ModelEntry:
+    """`facts` are None for a model that was not loaded. Other vectors than before start a new entry."""
     if facts:
         model = msgspec.convert(facts, ModelEntry, from_attributes=True)
     else:
-        assert known and step.layers
-        model = replace(known, precision=step.precision, layers=list(step.layers), marks=step.marks, prefix=step.prefix)
+        assert known and request.layers
+        model = replace(known, precision=request.precision, layers=list(request.layers))
+        model = replace(model, marks=request.marks, prefix=request.prefix)
     if known and known.id == model.id:
         return replace(known, signature=known.signature or model.signature)
     return replace(model, datasets={}, statistics={}, computed_in=[])

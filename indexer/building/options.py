@@ -13,7 +13,7 @@ from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS
 from ctxsim.query.store.origins import WordSearch
 
-# Hears a label, the work done and the work in all.
+# Is called with a name, the work done and the work in all.
 Progress = Callable[[str, float, float], None]
 
 
@@ -49,9 +49,9 @@ class BuildOptions:
     allow_missing: bool = False
     progress: Progress | None = None
 
-    def report(self, label: str, done: float, total: float) -> None:
+    def report(self, name: str, done: float, total: float) -> None:
         if self.progress:
-            self.progress(label, done, total)
+            self.progress(name, done, total)
 
     def __post_init__(self) -> None:
         if self.gold and len(self.gold) != len(self.files):

@@ -1,11 +1,12 @@
 """What a build will do: a pure function of the manifest, the options and what was found on disk."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import NamedTuple
 
 from ctxsim.indexer.building.options import BuildOptions
+from ctxsim.indexer.encoders.jobs import ModelRequest
 from ctxsim.indexer.encoders.models import usual_marks
 from ctxsim.query.errors import InputError
 from ctxsim.query.similarity.method_names import DEFAULT_K, is_method, k_of, needs_wordnet, uses_space
@@ -19,7 +20,7 @@ from ctxsim.query.similarity.systems.recipes import (
     methods_of,
     models_of,
 )
-from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, Manifest
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, Manifest, ModelEntry
 from ctxsim.query.store.origins import WordSearch
 
 
@@ -71,20 +72,19 @@ class Needs(NamedTuple):
     newest_space: bool = False  # In place of an earlier one that the index has.
     only_tagged: bool = False  # No gloss contexts for the papers' methods.
     keep: str = LAYERS
-    is_settled: bool = False  # The build is not about it, and need not read it while the model stays as it is.
+    is_finished: bool = False  # The build is not about it, and need not read it while the model stays as it is.
 
 
 class EncodeModel(NamedTuple):
-    """`revision` is None where only loading the model can tell it, and then `layers` of None are all of them."""
+    """The request has no `revision` where only loading the model can tell it, and then no `layers` means all."""
 
-    name: str
+    request: ModelRequest
     datasets: dict[str, Needs]
-    revision: str | None
-    precision: str
-    layers: tuple[int, ...] | None
     role: Role
-    marks: str = ""
-    prefix: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.request.name
 
 
 class BuildPlan(NamedTuple):
@@ -97,6 +97,10 @@ class BuildPlan(NamedTuple):
 def plan_build(manifest: Manifest, options: BuildOptions, survey: Survey) -> BuildPlan:
     """Raises an InputError for a request that cannot be met."""
     return _Planner(manifest, options, survey).plan()
+
+
+def as_built(request: ModelRequest, model: ModelEntry) -> ModelRequest:
+    return replace(request, revision=model.revision, precision=model.precision, layers=tuple(model.layers))
 
 
 class _Planner:
@@ -143,6 +147,7 @@ class _Planner:
         return [recipe for system in systems if (recipe := system.recipe(self.outlines[dataset].lang))]
 
     def _name_here(self, wanted: str) -> str:
+        """What the options or the index call a recipe's model."""
         named = matching_model(wanted, list(self.options.models))
         return named or matching_model(wanted, list(self.manifest.models)) or wanted
 
@@ -174,6 +179,7 @@ class _Planner:
         return models
 
     def _models_unasked(self, dataset: str) -> dict[str, bool]:
+        """Those of the index that it gets where the build names none."""
         k = self.options.k
         if begun := [model for model in self.manifest.models if dataset in self._build_states(model)]:
             return {model: bool(k) or self._build_states(model)[dataset].has_senses for model in begun}
@@ -207,7 +213,7 @@ class _Planner:
 
     def _datasets_of(self, model: str) -> list[str]:
         """Those that it has finished, and those that it is asked for."""
-        finished = [name for name, build_state in self._build_states(model).items() if build_state.dataset_id]
+        finished = [name for name, state in self._build_states(model).items() if state.dataset_id]
         return list(dict.fromkeys([*finished, *(name for name in self.asked if model in self.asked[name])]))
 
     def _needs(self, model: str, dataset: str) -> Needs:
@@ -220,20 +226,18 @@ class _Planner:
             newest_space=is_asked and any(map(uses_space, built_in_methods)),
             only_tagged=not before.has_glosses and self._is_only_tagged(model, dataset, before, is_asked),
             keep=self._keep(model, dataset, is_asked),
-            is_settled=is_sound and dataset not in self.asked and model in self.manifest.ready_models(dataset),
+            is_finished=is_sound and dataset not in self.asked and model in self.manifest.ready_models(dataset),
         )
 
     def _gains_space(self, model: str, dataset: str) -> bool:
         """A model that is named gets its space, and a system's only if the recipe uses it."""
         if self.names_models or dataset in self.by_default:
             return model in self.options.models or any(map(uses_space, self._methods(model, self._recipes(dataset))))
-        build_state = self._build_states(model)
-        return not build_state or (
-            dataset not in build_state and any(other.wants_space for other in build_state.values())
-        )
+        states = self._build_states(model)
+        return not states or (dataset not in states and any(state.wants_space for state in states.values()))
 
     def _is_only_tagged(self, model: str, dataset: str, before: BuildState, is_asked: bool) -> bool:
-        """Outside English, a space has other gloss contexts than the papers. Both would cost double."""
+        """Outside English, a space and the papers' methods read different gloss contexts. Both would cost double."""
         outline = self.outlines[dataset]
         if not is_asked or not (self.names_models or self.options.k or dataset in self.by_default):
             return before.has_candidates
@@ -255,32 +259,48 @@ class _Planner:
         return EMBEDDINGS if outline.search and outline.search.all_words else LAYERS
 
     def _encode(self, name: str) -> EncodeModel:
-        options, known = self.options, self.manifest.models.get(name)
+        options = self.options
         if not any(name in models for models in self.asked.values()):
             role = Role.UPKEEP
         else:
             role = Role.OPTIONAL if options.allow_missing and name not in options.models else Role.ASKED
         datasets = {dataset: self._needs(name, dataset) for dataset in self._datasets_of(name)}
+        return EncodeModel(self._request(name, role), datasets, role)
+
+    def _request(self, name: str, role: Role) -> ModelRequest:
+        options, known = self.options, self.manifest.models.get(name)
         layers = tuple(sorted(set(options.layers))) if options.layers else None
-        step = EncodeModel(name, datasets, None, options.precision, layers, role, *self._framing(name))
+        marks, prefix = self._marks_and_prefix(name)
+        asked = ModelRequest(
+            name,
+            precision=options.precision,
+            layers=layers,
+            device=options.device,
+            token_budget=options.token_budget,
+            trust_remote_code=options.trust_remote_code,
+            is_inherited=options.precision == "auto" or role is Role.UPKEEP,
+            marks=marks,
+            prefix=prefix,
+        )
         if not known:
             self._refuse_clash(name)
-            return step
+            return asked
         sets_options = self.names_models or options.layers is not None or options.precision != "auto"
         follows_options = role is not Role.UPKEEP and sets_options
         if name in self.survey.reweighted_models:
-            return step if follows_options else step._replace(precision=known.precision, layers=None)
+            return asked if follows_options else replace(asked, precision=known.precision, layers=None)
         if not follows_options:
-            return step._replace(revision=known.revision, precision=known.precision, layers=tuple(known.layers))
+            return as_built(asked, known)
         if layers and layers[-1] > known.depth:
             raise InputError(f"{name} has layers 0 to {known.depth}, so --layers cannot include {layers[-1]}.")
-        return step._replace(
+        return replace(
+            asked,
             revision=known.revision,
             precision=known.precision if options.precision == "auto" else options.precision,
             layers=tuple(sorted({*known.layers, *(layers or range(known.depth + 1))})),
         )
 
-    def _framing(self, model: str) -> tuple[str, str]:
+    def _marks_and_prefix(self, model: str) -> tuple[str, str]:
         """A model keeps its marks and its prefix until it is named with others."""
         options, known = self.options, self.manifest.models.get(model)
         marks, prefix = (known.marks, known.prefix) if known else (usual_marks(model), "")

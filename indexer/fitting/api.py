@@ -86,8 +86,8 @@ def fit_space(
     entry = _build(layout, USES, training_set.uses, options)
     # Only the loaded model tells which way round it must read a gloss.
     glosses = (sense.gloss for sense in training_set.senses)
-    targets = [one for part in gloss_targets(glosses, english.copula, entry.left_to_right) for one in part]
-    _build(layout, GLOSSES, [Use(target.text, *target.span, Word("")) for target in targets], options)
+    of_words, of_definitions = gloss_targets(glosses, english.copula, entry.left_to_right)
+    _build(layout, GLOSSES, [Use(target.text, *target.span, Word("")) for target in of_words + of_definitions], options)
 
     chosen = list(options.layers or range(entry.depth // 2 + 1, entry.depth + 1))
     with open_snapshot(layout) as snapshot:
@@ -95,7 +95,7 @@ def fit_space(
     training, held_out = training_set.examples(use_vectors, gloss_vectors.reshape(2, len(training_set.senses), -1))
     log.info("Fitting the space to %d uses.", len(training.uses))
     about = About(name, entry.revision, entry.signature, chosen, words, NOTICE, version=VERSION)
-    maps = SenseSpace.of(about, train_in_a_child(training, device))
+    maps = SenseSpace.of(about, _train_in_a_child(training, device))
     space = calibrated(_with_seen_senses(maps, training, training_set.senses), held_out, training_set.senses)
     return _keep(space, entry, copy, layout)
 
@@ -141,7 +141,7 @@ def _keep(space: SenseSpace, model: ModelEntry, out: Path | None, layout: Layout
     }
 
 
-def train_in_a_child(examples: Examples, device: str) -> dict[str, np.ndarray]:
+def _train_in_a_child(examples: Examples, device: str) -> dict[str, np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         given, made = Path(folder, "examples.npz"), Path(folder, "maps.npz")
         np.savez(given, allow_pickle=False, **examples._asdict())

@@ -15,7 +15,7 @@ SLOPES = 0.0, 20.0
 
 def calibrated(space: SenseSpace, held_out: Examples, senses: list[Sense]) -> SenseSpace:
     """With the temperature, and a share of the frequency prior, under which the right senses are likeliest."""
-    cosines, frequencies = held_out_cosines(space, held_out, senses), held_out.frequencies[held_out.candidates]
+    cosines, frequencies = _held_out_cosines(space, held_out, senses), held_out.frequencies[held_out.candidates]
 
     def cross_entropy(constants: np.ndarray) -> float:
         found = probabilities(cosines, constants[1] * np.log1p(frequencies), np.exp(constants[0]))
@@ -38,7 +38,7 @@ def calibrated(space: SenseSpace, held_out: Examples, senses: list[Sense]) -> Se
     return SenseSpace.of(about, space.arrays)
 
 
-def held_out_cosines(space: SenseSpace, held_out: Examples, senses: list[Sense]) -> np.ndarray:
+def _held_out_cosines(space: SenseSpace, held_out: Examples, senses: list[Sense]) -> np.ndarray:
     uses, embeddings = space.embed_uses(held_out.uses), space.embed_senses(held_out.glosses, senses)
     cosines = np.stack([np.vecdot(uses, embeddings[column]) for column in held_out.candidates.T], axis=1)
     return np.where(held_out.candidates < 0, -np.inf, cosines)

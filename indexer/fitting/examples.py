@@ -35,8 +35,8 @@ class TaggedUses(NamedTuple):
 def tagged_uses(semcor: Path, reader: Any, words: int) -> TaggedUses:
     """Of SemCor's most frequent ambiguous words. No use has a lemma or a part of speech, as most users' have none."""
     paths = sorted(semcor.glob("brown[12]/tagfiles/*.xml"))
-    sentences = [own for path in paths for own in _sentences(path)]
-    counts = Counter(_lemma(use) for own in sentences for use in own)
+    sentences = [sentence for path in paths for sentence in _sentences(path)]
+    counts = Counter(_lemma(use) for sentence in sentences for use in sentence)
     vocabulary: dict[str, list[Sense]] = {}
     for lemma, _ in counts.most_common():
         if len(vocabulary) < words and len(senses := all_senses(reader, Query(lemma, "", True))) > 1:
@@ -44,14 +44,16 @@ def tagged_uses(semcor: Path, reader: Any, words: int) -> TaggedUses:
     random.Random(0).shuffle(sentences)
     uses: list[Use] = []
     taken: Counter[str] = Counter()
-    for own in sentences:
-        wanted = [use for use in own if _lemma(use) in vocabulary and taken[_key(use)] < MOST_USES_OF_A_SENSE]
-        if len(wanted) * MOST_TOKENS_FOR_A_USE >= len(own[0].text.split()):
+    for sentence in sentences:
+        wanted = [use for use in sentence if _lemma(use) in vocabulary and taken[_key(use)] < MOST_USES_OF_A_SENSE]
+        if len(wanted) * MOST_TOKENS_FOR_A_USE >= len(sentence[0].text.split()):
             uses += wanted
             taken.update(map(_key, wanted))
     uses += [use for senses in vocabulary.values() for sense in senses for use in _examples(reader, sense)]
     documents = {path.stem for path in paths[::DOCUMENTS_FOR_ONE_HELD_OUT]}
-    held_out = [use for own in sentences for use in own if _document(use) in documents and _lemma(use) in vocabulary]
+    held_out = [
+        use for sentence in sentences for use in sentence if _document(use) in documents and _lemma(use) in vocabulary
+    ]
     return TaggedUses([use for use in uses if _document(use) not in documents], held_out)
 
 
@@ -82,7 +84,7 @@ def _sentences(path: Path) -> Iterator[list[Use]]:
             after_opening, start = form in ("``", "("), len(text)
             text += QUOTES.get(form, form)
             if form and (senses := token.get("lexsn")) and not token.get("pn"):
-                found.append((start, len(text), [f"{token.get('lemma')}%{one}" for one in senses.split(";")]))
+                found.append((start, len(text), [f"{token.get('lemma')}%{sense}" for sense in senses.split(";")]))
         if found:
             yield [_use(text, start, end, keys, path.stem) for start, end, keys in found]
 
@@ -118,7 +120,7 @@ class Examples(NamedTuple):
 
 
 class TrainingSet(NamedTuple):
-    """The training uses come first. `candidates` has each use's own, and `senses` one for each gloss context.
+    """The training uses come first. `candidates` has a list for each use, and `senses` one for each gloss context.
 
     In training a synset is read with its first word, as other languages will have it. A held-out use's senses are read
     with their own words, as they are when English is tagged.
@@ -142,13 +144,12 @@ class TrainingSet(NamedTuple):
         if not (training and held_out):
             raise InputError("SemCor has too few uses of these words to fit to. Raise --words, or check --semcor.")
         of_synsets = {
-            query: [sense._replace(english=first_word(wordnet.reader.synset(sense.synset))) for sense in own]
-            for query, own in found.items()
+            query: [sense._replace(english=first_word(wordnet.reader.synset(sense.synset))) for sense in senses]
+            for query, senses in found.items()
         }
-        candidates = [of_synsets[Query.of_use(use)] for use in training] + [
-            found[Query.of_use(use)] for use in held_out
-        ]
-        senses = {_identity(sense): sense for own in candidates for sense in own}
+        candidates = [of_synsets[Query.of_use(use)] for use in training]
+        candidates += [found[Query.of_use(use)] for use in held_out]
+        senses = {_identity(sense): sense for of_use in candidates for sense in of_use}
         return cls(training + held_out, len(training), list(senses.values()), candidates)
 
     def examples(self, use_vectors: np.ndarray, gloss_vectors: np.ndarray) -> tuple[Examples, Examples]:
@@ -156,12 +157,12 @@ class TrainingSet(NamedTuple):
         shape = len(self.uses), max(map(len, self.candidates))
         candidates, is_right, is_same_entry = np.full(shape, -1), np.zeros(shape, bool), np.zeros(shape, bool)
         positions = {_identity(sense): position for position, sense in enumerate(self.senses)}
-        for row, (use, own) in enumerate(zip(self.uses, self.candidates, strict=True)):
-            right = [sense for sense in own if sense.key in (use.gold_senses or ())]
-            candidates[row, : len(own)] = [positions[_identity(sense)] for sense in own]
-            is_right[row, : len(own)] = [sense in right for sense in own]
-            is_same_entry[row, : len(own)] = [
-                sense in right or (sense.lemma, sense.pos) == (right[0].lemma, right[0].pos) for sense in own
+        for row, (use, senses) in enumerate(zip(self.uses, self.candidates, strict=True)):
+            right = [sense for sense in senses if sense.key in (use.gold_senses or ())]
+            candidates[row, : len(senses)] = [positions[_identity(sense)] for sense in senses]
+            is_right[row, : len(senses)] = [sense in right for sense in senses]
+            is_same_entry[row, : len(senses)] = [
+                sense in right or (sense.lemma, sense.pos) == (right[0].lemma, right[0].pos) for sense in senses
             ]
         answers = candidates[np.arange(len(candidates)), is_right.argmax(axis=1)]
         categories, frequencies = np.array([sense.category for sense in self.senses]), self._frequencies()

@@ -61,11 +61,11 @@ def _loss(maps: Maps, data: dict[str, torch.Tensor], batch: torch.Tensor) -> tor
     senses, columns = candidates.clamp(min=0).unique(return_inverse=True)
     uses = maps.embed_uses(data["uses"][batch])
     to_senses = SCALE * uses @ maps.embed_senses(data["glosses"][senses], data["categories"][senses]).T
-    to_own = to_senses.gather(1, columns).masked_fill(candidates < 0, EXCLUDED)
-    to_entry = to_own.masked_fill(~data["is_same_entry"][batch], EXCLUDED)
+    to_candidates = to_senses.gather(1, columns).masked_fill(candidates < 0, EXCLUDED)
+    to_entry = to_candidates.masked_fill(~data["is_same_entry"][batch], EXCLUDED)
     to_uses = (SCALE * uses @ uses.T).fill_diagonal_(EXCLUDED)
     is_same_sense = (answers[:, None] == answers).fill_diagonal_(False)
-    within_words = (_cross_entropy(to_own, is_right) + _cross_entropy(to_entry, is_right)) / 2
+    within_words = (_cross_entropy(to_candidates, is_right) + _cross_entropy(to_entry, is_right)) / 2
     across_words = _cross_entropy(to_senses, answers[:, None] == senses) + _cross_entropy(to_uses, is_same_sense)
     return within_words + OTHER_WORDS_WEIGHT * across_words
 

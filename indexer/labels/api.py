@@ -1,4 +1,4 @@
-"""The public face of labelling."""
+"""`label`, the function behind `ctxsim label`, and what a build does for stored labels."""
 
 import logging
 from collections.abc import Iterable
@@ -47,7 +47,8 @@ def label(
     `file` has a `key` and a `label` in each row, and `inventory` is a dictionary. Each may be a frame or a list of
     dicts. `name` is the label for some `clusters` or `senses` of one `word`, and `clear` deletes all its labels.
     """
-    numbers, sense_names = [whole_number("--cluster", one, least=1) for one in several(clusters)], names(senses)
+    numbers = [whole_number("--cluster", number, least=1) for number in several(clusters)]
+    sense_names = names(senses)
     _check_naming(word, bool(numbers or sense_names), name, clear)
     layout = Layout.at(index)
     dataset, lang = _dataset_and_language(layout, dataset)
@@ -118,7 +119,6 @@ def keep_labels_current(layout: Layout, device: str, trust_remote_code: bool) ->
     for dataset in labelled:
         if embedded := _embedded(layout, dataset, [], device, trust_remote_code):
             change_labels(layout, dataset, partial(Editor.add_embeddings, entries=embedded))
-    for dataset in labelled:
         with open_snapshot(layout, warn=False) as snapshot:
             _warn_of_unapplied(snapshot, dataset)
 

@@ -12,8 +12,9 @@ from ctxsim.query.senses.labels.tables import embedder_of
 from ctxsim.query.senses.labels.words import Lemmas
 from ctxsim.query.store.label_files import newest_labels
 from ctxsim.query.store.reading import Snapshot
-from ctxsim.query.vectors.projection import pooled, unit
+from ctxsim.query.vectors.projection import Projection, pooled, unit
 from ctxsim.query.vectors.sources import projection_of
+from ctxsim.query.vectors.space import SenseSpace
 from ctxsim.query.wordnet.languages import LANGUAGES
 from ctxsim.query.wordnet.senses import Sense, gloss_targets
 
@@ -27,31 +28,41 @@ def embedded_entries(
     """Of the `new` entries and the stored ones, those that the data set has the word of, and lacks an embedding for."""
     embedder, lemmas = embedder_of(snapshot.manifest, dataset), Lemmas(snapshot.connection, dataset)
     stored = newest_labels(snapshot.connection, snapshot.contents.layout, dataset).given
-    entries = [replace(one, lemma=lemmas.as_stored(one.lemma)) for one in (*new, *stored) if one.given_to in ENTRIES]
-    done = {one.subject for one in entries if one.embedder == embedder}
-    lacking = list(
-        {one.subject: one for one in entries if one.lemma in lemmas.all and one.subject not in done}.values()
-    )
+    entries = [
+        replace(label, lemma=lemmas.as_stored(label.lemma)) for label in (*new, *stored) if label.given_to in ENTRIES
+    ]
+    done = {entry.subject for entry in entries if entry.embedder == embedder}
+    by_subject = {entry.subject: entry for entry in entries if entry.lemma in lemmas.all and entry.subject not in done}
+    lacking = list(by_subject.values())
     if not (lacking and (model := embedding_model(snapshot.manifest, dataset))):
         return []
     source, built = snapshot.contents.vectors(dataset, model), snapshot.manifest.models[model]
     projection, request = projection_of(source), request_as_built(model, built, device, trust_remote_code)
     lang, embedded = snapshot.manifest.datasets[dataset].lang, []
     with kept_models([request]) as models:
-        for own in (lacking[part] for part in slices(len(lacking), ENTRIES_PER_STEP)):
-            targets = [target for one in own for target in _targets(one, lang, built.left_to_right)]
+        for part in slices(len(lacking), ENTRIES_PER_STEP):
+            batch = lacking[part]
+            targets = [target for entry in batch for target in _targets(entry, lang, built.left_to_right)]
             layers = models.glosses(request, projection.layers, targets).astype(np.float32)
-            words, definitions = layers[:, ::2], layers[:, 1::2]
-            embeddings, is_definition = projection.embed(words), [one.given_to == DEFINITION for one in own]
-            if source.space and projection.use_map:
-                glosses = np.stack([pooled(part, projection.statistics) for part in (words, definitions)])
-                senses = source.space.embed_senses(glosses, [Sense("", one.definition or "", 0, 0) for one in own])
-            else:
-                senses = unit(embeddings + projection.embed(definitions))
-            embeddings[is_definition] = senses[is_definition]
-            rows = embeddings.astype(float).round(DIGITS_KEPT).tolist()
-            embedded += [replace(one, embedder=embedder, embedding=row) for one, row in zip(own, rows, strict=True)]
+            rows = _embeddings(batch, layers, projection, source.space).astype(float).round(DIGITS_KEPT).tolist()
+            for entry, row in zip(batch, rows, strict=True):
+                embedded.append(replace(entry, embedder=embedder, embedding=row))
     return embedded
+
+
+def _embeddings(
+    entries: list[Label], layers: np.ndarray, projection: Projection, space: SenseSpace | None
+) -> np.ndarray:
+    """An example is embedded as a use, and a definition as a sense. `layers` has both targets of each entry."""
+    words, definitions = layers[:, ::2], layers[:, 1::2]
+    embeddings, is_definition = projection.embed(words), [entry.given_to == DEFINITION for entry in entries]
+    if space and projection.use_map:
+        glosses = np.stack([pooled(part, projection.statistics) for part in (words, definitions)])
+        senses = space.embed_senses(glosses, [Sense("", entry.definition or "", 0, 0) for entry in entries])
+    else:
+        senses = unit(embeddings + projection.embed(definitions))
+    embeddings[is_definition] = senses[is_definition]
+    return embeddings
 
 
 def _targets(entry: Label, lang: str, left_to_right: bool) -> list[Target]:

@@ -44,9 +44,9 @@ def is_space_of(space: SenseSpace, model: ModelEntry | ModelFacts) -> bool:
     """A copy in a folder, or a revision that changed only the model card, has the same signature."""
     if space.about.revision == model.revision:
         return True
-    own, other = np.array(space.about.signature), np.array(model.signature)
-    is_comparable = own.shape == other.shape and space.width == model.width
-    return is_comparable and bool(np.linalg.norm(own - other) < SIGNATURE_TOLERANCE * np.linalg.norm(own))
+    fitted, loaded = np.array(space.about.signature), np.array(model.signature)
+    is_comparable = fitted.shape == loaded.shape and space.width == model.width
+    return is_comparable and bool(np.linalg.norm(fitted - loaded) < SIGNATURE_TOLERANCE * np.linalg.norm(fitted))
 
 
 def find_space(model: ModelEntry | ModelFacts) -> SenseSpace | None:

@@ -68,18 +68,18 @@ def _senses(reader: Any, query: Query, parts: tuple[str, ...]) -> list[Sense]:
         return []
     entries = entries_by_spelling(reader)
     as_written = [entry for entry in entries.get(form, ()) if entry == "_".join(written.lower().split())]
-    own = [*_listed(reader, as_written, parts)] or [*_listed(reader, entries.get(form, []), parts)]
+    uninflected = [*_listed(reader, as_written, parts)] or [*_listed(reader, entries.get(form, []), parts)]
     # The verb "found" is not "find". But a given word may be a form after all: "banks" is only a botanist's name.
-    is_common_word = any(not lemma.name()[0].isupper() for lemma in own)
+    is_common_word = any(not lemma.name()[0].isupper() for lemma in uninflected)
     if query.is_lemma and is_common_word and query.pos:
-        return list(map(_english_sense, own))
+        return list(map(_english_sense, uninflected))
     inflected = []
     for pos in parts:
         irregular = (lambda _: []) if query.is_lemma and is_common_word else irregular_stems(reader, pos)
         stems = [entry for stem in english_stems(form, pos, irregular) for entry in entries.get(stem, ())]
         # "was" is no plural of WA.
         inflected += [lemma for lemma in _listed(reader, stems, (pos,)) if not _is_short_name(lemma)]
-    found = own + inflected or _listed(reader, entries.get(plain(lemma_of(written, "en"), "en"), []), parts)
+    found = uninflected + inflected or _listed(reader, entries.get(plain(lemma_of(written, "en"), "en"), []), parts)
     return list(map(_english_sense, found))
 
 
@@ -118,13 +118,17 @@ def words_of_senses(form: str, senses: list[Sense]) -> list[Word]:
     listed, frequencies = [Word(sense.lemma or "", sense.pos) for sense in senses], Counter[Word]()
     for word, sense in zip(listed, senses, strict=True):
         frequencies[word] += sense.frequency or 0
-    own = [word for word, _ in frequencies.most_common() if word.lemma == form]
+    as_written = [word for word, _ in frequencies.most_common() if word.lemma == form]
     stems = [word for word, _ in frequencies.most_common() if word.lemma != form]
-    counted_as = {word: next((stem for stem in stems if _is_form_of(word, stem, frequencies)), word) for word in own}
-    if own and form.endswith(("er", "est")):
+    counted_as = {
+        word: next((stem for stem in stems if _is_form_of(word, stem, frequencies)), word) for word in as_written
+    }
+    if as_written and form.endswith(("er", "est")):
         # The ending is no comparative's in "number" or "modest".
-        is_compared = any(word.pos in "ar" and counted_as[word] != word for word in own) or lemma_of(form, "en") != form
-        counted_as |= {stem: own[0] for stem in stems if stem.pos in "ar" and not is_compared}
+        is_compared = (
+            any(word.pos in "ar" and counted_as[word] != word for word in as_written) or lemma_of(form, "en") != form
+        )
+        counted_as |= {stem: as_written[0] for stem in stems if stem.pos in "ar" and not is_compared}
     return [counted_as.get(word, word) for word in listed]
 
 

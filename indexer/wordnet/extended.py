@@ -73,20 +73,19 @@ class Analogies:
                 yield entry
 
     def _inflects(self, entry: str, stem: str, form: str) -> bool:
-        own, inflected = entry.removeprefix(stem), form.removeprefix(stem)
-        alike = [rhyme for rhyme in self._rhymes_of(entry) if rhyme.endswith(own) and rhyme != own]
-        agreeing = sum(dictionary_lemma(one.removesuffix(own) + inflected, self._lang) == one for one in alike)
+        ending, inflected = entry.removeprefix(stem), form.removeprefix(stem)
+        alike = [rhyme for rhyme in self._rhymes_of(entry) if rhyme.endswith(ending) and rhyme != ending]
+        agreeing = sum(dictionary_lemma(word.removesuffix(ending) + inflected, self._lang) == word for word in alike)
         return 2 * agreeing >= RHYMES
 
     def _rhymes_of(self, entry: str) -> list[str]:
         if entry not in self._rhymes:
             backwards = entry[::-1]
             position = bisect_left(self._backwards, backwards)
-            near = [
-                one for one in self._backwards[max(0, position - RHYMES) : position + RHYMES + 1] if one != backwards
-            ]
-            near.sort(key=lambda one: -len(commonprefix([one, backwards])))
-            self._rhymes[entry] = [one[::-1] for one in near[:RHYMES]]
+            around = self._backwards[max(0, position - RHYMES) : position + RHYMES + 1]
+            near = [other for other in around if other != backwards]
+            near.sort(key=lambda other: -len(commonprefix([other, backwards])))
+            self._rhymes[entry] = [other[::-1] for other in near[:RHYMES]]
         return self._rhymes[entry]
 
 
@@ -116,7 +115,7 @@ class _Tables:
         entries: dict[str, set[str]] = {pos: set() for pos in PARTS_OF_SPEECH}
         for (pos, _), words in self.words.items() if dictionary_of(self._lang) else ():
             entries[pos].update(word.lower() for word in words if word.isalpha())
-        return {pos: Analogies(own, self._lang) for pos, own in entries.items()}
+        return {pos: Analogies(words, self._lang) for pos, words in entries.items()}
 
 
 _tables = functools.lru_cache(LANGUAGES_KEPT)(_Tables)
@@ -127,12 +126,6 @@ def _without_sharp_s(spelling: str) -> str:
     return spelling.replace("ß", "ss")
 
 
-def _codes(lang: str) -> tuple[str, str]:
-    """In OMW, and in the Extended OMW."""
-    code = LANGUAGES[lang].omw if lang in LANGUAGES else ONLY_IN_WIKTIONARY[lang]
-    return code, WIKTIONARY_CODES.get(lang, code)
-
-
 class ExtendedWordNet(Lexicon):
     """A sense's gloss context is English, as in fitting a space, so one vector serves a synset in every language."""
 
@@ -140,7 +133,9 @@ class ExtendedWordNet(Lexicon):
 
     def __init__(self, lang: str, folder: Path | None = None) -> None:
         super().__init__(lang, TAGGED)
-        omw, extended = (omw_tables(folder, *own) for own in zip((OMW, EXTENDED_OMW), _codes(lang), strict=True))
+        code = LANGUAGES[lang].omw if lang in LANGUAGES else ONLY_IN_WIKTIONARY[lang]
+        omw = omw_tables(folder, OMW, code)
+        extended = omw_tables(folder, EXTENDED_OMW, WIKTIONARY_CODES.get(lang, code))
         with READING:
             self.reader = (omw or (extended and lang not in LANGUAGES)) and reader_for_omw(folder)
         if not self.reader:
@@ -181,9 +176,9 @@ class ExtendedWordNet(Lexicon):
             if not (synset := self.reader.synset_from_pos_and_offset(*synset_id)):
                 return None
             sense = sense_of(synset, _as_shown(word), None, sum(lemma.count() for lemma in synset.lemmas()))
-        own = self._tables.words[synset_id]
-        words = list(dict.fromkeys(map(_as_shown, [word, *dict(own.most_common())])))[:WORDS_SHOWN]
-        return sense._replace(words=", ".join(words), english=first_word(synset), listings=own[word])
+        listings = self._tables.words[synset_id]
+        words = list(dict.fromkeys(map(_as_shown, [word, *dict(listings.most_common())])))[:WORDS_SHOWN]
+        return sense._replace(words=", ".join(words), english=first_word(synset), listings=listings[word])
 
 
 def _as_shown(word: str) -> str:

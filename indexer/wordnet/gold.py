@@ -24,7 +24,7 @@ OFFSET = re.compile(r"(\d{8})-?([nvasr])")
 def with_synsets(name: str, dataset: Dataset, wordnet: Path | None, may_download: bool) -> Dataset:
     """Each gold sense becomes its synset's own name, after its key if it was one. A synset has several names."""
     uses = dataset.uses
-    written = {sense for one in uses.metadata for sense in one.gold_senses or ()}
+    written = {sense for metadata in uses.metadata for sense in metadata.gold_senses or ()}
     try:
         reader = (open_or_download if may_download else WordNet)("en", wordnet).reader
     except NoWordNet as error:
@@ -32,7 +32,7 @@ def with_synsets(name: str, dataset: Dataset, wordnet: Path | None, may_download
         return _with_gold(dataset, {})
     with READING, warnings.catch_warnings(action="ignore"):
         princeton = reader_for_omw(wordnet) if any(map(OFFSET.fullmatch, written)) else None
-        found = {sense: own for sense in written if (own := _resolved(sense, reader, princeton))}
+        found = {sense: synset for sense in written if (synset := _resolved(sense, reader, princeton))}
     if unknown := written - found.keys():
         lines = [use.line for use in uses if unknown.intersection(use.gold_senses or ())]
         message = "%s: WordNet %s has no sense %s, so the uses on line %s are not scored. Write each as %s."
@@ -65,7 +65,7 @@ def _lemma(reader: Any, key: str) -> Any:
 def _with_gold(dataset: Dataset, found: dict[str, str]) -> Dataset:
     """A use with any sense that is not `found` gets none, since that one may be the right one."""
     uses, metadata = dataset.uses, []
-    for one in uses.metadata:
-        own = [found.get(sense, "") for sense in one.gold_senses or ()]
-        metadata.append(one._replace(gold_senses=list(dict.fromkeys(own)) if own and all(own) else None))
+    for before in uses.metadata:
+        senses = [found.get(sense, "") for sense in before.gold_senses or ()]
+        metadata.append(before._replace(gold_senses=list(dict.fromkeys(senses)) if senses and all(senses) else None))
     return replace(dataset, uses=Uses.from_rows(uses.rows, uses.texts, uses.headwords, metadata))

@@ -7,6 +7,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -140,7 +141,7 @@ class WordNet(Lexicon):
         with READING:
             synsets = self._synsets(word)
             lemmas = {synset: self._lemmas(word, synset) for synset in synsets}
-            counts = {synset: sum(lemma.count() for lemma in own) for synset, own in lemmas.items()}
+            counts = {synset: sum(lemma.count() for lemma in entries) for synset, entries in lemmas.items()}
         fitting = [synset for synset in lemmas if part_of_speech(synset) == word.pos] or list(lemmas)
         by_count = sorted(fitting, key=lambda synset: -counts[synset])
         senses = (
@@ -149,10 +150,10 @@ class WordNet(Lexicon):
                 definition=synset.definition(),
                 rank=synsets.index(synset) + 1,
                 pos_rank=by_count.index(synset) + 1 if synset in by_count else 0,
-                key=own[0].key() if own and self.language.omw == "eng" else None,
+                key=entries[0].key() if entries and self.language.omw == "eng" else None,
                 frequency=counts[synset],
             )
-            for synset, own in lemmas.items()
+            for synset, entries in lemmas.items()
         )
         return [sense for sense in senses if sense.is_among_first(k)]
 
@@ -166,15 +167,16 @@ class WordNet(Lexicon):
 
     def _relate(self, left: Word, right: Word, k: int) -> Relations:
         with READING:
-            ones, others = (
+            lefts, rights = (
                 [self.reader.synset(sense.synset) for sense in self.senses(word, k)] for word in (left, right)
             )
-            found = {(one.name(), other.name()): relations_between(one, other) for one in ones for other in others}
+            found = {(a.name(), b.name()): relations_between(a, b) for a, b in product(lefts, rights)}
         return {pair: related for pair, related in found.items() if related}
 
     def inventory(self, dataset: Dataset, k: int) -> Inventory:
         """Just what one data set needs."""
-        senses = {word: self.senses(word, k) for word in dict.fromkeys(one.word for one in dataset.uses.headwords)}
+        words = dict.fromkeys(headword.word for headword in dataset.uses.headwords)
+        senses = {word: self.senses(word, k) for word in words}
         found = Inventory(self.lang, self.source, self.copula, senses)
         senses |= {word: self.senses(word, k) for word in found.words_to_look_up(dataset) if word not in senses}
         found = replace(found, senses=senses, word_depths=dict.fromkeys(senses, k))
@@ -203,19 +205,19 @@ def _with_head(synset: Any) -> list[Any]:
 
 @functools.cache
 def _antonyms(synset: Any) -> set[Any]:
-    return {other.synset() for own in _with_head(synset) for lemma in own.lemmas() for other in lemma.antonyms()}
+    return {other.synset() for near in _with_head(synset) for lemma in near.lemmas() for other in lemma.antonyms()}
 
 
-def relations_between(one: Any, other: Any) -> dict[str, float]:
+def relations_between(left: Any, right: Any) -> dict[str, float]:
     """The relations that hold, in either direction. `path` is graded: 1 / (1 + steps between the two)."""
-    mine, theirs = _ancestors(one), _ancestors(other)
-    steps = [mine[shared] + theirs[shared] for shared in mine.keys() & theirs.keys()]
-    if other in one.similar_tos() + one.verb_groups():
+    above_left, above_right = _ancestors(left), _ancestors(right)
+    steps = [above_left[shared] + above_right[shared] for shared in above_left.keys() & above_right.keys()]
+    if right in left.similar_tos() + left.verb_groups():
         steps.append(1)
     values = {
-        "synonym": one == other,
-        "antonym": bool(_antonyms(one) & set(_with_head(other)) or _antonyms(other) & set(_with_head(one))),
-        "hypernym": 0 < mine.get(other, theirs.get(one, 0)) <= HYPERNYM_STEPS,
+        "synonym": left == right,
+        "antonym": bool(_antonyms(left) & set(_with_head(right)) or _antonyms(right) & set(_with_head(left))),
+        "hypernym": 0 < above_left.get(right, above_right.get(left, 0)) <= HYPERNYM_STEPS,
         "path": round(1 / (1 + min(steps)), 6) if steps else 0,
     }
     return {name: float(value) for name, value in values.items() if value}
