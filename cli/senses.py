@@ -44,7 +44,7 @@ def senses(
         raise query.InputError("Give either a text or --dataset.")
     else:
         rows = indexer.senses(
-            text, lemma=lemma, pos=pos, lang=lang or "en", model=model, top=top, wordnet=wordnet, device=device
+            text, lemma=lemma, pos=pos, lang=lang, model=model, top=top, wordnet=wordnet, device=device
         )
         if not rows:
             log.warning("WordNet has no senses for that word.")
@@ -61,7 +61,7 @@ def senses(
 
 def tag(
     text: Annotated[str, Argument(help="Running text, with no marks. - reads standard input.")],
-    lang: Annotated[str, Option(help="The text's language.")] = "en",
+    lang: Annotated[str | None, Option(show_default="en", help="The text's language.")] = None,
     model: shared.TaggingModel = None,
     wordnet: shared.WordNet = None,
     device: shared.Device = "auto",

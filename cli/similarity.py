@@ -22,7 +22,7 @@ def compare(
     method: shared.Method = None,
     lemma: Annotated[list[str] | None, Rare(help="The targets' dictionary forms: one for both, or two.")] = None,
     pos: Annotated[list[str] | None, Rare(help="Their parts of speech, such as n: one for both, or two.")] = None,
-    lang: Annotated[str, Option(help="The language.")] = "en",
+    lang: Annotated[str | None, Option(show_default="en", help="The language.")] = None,
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,
     marks: shared.Marks = None,

@@ -28,6 +28,7 @@ from ctxsim.indexer.building.plan import (
 from ctxsim.indexer.encoders.models import FOLDER_PREFIX, folder_revision
 from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError, some_of
 from ctxsim.query.results.publishing import publish
+from ctxsim.query.results.snapshots import archived_systems
 from ctxsim.query.senses.tag_tables import tagging_model
 from ctxsim.query.similarity.measures import Measure, added_measures
 from ctxsim.query.similarity.systems.archive import archived_runs
@@ -66,6 +67,7 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
             contents = store_dataset(contents, step, given, options.wordnet)
         if not options.replace:
             _refuse_to_lose_measures(contents, start.manifest, added)
+            _refuse_to_lose_archived_runs(contents, start.manifest)
         _ModelLoop(start, contents, options, systems).run(plan)
 
 
@@ -91,6 +93,15 @@ def _survey(
         added_measures={(measure.model, measure.method) for measure in added},
         has_mended=has_mended,
     )
+
+
+def _refuse_to_lose_archived_runs(contents: Contents, before: Manifest) -> None:
+    for name in before.paired_datasets():
+        if not contents.has_same_pairs(name, before) and (lost := archived_systems(contents.layout, name)):
+            raise InputError(
+                f"The pairs of {name} have changed, so an earlier release's results would be lost: "
+                f"{some_of(lost, 5)}. Keep both data sets with --name, or pass --replace."
+            )
 
 
 def _refuse_to_lose_measures(contents: Contents, before: Manifest, added: list[Measure]) -> None:

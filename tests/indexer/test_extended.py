@@ -84,7 +84,9 @@ def test_german_probabilities_equal_a_plain_loop(fitted, model, runner):
         assert [found[synset.name()] for synset in synsets] == pytest.approx(expected, abs=0.03)
         assert len(rows) > 1 and all(row["words"].startswith("Bank") for row in rows)
     assert index.concordance()[0]["sense_words"].startswith("Bank")
-    assert index.sql("SELECT count(DISTINCT synset) FROM use_senses WHERE words NOTNULL").fetchall() == [(len(synsets),)]
+    assert index.sql("SELECT count(DISTINCT synset) FROM use_senses WHERE words NOTNULL").fetchall() == [
+        (len(synsets),)
+    ]
     runner.reset()
     assert (build().senses(top=None), runner.encoded) == (index.senses(top=None), [])
     shutil.rmtree(next(index.path.glob("inventories/*")))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel, LookUp, Outline, Role, StoreDataset, Survey, plan_build
+from ctxsim.indexer.encoders.jobs import ModelRequest
 from ctxsim.query import InputError
 from ctxsim.query.similarity.systems.recipes import Mix, System, Term, built_in_system
 from ctxsim.query.store.manifest import BuildState, DatasetEntry, Manifest, ModelEntry
@@ -43,15 +44,16 @@ def plan(manifest, asked, **found):
 
 
 def with_senses_alone(step):
-    return step._replace(datasets={name: needs.senses for name, needs in step.datasets.items()})
+    senses = {name: needs.senses for name, needs in step.datasets.items()}
+    return EncodeModel(with_fields(step.request, is_inherited=False), senses, step.role)
 
 
 def load(name, glosses, precision="auto", layers=None, role=Role.ASKED):
-    return EncodeModel(name, glosses, None, precision, layers, role)
+    return EncodeModel(ModelRequest(name, None, precision, layers, marks=""), glosses, role)
 
 
 def keep(name, glosses, precision="float32", layers=ALL, role=Role.ASKED):
-    return EncodeModel(name, glosses, "r1", precision, layers, role)
+    return EncodeModel(ModelRequest(name, "r1", precision, layers, marks=""), glosses, role)
 
 
 EMPTY = Manifest()
@@ -129,13 +131,15 @@ CASES = {
         [load("o", {"b": True}, "float16", (1, 2)), UPKEEP_M, UPKEEP_N],
     ),
     "a named model keeps its precision and gains layers": (
-        BUILT, ask(models=["n"], k=0, layers=[0]), [("a", 3, NEVER)], [N._replace(layers=(0, 2)), UPKEEP_M],
+        BUILT, ask(models=["n"], k=0, layers=[0]),
+        [("a", 3, NEVER)],
+        [keep("n", {"a": False}, "int8", (0, 2)), UPKEEP_M],
     ),
     "a precision reaches only the models named": (
         BUILT,
         ask(models=["m"], k=0, precision="float16"),
         [("a", 3, NEVER)],
-        [M._replace(precision="float16"), UPKEEP_N],
+        [keep("m", {"a": True}, "float16"), UPKEEP_N],
     ),
 }  # fmt: skip
 
@@ -208,11 +212,11 @@ def test_a_request_that_cannot_be_met(request_, said):
 
 
 @pytest.mark.parametrize(
-    ("request_", "has_mended", "is_settled"), [(ask(NEW), False, True), (ask(), False, False), (ask(NEW), True, False)]
+    ("request_", "has_mended", "is_finished"), [(ask(NEW), False, True), (ask(), False, False), (ask(NEW), True, False)]
 )
-def test_other_data_sets_are_left_alone_unless_something_is_mended(request_, has_mended, is_settled):
+def test_other_data_sets_are_left_alone_unless_something_is_mended(request_, has_mended, is_finished):
     steps = plan(BUILT, request_, has_mended=has_mended).models
-    assert [step.datasets["a"].is_settled for step in steps] == [is_settled, is_settled]
+    assert [step.datasets["a"].is_finished for step in steps] == [is_finished, is_finished]
 
 
 @pytest.mark.parametrize("systems", [[built_in_system("best")], []])

@@ -187,3 +187,40 @@ def test_a_kill_at_any_write_of_a_migration_loses_nothing(old, name, runner):
         migrate(copy)
         assert_whole(Index(copy), name)
     assert (len(copies) > 1, runner.loaded) == (True, [])
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_earlier_results_are_not_deleted_unasked(old, migrated, runner):
+    index = old("hr-2")
+    if migrated:
+        migrate("hr-2")
+    index.remove(model="mine")
+    with pytest.raises(InputError, match=r"earlier release's results.*best"):
+        index.remove(dataset="pairs_hr")
+    build("pairs_hr.tsv", index="hr-2")  # The file is no longer where the fixture was made.
+    Path("pairs_hr.tsv").write_text(Path("pairs_hr.tsv").read_text().replace("Pao je", "Pade", 1))
+    with pytest.raises(InputError, match=r"would be lost: best.*--replace"):
+        build("pairs_hr.tsv", index="hr-2")
+    before = released("hr-2", "FROM system_predictions")
+    assert sims(found(index, "FROM system_predictions"), "best") == sims(before, "best")
+    index.remove(dataset="pairs_hr", delete_measures=True)
+    assert found(index, "FROM system_predictions") == []
+
+
+def test_a_model_that_is_named_like_a_version_keeps_its_name(old):
+    index = old("hr-3")
+    index.add_measure("pairs_hr", range(10), model="best-2", method="count")
+    Path("mine.toml").write_text('[hr]\ntrained_on = []\nterms = [{ model = "best-2", layer = 0, method = "count" }]')
+    assert index.predict("mine.toml").sims.ravel().tolist() == list(range(10))
+
+
+def test_an_earlier_run_never_takes_the_name_of_other_results(old):
+    index = old("hr-3")
+    Path("first-earlier.toml").write_text('[hr]\nterms = [{ model = "mine", layer = 0, method = "count" }]')
+    index.score(systems="first-earlier.toml")
+    index.score(systems="first")
+    rows, before = found(index, "FROM system_predictions"), released("hr-3", "FROM system_predictions")
+    assert (sims(rows, "first-earlier"), sims(rows, "first-earlier-earlier")) == (
+        list(range(10)),
+        sims(before, "first"),
+    )

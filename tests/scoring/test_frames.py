@@ -120,7 +120,7 @@ def test_a_wrong_argument_is_an_input_error(scorer, models):
         lambda: load("best", model=model),
         lambda: load("learned"),
         lambda: load("auxbert", lang="hr"),
-        lambda: load(lang=None),
+        lambda: load(lang="English"),
         lambda: scorer.senses("A <b>dog</b>."),
         lambda: scorer.senses("A <b>dog</b>.", top=0),
         lambda: scorer.vectors("A <b>dog</b>.", layer=9),
