@@ -18,7 +18,7 @@ CREATE OR REPLACE VIEW ctxsim_clusters AS
         GROUP BY dataset, clustered.lemma, cluster, synset, definition
         QUALIFY row_number() OVER (PARTITION BY dataset, clustered.lemma, cluster ORDER BY weight DESC, synset) = 1
     )
-    SELECT dataset, lemma, cluster, n, found / sum(found) OVER (PARTITION BY dataset, lemma) AS share, synset,
+    SELECT dataset, lemma, cluster, n, found / nullif(sum(found) OVER (PARTITION BY dataset, lemma), 0) AS share, synset,
         weight / n AS probability, definition, typical
     FROM cluster_sizes LEFT JOIN cluster_senses USING (dataset, lemma, cluster) ORDER BY dataset, lemma, cluster;
 

@@ -46,7 +46,7 @@ def writing(layout: Layout, create: bool = False, wait: bool = True) -> Iterator
             if not layout.database.exists() and any(map(contents.manifest.ready_models, contents.manifest.datasets)):
                 log.warning(
                     "%s is missing, and is made again. The tables and measures that you added were only there, and "
-                    "are gone with it. If you have a copy of the file, put that in its place.",
+                    "are gone with it, as are an older `best`'s results. If you have a copy of it, put that back.",
                     layout.database,
                 )
             yield upgrade_contents(delete_discarded(contents))

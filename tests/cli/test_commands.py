@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ctxsim.indexer import load
 from tests.support import EXAMPLE, ONE_SLOT, measure, run_process, write_table
 
 BANKS = "We sat on the <b>bank</b> of the river.", "The <b>bank</b> raised its rates."
@@ -116,6 +117,10 @@ def test_layers_and_vote_give_what_the_sql_does(cli, index, models):
 
 def test_compare_gives_what_an_index_does(cli, built, models):
     [row] = cli("compare", *BANKS, "--model", models["bert"], "--format", "json").rows
+    with load(model=models["bert"]) as scorer:
+        assert row["sim"] == pytest.approx(scorer.compare(*BANKS)[0]["sim"])
+    assert row["sim"] == pytest.approx(measure(built, "pairs", models["bert"], 3)[0], abs=1e-3)
+    [row] = cli("compare", *BANKS, "--model", models["bert"], "--method", "sense-mean-k3", "--format", "json").rows
     assert row["sim"] == pytest.approx(measure(built, "pairs", models["bert"], 3, "sense-mean-k3")[0], abs=1e-3)
     senses = built.explain("pairs", 1, model=models["bert"])["senses"]
     assert [row["sense1"], row["sense2"]] == [sense["synset"] for sense in senses if sense["chosen"]]

@@ -181,9 +181,9 @@ def test_gold_senses_are_scored_in_any_language(model, runner):
 
 def test_the_accuracy_that_is_told_is_the_one_that_was_measured():
     page = (ROOT / "docs/results.md").read_text().partition("<!-- table: pmb -->")[2].partition("<!--")[0]
-    measured = re.findall(r"\| (\w+) \| best-(\d) \| (\d+) \| ([\d.]+) \[.*?\] \| ([\d.]+) ", page)
-    spaces = {space.about.version + 1: space.name for space in library.shipped_spaces() if "xlm" in space.about.model}
+    measured = re.findall(r"\| (\w+) \| (\d+) \| ([\d.]+) \[.*?\] \| ([\d.]+) ", page)
+    [space] = (space.name for space in library.shipped_spaces() if "xlm" in space.about.model)
     codes = {"Italian": "it", "Dutch": "nl", "German": "de"}
-    assert {(spaces[int(version)], codes[name]): tuple(map(float, rest)) for name, version, *rest in measured} == {
+    assert {(space, codes[name]): tuple(map(float, rest)) for name, *rest in measured} == {
         (space, lang): figures for space, own in tags.MEASURED.items() for lang, figures in own.items()
     }

@@ -89,7 +89,10 @@ def test_two_names_for_one_model_share_their_embeddings(runner):
     assert runner.encoded == []
     index = speeches(words="star", senses=0)
     index.remove(model="letters")
-    assert_holds(answers(index), answers(speeches("fresh", keep="embeddings", senses=0)), 2e-3)
+    fresh = answers(speeches("fresh", keep="embeddings", senses=0))
+    for row in (row for rows in fresh.values() for row in rows if "model" in row):
+        row["model"] = str(Path("letters").absolute())
+    assert_holds(answers(index), fresh, 2e-3)
 
 
 def test_removing_a_second_model_leaves_the_firsts_rows_alone(models, monkeypatch):

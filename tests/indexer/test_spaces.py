@@ -28,12 +28,7 @@ from tests.tiny_models import PlainLoop, save_model
 
 RIVER, MONEY = "bank%1:17:01::", "bank%1:14:00::"
 SENTENCES = {RIVER: "We sat on the bank of river", MONEY: "My bank lent me sum"}
-SHIPPED = [
-    (1, "f27baf97dab7ab5ddad5"),
-    (2, "efc32a0a404ab9649b42"),
-    (1, "ad45cfa5586bf44a620f"),
-    (2, "577e8e5f39f16ea8b02b"),
-]
+SHIPPED = ["efc32a0a404ab9649b42", "577e8e5f39f16ea8b02b"]
 BANKS = ONE_SLOT[1][:2]
 
 
@@ -187,7 +182,7 @@ def test_every_command_shows_the_same_senses(model, tagged, cli):
     first, second = ((row["synset"], pytest.approx(row["probability"], abs=0.01)) for row in tagged.senses()[:2])
     typed = cli("senses", BANKS[0], "--model", model, "--format", "json").rows
     assert ((typed[0]["synset"], typed[0]["probability"]), len(typed)) == (first, 18)
-    [compared] = compare(*BANKS, model=model)
+    [compared] = compare(*BANKS, model=model, senses=5)
     assert [(compared[f"sense{n}"], compared[f"probability{n}"]) for n in "12"] == [first, second]
     explained = tagged.explain("pairs", 1)["senses"]
     assert [(row["synset"], row["probability"]) for row in explained if row["chosen"]] == [first, second]
@@ -251,7 +246,7 @@ def test_a_copy_of_the_weights_has_the_space_and_other_weights_do_not(model, mod
     index = build(write_table(Path("pairs.tsv"), ONE_SLOT), models=[models["bert"], copy])
     assert index.sql("SELECT DISTINCT model FROM measures WHERE method = 'space'").fetchall() == [("copy",)]
     assert "ctxsim space fit" in cli("senses", BANKS[0], "--model", models["bert"]).err
-    with pytest.raises(InputError, match="needs a sense space"):
+    with pytest.raises(InputError, match="has no sense space"):
         index.predict(recipe_file("mine.toml", models["bert"], 3, ", method = 'space'"))
 
 
@@ -294,9 +289,7 @@ def test_bad_requests_are_refused_before_a_model_loads(cli, runner, arguments, s
 
 def test_the_shipped_spaces_never_change_and_are_small_and_carry_the_notice():
     spaces = library.shipped_spaces()
-    assert [
-        (space.about.version, space.name) for space in sorted(spaces, key=lambda one: (one.width, one.about.version))
-    ] == SHIPPED
+    assert [space.name for space in spaces] == SHIPPED
     assert MEASURED.keys() <= {space.name for space in spaces}
     for space in spaces:
         assert len(space.content) < 6e6

@@ -128,7 +128,8 @@ def test_what_another_program_altered_is_still_found(index, caplog):
 def test_a_kill_leaves_the_change_whole_or_absent(index, committed):
     script = f"""
 import os, sys
-from ctxsim.query import Index, publishing
+from ctxsim.query import Index
+from ctxsim.query.results import publishing
 from ctxsim.query.store import database, table_seal
 database.LARGEST_FILE_COPIED = 0
 if {committed}:

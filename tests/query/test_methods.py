@@ -142,6 +142,8 @@ def test_a_method_needs_arrays_and_no_index():
     own, glosses = np.array([[1, 0.1], [0.1, 1], [1, 1]], np.float32), np.eye(2, dtype=np.float32)
     source = SimpleNamespace(
         layers=[0],
+        space=None,
+        candidates=None,
         uses=lambda layer, rows: own[rows],
         glosses=lambda layer, rows: glosses[rows],
         sense_index=lambda layer: SenseIndex.of(glosses),

@@ -115,7 +115,7 @@ def test_learned_never_sees_the_gold_of_the_item_it_predicts(index, runner, mode
     system, rows = recipe("fitted", f'kind = "learned"\n{terms(models)}'), example_rows()
     before = index.predict(system, "example_en")
     rows[1][4] = "-50"
-    build(write_table(tmp_path / "example_en.tsv", rows))
+    build(write_table(tmp_path / "example_en.tsv", rows), replace=True)
     after = index.predict(system, "example_en")
     assert after.protocol == "cross-validated"
     assert after.sims[0] == pytest.approx(before.sims[0])

@@ -9,6 +9,7 @@ P_VALUE = re.compile(r"(\w+_)?p(_adjusted)?")
 OF_REPEATS = {"change", "pairwise", "means", "senses", "clusters", "n1", "n2", "documents1", "documents2"}
 
 
+RETIRED_COLUMNS = {"pairwise_p", "means_p", "pairwise_p_adjusted", "means_p_adjusted"}
 MOVED_VIEWS = {
     "FROM gold_synsets": "FROM gold_senses",
     "FROM none_of_these": "SELECT dataset, use_id, none_of_these AS probability FROM use_senses WHERE rank = 1",
@@ -27,9 +28,16 @@ def upgraded(answers):
 def assert_holds(found, released, tolerance, where=""):
     """As equality, but a dict may have gained keys, and a table columns."""
     if is_table(released) and is_table(found):
-        assert set(released[0]) <= set(found[0]), where
         found, released = as_dicts(found), as_dicts(released)
+    elif (
+        isinstance(released, list)
+        and len(released) == 3
+        and isinstance(released[1], list)
+        and released[1][:1] == ["row"]
+    ):  # An array and its table.
+        (found, released) = ([array, [columns, *rows]] for array, columns, rows in (found, released))
     if isinstance(released, dict):
+        released = {key: value for key, value in released.items() if key not in RETIRED_COLUMNS}
         assert released.keys() <= found.keys(), where
         for key, value in released.items():
             assert_holds(found[key], value, tolerance, f"{where}/{key}")
@@ -48,30 +56,47 @@ def is_table(answer):
     return len(set(map(len, answer))) == 1 and bool(answer[0]) and all(isinstance(name, str) for name in answer[0])
 
 
-def assert_rest_holds(found, released, tolerance, unrepeated=()):
-    """Both map questions to answers. Of `change`, each released column must still be there, in its place.
+def assert_rest_holds(found, released, tolerance, sampled=("bank", "star"), unrepeated=()):
+    """For format 2. Both map questions to answers. Of `change`, each released column must still be there, in its place.
 
-    `unrepeated` are the words whose sentences all differ, and whose measures therefore stay.
+    The `sampled` words of the speeches have no weights, and so no figures. `unrepeated` are the words whose sentences
+    all differ, and whose measures therefore stay.
     """
     for question, answer in released.items():
-        own = found[question]
+        today = found[question]
         if "change" in question:
-            own, answer = as_dicts(own), as_dicts(answer)
-            assert [list(row)[: len(answer[0])] for row in own] == list(map(list, answer)), question
-            is_of_speeches = question == "change" or "speeches" in question
-            answer = [without_corrected(row, is_of_speeches and row["lemma"] not in unrepeated) for row in answer]
+            today, answer = as_dicts(today), as_dicts(answer)
+            columns = [column for column in answer[0] if column not in RETIRED_COLUMNS]
+            assert [list(row)[: len(columns)] for row in today] == [columns] * len(answer), question
+            if question == "change" or "speeches" in question:
+                assert {row["change"] for row in today if row["lemma"] in sampled} <= {None}, question
+                today, answer = ([row for row in rows if row["lemma"] not in sampled] for rows in (today, answer))
+                answer = [without_corrected(row, row["lemma"] not in unrepeated) for row in answer]
+            answer = [without_corrected(row, False) for row in answer]
+        elif question == "report":
+            answer = {file: True for file in answer if not any(f"speeches-{word}" in file for word in sampled)}
         elif question.endswith("FROM clusters"):
-            own, answer = ([without_sampled_share(row) for row in as_dicts(rows)] for rows in (own, answer))
-        assert_holds(own, answer, tolerance, question)
+            answer = [
+                row | {"share": None} if row["dataset"] == "speeches" and row["lemma"] in sampled else row
+                for row in as_dicts(answer)
+            ]
+            today = as_dicts(today)
+        assert_holds(today, answer, tolerance, question)
 
 
 def without_corrected(row, has_repeats):
     return {key: row[key] for key in row if not (P_VALUE.fullmatch(key) or (has_repeats and key in OF_REPEATS))}
 
 
-def without_sampled_share(row):
-    return row | {"share": None} if row["dataset"] == "speeches" and row["lemma"] in ("bank", "star") else row
+def without_speeches(answers):
+    """The tables of the other data sets. A corpus that is read today gets another sample than it did."""
+    tables = {question: as_dicts(rows) for question, rows in answers.items() if "FROM" in question}
+    return {
+        question: [row for row in rows if row.get("dataset") != "speeches"]
+        for question, rows in tables.items()
+        if "speeches" not in question
+    }
 
 
 def as_dicts(rows):
-    return rows if isinstance(rows[0], dict) else [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+    return rows if not rows or isinstance(rows[0], dict) else [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]

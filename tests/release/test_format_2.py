@@ -21,4 +21,4 @@ def test_it_opens_whole_with_no_model(rewritten, runner):
     assert (old.verify(), runner.loaded) == ([], [])
     for query, released in upgraded(json.loads(Path("old/expected.json").read_text())).items():
         assert released, query
-        assert_rest_holds({query: old.sql(query).to_dicts()}, {query: released}, 1e-4, unrepeated=["bank"])
+        assert_rest_holds({query: old.sql(query).to_dicts()}, {query: released}, 1e-4, sampled=(), unrepeated=["bank"])

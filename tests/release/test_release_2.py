@@ -7,7 +7,7 @@ from ctxsim.indexer import build
 from ctxsim.query import Index
 from tests.killing import copies_killed_during
 from tests.release import program_2
-from tests.release.corrected import as_dicts, assert_holds, assert_rest_holds
+from tests.release.corrected import as_dicts, assert_holds, assert_rest_holds, without_speeches
 
 
 @pytest.fixture
@@ -34,22 +34,26 @@ def test_a_sample_without_weights_gives_no_change_until_the_corpus_is_given_agai
     assert "earlier release" not in caplog.text
 
 
-def test_the_same_builds_encode_nothing_again(released, runner):
+def test_the_same_builds_encode_only_what_a_new_sample_adds(released, runner):
+    before = {row["text"] for row in as_dicts(released["ask"]["FROM uses"])}
     program_2.make("old")
-    assert runner.encoded == []
-    assert_rest_holds(program_2.ask("old"), released["ask"], 1e-4)
+    after = {text for (text,) in Index("old").sql("SELECT text FROM uses").fetchall()}
+    assert {target.text for target in runner.encoded} == after - before
+    assert_rest_holds(without_speeches(program_2.ask("old")), without_speeches(released["ask"]), 1e-4)
 
 
 def test_a_new_index_and_a_loaded_scorer_give_the_released_answers(released):
     program_2.make("new")
-    found = program_2.ask("new")
+    asked = program_2.ask("new")
+    assert_holds(asked["FROM corpus_words"], released["ask"]["FROM corpus_words"], 0)
+    found, expected = without_speeches(asked), without_speeches(released["ask"])
     # Vectors are stored in float16, so another processor's last digits can show. Under this tiny model they move a few
-    # senses' `similarity`, the last column, by .011, even with the released code. Most must still agree closely.
-    one, other = (np.array([row.pop() for row in own["FROM use_senses"][1:]]) for own in (found, released["ask"]))
-    assert np.abs(one - other).max() < 0.03
-    assert np.median(np.abs(one - other)) < 1e-4
-    assert_rest_holds(found, released["ask"], 3e-3)
-    assert_holds(program_2.serve("new"), released["serve"], 3e-3)
+    # senses' `similarity` by .011, even with the released code. Most must still agree closely.
+    today, then = (np.array([row.pop("similarity") for row in rows["FROM use_senses"]]) for rows in (found, expected))
+    assert np.abs(today - then).max() < 0.03
+    assert np.median(np.abs(today - then)) < 1e-4
+    assert_rest_holds(found, expected, 3e-3)
+    assert_holds(program_2.serve("old"), released["serve"], 3e-3)
 
 
 def migrate(path):

@@ -8,7 +8,7 @@ import pytest
 from ctxsim.indexer import build
 from ctxsim.query import Index
 from tests.release import program_3
-from tests.release.corrected import assert_holds
+from tests.release.corrected import assert_holds, without_speeches
 from tests.release.program import table
 
 
@@ -54,5 +54,6 @@ def test_a_new_index_and_the_tagger_give_the_released_answers(released):
     program_3.make("new")
     program_3.give_labels("new")
     # Vectors are stored in float16, so another processor's last digits can show.
-    assert_holds({query: table(Index("new"), query) for query in released["made"]}, released["made"], 1e-2)
+    made = {query: table(Index("new"), query) for query in released["made"]}
+    assert_holds(without_speeches(made), without_speeches(released["made"]), 1e-2)
     assert_holds(program_3.serve(), released["serve"], 3e-3)
