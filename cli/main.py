@@ -67,7 +67,7 @@ _add(app, RESULTS, results.explore, results.report, results.explain, results.nei
 _add_group(
     START,
     "index",
-    "Have a model read your data once, into an index, and keep it.",
+    "Build an index of your data with a model, or look after one.",
     "build pairs.csv",
     indexing.build,
     indexing.info,

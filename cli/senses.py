@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ctxsim import indexer, query
 from ctxsim.cli import options as shared
-from ctxsim.cli.keywords import show_keywords
+from ctxsim.cli.concordance_table import show_keywords
 from ctxsim.cli.options import Format, Rare
 from ctxsim.cli.output import confirm, log, progress_bars, show
 from ctxsim.query.arguments import NO_LABEL, Row, tidied
@@ -132,7 +132,7 @@ def _show_for_excel(rows: list[Row], output: Format) -> None:
 
 def label(
     file: Annotated[
-        Path | None, Argument(help="A concordance with labels filled in. The label - takes one back.")
+        Path | None, Argument(help="A sheet from `ctxsim concordance`, with labels filled in. '-' deletes one.")
     ] = None,
     dataset: shared.Dataset = None,
     from_column: Annotated[str | None, Rare(metavar="COLUMN", help="Take the labels from this column.")] = None,

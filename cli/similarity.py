@@ -33,7 +33,7 @@ def compare(
     """Say how alike the marked words are in sentences that you type.
 
     Give two texts with a mark in each, or one with two. It needs no index.
-    `best` scores them from 0 to 10, and shows their senses.
+    By default the score runs from 0 to 10, and comes with their senses.
 
     Example: ctxsim compare "The old <b>dog</b> barked at the <b>cat</b> all day."
     """
@@ -87,7 +87,7 @@ def export(
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
-    """Write an index's scores to files: your sheet, or a submission.
+    """Write an index's scores beside your rows, or as a submission.
 
     Name a system, or a model and a layer. It never overwrites a file that you
     made or edited.
@@ -136,8 +136,9 @@ def score(
 ) -> None:
     """Add another method or system to an index that is built.
 
-    It works from the stored vectors, and with neither scores all again. To
-    see the scores, use `export`, or the view system_scores in `sql`.
+    It works from the stored vectors. With no --method or --system, it
+    computes every score again. To see the scores, use `export`, or the view
+    system_scores in `sql`.
 
     Example: ctxsim score --method sense-concat-k5 --system auxbert
     """

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
-from ctxsim.indexer.building import settling
+from ctxsim.indexer.building import homographs
 from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.model import ModelBuild
@@ -169,17 +169,17 @@ class _ModelLoop:
     def _settle(self, step: StoreDataset) -> None:
         """A corpus loses the uses that its senses show to be another word's. The others are all encoded already."""
         name, entry = step.name, self.contents.manifest.datasets[step.name]
-        if not (search := entry.reading.search) or not settling.forms_in_doubt(self.contents.dataset(name)):
+        if not (search := entry.reading.search) or not homographs.forms_in_doubt(self.contents.dataset(name)):
             return
         ready = self.contents.manifest.ready_models(name)
         if not (tagger := tagging_model(self.contents.manifest, name)):
-            settling.warn_of_doubt(name, self.contents.dataset(name), search)
+            homographs.warn_of_doubt(name, self.contents.dataset(name), search)
             return
         vectors = self.contents.vectors(name, tagger)
         if vectors.embedding_shards and self.had_database:
             with open_results(self.contents.layout.database)[0] as connection:
                 unpack(connection, vectors.embedding_shards)
-        given = Input(settling.settled(name, vectors, search), entry.source, entry.reading)
+        given = Input(homographs.settled(name, vectors, search), entry.source, entry.reading)
         self.contents = store_dataset(self.contents, step, given, self.options.wordnet)
         for model in [model for model in self.built if model.name in ready]:
             request = as_built(model.request, self.contents.manifest.models[model.name])

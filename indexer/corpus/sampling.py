@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.corpus.found import FoundUses, Vocabulary
+from ctxsim.indexer.corpus.found_uses import FoundUses, Vocabulary
 from ctxsim.query.records.arrays import Ragged, batches, groups, runs
 from ctxsim.query.records.datasets import SAMPLED_USE
 from ctxsim.query.records.labels import Label

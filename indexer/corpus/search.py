@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ctxsim.indexer.corpus.documents import Corpus, with_year_warning
-from ctxsim.indexer.corpus.found import FoundUses, choose_vocabulary
+from ctxsim.indexer.corpus.found_uses import FoundUses, choose_vocabulary
 from ctxsim.indexer.corpus.matching import Entries, Forms, WordFinder
 from ctxsim.indexer.corpus.metadata import Sheet
 from ctxsim.indexer.corpus.sampling import sample, with_labelled

@@ -23,9 +23,10 @@ log = logging.getLogger(__name__)
 def open_snapshot(layout: Layout, warn: bool = True) -> Snapshot:
     try:
         return Snapshot(layout, warn)
-    except OlderFormat:
-        status = layout.database.stat()
-    return Snapshot(layout, warn, _migrated_copy(layout, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns)))
+    except OlderFormat as older:
+        status, notice = layout.database.stat(), str(older)
+    state = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+    return Snapshot(layout, warn, _migrated_copy(layout, state, notice))
 
 
 def archived_systems(layout: Layout, dataset: str) -> list[str]:
@@ -36,14 +37,13 @@ def archived_systems(layout: Layout, dataset: str) -> list[str]:
 
 
 @functools.cache
-def _migrated_copy(layout: Layout, state: tuple[int, ...]) -> Layout:
+def _migrated_copy(layout: Layout, state: tuple[int, ...], notice: str) -> Layout:
     """It lasts until the program ends, and serves while the database is in that `state`."""
     from ctxsim.query.results.publishing import publish
     from ctxsim.query.store.migrations.upgrade import upgrade_contents
     from ctxsim.query.store.writing import explaining_refusals
 
-    message = "%s is from an earlier release, so a copy is migrated to be read. `ctxsim index build` does so for good."
-    log.log(NOTICE, message, layout.root)
+    log.log(NOTICE, "%s Until then a temporary copy is read, which is slower.", notice)
     copy = Layout(Path(tempfile.mkdtemp(prefix="ctxsim-")), original=layout.root)
     atexit.register(_delete, copy.root, os.getpid())
     with explaining_refusals(copy):

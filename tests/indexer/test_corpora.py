@@ -153,7 +153,7 @@ def test_reading_in_parts_changes_nothing(monkeypatch):
     folder = write_corpus(texts | {"long.txt": "power and win " * 200})
     whole = read(folder, "power", "give up", "win", max_uses=50)
     monkeypatch.setattr("ctxsim.indexer.corpus.sentences.CHARACTERS_PER_PART", 30)
-    monkeypatch.setattr("ctxsim.indexer.corpus.found.USES_PER_PART", 7)
+    monkeypatch.setattr("ctxsim.indexer.corpus.found_uses.USES_PER_PART", 7)
     assert read(folder, "power", "give up", "win", max_uses=50) == whole
     assert (whole.found, len(whole.uses)) == ({"power": 272, "give up": 36, "win": 236}, 136)
 
