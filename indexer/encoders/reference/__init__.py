@@ -18,7 +18,7 @@ CONTENT_WORD = re.compile(r"\w{4,}")
 
 def reference_targets(lang: str) -> Targets:
     """The words of the language's text, or of all the texts for a language that has none."""
-    folder = files(__package__) / "reference"
+    folder = files(__package__)
     texts = {file.name: file for file in folder.iterdir() if file.name.endswith(".txt")}
     names = [f"{lang}.txt"] if f"{lang}.txt" in texts else sorted(texts)
     lines = [line for name in names for line in texts[name].read_text(encoding="utf-8").splitlines()]
