@@ -50,7 +50,8 @@ def add_measure_as_format_1_did(index, model="own", method="count"):
 
 
 def format_versions(index):
-    [(of_database,)] = index.sql("SELECT format_version FROM ctxsim_meta").fetchall()
+    with duckdb.connect(index.path / "results.duckdb", read_only=True) as connection:  # And not a migrated copy.
+        [(of_database,)] = connection.sql("SELECT format_version FROM ctxsim_meta").fetchall()
     return json.loads((index.path / "manifest.json").read_text())["format_version"], of_database
 
 
