@@ -5,18 +5,6 @@ CREATE OR REPLACE MACRO t_975(df) AS
     CASE WHEN df >= 5 THEN 1.959964 + 2.372271 / df + 2.822499 / df ^ 2 + 2.555850 / df ^ 3 + 1.589534 / df ^ 4
         WHEN df >= 1 THEN [12.706205, 4.302653, 3.182446, 2.776445][floor(df)::INTEGER] END;
 
--- The chance of more than x under a gamma distribution, for a shape of up to 100. Near its bulk it is one minus a
--- series. Beyond, Legendre's continued fraction keeps the digits of a small chance.
-CREATE OR REPLACE MACRO gamma_tail(x, shape) AS
-    CASE WHEN x <= 0 THEN 1
-        WHEN x < shape + 1 THEN 1 - list_sum(
-            list_transform(range(80), lambda k: exp((shape + k) * ln(x) - x - lgamma(shape + k + 1)))
-        )
-        ELSE exp(shape * ln(x) - x - lgamma(shape)) / list_reduce(
-            list_prepend((x + 60)::DOUBLE, range(60, 0, -1)::DOUBLE[]),
-            lambda below, k: x - shape + 2 * k - 1 - k * (k - shape) / below
-        ) END;
-
 -- The regularised incomplete beta function, as a series. It has converged for x up to 0.97.
 CREATE OR REPLACE MACRO beta_below(x, a, b) AS CASE WHEN x <= 0 THEN 0 ELSE list_sum(list_transform(
     range(1000), lambda k: exp((a + k) * ln(x) + b * ln(1 - x) + lgamma(a + b + k) - lgamma(a + 1 + k) - lgamma(b))

@@ -3,7 +3,8 @@
 -- The group of each value of a column. `position` orders the groups, and `is_series` says that the order has a meaning.
 -- Whole numbers fall into periods of `period`, or into those that begin at `splits`. With neither, more than six
 -- different years fall into the shortest round periods of which there are at most six, and the dates of a single
--- year into months or days.
+-- year into months or days. A period runs from `opens` to `closes`.
+-- `moment` places the cell itself in a series: by its day, month or year, whichever is the longest that gives 16 steps.
 CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, splits := NULL) AS TABLE
     WITH group_cells AS MATERIALIZED (
         FROM column_cells(of_dataset, by_column, coalesce(period <= 200, list_max(splits::INTEGER[]) < 2200, true))
@@ -20,6 +21,8 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
                     'In ''' || by_column || ''', ''' || min(cell) FILTER (is_ambiguous)
                         || ''' may have the day or the month first. Write dates as 1999-12-31.')
                 WHEN lowest = highest THEN CASE WHEN min(month(date)) = max(month(date)) THEN 'day' ELSE 'month' END END AS unit,
+            CASE WHEN count(date) < count(*) OR highest - lowest >= 15 OR bool_or(is_ambiguous) THEN NULL
+                WHEN bool_or(is_month) OR date_diff('month', min(date), max(date)) >= 15 THEN 'month' ELSE 'day' END AS fine_unit,
             CASE WHEN count(*) = 0 AND by_column IS NOT NULL
                 THEN error('No use has a column ''' || by_column || '''. See: SELECT map_keys(extra) FROM uses')
                 WHEN period IS NOT NULL AND (splits IS NOT NULL OR period < 1 OR period <> round(period))
@@ -48,7 +51,10 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
             END::BIGINT AS closes
         FROM group_range LEFT JOIN group_cells ON true
     ), group_starts AS (
-        SELECT cell, times, is_series, lacks_century,
+        SELECT cell, times, is_series, lacks_century, opens, closes,
+            CASE WHEN fine_unit IS NOT NULL THEN epoch(date_trunc(fine_unit, date)) WHEN is_series THEN number END AS moment,
+            CASE WHEN fine_unit = 'day' THEN date::VARCHAR WHEN fine_unit = 'month' THEN strftime(date, '%Y-%m')
+                WHEN is_whole AND NOT is_period THEN number::BIGINT::VARCHAR ELSE trim(nfc_normalize(cell)) END AS moment_name,
             CASE WHEN unit IS NOT NULL THEN epoch(date_trunc(unit, date)) WHEN is_series THEN coalesce(opens, number) END AS start,
             CASE WHEN NOT is_series OR (is_period AND opens IS NULL) THEN plain END AS wording,
             CASE WHEN opens < closes THEN opens || '-' || closes WHEN opens = closes THEN opens::VARCHAR
@@ -60,7 +66,7 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
     )
     -- A group goes by its commonest spelling.
     SELECT cell, first(name) OVER (PARTITION BY start, wording ORDER BY times DESC, name) AS "group",
-        dense_rank() OVER (ORDER BY start, wording) AS position, is_series, lacks_century
+        dense_rank() OVER (ORDER BY start, wording) AS position, is_series, lacks_century, opens, closes, moment, moment_name
     FROM group_starts;
 
 -- The header that is `name` in any case. Where there are two, the one in lower case is ctxsim's own, and comes second.
@@ -68,10 +74,6 @@ CREATE OR REPLACE MACRO header_like(of_dataset, name) AS (
     SELECT min(header) FROM (SELECT unnest(map_keys(extra)) AS header FROM ctxsim_metadata WHERE dataset = of_dataset)
     WHERE lower(header) = name
 );
-
--- A use's document, unless the user names a column for it.
-CREATE OR REPLACE MACRO document_of(extra, document_header, file_header, text_id) AS
-    coalesce(nullif(trim(extra[document_header]), ''), nullif(extra[file_header], ''), 'text ' || text_id);
 
 -- NULL stands for all words. The range lets DuckDB skip the other words' rows.
 CREATE OR REPLACE MACRO is_among(lemma, of_words) AS of_words IS NULL OR (
@@ -82,8 +84,7 @@ CREATE OR REPLACE MACRO is_among(lemma, of_words) AS of_words IS NULL OR (
 -- one part of speech against another, as in a DWUG whose uses were tagged one by one.
 CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
     WITH lemma_uses AS MATERIALIZED (
-        FROM ctxsim_use_columns
-        WHERE dataset = of_dataset AND is_among(lemma, of_words)
+        SELECT * EXCLUDE (extra) FROM ctxsim_use_columns WHERE dataset = of_dataset AND is_among(lemma, of_words)
     ), homographs AS (
         SELECT lemma FROM lemma_uses GROUP BY lemma HAVING min(nullif(pos, '')) < max(pos)
         EXCEPT
@@ -92,58 +93,3 @@ CREATE OR REPLACE MACRO word_uses(of_dataset, of_words) AS TABLE
         WHERE slot.dataset = of_dataset AND lefts.pos <> rights.pos
     )
     SELECT * REPLACE (CASE WHEN lemma IN (FROM homographs) THEN pos ELSE '' END AS pos) FROM lemma_uses;
-
--- Each use that has a value in the column, with its group, that group's position (`place`) and its document.
--- `documents` names the column whose equal values are one document; 'text' makes each text its own.
--- With no column, every use is in the group `all`.
--- cells: the column's column_groups
-CREATE OR REPLACE MACRO grouped_uses(cells, of_dataset, by_column, of_words, documents) AS TABLE
-    WITH document_headers AS MATERIALIZED (
-        SELECT header_like(of_dataset, 'document') AS document_header, header_like(of_dataset, 'file') AS file_header
-    )
-    SELECT word_use.*, coalesce("group", 'all') AS "group", position AS place,
-        document_of(extra, document_header, file_header, text_id) AS usual_document,
-        CASE WHEN documents IS NULL THEN usual_document
-            WHEN documents = 'text' OR map_contains(extra, documents)
-            THEN coalesce(
-                nullif(trim(extra[documents::VARCHAR]), ''),
-                CASE WHEN documents = 'text' THEN 'text ' || text_id ELSE usual_document END
-            )
-            ELSE error('A use has no column ''' || documents || '''. See: SELECT map_keys(extra) FROM uses') END AS document
-    FROM word_uses(of_dataset, of_words) AS word_use
-    JOIN query_table(cells) ON by_column IS NULL OR cell = extra[by_column::VARCHAR], document_headers;
-
-CREATE OR REPLACE MACRO use_groups(of_dataset, by_column, period := NULL, splits := NULL, of_words := NULL, documents := NULL)
-AS TABLE
-    WITH grouped_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column, period := period, splits := splits))
-    SELECT use_id, lemma, "group", place, document, key
-    FROM grouped_uses('grouped_cells', of_dataset, by_column, of_words, documents) LEFT JOIN ctxsim_use_keys USING (dataset, use_id);
-
--- Neighbours in a series, and otherwise all pairs. `of_groups` keeps only those.
--- cells: a column's column_groups
-CREATE OR REPLACE MACRO group_pairs(cells, of_groups) AS TABLE
-    WITH all_groups AS (SELECT DISTINCT "group", position, is_series FROM query_table(cells)), kept_groups AS (
-        SELECT "group", is_series, row_number() OVER (ORDER BY position) AS position, count(*) OVER () AS kept FROM all_groups
-        WHERE of_groups IS NULL OR list_contains(of_groups::VARCHAR[], "group")
-    ), checked_groups AS (
-        SELECT CASE
-            WHEN stray IS NOT NULL THEN error('No group named ''' || stray || '''. Available: ' || names || '.')
-            WHEN kept < 2 THEN error('Change takes two groups or more, and there is one. Available: ' || names || '.')
-            WHEN kept > 20 AND NOT is_series
-                THEN error(kept || ' groups make too many pairs. Name up to 20 of them, or group by another column.')
-            ELSE true END AS is_sound
-        FROM (
-            SELECT array_to_string(list("group" ORDER BY position)[:20], ', ') AS names, bool_and(is_series) AS is_series,
-                (SELECT count(*) FROM kept_groups) AS kept,
-                (SELECT min(name) FROM unnest(of_groups::VARCHAR[]) AS asked(name) ANTI JOIN all_groups ON name = "group") AS stray
-            FROM all_groups
-        )
-    )
-    SELECT earlier."group" AS group1, later."group" AS group2,
-        row_number() OVER (ORDER BY earlier.position, later.position) AS pair
-    FROM checked_groups
-    LEFT JOIN (
-        kept_groups AS earlier JOIN kept_groups AS later
-            ON later.position > earlier.position AND (later.position = earlier.position + 1 OR NOT earlier.is_series)
-    ) ON true
-    WHERE is_sound;

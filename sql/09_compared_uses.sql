@@ -1,130 +1,105 @@
--- The uses that change compares, and what each document adds up to.
+-- The uses that change and shares count, and which of them are separate evidence.
 
--- A row for each use in a compared group. `stratum` is its group by the column `within`, and 0 without one.
--- `weight` is how many of the corpus's uses it stands for. `is_copy` marks one whose sentence, or whose whole document,
--- has been counted in its group and stratum already.
--- cells, within_cells: the column_groups of `by_column` and of `within`. The second is not read without `within`.
-CREATE OR REPLACE MACRO compared_uses(cells, within_cells, of_dataset, by_column, within, of_groups, of_words, documents) AS TABLE
-    WITH strata AS MATERIALIZED (
-        SELECT cell AS stratum_cell, position AS stratum FROM query_table(within_cells) WHERE within IS NOT NULL
-        QUALIFY CASE WHEN max(position) OVER () <= 200 THEN true
-            ELSE error('''' || within || ''' has over 200 values. Compare within a coarser column.') END
-    ), placed_uses AS MATERIALIZED (
-        SELECT dataset, use_id, lemma, pos, "group", coalesce(stratum, 0) AS stratum, metadata_id, text_id, span_start,
-            usual_document, lower(document) AS document, coalesce(weight, 1) AS weight, document_digest
-        FROM grouped_uses(cells, of_dataset, by_column, of_words, documents)
-        LEFT JOIN strata ON stratum_cell = extra[within::VARCHAR]
-        LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
-        WHERE (within IS NULL OR strata.stratum IS NOT NULL) AND coalesce(ctxsim_sampled_uses.weight, 1) > 0
-            AND (of_groups IS NULL OR list_contains(of_groups::VARCHAR[], "group"))
-    ), wordings AS (
-        -- A reprint may differ in case, spacing and punctuation.
-        SELECT text_id, md5_number_lower(regexp_replace(replace(lower(nfc_normalize(text)), ' ', ''), '[\pZ\pP\s]+', '', 'g')) AS wording
-        FROM ctxsim_sentences SEMI JOIN placed_uses USING (dataset, text_id) WHERE dataset = of_dataset
-    ), worded_uses AS (
-        -- Sampling takes other sentences from each copy of a document, so there copies are known by their digest.
-        SELECT *, sum(wording::HUGEINT) OVER (PARTITION BY lemma, pos, "group", stratum, document) AS content,
-            document_digest IS NOT NULL
-                AND usual_document > min(usual_document) OVER (PARTITION BY lemma, "group", stratum, document_digest)
-                AS is_in_copy
-        FROM (SELECT * REPLACE (coalesce(wording, text_id) AS wording) FROM placed_uses LEFT JOIN wordings USING (text_id))
+-- Each set of the user's columns that has a value in `by_column`, with its group and that group's position (`place`).
+-- With no column, all are in the group `all`. `usual_document` is NULL where each text is its own.
+-- cells: the column's column_groups
+CREATE OR REPLACE MACRO grouped_metadata(cells, of_dataset, by_column, of_groups) AS TABLE
+    WITH document_headers AS MATERIALIZED (
+        SELECT header_like(of_dataset, 'document') AS document_header, header_like(of_dataset, 'file') AS file_header
     )
-    -- A repeated sentence stays with one document, which is chosen by its content and not by the order of the rows.
-    SELECT use_id, lemma, pos, "group", stratum, metadata_id, document, content, weight,
-        is_in_copy OR dense_rank() OVER same_sentence > 1 OR row_number() OVER same_use > 1 AS is_copy
-    FROM worded_uses
-    WINDOW same_sentence AS (PARTITION BY lemma, pos, "group", stratum, wording ORDER BY is_in_copy, content, document, text_id),
-        same_use AS (PARTITION BY lemma, pos, "group", stratum, document, text_id, span_start ORDER BY is_in_copy, use_id);
+    SELECT metadata_id, extra, coalesce("group", 'all') AS "group", position AS place, moment,
+        coalesce(nullif(trim(extra[document_header]), ''), nullif(extra[file_header], '')) AS usual_document,
+        CASE WHEN nullif(trim(extra[document_header]), '') IS NOT NULL THEN document_header
+            WHEN extra[file_header] <> '' THEN file_header END AS usual_header
+    FROM ctxsim_metadata JOIN query_table(cells) ON coalesce(cell, '') = coalesce(extra[by_column::VARCHAR], ''), document_headers
+    WHERE dataset = of_dataset AND (of_groups IS NULL OR list_contains(of_groups::VARCHAR[], "group"));
 
--- The columns that look like the real unit of the comparison, as the president is where the documents are speeches:
--- each value holds whole documents, and nearly every value lies in one group. Years are no such unit.
--- source: rows of compared_uses
-CREATE OR REPLACE MACRO coarser_columns(source, of_dataset) AS TABLE
-    WITH document_cells AS MATERIALIZED (
-        SELECT DISTINCT "group", document, unnest(map_keys(extra)) AS header, unnest(map_values(extra)) AS cell
-        FROM (SELECT DISTINCT "group", document, metadata_id FROM query_table(source))
-        JOIN ctxsim_metadata USING (metadata_id) WHERE dataset = of_dataset
+-- The columns that could be the unit of evidence, as the president is where the documents are speeches: the coarsest first.
+-- Nearly every value keeps to one group or, in a series, to one stretch of it, and holds whole documents if they do too.
+-- Years are no such unit, and nor is another name for the groups. One that has too few values is not `is_enough`.
+-- source: rows of grouped_metadata
+CREATE OR REPLACE MACRO evidence_columns(source, of_dataset) AS TABLE
+    WITH all_rows AS MATERIALIZED (
+        SELECT count(*) AS all_size, count(DISTINCT "group") AS all_groups, count(DISTINCT moment) AS all_moments,
+            var_pop(moment) AS all_spread, count(DISTINCT usual_document) AS all_documents,
+            count(DISTINCT (usual_document, "group")) <= 1.1 * count(DISTINCT usual_document) AS do_documents_keep,
+            (SELECT count(*) FROM ctxsim_sentences WHERE dataset = of_dataset) AS all_texts
+        FROM query_table(source)
     ), value_sizes AS (
-        SELECT header, cell, count(DISTINCT "group") AS groups, count(DISTINCT document) AS documents
-        FROM document_cells WHERE cell <> '' GROUP BY ALL
+        SELECT header, lower(trim(cell)) AS value, count(*) AS size, count(DISTINCT "group") AS groups,
+            var_pop(moment) AS spread, count(DISTINCT usual_document) AS documents
+        FROM (
+            SELECT "group", moment, usual_document, unnest(map_keys(extra)) AS header, unnest(map_values(extra)) AS cell
+            FROM query_table(source)
+        )
+        WHERE trim(cell) <> '' GROUP BY ALL
     ), column_sizes AS (
-        SELECT header, count(DISTINCT "group") AS all_groups, count(DISTINCT document) AS all_documents
-        FROM document_cells WHERE cell <> '' GROUP BY ALL
+        SELECT header, count(*) AS named, sum(size) AS filled, sum(documents) AS held, sum(size * spread) / sum(size) AS spread,
+            sum(CASE WHEN groups > 1 THEN size ELSE 0 END) / sum(size) AS astride
+        FROM value_sizes GROUP BY header HAVING NOT bool_and(coalesce(is_year(number_or_year(value)), false))
     )
-    SELECT header, count(*) AS kinds, all_documents AS documents FROM value_sizes JOIN column_sizes USING (header)
-    GROUP BY header, all_groups, all_documents
-    HAVING sum(value_sizes.documents) = all_documents AND avg((groups > 1)::INTEGER) <= 0.1
-        AND all_groups > 1 AND kinds > all_groups AND kinds <= 0.9 * all_documents
-        AND NOT bool_and(coalesce(is_year(number_or_year(cell)), false))
+    SELECT header, (named + all_size - filled)::BIGINT AS kinds,
+        kinds >= 8 AND (all_moments >= 16 OR kinds >= 2 * all_groups) AS is_enough
+    FROM column_sizes, all_rows
+    WHERE coalesce(spread <= 0.1 * all_spread, astride <= 0.1) AND NOT coalesce(spread = 0 AND named <= all_moments, false)
+        AND (all_moments >= 16 OR named > all_groups) AND kinds <= 0.9 * all_texts
+        AND (NOT do_documents_keep OR (held + all_size - filled <= 1.1 * all_documents AND kinds < all_documents))
     ORDER BY kinds, header;
 
--- Of a list of {vector, weight}. Here and in the tests of change, lambdas within one row are several times faster than
--- joins, which copy a list for every row that it meets.
-CREATE OR REPLACE MACRO weighted_sum(terms) AS
-    list_transform(range(1, len(terms[1].vector) + 1), lambda dimension: list_dot_product(
-        list_transform(terms, lambda term: term.vector[dimension]::DOUBLE), list_transform(terms, lambda term: term.weight::DOUBLE)
-    ));
-
--- A unit is the uses of one word in one document, group and stratum.
--- How much of each sense, and of each cluster, a unit has. `squares` sums each use's squared probability.
--- source(use_id, lemma, pos, unit, weight)
-CREATE OR REPLACE MACRO unit_shares(source, of_dataset, of_words, labels) AS TABLE
-    SELECT unit, lemma, pos, kind, feature, sum(weight * probability) AS amount,
-        sum(weight * probability * probability) AS squares, sum(weight * weight * probability) AS weight_squares
-    FROM query_table(source) JOIN (
-        SELECT use_id, 'senses' AS kind, sense AS feature, probability FROM sense_probabilities(of_dataset, labels)
-        UNION ALL
-        SELECT use_id, 'clusters', cluster::VARCHAR, 1 FROM ctxsim_use_embeddings
-        WHERE dataset = of_dataset AND is_among(lemma, of_words)
-    ) USING (use_id)
-    GROUP BY ALL;
-
--- The weighted sum of each unit's vectors, of three kinds: its embeddings, its senses and its clusters.
--- `size` and `weight_squares` sum the uses' weights and their squares, and `use_squares` their squared lengths.
--- source(use_id, lemma, pos, unit, weight); shares: its unit_shares
-CREATE OR REPLACE MACRO unit_vectors(source, shares, of_dataset, of_words) AS TABLE
-    WITH embedded_uses AS MATERIALIZED (
-        SELECT use_id, lemma, unit, weight, embedding, weight / length::DOUBLE AS factor
-        FROM ctxsim_use_embeddings JOIN query_table(source) USING (use_id, lemma)
-        WHERE dataset = of_dataset AND is_among(lemma, of_words)
-    ), shift_weights AS MATERIALIZED (
-        SELECT lemma, unit, sense_row, sum(probability * factor) AS amount
-        FROM ctxsim_use_tags JOIN embedded_uses USING (use_id) SEMI JOIN ctxsim_sense_shifts USING (dataset, sense_row)
-        WHERE dataset = of_dataset GROUP BY ALL
-    ), word_senses AS MATERIALIZED (
-        SELECT lemma, list(sense_row ORDER BY sense_row) AS sense_rows, list(shift ORDER BY sense_row) AS shifts
-        FROM (SELECT DISTINCT lemma, sense_row FROM shift_weights) JOIN ctxsim_sense_shifts USING (sense_row)
-        WHERE dataset = of_dataset GROUP BY lemma
-    ), shift_matrices AS (
-        SELECT lemma, list_transform(range(1, len(shifts[1]) + 1), lambda dimension:
-            list_transform(shifts, lambda shift: shift[dimension]::DOUBLE)) AS matrix
-        FROM word_senses
-    ), unit_weights AS (
-        SELECT lemma, list({unit: unit, amounts: list_transform(sense_rows, lambda sense_row: coalesce(amounts[sense_row], 0))}) AS units
-        FROM (SELECT lemma, unit, map_from_entries(list((sense_row, amount))) AS amounts FROM shift_weights GROUP BY ALL)
-        JOIN (SELECT lemma, sense_rows FROM word_senses) USING (lemma) GROUP BY lemma
-    ), unit_shifts AS (
-        SELECT unnest(list_transform(units, lambda weighted: {
-            unit: weighted.unit, shift: list_transform(matrix, lambda of_senses: list_dot_product(of_senses, weighted.amounts))
-        }), max_depth := 2)
-        FROM unit_weights JOIN shift_matrices USING (lemma)
-    ), unit_embeddings AS (
-        SELECT unit, size, weight_squares, weighted_sum(terms) AS embedding FROM (
-            SELECT unit, list({vector: embedding, weight: factor}) AS terms, sum(weight) AS size, sum(weight * weight) AS weight_squares
-            FROM embedded_uses GROUP BY unit
-        )
-    ), share_scales AS (
-        -- As in a chi-square test, a rare sense counts for more. The constant keeps the rarest from deciding it.
-        SELECT lemma, pos, kind, feature,
-            1 / (sum(amount) / sum(sum(amount)) OVER (PARTITION BY lemma, pos, kind) + 0.05) AS scale
-        FROM query_table(shares) GROUP BY lemma, pos, kind, feature
+-- Adds `document`: the value of the column `documents` or, with none, of the first of evidence_columns that is enough.
+-- It is NULL where each text is its own, as with 'text'.
+-- source: rows of grouped_metadata
+CREATE OR REPLACE MACRO with_documents(source, of_dataset, documents) AS TABLE
+    WITH chosen_unit AS MATERIALIZED (
+        SELECT coalesce(documents::VARCHAR, first(header ORDER BY kinds, header)) AS unit
+        FROM evidence_columns(source, of_dataset) WHERE is_enough
     )
-    SELECT unit, 'embedding' AS kind,
-        CASE WHEN shift IS NULL THEN embedding ELSE list_transform(embedding, lambda amount, n: amount + shift[n]) END AS vector,
-        size, weight_squares, size AS use_squares
-    FROM unit_embeddings LEFT JOIN unit_shifts USING (unit)
-    UNION ALL
-    SELECT unit, kind, list(coalesce(amount, 0) * sqrt(scale) ORDER BY feature), sum(amount), sum(weight_squares),
-        sum(squares * scale)
-    FROM (SELECT DISTINCT unit, lemma, pos, kind FROM query_table(shares)) JOIN share_scales USING (lemma, pos, kind)
-    LEFT JOIN query_table(shares) USING (unit, lemma, pos, kind, feature) GROUP BY unit, kind;
+    SELECT placed.*, coalesce(unit, min(usual_header) OVER (), 'text') AS documents_column,
+        CASE WHEN unit IS NULL THEN usual_document
+            WHEN unit = 'text' THEN nullif(trim(extra[unit]), '')
+            WHEN bool_or(map_contains(extra, unit)) OVER () THEN coalesce(nullif(trim(extra[unit]), ''), usual_document)
+            ELSE error('No use has a column ''' || unit || '''. See: SELECT map_keys(extra) FROM uses') END AS document
+    FROM query_table(source) AS placed, chosen_unit;
+
+CREATE OR REPLACE MACRO use_groups(of_dataset, by_column, period := NULL, splits := NULL, of_words := NULL, documents := NULL)
+AS TABLE
+    WITH grouped_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column, period := period, splits := splits)),
+    grouped_rows AS MATERIALIZED (FROM grouped_metadata('grouped_cells', of_dataset, by_column, NULL))
+    SELECT use_id, lemma, "group", place, coalesce(document, 'text ' || text_id) AS document, key
+    FROM word_uses(of_dataset, of_words) JOIN with_documents('grouped_rows', of_dataset, documents) USING (metadata_id)
+    LEFT JOIN ctxsim_use_keys USING (dataset, use_id);
+
+-- A number for each text that is the same for its reprints, which may differ in case, spacing and punctuation.
+-- uses(text_id)
+CREATE OR REPLACE MACRO wordings(uses, of_dataset) AS TABLE
+    SELECT text_id, md5_number_lower(regexp_replace(replace(lower(nfc_normalize(text)), ' ', ''), '[\pZ\pP\s]+', '', 'g')) AS wording
+    FROM ctxsim_sentences SEMI JOIN query_table(uses) USING (text_id) WHERE dataset = of_dataset;
+
+-- A row for each use in a compared group. `document` is a number, and `content` one that renaming does not change.
+-- `weight` is how many of the corpus's uses it stands for. `is_copy` marks one whose sentence, or whose whole document,
+-- has been counted in its group already.
+-- uses: rows of word_uses; metadata: rows of with_documents; texts: rows of wordings
+CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
+    WITH numbered_documents AS MATERIALIZED (
+        SELECT metadata_id, "group", moment, md5_number_lower(usual_document) AS usual_document,
+            md5_number_lower(lower(document)) AS document
+        FROM query_table(metadata)
+    ), worded_uses AS (
+        SELECT use_id, lemma, pos, "group", moment, metadata_id, text_id, span_start, wording, document_digest,
+            coalesce(usual_document, text_id::UBIGINT) AS usual_document, coalesce(document, text_id::UBIGINT) AS document,
+            coalesce(weight, 1) AS weight
+        FROM query_table(uses) JOIN numbered_documents USING (metadata_id) JOIN query_table(texts) USING (text_id)
+        LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id) WHERE coalesce(weight, 1) > 0
+    ), known_uses AS (
+        -- Sampling takes other sentences from each copy of a document, so there copies are known by their digest.
+        SELECT *, sum(wording >> 24) OVER (PARTITION BY lemma, pos, document)::BIGINT AS content,
+            document_digest IS NOT NULL
+                AND usual_document > min(usual_document) OVER (PARTITION BY lemma, "group", document_digest) AS is_in_copy
+        FROM worded_uses
+    )
+    -- A repeated sentence stays with the earliest document, and among those with one chosen by its content.
+    SELECT use_id, lemma, pos, "group", metadata_id, document, content, weight,
+        is_in_copy OR dense_rank() OVER same_sentence > 1 OR row_number() OVER same_use > 1 AS is_copy
+    FROM known_uses
+    WINDOW same_sentence AS (PARTITION BY lemma, pos, "group", wording ORDER BY is_in_copy, moment, content, document, text_id),
+        same_use AS (PARTITION BY lemma, pos, "group", document, text_id, span_start ORDER BY is_in_copy, moment, use_id);

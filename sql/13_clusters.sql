@@ -44,15 +44,18 @@ CREATE OR REPLACE MACRO cluster_agreement(of_dataset, of_words := NULL) AS TABLE
 
 -- Spearman of each measure with graded change, and the mean adjusted Rand index, with 95% intervals over words.
 CREATE OR REPLACE MACRO change_scores(of_dataset, of_words := NULL, resamples := 1000, seed := 0) AS TABLE
-    WITH judged_cells AS MATERIALIZED (FROM column_groups(of_dataset, 'grouping')),
-    judged_pairs AS MATERIALIZED (FROM group_pairs('judged_cells', NULL)),
-    judged_uses AS MATERIALIZED (FROM compared_uses('judged_cells', 'judged_cells', of_dataset, 'grouping', NULL, NULL, of_words, NULL)),
-    judged_changes AS MATERIALIZED (
-        SELECT measure AS dataset, 0 AS id, lemma || ' ' || scored.pos AS item, 1 AS slot, value AS sim, change_graded AS gold,
-            NULL::DOUBLE AS change, NULL::DOUBLE AS gold_change, lemma || ' ' || scored.pos AS pair, NULL::VARCHAR AS item_key
-        FROM change_tests('judged_uses', 'judged_pairs', of_dataset, of_words, 5, false, 0) AS scored
-        JOIN ctxsim_gold_changes AS judged USING (lemma, group1, group2)
-        WHERE dataset = of_dataset AND scored.pos IN ('', judged.pos)
+    WITH judged_changes AS MATERIALIZED (
+        SELECT measure AS dataset, 0 AS id, item, 1 AS slot, sim, gold, NULL::DOUBLE AS change, NULL::DOUBLE AS gold_change,
+            item AS pair, NULL::VARCHAR AS item_key
+        FROM (
+            SELECT concat(lemma, ' ', scored.pos) AS item, change_graded AS gold,
+                unnest(['change', 'pairwise', 'means', 'senses', 'clusters']) AS measure,
+                unnest([change, pairwise, means, senses, clusters]) AS sim
+            FROM word_changes(of_dataset, 'grouping', of_words := of_words, each_pair := true) AS scored
+            JOIN ctxsim_gold_changes AS judged USING (lemma, group1, group2)
+            WHERE dataset = of_dataset AND coalesce(scored.pos, '') IN ('', judged.pos)
+        )
+        WHERE sim IS NOT NULL
     ), judged_clusters AS MATERIALIZED (
         SELECT 0 AS id, concat(lemma, ' ', pos) AS item, rand_index AS sim, 1 AS gold, item AS pair, item AS item_key
         FROM cluster_agreement(of_dataset, of_words := of_words)
@@ -71,7 +74,5 @@ CREATE OR REPLACE MACRO change_scores(of_dataset, of_words := NULL, resamples :=
         UNION ALL
         SELECT metric, 'rand_index', value, ci_low, ci_high, n FROM intervals('clusters_values', 'clusters_plan')
     )
-    FROM computed_once(
-        'judged_cells, judged_pairs, judged_uses, judged_changes, judged_clusters, changes_plan, clusters_plan', 'judged_scores'
-    )
+    FROM computed_once('judged_changes, judged_clusters, changes_plan, clusters_plan', 'judged_scores')
     ORDER BY metric DESC, measure <> 'change', measure;

@@ -56,9 +56,12 @@ CREATE OR REPLACE MACRO sense_shares(
     clusters := false
 ) AS TABLE
     WITH shared_cells AS MATERIALIZED (FROM column_groups(of_dataset, by_column::VARCHAR, period := period, splits := splits)),
-    shared_uses AS MATERIALIZED (
-        FROM compared_uses('shared_cells', 'shared_cells', of_dataset, by_column, NULL, of_groups, of_words, documents)
-    )
-    SELECT shares.* FROM shares_by_group('shared_uses', of_dataset, labels, clusters := clusters) AS shares
+    shared_metadata AS MATERIALIZED (FROM grouped_metadata('shared_cells', of_dataset, by_column, of_groups)),
+    shared_documents AS MATERIALIZED (FROM with_documents('shared_metadata', of_dataset, documents)),
+    shared_words AS MATERIALIZED (FROM word_uses(of_dataset, of_words)),
+    shared_wordings AS MATERIALIZED (FROM wordings('shared_words', of_dataset)),
+    shared_uses AS MATERIALIZED (FROM compared_uses('shared_words', 'shared_documents', 'shared_wordings'))
+    SELECT shares.*, (SELECT any_value(documents_column) FROM shared_documents) AS documents_column
+    FROM shares_by_group('shared_uses', of_dataset, labels, clusters := clusters) AS shares
     LEFT JOIN (SELECT DISTINCT "group", position FROM shared_cells) USING ("group")
     ORDER BY lemma, pos, sense, position;

@@ -288,3 +288,26 @@ CREATE TABLE IF NOT EXISTS ctxsim_archived_runs (
     recipe VARCHAR,                -- of a user's own system
     content_id VARCHAR             -- of the data set whose gold its intervals are from
 );
+
+-- The rankings of `ctxsim change`, each under its options. 10_rankings.sql says which still hold.
+CREATE TABLE IF NOT EXISTS ctxsim_rankings (
+    dataset VARCHAR NOT NULL,
+    question VARCHAR NOT NULL,
+    reads_labels BOOLEAN NOT NULL,
+    made_from VARCHAR NOT NULL,
+    warnings VARCHAR[] NOT NULL,
+    explanations VARCHAR NOT NULL  -- JSON: what the first words gained and lost
+);
+
+-- docs/change.md explains the columns.
+CREATE TABLE IF NOT EXISTS ctxsim_ranking_rows (
+    dataset VARCHAR NOT NULL, question VARCHAR NOT NULL, position INTEGER NOT NULL,
+    lemma VARCHAR NOT NULL, group1 VARCHAR, group2 VARCHAR, change DOUBLE, p DOUBLE, p_adjusted DOUBLE,
+    n1 BIGINT, n2 BIGINT, documents1 BIGINT, documents2 BIGINT, pairwise DOUBLE, means DOUBLE,
+    senses DOUBLE, senses_p DOUBLE, senses_p_adjusted DOUBLE, clusters DOUBLE, clusters_p DOUBLE, clusters_p_adjusted DOUBLE,
+    reason VARCHAR, ci_low DOUBLE, ci_high DOUBLE, found1 BIGINT, found2 BIGINT, pos VARCHAR,
+    senses_reason VARCHAR, clusters_reason VARCHAR, model VARCHAR, method VARCHAR, sense_model VARCHAR,
+    within_column VARCHAR, within_groups VARCHAR,
+    changed_at VARCHAR, changed_at_low VARCHAR, changed_at_high VARCHAR, shape VARCHAR,
+    tested VARCHAR, documents_column VARCHAR, narrowed_to VARCHAR
+);
