@@ -128,7 +128,7 @@ def explain_use(snapshot: Snapshot, dataset: str, item: int | str) -> dict[str, 
     if not (found := connection.execute(query, [dataset, asked]).fetchall()):
         raise InputError(f"{dataset} has no use {item}. Give its row, from 1, or a key of `ctxsim concordance`.")
     use_id, lemma = found[0]
-    word = WordUses(connection, dataset, lemma)
+    word = WordUses(connection, snapshot.contents, dataset, lemma)
     cosines = word.embeddings @ word.embeddings[np.searchsorted(word.use_ids, use_id)]
     given = [other for (other,) in connection.execute(GIVEN, [dataset, lemma]).fetchall() if other != use_id]
     others = np.flatnonzero(np.isin(word.use_ids, given) if given else word.use_ids != use_id)

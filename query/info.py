@@ -9,8 +9,8 @@ import numpy as np
 from ctxsim.query.arguments import Row, layer_ranges
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import slices
+from ctxsim.query.store.embeddings import OrderedEmbeddings
 from ctxsim.query.store.manifest import EMBEDDINGS, BuildState, Manifest, ModelEntry
-from ctxsim.query.store.packing import PackedEmbeddings
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.shards import rows_per_read
 from ctxsim.query.store.vectors import without_layers
@@ -73,8 +73,7 @@ def gathered(
     model = snapshot.manifest.model(model, dataset)
     entry = snapshot.manifest.models[model]
     if entry.datasets[dataset].keep == EMBEDDINGS and layer is None and not glosses:
-        embeddings = PackedEmbeddings(snapshot.connection, dataset, model)
-        parts, query = embeddings.parts(snapshot.manifest.datasets[dataset].uses or 0), USES
+        parts, query = OrderedEmbeddings(snapshot.contents.words_folder(dataset, model)).in_input_order(), USES
     else:
         parts, query = _of_layer(snapshot, dataset, model, entry.layers[-1] if layer is None else layer, glosses)
     with tempfile.TemporaryFile() as file:

@@ -107,16 +107,8 @@ CREATE OR REPLACE VIEW ctxsim_corpus_words AS
     SELECT dataset, lemma, found, count(use_id) AS kept
     FROM ctxsim_word_counts LEFT JOIN ctxsim_use_spans USING (dataset, lemma) GROUP BY ALL ORDER BY dataset, lemma;
 
-CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, model, method FROM ctxsim_embedders WHERE is_chosen;
+CREATE OR REPLACE VIEW ctxsim_cluster_models AS SELECT dataset, model, method FROM ctxsim_embedders;
 
-CREATE OR REPLACE VIEW ctxsim_use_clusters AS
-    SELECT dataset, use_id, cluster, lemma, typicality, key
-    FROM ctxsim_embedding_rows LEFT JOIN ctxsim_word_keys USING (dataset, use_id, lemma) WHERE cluster IS NOT NULL;
+CREATE OR REPLACE VIEW ctxsim_clustered_uses AS SELECT dataset, use_id, lemma, cluster, typicality, key FROM ctxsim_cluster_rows;
 
--- These three give the vector that change compares: see ctxsim_embedding_rows in schema.sql.
-CREATE OR REPLACE VIEW ctxsim_use_embeddings AS
-    SELECT dataset, use_id, lemma, cluster, typicality, embedding, length FROM ctxsim_embedding_rows WHERE cluster IS NOT NULL;
-
-CREATE OR REPLACE VIEW ctxsim_use_tags AS SELECT dataset, use_id, sense_row, probability FROM ctxsim_tag_rows;
-
-CREATE OR REPLACE VIEW ctxsim_sense_shifts AS SELECT dataset, sense_row, shift FROM ctxsim_shift_rows;
+CREATE OR REPLACE VIEW ctxsim_use_clusters AS SELECT dataset, use_id, cluster, lemma, typicality, key FROM ctxsim_cluster_rows;

@@ -11,7 +11,7 @@ CREATE OR REPLACE VIEW ctxsim_given_labels AS
 
 CREATE OR REPLACE VIEW ctxsim_use_labels AS
     SELECT dataset, use_id, label, probability, is_given, is_like_none, lemma, key
-    FROM ctxsim_label_rows LEFT JOIN ctxsim_word_keys USING (dataset, use_id, lemma);
+    FROM ctxsim_label_rows LEFT JOIN ctxsim_clustered_uses USING (dataset, use_id, lemma);
 
 -- What a use counts as in shares.
 CREATE OR REPLACE MACRO counted_label(label, is_like_none) AS CASE WHEN is_like_none THEN '(like none)' ELSE label END;
@@ -33,7 +33,7 @@ CREATE OR REPLACE VIEW ctxsim_concordance AS
         SELECT dataset, use_id, synset AS sense, probability, with_words(words, definition) AS definition, words
         FROM ctxsim_tags WHERE rank = 1
     ) AS tag USING (dataset, use_id)
-    LEFT JOIN ctxsim_use_embeddings USING (dataset, use_id, lemma)
+    LEFT JOIN (SELECT dataset, use_id, lemma, cluster FROM ctxsim_clustered_uses) USING (dataset, use_id, lemma)
     LEFT JOIN ctxsim_label_rows AS labelled USING (dataset, use_id, lemma)
     LEFT JOIN ctxsim_sense_taggers AS taggers USING (dataset)
     LEFT JOIN ctxsim_cluster_models AS embedders USING (dataset);

@@ -153,35 +153,23 @@ CREATE TABLE IF NOT EXISTS ctxsim_tag_rows (
     listed DOUBLE DEFAULT 1        -- the probability that any of them is
 );
 
--- The models whose embeddings of a data set's uses are stored. One is chosen for clusters and change.
+-- The one model whose embeddings of a data set's uses are clustered, labelled and compared for change.
 CREATE TABLE IF NOT EXISTS ctxsim_embedders (
     dataset VARCHAR NOT NULL,
     model VARCHAR NOT NULL,
-    is_chosen BOOLEAN NOT NULL,
     made_from VARCHAR NOT NULL,
-    shards VARCHAR,                -- under --keep embeddings, names the shards that these rows replace
     method VARCHAR NOT NULL
 );
 
 -- In the order of the lemmas, so that one word's rows are read alone.
--- Clusters and change compare (embedding + the sum of its senses' shifts times their probabilities) / length.
-CREATE TABLE IF NOT EXISTS ctxsim_embedding_rows (
+CREATE TABLE IF NOT EXISTS ctxsim_cluster_rows (
     dataset VARCHAR NOT NULL,
-    model VARCHAR NOT NULL,
     lemma VARCHAR NOT NULL,
     use_id INTEGER NOT NULL,
-    embedding SMALLINT[] NOT NULL, -- a unit vector, times 32,767
-    length FLOAT,                  -- this and the next two are for the chosen model
-    cluster INTEGER,               -- within the lemma: from 1, the largest first
-    typicality FLOAT,              -- the mean cosine to the cluster's uses
-    key1 UBIGINT,                  -- the rest is its row in a shard, under --keep embeddings
-    key2 UBIGINT,
-    cut BOOLEAN,
-    unknown BOOLEAN
+    cluster INTEGER NOT NULL,      -- within the lemma: from 1, the largest first
+    typicality FLOAT NOT NULL,     -- the mean cosine to the cluster's uses
+    key VARCHAR NOT NULL           -- its use_key
 );
-
--- Only for a data set whose method is space-senses.
-CREATE TABLE IF NOT EXISTS ctxsim_shift_rows (dataset VARCHAR NOT NULL, sense_row INTEGER NOT NULL, shift FLOAT[] NOT NULL);
 
 -- A measure as scored on one data set.
 CREATE TABLE IF NOT EXISTS measures (

@@ -40,7 +40,7 @@ from ctxsim.query.store.database import Connection, DatabaseBusy, open_results
 from ctxsim.query.store.integrity import discard_damage, missing_part
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.store.packing import unpack
+from ctxsim.query.store.migrations.format_3_embeddings import unpack_before_building
 from ctxsim.query.store.writing import writing
 
 log = logging.getLogger(__name__)
@@ -68,6 +68,7 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         if not options.replace:
             _refuse_to_lose_measures(contents, start.manifest, added)
             _refuse_to_lose_archived_runs(contents, start.manifest)
+        unpack_before_building(start)
         _ModelLoop(start, contents, options, systems).run(plan)
 
 
@@ -176,9 +177,6 @@ class _ModelLoop:
             homographs.warn_of_doubt(name, self.contents.dataset(name), search)
             return
         vectors = self.contents.vectors(name, tagger)
-        if vectors.embedding_shards and self.had_database:
-            with open_results(self.contents.layout.database)[0] as connection:
-                unpack(connection, vectors.embedding_shards)
         given = Input(homographs.settled(name, vectors, search), entry.source, entry.reading)
         self.contents = store_dataset(self.contents, step, given, self.options.wordnet)
         for model in [model for model in self.built if model.name in ready]:

@@ -1,6 +1,7 @@
 """The step that builds one model. The model is loaded only if some vector is missing."""
 
 import logging
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
@@ -22,7 +23,7 @@ from ctxsim.query.store import use_index
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, ModelEntry
-from ctxsim.query.store.shards import ShardSet, find_rows
+from ctxsim.query.store.shards import ShardSet
 from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics, sense_index_name
 from ctxsim.query.vectors.sources import fit_statistics, projection_of
 from ctxsim.query.wordnet.senses import gloss_template
@@ -168,19 +169,12 @@ class ModelBuild:
 
     def _find_missing_vectors(self) -> dict[Path, Targets]:
         """By the folder that they go into."""
-        missing, uses, glosses = {}, [], list[Targets]()
+        wanted, glosses = defaultdict[Path, list[Targets]](list), self._layout.gloss_shards(self.model.id)
         for vectors in map(self._vectors, self._names):
-            targets = vectors.dataset.targets()
-            if vectors.embedding_shards:
-                missing[vectors.embedding_shards] = targets.where(find_rows(targets, vectors.encoded_rows()) < 0)
-            else:
-                uses.append(targets)
+            wanted[vectors.use_shards].append(vectors.dataset.targets())
             for senses in filter(None, (vectors.first_senses, vectors.candidates)):
-                glosses += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
-        wanted = {self._layout.use_shards(self.model.id): uses, self._layout.gloss_shards(self.model.id): glosses}
-        return missing | {
-            folder: ShardSet(folder).lacking(Targets.joined(parts)) for folder, parts in wanted.items() if parts
-        }
+                wanted[glosses] += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
+        return {folder: ShardSet(folder).lacking(Targets.joined(parts)) for folder, parts in wanted.items()}
 
     def _encode(self, runner: Runner) -> dict[Target, str]:
         """Returns why each target that has no vector has none."""
@@ -194,7 +188,7 @@ class ModelBuild:
             save_statistics(self._layout.statistics(self.model, statistics), fit_statistics(reference))
         embedded = (vectors for vectors in map(self._vectors, self._names) if vectors.embedding_shards)
         projections = {vectors.use_shards: projection_of(vectors) for vectors in embedded}
-        # Gloss vectors are in FAISS indexes too, and embeddings for a while in both shards and the database.
+        # Gloss vectors are in FAISS indexes too, and embeddings for a while both as encoded and in order.
         needed = sum(
             len(targets)
             * bytes_per_target(self.model.width, self.model.layers, projections.get(folder))
@@ -239,7 +233,7 @@ class ModelBuild:
         if vectors.first_senses:
             vectors.ensure_sense_index()
         vectors.ensure_use_index()
-        dataset, flags = vectors.dataset, vectors.use_flags()
+        dataset, flags = vectors.dataset, vectors.shard_rows(slice(None))
         state = replace(
             self._planned.datasets[name],
             cut_texts=len(np.unique(dataset.uses.rows["text"][flags["cut"]])),

@@ -7,7 +7,7 @@ from ctxsim.indexer.scoring.models import kept_models, request_as_built
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.labels import DEFINITION, ENTRIES, Label
 from ctxsim.query.records.targets import Target, normalised
-from ctxsim.query.senses.cluster_tables import embedding_model
+from ctxsim.query.senses.embeddings import embedding_model
 from ctxsim.query.senses.labels.tables import embedder_of
 from ctxsim.query.senses.labels.words import Lemmas
 from ctxsim.query.store.label_files import newest_labels
@@ -26,7 +26,7 @@ def embedded_entries(
     snapshot: Snapshot, dataset: str, new: list[Label], device: str, trust_remote_code: bool
 ) -> list[Label]:
     """Of the `new` entries and the stored ones, those that the data set has the word of, and lacks an embedding for."""
-    embedder, lemmas = embedder_of(snapshot.manifest, dataset), Lemmas(snapshot.connection, dataset)
+    embedder, lemmas = embedder_of(snapshot.manifest, dataset), Lemmas(snapshot.connection, snapshot.contents, dataset)
     stored = newest_labels(snapshot.connection, snapshot.contents.layout, dataset).given
     entries = [
         replace(label, lemma=lemmas.as_stored(label.lemma)) for label in (*new, *stored) if label.given_to in ENTRIES

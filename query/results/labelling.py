@@ -38,7 +38,7 @@ def change_labels(layout: Layout, dataset: str, change: Callable[[Editor], None]
             is_ready = table_seal.is_sound(snapshot.connection, mtime) and not read_manifest(layout).discarded
             editor = _edited(snapshot, dataset, change) if is_ready else None
         if editor and editor.changed_words:
-            publish_labels(layout, snapshot.manifest, dataset, editor.revised, editor.lemmas)
+            publish_labels(snapshot.contents, dataset, editor.revised, editor.lemmas)
             label_files.write_file(layout.labels(dataset), editor.revised)
     editor = editor or _change_in_a_full_publication(layout, dataset, change, wait)
     return Edit(editor.changed_words, editor.summary(), editor.added, editor.removed)
@@ -49,16 +49,15 @@ def _change_in_a_full_publication(layout: Layout, dataset: str, change: Callable
         with open_snapshot(layout, warn=False) as snapshot:
             editor = _edited(snapshot, contents.manifest.dataset(dataset), change)
         if editor.changed_words:
-            publish(contents, lambda connection: store_labels(connection, contents.manifest, dataset, editor.revised))
+            publish(contents, lambda connection: store_labels(connection, contents, dataset, editor.revised))
             label_files.write_file(layout.labels(dataset), editor.revised)
     return editor
 
 
 def _edited(snapshot: Snapshot, dataset: str, change: Callable[[Editor], None]) -> Editor:
     connection, layout = snapshot.connection, snapshot.contents.layout
-    editor = Editor(
-        connection, dataset, label_files.mended_labels(connection, layout, snapshot.manifest.dataset(dataset))
-    )
+    stored = label_files.mended_labels(connection, layout, snapshot.manifest.dataset(dataset))
+    editor = Editor(connection, snapshot.contents, dataset, stored)
     change(editor)
     editor.check_spellings()
     editor.warn_of_mixing()

@@ -26,7 +26,7 @@ from ctxsim.query.store.database import (
     published_manifest,
     without_readers,
 )
-from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.embeddings import delete_superseded_embeddings
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import to_json
 from ctxsim.query.store.mending import make_current
@@ -62,13 +62,15 @@ def publish(
         contents.save()
     if is_final:
         delete_superseded(contents)
+        delete_superseded_embeddings(contents, cluster_tables.words_folders(contents))
 
 
-def publish_labels(layout: Layout, manifest: Manifest, dataset: str, labels: Labels, lemmas: Lemmas) -> None:
-    """Change nothing else, in a database that is sound. The caller holds its lock, and gives its `manifest`."""
+def publish_labels(published: Contents, dataset: str, labels: Labels, lemmas: Lemmas) -> None:
+    """Change nothing else, in a database that is sound. The caller holds its lock, and gives its contents."""
+    layout = published.layout
 
     def store(connection: Connection) -> int:
-        store_labels(connection, manifest, dataset, labels, lemmas)
+        store_labels(connection, published, dataset, labels, lemmas)
         return table_seal.seal_again(connection, LABEL_TABLES)
 
     mtime = _try_in_place(layout.database, store) if is_worth_changing_in_place(layout.database) else None

@@ -14,6 +14,7 @@ from ctxsim.query.records.labels import Labels
 from ctxsim.query.records.targets import Targets
 from ctxsim.query.results.publishing import publish
 from ctxsim.query.results.snapshots import archived_systems, open_snapshot
+from ctxsim.query.senses.cluster_tables import words_folders
 from ctxsim.query.similarity.measures import Measure, added_measures, drop_measures
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, DamagedDatabase, open_results
@@ -98,7 +99,8 @@ def _published(layout: Layout) -> tuple[Manifest, list[Measure]]:
 def _spare_shards(contents: Contents) -> Iterator[Path]:
     """Those that hold no vector of any data set. What is damaged cannot be judged, and stays."""
     layout, manifest = contents.layout, contents.manifest
-    for folder in set(layout.all_embedding_shards()).difference(contents.embedding_folders()):
+    needed = {*contents.embedding_folders(), *(folder.parent for folder in words_folders(contents))}
+    for folder in set(layout.all_embedding_folders()) - needed:
         yield from sealed_children(folder)
     try:
         uses = [contents.dataset(dataset).targets() for dataset in manifest.datasets]

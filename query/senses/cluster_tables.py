@@ -1,23 +1,26 @@
-"""The tables behind use_clusters and word_changes."""
+"""Putting a data set's embeddings in the order of its words, and the tables behind use_clusters."""
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
 
 from ctxsim.query.records.arrays import batches, groups, slices
 from ctxsim.query.records.uses import Uses
-from ctxsim.query.senses.clusters import CUTS, Embedded, Embedder, cluster, cluster_each, clustering_threads
-from ctxsim.query.senses.tag_tables import tagging_model
-from ctxsim.query.similarity.systems.model_names import matching_model
-from ctxsim.query.similarity.systems.recipes import usual_tagger
-from ctxsim.query.store import packing
+from ctxsim.query.senses.clusters import CUTS, Embedder, by_size, cluster, cluster_each, clustering_threads
+from ctxsim.query.senses.embeddings import embedding_model
+from ctxsim.query.senses.tag_tables import MOST_USES_TAGGED
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, delete_rows, insert_arrays, insert_rows
-from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.vectors.projection import EMBEDDING_SCALE, quantised
+from ctxsim.query.store.database import ARRAY_ROWS_PER_INSERT, Connection, delete_rows, insert_arrays, insert_rows
+from ctxsim.query.store.embeddings import CLUSTERED_USE, EmbeddingsWriter, OrderedEmbeddings, whole_folders
+from ctxsim.query.store.files import sealed_folder
+from ctxsim.query.store.integrity import missing_part
+from ctxsim.query.store.shards import Shard
+from ctxsim.query.store.vectors import StoredVectors
+from ctxsim.query.vectors.projection import quantised
 
+TABLES = ("ctxsim_embedders", "ctxsim_cluster_rows")
 # The uses of a table of pairs have no columns of their own, and so no groups.
 WITH_SINGLE_USES = """
     SELECT dataset FROM datasets
@@ -28,108 +31,81 @@ WITH_SINGLE_USES = """
 HOMOGRAPHS = """
     SELECT use_id - 1 AS position, dense_rank() OVER (ORDER BY pos) AS number FROM word_uses(?, ?) WHERE pos <> ''
 """
-# Each such word's clusters are numbered from 1. This numbers them across the lemma, the largest first.
-RENUMBER = """
-    UPDATE ctxsim_embedding_rows AS stored SET cluster = number FROM (
-        SELECT unnest(list(use_id)) AS use_id,
-            row_number() OVER (PARTITION BY lemma ORDER BY count(*) DESC, min(use_id)) AS number
-        FROM word_uses($1, $2) JOIN ctxsim_use_clusters USING (dataset, use_id, lemma) GROUP BY lemma, pos, cluster
-    ) AS numbered
-    WHERE dataset = $1 AND cluster IS NOT NULL AND stored.use_id = numbered.use_id
+CLUSTERED = "CREATE TEMP TABLE clustered (position BIGINT, use_id INTEGER, cluster INTEGER, typicality FLOAT)"
+WITH_KEYS = """
+    INSERT INTO ctxsim_cluster_rows
+    SELECT dataset, lemma, use_id, cluster, typicality, use_key(lemma, text, span_start, span_end)
+    FROM temp.clustered JOIN ctxsim_use_spans USING (use_id) JOIN ctxsim_texts USING (dataset, text_id)
+    WHERE dataset = ? AND position >= ? AND position < ? ORDER BY position
 """
 
 
-class StoredEmbedder(NamedTuple):
-    """A row of ctxsim_embedders, but for its method."""
-
-    dataset: str
-    model: str
-    is_chosen: bool
-    made_from: str
-    shards: str | None
+def _ordered_models(contents: Contents, dataset: str) -> list[str]:
+    """The one that is chosen for clusters, and any that keeps nothing but embeddings."""
+    chosen, ready = embedding_model(contents.manifest, dataset), contents.manifest.ready_models(dataset)
+    return [model for model in ready if model == chosen or contents.embedding_shards(dataset, model)]
 
 
-def embedding_model(manifest: Manifest, dataset: str) -> str | None:
-    """The tagger, else one with a sense space, else the first built."""
-    ready = manifest.ready_models(dataset)
-    able = [name for name in ready if manifest.models[name].datasets[dataset].space] or ready
-    usual = matching_model(usual_tagger(manifest.datasets[dataset].lang), able)
-    return tagging_model(manifest, dataset) or usual or next(iter(able), None)
+def words_folders(contents: Contents) -> list[Path]:
+    datasets = contents.manifest.datasets
+    return [contents.words_folder(name, model) for name in datasets for model in _ordered_models(contents, name)]
 
 
-def _wanted(contents: Contents, name: str) -> set[StoredEmbedder]:
-    """The chosen model's embeddings, and those of any model that keeps nothing else."""
-    manifest, wanted = contents.manifest, set()
-    chosen = embedding_model(manifest, name)
-    for model in manifest.ready_models(name):
-        if (shards := contents.embedding_shards(name, model)) or model == chosen:
-            made_from = manifest.made_from(name, model)
-            wanted.add(StoredEmbedder(name, model, model == chosen, made_from, shards.name if shards else None))
-    return wanted
-
-
-def _stored(connection: Connection) -> list[StoredEmbedder]:
-    rows = connection.sql(f"SELECT {', '.join(StoredEmbedder._fields)} FROM ctxsim_embedders").fetchall()
-    return [StoredEmbedder(*row) for row in rows]
+def _can_be_mended(contents: Contents, dataset: str, model: str) -> bool:
+    """Whether its ordered embeddings are lacking, and all that they are made from is there."""
+    return not whole_folders(contents.words_folder(dataset, model)) and not missing_part(contents, dataset, model)
 
 
 def drop_outdated(connection: Connection, contents: Contents) -> list[str]:
-    wanted = {embedder for name in contents.manifest.datasets for embedder in _wanted(contents, name)}
-    outdated = [embedder for embedder in _stored(connection) if embedder not in wanted]
-    still_needed = {folder.name: folder for folder in contents.embedding_folders()}
-    for dataset, model, is_chosen, _, shards in outdated:
-        if shards in still_needed:
-            packing.unpack(connection, still_needed[shards])
-        for table in packing.TABLES:
-            connection.execute(f"DELETE FROM {table} WHERE dataset = ? AND model = ?", [dataset, model])
-        if is_chosen:
-            delete_rows(connection, ["ctxsim_shift_rows"], "dataset", [dataset])
-    return [embedder.dataset for embedder in outdated]
+    manifest, outdated = contents.manifest, []
+    for name, model, made_from in connection.sql("SELECT dataset, model, made_from FROM ctxsim_embedders").fetchall():
+        is_chosen = name in manifest.datasets and model == embedding_model(manifest, name)
+        if not is_chosen or made_from != manifest.made_from(name, model) or _can_be_mended(contents, name, model):
+            outdated.append(name)
+    delete_rows(connection, TABLES, "dataset", outdated)
+    return outdated
 
 
 def store_missing(connection: Connection, contents: Contents) -> list[str]:
-    stored, entries = _stored(connection), contents.manifest.datasets
+    stored = {name for (name,) in connection.sql("SELECT dataset FROM ctxsim_embedders").fetchall()}
+    entries, missing = contents.manifest.datasets, []
     # A data set with no path is the text that a sense space is being fitted on.
-    names = [name for (name,) in connection.sql(WITH_SINGLE_USES).fetchall() if entries[name].reading.path]
-    missing = [embedder for name in names for embedder in sorted(_wanted(contents, name)) if embedder not in stored]
-    for embedder in missing:
-        _store(connection, contents, embedder)
-    return [embedder.dataset for embedder in missing]
+    for name in [name for (name,) in connection.sql(WITH_SINGLE_USES).fetchall() if entries[name].reading.path]:
+        for model in _ordered_models(contents, name):
+            is_new = name not in stored and model == embedding_model(contents.manifest, name)
+            if (is_new or _can_be_mended(contents, name, model)) and not _lacks_candidates(contents, name, model):
+                if not whole_folders(folder := contents.words_folder(name, model)):
+                    vectors = contents.vectors(name, model)
+                    _write(folder, vectors, _word_numbers(connection, name, vectors.dataset.uses))
+                if is_new:
+                    _insert(connection, contents, name, model)
+                    missing.append(name)
+    return missing
 
 
-def _store(connection: Connection, contents: Contents, wanted: StoredEmbedder) -> None:
-    vectors = contents.vectors(wanted.dataset, wanted.model)
-    if vectors.embedding_shards:
-        packing.unpack(connection, vectors.embedding_shards)
-    embedder, names = Embedder(vectors, vectors.dataset.lang), {"dataset": wanted.dataset, "model": wanted.model}
-    insert_rows(connection, "ctxsim_embedders", [(*wanted, embedder.method)])
-    if wanted.is_chosen and (shifts := embedder.sense_shifts()) is not None:
-        columns = {"sense_row": np.arange(len(shifts)), "shift": shifts * EMBEDDING_SCALE}
-        insert_arrays(connection, "ctxsim_shift_rows", columns, {"dataset": wanted.dataset})
-    lemmas, lemma_numbers = vectors.dataset.uses.lemmas()
-    homographs = _lemmas_with_several_parts_of_speech(vectors.dataset.uses)
-    uses_by_word = groups(_word_numbers(connection, wanted.dataset, lemma_numbers, homographs))
-    for uses, embedded, clusters in _embedded_batches(
-        embedder, uses_by_word, vectors.embeddings_per_read, wanted.is_chosen
-    ):
-        columns = {"use_id": uses + 1, "embedding": quantised(embedded.embeddings).astype(np.int16)}
-        if clusters:
-            columns |= {"length": embedded.lengths * EMBEDDING_SCALE, "cluster": clusters[0], "typicality": clusters[1]}
-        if wanted.shards:
-            columns |= packing.row_columns(vectors.shard_rows(uses))
-        insert_arrays(connection, "ctxsim_embedding_rows", columns, names, {"lemma": (lemmas, lemma_numbers[uses])})
-    if homographs and wanted.is_chosen:
-        connection.execute(RENUMBER, [wanted.dataset, homographs])
+def _lacks_candidates(contents: Contents, dataset: str, model: str) -> bool:
+    """As after the loss of an inventory, which the build that is under way has yet to fill."""
+    build_state = contents.manifest.models[model].datasets[dataset]
+    return build_state.has_candidates and not contents.candidates(dataset, build_state.inventory)
 
 
-def _lemmas_with_several_parts_of_speech(uses: Uses) -> list[str]:
+def _insert(connection: Connection, contents: Contents, dataset: str, model: str) -> None:
+    embeddings = OrderedEmbeddings(contents.words_folder(dataset, model))
+    made_from, uses = contents.manifest.made_from(dataset, model), np.concatenate(embeddings.uses())
+    insert_rows(connection, "ctxsim_embedders", [(dataset, model, made_from, embeddings.method)])
+    connection.execute(CLUSTERED)
+    columns = {name: uses[name] for name in ("use_id", "cluster", "typicality")}
+    insert_arrays(connection, "temp.clustered", {"position": np.arange(len(uses))} | columns)
+    for part in slices(len(uses), ARRAY_ROWS_PER_INSERT):
+        connection.execute(WITH_KEYS, [dataset, part.start, part.stop])
+    connection.execute("DROP TABLE temp.clustered")
+
+
+def _word_numbers(connection: Connection, dataset: str, uses: Uses) -> np.ndarray:
+    """A number for each use's word. Words that share a lemma differ in part of speech."""
     words = {(headword.lemma, headword.word.pos) for headword in uses.headwords}
-    lemmas = Counter(lemma for lemma, pos in words if pos)
-    return [lemma for lemma, count in lemmas.items() if count > 1]
-
-
-def _word_numbers(connection: Connection, dataset: str, lemmas: np.ndarray, homographs: list[str]) -> np.ndarray:
-    """A number for each use's word, given that of its lemma. They sort by lemma, and then by part of speech."""
+    homographs = [lemma for lemma, count in Counter(lemma for lemma, pos in words if pos).items() if count > 1]
+    _, lemmas = uses.lemmas()
     if not homographs:
         return lemmas
     by_pos = connection.execute(HOMOGRAPHS, [dataset, homographs]).fetchnumpy()
@@ -138,19 +114,32 @@ def _word_numbers(connection: Connection, dataset: str, lemmas: np.ndarray, homo
     return numbers
 
 
-def _embedded_batches(
-    embedder: Embedder, uses_by_word: list[np.ndarray], size: int, is_clustered: bool
-) -> Iterator[tuple[np.ndarray, Embedded, list[np.ndarray]]]:
-    """At most `size` uses at a time, word by word, with their embeddings and perhaps their clusters and typicality."""
-    cut = CUTS[embedder.method]
-    with clustering_threads() as threads:
-        for batch in batches(uses_by_word, len, size):
-            uses = np.concatenate(batch)
-            if len(uses) <= size:
-                embedded = embedder.embed(uses)
-                rows = np.split(np.arange(len(uses)), np.cumsum(list(map(len, batch[:-1]))))
-                yield uses, embedded, list(cluster_each(rows, embedded.compared, cut, threads) if is_clustered else ())
-                continue
-            clusters = cluster(uses, lambda some: embedder.embed(some).compared, cut) if is_clustered else ()
-            for part in slices(len(uses), size):
-                yield uses[part], embedder.embed(uses[part]), [column[part] for column in clusters]
+def _parts(uses_by_lemma: list[np.ndarray], size: int) -> Iterator[np.ndarray]:
+    """At most `size` uses at a time. Only a lemma that has more is cut."""
+    for uses in map(np.concatenate, batches(uses_by_lemma, len, size)):
+        yield from (uses[part] for part in slices(len(uses), size))
+
+
+def _write(folder: Path, vectors: StoredVectors, words: np.ndarray) -> None:
+    """Each word is clustered by itself, and then a lemma's clusters are numbered together."""
+    embedder, (lemmas, lemma_numbers) = Embedder(vectors), vectors.dataset.uses.lemmas()
+    cut, word_sizes, uses_by_lemma = CUTS[embedder.method], np.bincount(words), groups(lemma_numbers)
+    clustered = np.zeros(len(words), CLUSTERED_USE)
+    clustered["use_id"] = np.arange(len(words)) + 1
+    clusters, typicality = clustered["cluster"], clustered["typicality"]
+    with sealed_folder(folder) as scratch, clustering_threads() as threads:
+        writer = EmbeddingsWriter(scratch)
+        for uses in _parts(uses_by_lemma, min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
+            embedded = embedder.embed(uses)
+            shard = Shard(vectors.shard_rows(uses), quantised(embedded.embeddings).astype(np.int16)[None])
+            rows_by_lemma = {lemmas[lemma_numbers[uses[rows[0]]]]: rows for rows in groups(lemma_numbers[uses])}
+            writer.add_part(shard, {lemma: embedder.senses(embedded, rows) for lemma, rows in rows_by_lemma.items()})
+            if whole := [rows for rows in groups(words[uses]) if len(rows) == word_sizes[words[uses[rows[0]]]]]:
+                done = uses[np.concatenate(whole)]
+                clusters[done], typicality[done] = cluster_each(whole, embedded.compared, cut, threads)
+        for uses in groups(words):
+            if not clusters[uses[0]]:  # It lies in several parts.
+                clusters[uses], typicality[uses] = cluster(uses, lambda some: embedder.embed(some).compared, cut)
+        for uses in uses_by_lemma:
+            clusters[uses] = by_size(words[uses].astype(int) * len(uses) + clusters[uses])
+        writer.finish(embedder.method, clustered[np.concatenate(uses_by_lemma)])

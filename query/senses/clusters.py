@@ -10,8 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from ctxsim.query.records.arrays import bounds_of, slices
 from ctxsim.query.similarity.method_names import SPACE, SPACE_SENSES
+from ctxsim.query.store.embeddings import WordSenses
+from ctxsim.query.vectors.projection import unit
 from ctxsim.query.vectors.sources import VectorSource
-from ctxsim.query.vectors.tagger import SENSE_WEIGHT, Tagger
+from ctxsim.query.vectors.tagger import SENSE_WEIGHT, Tagger, Tags
 
 UPPER_LAYERS, OUTPUT = "upper-layers", "output"
 
@@ -24,34 +26,44 @@ WORDS_AT_ONCE = 4
 
 
 class Embedded(NamedTuple):
-    """`compared` are unit vectors: the `embeddings` with their senses added, over their `lengths`."""
+    """`compared` are unit vectors: the `embeddings`, perhaps with their senses added. `tags` is None with no senses."""
 
     embeddings: np.ndarray
     compared: np.ndarray
-    lengths: np.ndarray
+    tags: Tags | None
 
 
 class Embedder:
     """As `best` compares one word in two texts, where the model has a sense space."""
 
-    def __init__(self, source: VectorSource, lang: str) -> None:
+    def __init__(self, source: VectorSource) -> None:
         self._source, self._tagger = source, Tagger(source)
         if source.marks_targets:
             self.method = OUTPUT
         elif not source.space:
             self.method = UPPER_LAYERS
         else:
-            self.method = SPACE_SENSES if source.candidates and lang == "en" else SPACE
-
-    def sense_shifts(self) -> np.ndarray | None:
-        """What each candidate sense adds to a use that is sure to have it."""
-        return SENSE_WEIGHT * self._tagger.sense_embeddings if self.method == SPACE_SENSES else None
+            self.method = SPACE_SENSES if source.candidates and source.lang == "en" else SPACE
 
     def embed(self, uses: np.ndarray) -> Embedded:
         embeddings = self._source.embeddings(uses)
-        blended = self._tagger.with_senses(uses, embeddings) if self.method == SPACE_SENSES else embeddings
-        lengths = np.linalg.norm(blended, axis=1).clip(min=1e-12)
-        return Embedded(embeddings, blended / lengths[:, None], lengths)
+        tags = self._tagger.tag(uses, embeddings) if self._source.space and self._source.candidates else None
+        blended = self._tagger.with_senses(embeddings, tags) if tags and self.method == SPACE_SENSES else embeddings
+        return Embedded(embeddings, unit(blended), tags)
+
+    def senses(self, embedded: Embedded, rows: np.ndarray) -> WordSenses:
+        """Of the `rows` that are one lemma's."""
+        tags, candidates = embedded.tags, self._source.candidates
+        shifts = np.empty((0, embedded.embeddings.shape[1]), np.float32)
+        if not (tags and candidates):
+            return WordSenses([], np.empty((len(rows), 0), np.float32), shifts)
+        is_sense = tags.rows[rows] >= 0
+        senses, columns = np.unique(tags.rows[rows][is_sense], return_inverse=True)
+        probabilities = np.zeros((len(rows), len(senses)), np.float32)
+        probabilities[is_sense.nonzero()[0], columns] = tags.probabilities[rows][is_sense]
+        if self.method == SPACE_SENSES:
+            shifts = (SENSE_WEIGHT * self._tagger.sense_embeddings[senses]).astype(np.float32)
+        return WordSenses([candidates.rows[row].synset for row in senses], probabilities, shifts)
 
 
 def cluster(
@@ -70,8 +82,13 @@ def cluster(
         rows = others[part]
         cosines = embeddings_of(uses[rows]) @ means.T
         labels[rows], typicality[rows] = cosines.argmax(axis=1), cosines.max(axis=1)
-    _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
-    return np.lexsort((firsts, -sizes)).argsort()[labels] + 1, typicality
+    return by_size(labels), typicality
+
+
+def by_size(labels: np.ndarray) -> np.ndarray:
+    """The same clusters, numbered from 1. The largest leads, and of equals the one that comes first."""
+    _, firsts, numbers, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    return np.lexsort((firsts, -sizes)).argsort()[numbers] + 1
 
 
 def clustering_threads() -> ThreadPoolExecutor:

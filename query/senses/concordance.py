@@ -72,7 +72,7 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
 
 def rows_of(snapshot: Snapshot, dataset: str, asked: Selection) -> list[Row]:
     query = _Query(snapshot.connection, dataset, asked)
-    return query.suggestions(asked.to_label) if asked.to_label else query.rows(asked.limit)
+    return query.suggestions(snapshot, asked.to_label) if asked.to_label else query.rows(asked.limit)
 
 
 def keep_word(connection: Connection, dataset: str, lemma: str) -> None:
@@ -146,7 +146,7 @@ class _Query:
         rows = self._fetch(f"{query} LIMIT {int(count)} OFFSET {int(start)}")
         return self._as_shown(rows), rows[0]["total"] if rows else 0
 
-    def suggestions(self, count: int) -> list[Row]:
+    def suggestions(self, snapshot: Snapshot, count: int) -> list[Row]:
         """The `count` uses of each word that are best to label."""
         query = f"SELECT lemma, list(use_id) FROM {self._source} GROUP BY lemma ORDER BY lemma"
         words = self._connection.execute(query, self._parameters).fetchall()
@@ -154,9 +154,7 @@ class _Query:
             raise InputError(
                 f"--to-label is for up to {MOST_WORDS_SUGGESTED} words, not {len(words):,}. Name some with --word."
             )
-        chosen = [
-            use_id for lemma, uses in words for use_id in suggested(self._connection, self._dataset, lemma, uses, count)
-        ]
+        chosen = [use_id for lemma, uses in words for use_id in suggested(snapshot, self._dataset, lemma, uses, count)]
         use_ids = self._parameter(json.dumps(chosen))
         rows = self._fetch(f"FROM {self._source} AND use_id IN (SELECT unnest({use_ids}::JSON::INTEGER[]))")
         by_id = {row["use_id"]: row for row in rows}

@@ -13,8 +13,8 @@ from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset, Item
 from ctxsim.query.records.uses import Span, Use, Word, marked
 from ctxsim.query.store.contents import Contents
+from ctxsim.query.store.embeddings import OrderedEmbeddings
 from ctxsim.query.store.manifest import EMBEDDINGS, Manifest
-from ctxsim.query.store.packing import PackedEmbeddings
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.use_index import UseIndex
 from ctxsim.query.store.vectors import ROWS_PER_READ, StoredVectors, layer_position, without_layers
@@ -94,10 +94,13 @@ class Search:
             return None
         return UseIndex(self._snapshot.contents.layout.use_index(model, name))
 
+    def _embeddings(self, dataset: str) -> OrderedEmbeddings:
+        return OrderedEmbeddings(self._snapshot.contents.words_folder(dataset, self.model))
+
     def start(self, dataset: str, row: int) -> tuple[np.ndarray, tuple[str, Span]]:
         """A stored use's vector, and its text and span."""
         if self.layer is None:
-            vector = PackedEmbeddings(self._snapshot.connection, dataset, self.model).read(slice(row, row + 1))
+            vector = self._embeddings(dataset).read(slice(row, row + 1))
             use = _published_uses(self._snapshot, dataset, [row])[row]
         elif index := self._use_index(dataset):
             vector, use = index.vector(row), _published_uses(self._snapshot, dataset, [row])[row]
@@ -110,7 +113,7 @@ class Search:
         """One more than are shown, since one may be the use that the search starts from."""
         connection, lemma, top = self._snapshot.connection, self._lemma, self._top + 1
         if self.layer is None:
-            search = partial(PackedEmbeddings(connection, dataset, self.model).nearest, query, lemma=lemma)
+            search = partial(self._embeddings(dataset).nearest, query, lemma=lemma)
             return _indexed_uses(self._snapshot, dataset, search, top)
         if not self._glosses and (index := self._use_index(dataset)):
             among = connection.execute(USES_OF_LEMMA, [dataset, lemma]).fetchnumpy()["row"] if lemma else None

@@ -11,7 +11,6 @@ from ctxsim.query.similarity.systems.recipes import usual_tagger
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, delete_rows, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.store.packing import unpack
 from ctxsim.query.vectors.tagger import Tagger
 
 TABLES = ("ctxsim_taggers", "ctxsim_candidate_rows", "ctxsim_tag_rows")
@@ -55,8 +54,6 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
     space, candidates, tagger = vectors.space, vectors.candidates, Tagger(vectors)
     if not (space and candidates):  # A lost inventory, which the build that is under way has yet to fill.
         return
-    if vectors.embedding_shards:
-        unpack(connection, vectors.embedding_shards)
     note = accuracy_note(space, vectors.lang, contents.manifest.tagged_from(dataset, model))
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = ((dataset, row, *SENSE_FIELDS(sense)) for row, sense in enumerate(candidates.rows))

@@ -15,7 +15,7 @@ from ctxsim.query.errors import StorageError
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store import record_files
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
-from ctxsim.query.store.layout import Layout
+from ctxsim.query.store.layout import WORDS_PREFIX, Layout
 from ctxsim.query.store.manifest import LAYERS, DatasetEntry, Manifest
 from ctxsim.query.store.manifest_file import write_manifest
 from ctxsim.query.store.migrations import format_1, format_2
@@ -110,6 +110,12 @@ class Contents:
         """The embedding_shards of every data set, under each model that has any."""
         built = product(self.manifest.datasets, self.manifest.models)
         return [folder for dataset, model in built if (folder := self.embedding_shards(dataset, model))]
+
+    def words_folder(self, dataset: str, model: str) -> Path:
+        """Where OrderedEmbeddings finds a data set's under a model."""
+        manifest = self.manifest
+        folder = self.layout.embedding_folder(manifest.models[model], dataset, manifest.datasets[dataset].lang)
+        return folder / (WORDS_PREFIX + manifest.made_from(dataset, model))
 
     def has_same_pairs(self, dataset: str, earlier: Manifest) -> bool:
         """Whether scores that were given to a data set as an earlier manifest had it still hold."""

@@ -24,7 +24,7 @@ import numpy as np
 from ctxsim.query.errors import InputError, StorageError, first_line
 from ctxsim.query.records.arrays import renumbered, slices
 from ctxsim.query.store.files import atomic_file
-from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
 from ctxsim.query.store.manifest_file import check_format, from_json
 
 Connection = duckdb.DuckDBPyConnection
@@ -95,12 +95,15 @@ def _unused_connection() -> Connection:
         return _on_one_core()
 
 
+def _literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
+
+
 def _attach(path: Path, options: str) -> Connection:
     # Attached to a new instance: duckdb.connect(path) would reuse one that still shows a replaced file.
     connection = _unused_connection()
-    literal = str(path).replace("'", "''")
     try:
-        connection.execute(f"ATTACH '{literal}' AS results (TYPE duckdb, {options}); USE results")
+        connection.execute(f"ATTACH {_literal(path)} AS results (TYPE duckdb, {options}); USE results")
     except duckdb.Error as error:
         connection.close()
         if any(sign in str(error) for sign in ("lock on file", "used by another process", "file handle conflict")):
@@ -184,7 +187,7 @@ def published_manifest(connection: Connection, path: Path) -> Manifest:
 def changing_a_copy(path: Path) -> Iterator[Connection]:
     """A writable copy of the database, users' tables and all, which replaces it if the block succeeds."""
     with ExitStack() as held:
-        original = None
+        original, version = None, FORMAT_VERSION
         if path.exists():
             if log_of(path).exists():
                 # A shell that crashed left changes in a log, which a copy would lose.
@@ -192,7 +195,8 @@ def changing_a_copy(path: Path) -> Iterator[Connection]:
                     recovering.execute("CHECKPOINT")
             # The read lock keeps writers out until the swap. Closing any handle on the file would release it.
             original = held.enter_context(path.open("rb"))
-            held.enter_context(open_results(path)[0])
+            reader = held.enter_context(open_results(path)[0])
+            [(version,)] = reader.sql("SELECT format_version FROM ctxsim_meta").fetchall()
         with _swapped_in(path) as scratch, _writable_by_duckdb(scratch) as draft:
             if original:
                 with draft.open("wb") as copy:
@@ -201,8 +205,21 @@ def changing_a_copy(path: Path) -> Iterator[Connection]:
             with _attach(draft, "READ_WRITE" if original else f"STORAGE_VERSION '{STORAGE_VERSION}'") as connection:
                 yield connection
                 connection.execute("CHECKPOINT")
+            if version < FORMAT_VERSION:
+                _compact(draft)
             if not CAN_REPLACE_OPEN_FILE:
                 held.close()
+
+
+def _compact(path: Path) -> None:
+    """DuckDB keeps the space of the tables that a migration drops, so all is copied to a new file.
+
+    The file stays as it is if there is no room, or if a macro of the user's no longer binds.
+    """
+    with suppress(duckdb.Error), atomic_file(path) as scratch, _attach(path, "READ_ONLY") as connection:
+        connection.execute(f"ATTACH {_literal(scratch)} AS compact (TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')")
+        connection.execute("COPY FROM DATABASE results TO compact; CHECKPOINT compact")
+        shutil.copymode(path, scratch)
 
 
 @contextmanager

@@ -10,13 +10,15 @@ import duckdb
 from ctxsim.query.errors import StorageError, first_line
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import DamagedDatabase, DatabaseBusy, log_of, open_results
+from ctxsim.query.store.database import Connection, DamagedDatabase, DatabaseBusy, log_of, open_results
+from ctxsim.query.store.embeddings import whole_folders
 from ctxsim.query.store.files import damage, delete, map_in_threads, may_have_changed
 from ctxsim.query.store.label_files import read_file
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.mending import damaged_copy_of
+from ctxsim.query.store.schema import format_of
 
 log = logging.getLogger(__name__)
 
@@ -47,21 +49,35 @@ def database_damage(layout: Layout, thorough: bool = True) -> str | None:
     return None
 
 
-def missing_part(contents: Contents, dataset: str, model: str) -> str | None:
+def missing_part(contents: Contents, dataset: str, model: str, with_uses: bool = True) -> str | None:
     """The first thing that a model lacks for a data set."""
     try:
-        contents.vectors(dataset, model).require_complete()
+        contents.vectors(dataset, model).require_complete(with_uses)
     except StorageError as error:
         return str(error)
     return None
 
 
-def _missing_parts(contents: Contents) -> Iterator[str]:
+def _missing_parts(contents: Contents, version: int | None) -> Iterator[str]:
+    """`version` is the database's format."""
     if lost := [folder for folder in contents.record_folders() if not folder.exists()]:
         yield from (f"{folder} is missing." for folder in dict.fromkeys(lost))
         return
     for name in contents.manifest.datasets:
-        yield from filter(None, (missing_part(contents, name, model) for model in contents.manifest.ready_models(name)))
+        for model in contents.manifest.ready_models(name):
+            are_in_database = version == 3 and contents.embedding_shards(name, model)
+            if problem := missing_part(contents, name, model, with_uses=not are_in_database):
+                yield problem
+
+
+def _missing_embeddings(connection: Connection, published: Contents) -> Iterator[str]:
+    """Those that the database was published with, in the order of their words."""
+    chosen = connection.sql("SELECT dataset, model FROM ctxsim_embedders").fetchall()
+    for name in published.manifest.datasets:
+        for model in published.manifest.ready_models(name):
+            is_ordered = (name, model) in chosen or published.embedding_shards(name, model)
+            if is_ordered and not whole_folders(folder := published.words_folder(name, model)):
+                yield f"{folder} is missing, or a shard that it lists is."
 
 
 def problems(layout: Layout) -> list[str]:
@@ -71,12 +87,18 @@ def problems(layout: Layout) -> list[str]:
     except DamagedManifest as error:
         manifest, found = Manifest(), [str(error)]
     folders = [f"{folder} is damaged: {problem}." for folder, problem in damaged_folders(layout).items()]
-    found += folders or _missing_parts(Contents(layout, manifest))
     found += [f"The labels of {name} are damaged." for name in manifest.datasets if not read_file(layout.labels(name))]
     if problem := database_damage(layout):
-        return [*found, f"{layout.database.name}: {problem}"]
-    with open_results(layout.database)[0] as connection:
-        altered = table_seal.altered_tables(connection) + table_seal.altered_views(connection)
+        folders = folders or list(_missing_parts(Contents(layout, manifest), None))
+        return [*found, *folders, f"{layout.database.name}: {problem}"]
+    connection, published = open_results(layout.database)
+    with connection:
+        version, tables = format_of(connection), table_seal.altered_tables(connection)
+        altered = tables + table_seal.altered_views(connection)
+        folders = folders or list(_missing_parts(Contents(layout, manifest), version))
+        if version == FORMAT_VERSION and not (folders or tables):
+            folders = list(_missing_embeddings(connection, Contents(layout, published)))
+    found += folders
     return found + [f"{layout.database.name}: ctxsim's own {name} has been altered or dropped." for name in altered]
 
 

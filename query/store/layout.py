@@ -8,6 +8,8 @@ from ctxsim.query.store.files import SCRATCH_PREFIX, digest, sealed_children
 from ctxsim.query.store.manifest import EMBEDDINGS, ModelEntry
 
 DEFAULT_INDEX = "ctxsim-index"
+# Begins the name of a folder that lies among shards of embeddings, and says where each word's are.
+WORDS_PREFIX = "words-"
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,19 @@ class Layout:
     def use_shards(self, model_id: str) -> Path:
         return self.model(model_id) / "occurrences"
 
-    def embedding_shards(self, model: ModelEntry, dataset: str, lang: str) -> Path | None:
-        """Where a data set's embeddings lie until the database has them. None for one that keeps its layers."""
-        build_state = model.datasets.get(dataset)
-        if not build_state or build_state.keep != EMBEDDINGS:
-            return None
-        name = digest(model.id, dataset, build_state.space, model.statistics.get(lang))
+    def embedding_folder(self, model: ModelEntry, dataset: str, lang: str) -> Path:
+        """Embeddings that were encoded and those that were computed from layers differ a little, so they lie apart."""
+        build_state = model.datasets[dataset]
+        keep = [] if build_state.keep == EMBEDDINGS else [build_state.keep]
+        name = digest(model.id, dataset, build_state.space, model.statistics.get(lang), *keep)
         return self.root / "models" / model.id / f"{EMBEDDINGS}-{name}"
 
-    def all_embedding_shards(self) -> list[Path]:
+    def embedding_shards(self, model: ModelEntry, dataset: str, lang: str) -> Path | None:
+        """The same, where a data set's uses are encoded into it. None for one that keeps its layers."""
+        build_state = model.datasets.get(dataset)
+        return self.embedding_folder(model, dataset, lang) if build_state and build_state.keep == EMBEDDINGS else None
+
+    def all_embedding_folders(self) -> list[Path]:
         return sorted(self.root.glob(f"models/[!.]*/{EMBEDDINGS}-*"))
 
     def gloss_shards(self, model_id: str) -> Path:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import duckdb
 
-from ctxsim.query.store import packing, schema, table_seal
+from ctxsim.query.store import schema, table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ALTERED_TABLE, Connection
 from ctxsim.query.store.manifest import FORMAT_VERSION
-from ctxsim.query.store.migrations import format_1, format_2, upgrade
+from ctxsim.query.store.migrations import format_1, format_2, format_3_embeddings, upgrade
 
 log = logging.getLogger(__name__)
 
@@ -46,13 +46,12 @@ def make_current(connection: Connection, contents: Contents, is_untouched: bool)
             ", ".join(altered),
             kept.name,
         )
+    format_3_embeddings.unpack(connection, contents, tables)
     if version is None:
         schema.create_tables(connection)
     elif version < FORMAT_VERSION and not tables:
         upgrade.upgrade_database(connection, version)
     elif tables:
-        for folder in contents.embedding_folders() if packing.can_unpack(connection, tables) else ():
-            packing.unpack(connection, folder)
         if version < FORMAT_VERSION:
             upgrade.try_upgrading_database(connection, version)
         _start_tables_afresh(connection, tables)
@@ -71,7 +70,7 @@ def _start_tables_afresh(connection: Connection, altered: list[str]) -> None:
             for table, query in queries.items():
                 connection.execute(f"CREATE TEMP TABLE saved_{table} AS {query}")
             saved.append(queries)
-    _drop(connection, [*schema.defined_tables(), *format_1.COLUMNS, *format_2.RETIRED])
+    _drop(connection, [*schema.defined_tables(), *format_1.COLUMNS, *format_2.RETIRED, *format_3_embeddings.TABLES])
     schema.create_tables(connection)
     for queries in saved:
         with suppress(duckdb.ConstraintException):

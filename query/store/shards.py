@@ -12,6 +12,7 @@ import numpy as np
 from ctxsim.query.records.arrays import bounds_of, groups, slices
 from ctxsim.query.records.targets import KEY, Targets
 from ctxsim.query.store.files import damaged, map_in_threads, require_intact, sealed_children, sealed_folder
+from ctxsim.query.store.layout import WORDS_PREFIX
 
 ROW = np.dtype([("key", KEY), ("cut", "?"), ("unknown", "?")])
 KEYS_PER_SEARCH = 2**20
@@ -31,8 +32,12 @@ class Shard:
     vectors: np.ndarray
 
 
+def shard_name(rows: np.ndarray) -> str:
+    return hashlib.sha256(rows.tobytes()).hexdigest()[:20]
+
+
 def write_shard(folder: Path, shard: Shard) -> None:
-    with sealed_folder(folder / hashlib.sha256(shard.rows.tobytes()).hexdigest()[:20]) as scratch:
+    with sealed_folder(folder / shard_name(shard.rows)) as scratch:
         np.save(scratch / "rows.npy", shard.rows, allow_pickle=False)
         np.save(scratch / "vectors.npy", np.ascontiguousarray(shard.vectors), allow_pickle=False)
 
@@ -77,18 +82,12 @@ def find_rows(targets: Targets, rows: np.ndarray) -> np.ndarray:
     return found
 
 
-def require_found(positions: np.ndarray, folder: Path) -> np.ndarray:
-    if (positions < 0).any():
-        raise damaged(folder, f"{(positions < 0).sum()} vectors are missing")
-    return positions
-
-
 class ShardSet:
     """The shards in one folder. Only their keys are held in memory."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.shards = sealed_children(folder)
+        self.shards = [path for path in sealed_children(folder) if not path.name.startswith(WORDS_PREFIX)]
         for shard in self.shards:
             require_intact(shard, thorough=False)
         tables = [np.array(load_array(shard / "rows.npy")) for shard in self.shards]
@@ -107,7 +106,10 @@ class ShardSet:
         return np.searchsorted(self._starts, positions, side="right") - 1
 
     def locate(self, targets: Targets) -> np.ndarray:
-        return require_found(find_rows(targets, self.rows), self.folder)
+        positions = find_rows(targets, self.rows)
+        if (positions < 0).any():
+            raise damaged(self.folder, f"{(positions < 0).sum()} vectors are missing")
+        return positions
 
     def read(self, positions: np.ndarray, layer_position: int, width: int) -> np.ndarray:
         """Copy one layer's vectors out as float32. Each map is dropped at once, so memory stays flat."""

@@ -12,8 +12,7 @@ from ctxsim.query.records.targets import Targets
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import ModelEntry
-from ctxsim.query.store.packing import packed_rows
-from ctxsim.query.store.shards import ShardSet, find_rows, load_array, require_found, rows_per_read
+from ctxsim.query.store.shards import ShardSet, load_array, rows_per_read
 from ctxsim.query.store.use_index import read_faiss, write_faiss, write_use_index
 from ctxsim.query.vectors.projection import EMBEDDING_SCALE
 from ctxsim.query.vectors.search import SenseIndex
@@ -138,7 +137,6 @@ class StoredVectors:
         return layer_position(self.layers, layer)
 
     def embeddings(self, rows: np.ndarray) -> np.ndarray:
-        """Those that the database alone has must be unpacked first."""
         if not self.embedding_shards:
             return embeddings_from_layers(self, rows)
         shards, positions = self._uses
@@ -183,25 +181,14 @@ class StoredVectors:
             )
 
     def shard_rows(self, rows: slice | np.ndarray) -> np.ndarray:
-        """The ROW of some uses."""
+        """The ROW of some uses, which says whether the text was `cut` and whether the tokens are all `unknown`."""
         shards, positions = self._uses
         return shards.rows[positions[rows]]
 
-    def encoded_rows(self) -> np.ndarray:
-        """Every ROW among which its uses are looked for: those in shards, and those that the database alone has."""
-        packed = [packed_rows(self.layout.database, self.embedding_shards)] if self.embedding_shards else []
-        return np.concatenate([ShardSet(self.use_shards).rows, *packed])
-
-    def use_flags(self) -> np.ndarray:
-        """For each use, whether its text was `cut` and whether its tokens are all `unknown`."""
-        if not self.embedding_shards:
-            return self.shard_rows(slice(None))
-        rows = self.encoded_rows()
-        return rows[require_found(find_rows(self.dataset.targets(), rows), self.use_shards)]
-
-    def require_complete(self) -> None:
+    def require_complete(self, with_uses: bool = True) -> None:
         """Raises a StorageError that names the first thing missing."""
-        self.use_flags()
+        if with_uses:
+            self.shard_rows(slice(0))
         require_intact(self._statistics_folder, thorough=False)
         if self.first_senses:
             self.glosses(self.layers[0], slice(0))

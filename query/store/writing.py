@@ -151,11 +151,7 @@ def delete_discarded(contents: Contents) -> Contents:
 
 
 def delete_superseded(contents: Contents) -> None:
-    """Delete the records and sense indexes that nothing refers to any more, and the shards that have been packed."""
-    for dataset in contents.manifest.datasets:
-        for model in contents.manifest.ready_models(dataset):
-            if shards := contents.embedding_shards(dataset, model):
-                delete(shards)
+    """Delete the records and sense indexes that nothing refers to any more."""
     current = contents.derived_folders()
     for folder in contents.layout.derived_folders():
         if folder not in current and (folder / SEAL).exists():

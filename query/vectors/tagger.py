@@ -69,23 +69,23 @@ class Tagger:
         assert self._source.candidates
         return np.append(log_priors(self._source.candidates.rows, self._space.about), 0)
 
-    def _tag(self, uses: np.ndarray, embeddings: np.ndarray) -> Tags:
+    def tag(self, uses: np.ndarray, embeddings: np.ndarray | None = None) -> Tags:
+        """`embeddings` are the uses' own, if they have been read already."""
         assert self._source.candidates
+        embeddings = self.embeddings(uses) if embeddings is None else embeddings
         rows, (firsts, counts) = self._source.candidates.grid(uses), self._source.candidates.ranges(uses)
         cosines = self._sense_index.similarities(embeddings, firsts, counts, rows.shape[1])
         found = probabilities(cosines, self._priors[rows], self._space.about.temperature)
         return Tags(rows, cosines, found, listed_probabilities(cosines, self._space.about, self._source.lang))
 
-    def tag(self, uses: np.ndarray) -> Tags:
-        return self._tag(uses, self.embeddings(uses))
-
-    def with_senses(self, uses: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+    def with_senses(self, embeddings: np.ndarray, tags: Tags) -> np.ndarray:
         """Each use's embedding, plus half the mean of its senses' under their probabilities. They are not unit."""
-        tags, blended = self._tag(uses, embeddings), embeddings.copy()
+        blended = embeddings.copy()
         for rows, weights in zip(tags.rows.T, tags.probabilities.T, strict=True):
             having = np.flatnonzero(rows >= 0)
             blended[having] += SENSE_WEIGHT * weights[having, None] * self.sense_embeddings[rows[having]]
         return blended
 
     def embeddings_with_senses(self, uses: np.ndarray) -> np.ndarray:
-        return unit(self.with_senses(uses, self.embeddings(uses)))
+        embeddings = self.embeddings(uses)
+        return unit(self.with_senses(embeddings, self.tag(uses, embeddings)))

@@ -7,9 +7,6 @@ DELETE FROM scores WHERE id IN (FROM twin_measures);
 DELETE FROM measures WHERE id IN (FROM twin_measures);
 UPDATE measures SET method = method[:-3] WHERE id IN (SELECT id FROM renamed_measures);
 
--- Format 3 told by this that a model with marks had stored its output.
-UPDATE ctxsim_embedders SET made_from = replace(made_from, ' output', '');
-
 -- A run's note began with its version, but in format 1, which had only the first.
 UPDATE system_runs SET note = concat_ws('; ', 'version ' || system || '-1', nullif(note, ''))
 WHERE system IN ('best', 'learned') AND NOT starts_with(note, 'version ');

@@ -15,6 +15,7 @@ from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Lab
 from ctxsim.query.senses.labels.spelling import check_spellings, label_in
 from ctxsim.query.senses.labels.words import Lemmas, WordUses
 from ctxsim.query.senses.words import header_like, headers_of
+from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 
 log = logging.getLogger(__name__)
@@ -38,7 +39,8 @@ IN_COLUMN = """
     ORDER BY use_id
 """
 TYPICAL = """
-    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses JOIN ctxsim_use_embeddings USING (dataset, use_id, lemma)
+    SELECT key, "left", form, "right" FROM ctxsim_keyed_uses
+    JOIN (SELECT * EXCLUDE (key) FROM ctxsim_clustered_uses) USING (dataset, use_id, lemma)
     WHERE dataset = ? AND lemma = ? AND cluster = ? QUALIFY row_number() OVER (PARTITION BY key ORDER BY use_id) = 1
     ORDER BY typicality DESC, key LIMIT ?
 """
@@ -83,8 +85,8 @@ def _mere_corrections(labels: Iterable[Label]) -> dict[str, set[str]]:
 class Editor:
     """`labels` starts as those that are stored, and ends as those to store."""
 
-    def __init__(self, connection: Connection, dataset: str, stored: Labels) -> None:
-        self._connection, self._dataset, self.lemmas = connection, dataset, Lemmas(connection, dataset)
+    def __init__(self, connection: Connection, contents: Contents, dataset: str, stored: Labels) -> None:
+        self._connection, self._dataset, self.lemmas = connection, dataset, Lemmas(connection, contents, dataset)
         self._stored = {given.subject: given for given in map(self._respelt, stored.given)}
         self._labels, self._revision = dict(self._stored), stored.revision
 

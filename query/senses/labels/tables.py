@@ -8,7 +8,7 @@ from msgspec.structs import astuple, replace
 
 from ctxsim.query.records.arrays import numbered
 from ctxsim.query.records.labels import Label, Labels
-from ctxsim.query.senses.cluster_tables import embedding_model
+from ctxsim.query.senses.embeddings import embedding_model
 from ctxsim.query.senses.labels import predicting
 from ctxsim.query.senses.labels.words import Lemmas, WordUses
 from ctxsim.query.store.contents import Contents
@@ -21,7 +21,7 @@ WORD_TABLES = ("ctxsim_given_rows", "ctxsim_labelled_words", "ctxsim_label_rows"
 LABEL_TABLES = (*WORD_TABLES, "ctxsim_label_revisions")
 SOURCES = """
     SELECT embedder.made_from, tagger.made_from FROM ctxsim_embedders AS embedder
-    LEFT JOIN ctxsim_taggers AS tagger USING (dataset) WHERE dataset = ? AND is_chosen
+    LEFT JOIN ctxsim_taggers AS tagger USING (dataset) WHERE dataset = ?
 """
 
 
@@ -39,13 +39,13 @@ def sync_labels(connection: Connection, contents: Contents) -> None:
     delete_rows(connection, LABEL_TABLES, "dataset", removed)
     for name in contents.manifest.datasets:
         if name in stored or contents.layout.labels(name).exists():
-            store_labels(connection, contents.manifest, name, mended_labels(connection, contents.layout, name))
+            store_labels(connection, contents, name, mended_labels(connection, contents.layout, name))
 
 
 def store_labels(
-    connection: Connection, manifest: Manifest, dataset: str, labels: Labels, lemmas: Lemmas | None = None
+    connection: Connection, contents: Contents, dataset: str, labels: Labels, lemmas: Lemmas | None = None
 ) -> None:
-    lemmas, by_word = lemmas or Lemmas(connection, dataset), dict[str, list[Label]]()
+    lemmas, by_word = lemmas or Lemmas(connection, contents, dataset), dict[str, list[Label]]()
     for label in labels.given:
         by_word.setdefault(lemma := lemmas.as_stored(label.lemma), []).append(replace(label, lemma=lemma))
     sources = connection.execute(SOURCES, [dataset]).fetchall()
@@ -56,7 +56,7 @@ def store_labels(
         for table in WORD_TABLES:
             connection.execute(f"DELETE FROM {table} WHERE dataset = $1 AND lemma IN $2", [dataset, outdated])
 
-    given_rows, word_rows, embedder = [], [], embedder_of(manifest, dataset)
+    given_rows, word_rows, embedder = [], [], embedder_of(contents.manifest, dataset)
     for lemma, given in by_word.items():
         if stored.get(lemma) == wanted[lemma]:
             continue
