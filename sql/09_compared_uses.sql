@@ -74,7 +74,7 @@ CREATE OR REPLACE MACRO unit_shares(source, of_dataset, of_words, labels) AS TAB
     FROM query_table(source) JOIN (
         SELECT use_id, 'senses' AS kind, sense AS feature, probability FROM sense_probabilities(of_dataset, labels)
         UNION ALL
-        SELECT use_id, 'clusters', cluster::VARCHAR, 1 FROM ctxsim_use_embeddings
+        SELECT use_id, 'clusters', cluster::VARCHAR, 1 FROM ctxsim_clustered_uses
         WHERE dataset = of_dataset AND is_among(lemma, of_words)
     ) USING (use_id)
     GROUP BY ALL;
@@ -85,7 +85,7 @@ CREATE OR REPLACE MACRO unit_shares(source, of_dataset, of_words, labels) AS TAB
 CREATE OR REPLACE MACRO unit_vectors(source, shares, of_dataset, of_words) AS TABLE
     WITH embedded_uses AS MATERIALIZED (
         SELECT use_id, lemma, unit, weight, embedding, weight / length::DOUBLE AS factor
-        FROM ctxsim_use_embeddings JOIN query_table(source) USING (use_id, lemma)
+        FROM ctxsim_clustered_uses JOIN query_table(source) USING (use_id, lemma)
         WHERE dataset = of_dataset AND is_among(lemma, of_words)
     ), shift_weights AS MATERIALIZED (
         SELECT lemma, unit, sense_row, sum(probability * factor) AS amount

@@ -7,7 +7,7 @@ CREATE OR REPLACE MACRO change_tests(uses, pairs, of_dataset, of_words, min_uses
         SELECT *, row_number() OVER (ORDER BY lemma, pos, pair) AS test
         FROM query_table(pairs), (
             SELECT DISTINCT lemma, pos FROM word_uses(of_dataset, of_words)
-            SEMI JOIN (FROM ctxsim_use_embeddings WHERE dataset = of_dataset) USING (lemma)
+            SEMI JOIN (FROM ctxsim_clustered_uses WHERE dataset = of_dataset) USING (lemma)
         )
     ), numbered_uses AS MATERIALIZED (
         SELECT *, dense_rank() OVER (ORDER BY lemma, pos, "group", stratum, document) AS unit FROM query_table(uses)

@@ -6,7 +6,7 @@ CREATE OR REPLACE VIEW ctxsim_clusters AS
     WITH cluster_texts AS (
         SELECT dataset, clustered.lemma, cluster, count(*) AS n, sum(coalesce(sampled.weight, 1)) AS found,
             max(typicality) AS typicality, with_marks(text[:span_start], form, text[span_end + 1:]) AS marked
-        FROM ctxsim_use_embeddings AS clustered JOIN ctxsim_uses USING (dataset, use_id, lemma)
+        FROM ctxsim_clustered_uses AS clustered JOIN ctxsim_uses USING (dataset, use_id, lemma)
         LEFT JOIN ctxsim_sampled_uses AS sampled USING (dataset, use_id) GROUP BY ALL
     ), cluster_sizes AS (
         SELECT dataset, lemma, cluster, sum(n)::BIGINT AS n, sum(found) AS found,
@@ -14,7 +14,7 @@ CREATE OR REPLACE VIEW ctxsim_clusters AS
         FROM cluster_texts GROUP BY dataset, lemma, cluster
     ), cluster_senses AS (
         SELECT dataset, clustered.lemma, cluster, synset, definition, sum(probability) AS weight
-        FROM ctxsim_use_embeddings AS clustered JOIN ctxsim_tags USING (dataset, use_id)
+        FROM ctxsim_clustered_uses AS clustered JOIN ctxsim_tags USING (dataset, use_id)
         GROUP BY dataset, clustered.lemma, cluster, synset, definition
         QUALIFY row_number() OVER (PARTITION BY dataset, clustered.lemma, cluster ORDER BY weight DESC, synset) = 1
     )
@@ -26,7 +26,7 @@ CREATE OR REPLACE VIEW ctxsim_clusters AS
 CREATE OR REPLACE MACRO cluster_agreement(of_dataset, of_words := NULL) AS TABLE
     WITH cluster_cells AS (
         SELECT lemma, pos, clustered.cluster AS predicted, gold.cluster AS gold, count(*) AS n
-        FROM ctxsim_use_embeddings AS clustered JOIN ctxsim_gold_clusters AS gold USING (dataset, use_id)
+        FROM ctxsim_clustered_uses AS clustered JOIN ctxsim_gold_clusters AS gold USING (dataset, use_id)
         JOIN word_uses(of_dataset, of_words) USING (dataset, use_id, lemma)
         WHERE dataset = known_dataset(of_dataset) GROUP BY ALL
     ), cluster_margins AS (

@@ -10,7 +10,7 @@ CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels, clusters := 
         FROM query_table(source) JOIN (
             FROM sense_probabilities(of_dataset, labels, with_none := true) WHERE NOT clusters
             UNION ALL
-            SELECT use_id, 'cluster ' || cluster, NULL, 1 FROM ctxsim_use_embeddings WHERE dataset = of_dataset AND clusters
+            SELECT use_id, 'cluster ' || cluster, NULL, 1 FROM ctxsim_clustered_uses WHERE dataset = of_dataset AND clusters
         ) USING (use_id)
         WHERE NOT is_copy
     ), word_senses AS MATERIALIZED (

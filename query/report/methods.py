@@ -40,7 +40,7 @@ RUNS = "SELECT DISTINCT system, protocol, note FROM system_runs WHERE dataset = 
 TAGGERS = (
     "SELECT list(dataset ORDER BY dataset) AS datasets, model, note FROM ctxsim_sense_taggers GROUP BY ALL ORDER BY 1"
 )
-SIZE = "SELECT count(DISTINCT lemma), count(*) FROM ctxsim_use_embeddings WHERE dataset = ?"
+SIZE = "SELECT count(DISTINCT lemma), count(*) FROM ctxsim_clustered_uses WHERE dataset = ?"
 SAMPLED = "SELECT count(*) FROM ctxsim_corpus_words WHERE dataset = ? AND found > kept"
 
 

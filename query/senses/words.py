@@ -9,7 +9,7 @@ from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
 SIZES = """
-    SELECT lemma, count(*) FROM ctxsim_use_embeddings WHERE dataset = $1 AND is_among(lemma, $2)
+    SELECT lemma, count(*) FROM ctxsim_clustered_uses WHERE dataset = $1 AND is_among(lemma, $2)
     GROUP BY lemma ORDER BY lemma
 """
 
