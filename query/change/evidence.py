@@ -10,8 +10,8 @@ import regex
 from ctxsim.query.arguments import Row
 from ctxsim.query.records.arrays import groups, numbered
 from ctxsim.query.records.targets import normalised
+from ctxsim.query.senses.embeddings import Embeddings
 from ctxsim.query.store.database import fetch_rows
-from ctxsim.query.store.packing import compared_vectors
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.wordnet.function_words import function_words
 
@@ -91,7 +91,8 @@ def with_evidence(snapshot: Snapshot, dataset: str, row: Row, by_labels: bool) -
     asked = {key: row[key] or "" for key in ("lemma", "pos", "group1", "group2")}
     uses = fetch_rows(connection, USES, asked | {"dataset": dataset, "most": MOST_USES_READ})
     use_ids = [use["use_id"] for use in uses]
-    vectors = compared_vectors(connection, dataset, row["lemma"], use_ids)
+    word = Embeddings(snapshot.contents, dataset).word(row["lemma"])
+    vectors = dict(zip(word.use_ids.tolist(), word.compared.astype(float), strict=True))
     compared = Compared(
         np.array([-use["mean_weight"] if use["is_first"] else use["mean_weight"] for use in uses]),
         numbered((use["is_first"], use["document"]) for use in uses)[1],

@@ -6,14 +6,15 @@ import numpy as np
 
 from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES
 from ctxsim.query.senses.concordance import KEPT_WORD, keep_word
+from ctxsim.query.senses.embeddings import Embeddings
 from ctxsim.query.store.database import Connection, fetch_rows
-from ctxsim.query.store.packing import compared_vectors
+from ctxsim.query.store.reading import Snapshot
 
 USES = f"""
     SELECT use_id, key, "left", form, "right", coalesce(extra['file'], extra['document'], '') AS source,
         sense, definition, predicted, cluster, typicality
     FROM (FROM {KEPT_WORD} WHERE $pos IS NULL OR pos = $pos)
-    JOIN (SELECT use_id, typicality FROM ctxsim_use_embeddings WHERE dataset = $dataset AND lemma = $lemma)
+    JOIN (SELECT use_id, typicality FROM ctxsim_clustered_uses WHERE dataset = $dataset AND lemma = $lemma)
     USING (use_id)
     ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
 """
@@ -42,14 +43,16 @@ class SampledUse(NamedTuple):
         return {SENSES: self.sense, LABELS: self.predicted, CLUSTERS: f"cluster {self.cluster}"}[classification]
 
 
-def sampled_uses(connection: Connection, dataset: str, lemma: str, pos: str | None, most: int) -> list[SampledUse]:
+def sampled_uses(snapshot: Snapshot, dataset: str, lemma: str, pos: str | None, most: int) -> list[SampledUse]:
     """In a random order, and with no groups yet. `pos` is None unless it parts two words of one spelling.
 
     The word's concordance stays in a temporary table, for `page_of`.
     """
+    connection = snapshot.connection
     keep_word(connection, dataset, lemma)
     rows = fetch_rows(connection, USES, {"dataset": dataset, "lemma": lemma, "pos": pos, "most": most})
-    vectors = compared_vectors(connection, dataset, lemma, [row["use_id"] for row in rows])
+    word = Embeddings(snapshot.contents, dataset).word(lemma)
+    vectors = dict(zip(word.use_ids.tolist(), word.compared.astype(float), strict=True))
     return [SampledUse(**row, embedding=vectors[row["use_id"]]) for row in rows]
 
 

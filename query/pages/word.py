@@ -103,7 +103,7 @@ class WordView:
 
     def sample(self, most: int) -> Future[list[SampledUse]]:
         word = self.dataset, self.lemma, self.pos if self._is_homograph else None
-        return self.snapshot.in_background(lambda twin: sampled_uses(twin.connection, *word, most))
+        return self.snapshot.in_background(lambda twin: sampled_uses(twin, *word, most))
 
     def shown_uses(self, chosen: UseFilter, sort: str, start: int, count: int) -> ShownUses:
         """With `count` of the chosen sentences, from `start`."""

@@ -32,7 +32,7 @@ def word_page(snapshot: Snapshot, found: Changes, lemma: str, pos: str) -> Secti
     connection, dataset, by_labels = snapshot.connection, found.dataset, found.comparison.by_labels
     note = about_labels(connection, dataset, lemma) if by_labels else tagger_note(snapshot, dataset)
     sizes, clusters = size_notes(connection, dataset, lemma), WordShares(snapshot, found, lemma, pos, CLUSTERS)
-    uses = sampled_uses(connection, dataset, lemma, pos if len(sizes) > 1 else None, MOST_USES_READ)
+    uses = sampled_uses(snapshot, dataset, lemma, pos if len(sizes) > 1 else None, MOST_USES_READ)
     uses, section = with_groups(connection, lemma, uses), Section(clusters.title, f"{sizes[pos]} {note or ''}")
     if note and (senses := WordShares(snapshot, found, lemma, pos, LABELS if by_labels else SENSES)).rows:
         section.figures.append(figure := senses.figure())
