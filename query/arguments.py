@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ PathName = str | os.PathLike[str]
 # A lone string is one name, never a list of letters.
 Names = PathName | Iterable[PathName]
 Row = dict[str, Any]
+# Called with a name, the work done and the work in all.
+Progress = Callable[[str, float, float], None]
 # As a label, it takes back the one that was given.
 NO_LABEL = "-"
 INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")

@@ -3,7 +3,8 @@
 What writes, verifies or draws is imported on use, so that a query starts quickly.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+import logging
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import duckdb
@@ -11,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ctxsim.query import explanations
-from ctxsim.query.arguments import Names, PathName, Row, names, whole_number
-from ctxsim.query.change import ranking
+from ctxsim.query.arguments import Names, PathName, Progress, Row, names, whole_number
+from ctxsim.query.change import shares as sense_shares
+from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.groups import Comparison
 from ctxsim.query.errors import InputError
 from ctxsim.query.explanations import explain_use
@@ -20,6 +22,7 @@ from ctxsim.query.export import entries
 from ctxsim.query.export.submission import write_submission
 from ctxsim.query.info import gathered, summary
 from ctxsim.query.output.sheets import write_sheet
+from ctxsim.query.results.rankings import ranking
 from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.results.user_sql import read_only_query
 from ctxsim.query.senses import concordance, neighbours, tags
@@ -33,6 +36,8 @@ from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import SystemEntry
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.reading import Snapshot
+
+log = logging.getLogger(__name__)
 
 
 class Index:
@@ -200,7 +205,7 @@ class Index:
         methods: Names = (),
         metrics: Names = (),
         seed: int = 0,
-        progress: Callable[[str, float, float], None] | None = None,
+        progress: Progress | None = None,
     ) -> list[Row]:
         """Two models or systems, layer by layer, with the paired interval and p-value of `a` minus `b`."""
         with open_snapshot(self._layout) as snapshot:
@@ -219,6 +224,7 @@ class Index:
         words: Names = (),
         senses: Names = (),
         where: Mapping[str, object] | None = None,
+        without: Names = (),
         sort: Names = (),
         limit: int | None = None,
         to_label: int | None = None,
@@ -226,14 +232,14 @@ class Index:
     ) -> list[Row]:
         """A row for each use, as a keyword in context. `out` also saves them, as a new .xlsx or .csv file.
 
-        `where` gives a column's value, a list of values, or a range such as "1900..1950". `sort` takes "left", "right",
-        "random" and columns. `limit` keeps so many uses of each word, and `to_label` the so many that teach most.
+        `where` gives a column's value, a list of values, or a range such as "1900..1950". `without` leaves out the uses
+        inside a phrase. `sort` takes "left", "right", "random" and columns. `limit` keeps so many uses of each word,
+        and `to_label` the so many that teach most.
         """
-        if not isinstance(where, Mapping | None):
-            raise InputError('where gives a value for each column, as in {"year": 1900}.')
         limit = None if limit is None else whole_number("--limit", limit, least=1)
         to_label = None if to_label is None else whole_number("--to-label", to_label, least=1)
-        asked = concordance.Selection(names(words), names(senses), where or {}, names(sort), limit, to_label)
+        chosen = names(words), names(senses), concordance.conditions(where)
+        asked = concordance.Selection(*chosen, names(sort), limit, to_label, names(without))
         with open_snapshot(self._layout) as snapshot:
             rows = concordance.concordance(snapshot, dataset, asked)
         if out is not None:
@@ -261,41 +267,44 @@ class Index:
         groups: str | Iterable[str | int] = (),
         words: Names = (),
         documents: str | None = None,
-        within: str | None = None,
+        within: Names | None = None,
+        where: Mapping[str, object] | None = None,
+        without: Names = (),
         min_uses: int = 5,
-        seed: int = 0,
+        each_pair: bool = False,
         top: int | None = None,
         labels: bool = False,
         shares: bool = False,
         clusters: bool = False,
-        progress: Callable[[str, float, float], None] | None = None,
+        progress: Progress | None = None,
     ) -> list[Row]:
-        """How much each word differs between groups of its uses, with p-values. The macro `word_changes` has the same.
+        """How much each word differs between groups of its uses, with p-values and, in a series, when it changed.
 
-        `by` is one of the uses' columns, and the groups are compared only inside each value of `within`. Years fall
-        into periods of `period` years, or those that begin at `splits`.
+        `by` is one of the uses' columns. Years fall into periods of `period` years, or those that begin at `splits`.
+        `documents` is the unit of evidence, and `within` the columns held fixed, or "none". Both are chosen if left out.
+        `where` and `without` are as in `concordance`. The ranking is stored, and the macro `word_changes` reads it.
         `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
         With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals:
         of `clusters` if you like, and with `by=None` in all the data.
         """
-        options = period, splits, groups, documents, within, min_uses, seed, labels
+        options = period, splits, groups, documents, within, where, without, min_uses, labels, each_pair
         comparison = Comparison.of(by or "", *options)
         count = None if top is None else whole_number("--top", top, least=1)
-        if shares and (count or within):
-            raise InputError("--shares gives whole groups, for every word. Leave --top and --within out.")
+        if shares and (count or within or each_pair):
+            raise InputError("--shares gives whole groups, for every word. Leave out --top, --within and --each-pair.")
         if clusters and (labels or not shares):
             raise InputError("--clusters goes with --shares, in place of --labels.")
         if not by and (not shares or comparison.period or comparison.splits or comparison.groups):
             raise InputError("Name the column that groups the uses, as in --by year.")
         with open_snapshot(self._layout) as snapshot:
+            grouping = Grouping(snapshot, dataset, comparison)
             if shares:
-                found, _ = ranking.compared(snapshot, dataset, comparison, names(words))
-                if not (labels or clusters):
-                    tags.require_tags(snapshot, found.dataset)
-                categories = ranking.CLUSTERS if clusters else ranking.LABELS if labels else ranking.SENSES
-                return ranking.shares(snapshot, found, categories)
-            found = ranking.changes(snapshot, dataset, comparison, names(words), progress)
-            return found.rows if count is None else ranking.top_words(snapshot, found, count)
+                kind = sense_shares.CLUSTERS if clusters else sense_shares.LABELS if labels else sense_shares.SENSES
+                return sense_shares.shares_of_words(grouping, kind, names(words))
+            found = ranking(grouping, names(words), progress)
+            for warning in found.warnings:
+                log.warning("%s", warning)
+            return found.rows if count is None else found.top(count)
 
     def explain(
         self,
@@ -351,9 +360,11 @@ class Index:
         dataset: str | None = None,
         groups: str | Iterable[str | int] = (),
         documents: str | None = None,
-        within: str | None = None,
+        within: Names | None = None,
+        where: Mapping[str, object] | None = None,
+        without: Names = (),
         min_uses: int = 5,
-        seed: int = 0,
+        each_pair: bool = False,
         labels: bool = False,
     ) -> list[Path]:
         """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written.
@@ -364,7 +375,8 @@ class Index:
         from ctxsim.query.report import write_report
         from ctxsim.query.report.words import WordPages
 
-        comparison = Comparison.of("", period, splits, groups, documents, within, min_uses, seed, labels)
+        options = period, splits, groups, documents, within, where, without, min_uses, labels, each_pair
+        comparison = Comparison.of("", *options)
         pages = WordPages(dataset, names(by), names(words), comparison)
         with open_snapshot(self._layout) as snapshot:
             folder = Path(assets) if assets else None

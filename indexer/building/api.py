@@ -16,6 +16,8 @@ from ctxsim.indexer.tables.source import Held
 from ctxsim.query.arguments import Names, PathName, names, whole_number
 from ctxsim.query.errors import InputError
 from ctxsim.query.index import Index
+from ctxsim.query.results.rankings import store_usual_rankings
+from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.origins import WordSearch
 
@@ -111,4 +113,6 @@ def build(
     layout = Layout.at(index)
     run_build(layout, lambda contents: read_inputs(contents, options), options)
     keep_labels_current(layout, device, trust_remote_code)
+    with open_snapshot(layout, warn=False) as snapshot:
+        store_usual_rankings(snapshot, progress)
     return Index(layout.root)

@@ -1,5 +1,6 @@
 """What lies behind a word's change: the senses and neighbouring words gained and lost, and reasons for caution."""
 
+import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
@@ -8,40 +9,32 @@ import numpy as np
 import regex
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.records.arrays import groups, numbered
+from ctxsim.query.change.comparing import Sides
+from ctxsim.query.change.design import Design
+from ctxsim.query.change.measures import difference
+from ctxsim.query.change.observations import EMBEDDING, SENSES
+from ctxsim.query.change.words import ComparedWord, WordReader
+from ctxsim.query.records.arrays import groups
 from ctxsim.query.records.targets import normalised
-from ctxsim.query.senses.embeddings import Embeddings
 from ctxsim.query.store.database import fetch_rows
-from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.wordnet.function_words import function_words
 
 # In a script with no spaces, a neighbour is a character.
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\W_]+")
-SIGNIFICANT = 0.05
 WINDOW = 5
 NEIGHBOURS_SHOWN = 3
 # By how much a share must differ between the groups to be named.
 LEAST_SENSE_SHIFT, LEAST_NEIGHBOUR_SHIFT, LEAST_FLAGGED_SHIFT = 0.1, 0.03, 0.15
 FEWEST_DOCUMENTS = 3
 FORMULA_WORDS = 6
-MOST_USES_READ = 5000
-# `mean_weight` is the use's weight in its group's mean, as in the measures.
-USES = """
-    WITH sized_uses AS MATERIALIZED (
-        SELECT use_id, document, 0 AS test, '' AS kind, stratum, "group" = $group1 AS is_first, weight AS size
-        FROM compared WHERE lemma = $lemma AND pos = $pos AND "group" IN ($group1, $group2) AND NOT is_copy
-        QUALIFY row_number() OVER (PARTITION BY "group" ORDER BY scramble32(use_id::BIGINT), use_id) <= $most
-    )
-    SELECT use_id, document, is_first, mean_weight, text[:span_start] AS before, form, text[span_end + 1:] AS after
-    FROM with_mean_weights('sized_uses')
-    JOIN (FROM ctxsim_uses WHERE dataset = $dataset AND lemma = $lemma) USING (use_id)
-    ORDER BY use_id
+MOST_USES_READ = 2000
+CONTEXTS = """
+    SELECT use_id, right(text[:span_start], 200) AS before, form, text[span_end + 1:span_end + 200] AS after
+    FROM ctxsim_uses WHERE dataset = ? AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
 """
-SENSES = """
-    SELECT concat_ws(': ', sense, definition) AS name, sum(probability * shift) AS shift
-    FROM (SELECT unnest(?::INTEGER[]) AS use_id, unnest(?::DOUBLE[]) AS shift)
-    JOIN sense_probabilities(?, ?) USING (use_id)
-    GROUP BY ALL ORDER BY 2, 1
+DEFINITIONS = """
+    SELECT synset, min(with_words(words, definition)) FROM ctxsim_candidate_rows
+    WHERE dataset = ? AND synset IN (SELECT unnest(?::JSON::VARCHAR[])) GROUP BY synset
 """
 
 Feature = TypeVar("Feature", bound=Hashable)
@@ -55,66 +48,85 @@ class Context(NamedTuple):
     right: tuple[str, ...]
 
 
-class Compared(NamedTuple):
-    """A word's uses in two groups. `shifts` are their weights in their group's mean, negative in the first."""
+class WeightedUses(NamedTuple):
+    """A word's uses on two sides. `shifts` are their weights in the difference of the means."""
 
+    use_ids: np.ndarray
+    is_second: np.ndarray
     shifts: np.ndarray
     documents: np.ndarray
     vectors: np.ndarray
 
-
-def measure_and_p(by_labels: bool) -> tuple[str, str]:
-    """The columns by which words are ranked."""
-    return ("senses", "senses_p_adjusted") if by_labels else ("change", "p_adjusted")
+    def only(self, rows: np.ndarray) -> "WeightedUses":
+        return WeightedUses(*(column[rows] for column in self))
 
 
-def leading_rows(rows: list[Row], by_labels: bool = False) -> list[Row]:
-    """Of each word's pairs of groups, the one by which it is ranked. Words with no score are left out."""
-    leading: dict[tuple[str, str], Row] = {}
-    measure, _ = measure_and_p(by_labels)
-    for row in (row for row in rows if row[measure] is not None):
-        word = row["lemma"], row["pos"]
-        leading[word] = max(
-            leading.get(word, row), row, key=lambda pair: (is_significant(pair, by_labels), pair[measure])
-        )
-    return list(leading.values())
+def weighted_words(design: Design, rows: list[Row]) -> Iterator[tuple[ComparedWord, WeightedUses]]:
+    """For each row of a ranking, which must have a score."""
+    sizes = design.grouping.word_sizes(lemmas := list({row["lemma"] for row in rows}))
+    weighted = {}
+    for word in WordReader(design, lemmas).words(sizes):
+        for position, row in enumerate(rows):
+            if (row["lemma"], row["pos"] or "") == (word.lemma, word.pos):
+                weighted[position] = word._replace(vectors=word.vectors[:0]), _weighted(word, Sides.of_row(design, row))
+    return (weighted[position] for position in range(len(rows)))
 
 
-def is_significant(row: Row, by_labels: bool = False) -> bool:
-    _, p = measure_and_p(by_labels)
-    return row[p] is not None and row[p] < SIGNIFICANT
+def _weighted(word: ComparedWord, sides: Sides) -> WeightedUses:
+    observed = word.observed
+    is_first, is_second = sides.masks(observed.steps)
+    shifts, is_compared = np.zeros(len(is_first)), is_first | is_second
+    found = difference(observed.only(is_compared), is_second[is_compared])
+    assert found
+    shifts[is_compared] = found.shifts
+    shifts = (shifts / observed.weights)[word.rows] * word.weights
+    uses = WeightedUses(word.use_ids, is_second[word.rows], shifts, observed.units[word.rows], word.vectors)
+    parts = []
+    for side in (np.flatnonzero(is_first[word.rows]), np.flatnonzero(uses.is_second)):
+        parts.append(read := side[:: len(side) // MOST_USES_READ + 1])
+        shifts[read] *= len(side) / len(read)
+    return uses.only(np.concatenate(parts))
 
 
-def with_evidence(snapshot: Snapshot, dataset: str, row: Row, by_labels: bool) -> Row:
-    """`row` is one of the last changes that were made. What is gained is commoner in its group2."""
-    connection, lang = snapshot.connection, snapshot.manifest.datasets[dataset].lang
-    asked = {key: row[key] or "" for key in ("lemma", "pos", "group1", "group2")}
-    uses = fetch_rows(connection, USES, asked | {"dataset": dataset, "most": MOST_USES_READ})
-    use_ids = [use["use_id"] for use in uses]
-    word = Embeddings(snapshot.contents, dataset).word(row["lemma"])
-    vectors = dict(zip(word.use_ids.tolist(), word.compared.astype(float), strict=True))
-    compared = Compared(
-        np.array([-use["mean_weight"] if use["is_first"] else use["mean_weight"] for use in uses]),
-        numbered((use["is_first"], use["document"]) for use in uses)[1],
-        np.stack([vectors[use_id] for use_id in use_ids]),
-    )
-    contexts, stop_words = list(map(_context, uses)), function_words(lang)
-    neighbours = _neighbour_shifts(compared, contexts, stop_words)
-    senses = fetch_rows(connection, SENSES, [use_ids, compared.shifts.tolist(), dataset, by_labels])
-    lost = senses[0]["name"] if senses and senses[0]["shift"] <= -LEAST_SENSE_SHIFT else None
-    gained = senses[-1]["name"] if senses and senses[-1]["shift"] >= LEAST_SENSE_SHIFT else None
-    flag: str | None
-    if row["senses_p" if by_labels else "p"] is not None and not is_significant(row, by_labels):
-        flag = "may be chance"
-    else:
-        flag = next(_narrow_causes(compared, uses, contexts, stop_words), None)
-        flag = flag or ("same senses" if senses and not (lost or gained) else None)
-    words = {"gained_words": _most_shifted(neighbours, 1), "lost_words": _most_shifted(neighbours, -1)}
-    return row | {"gained_sense": gained, "lost_sense": lost, **words, "flag": flag}
+def explanations(design: Design, rows: list[Row]) -> list[Row]:
+    """For each row, what is commoner in its group2 and in its group1, and perhaps a flag."""
+    grouping, connection = design.grouping, design.grouping.snapshot.connection
+    stop_words = function_words(grouping.snapshot.manifest.datasets[grouping.dataset].lang)
+    words = list(weighted_words(design, rows))
+    use_ids = json.dumps([use_id for _, uses in words for use_id in uses.use_ids.tolist()])
+    texts = {row["use_id"]: row for row in fetch_rows(connection, CONTEXTS, [grouping.dataset, use_ids])}
+    synsets = json.dumps([] if grouping.comparison.by_labels else [name for word, _ in words for name in word.senses])
+    definitions = dict(connection.execute(DEFINITIONS, [grouping.dataset, synsets]).fetchall())
+    return [
+        _explanation(word, uses, [texts[use_id] for use_id in uses.use_ids.tolist()], definitions, stop_words)
+        for word, uses in words
+    ]
+
+
+def _explanation(
+    word: ComparedWord, uses: WeightedUses, texts: list[Row], definitions: dict[str, str], stop_words: frozenset[str]
+) -> Row:
+    kinds, contexts = word.observed.kinds, list(map(_context, texts))
+    explained: Row = {"gained_sense": None, "lost_sense": None}
+    if SENSES in kinds:
+        shifts = uses.shifts @ uses.vectors[:, kinds[SENSES]]
+        for key, sign in (("gained_sense", 1), ("lost_sense", -1)):
+            if (sign * shifts).max() >= LEAST_SENSE_SHIFT:
+                name = word.senses[np.argmax(sign * shifts)]
+                explained[key] = f"{name}: {definitions[name]}" if name in definitions else name
+    uses = uses._replace(vectors=uses.vectors[:, kinds[EMBEDDING]])
+    flag = next(_narrow_causes(uses, texts, contexts, stop_words), None)
+    flag = flag or ("same senses" if SENSES in kinds and not any(explained.values()) else None)
+    neighbours = _neighbour_shifts(uses, contexts, stop_words)
+    return explained | {
+        "gained_words": _most_shifted(neighbours, 1),
+        "lost_words": _most_shifted(neighbours, -1),
+        "flag": flag,
+    }
 
 
 def _context(use: Row) -> Context:
-    left, right = (WORD.findall(normalised(text).lower()) for text in (use["before"][-200:], use["after"][:200]))
+    left, right = (WORD.findall(normalised(text).lower()) for text in (use["before"], use["after"]))
     return Context(tuple(left[-WINDOW:]), normalised(use["form"]).lower(), tuple(right[:WINDOW]))
 
 
@@ -122,7 +134,7 @@ def _is_content(word: str, stop_words: frozenset[str]) -> bool:
     return word not in stop_words and not any(map(str.isdigit, word)) and not (len(word) == 1 and word.isascii())
 
 
-def _uses_with(compared: Compared, features: Iterable[Iterable[Feature]]) -> dict[Feature, list[int]]:
+def _uses_with(compared: WeightedUses, features: Iterable[Iterable[Feature]]) -> dict[Feature, list[int]]:
     """The uses that have each feature, if several documents have it."""
     having = defaultdict(list)
     for position, of_use in enumerate(features):
@@ -132,7 +144,7 @@ def _uses_with(compared: Compared, features: Iterable[Iterable[Feature]]) -> dic
     return {feature: uses for feature, uses in common if len(set(compared.documents[uses])) >= FEWEST_DOCUMENTS}
 
 
-def _neighbour_shifts(compared: Compared, contexts: list[Context], stop_words: frozenset[str]) -> dict[str, float]:
+def _neighbour_shifts(compared: WeightedUses, contexts: list[Context], stop_words: frozenset[str]) -> dict[str, float]:
     """For each content word near the target, how much higher the share of uses that have it is in the second group."""
     neighbours = ([word for word in left + right if _is_content(word, stop_words)] for left, _, right in contexts)
     return {word: compared.shifts[uses].sum() for word, uses in _uses_with(compared, neighbours).items()}
@@ -146,7 +158,7 @@ def _most_shifted(shifts: dict[str, float], sign: int) -> str | None:
 
 
 def _narrow_causes(
-    compared: Compared, uses: list[Row], contexts: list[Context], stop_words: frozenset[str]
+    compared: WeightedUses, uses: list[Row], contexts: list[Context], stop_words: frozenset[str]
 ) -> Iterator[str]:
     """Kinds of use without which less than half of the distance between the groups is left."""
     formulas = _uses_with(compared, (_phrases(context, [FORMULA_WORDS]) for context in contexts))
@@ -163,7 +175,7 @@ def _narrow_causes(
         kinds[f"phrase: {' '.join(phrase[1:])}"] = phrases[phrase]
     whole = _squared_distance(compared)
     for kind, members in kinds.items():
-        rest = Compared(*(np.delete(column, members, axis=0) for column in compared))
+        rest = compared.only(np.delete(np.arange(len(uses)), members))
         if abs(compared.shifts[members].sum()) >= LEAST_FLAGGED_SHIFT and _squared_distance(rest) < whole / 4:
             yield kind
 
@@ -182,10 +194,10 @@ def _is_fixed(phrase: tuple[str, ...], stop_words: frozenset[str]) -> bool:
     return len(words) > 2 or any(word != target and _is_content(word, stop_words) for word in words)
 
 
-def _squared_distance(compared: Compared) -> float:
+def _squared_distance(compared: WeightedUses) -> float:
     """Between the groups' means, less what the noise of their documents adds. It is 0 if a group has hardly any."""
     means, noise = [], 0.0
-    for in_group in (compared.shifts < 0, compared.shifts > 0):
+    for in_group in (~compared.is_second, compared.is_second):
         documents = groups(compared.documents[in_group])
         if in_group.sum() < FEWEST_DOCUMENTS:
             return 0.0

@@ -1,19 +1,16 @@
-"""Which uses `change` compares: the user's options checked against a data set, and the groups of a column."""
+"""The options of `change`, checked against a data set, and the groups of a column."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from ctxsim.query.arguments import Row, several, whole_number
+from ctxsim.query.arguments import Names, Row, names, several, whole_number
 from ctxsim.query.errors import InputError, some_of, unknown
+from ctxsim.query.senses.concordance import conditions
 from ctxsim.query.senses.words import header_like, headers_of
 from ctxsim.query.store.database import Connection, fetch_rows, run_query
 
-COLUMN_KIND = """
-    SELECT coalesce(avg(coalesce(is_year(number), false)::INTEGER) > 0.5, false), count(number) > 0
-    FROM column_cells(?, ?, true)
-"""
 GROUPS = """
     SELECT "group", list(DISTINCT trim(cell) ORDER BY trim(cell)) AS cells, bool_and(is_series) AS is_series,
         bool_or(lacks_century) AS lacks_century, min(number) AS lowest, max(number) AS highest,
@@ -23,6 +20,8 @@ GROUPS = """
 """
 MAY_BE_MISSING = re.compile("na|nan|null", re.IGNORECASE)
 
+# As --within, it holds no column fixed.
+NONE = "none"
 TIME_COLUMNS = ("grouping", "year")
 MOST_GROUPS_UNASKED = 8
 YEAR = re.compile(r"(?<!\d)(1\d|2[01])\d\d(?!\d)")
@@ -44,7 +43,7 @@ CONDITIONS = """
 class Comparison:
     """The options of `change`.
 
-    Empty lists mean no splits, and all groups. With no `column`, all uses are one group.
+    Empty lists mean no splits, all groups, and the usual columns held fixed. With no `column`, all uses are one group.
     """
 
     column: str
@@ -52,12 +51,12 @@ class Comparison:
     splits: list[int] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     documents: str | None = None
-    within: str | None = None
+    within: list[str] = field(default_factory=list)
+    where: dict[str, list[str]] = field(default_factory=dict)
+    without: list[str] = field(default_factory=list)
     min_uses: int = 5
-    seed: int = 0
     by_labels: bool = False
-    within_period: int | None = None
-    within_splits: list[int] = field(default_factory=list)
+    each_pair: bool = False
 
     @classmethod
     def of(
@@ -67,10 +66,12 @@ class Comparison:
         splits: int | Iterable[int],
         groups: str | Iterable[str | int],
         documents: str | None,
-        within: str | None,
+        within: Names | None,
+        where: Mapping[str, object] | None,
+        without: Names,
         min_uses: int,
-        seed: int,
         labels: bool,
+        each_pair: bool,
     ) -> "Comparison":
         """From arguments as a user gives them."""
         return cls(
@@ -79,15 +80,30 @@ class Comparison:
             [whole_number("--split", split) for split in several(splits)],
             list(map(str, several(groups))),
             documents,
-            within,
+            names(within),
+            conditions(where),
+            names(without),
             whole_number("--min-uses", min_uses, least=2),
-            whole_number("--seed", seed),
             bool(labels),
+            bool(each_pair),
         )
+
+    @property
+    def has_periods(self) -> bool:
+        return bool(self.period or self.splits)
+
+    @property
+    def where_options(self) -> list[str]:
+        """As the command line takes them."""
+        return [f"{column}={value}" for column, values in self.where.items() for value in values]
+
+    @property
+    def narrowed_to(self) -> str | None:
+        return "; ".join([*self.where_options, *(f"without {phrase}" for phrase in self.without)]) or None
 
 
 def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparison:
-    """With its columns as the data set spells them, and its periods on the column that they are meant for."""
+    """With its columns as the data set spells them."""
     headers = headers_of(connection, dataset)
 
     def spelt(name: str, known: list[str], fix: str) -> str:
@@ -98,19 +114,12 @@ def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparis
 
     column = asked.column and spelt(asked.column, headers, "")
     documents = None if asked.documents is None else spelt(asked.documents, ["text", *headers], "Correct --documents.")
-    within = None if asked.within is None else spelt(asked.within, headers, "Correct --within.")
-    if within == column:
+    within = list(dict.fromkeys(spelt(name, [NONE, *headers], "Correct --within.") for name in asked.within))
+    if column in within:
         raise InputError(f"--by and --within are both {column}. Give --within another column, or leave it out.")
-    comparison = replace(asked, column=column, documents=documents, within=within)
-    if within and _periods_are_for(connection, dataset, within, column):
-        return replace(comparison, period=None, splits=[], within_period=asked.period, within_splits=asked.splits)
-    return comparison
-
-
-def _periods_are_for(connection: Connection, dataset: str, within: str, column: str) -> bool:
-    [(has_years, has_numbers)] = run_query(connection, COLUMN_KIND, [dataset, column]).fetchall()
-    [(is_within_years, _)] = run_query(connection, COLUMN_KIND, [dataset, within]).fetchall()
-    return not has_numbers or (is_within_years and not has_years)
+    if NONE in within and len(within) > 1:
+        raise InputError("--within none holds no column fixed. Give either that or columns.")
+    return replace(asked, column=column, documents=documents, within=within)
 
 
 def groups_of(
@@ -133,9 +142,9 @@ def doubts_about(column: str, groups: list[Row]) -> Iterator[str]:
         yield f"The dates of {column} have no century, and are taken to be from 1969 to 2068."
 
 
-def usual_column(connection: Connection, dataset: str, but: str | None = None) -> str | None:
+def usual_column(connection: Connection, dataset: str, but: list[str]) -> str | None:
     """Time if there is any, and else a column with a few values."""
-    return next((name for name in _likely_columns(connection, dataset) if name.lower() != (but or "").lower()), None)
+    return next((name for name in _likely_columns(connection, dataset) if not header_like(name, but)), None)
 
 
 def _likely_columns(connection: Connection, dataset: str) -> Iterator[str]:

@@ -11,13 +11,14 @@ EMBEDDING, SENSES, CLUSTERS = "embedding", "senses", "clusters"
 # These bound the cost of a word. Runs of time are fewer, so that each outlasts a passing topic.
 MOST_BLOCKS, MOST_RUNS = 96, 32
 LEAST_RUNS_IN_A_PERIOD = 4
+LONGEST_WHOLE_UNIT = 1 / 3
 UNITS_PER_KNOT, MOST_KNOTS = 5, 12
 
 
 class Observations(NamedTuple):
     """A row is the uses that share their unit of evidence and all the columns compared. A unit's rows lie together.
 
-    `means` has each kind of vector, side by side. `times` places a row in a series, and `anchors` its unit.
+    `means` has each kind of vector, side by side. `steps` numbers the groups, and `times` places a row in a series.
     The columns that are held fixed are `levels`, numbered, or `trends`, such as years.
     """
 
@@ -27,9 +28,8 @@ class Observations(NamedTuple):
     weights: np.ndarray
     weight_squares: np.ndarray
     units: np.ndarray
-    groups: np.ndarray
+    steps: np.ndarray
     times: np.ndarray
-    anchors: np.ndarray
     levels: np.ndarray
     trends: np.ndarray
 
@@ -57,7 +57,11 @@ def bundles(observed: Observations, groups: np.ndarray) -> np.ndarray:
 
 def runs_of_time(observed: Observations, periods: np.ndarray) -> np.ndarray:
     """Each row's block: a run of whole units, and of whole years, in one period."""
-    return _blocks(ranks(periods), ranks(observed.anchors), MOST_RUNS, LEAST_RUNS_IN_A_PERIOD)
+    times, bounds = observed.times, runs(observed.units)
+    first, last = (end.reduceat(times, bounds[:-1]).repeat(np.diff(bounds)) for end in (np.minimum, np.maximum))
+    # A unit that lasts through much of the series, such as a country, has to be cut.
+    middles = np.where(last - first <= LONGEST_WHOLE_UNIT * np.ptp(times), (first + last) / 2, times)
+    return _blocks(ranks(periods), ranks(middles), MOST_RUNS, LEAST_RUNS_IN_A_PERIOD)
 
 
 def _blocks(groups: np.ndarray, members: np.ndarray, shared: int, least: int) -> np.ndarray:

@@ -23,7 +23,7 @@ class Regression:
         unit_starts = runs(observed.units)[:-1]
         members = np.arange(count)[:, None] == blocks
         parts = np.add.reduceat(members * observed.weights, unit_starts, axis=1)  # Of each unit, in each block.
-        self.correlation = correlation = _intraclass_correlation(observed, unit_starts)
+        correlation = _intraclass_correlation(observed, unit_starts)
         sizes = parts.sum(axis=1)
         variances = correlation * np.square(parts).sum(axis=1) + (1 - correlation) * (members @ observed.weight_squares)
         self.weights = observed.weights * (sizes / variances)[blocks]
@@ -33,7 +33,7 @@ class Regression:
         explained = summing @ self.basis
         operator = (summing - explained @ self.basis.T) * roots
         self.projector = self._response = np.eye(count) - explained @ explained.T
-        self.shared_units = None
+        self.shared_units: np.ndarray | None = None
         if self.basis.shape[1] > 1 or np.count_nonzero(parts) > len(unit_starts):
             of_uses = operator * (np.sqrt(observed.weight_squares) / observed.weights)
             of_units = np.add.reduceat(operator, unit_starts, axis=1)
@@ -54,6 +54,18 @@ class Regression:
         precisions = np.square(self._precision_roots)
         centred = shifts - (shifts @ precisions / precisions.sum())[:, None]
         return np.square(self.response(shifts)).sum(axis=1) / (np.square(centred) @ precisions)
+
+    def weighted_residuals(self, kind: str) -> np.ndarray:
+        """Of each row of the observations, times its weight."""
+        means = self.observed.means[:, self.observed.kinds[kind]]
+        scaled = (self.basis * np.sqrt(self.weights)[:, None]).astype(np.float32)
+        return means * self.weights.astype(np.float32)[:, None] - scaled @ (scaled.T @ means)
+
+    def of_blocks(self, column: np.ndarray) -> np.ndarray:
+        """Each block's value in a column that it has but one of."""
+        values = np.empty(self.count, column.dtype)
+        values[self.blocks] = column
+        return values
 
     def products(self) -> np.ndarray:
         """For each kind of vector, the Gram matrix of the residuals."""

@@ -5,8 +5,6 @@ positive within a group and negative across. Every matrix here has a row and a c
 """
 
 import functools
-import math
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +13,13 @@ from scipy import special
 from ctxsim.query.change.regression import LEAST_VARIANCE_LEFT, Regression
 
 FEWEST_BLOCKS, FEWEST_IN_A_GROUP = 8, 3
-# With fewer, the statistic's distribution is too lumpy for a curve to stand for it.
-FEWEST_FOR_A_CURVE = 12
-MOST_GROUPINGS_TRIED = 13_000
+# With so few blocks, the statistic's distribution is too lumpy for a curve to stand for it, and is worked out exactly.
+MOST_BLOCKS_FOR_EXACT_CUT, MOST_BLOCKS_FOR_EXACT_SEARCH = 16, 12
 # It is few if all uses but two have one sense.
 FEWEST_PAIRS_THAT_DIFFER = 3
 TOO_FEW, TOO_ALIKE = "too few documents for a p-value", "too few documents differ for a p-value"
 CONFOUNDED = "the groups cannot be told from what is held fixed"
-OBSERVED_SHARE = {"embedding": 0.85, "other": 0.0}
-MODE = {"rule": "mix"}
+MODE = {"share": 0.5, "search": 0.2, "pers": 1}
 
 
 class Verdict(NamedTuple):
@@ -33,34 +29,36 @@ class Verdict(NamedTuple):
     reason: str | None = None
 
 
-def groups_differ(regression: Regression, groups: np.ndarray, are_runs: bool = False) -> list[Verdict]:
+def groups_differ(regression: Regression, groups: np.ndarray) -> list[Verdict]:
     """`groups` has each block's, numbered from 0."""
     sizes = np.bincount(groups)
     if len(sizes) == 2:
-        return series_changes(regression, groups[None] == 1, are_runs)
-    if np.count_nonzero(sizes > 1) < 2 or regression.count < FEWEST_FOR_A_CURVE:
+        return series_changes(regression, groups[None] == 1, are_runs=False)
+    if np.count_nonzero(sizes > 1) < 2 or regression.count <= MOST_BLOCKS_FOR_EXACT_SEARCH:
         return _none(regression, TOO_FEW)
     members = np.arange(len(sizes))[:, None] == groups
     if regression.share_left(members).max() < LEAST_VARIANCE_LEFT:
         return _none(regression, CONFOUNDED)
-    contrasts = regression.response(members) / np.sqrt(members @ np.bincount(regression.blocks, regression.weights))[:, None]
+    contrasts = (
+        regression.response(members) / np.sqrt(members @ np.bincount(regression.blocks, regression.weights))[:, None]
+    )
     # Groups of one size can swap their names without changing the statistic.
     groupings = _log_orders(sizes) - special.gammaln(np.bincount(sizes) + 1).sum()
-    return _by_curve(_Centring(regression, are_runs), (contrasts.T @ contrasts)[None], np.exp([-groupings]))
+    return _by_curve(_Centring(regression, are_runs=False), (contrasts.T @ contrasts)[None], np.exp([-groupings]))
 
 
 def series_changes(regression: Regression, is_after: np.ndarray, are_runs: bool) -> list[Verdict]:
     """At any of some cuts, in their order. `is_after` has a row for each, and a column for each block."""
-    count, later, is_one_cut = regression.count, is_after.sum(axis=1), len(is_after) == 1
+    count, later = regression.count, is_after.sum(axis=1)
     is_testable = np.minimum(later, count - later) >= FEWEST_IN_A_GROUP
-    if count < (FEWEST_BLOCKS if is_one_cut else FEWEST_FOR_A_CURVE) or not is_testable.any():
+    if count < FEWEST_BLOCKS or not is_testable.any():
         return _none(regression, TOO_FEW)
     is_testable[is_testable] = regression.share_left(is_after[is_testable]) >= LEAST_VARIANCE_LEFT
     if not is_testable.any():
         return _none(regression, CONFOUNDED)
     is_after, later = is_after[is_testable], later[is_testable]
-    if is_one_cut and math.comb(count, later[0]) <= MOST_GROUPINGS_TRIED:
-        return _exactly(_Centring(regression, False), is_after[0])
+    if count <= (MOST_BLOCKS_FOR_EXACT_CUT if len(later) == 1 else MOST_BLOCKS_FOR_EXACT_SEARCH):
+        return _exactly(_Centring(regression, are_runs=False), is_after)
     contrasts = regression.response(is_after)
     designs = contrasts[:, :, None] * contrasts[:, None, :]
     return _by_curve(_Centring(regression, are_runs), designs, (1 + (2 * later == count)) / special.binom(count, later))
@@ -99,9 +97,6 @@ class _Centring:
         products = regression.products()
         self.data = self(products)
         self.persistence = _persistence(products) if are_runs else np.ones(len(products))
-        squares = np.square(self.data)
-        total = squares.sum(axis=1)
-        self.is_varied = (total > 1e-12) & (total**2 >= 2 * FEWEST_PAIRS_THAT_DIFFER * np.square(squares).sum(axis=1))
 
     def __call__(self, matrices: np.ndarray) -> np.ndarray:
         """Each comes back as one row."""
@@ -112,33 +107,62 @@ class _Centring:
             left -= np.outer(left @ likeness, likeness)
         return left
 
+    def verdicts(self, ps: np.ndarray) -> list[Verdict]:
+        squares = np.square(self.data)
+        total = squares.sum(axis=1)
+        are_varied = (total > 1e-12) & (total**2 >= 2 * FEWEST_PAIRS_THAT_DIFFER * np.square(squares).sum(axis=1))
+        return [
+            Verdict(p) if is_varied else Verdict(None, TOO_ALIKE)
+            for p, is_varied in zip(ps.tolist(), are_varied, strict=True)
+        ]
+
 
 def _persistence(products: np.ndarray) -> np.ndarray:
     """By how much the likeness of neighbouring runs widens the statistic's variance.
 
-    A real change makes runs that are two apart as alike as neighbours, so only the difference counts.
+    It shows as neighbours being nearer than runs that are two apart. The farthest are left out, for they may span a step.
     """
-    same, next_one, next_but_one = (np.diagonal(products, lag, 1, 2).mean(axis=1) for lag in range(3))
-    return np.square(1 + 2 * ((next_one - next_but_one) / (same - next_but_one).clip(min=1e-12)).clip(0, 0.5))
+    own, distances = np.einsum("kii->ki", products), []
+    for lag in (1, 2):
+        squared = own[:, lag:] + own[:, :-lag] - 2 * np.diagonal(products, lag, 1, 2)
+        distances.append(np.sort(squared)[:, :-2].mean(axis=1))
+    return np.square(1 + 2 * (1 - distances[0] / distances[1].clip(min=1e-12)).clip(0, 0.5))
 
 
 @functools.cache
-def _groupings(count: int, chosen: int) -> np.ndarray:
-    members = np.zeros((math.comb(count, chosen), count))
-    np.put_along_axis(members, np.array(list(combinations(range(count), chosen))), 1, axis=1)
-    return members
+def _subsets(count: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """All the subsets of one size: as numbers with a bit for each member, and as rows of 0 and 1."""
+    numbers = np.flatnonzero(np.bitwise_count(np.arange(2**count)) == size)
+    return numbers, ((numbers[:, None] >> np.arange(count)) & 1).astype(float)
 
 
-def _exactly(centring: _Centring, is_second: np.ndarray) -> list[Verdict]:
-    """The share of all the ways to put the blocks into two such groups that part them as much."""
-    count, verdicts = len(is_second), []
-    contrasts = centring.regression.response(np.vstack([is_second, _groupings(count, int(is_second.sum()))]))
-    contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True).clip(min=1e-12)
-    for data, is_varied in zip(centring.data, centring.is_varied, strict=True):
-        statistics = np.einsum("ij,ij->i", contrasts @ data.reshape(count, count), contrasts)
-        p = np.mean(statistics[1:] >= statistics[0] - 1e-6 * np.abs(statistics).max())
-        verdicts.append(Verdict(float(p)) if is_varied else Verdict(None, TOO_ALIKE))
-    return verdicts
+@functools.cache
+def _one_smaller(count: int, size: int) -> np.ndarray:
+    """For each subset, where it is among those of the size below, without each of its members in turn."""
+    numbers, members = _subsets(count, size)
+    smaller = numbers[:, None] - (1 << np.nonzero(members)[1].reshape(-1, size))
+    return np.searchsorted(_subsets(count, size - 1)[0], smaller)
+
+
+def _exactly(centring: _Centring, is_after: np.ndarray) -> list[Verdict]:
+    """The share of all the orders of the blocks in which one of the cuts parts them as much.
+
+    A cut's statistic depends only on which blocks come after it. So the orders are counted by those subsets.
+    """
+    count, sizes = is_after.shape[1], is_after.sum(axis=1).tolist()
+    data = centring.data.reshape(-1, count, count)
+
+    def statistics(members: np.ndarray) -> np.ndarray:
+        contrasts = _unit_rows(centring.regression.response(members))
+        return np.einsum("kij,ij->ki", contrasts @ data, contrasts)
+
+    largest = statistics(is_after).max(axis=1, keepdims=True) - 1e-6 * np.abs(centring.data).max(axis=1, keepdims=True)
+    never_reached = (statistics(_subsets(count, min(sizes))[1]) < largest).astype(float)
+    for size in range(min(sizes) + 1, max(sizes) + 1):
+        never_reached = never_reached[:, _one_smaller(count, size)].mean(axis=2)
+        if size in sizes:
+            never_reached *= statistics(_subsets(count, size)[1]) < largest
+    return centring.verdicts(1 - never_reached.mean(axis=1))
 
 
 def _by_curve(centring: _Centring, designs: np.ndarray, least: np.ndarray) -> list[Verdict]:
@@ -153,17 +177,17 @@ def _by_curve(centring: _Centring, designs: np.ndarray, least: np.ndarray) -> li
     leverages = np.diag(centring.regression.projector)
     usual = (np.outer(leverages, leverages) - np.diag(leverages**2)).ravel()
     unevenness = data_squares @ design_squares.T / (design_squares @ usual / usual.sum()).clip(min=1e-30)
-    variances = pooled * (1 + MODE["share"] * (unevenness - 1)) * centring.persistence[:, None] ** MODE["pers"]
+    variances = (
+        pooled
+        * (1 + MODE["share" if len(designs) == 1 else "search"] * (unevenness - 1))
+        * centring.persistence[:, None] ** MODE["pers"]
+    )
     of_data, of_designs = _cubes(data, data_squares, count), _cubes(designs, design_squares, count)
     skewness = _third_moment(n, *of_data[:, :, None], *of_designs) / pooled**1.5
     shapes = 4 / np.maximum(skewness, 0.2) ** 2
     heights = shapes + data @ designs.T * np.sqrt(shapes / variances)
     smallest = np.maximum(special.gammaincc(shapes, heights.clip(min=0)), least).min(axis=1)
-    ps = _after_search(smallest, np.einsum("ij,ij->i", designs[1:], designs[:-1]))
-    return [
-        Verdict(float(p)) if is_varied else Verdict(None, TOO_ALIKE)
-        for p, is_varied in zip(ps, centring.is_varied, strict=True)
-    ]
+    return centring.verdicts(_after_search(smallest, np.einsum("ij,ij->i", designs[1:], designs[:-1])))
 
 
 def _unit_rows(rows: np.ndarray) -> np.ndarray:
@@ -173,7 +197,9 @@ def _unit_rows(rows: np.ndarray) -> np.ndarray:
 def _cubes(rows: np.ndarray, squares: np.ndarray, count: int) -> np.ndarray:
     """For each matrix, the sum of its cubed entries, and the trace of its cube."""
     matrices = rows.reshape(-1, count, count)
-    return np.stack([np.einsum("ij,ij->i", rows, other) for other in (squares, (matrices @ matrices).reshape(rows.shape))])
+    return np.stack(
+        [np.einsum("ij,ij->i", rows, other) for other in (squares, (matrices @ matrices).reshape(rows.shape))]
+    )
 
 
 def _third_moment(

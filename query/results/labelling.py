@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ctxsim.query.records.labels import Label
-from ctxsim.query.results.publishing import publish, publish_labels
+from ctxsim.query.results.publishing import publish, publish_tables
 from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.senses.labels.editing import Editor
-from ctxsim.query.senses.labels.tables import store_labels
+from ctxsim.query.senses.labels.tables import LABEL_TABLES, store_labels
 from ctxsim.query.store import label_files, table_seal
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest_file import read_manifest
@@ -38,7 +38,8 @@ def change_labels(layout: Layout, dataset: str, change: Callable[[Editor], None]
             is_ready = table_seal.is_sound(snapshot.connection, mtime) and not read_manifest(layout).discarded
             editor = _edited(snapshot, dataset, change) if is_ready else None
         if editor and editor.changed_words:
-            publish_labels(snapshot.contents, dataset, editor.revised, editor.lemmas)
+            stored = snapshot.contents, dataset, editor.revised, editor.lemmas
+            publish_tables(layout, LABEL_TABLES, lambda connection: store_labels(connection, *stored))
             label_files.write_file(layout.labels(dataset), editor.revised)
     editor = editor or _change_in_a_full_publication(layout, dataset, change, wait)
     return Edit(editor.changed_words, editor.summary(), editor.added, editor.removed)

@@ -8,10 +8,8 @@ from pathlib import Path
 import duckdb
 from msgspec.structs import replace
 
-from ctxsim.query.records.labels import Labels
 from ctxsim.query.senses import cluster_tables, tag_tables
-from ctxsim.query.senses.labels.tables import LABEL_TABLES, store_labels, sync_labels
-from ctxsim.query.senses.labels.words import Lemmas
+from ctxsim.query.senses.labels.tables import sync_labels
 from ctxsim.query.similarity.measures import forget_outdated_added_measures, sync_measures
 from ctxsim.query.similarity.systems.tables import forget_outdated_archived_runs, sync_systems
 from ctxsim.query.store import dataset_tables, schema, table_seal
@@ -27,6 +25,7 @@ from ctxsim.query.store.database import (
     without_readers,
 )
 from ctxsim.query.store.embeddings import delete_superseded_embeddings
+from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.manifest_file import to_json
 from ctxsim.query.store.mending import make_current
@@ -35,6 +34,7 @@ from ctxsim.query.store.writing import database_lock, delete_superseded
 # Storing so many takes seconds, for which readers should not have to wait.
 MANY_USES = 50_000
 MEMORY_LIMIT = "256MB"
+RANKING_TABLES = ("ctxsim_ranking_rows", "ctxsim_rankings")
 
 
 def publish(
@@ -65,19 +65,25 @@ def publish(
         delete_superseded_embeddings(contents, cluster_tables.words_folders(contents))
 
 
-def publish_labels(published: Contents, dataset: str, labels: Labels, lemmas: Lemmas) -> None:
-    """Change nothing else, in a database that is sound. The caller holds its lock, and gives its contents."""
-    layout = published.layout
+def publish_tables(layout: Layout, tables: Collection[str], change: Callable[[Connection], None]) -> None:
+    """Change these small tables and nothing else, in a database that is sound. The caller holds its lock."""
 
     def store(connection: Connection) -> int:
-        store_labels(connection, published, dataset, labels, lemmas)
-        return table_seal.seal_again(connection, LABEL_TABLES)
+        change(connection)
+        return table_seal.seal_again(connection, tables)
 
     mtime = _try_in_place(layout.database, store) if is_worth_changing_in_place(layout.database) else None
     if mtime is None:
         with changing_a_copy(layout.database) as connection:
             mtime = store(connection)
     table_seal.stamp(layout.database, mtime)
+
+
+def drop_outdated_rankings(connection: Connection) -> None:
+    for table in RANKING_TABLES:
+        connection.execute(
+            f"DELETE FROM {table} WHERE (dataset, question) NOT IN (SELECT (dataset, question) FROM ctxsim_current_rankings)"
+        )
 
 
 def _try_in_place(database: Path, change: Callable[[Connection], int]) -> int | None:
@@ -149,6 +155,7 @@ class _Publication:
         forget_outdated_archived_runs(connection, contents, published)
         sync_measures(connection, contents, self.again)
         sync_labels(connection, contents)
+        drop_outdated_rankings(connection)
         connection.execute("UPDATE ctxsim_meta SET manifest = ?", [to_json(replace(contents.manifest, discarded=[]))])
         return stored
 

@@ -40,6 +40,7 @@ def archived_systems(layout: Layout, dataset: str) -> list[str]:
 def _migrated_copy(layout: Layout, state: tuple[int, ...], notice: str) -> Layout:
     """It lasts until the program ends, and serves while the database is in that `state`."""
     from ctxsim.query.results.publishing import publish
+    from ctxsim.query.results.rankings import store_usual_rankings
     from ctxsim.query.store.migrations.upgrade import upgrade_contents
     from ctxsim.query.store.writing import explaining_refusals
 
@@ -49,6 +50,8 @@ def _migrated_copy(layout: Layout, state: tuple[int, ...], notice: str) -> Layou
     with explaining_refusals(copy):
         _copy_all_but_vectors(layout, copy)
         publish(upgrade_contents(Contents(copy, manifest_in(copy.database))), has_room=False)
+    with Snapshot(layout, warn=False, migrated=copy) as snapshot:
+        store_usual_rankings(snapshot, of_corpora=False)
     return copy
 
 

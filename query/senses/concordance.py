@@ -3,8 +3,11 @@
 import json
 import logging
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple
+
+import regex
 
 from ctxsim.query.arguments import Row, several, tidied
 from ctxsim.query.errors import InputError, unknown
@@ -38,6 +41,12 @@ ORDERS = {
 }
 NUMBER = "coalesce(number_or_year(trim({cell})), try_cast({cell} AS DOUBLE))"
 LEMMAS = "SELECT DISTINCT lemma FROM ctxsim_use_columns WHERE dataset = $1 AND is_among(lemma, $2) ORDER BY 1"
+MAY_HAVE_PHRASE = """
+    SELECT text, list([use_id, span_start, span_end]) FROM ctxsim_uses
+    WHERE dataset = ? AND contains(lower(nfc_normalize(text)), lower(?)) GROUP BY text
+"""
+# Of a script that puts spaces between its words.
+SPACED_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
 
 
 class Selection(NamedTuple):
@@ -45,10 +54,21 @@ class Selection(NamedTuple):
 
     words: list[str] = []
     senses: list[str] = []
-    where: Mapping[str, Any] = {}
+    where: dict[str, list[str]] = {}
     sort: list[str] = []
     limit: int | None = None
     to_label: int | None = None
+    without: list[str] = []
+
+
+def conditions(where: Mapping[str, object] | None) -> dict[str, list[str]]:
+    """`where` as a user gives it, with each value as text."""
+    if not isinstance(where, Mapping | None):
+        raise InputError('where gives a value for each column, as in {"year": 1900}.')
+    return {
+        str(column): ["" if value is None else str(value) for value in several(values)]
+        for column, values in (where or {}).items()
+    }
 
 
 def shown_header(header: str) -> str:
@@ -64,7 +84,7 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
     tell_accuracy(snapshot, dataset)
     if not (rows := rows_of(snapshot, dataset, asked)):
         log.warning("No use of %s fits all that was asked%s.", dataset, ", and lacks a label" * bool(asked.to_label))
-        values = [str(value) for given in asked.where.values() for value in several(given)]
+        values = [value for given in asked.where.values() for value in given]
         for period in filter(None, map(PERIOD.fullmatch, values)):
             log.warning("For a range, write %s..%s.", *period.groups())
     return rows
@@ -73,6 +93,32 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
 def rows_of(snapshot: Snapshot, dataset: str, asked: Selection) -> list[Row]:
     query = _Query(snapshot.connection, dataset, asked)
     return query.suggestions(snapshot, asked.to_label) if asked.to_label else query.rows(asked.limit)
+
+
+def keep_use_ids(connection: Connection, dataset: str, asked: Selection, table: str) -> None:
+    """Those of the selected uses go into a temporary table."""
+    _Query(connection, dataset, asked).keep_use_ids(table)
+
+
+def uses_inside(connection: Connection, dataset: str, phrase: str) -> list[int]:
+    """Those that are part of a phrase, whatever its case, and with spaces or hyphens between its words."""
+    if not (words := regex.findall(r"[^\s\p{Pd}]+", tidied(phrase))):
+        raise InputError('--without takes a phrase, such as "Security Council".')
+    # Any spelling that Unicode counts as the same, and either apostrophe.
+    spellings = ("|".join(regex.escape(unicodedata.normalize(form, word)) for form in ("NFC", "NFD")) for word in words)
+    body = regex.sub("['’]", "['’]", r"[\s\p{Pd}]+".join(f"(?:{spelling})" for spelling in spellings))
+    pattern = regex.compile(f"(?<!{SPACED_LETTER}){body}(?!{SPACED_LETTER})", regex.IGNORECASE | regex.V1)
+    longest = max(regex.split("['’]", max(words, key=len)), key=len)
+    inside = [
+        use_id
+        for text, uses in connection.execute(MAY_HAVE_PHRASE, [dataset, longest]).fetchall()
+        for found in pattern.finditer(text)
+        for use_id, start, end in uses
+        if found.start() <= start and end <= found.end()
+    ]
+    if not inside:
+        log.warning("No use of %s is inside the phrase '%s', so that leaves none out.", dataset, phrase)
+    return inside
 
 
 def keep_word(connection: Connection, dataset: str, lemma: str) -> None:
@@ -94,19 +140,22 @@ class _Query:
     ) -> None:
         self._connection, self._dataset, self._parameters = connection, dataset, list[Any]()
         self._headers = headers_in_order(connection, dataset)
-        conditions = [f"dataset = {self._parameter(dataset)}"]
+        clauses = [f"dataset = {self._parameter(dataset)}"]
         if asked.words:
             lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, asked.words]).fetchall()]
             if not set(lemmas) >= set(asked.words):
                 lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, None]).fetchall()]
             equalities = [f"lemma = {self._parameter(lemma)}" for lemma in chosen_lemmas(asked.words, lemmas)]
-            conditions.append(f"({' OR '.join(equalities)})")
+            clauses.append(f"({' OR '.join(equalities)})")
         if asked.senses:
             senses = self._parameter(list(map(tidied, asked.senses)))
-            conditions.append(f"(sense IN {senses} OR predicted IN {senses})")
+            clauses.append(f"(sense IN {senses} OR predicted IN {senses})")
         for column, values in asked.where.items():
-            conditions.append(f"({' OR '.join(self._has(column, value) for value in several(values)) or 'false'})")
-        self._source = f"{table} AS uses WHERE {' AND '.join(conditions)}"
+            clauses.append(f"({' OR '.join(self._has(column, value) for value in values) or 'false'})")
+        for phrase in asked.without:
+            inside = self._parameter(json.dumps(uses_inside(connection, dataset, phrase)))
+            clauses.append(f"use_id NOT IN (SELECT unnest({inside}::JSON::INTEGER[]))")
+        self._source = f"{table} AS uses WHERE {' AND '.join(clauses)}"
         self._order = ", ".join([*map(self._sorting, asked.sort), "use_id"])
 
     def _parameter(self, value: Any) -> str:
@@ -122,8 +171,8 @@ class _Query:
             return f'uses."{name}"::VARCHAR'
         raise unknown("column", str(column), [*self._headers, *BUILT_IN])
 
-    def _has(self, column: str, value: Any) -> str:
-        cell, text = self._cell(column), "" if value is None else str(value)
+    def _has(self, column: str, text: str) -> str:
+        cell = self._cell(column)
         is_equal = f"plain_cell(coalesce({cell}, '')) = plain_cell({self._parameter(text)})"
         if (ends := RANGE.fullmatch(text)) and any(ends.groups()):
             low, high = self._parameter(float(ends[1] or "-inf")), self._parameter(float(ends[2] or "inf"))
@@ -140,6 +189,10 @@ class _Query:
         """At most `limit` of each word."""
         first = f"QUALIFY row_number() OVER (PARTITION BY lemma ORDER BY {self._order}) <= {limit}" if limit else ""
         return self._as_shown(self._fetch(f"FROM {self._source} {first} ORDER BY {self._order}"))
+
+    def keep_use_ids(self, table: str) -> None:
+        query = f"CREATE OR REPLACE TEMP TABLE {table} AS SELECT use_id FROM {self._source}"
+        self._connection.execute(query, self._parameters)
 
     def page(self, start: int, count: int) -> tuple[list[Row], int]:
         query = f"SELECT *, count(*) OVER () AS total FROM {self._source} ORDER BY {self._order}"

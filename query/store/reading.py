@@ -41,6 +41,7 @@ class Snapshot:
             close_results(self.connection)
             raise OlderFormat(f"{layout.root} is in index format {version}. Run `ctxsim index build` to migrate it.")
         self.contents, self._closing = Contents(migrated or layout, self.manifest), ExitStack()
+        self.afterwards = ExitStack()  # What is to be done once it no longer holds the database.
         self._background: tuple[ThreadPoolExecutor, Snapshot] | None = None
         try:
             overlay_views(self.connection)
@@ -102,3 +103,4 @@ class Snapshot:
             raise self._altered(error) from error
         if is_interrupt(error):
             raise KeyboardInterrupt from None
+        self.afterwards.close()

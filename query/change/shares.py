@@ -1,0 +1,47 @@
+"""`ctxsim change --shares`: how a word's uses are divided among its senses, labels or clusters."""
+
+import logging
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.change.grouping import Grouping
+from ctxsim.query.errors import InputError
+from ctxsim.query.senses.tags import require_tags
+from ctxsim.query.store.database import fetch_rows
+
+log = logging.getLogger(__name__)
+
+# The classifications of a word's uses, and the column that names a category in each.
+SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
+COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
+SHARES = """
+    WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos))
+    SELECT *, $documents AS documents_column FROM shares_by_group('chosen_uses', $dataset, $labels, clusters := $clusters)
+    ORDER BY lemma, pos, round(sum(share * n) OVER (PARTITION BY lemma, pos, sense), 6) DESC, sense,
+        list_position($groups, "group")
+"""
+
+
+def shares_of_words(grouping: Grouping, classification: str, words: list[str]) -> list[Row]:
+    """Of those that the user named, or of all."""
+    comparison = grouping.comparison
+    if grouping.periods_column not in (None, comparison.column):
+        raise InputError(f"Periods need years, and {comparison.column} has none. Leave --period and --split out.")
+    if classification == SENSES:
+        require_tags(grouping.snapshot, grouping.dataset)
+    for warning in grouping.keep_uses(list(grouping.word_sizes(words)) if words or comparison.by_labels else None):
+        log.warning("%s", warning)
+    return shares(grouping, classification)
+
+
+def shares(grouping: Grouping, classification: str, word: tuple[str, str] | None = None) -> list[Row]:
+    """Of the uses that the grouping last kept: in each group, the commonest first. A `word` is a lemma and its pos."""
+    lemma, pos = word or (None, None)
+    asked = {"dataset": grouping.dataset, "labels": classification == LABELS, "clusters": classification == CLUSTERS}
+    asked |= {"lemma": lemma, "pos": pos, "groups": grouping.groups, "documents": grouping.documents}
+    left_out = () if classification == SENSES else ("definition",)
+    narrowed = {"narrowed_to": grouping.comparison.narrowed_to} if grouping.comparison.narrowed_to else {}
+    return [
+        {COLUMN_OF[classification] if key == "sense" else key: row[key] for key in row if key not in left_out}
+        | narrowed
+        for row in fetch_rows(grouping.snapshot.connection, SHARES, asked)
+    ]
