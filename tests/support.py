@@ -10,6 +10,9 @@ import pytest
 from scipy import stats
 
 from ctxsim.indexer.wordnet.sources import EXTENDED_OMW, omw_table, omw_tables
+from ctxsim.query.results.snapshots import open_snapshot
+from ctxsim.query.senses.embeddings import Embeddings
+from ctxsim.query.store.layout import Layout
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "example_en.tsv"
@@ -97,3 +100,10 @@ def reference_metrics(sims, gold, changes=None):
     if sims.shape[1] == 2:
         found["subtask1"] = cosine(sims[:, 1] - sims[:, 0] if changes is None else changes, gold[:, 1] - gold[:, 0])
     return found
+
+
+def word_vectors(index, dataset):
+    """The stored WordVectors of each lemma."""
+    with open_snapshot(Layout.at(index.path), warn=False) as snapshot:
+        embeddings = Embeddings(snapshot.contents, dataset)
+    return {lemma: embeddings.word(lemma) for lemma in embeddings.lemmas}

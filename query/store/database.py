@@ -275,12 +275,8 @@ def insert_arrays(
     constants: dict[str, str] | None = None,
     choices: dict[str, tuple[list[str], np.ndarray]] | None = None,
 ) -> None:
-    """A column with two axes holds lists. `choices` are columns of text: some values, and each row's among them."""
-    arrays, selected, parameters = dict[str, np.ndarray](), [], dict[str, Any](constants or {})
-    for name, array in columns.items():
-        parts = {name: array} if array.ndim == 1 else {f"{name}_{n}": part for n, part in enumerate(array.T)}
-        selected.append(name if array.ndim == 1 else f"[{', '.join(parts)}] AS {name}")
-        arrays |= parts
+    """`choices` are columns of text: some values, and each row's among them."""
+    arrays, selected, parameters = dict(columns), list(columns), dict[str, Any](constants or {})
     selected += [f"${name} AS {name}" for name in parameters]
     for name, (values, positions) in (choices or {}).items():
         used, arrays[name] = renumbered(positions, values)

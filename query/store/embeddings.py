@@ -157,6 +157,7 @@ class OrderedEmbeddings:
         self._mapped: _Part | None = None
 
     def _map(self, name: str, part: int) -> np.ndarray:
+        _require_present(self.folder)
         return np.asarray(load_array(self.folder / f"{name}-{part:05}.npy"))
 
     def _part(self, number: int) -> _Part:
@@ -226,11 +227,15 @@ class OrderedEmbeddings:
         return nearest((cosines(*stretch) for stretch in stretches), top)
 
 
-def _require_intact(folder: Path) -> None:
+def _require_present(folder: Path) -> None:
     if not folder.exists():
         raise StorageError(
             f"{folder} is missing. If a build has just ended, ask again. Otherwise run `ctxsim index build` to mend it."
         )
+
+
+def _require_intact(folder: Path) -> None:
+    _require_present(folder)
     if problem := damage(folder, thorough=may_have_changed(folder)):  # Hashing would take longer than reading.
         raise damaged(folder, problem)
 

@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 
 from ctxsim.indexer import build, neighbours
-from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.query import Index, InputError
 from tests.killing import copies_killed_during
 from tests.release.test_release import assert_holds
 from tests.release.test_release_2 import released  # noqa: F401  (unpacks a model with a sense space, and a corpus)
-from tests.support import EXAMPLE
+from tests.support import EXAMPLE, word_vectors
 
 pytestmark = pytest.mark.usefixtures("released")
 
@@ -21,7 +20,6 @@ QUESTIONS = [
     "FROM uses ORDER BY use_id",
     "FROM use_senses ORDER BY use_id, synset",
     "FROM use_clusters ORDER BY use_id",
-    "FROM word_changes('speeches', 'year', splits := [1900]) ORDER BY lemma",
 ]
 
 
@@ -30,27 +28,39 @@ def speeches(index="index", **options):
 
 
 def answers(index):
-    return {query: index.sql(query).to_dicts() for query in QUESTIONS}
+    compared = [word.compared.tolist() for word in word_vectors(index, "speeches").values()]
+    return {query: index.sql(query).to_dicts() for query in QUESTIONS} | {"compared": compared}
 
 
-def use_vector_files(index):
-    return [path for kind in ("occurrences", "embeddings-*") for path in index.path.glob(f"models/*/{kind}/*/*")]
+def copies_of_each_use(index):
+    """How many vectors are stored for a use, over all models."""
+    files = (
+        path for kind in ("occurrences", "embeddings-*") for path in index.path.glob(f"models/*/{kind}/*/rows.npy")
+    )
+    return sum(len(np.load(path)) for path in files) / len(index.sql("FROM uses").fetchall())
 
 
 @pytest.mark.parametrize("has_space", [True, False])
-def test_senses_clusters_and_change_are_those_of_the_layers(has_space):
+def test_senses_clusters_and_vectors_are_those_of_the_layers(has_space):
     if not has_space:
         shutil.rmtree("cache/spaces")
     whole, small = speeches("whole"), speeches(keep="embeddings")
     assert bool(answers(whole)[QUESTIONS[1]]) == has_space
     assert_holds(answers(small), answers(whole), 1e-3)
-    assert (use_vector_files(small), small.verify(), small.info()[0]["keep"]) == ([], [], "embeddings")
+    assert (copies_of_each_use(small), small.verify(), small.info()[0]["keep"]) == (1, [], "embeddings")
 
 
-def test_any_client_measures_change_in_a_moved_database():
-    expected = answers(speeches(keep="embeddings"))[QUESTIONS[3]]
+def test_change_is_that_of_the_layers():
+    whole, small = speeches("whole"), speeches(keep="embeddings")
+    assert_holds(
+        small.change("speeches", by="year", splits=1900), whole.change("speeches", by="year", splits=1900), 1e-3
+    )
+
+
+def test_any_client_reads_the_clusters_in_a_moved_database():
+    expected = answers(speeches(keep="embeddings"))[QUESTIONS[2]]
     with duckdb.connect(shutil.move("index/results.duckdb", "alone.duckdb"), read_only=True) as client:
-        assert_holds(client.sql(QUESTIONS[3]).to_dicts(), expected, 1e-9)
+        assert_holds(client.sql(QUESTIONS[2]).to_dicts(), expected, 1e-9)
 
 
 def test_more_words_and_files_encode_only_what_is_new(runner):
@@ -62,7 +72,7 @@ def test_more_words_and_files_encode_only_what_is_new(runner):
     assert [target.text for target in runner.encoded if "bank" in target.text] == ["A new bank."]
     np.testing.assert_array_equal(index.vectors()[0][: len(before)], before)
     assert_holds(answers(index), answers(speeches("fresh", keep="embeddings", senses=0)), 2e-3)
-    assert use_vector_files(index) == []
+    assert copies_of_each_use(index) == 1
 
 
 def test_senses_can_be_added_with_no_use_encoded_again(runner):
@@ -79,7 +89,7 @@ def test_a_second_model_keeps_the_same_and_outlives_the_first(runner, models):
     assert [row["keep"] for row in index.info()] == ["embeddings"] * 2
     index.remove(model="letters")
     assert_holds(answers(index), answers(speeches("fresh", keep="embeddings", models=models["bert"])), 2e-3)
-    assert (use_vector_files(index), index.verify()) == ([], [])
+    assert (copies_of_each_use(index), index.verify()) == (1, [])
 
 
 def test_two_names_for_one_model_share_their_embeddings(runner):
@@ -90,7 +100,7 @@ def test_two_names_for_one_model_share_their_embeddings(runner):
     index = speeches(words="star", senses=0)
     index.remove(model="letters")
     fresh = answers(speeches("fresh", keep="embeddings", senses=0))
-    for row in (row for rows in fresh.values() for row in rows if "model" in row):
+    for row in (row for query in QUESTIONS for row in fresh[query] if "model" in row):
         row["model"] = str(Path("letters").absolute())
     assert_holds(answers(index), fresh, 2e-3)
 
@@ -98,7 +108,7 @@ def test_two_names_for_one_model_share_their_embeddings(runner):
 def test_removing_a_second_model_leaves_the_firsts_rows_alone(models, monkeypatch):
     before = answers(speeches(keep="embeddings"))
     index = speeches(models=models["bert"])
-    monkeypatch.setattr("ctxsim.query.store.packing.write_shard", None)  # There may be no room for one.
+    monkeypatch.setattr("ctxsim.query.senses.cluster_tables.sealed_folder", None)  # There may be no room for one.
     index.remove(model=models["bert"])
     assert_holds(answers(index), before, 1e-9)
 
@@ -131,6 +141,7 @@ def test_what_needs_layers_says_so_and_a_build_adds_them():
         with pytest.raises(InputError, match="--keep layers"):
             ask()
     np.testing.assert_allclose(speeches(keep="layers").vectors(layer=1)[0], speeches("fresh").vectors(layer=1)[0])
+    assert len(list(index.path.glob("models/*/embeddings-*"))) == 1
 
 
 def test_stored_layers_are_never_dropped_and_pairs_are_refused(runner, caplog):
@@ -142,16 +153,8 @@ def test_stored_layers_are_never_dropped_and_pairs_are_refused(runner, caplog):
         build(EXAMPLE, index="index", keep="embeddings")
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("harm", "is_encoded_again"),
-    [
-        ("DELETE FROM ctxsim_texts WHERE text_id = 1", False),
-        ("UPDATE ctxsim_embedding_rows SET embedding = list_reverse(embedding) WHERE use_id = 1", True),
-        (None, True),
-    ],
-)
-def test_a_harmed_database_is_mended(runner, harm, is_encoded_again):
+@pytest.mark.parametrize("harm", ["DELETE FROM ctxsim_texts WHERE text_id = 1", "DROP TABLE ctxsim_cluster_rows", None])
+def test_a_harmed_database_is_mended_with_no_model(runner, harm):
     index = speeches(keep="embeddings")
     before = answers(index)
     if harm:
@@ -162,8 +165,8 @@ def test_a_harmed_database_is_mended(runner, harm, is_encoded_again):
     assert index.verify()
     runner.reset()
     build(index="index")
-    assert (bool(set(runner.encoded) - set(reference_targets("en"))), index.verify()) == (is_encoded_again, [])
-    assert_holds(answers(index), before, 2e-3)
+    assert (runner.loaded, index.verify()) == ([], [])
+    assert_holds(answers(index), before, 1e-9)
 
 
 def lower_the_cap(path):
@@ -171,7 +174,7 @@ def lower_the_cap(path):
 
 
 @pytest.mark.slow
-def test_a_kill_while_embeddings_are_repacked_loses_none(runner):
+def test_a_kill_while_embeddings_are_put_in_order_loses_none(runner):
     speeches(keep="embeddings", senses=0)
     copies = copies_killed_during(lower_the_cap, "index")
     lower_the_cap("index")
@@ -179,5 +182,5 @@ def test_a_kill_while_embeddings_are_repacked_loses_none(runner):
     for copy in copies:
         lower_the_cap(copy)
         assert_holds(answers(Index(copy)), answers(Index("index")), 1e-6)
-        assert (Index(copy).verify(), use_vector_files(Index(copy))) == ([], [])
+        assert (Index(copy).verify(), copies_of_each_use(Index(copy))) == ([], 1)
     assert (len(copies) > 4, runner.loaded) == (True, [])
