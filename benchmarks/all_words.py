@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from benchmarks.common import BERT, PERFORMANCE, STATISTICS, data_file, machine, percent, table, write_tables
+from benchmarks.common import BERT, PERFORMANCE, STATISTICS, data_file, machine, table, write_tables
+from benchmarks.null_change import significant
 from benchmarks.scale import run
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.batches import Batch
@@ -22,15 +23,28 @@ from ctxsim.indexer.encoders.jobs import ModelRequest, split_into_jobs
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.evidence import is_significant
+from ctxsim.query.change.order import is_significant
 from ctxsim.query.records.targets import Targets
 from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.store.layout import Layout
 
 SPEAKERS = Path(__file__).parents[1] / "examples" / "sotu_speakers.csv"
-QUESTIONS = ("--by party --within year", "--by year --split 1900", "--by year")
+# The build has stored the first. The second is the same with another key, and so is ranked anew.
+QUESTIONS = {
+    "change --by year, as the build stored it": "--by year",
+    "the same, ranked anew": "--by year --documents president",
+    "change --by year --split 1900": "--by year --split 1900",
+    "change --by party": "--by party",
+}
 JOBS_PER_TIMED = 5
 SHUFFLES = 5
+SHUFFLED = {
+    "speeches in random halves": "half",
+    "presidents in random halves": "side",
+    "speeches in groups that follow the century": "follower",
+    "a series with the presidents in a random order": "shuffled_time",
+}
+P_COLUMNS = {"change": "p", "senses": "senses_p", "clusters": "clusters_p"}
 SWAPS = 10
 FEWEST_SWAPPED = 100
 # The words that are common enough to plant, counted in their dictionary form, which is all that is rewritten.
@@ -83,11 +97,11 @@ def cost(folder: Path) -> list[Row]:
     shutil.rmtree(index, ignore_errors=True)
     options = "--all-words", "--metadata", SPEAKERS, "--system", "best", "--precision", "int8", "--device", "cpu"
     steps = {"index build": run("index", "build", archive(), *options, "--index", index)}
-    steps |= {f"change {one}": run("change", *one.split(), "--index", index) for one in QUESTIONS}
+    steps |= {name: run("change", *asked.split(), "--index", index) for name, asked in QUESTIONS.items()}
     rows = [
         {
             "Step": step,
-            "Seconds": f"{usage.seconds:,.0f}",
+            "Seconds": f"{usage.seconds:,.{int(usage.seconds < 100)}f}",
             "Memory, all processes": f"{usage.with_children * 2**20 / 1e9:.2f} GB",
         }
         for step, usage in steps.items()
@@ -104,14 +118,28 @@ def cost(folder: Path) -> list[Row]:
     return rows
 
 
+def drawn_columns(rows: list[Row], seed: int) -> dict[str, list]:
+    """A value for each address, none of which has anything to do with its words but through its year."""
+    chance, presidents = np.random.default_rng(seed), list(dict.fromkeys(row["president"] for row in rows))
+    is_late = np.array([int(row["file"][-8:-4]) >= 1900 for row in rows])
+    of_presidents = dict(zip(presidents, chance.permutation(len(presidents)), strict=True))
+    in_turn = sorted(rows, key=lambda row: (of_presidents[row["president"]], row["file"][-8:-4]))
+    return {
+        "half": np.where(random_half(len(rows), seed), "b", "a").tolist(),
+        "side": ["ab"[of_presidents[row["president"]] % 2] for row in rows],
+        "follower": np.where((chance.random(len(rows)) < 0.25) ^ is_late, "b", "a").tolist(),
+        "shuffled_time": [1790 + in_turn.index(row) for row in rows],
+    }
+
+
 def with_groups(folder: Path) -> tuple[Path, Path, list[Row]]:
-    """A copy of the index, and a sheet that also has random halves and shuffled parties."""
+    """A copy of the index, and a sheet that also has the drawn columns."""
     with SPEAKERS.open() as file:
         rows = list(csv.DictReader(file))
     for seed in range(SHUFFLES):
-        parties = random.Random(seed).sample([row["party"] for row in rows], len(rows))
-        for row, party, half in zip(rows, parties, random_half(len(rows), seed), strict=True):
-            row |= {f"party{seed}": party, f"half{seed}": half}
+        for name, cells in drawn_columns(rows, seed).items():
+            for row, cell in zip(rows, cells, strict=True):
+                row[f"{name}{seed}"] = cell
     with (sheet := folder / "groups.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
@@ -124,18 +152,12 @@ def with_groups(folder: Path) -> tuple[Path, Path, list[Row]]:
 def shuffled(folder: Path) -> list[Row]:
     path, sheet, _ = with_groups(folder)
     index, table_rows = build(archive(), metadata=sheet, index=path), []
-    for label, column, within in (
-        ("random halves", "half", None),
-        ("parties shuffled, --within year", "party", "year"),
-    ):
-        counts, ps = [], []
-        for seed in range(SHUFFLES):
-            rows = index.change(by=f"{column}{seed}", within=within)
-            counts.append(len({row["lemma"] for row in rows if is_significant(row)}))
-            ps += [row["p"] for row in rows if row["p"] is not None]
+    for label, column in SHUFFLED.items():
+        draws = [index.change(by=f"{column}{seed}") for seed in range(SHUFFLES)]
         table_rows.append(
-            {"Groups": label, "Significant words, in each draw": ", ".join(map(str, counts))}
-            | {"Tests": f"{len(ps):,}", "Unadjusted p < .05": f"{percent(sum(p < 0.05 for p in ps) / len(ps))}%"}
+            {"": label}
+            | {name: significant([row for rows in draws for row in rows], p) for name, p in P_COLUMNS.items()}
+            | {"Words found, in each draw": ", ".join(str(sum(map(is_significant, rows))) for rows in draws)}
         )
     return table_rows
 
@@ -144,7 +166,10 @@ def planted(folder: Path) -> list[Row]:
     """In a random half of the addresses, ten random words are each rewritten as another."""
     path, sheet, speakers = with_groups(folder)
     common = [lemma for (lemma,) in Index(folder / "sotu-all").sql(COMMON, [FEWEST_SWAPPED]).fetchall()]
-    chosen, in_half = random.Random(0).sample(common, 2 * SWAPS), {row["file"] for row in speakers if row["half0"]}
+    chosen, in_half = (
+        random.Random(0).sample(common, 2 * SWAPS),
+        {row["file"] for row in speakers if row["half0"] == "b"},
+    )
     swaps = dict(zip(chosen[:SWAPS], chosen[SWAPS:], strict=True))
     with zipfile.ZipFile(archive()) as given, zipfile.ZipFile(folder / "sotu.zip", "w") as changed:
         for name in (name for name in given.namelist() if name.endswith(".txt")):

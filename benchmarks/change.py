@@ -2,13 +2,18 @@
 
 import argparse
 import csv
+import shutil
+import tempfile
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+from scipy import stats
+
 from benchmarks import dwug
 from benchmarks.common import RESULTS, figure, interval, write_tables
-from ctxsim.indexer.public_data import fetch
+from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 from ctxsim.query.store.database import fetch_rows, open_results
@@ -16,15 +21,14 @@ from ctxsim.query.store.database import fetch_rows, open_results
 MEASURES = ("change", "pairwise", "means", "senses", "clusters")
 STEPS = 0, 0.15, 0.25, 0.35, 1
 BESIDE_GOLD = """
-    SELECT lemma, change, change_graded, change_binary FROM word_changes('dwug_en', 'grouping')
+    SELECT lemma, change, change_graded, change_binary FROM word_changes('dwug_en', 'grouping', each_pair := true)
     JOIN gold_changes USING (lemma) ORDER BY change, lemma
 """
-# Common nouns of the inaugural addresses.
-WORDS = [
-    *("government", "people", "nation", "country", "state", "power", "world", "citizen", "law", "time", "peace"),
-    *("constitution", "interest", "duty", "union", "war", "freedom", "life", "principle", "year", "spirit", "party"),
-    *("liberty", "justice", "policy", "day", "purpose", "force", "service", "faith"),
-]
+USES = """
+    SELECT text AS context, span_start AS start, span_end AS "end", lemma, extra['grouping'] AS period
+    FROM uses WHERE dataset = ? ORDER BY use_id
+"""
+FEW, DRAWS = 10, 10
 
 
 def against_people(index: Index, lang: str) -> list[Row]:
@@ -64,16 +68,43 @@ def scale(index: Index) -> list[Row]:
     return rows
 
 
-def speeches() -> dict[str, str]:
-    """By file name, in the order of their years."""
-    paths = sorted(fetch("inaugural")[0][0].glob("*.txt"))
-    return {path.name: path.read_text("utf-8", errors="replace") for path in paths}
+def with_few_uses(index: Index, lang: str) -> Row:
+    """Each draw is a column that has the period for some uses alone. In `half`, every second word keeps all its uses."""
+    name, chance = f"dwug_{lang}", np.random.default_rng(0)
+    columns = index.sql(USES, [name]).fetchnumpy()
+    gold = dict(index.sql("SELECT lemma, change_graded FROM gold_changes").fetchall())
+    lemmas, periods, halves = columns["lemma"], columns.pop("period"), []
+    for draw in range(DRAWS):
+        is_kept = np.zeros(len(lemmas), bool)
+        for lemma, period in sorted(set(zip(lemmas, periods, strict=True))):
+            is_kept[chance.permutation(np.flatnonzero((lemmas == lemma) & (periods == period)))[:FEW]] = True
+        halves.append(chance.permutation(sorted(gold))[::2].tolist())
+        columns[f"few{draw}"] = np.where(is_kept, periods, "")
+        columns[f"half{draw}"] = np.where(is_kept | ~np.isin(lemmas, halves[-1]), periods, "")
+    columns["whole"] = periods
+    with tempfile.TemporaryDirectory() as scratch:
+        with (path := Path(scratch, "few.csv")).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+        copy = build(path, index=shutil.copytree(index.path, Path(scratch, "index")), lang=lang, **dwug.BUILDS[lang])
 
+        def values(by: str) -> dict[str, np.ndarray]:
+            rows = {row["lemma"]: row for row in copy.change("few", by=by)}
+            return {measure: np.array([rows[lemma][measure] for lemma in gold], float) for measure in MEASURES[:3]}
 
-def write_corpus(path: Path, columns: dict[str, list]) -> Path:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
-    return path
+        whole, few, half = (
+            values("whole"),
+            *([values(f"{kind}{draw}") for draw in range(DRAWS)] for kind in ("few", "half")),
+        )
+    row = {"": lang.upper()}
+    for measure in MEASURES[:3]:
+        row[measure] = figure(np.mean([stats.spearmanr(drawn[measure], list(gold.values()))[0] for drawn in few]))
+    for measure in ("change", "means"):
+        rises = [
+            (stats.rankdata(drawn[measure]) - stats.rankdata(whole[measure]))[np.isin(list(gold), cut)].mean()
+            for drawn, cut in zip(half, halves, strict=True)
+        ]
+        row[f"places that a rare word gains, by {measure}"] = f"{np.mean(rises):+.1f}"
+    return row
 
 
 def main() -> None:
@@ -83,6 +114,7 @@ def main() -> None:
     folder.mkdir(exist_ok=True)
     if built := dwug.build_all(folder):
         write_tables({"change": [row for lang, index in built.items() for row in against_people(index, lang)]})
+        write_tables({"few uses": [with_few_uses(index, lang) for lang, index in built.items()]})
         write_tables({"scale": scale(built["en"])}, RESULTS.with_name("change.md"))
 
 

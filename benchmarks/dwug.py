@@ -24,14 +24,17 @@ PAIRS = """
 """
 
 
+def built(folder: Path, lang: str) -> Index:
+    data = data_file(f"dwug_{lang}")
+    assert data, f"Set CTXSIM_DATA to a folder that has dwug_{lang}."
+    index = build(data, index=folder / f"dwug_{lang}", **BUILDS[lang])
+    index.score(systems="best", allow_missing=True)
+    return index
+
+
 def build_all(folder: Path) -> dict[str, Index]:
     """By language, those that are in $CTXSIM_DATA."""
-    built = {}
-    for lang, options in BUILDS.items():
-        if data := data_file(f"dwug_{lang}"):
-            built[lang] = build(data, index=folder / f"dwug_{lang}", **options)
-            built[lang].score(systems="best", allow_missing=True)
-    return built
+    return {lang: built(folder, lang) for lang in BUILDS if data_file(f"dwug_{lang}")}
 
 
 def held_out_words(index: Index, lang: str) -> list[str]:

@@ -14,8 +14,8 @@ from ctxsim.query.records.arrays import runs
 SIZES = np.geomspace(1e-6, 1, 200)
 # What is expected of words before any is seen: the logarithm of the usual size, and its deviation.
 USUAL_SIZE, USUAL_SIZE_DOUBT = np.log(0.02), 1.5
-# How much words differ in it: the scale of a logistic curve, whose long tails let a large change stay large.
-SIZE_SCALE = 0.6
+# How much words differ in it, as the scale of a logistic curve. A few may be of any size, so that a large one stays large.
+SIZE_SCALE, EXCEPTIONS = 0.45, 0.02
 MOST_DIMENSIONS = 100
 
 
@@ -118,7 +118,7 @@ def changes(estimates: list[Estimate], choices: list[int]) -> np.ndarray:
     likelihoods = np.exp(likelihoods - likelihoods.max(axis=1, keepdims=True))
     usual = np.linspace(np.log(SIZES[0]), 0, 100)
     priors = np.cosh((np.log(SIZES) - usual[:, None]) / SIZE_SCALE / 2) ** -2
-    priors /= priors.sum(axis=1, keepdims=True)
+    priors = (1 - EXCEPTIONS) * priors / priors.sum(axis=1, keepdims=True) + EXCEPTIONS / len(SIZES)
     fits = np.log(likelihoods @ priors.T).sum(axis=0) - np.square((usual - USUAL_SIZE) / USUAL_SIZE_DOUBT) / 2
     posteriors = likelihoods * (special.softmax(fits) @ priors)
     return (posteriors * possible**0.25).sum(axis=1) / posteriors.sum(axis=1)
