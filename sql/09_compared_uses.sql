@@ -26,7 +26,7 @@ CREATE OR REPLACE MACRO evidence_columns(source, of_dataset) AS TABLE
             (SELECT count(*) FROM ctxsim_sentences WHERE dataset = of_dataset) AS all_texts
         FROM query_table(source)
     ), value_sizes AS (
-        SELECT header, lower(trim(cell)) AS value, count(*) AS size, count(DISTINCT "group") AS groups,
+        SELECT header, plain_cell(cell) AS value, count(*) AS size, count(DISTINCT "group") AS groups,
             var_pop(moment) AS spread, count(DISTINCT usual_document) AS documents
         FROM (
             SELECT "group", moment, usual_document, unnest(map_keys(extra)) AS header, unnest(map_values(extra)) AS cell
@@ -82,7 +82,7 @@ CREATE OR REPLACE MACRO wordings(uses, of_dataset) AS TABLE
 CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
     WITH numbered_documents AS MATERIALIZED (
         SELECT metadata_id, "group", moment, md5_number_lower(usual_document) AS usual_document,
-            md5_number_lower(lower(document)) AS document
+            md5_number_lower(plain_cell(document)) AS document
         FROM query_table(metadata)
     ), worded_uses AS (
         SELECT use_id, lemma, pos, "group", moment, metadata_id, text_id, span_start, wording, document_digest,
