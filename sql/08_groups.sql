@@ -53,7 +53,8 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
     ), group_starts AS (
         SELECT cell, times, is_series, lacks_century, opens, closes,
             CASE WHEN fine_unit IS NOT NULL THEN epoch(date_trunc(fine_unit, date)) WHEN is_series THEN number END AS moment,
-            CASE WHEN fine_unit = 'day' THEN date::VARCHAR WHEN fine_unit = 'month' THEN strftime(date, '%Y-%m')
+            CASE WHEN is_month AND regexp_full_match(plain, '[a-z]+') THEN trim(cell)
+                WHEN fine_unit = 'day' THEN date::VARCHAR WHEN fine_unit = 'month' THEN strftime(date, '%Y-%m')
                 WHEN is_whole AND NOT is_period THEN number::BIGINT::VARCHAR ELSE trim(nfc_normalize(cell)) END AS moment_name,
             CASE WHEN unit IS NOT NULL THEN epoch(date_trunc(unit, date)) WHEN is_series THEN coalesce(opens, number) END AS start,
             CASE WHEN NOT is_series OR (is_period AND opens IS NULL) THEN plain END AS wording,
