@@ -149,9 +149,7 @@ class Design:
     def first_after(self, step: int) -> str:
         """The earliest that something could have happened after a step. It may be a year with no text."""
         closes = self.steps[step].closes
-        is_year = (
-            self.is_fine and self.grouping.is_time and closes.isdecimal() and self.steps[step + 1].opens.isdecimal()
-        )
+        is_year = self.grouping.is_time and closes.isdecimal() and self.steps[step + 1].opens.isdecimal()
         return str(int(closes) + 1) if is_year else self.steps[step + 1].opens
 
     @property
