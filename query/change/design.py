@@ -16,6 +16,8 @@ MOST_LEVELS = 300
 FEWEST_MOMENTS_FOR_RUNS = 16
 # Groups that share less of their time are periods under other names.
 LEAST_SHARED_TIME = 0.1
+# Holding the year leaves out the texts that have none, so a group must have it in this share of them.
+LEAST_DATED = 0.5
 HELD_CELLS = "held_cells"
 # A step is a group or, where no periods are given, a moment.
 STEPS = f"""
@@ -113,12 +115,19 @@ class Design:
         return Held(column, values, False, ", ".join(level["group"] for level in levels))
 
     def _usual_held(self) -> list[Held]:
-        """The year, unless the groups are periods under other names."""
+        """The year, unless the groups are periods under other names, or one mostly lacks it."""
         if not (column := self.grouping.year_column()):
             return []
         year = self._held(column)
         is_dated = np.isfinite(year.values)
         if len(np.unique(year.values[is_dated])) < 2:
+            return []
+        dated_shares = np.bincount(self.step_numbers, is_dated) / np.bincount(self.step_numbers)
+        if dated_shares.min() < LEAST_DATED:
+            self.warnings.append(
+                f"Most texts of {self.steps[dated_shares.argmin()].name} have no {column}, so it is not held fixed. "
+                "The groups may differ because times changed."
+            )
             return []
         if shared_time(year.values[is_dated], self.step_numbers[is_dated]) < LEAST_SHARED_TIME:
             self.warnings.append(
