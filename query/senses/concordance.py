@@ -47,6 +47,7 @@ MAY_HAVE_PHRASE = """
 """
 # Of a script that puts spaces between its words.
 SPACED_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
+OUTSIDE_A_WORD = f"(?:(?<!{SPACED_LETTER})|(?!{SPACED_LETTER}))"
 
 
 class Selection(NamedTuple):
@@ -107,12 +108,12 @@ def uses_inside(connection: Connection, dataset: str, phrase: str) -> list[int]:
     # Any spelling that Unicode counts as the same, and either apostrophe.
     spellings = ("|".join(regex.escape(unicodedata.normalize(form, word)) for form in ("NFC", "NFD")) for word in words)
     body = regex.sub("['’]", "['’]", r"[\s\p{Pd}]+".join(f"(?:{spelling})" for spelling in spellings))
-    pattern = regex.compile(f"(?<!{SPACED_LETTER}){body}(?!{SPACED_LETTER})", regex.IGNORECASE | regex.V1)
+    pattern = regex.compile(f"{OUTSIDE_A_WORD}{body}{OUTSIDE_A_WORD}", regex.IGNORECASE | regex.V1)
     longest = max(regex.split("['’]", max(words, key=len)), key=len)
     inside = [
         use_id
         for text, uses in connection.execute(MAY_HAVE_PHRASE, [dataset, longest]).fetchall()
-        for found in pattern.finditer(text)
+        for found in pattern.finditer(text, overlapped=True)
         for use_id, start, end in uses
         if found.start() <= start and end <= found.end()
     ]
