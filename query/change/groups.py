@@ -119,6 +119,8 @@ def checked(connection: Connection, dataset: str, asked: Comparison) -> Comparis
         raise InputError(f"--by and --within are both {column}. Give --within another column, or leave it out.")
     if NONE in within and len(within) > 1:
         raise InputError("--within none holds no column fixed. Give either that or columns.")
+    if empty := [name for name, values in asked.where.items() if not values]:
+        raise InputError(f"where has no value for {empty[0]}. Give one, or leave that column out.")
     return replace(asked, column=column, documents=documents, within=within)
 
 
