@@ -1,9 +1,14 @@
 -- The rankings that `ctxsim change` has stored.
 
--- An option that takes one name or several, in a form that neither their order nor their case changes.
-CREATE OR REPLACE MACRO option_text(given) AS coalesce(array_to_string(list_sort(list_distinct(list_transform(
-    CASE WHEN typeof(given) = 'VARCHAR' THEN [given::VARCHAR] ELSE try_cast(given AS VARCHAR[]) END, lambda name: lower(name)
-))), chr(31)), '');
+-- The values of an option that takes one or several, as text.
+CREATE OR REPLACE MACRO option_values(given) AS list_filter(
+    CASE WHEN ends_with(typeof(given), ']') THEN try_cast(given AS VARCHAR[]) ELSE [given::VARCHAR] END, lambda value: value IS NOT NULL
+);
+
+-- In a form that neither their order nor their case changes.
+CREATE OR REPLACE MACRO option_text(given) AS coalesce(array_to_string(
+    list_sort(list_distinct(list_transform(option_values(given), lambda value: lower(value)))), chr(31)
+), '');
 
 -- What a ranking is stored under.
 CREATE OR REPLACE MACRO ranking_question(
@@ -27,9 +32,9 @@ CREATE OR REPLACE VIEW ctxsim_current_rankings AS
     FROM ctxsim_rankings SEMI JOIN ctxsim_ranking_sources USING (dataset, reads_labels, made_from);
 
 -- Each of an option's values, as the command line takes it.
-CREATE OR REPLACE MACRO option_flags(flag, given) AS coalesce(' ' || flag || ' ''' || replace(array_to_string(
-    CASE WHEN typeof(given) = 'VARCHAR' THEN [given::VARCHAR] ELSE nullif(try_cast(given AS VARCHAR[]), []) END, chr(31)
-), chr(31), ''' ' || flag || ' ''') || '''', '');
+CREATE OR REPLACE MACRO option_flags(flag, given) AS array_to_string(
+    list_transform(option_values(given), lambda value: ' ' || flag || ' ''' || replace(value, '''', '''\''''') || ''''), ''
+);
 
 CREATE OR REPLACE MACRO word_changes(
     of_dataset, by_column, period := NULL, splits := NULL, of_groups := NULL, of_words := NULL, documents := NULL, min_uses := 5,
