@@ -10,12 +10,21 @@ CREATE OR REPLACE MACRO option_text(given) AS coalesce(array_to_string(
     list_sort(list_distinct(list_transform(option_values(given), lambda value: lower(value)))), chr(31)
 ), '');
 
--- What a ranking is stored under.
+CREATE OR REPLACE MACRO has_headers_alike(of_dataset) AS (
+    SELECT count(DISTINCT header) > count(DISTINCT lower(header))
+    FROM (SELECT unnest(map_keys(extra)) AS header FROM ctxsim_metadata WHERE dataset = of_dataset)
+);
+
+-- What a ranking is stored under. The case of a column's name counts only where it tells two columns apart.
 CREATE OR REPLACE MACRO ranking_question(
-    by_column, period, splits, of_groups, documents, min_uses, within, of_where, without_phrases, labels, each_pair
+    of_dataset, by_column, period, splits, of_groups, documents, min_uses, within, of_where, without_phrases, labels, each_pair
 ) AS md5(concat_ws(
     chr(30), lower(by_column), coalesce(period::INTEGER, 0), option_text(splits), option_text(of_groups), option_text(documents),
-    min_uses::INTEGER, option_text(within), option_text(of_where), option_text(without_phrases), labels::BOOLEAN, each_pair::BOOLEAN
+    min_uses::INTEGER, option_text(within), option_text(of_where), option_text(without_phrases), labels::BOOLEAN, each_pair::BOOLEAN,
+    CASE WHEN has_headers_alike(of_dataset) THEN concat_ws(
+        chr(30), by_column, documents, nullif(array_to_string(list_sort(option_values(within)), chr(31)), ''),
+        nullif(array_to_string(list_sort(option_values(of_where)), chr(31)), '')
+    ) END
 ));
 
 -- All that a data set's rankings depend on, with and without its labels. Raise the number when the method changes.
@@ -51,8 +60,8 @@ CREATE OR REPLACE MACRO word_changes(
             CASE WHEN labels THEN ' --labels' END, CASE WHEN each_pair THEN ' --each-pair' END
         ))) AS asked
         FROM ctxsim_current_rankings WHERE dataset = known_dataset(of_dataset) AND question = ranking_question(
-            by_column, coalesce(period, within_period), coalesce(splits, within_splits), of_groups, documents, min_uses, within,
-            of_where, without_phrases, labels, each_pair
+            of_dataset, by_column, coalesce(period, within_period), coalesce(splits, within_splits), of_groups, documents,
+            min_uses, within, of_where, without_phrases, labels, each_pair
         )
     )
     -- The outer join makes sure that the error is reached.

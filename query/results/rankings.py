@@ -26,8 +26,9 @@ log = logging.getLogger(__name__)
 
 WORDS_EXPLAINED = 50
 KEY = """
-    SELECT dataset, ranking_question(?, ?, ?::INTEGER[], ?::VARCHAR[], ?::VARCHAR, ?, ?::VARCHAR[], ?::VARCHAR[], ?::VARCHAR[], ?, ?),
-        reads_labels, made_from
+    SELECT dataset, ranking_question(
+        ?::VARCHAR, ?, ?, ?::INTEGER[], ?::VARCHAR[], ?::VARCHAR, ?, ?::VARCHAR[], ?::VARCHAR[], ?::VARCHAR[], ?, ?
+    ), reads_labels, made_from
     FROM ctxsim_ranking_sources WHERE dataset = ? AND reads_labels = ?
 """
 STORED = "SELECT warnings, explanations FROM ctxsim_current_rankings WHERE dataset = ? AND question = ?"
@@ -79,7 +80,7 @@ def key_of(snapshot: Snapshot, dataset: str, asked: Comparison) -> tuple[str, st
     others = asked.where_options, asked.without, asked.by_labels, asked.each_pair
     # --where may name a label.
     reads_labels = asked.by_labels or any(name.lower().startswith(("label", "predicted")) for name in asked.where)
-    return snapshot.connection.execute(KEY, [*options, *others, dataset, reads_labels]).fetchall()[0]
+    return snapshot.connection.execute(KEY, [dataset, *options, *others, dataset, reads_labels]).fetchall()[0]
 
 
 def ranking(grouping: Grouping, words: list[str], progress: Progress | None = None) -> Ranking:
