@@ -18,8 +18,10 @@ from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.indexer.scoring import models as shared
 from ctxsim.indexer.wordnet import sources
 from ctxsim.query import Index
+from ctxsim.query.store.schema import scratch_database
 from tests.browser import browser  # noqa: F401
 from tests.in_process import InProcess, NoProcess
+from tests.made_up import MadeUpIndex
 from tests.release import program_2
 from tests.release.corrected import upgraded
 from tests.support import EXAMPLE, FIXTURES, ONE_SLOT, needs_omw, write_speeches, write_table
@@ -91,6 +93,19 @@ def corpus(models, tmp_path_factory):
 def index(built, tmp_path):
     """A copy of `built` at the default place."""
     return Index(shutil.copytree(built.path, tmp_path / "ctxsim-index"))
+
+
+@pytest.fixture(scope="module")
+def database():
+    with scratch_database() as connection:
+        yield connection
+
+
+@pytest.fixture
+def made_up(database, monkeypatch):
+    """Called with uses, it becomes their index."""
+    yield (index := MadeUpIndex(database, monkeypatch))
+    index.clear()
 
 
 @pytest.fixture

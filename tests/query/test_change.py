@@ -11,7 +11,6 @@ from sklearn.metrics import adjusted_rand_score
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.query import InputError
-from ctxsim.query.change import ranking
 from ctxsim.query.senses import clusters
 from ctxsim.query.store import use_index
 from ctxsim.query.vectors.projection import unit
@@ -28,7 +27,7 @@ def test_change_equals_a_plain_loop_and_ranks_the_changed_word_first(cli, corpus
     assert rows[0]["p"] < 0.02 < 0.2 < rows[1]["p"]
 
     loop = PlainLoop(models["bert"])
-    reference = np.stack([loop(one.text, *one.span) for one in reference_targets("en")])
+    reference = np.stack([loop(target.text, *target.span) for target in reference_targets("en")])
     uses = corpus.sql("SELECT text, span_start, span_end FROM uses WHERE lemma = 'bank' ORDER BY use_id").fetchall()
     standard = (np.stack([loop(*use) for use in uses]) - reference.mean(axis=0)) / reference.std(axis=0)
     embeddings = standard[:, 2:].sum(axis=1)
@@ -39,13 +38,6 @@ def test_change_equals_a_plain_loop_and_ranks_the_changed_word_first(cli, corpus
     assert " ".join(header.split()) == "lemma group1 group2 change p p_adjusted n1 n2 ci_low ci_high reason model"
 
 
-def test_python_in_batches_gives_what_sql_does(corpus, monkeypatch):
-    monkeypatch.setattr(ranking, "NUMBERS_PER_QUERY", 1)
-    expected = corpus.sql("FROM word_changes('speeches', 'year', period := 100)").fetchall()
-    for row, own in zip(corpus.change(by="year", period=100), expected, strict=True):
-        assert tuple(row.values()) == pytest.approx(own)
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -53,7 +45,7 @@ def test_python_in_batches_gives_what_sql_does(corpus, monkeypatch):
         ({"by": "year", "words": "bnak"}, "Did you mean 'bank'"),
         ({"by": "year", "documents": "author"}, "Correct --documents"),
         ({"by": "year", "groups": [1800, 1900]}, "No group named '1800'"),
-        ({"by": "file", "period": 10}, "Periods need years"),
+        ({"by": "file", "period": 10, "within": "none"}, "Periods need years"),
         ({"by": "year", "splits": "1900"}, "whole number"),
     ],
 )

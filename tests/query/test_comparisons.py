@@ -8,6 +8,7 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import InputError
+from tests.corpora import write_corpus
 from tests.support import write_table
 
 RIVER, MONEY = "We sat on the bank of the river for {} days.", "My bank lent ${}."
@@ -39,13 +40,13 @@ def reported(path="paper/change-speeches-party.md"):
     return dict(zip(header, row, strict=True))
 
 
-def test_a_coarser_column_is_named_and_can_be_the_document(presidents, cli):
-    by_speech = cli("change", "--by", "party", "--format", "json")
-    by_president = cli("change", "--by", "PARTY", "--documents", "president", "--format", "json")
-    assert re.findall(r"use --documents (\w+)", by_speech.err) == ["President"]
-    assert "--documents" not in by_president.err
-    assert by_speech.rows[0]["p"] < 0.01 < 0.1 < by_president.rows[0]["p"]
-    assert (by_speech.rows[0]["documents1"], by_president.rows[0]["documents1"]) == (32, 8)
+def test_a_coarser_column_is_the_document_unless_another_is_named(presidents, cli):
+    by_president = cli("change", "--by", "PARTY", "--format", "json").rows
+    assert cli("change", "--by", "party", "--documents", "president", "--format", "json").rows == by_president
+    by_speech = cli("change", "--by", "party", "--documents", "text", "--format", "json").rows
+    assert by_speech[0]["p"] < 0.01 < 0.1 < by_president[0]["p"]
+    assert (by_speech[0]["documents1"], by_president[0]["documents1"]) == (32, 8)
+    assert by_president[0]["documents_column"] == "President"
 
 
 def test_the_report_takes_the_options_of_change(presidents, cli):
@@ -69,6 +70,16 @@ def test_periods_go_to_the_column_that_has_years(presidents):
     assert presidents.change(by="year", within="party", splits=1880)[0]["group1"] == "1800-1879"
     with pytest.raises(InputError, match="both party"):
         presidents.change(by="party", within="Party")
+
+
+def test_a_folder_that_is_the_year_is_not_the_document(runner, models, caplog):
+    texts = {f"{year}/{year}-{n}.txt": MONEY.format(f"{year} or {n}") for year in range(1980, 2000) for n in range(2)}
+    [row] = build(write_corpus(texts), words="bank", models=models["bert"], senses=0).change(by="year")
+    assert (row["documents_column"], row["documents1"] + row["documents2"], "folder" in caplog.text) == (
+        "file",
+        40,
+        False,
+    )
 
 
 def test_a_header_in_capitals_names_the_documents(built_from):
@@ -95,7 +106,7 @@ def test_a_sample_is_weighted_back_to_the_corpus(built_from):
     index.report("report.html", assets="paper")
     assert "A sample of 80 of the 400 uses found" in Path("report.html").read_text()
     figure = Path("paper/map-speeches-bank.svg").read_text()
-    drawn = [float(one) for one in re.findall(r"<title>cluster 1 in \d+: (\d+)%", figure)]
+    drawn = [float(percent) for percent in re.findall(r"<title>cluster 1 in \d+: (\d+)%", figure)]
     assert f"n = {row['n1']}<" in figure and "n counts a weighted sample" in figure
     assert np.mean(drawn) == pytest.approx(100 * share, abs=1)
 

@@ -8,7 +8,7 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import InputError
-from ctxsim.query.change import evidence
+from ctxsim.query.change import evidence, order
 from ctxsim.query.report import words
 from ctxsim.query.vectors.projection import unit
 from tests.corpora import write_corpus
@@ -81,7 +81,8 @@ def test_a_flag_needs_the_change_to_go_with_its_uses(text, is_cause, flag):
         )
         uses.append({"before": before, "form": form, "after": after})
         vectors.append(np.eye(8)[int(has_it if is_cause else n >= 40)] + random.normal(0, 0.2, 8))
-    compared = evidence.Compared(np.repeat([-1 / 40, 1 / 40], 40), np.arange(80), unit(np.array(vectors)))
+    numbers, shifts = np.arange(80), np.repeat([-1 / 40, 1 / 40], 40)
+    compared = evidence.WeightedUses(numbers, shifts > 0, shifts, numbers, unit(np.array(vectors)))
     flags = evidence._narrow_causes(compared, uses, list(map(evidence._context, uses)), frozenset(FILLERS))
     assert next(flags, None) == flag
 
@@ -95,5 +96,5 @@ def test_a_word_is_ranked_by_its_largest_significant_change():
         ("b", None, None),
         ("c", 0.1, None),
     ]
-    leading = evidence.leading_rows([{"lemma": w, "pos": None, "change": c, "p_adjusted": p} for w, c, p in rows])
+    leading = order.leading_rows([{"lemma": w, "pos": None, "change": c, "p_adjusted": p} for w, c, p in rows])
     assert [(row["lemma"], row["change"]) for row in leading] == [("a", 0.3), ("c", 0.1)]

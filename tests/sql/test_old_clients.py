@@ -35,6 +35,37 @@ DOCUMENTED_VIEWS = [
 BERT = "google-bert/bert-base-uncased"
 WORDS = ("bank", "star", "car", "dog", "light", "road")
 SOURCES = f"WITH a AS (FROM measure_of('{{0}}', '{BERT}', 11)), b AS (FROM measure_of('{{0}}', '{BERT}', 12))"
+# Each with the options that store it.
+RANKINGS = {
+    "FROM word_changes('speeches', 'year')": {"by": "year"},
+    "FROM word_changes('speeches', 'year', splits := [1900], of_words := ['bank'], labels := true, min_uses := 3)": {
+        "by": "year",
+        "splits": 1900,
+        "labels": True,
+        "min_uses": 3,
+    },
+    "FROM word_changes('speeches', 'party', within := 'year', within_period := 100, of_groups := ['Tory', 'Whig'])": {
+        "by": "party",
+        "within": "year",
+        "period": 100,
+        "groups": ["Whig", "Tory"],
+    },
+    "FROM word_changes('speeches', 'date', period := 50, documents := 'text', each_pair := true)": {
+        "by": "date",
+        "period": 50,
+        "documents": "text",
+        "each_pair": True,
+    },
+    "FROM word_changes('speeches', 'party', within := ['none'], of_where := 'year=..1950', without_phrases := ['my bank'])": {
+        "by": "party",
+        "within": "none",
+        "where": {"year": "..1950"},
+        "without": "my bank",
+    },
+}
+NOT_STORED = (
+    "FROM word_changes('speeches', 'party', splits := [1850, 1900], within := ['year', 'date'], labels := true)"
+)
 CALLS = [
     f"FROM measure_of('cosimlex_en', '{BERT}', 12, of_method := 'sense-mean-k3')",
     "FROM system_of('cosimlex_en', 'auxbert')",
@@ -58,10 +89,7 @@ CALLS = [
     "FROM alpha_from('comedi', 'comedi')",
     "FROM scores_by('binary', 'genre')",
     "FROM system_scores_by('binary', 'genre')",
-    "FROM word_changes('speeches', 'year')",
-    "FROM word_changes('speeches', 'year', splits := [1900], of_words := ['bank'], labels := true, min_uses := 3)",
-    "FROM word_changes('speeches', 'party', within := 'year', within_period := 100, of_groups := ['Tory', 'Whig'])",
-    "FROM word_changes('speeches', 'date', period := 100, documents := 'text', seed := 1)",
+    *RANKINGS,
     "FROM sense_shares('speeches', 'year', period := 100)",
     "FROM sense_shares('speeches', 'party', labels := true)",
     "FROM sense_shares('speeches', 'year', splits := [1900], of_words := ['bank'], clusters := true)",
@@ -128,6 +156,8 @@ def build_every_kind_of_data():
     build(files, models=BERT, systems=["auxbert", recipe_file("mine.toml", BERT)])
     index = build("speeches", metadata=write_speeches(), words=["bank", "star"], max_uses=100, models=BERT)
     label(filled(index.concordance("speeches", words="bank", sort="random", limit=12)), dataset="speeches")
+    for options in RANKINGS.values():
+        index.change("speeches", **options)
     return index
 
 
@@ -155,7 +185,7 @@ def installed_client(version):
 def ask(database, client=""):
     finished = subprocess.run(
         [sys.executable, Path(__file__).with_name("old_client.py"), database],
-        input=json.dumps(QUERIES),
+        input=json.dumps([*QUERIES, NOT_STORED]),
         env=os.environ | {"PYTHONPATH": str(client)},
         capture_output=True,
         text=True,
@@ -198,7 +228,7 @@ def test_every_documented_macro_is_called():
 
 
 def test_every_query_has_rows_to_compare(our_answers):
-    assert {query: answer for query, answer in our_answers.items() if not answer.get("rows")} == {}
+    assert {query: our_answers[query] for query in QUERIES if not our_answers[query].get("rows")} == {}
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -207,3 +237,5 @@ def test_an_older_client_gives_the_same_rows(version, database, our_answers):
     assert found["version"].startswith(f"{version}.")
     differences = {query: difference(found["answers"][query], our_answers[query]) for query in QUERIES}
     assert {query: text for query, text in differences.items() if text} == {}
+    options = "--by 'party' --split '1850' --split '1900' --within 'year' --within 'date' --labels"
+    assert f"Run: ctxsim change --dataset 'speeches' {options}" in found["answers"][NOT_STORED]["error"]
