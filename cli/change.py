@@ -11,13 +11,14 @@ from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show, show_parts, without_notes
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import NOTICE
-from ctxsim.query.output.formatting import gain_columns, with_gains, with_p_values
+from ctxsim.query.output.formatting import gain_columns, how_compared, ranking_table, with_gains
 
 SHOWN = ("lemma", "pos", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "ci_low", "ci_high", "reason")
 SHOWN_AT_TOP = ("lemma", "pos", "group1", "group2", "change", "p_adjusted", "n1", "n2")
 # With --labels, these stand in for the measure of the vectors.
 OF_LABELS = {"change": "senses", "p": "senses_p", "p_adjusted": "senses_p_adjusted", "reason": "senses_reason"}
 SHOWN_IF_FILLED = ("pos", "flag", "reason", "senses_reason", "model")
+SAID_ONCE = ("documents_column", "narrowed_to")
 USUAL_TOP = 50
 
 
@@ -32,8 +33,10 @@ def change(
     word: shared.Words = None,
     documents: shared.Documents = None,
     within: shared.Within = None,
+    where: shared.Where = None,
+    without: shared.Without = None,
+    each_pair: shared.EachPair = False,
     min_uses: shared.MinUses = 5,
-    seed: shared.ChangeSeed = 0,
     top: Annotated[
         int | None,
         Option(
@@ -52,9 +55,10 @@ def change(
 ) -> None:
     """Rank words by how their meaning differs across time or groups.
 
-    Each word gets a p-value. The groups may be periods, genres or speakers.
+    Each word gets a p-value and, in a series, the date of its change if that
+    is significant. The groups may be years, genres or speakers.
 
-    Example: ctxsim change --dataset speeches --by year --split 1900
+    Example: ctxsim change --dataset speeches --by year
     """
     opened = query.Index(index)
     is_cut = top is None and output.is_for_people and not (word or labels or shares) and _has_all_words(opened, dataset)
@@ -69,30 +73,34 @@ def change(
         groups=group or (),
         words=word or (),
         documents=documents,
-        within=within,
+        where=shared.parse_where(where),
+        without=without or (),
         min_uses=min_uses,
-        seed=seed,
         labels=labels,
     )
     with progress_bars() as progress:
-        rows = ask(top=top, shares=shares, clusters=clusters, progress=progress)
+        rows = ask(within=within, each_pair=each_pair, top=top, shares=shares, clusters=clusters, progress=progress)
     if is_cut and len(rows) == top:
         log.log(NOTICE, "These are the first %d words. --top N gives more.", top)
     if not output.is_for_people:
         show(rows, output)
-    elif shares:
-        show(_without_empty_pos(rows), output)
-    elif labels and not (top or within):
+        return
+    if rows:
+        log.log(NOTICE, "%s", how_compared(rows[0]))
+    if shares:
+        show(_shares_for_people(rows), output)
+    # Shares hold nothing fixed, so they cannot take the options that say what is.
+    elif labels and not (top or within or (rows[0]["within_column"] and (period or split))):
         with without_notes():
-            of_labels = _without_empty_pos(ask(shares=True))
+            of_labels = _shares_for_people(ask(shares=True))
         show_parts({"change": _for_people(rows, False, labels), "shares": of_labels}, output)
     else:
         show(_for_people(rows, bool(top), labels), output)
 
 
-def _without_empty_pos(rows: list[Row]) -> list[Row]:
-    has_pos = any(row["pos"] for row in rows)
-    return [{key: row[key] for key in row if has_pos or key != "pos"} for row in rows]
+def _shares_for_people(rows: list[Row]) -> list[Row]:
+    left_out = SAID_ONCE if any(row["pos"] for row in rows) else (*SAID_ONCE, "pos")
+    return [{key: row[key] for key in row if key not in left_out} for row in rows]
 
 
 def _has_all_words(index: query.Index, dataset: str | None) -> bool:
@@ -115,8 +123,8 @@ def _for_people(rows: list[Row], is_top: bool, by_labels: bool) -> list[Row]:
         log.info("--top N adds what the first words gained and lost, and --format csv the other measures.")
     elif not rows:
         log.warning("No word has enough uses in two groups. --format csv gives each one's reason.")
-    elif len({(row["group1"], row["group2"]) for row in rows}) == 1:
+    elif len({(row["group1"], row["group2"]) for row in rows}) == 1 and not rows[0]["changed_at_low"]:
         wording = "From %s to %s." if is_time else "group1 is %s, and group2 is %s."
         log.log(NOTICE, f"{wording} --format csv gives every word.", rows[0]["group1"], rows[0]["group2"])
         columns = [key for key in columns if key not in ("group1", "group2")]
-    return [with_p_values({key: row[key] for key in columns}) for row in rows]
+    return ranking_table(rows, columns, by_labels)

@@ -76,17 +76,36 @@ Precision = Annotated[
 ]
 TrustRemoteCode = Annotated[bool, Rare("--trust-remote-code", help="Let a model run its own code.")]
 Period = Annotated[
-    int | None, Option("--period", metavar="YEARS", show_default="at most six round ones", help="A period's length.")
+    int | None,
+    Option(metavar="YEARS", show_default="any cut; up to six periods for shares or pairs", help="A period's length."),
 ]
 Splits = Annotated[list[int] | None, Option("--split", metavar="YEAR", help="Begin a period here. Repeatable.")]
 Groups = Annotated[list[str] | None, Option("--group", help="Only this group. Repeatable.")]
 Documents = Annotated[
     str | None,
-    Rare(metavar="COLUMN", show_default="document, file or text", help="Uses that share this are one observation."),
+    Rare(
+        metavar="COLUMN",
+        show_default="the coarsest that keeps to one group",
+        help="The unit of evidence: uses that share this count as one piece.",
+    ),
 ]
-Within = Annotated[str | None, Option(metavar="COLUMN", help="Compare the groups only inside each value of this.")]
+Within = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN",
+        show_default="the year, unless the groups are time",
+        help="Hold this column fixed. Repeatable; none holds none.",
+    ),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Only these uses, as cluster=2 or year=1900..1950. Repeatable."),
+]
+Without = Annotated[list[str] | None, Option(metavar="PHRASE", help="Leave out uses inside this phrase. Repeatable.")]
+EachPair = Annotated[
+    bool, Option("--each-pair", help="A row for each two groups, or neighbouring periods, in place of one a word.")
+]
 MinUses = Annotated[int, Rare(help="A group with fewer uses of a word gets no score.")]
-ChangeSeed = Annotated[int, Rare("--seed", help="Fixes how a group's documents are bundled, if it has over 32.")]
 Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
 
 

@@ -51,8 +51,10 @@ def report(
     group: shared.Groups = None,
     documents: shared.Documents = None,
     within: shared.Within = None,
+    where: shared.Where = None,
+    without: shared.Without = None,
+    each_pair: shared.EachPair = False,
     min_uses: shared.MinUses = 5,
-    seed: shared.ChangeSeed = 0,
     labels: shared.Labels = False,
     index: shared.IndexPath = None,
 ) -> None:
@@ -75,8 +77,10 @@ def report(
         groups=group or (),
         documents=documents,
         within=within,
+        where=shared.parse_where(where),
+        without=without or (),
+        each_pair=each_pair,
         min_uses=min_uses,
-        seed=seed,
         labels=labels,
     )
     for path in written:

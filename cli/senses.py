@@ -86,9 +86,8 @@ def concordance(
     dataset: shared.Dataset = None,
     word: shared.Words = None,
     sense: Annotated[list[str] | None, Option(help="Only this synset, or label of yours. Repeatable.")] = None,
-    where: Annotated[
-        list[str] | None, Option(metavar="COLUMN=VALUE", help="As cluster=2 or year=1900..1950. Repeatable.")
-    ] = None,
+    where: shared.Where = None,
+    without: shared.Without = None,
     sort: Annotated[
         list[str] | None, Option(metavar="BY", help="left, right, random, or a column. Repeatable.")
     ] = None,
@@ -110,6 +109,7 @@ def concordance(
         words=word or (),
         senses=sense or (),
         where=shared.parse_where(where),
+        without=without or (),
         sort=sort or (),
         limit=limit,
         to_label=to_label,

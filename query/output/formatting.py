@@ -20,6 +20,7 @@ LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "
 LATEX |= {special: "\\" + special for special in "&%$#_{}"}
 
 LONGEST_DEFINITION = 40
+SIGNIFICANT = 0.05
 P_VALUES = ("p", "p_adjusted", "senses_p", "senses_p_adjusted")
 SYNSET_PREFIX = re.compile(f"{SYNSET.pattern}: ")
 
@@ -34,6 +35,39 @@ class PValue(float):
 
 def with_p_values(row: Row) -> Row:
     return row | {key: PValue(row[key]) for key in P_VALUES if row.get(key) is not None}
+
+
+def unit_of_evidence(documents_column: str) -> str:
+    return "sentence" if documents_column == "text" else documents_column
+
+
+def how_compared(row: Row) -> str:
+    """What a row of a ranking, or of shares, says was used."""
+    unit, held = unit_of_evidence(row["documents_column"]), row.get("within_column") or "nothing"
+    verb = "are" if ", " in held else "is"
+    sentences = [f"Each {unit} counts as one piece of evidence, and {held} {verb} held fixed."]
+    if row.get("tested"):
+        sentences.append(f"p is for {row['tested'].removeprefix('these ')}.")
+    if row.get("narrowed_to"):
+        sentences.append(f"Only some uses count: {row['narrowed_to']}.")
+    return " ".join(sentences)
+
+
+def when(row: Row, by_labels: bool) -> str:
+    """A change point, its interval and its shape. Any word has a best cut, so only a significant one is given."""
+    p, ends = row["senses_p_adjusted" if by_labels else "p_adjusted"], (row["changed_at_low"], row["changed_at_high"])
+    if not ends[0] or p is None or p >= SIGNIFICANT:
+        return ""
+    interval = "" if ends[0] == ends[1] else f" ({('-' if all(map(str.isalnum, ends)) else ' to ').join(ends)})"
+    return f"{row['changed_at']}{interval} {row['shape'] or ''}".strip()
+
+
+def ranking_table(rows: list[Row], columns: Sequence[str], by_labels: bool) -> list[Row]:
+    """For people. A series has `changed_at` in place of its two groups, unless a heading speaks of those."""
+    if any(row["changed_at_low"] for row in rows) and gain_columns(is_time=False)[0] not in columns:
+        columns = ["changed_at" if key == "group1" else key for key in columns if key != "group2"]
+        rows = [row | {"changed_at": when(row, by_labels)} for row in rows]
+    return [with_p_values({key: row[key] for key in columns}) for row in rows]
 
 
 def with_gains(row: Row) -> Row:
