@@ -16,7 +16,7 @@ FIGURES_KEPT = 16
 
 
 def drawn(figure: Figure, file_type: str = "svg", with_method: bool = True) -> bytes:
-    method = readable(figure.method) if with_method else ""
+    method = list(map(readable, figure.method.splitlines())) if with_method else []
     if not isinstance(figure.chart, Drawing):
         title = {"title": {"text": method, **METHOD_STYLE}} if method else {}
         return _converted(json.dumps(figure.chart.to_dict(validate=False) | title), file_type)

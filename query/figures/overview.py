@@ -7,32 +7,33 @@ from typing import Any
 import altair as alt
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.evidence import is_significant, leading_rows, measure_and_p
-from ctxsim.query.change.ranking import Changes
+from ctxsim.query.change.order import is_significant, leading_rows, measure_and_p
 from ctxsim.query.figures.charts import chart_of, styled
 from ctxsim.query.figures.parts import Figure
 from ctxsim.query.figures.word_charts import COLOURS, GREY
-from ctxsim.query.senses.words import clustered_datasets
-from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.output.formatting import how_compared
+from ctxsim.query.results.rankings import Ranking
 
 SIZE = 900, 340
 MOST_NAMED = 40
 LETTER_SIZE = 6, 12
 
 
-def overview(snapshot: Snapshot, found: Changes, link: Callable[[Row], str | None] = lambda row: None) -> Figure:
+def overview(found: Ranking, link: Callable[[Row], str | None] = lambda row: None) -> Figure:
     """Some word must have a score. A `link` gives an address with its host."""
-    by_labels, column = found.comparison.by_labels, found.comparison.column
+    grouping, first = found.grouping, found.rows[0]
+    by_labels, column = grouping.comparison.by_labels, grouping.comparison.column
     measure, _ = measure_and_p(by_labels)
     points = [
         {"word": row["lemma"], "uses": row["found1"] + row["found2"], "change": round(row[measure], 3)}
         | {"is_significant": is_significant(row, by_labels), "href": link(row)}
         for row in leading_rows(found.rows, by_labels)
     ]
-    what, model = "change" if found.is_time else "difference", clustered_datasets(snapshot)[found.dataset]["model"]
+    what = "change" if grouping.is_time else "difference"
+    source = "your labels" if by_labels else f"the vectors of {first['model']}"
     caption = f"All {len(points):,} words that have a score, each by its largest {what}"
-    method = f"{what.capitalize()} by {column}, in {'your labels' if by_labels else f'the vectors of {model}'}"
-    return Figure(f"overview-{found.dataset}-{column}", caption, _chart(points, what), method)
+    method = f"{what.capitalize()} by {column}, in {source}\n{how_compared(first)}"
+    return Figure(f"overview-{grouping.dataset}-{column}", caption, _chart(points, what), method)
 
 
 def _chart(points: list[Row], measure: str) -> Any:

@@ -21,7 +21,7 @@ class Drawing(NamedTuple):
 class Figure(NamedTuple):
     """`chart` is Altair's, or a Drawing.
 
-    `name` is the stem of its file. `method` is drawn into it, so that the file says what it shows.
+    `name` is the stem of its file. `method` is drawn into it, line by line, so that the file says what it shows.
     """
 
     name: str

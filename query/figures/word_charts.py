@@ -34,22 +34,30 @@ class Category(NamedTuple):
     href: str | None
 
 
+class Cut(NamedTuple):
+    """A change point, which has this `share` of a group before it."""
+
+    name: str
+    group: str
+    share: float
+
+
 def _macros() -> Any:
     return templates_of(__package__).get_template("word_charts.html").module
 
 
-def _cut(text: str, most: int) -> str:
+def _shortened(text: str, most: int) -> str:
     return readable(text) if len(text) <= most else readable(text[: most - 1]) + "…"
 
 
-def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int]) -> Drawing:
+def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int], cut: Cut | None) -> Drawing:
     """rows(category, group, share, ci_low, ci_high, is_chosen), and the `sizes` of the groups in their order.
 
     Each category has a row of bars, beside its whole definition.
     """
     step = min(max(USUAL_BARS_WIDTH / len(sizes), NARROWEST_GROUP), WIDEST_GROUP)
     columns: dict[str, Row] = {
-        group: {"x": NAMES_WIDTH + step * position, "name": _cut(group, LONGEST_GROUP), "n": size}
+        group: {"x": NAMES_WIDTH + step * position, "name": _shortened(group, LONGEST_GROUP), "n": size}
         for position, (group, size) in enumerate(sizes.items())
     }
     longest = LETTER_WIDTH * max(max(len(column["name"]), len(f"n = {column['n']:,}")) for column in columns.values())
@@ -68,8 +76,9 @@ def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int]) -
         bands.append(texts | {"top": top, "height": height, "cells": cells})
         top += height
     width = NAMES_WIDTH + step * len(sizes)
-    markup = _macros().shares(header, bands, step, width, step >= NARROWEST_NUMBERED)
-    return Drawing(math.ceil(width + slant), top, markup)
+    line = cut and {"name": readable(cut.name), "x": columns[cut.group]["x"] + step * cut.share, "y": top + 10}
+    markup = _macros().shares(header, bands, step, width, step >= NARROWEST_NUMBERED, line)
+    return Drawing(math.ceil(width + slant), top + LINE_HEIGHT * bool(cut), markup)
 
 
 def _cell(row: Row, x: float, tallest: float) -> Row:
@@ -85,7 +94,7 @@ def use_map(points: list[Row], categories: list[Category], groups: list[str]) ->
     across = max(math.ceil(len(groups) / MOST_ROWS_OF_MAPS), 2) if has_panels else 1
     side, title = (MAPS_WIDTH + MAP_GAP) // across - MAP_GAP, LINE_HEIGHT + 2 if has_panels else 0
     panels: dict[str, Row] = {
-        group: {"name": _cut(group, side // LETTER_WIDTH) if has_panels else "", "dots": []}
+        group: {"name": _shortened(group, side // LETTER_WIDTH) if has_panels else "", "dots": []}
         | {"x": position % across * (side + MAP_GAP), "y": position // across * (side + title + MAP_GAP) + title}
         for position, group in enumerate(groups if has_panels else [""])
     }
@@ -101,7 +110,7 @@ def use_map(points: list[Row], categories: list[Category], groups: list[str]) ->
     names = [*colours.items(), *([(OTHERS, GREY)] if mapped - colours.keys() else [])]
     bottom = max(panel["y"] for panel in panels.values()) + side + 4
     legend: list[Row] = [
-        {"name": _cut(name, LONGEST_IN_LEGEND), "colour": colour, "x": column * MAPS_WIDTH / LEGEND_COLUMNS}
+        {"name": _shortened(name, LONGEST_IN_LEGEND), "colour": colour, "x": column * MAPS_WIDTH / LEGEND_COLUMNS}
         | {"y": bottom + (line + 1) * LINE_HEIGHT}
         for position, (name, colour) in enumerate(names)
         for line, column in [divmod(position, LEGEND_COLUMNS)]
@@ -115,5 +124,6 @@ def stacked(above: Drawing, below: Drawing) -> Drawing:
     return Drawing(max(above.width, below.width), top + below.height, markup)
 
 
-def as_svg(drawing: Drawing, title: str) -> str:
-    return str(_macros().image(drawing, max(drawing.width, LETTER_WIDTH * len(title)), title))
+def as_svg(drawing: Drawing, title: list[str]) -> str:
+    width = max([drawing.width, *(LETTER_WIDTH * len(line) for line in title)])
+    return str(_macros().image(drawing, width, title))

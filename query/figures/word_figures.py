@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change import ranking
-from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES, Changes
+from ctxsim.query.change.grouping import CELLS, Grouping
 from ctxsim.query.change.samples import SampledUse, principal_components
+from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES, shares
 from ctxsim.query.figures import word_charts
 from ctxsim.query.figures.parts import Figure
-from ctxsim.query.figures.word_charts import COLOURS, GREY, Category
-from ctxsim.query.output.formatting import around_target
+from ctxsim.query.figures.word_charts import COLOURS, GREY, Category, Cut
+from ctxsim.query.output.formatting import around_target, how_compared, when
 from ctxsim.query.senses.labels.scores import label_counts, label_scores
 from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.store.reading import Snapshot
@@ -23,6 +23,11 @@ NONE_OF_THESE, LIKE_NONE = "(none of these)", "(like none)"
 MEANINGS = {NONE_OF_THESE: "a sense that the wordnet lacks", LIKE_NONE: "far from all that you have labelled"}
 WHOSE = {SENSES: "WordNet's senses", LABELS: "your labels", CLUSTERS: "its clusters"}
 IS_WEIGHTED = "FROM compared WHERE lemma = ? AND weight <> 1 LIMIT 1"
+PLACE_OF_CUT = f"""
+    SELECT "group", (dense_rank() OVER (its_group ORDER BY moment) - 1) / count(DISTINCT moment) OVER its_group
+    FROM {CELLS} WINDOW its_group AS (PARTITION BY "group")
+    QUALIFY ? IN (moment_name, opens::VARCHAR, "group") ORDER BY moment LIMIT 1
+"""
 TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
 
 
@@ -43,17 +48,17 @@ def _no_link(uses: UseFilter) -> None:
 
 
 class WordShares:
-    """A word's uses, in the last changes that were made, divided among senses, labels or clusters."""
+    """A word's uses, among those that the grouping last kept, divided among senses, labels or clusters."""
 
-    def __init__(self, snapshot: Snapshot, found: Changes, lemma: str, pos: str, classification: str) -> None:
+    def __init__(self, grouping: Grouping, lemma: str, pos: str, classification: str) -> None:
         self.classification, self.title = classification, f"{lemma} ({pos})" if pos else lemma
-        self.rows = ranking.shares(snapshot, found, classification, (lemma, pos))
-        self._name, self._column = f"{found.dataset}-{self.title}", ranking.COLUMN_OF[classification]
-        self._method = _method(snapshot, found.dataset, lemma, classification)
-        if snapshot.connection.execute(IS_WEIGHTED, [lemma]).fetchall():
+        self._grouping, self.rows = grouping, shares(grouping, classification, (lemma, pos))
+        self._name, self._column = f"{grouping.dataset}-{self.title}", COLUMN_OF[classification]
+        self._method = _method(grouping.snapshot, grouping.dataset, lemma, classification)
+        if grouping.snapshot.connection.execute(IS_WEIGHTED, [lemma]).fetchall():
             self._method += "; n counts a weighted sample"
         sizes = {row["group"]: row["n"] for row in self.rows}
-        self.groups = {group: sizes[group] for group in found.groups if group in sizes}
+        self.groups = {group: sizes[group] for group in grouping.groups if group in sizes}
 
     def by_category(self) -> dict[str, list[Row]]:
         """The rows of each sense, label or cluster, in the order of the `groups`."""
@@ -76,15 +81,23 @@ class WordShares:
             categories.append(Category(name, definition, colours.get(name, GREY), _href(link, UseFilter(name))))
         return categories
 
-    def figure(self, link: Link = _no_link, chosen: UseFilter = ALL_USES) -> Figure:
+    def _cut(self, change: Row | None) -> Cut | None:
+        if not (change and (date := when(change, self._grouping.comparison.by_labels))):
+            return None
+        [(group, share)] = self._grouping.snapshot.connection.execute(PLACE_OF_CUT, [change["changed_at"]]).fetchall()
+        return Cut(f"change point: {date}", group, share) if group in self.groups else None
+
+    def figure(self, change: Row | None, link: Link = _no_link, chosen: UseFilter = ALL_USES) -> Figure:
+        """`change` is the word's row of the ranking, if that is at hand."""
         cells = []
         for row in self.rows:
             bar = UseFilter(row[self._column], row["group"])
             drawn = {"category": bar.category, "is_chosen": _is_among(bar, chosen), "href": _href(link, bar)}
             cells.append(row | drawn)
-        chart = word_charts.shares(cells, self._categories(link), self.groups)
-        caption = f"{self.title}: shares of {WHOSE[self.classification]}, with 95% intervals over documents"
-        return Figure(f"{self.classification}-{self._name}", caption, chart, f"{self.title}: {self._method}")
+        chart = word_charts.shares(cells, self._categories(link), self.groups, self._cut(change))
+        caption = f"{self.title}: shares of {WHOSE[self.classification]}, with 95% intervals"
+        method = f"{self.title}: {self._method}\n{how_compared(self.rows[0])}"
+        return Figure(f"{self.classification}-{self._name}", caption, chart, method)
 
     def map(self, uses: list[SampledUse], link: Link = _no_link, chosen: UseFilter = ALL_USES) -> Figure:
         """`uses` are in a random order, and some are in its `groups`."""
@@ -97,7 +110,9 @@ class WordShares:
                 | {"is_faded": any(chosen) and not _is_among(dot, chosen), "href": link(UseFilter(key=use.key))}
             )
         chart = word_charts.use_map(points, self._categories(_no_link), list(self.groups))
-        caption = f"{self.title}: {len(mapped):,} uses, on their first two principal components"
+        narrowed_to = self._grouping.comparison.narrowed_to
+        which = f" ({narrowed_to})" if narrowed_to else ""
+        caption = f"{self.title}: {len(mapped):,} uses{which}, on their first two principal components"
         return Figure(f"map-{self._name}", caption, chart, f"{caption}, in the colours of {WHOSE[self.classification]}")
 
 

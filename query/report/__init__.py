@@ -4,14 +4,13 @@ import base64
 import re
 from pathlib import Path
 
-from ctxsim.query.change.ranking import Changes
 from ctxsim.query.errors import unknown
 from ctxsim.query.figures.drawing import FIGURE_FORMATS, drawn
 from ctxsim.query.figures.parts import Section, templates_of
 from ctxsim.query.output import formatting
 from ctxsim.query.output.overwriting import write_outputs
 from ctxsim.query.report import analyses, items, systems, words
-from ctxsim.query.report.methods import methods
+from ctxsim.query.report.methods import Analysis, methods
 from ctxsim.query.store.reading import Snapshot
 
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
@@ -29,9 +28,9 @@ def write_report(
     if tables not in TABLE_FORMATS:
         raise unknown("table format", tables, TABLE_FORMATS)
     analyses.check_columns(snapshot, pages.columns)
-    comparisons: list[Changes] = []
+    shown: list[Analysis] = []
     sections = [
-        *words.sections(snapshot, pages, comparisons),
+        *words.sections(snapshot, pages, shown),
         systems.systems(snapshot),
         analyses.senses(snapshot),
         analyses.by_columns(snapshot, pages.columns),
@@ -41,7 +40,7 @@ def write_report(
         analyses.provenance(snapshot),
     ]
     sections = [section for section in sections if section.figures or section.tables]
-    page = environment.get_template("page.html").render(sections=sections, methods=methods(snapshot, comparisons))
+    page = environment.get_template("page.html").render(sections=sections, methods=methods(snapshot, shown))
     outputs = {out: page.encode()} | (_assets(sections, assets, figures, tables) if assets else {})
     write_outputs(outputs)
     return list(outputs)

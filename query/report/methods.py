@@ -7,11 +7,13 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import NamedTuple
 
-from ctxsim.query.change.ranking import Changes
+from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.errors import some_of
+from ctxsim.query.output.formatting import unit_of_evidence
+from ctxsim.query.results.rankings import Ranking
 from ctxsim.query.senses.clusters import OUTPUT
 from ctxsim.query.senses.labels.scores import accuracy_in_words, label_scores
-from ctxsim.query.senses.words import clustered_datasets, header_like, headers_of
+from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.similarity.method_names import SPACE, SPACE_SENSES
 from ctxsim.query.similarity.metrics import NO_GOLD
 from ctxsim.query.store.database import fetch_rows
@@ -44,19 +46,27 @@ SIZE = "SELECT count(DISTINCT lemma), count(*) FROM ctxsim_clustered_uses WHERE 
 SAMPLED = "SELECT count(*) FROM ctxsim_corpus_words WHERE dataset = ? AND found > kept"
 
 
+class Analysis(NamedTuple):
+    """One that the report shows. Its `ranking` has all words, and is None where the uses are not in groups."""
+
+    grouping: Grouping
+    ranking: Ranking | None
+    warnings: list[str]
+
+
 class Methods(NamedTuple):
     paragraphs: list[str]
     references: list[str]
     warnings: list[str]
 
 
-def methods(snapshot: Snapshot, comparisons: list[Changes]) -> Methods:
+def methods(snapshot: Snapshot, shown: list[Analysis]) -> Methods:
     """Only what this report has used is described."""
-    changes = [_change(snapshot, found) for found in comparisons]
+    changes = [_change(snapshot, analysis) for analysis in shown]
     paragraphs = list(filter(None, map(" ".join, [_models(snapshot), _senses(snapshot), *changes, _pairs(snapshot)])))
     works = tomllib.loads((files(__package__) / "references.toml").read_text(encoding="utf-8"))
     references = [work for citation, work in works.items() if citation in " ".join(paragraphs)]
-    warnings = dict.fromkeys(warning for found in comparisons for warning in found.warnings)
+    warnings = dict.fromkeys(warning for analysis in shown for warning in analysis.warnings)
     return Methods(paragraphs, references, list(warnings))
 
 
@@ -82,8 +92,8 @@ def _senses(snapshot: Snapshot) -> Iterator[str]:
         )
 
 
-def _change(snapshot: Snapshot, found: Changes) -> Iterator[str]:
-    comparison, dataset, connection = found.comparison, found.dataset, snapshot.connection
+def _change(snapshot: Snapshot, analysis: Analysis) -> Iterator[str]:
+    comparison, dataset, connection = analysis.grouping.comparison, analysis.grouping.dataset, snapshot.connection
     about, search = clustered_datasets(snapshot)[dataset], snapshot.manifest.datasets[dataset].reading.search
     vector = VECTORS.get(about["method"], PLAIN_VECTOR)
     [(words, uses)] = connection.execute(SIZE, [dataset]).fetchall()
@@ -101,35 +111,58 @@ def _change(snapshot: Snapshot, found: Changes) -> Iterator[str]:
                 "Labels were extended to a word's other uses by multinomial logistic regression. In 10-fold "
                 f"cross-validation on the labelled uses: {some_of(scores, MOST_NAMED)}."
             )
-    headers = headers_of(connection, dataset)
-    unit = comparison.documents or header_like("document", headers) or header_like("file", headers) or "sentence"
+    if comparison.narrowed_to:
+        yield f"Only some uses were counted: {comparison.narrowed_to}."
+    unit = unit_of_evidence(analysis.grouping.documents)
     yield (
         f"The 95% interval of a share is Wilson's, with an effective sample size that takes each {unit} for one "
         "observation (Korn and Graubard 1998)."
     )
-    if comparison.column and found.rows:
-        yield from _tests(found, unit)
+    if analysis.ranking:
+        yield from _measures(analysis.ranking)
+        yield from _tests(analysis.ranking, unit)
 
 
-def _tests(found: Changes, unit: str) -> Iterator[str]:
-    comparison, tests = found.comparison, sum(row["p"] is not None for row in found.rows)
-    yield f"Uses were grouped by {comparison.column} ({some_of(found.groups, MOST_NAMED)})."
-    if comparison.within:
-        yield f"Groups were compared within each {comparison.within}, and pooled after Mantel and Haenszel 1959."
+def _measures(found: Ranking) -> Iterator[str]:
+    design, grouping, comparison = found.design, found.grouping, found.grouping.comparison
+    groups = some_of(grouping.groups, MOST_NAMED)
+    if grouping.is_series and not design.pairs:
+        yield (
+            f"Uses were ordered by {comparison.column}, which figures show in groups ({groups}). Each word's uses "
+            "were cut in two at its change point, which was found by least squares and given a 95% likelihood-ratio "
+            "interval (Siegmund 1988). It was called a step or a drift by whichever fitted better."
+        )
+    else:
+        yield f"Uses were grouped by {comparison.column} ({groups})."
+    for held in design.held:
+        yield f"The {held.column} was held fixed, as a {'linear spline' if held.is_trend else 'factor'}."
     yield (
         f"Two groups with at least {comparison.min_uses} uses each were compared by the average pairwise cosine "
         "distance (APD), the cosine distance between their means (PRT), and the Jensen-Shannon distance between their "
         "shares of senses or clusters (JSD; for all three see Kutuzov and Giulianelli 2020). The measure called "
-        "change is the geometric mean of APD and a bias-corrected Euclidean distance between the means."
+        "change is the geometric mean of APD and the Euclidean distance between the means. It is given as an "
+        "empirical-Bayes posterior mean, under a prior that was fitted to all the ranked words."
     )
-    if tests:
-        yield (
-            "Equality of the means was tested by their squared distance, estimated without bias (U-centred; Székely "
-            "and Rizzo 2014), taking each "
-            f"{unit} for one observation, against a gamma distribution with its first three moments. P-values were "
-            f"adjusted for the false discovery rate (Benjamini and Hochberg 1995) over {tests:,} "
-            f"test{'s' * (tests != 1)}."
-        )
+
+
+def _tests(found: Ranking, unit: str) -> Iterator[str]:
+    p = "senses_p" if found.grouping.comparison.by_labels else "p"
+    if not (tests := sum(row[p] is not None for row in found.rows)):
+        return
+    yield (
+        f"Means were estimated by a weighted regression with a random effect for each {unit}. Their equality was "
+        "tested by their squared distance, estimated without bias from blocks of uses (U-centred; Székely and Rizzo "
+        "2014). The p-value is an exact permutation test's where the blocks were few, and otherwise from a gamma "
+        "distribution with the statistic's first three moments."
+    )
+    if not found.design.pairs and found.grouping.is_series:
+        yield f"It is for {found.design.tested}, and allows for the search over cuts (Worsley 1982)."
+    elif not found.design.pairs:
+        yield f"It is for {found.design.tested}, while the distances are between the two that differ most surely."
+    yield (
+        f"P-values were adjusted for the false discovery rate (Benjamini and Hochberg 1995) over {tests:,} "
+        f"test{'s' * (tests != 1)}."
+    )
 
 
 def _pairs(snapshot: Snapshot) -> Iterator[str]:

@@ -3,16 +3,19 @@
 from collections import Counter
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES, Changes
-from ctxsim.query.change.samples import SampledUse, most_unlike, sampled_uses, with_groups
+from ctxsim.query.change.design import Design
+from ctxsim.query.change.grouping import Grouping
+from ctxsim.query.change.order import is_significant, leading_rows, word_of
+from ctxsim.query.change.samples import SampledUse, most_unlike, narrowed_use_ids, sampled_uses, with_groups
+from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.figures import word_charts
 from ctxsim.query.figures.parts import Example, ExampleList, Figure, ReportTable, Section
 from ctxsim.query.figures.word_figures import WordShares
-from ctxsim.query.output.formatting import PValue, around_target, readable
+from ctxsim.query.output.formatting import PValue, around_target, readable, when
+from ctxsim.query.results.rankings import Ranking
 from ctxsim.query.senses.labels.scores import about_labels
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.store.database import Connection
-from ctxsim.query.store.reading import Snapshot
 
 MOST_CLUSTERS_QUOTED = 6
 MOST_USES_READ = 5000
@@ -27,25 +30,27 @@ SIZES = """
 FOUND = "SELECT found FROM ctxsim_word_counts WHERE dataset = ? AND lemma = ?"
 
 
-def word_page(snapshot: Snapshot, found: Changes, lemma: str, pos: str) -> Section:
-    """`found` has the word's own rows, and must be the last changes that were made."""
-    connection, dataset, by_labels = snapshot.connection, found.dataset, found.comparison.by_labels
+def word_page(grouping: Grouping, found: Ranking | None, lemma: str, pos: str) -> Section:
+    """The word must be among those whose uses the grouping last kept."""
+    snapshot, dataset, by_labels = grouping.snapshot, grouping.dataset, grouping.comparison.by_labels
+    connection, rows = snapshot.connection, found.rows if found else []
+    change = next(iter(leading_rows([row for row in rows if word_of(row) == (lemma, pos)], by_labels)), None)
     note = about_labels(connection, dataset, lemma) if by_labels else tagger_note(snapshot, dataset)
-    sizes, clusters = size_notes(connection, dataset, lemma), WordShares(snapshot, found, lemma, pos, CLUSTERS)
-    uses = sampled_uses(snapshot, dataset, lemma, pos if len(sizes) > 1 else None, MOST_USES_READ)
+    sizes, clusters = size_notes(connection, dataset, lemma), WordShares(grouping, lemma, pos, CLUSTERS)
+    among = narrowed_use_ids(grouping, lemma)
+    uses = sampled_uses(snapshot, dataset, lemma, pos if len(sizes) > 1 else None, among, MOST_USES_READ)
     uses, section = with_groups(connection, lemma, uses), Section(clusters.title, f"{sizes[pos]} {note or ''}")
-    if note and (senses := WordShares(snapshot, found, lemma, pos, LABELS if by_labels else SENSES)).rows:
-        section.figures.append(figure := senses.figure())
+    if note and (senses := WordShares(grouping, lemma, pos, LABELS if by_labels else SENSES)).rows:
+        section.figures.append(figure := senses.figure(change))
         if by_labels:
             rows = [{key: row[key] for key in OF_LABELS} for row in senses.rows]
             section.tables.append(ReportTable(figure.name, figure.caption, rows))
     if any(use.group in clusters.groups for use in uses):
-        bars, dots = clusters.figure(), clusters.map(uses)
+        bars, dots = clusters.figure(change), clusters.map(uses)
         caption = f"{bars.caption}, and its uses on their first two principal components"
         section.figures.append(Figure(dots.name, caption, word_charts.stacked(bars.chart, dots.chart), bars.method))
-    if scored := [row for row in found.rows if row["change"]]:
-        surest = min(scored, key=lambda row: (row["p"] or 1, -row["change"]))
-        section.examples.append(contrast(uses, surest, found.is_time, SENTENCES))
+    if found and change:
+        section.examples.append(contrast(found.design, change, uses, SENTENCES))
     section.examples.append(_clusters(uses))
     return section
 
@@ -75,18 +80,24 @@ def _example(heading: str, uses: list[SampledUse], count: int) -> Example:
     return Example(heading, list(contexts.values())[:count], [])
 
 
-def contrast(uses: list[SampledUse], change: Row, is_time: bool, count: int) -> ExampleList:
-    """The sentences behind one row of changes. Only periods are said to "gain" and "lose" them."""
-    group1, group2 = change["group1"], change["group2"]
+def contrast(design: Design, change: Row, uses: list[SampledUse], count: int) -> ExampleList:
+    """The sentences behind one row of a ranking. Only periods are said to "gain" and "lose" them."""
+    group1, group2, is_time = change["group1"], change["group2"], design.grouping.is_time
+    by_labels = design.grouping.comparison.by_labels
     caption = f"From {group1} to {group2}" if is_time else f"{group1} and {group2} compared"
+    if date := when(change, by_labels):
+        caption += f", with the change point at {date}"
+    elif not design.pairs and not is_significant(change, by_labels):
+        caption += f": the {'cut' if design.grouping.is_series else 'pair'} that fits best, which may be chance"
     gained = f"Gained in {group2}" if is_time else f"More typical of {group2}"
     lost = f"Lost since {group1}" if is_time else f"More typical of {group1}"
-    sides = {gained: most_unlike(uses, group2, group1), lost: most_unlike(uses, group1, group2)}
-    examples = [_example(heading, side, count) for heading, side in sides.items() if side]
+    first, second = most_unlike(design, change, uses)
+    examples = [_example(gained, second, count), _example(lost, first, count)]
     certainty = "with no p-value"
     if change["p"] is not None:
         p, adjusted = (readable(PValue(change[key])) for key in ("p", "p_adjusted"))
         certainty = f"from {change['ci_low']:.2f} to {change['ci_high']:.2f}, p = {p}, adjusted {adjusted}"
+        certainty += "" if design.pairs else f", for {design.tested}"
     measure = "change" if is_time else "difference"
     note = (
         f"{measure.capitalize()} {change['change']:.2f}, {certainty}. These uses are the most like their own group and "

@@ -1,19 +1,20 @@
 """The report's table of change, and its choice of words for a page each."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ctxsim.query.arguments import Row
-from ctxsim.query.change import ranking
-from ctxsim.query.change.evidence import leading_rows
+from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.groups import Comparison, usual_column
-from ctxsim.query.change.ranking import Changes
+from ctxsim.query.change.order import leading_rows, word_of
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.figures.overview import overview
 from ctxsim.query.figures.parts import ReportTable, Section, without_empty_columns
-from ctxsim.query.output.formatting import gain_columns, with_gains, with_p_values
+from ctxsim.query.output.formatting import gain_columns, how_compared, ranking_table, with_gains
+from ctxsim.query.report.methods import Analysis
 from ctxsim.query.report.word_page import word_page
+from ctxsim.query.results.rankings import Ranking, ranking
 from ctxsim.query.senses.labels.scores import labelled_words, require_labels
 from ctxsim.query.senses.words import (
     checked_dataset,
@@ -25,6 +26,8 @@ from ctxsim.query.senses.words import (
 )
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
+
+log = logging.getLogger(__name__)
 
 MOST_PAGES = 30
 MOST_ROWS = 300
@@ -53,7 +56,7 @@ class WordPages(NamedTuple):
     comparison: Comparison
 
 
-def sections(snapshot: Snapshot, asked: WordPages, shown: list[Changes]) -> Iterator[Section]:
+def sections(snapshot: Snapshot, asked: WordPages, shown: list[Analysis]) -> Iterator[Section]:
     """Each comparison that gets a section or a page is added to `shown`, for the methods section."""
     datasets = [checked_dataset(snapshot, asked.dataset)] if asked.dataset else clustered_datasets(snapshot)
     if by_labels := asked.comparison.by_labels:
@@ -75,7 +78,7 @@ def sections(snapshot: Snapshot, asked: WordPages, shown: list[Changes]) -> Iter
         comparisons = _comparisons(snapshot, dataset, asked)
         for comparison in comparisons:
             try:
-                found = ranking.changes(snapshot, dataset, comparison, words)
+                found = ranking(Grouping(snapshot, dataset, comparison), [])
             except InputError as error:
                 if header_like(comparison.column, asked.columns):
                     raise
@@ -84,17 +87,27 @@ def sections(snapshot: Snapshot, asked: WordPages, shown: list[Changes]) -> Iter
                 yield Section(f"{dataset}, by {comparison.column}", "", tables=[table])
                 continue
             is_any_scored = True
-            shown.append(found)
+            shown.append(Analysis(found.grouping, found, found.warnings))
             named = words if asked.words else []
-            yield _change_section(snapshot, found, named)
-            yield from _word_pages(snapshot, found, named)
+            found = replace(found, rows=[row for row in found.rows if not named or row["lemma"] in named])
+            yield _change_section(found, named)
+            yield from _word_pages(found, named)
         if not comparisons and (words or snapshot.manifest.datasets[dataset].reading.search):
             commonest = snapshot.connection.execute(WORDS, [dataset, words or None]).fetchall()
-            paged, whole = commonest if asked.words else commonest[:MOST_PAGES], Comparison("", by_labels=by_labels)
-            shown.append(ranking.compared(snapshot, dataset, whole, [lemma for lemma, _ in paged])[0])
-            yield from (word_page(snapshot, shown[-1], lemma, pos) for lemma, pos in paged)
+            paged = commonest if asked.words else commonest[:MOST_PAGES]
+            grouping = Grouping(snapshot, dataset, _plain(asked))
+            shown.append(Analysis(grouping, None, grouping.keep_uses([lemma for lemma, _ in paged])))
+            yield from (word_page(grouping, None, lemma, pos) for lemma, pos in paged)
     if refusals and not is_any_scored and asked.comparison != Comparison("", by_labels=by_labels):
         raise refusals[0]
+    for warning in dict.fromkeys(warning for analysis in shown for warning in analysis.warnings):
+        log.warning("%s", warning)
+
+
+def _plain(asked: WordPages) -> Comparison:
+    """The uses that were asked for, with none of the options that belong to a column."""
+    given = asked.comparison
+    return Comparison("", where=given.where, without=given.without, by_labels=given.by_labels)
 
 
 def _comparisons(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Comparison]:
@@ -106,60 +119,62 @@ def _comparisons(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Com
         for position, column in enumerate(asked.columns)
         if (header := header_like(column, headers))
     ]
-    usual = Comparison("", by_labels=asked.comparison.by_labels) if asked.columns else asked.comparison
+    usual = _plain(asked) if asked.columns else asked.comparison
     if named or not (column := usual_column(snapshot.connection, dataset, but=usual.within)):
         return named
     return [replace(usual, column=column)]
 
 
-def _gains(snapshot: Snapshot, found: Changes) -> ReportTable:
-    columns = (*AT_TOP, *gain_columns(found.is_time), "flag")
-    rows = map(with_gains, ranking.top_words(snapshot, found, MOST_PAGES))
-    top = [{key: row[key] for key in columns} for row in rows]
+def _gains(found: Ranking) -> ReportTable:
+    grouping, comparison = found.grouping, found.grouping.comparison
+    columns = (*AT_TOP, *gain_columns(grouping.is_time), "flag")
+    top = ranking_table(list(map(with_gains, found.top(MOST_PAGES))), columns, comparison.by_labels)
     caption = "The first words, with the sense and [neighbouring words] that "
-    caption += "group2 has gained and lost" if found.is_time else "each group has more of"
-    return ReportTable(f"gains-{found.dataset}-{found.comparison.column}", caption, without_empty_columns(top))
+    caption += "each has gained and lost" if grouping.is_time else "each group has more of"
+    return ReportTable(f"gains-{grouping.dataset}-{comparison.column}", caption, without_empty_columns(top))
 
 
-def _change_section(snapshot: Snapshot, found: Changes, words: list[str]) -> Section:
-    dataset, comparison, rows = found.dataset, found.comparison, found.rows
-    about = clustered_datasets(snapshot)[dataset]
-    within = f" within {comparison.within}" if comparison.within else ""
-    documents = f"each {comparison.documents}" if comparison.documents else "each document"
+def _change_section(found: Ranking, words: list[str]) -> Section:
+    grouping, rows = found.grouping, found.rows
+    dataset, comparison, connection = grouping.dataset, grouping.comparison, grouping.snapshot.connection
+    within = f" within {rows[0]['within_column']}" if rows[0]["within_column"] else ""
     method = (
-        f"The vectors are those of {about['model']}, by {about['method']}. Change is near 0 for a word that is used "
-        f"alike in both groups, however many senses it has. Its 95% interval and p take {documents} for one "
-        "observation, and p_adjusted allows for the number of rows (Benjamini and Hochberg). n counts the uses "
+        f"The vectors are those of {rows[0]['model']}, by {rows[0]['method']}. {how_compared(rows[0])} Change is "
+        "small for a word that is used alike in both groups, however many senses it has. It has a 95% interval, "
+        "and p_adjusted allows for all the words tested (Benjamini and Hochberg). n counts the uses "
         "compared, and found those in the data. Pairwise (APD) is the mean cosine distance across the groups, and "
         "means (PRT) that between their means. Senses and clusters are Jensen-Shannon distances (JSD)."
     )
+    if grouping.is_series and not found.design.pairs:
+        method += " The groups are before and after changed_at, which is shown with its interval if p_adjusted < .05."
     method += " The senses are your own labels, and senses_p is their test." if comparison.by_labels else ""
-    title = f"{'Change' if found.is_time else 'Differences'} in {dataset}, by {comparison.column}{within}"
+    title = f"{'Change' if grouping.is_time else 'Differences'} in {dataset}, by {comparison.column}{within}"
     section = Section(title, " ".join([method, *found.warnings]))
     if len(leading_rows(rows, comparison.by_labels)) > MOST_PAGES:
-        section.figures.append(overview(snapshot, found))
-        section.tables.append(_gains(snapshot, found))
+        section.figures.append(overview(found))
+        section.tables.append(_gains(found))
     part = f", the first {MOST_ROWS} of {len(rows):,} rows" if len(rows) > MOST_ROWS else ""
     columns = BY_LABELS if comparison.by_labels else SHOWN
-    shown = without_empty_columns([with_p_values({key: row[key] for key in columns}) for row in rows[:MOST_ROWS]])
+    shown = without_empty_columns(ranking_table(rows[:MOST_ROWS], columns, comparison.by_labels))
     section.tables.append(
         ReportTable(f"change-{dataset}-{comparison.column}", f"Significant ones first, then by size{part}", shown)
     )
-    if comparison.column == "grouping" and fetch_rows(snapshot.connection, GOLD, {"dataset": dataset}):
-        scores = fetch_rows(snapshot.connection, "FROM change_scores(?, of_words := ?)", [dataset, words or None])
-        caption = "Against people's judgments, with 95% intervals over words"
-        section.tables += [ReportTable(f"change-{dataset}-gold", caption, scores)] if scores else []
+    if comparison.column == "grouping" and fetch_rows(connection, GOLD, {"dataset": dataset}):
+        try:
+            scores = fetch_rows(connection, "FROM change_scores(?, of_words := ?)", [dataset, words or None])
+        except InputError as error:
+            section.text += f" To be set against people's judgments, each pair of groups must be ranked. {error}"
+        else:
+            caption = "Against people's judgments, with the default options and 95% intervals over words"
+            section.tables += [ReportTable(f"change-{dataset}-gold", caption, scores)] if scores else []
     return section
 
 
-def _word_pages(snapshot: Snapshot, found: Changes, words: list[str]) -> Iterator[Section]:
+def _word_pages(found: Ranking, words: list[str]) -> Iterator[Section]:
     """For the `words` that the user named, or else the first of the ranking."""
-    by_word: dict[tuple[str, str], list[Row]] = {}
-    for row in found.rows:
-        by_word.setdefault((row["lemma"], row["pos"] or ""), []).append(row)
-    is_corpus = snapshot.manifest.datasets[found.dataset].reading.search
-    paged = [
-        word for word, of_word in by_word.items() if is_corpus or any(row["change"] is not None for row in of_word)
-    ]
-    for word in sorted(by_word, key=lambda word: words.index(word[0])) if words else paged[:MOST_PAGES]:
-        yield word_page(snapshot, found._replace(rows=by_word[word]), *word)
+    grouping = found.grouping
+    is_corpus = grouping.snapshot.manifest.datasets[grouping.dataset].reading.search
+    ranked = list(dict.fromkeys(word_of(row) for row in found.rows if words or is_corpus or row["change"] is not None))
+    paged = sorted(ranked, key=lambda word: words.index(word[0])) if words else ranked[:MOST_PAGES]
+    grouping.keep_uses([lemma for lemma, _ in paged])
+    yield from (word_page(grouping, found, *word) for word in paged)

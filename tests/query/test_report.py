@@ -4,6 +4,7 @@ import pytest
 from selenium.webdriver.common.by import By
 
 from ctxsim.indexer import build
+from tests.cli.test_change import TURNS, write_turns
 from tests.support import ONE_SLOT, write_speeches, write_table
 
 MARKUP = "<script>document.title='run'</script><img src=x onerror=alert(1)> {{ 7*7 }} &amp;"
@@ -108,5 +109,37 @@ def test_the_methods_describe_and_cite_only_what_was_done(built, corpus):
         "Székely, G.",
     ):
         assert words in of_change and words not in of_pairs
-    assert not any(words in of_change for words in ("Armendariz", "Fellbaum", "Mantel", "SemCor"))
+    assert not any(
+        words in of_change for words in ("Armendariz", "Fellbaum", "Worsley", "Siegmund", "held fixed", "SemCor")
+    )
     assert "Benjamini" not in methods_of(corpus, min_uses=1000)
+
+
+def test_a_series_is_dated_in_the_table_the_figure_and_the_methods(runner, models):
+    index = build(write_turns(), words=list(TURNS), models=models["bert"], senses=0)
+    methods = methods_of(index, assets="paper", words=["light", "star"], where={"year": "1805.."})
+    header, _, *rows = (line[2:-2].split(" | ") for line in Path("paper/change-turns-year.md").read_text().splitlines())
+    assert (header[:2], [(row[0], row[1][:4]) for row in rows]) == (
+        ["lemma", "changed_at"],
+        [("light", "1860"), ("star", "")],
+    )
+    for words in ("Worsley, K.", "Siegmund, D.", "any cut in 1805-1995", "year=1805..", "over 3 tests"):
+        assert words in methods
+    light, star = (Path(f"paper/map-turns-{word}.svg").read_text() for word in ("light", "star"))
+    assert ("change point: 1860" in light, "change point" in star) == (True, False)
+    assert "Each file counts as one piece of evidence" in light and "year=1805.." in light
+    page = Path("report.html").read_text()
+    assert "From 1805-1855 to 1860-1995, with the change point at 1860" in page
+    assert page.count("the cut that fits best, which may be chance") == 1
+
+
+def test_the_methods_name_the_unit_and_the_year_that_were_chosen(runner, models):
+    sheet = [
+        {"file": f"{year}.txt", "speaker": f"s{year // 10}", "party": "ABC"[year // 10 % 3]}
+        for year in range(1800, 2000, 5)
+    ]
+    index = build(write_turns(), words="bank", models=models["bert"], senses=0, metadata=sheet)
+    methods = methods_of(index, by="party")
+    for words in ("a random effect for each speaker", "year was held fixed, as a linear spline", "for all 3 groups"):
+        assert words in methods
+    assert "Worsley" not in methods and "held fixed" not in methods_of(index, by="party", within="none")
