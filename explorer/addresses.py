@@ -1,6 +1,7 @@
 """A view's whole state is in its address. The options of a comparison have the names of `ctxsim change`'s."""
 
 import re
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -10,7 +11,7 @@ from ctxsim.query import InputError
 from ctxsim.query.pages import Comparison, Snapshot, catalogue
 
 # These go along from one view to the next.
-CARRIED = ("dataset", "by", "period", "split", "group", "within", "documents")
+CARRIED = ("dataset", "by", "period", "split", "group", "within", "documents", "where", "without", "each-pair")
 
 
 def here(**changes: Any) -> str:
@@ -44,6 +45,10 @@ def text(name: str) -> str | None:
     return request.args.get(name) or None
 
 
+def texts(name: str) -> list[str]:
+    return [value for value in request.args.getlist(name) if value.strip()]
+
+
 def number(name: str, least: int = 0) -> int | None:
     given = request.args.get(name, "").strip()
     return _whole(name, given, least) if given else None
@@ -55,16 +60,39 @@ def _whole(name: str, given: str, least: int) -> int:
     return int(given)
 
 
+def _conditions() -> dict[str, list[str]]:
+    conditions: dict[str, list[str]] = {}
+    for condition in texts("where"):
+        column, sign, value = condition.partition("=")
+        if not sign:
+            raise InputError(
+                f"'{condition}' names no column. Give COLUMN=VALUE, such as party=Whig or year=1900..1950."
+            )
+        conditions.setdefault(column.strip(), []).append(value)
+    return conditions
+
+
+def _ungrouped() -> Comparison:
+    return Comparison("", documents=text("documents"), where=_conditions(), without=texts("without"))
+
+
 def comparison(snapshot: Snapshot, dataset: str, by_labels: bool = False) -> Comparison:
-    within, by = text("within"), request.args.get("by")
+    within, by = texts("within"), request.args.get("by")
     if by is None:
         by = catalogue.default_column(snapshot, dataset, within)
     if not by:
-        return Comparison("", documents=text("documents"), by_labels=by_labels)
-    years = " ".join(request.args.getlist("split")).replace(",", " ").split()
-    period, splits = number("period", least=1), [_whole("split", year, 0) for year in years]
-    groups = list(filter(None, request.args.getlist("group")))
-    return Comparison(by, period, splits, groups, text("documents"), within, by_labels=by_labels)
+        return _ungrouped()
+    years = " ".join(texts("split")).replace(",", " ").split()
+    return replace(
+        _ungrouped(),
+        column=by,
+        period=number("period", least=1),
+        splits=[_whole("split", year, 0) for year in years],
+        groups=texts("group"),
+        within=within,
+        by_labels=by_labels,
+        each_pair=bool(text("each-pair")),
+    )
 
 
 class Paging(NamedTuple):

@@ -29,7 +29,8 @@ def create_app(layout: Layout, rankings: Rankings) -> Flask:
     app.extensions.update(layout=layout, rankings=rankings, history=defaultdict(labelling.WordHistory))
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(filters.FILTERS)
-    app.jinja_env.globals.update(here=addresses.here, to=addresses.to, notes=taken_notes, index_path=str(layout.root))
+    app.jinja_env.globals.update(here=addresses.here, to=addresses.to, carried=addresses.CARRIED)
+    app.jinja_env.globals.update(notes=taken_notes, index_path=str(layout.root))
     for name in app.jinja_env.list_templates():  # Or the first look at each view waits for them to compile.
         app.jinja_env.get_template(name)
     app.before_request(_refuse_other_sites)

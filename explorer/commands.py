@@ -44,12 +44,15 @@ def change(dataset: str, comparison: Comparison, *more: object, word: str | None
         "word": word,
         "by": comparison.column,
         "within": comparison.within,
-        "period": comparison.period or comparison.within_period,
-        "split": comparison.splits or comparison.within_splits,
+        "period": comparison.period,
+        "split": comparison.splits,
         "group": comparison.groups,
         "documents": comparison.documents,
+        "where": comparison.where_options,
+        "without": comparison.without,
     }
-    return command("change", *_options(options), *["--labels"] * comparison.by_labels, *more)
+    flags = ["--each-pair"] * comparison.each_pair + ["--labels"] * comparison.by_labels
+    return command("change", *_options(options), *flags, *more)
 
 
 def shares(dataset: str, comparison: Comparison, word: str, classification: str) -> str:
@@ -61,6 +64,7 @@ def concordance(dataset: str, selection: Selection) -> str:
         "dataset": dataset,
         "word": selection.words,
         "where": [f"{column}={value}" for column, values in selection.where.items() for value in values],
+        "without": selection.without,
         "sort": selection.sort,
         "limit": selection.limit,
         "to-label": selection.to_label,

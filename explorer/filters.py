@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup
 
-from ctxsim.query.output.formatting import PValue, around_target, readable
+from ctxsim.query.output.formatting import PValue, around_target, how_compared, readable, when
 from ctxsim.query.pages import Figure, drawn
 
 
@@ -31,14 +31,11 @@ def unbroken(command: str) -> Markup:
     return Markup(" ").join(Markup("<span>{}</span>").format(word) if word.startswith("--") else word for word in words)
 
 
-def documents_suggested(warning: str) -> str | None:
-    return found[1] if (found := re.search(r"use --documents (.+)\.$", warning)) else None
-
-
 FILTERS = {
     "with_code": with_code,
     "unbroken": unbroken,
-    "documents_suggested": documents_suggested,
+    "how_compared": how_compared,
+    "when": when,
     "svg": svg,
     "pieces": pieces,
     "readable": readable,

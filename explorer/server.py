@@ -30,7 +30,7 @@ class Explorer:
     """A running explorer, at `url`. It stops with `close()`, the `with` block, or your program."""
 
     def __init__(self, layout: Layout, listener: socket.socket) -> None:
-        self._rankings, self._note_taker, port = Rankings(), NoteTaker(), listener.getsockname()[1]
+        self._rankings, self._note_taker, port = Rankings(layout), NoteTaker(), listener.getsockname()[1]
         app = create_app(layout, self._rankings)
         self._server = make_server(
             LOOPBACK, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()

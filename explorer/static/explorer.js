@@ -17,7 +17,7 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape") document.activeElement.blur();
   const isTyping = event.target.matches("input, select");
   if (isTyping || isLeaving || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const control = [...all("[data-key]")].find((one) => one.dataset.key === event.key.toLowerCase());
+  const control = [...all("[data-key]")].find((element) => element.dataset.key === event.key.toLowerCase());
   if (!control) return;
   event.preventDefault();
   if (control.matches("input")) control.focus();
@@ -28,7 +28,7 @@ addEventListener("keydown", (event) => {
 // Periods and groups belong to the column that they were chosen for, and a period rules out splits.
 for (const form of all("[data-grouping]")) {
   const clear = (selector) => form.querySelectorAll(selector).forEach((field) => (field.disabled = true));
-  form.addEventListener("change", ({ target }) => target.name === "by" && clear("input:not([type=hidden]), [name=within]"), true);
+  form.addEventListener("change", ({ target }) => target.name === "by" && clear("[name=period], [name=split], [name=group], [name=within]"), true);
   form.addEventListener("input", ({ target }) => {
     const other = form.elements[{ period: "split", split: "period" }[target.name]];
     if (!other) return;

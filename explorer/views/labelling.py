@@ -59,6 +59,7 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
 def name(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word = asked_word(snapshot, dataset, Comparison(""))
     categories, shares = labelling.categories_to_name(word)
+    add_notes(*word.warnings)
     parts = {
         classification: Download(commands.shares(dataset, Comparison(""), word.lemma, classification), rows.copy)
         for classification, rows in shares.items()

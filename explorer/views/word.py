@@ -8,8 +8,10 @@ from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands
 from ctxsim.explorer.addresses import Paging
-from ctxsim.explorer.responses import Download, about_one_word, figure_link, layout, respond, view
+from ctxsim.explorer.rankings import asked_ranking, rankings, waits_for_ranking
+from ctxsim.explorer.responses import Download, about_one_word, add_notes, figure_link, layout, respond, view
 from ctxsim.query import Index
+from ctxsim.query.arguments import Row
 from ctxsim.query.pages import Comparison, Snapshot, UseFilter
 from ctxsim.query.pages.word import WordView
 
@@ -21,7 +23,7 @@ FILTERS = ("kind", "in", "key")
 
 def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None = None, show: str = "") -> WordView:
     word, pos = request.args.get("word", ""), request.args.get("pos", "")
-    comparison = comparison or addresses.comparison(snapshot, dataset)
+    comparison = comparison or addresses.comparison(snapshot, dataset, by_labels=request.args.get("show") == "labels")
     return WordView(snapshot, dataset, word, pos, comparison, show or request.args.get("show", ""))
 
 
@@ -36,10 +38,11 @@ def filtering(word: WordView) -> Callable[[UseFilter], str | None]:
     return figure_link(address)
 
 
-def shares_part(word: WordView, chosen: UseFilter) -> Download:
+def shares_part(word: WordView, chosen: UseFilter, change: Row | None = None) -> Download:
     shares = word.shares
-    command = commands.shares(word.dataset, word.found.comparison, word.lemma, word.classification)
-    figure = shares.figure(filtering(word), chosen) if shares.rows else None
+    add_notes(*word.warnings)
+    command = commands.shares(word.dataset, word.of_shares, word.lemma, word.classification)
+    figure = shares.figure(change, filtering(word), chosen) if shares.rows else None
     return Download(command, lambda: shares.rows, figure)
 
 
@@ -50,25 +53,30 @@ def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, paging = asked_word(snapshot, dataset), Paging.asked()
     chosen = UseFilter(*map(addresses.text, FILTERS))
     mapped, selection, rows, total = word.shown_uses(chosen, request.args.get("sort", ""), paging.start, paging.size)
+    found = rankings().at_hand(word.grouping, [word.lemma]) if word.grouping.is_series else None
     parts = {
-        "shares": shares_part(word, chosen),
+        "shares": shares_part(word, chosen, next(iter(word.rows_in(found)), None) if found else None),
         "map": Download(figure=word.shares.map(mapped, filtering(word), chosen) if mapped else None),
     }
     parts["sentences"] = Download(
         commands.concordance(dataset, selection),
-        lambda: Index(layout().root).concordance(dataset, words=word.lemma, where=selection.where, sort=selection.sort),
+        lambda: Index(layout().root).concordance(
+            dataset, words=word.lemma, where=selection.where, without=selection.without, sort=selection.sort
+        ),
     )
     return respond("word.html", parts, word=word, chosen=chosen, rows=rows, paging=paging._replace(total=total))
 
 
 @blueprint.get("/word/differences")
+@waits_for_ranking
 @about_one_word
 @view("with_words")
 def differences(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
-    comparison = addresses.comparison(snapshot, dataset)
-    word = asked_word(snapshot, dataset, comparison)
-    if not comparison.column:
-        return respond("differences.html", {}, word=word, shown=None, comparison=comparison)
-    shown = word.differences((request.args.get("one", ""), request.args.get("other", "")))
-    part = Download(commands.change(dataset, shown.found.comparison, word=word.lemma), lambda: shown.found.rows)
-    return respond("differences.html", {"change": part}, word=word, shown=shown, comparison=shown.found.comparison)
+    """It has the rows of the ranking that the reader came from, which is by labels only if they were asked for."""
+    word = asked_word(snapshot, dataset)
+    if not (found := asked_ranking(word.grouping, [word.lemma]) if word.grouping.comparison.column else None):
+        return respond("differences.html", {}, word=word, found=None)
+    add_notes(*found.warnings)
+    shown = word.differences(found, (request.args.get("one", ""), request.args.get("other", "")))
+    part = Download(commands.change(dataset, found.grouping.comparison, word=word.lemma), lambda: found.rows)
+    return respond("differences.html", {"change": part}, word=word, found=found, shown=shown)

@@ -1,42 +1,35 @@
 """Words: the ranking by change."""
 
-import math
-
-from flask import Blueprint, current_app, request
+from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from ctxsim.explorer import addresses, commands
 from ctxsim.explorer.addresses import Paging
-from ctxsim.explorer.responses import Download, add_notes, figure_link, layout, respond, view
+from ctxsim.explorer.rankings import asked_ranking, rankings, waits_for_ranking
+from ctxsim.explorer.responses import Download, add_notes, figure_link, respond, view
 from ctxsim.query import InputError
 from ctxsim.query.arguments import Row
-from ctxsim.query.pages import Comparison, Snapshot, catalogue, ranking
+from ctxsim.query.pages import Comparison, Grouping, Snapshot, catalogue, ranking
 
 blueprint = Blueprint("words", __name__)
 
-SECONDS_WAITED = 3
-
 
 @blueprint.get("/")
+@waits_for_ranking
 @view("with_words")
 def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
-    labelled, parts, waiting, problem = ranking.labelled(snapshot, dataset), {}, None, None
-    comparison, ranked = Comparison(request.args.get("by", "")), None
+    labelled, parts, problem = ranking.labelled(snapshot, dataset), {}, None
+    comparison, grouping, found = Comparison(request.args.get("by", "")), None, None
     try:
         comparison = addresses.comparison(snapshot, dataset, by_labels="labels" in request.args)
         if comparison.column:
-            state = ranking.state_of(snapshot, dataset, comparison)
-            task = current_app.extensions["rankings"].start(state, layout(), dataset, comparison)
-            if task.wait(math.inf if "download" in request.args else SECONDS_WAITED):
-                ranked = task.result.result()
-            else:
-                waiting = {"state": state, "done": task.done}
+            grouping = Grouping(snapshot, dataset, comparison)
+            comparison, found = grouping.comparison, asked_ranking(grouping, [])
     except InputError as error:
         problem = str(error)
-    if ranked:
+    if ranked := found and ranking.ranked_words(found):
         add_notes(*ranked.found.warnings)
-        comparison, rows = ranked.found.comparison, _sorted(ranked.words, *ranked.measure_and_p)
-        parts = _parts(snapshot, ranked)
+        rows, parts = _sorted(ranked.words, *ranked.measure_and_p), _parts(ranked)
     else:
         rows = ranking.word_list(snapshot, dataset)
     paging = Paging.asked()
@@ -46,37 +39,34 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         parts,
         comparison=comparison,
         columns=catalogue.columns(snapshot, dataset),
-        found=ranked and ranked.found,
+        grouping=grouping,
+        found=found,
         measures=ranked and ranked.measure_and_p,
         rows=rows[paging.start : paging.start + paging.size],
         paging=paging._replace(total=len(rows)),
         labelled=labelled,
         is_any_significant=ranked and any(row["is_significant"] for row in ranked.words),
-        waiting=waiting,
         problem=problem,
     )
 
 
 @blueprint.get("/progress/<state>")
 def progress(state: str) -> ResponseReturnValue:
-    task = current_app.extensions["rankings"].task(state)
+    task = rankings().task(state)
     return {"done": task.done if task else 1, "is_ready": not task or task.result.done()}
 
 
-def _parts(snapshot: Snapshot, ranked: ranking.Ranking) -> dict[str, Download]:
-    found, show = ranked.found, "labels" if ranked.found.comparison.by_labels else None
+def _parts(ranked: ranking.RankedWords) -> dict[str, Download]:
+    dataset, comparison = ranked.found.grouping.dataset, ranked.found.grouping.comparison
+    show = "labels" if comparison.by_labels else None
     link = figure_link(
         lambda row: addresses.with_host(addresses.to("/word", word=row["lemma"], pos=row["pos"], show=show))
     )
     return {
         "ranking": Download(
-            commands.change(found.dataset, found.comparison, "--format", "csv"),
-            lambda: found.rows,
-            ranked.figure(snapshot, link),
+            commands.change(dataset, comparison, "--format", "csv"), lambda: ranked.found.rows, ranked.figure(link)
         ),
-        "gains": Download(
-            commands.change(found.dataset, found.comparison, "--top", ranking.WORDS_EXPLAINED), lambda: ranked.top
-        ),
+        "gains": Download(commands.change(dataset, comparison, "--top", ranking.WORDS_EXPLAINED), lambda: ranked.top),
     }
 
 
@@ -87,6 +77,7 @@ def _sorted(rows: list[Row], measure: str, p: str) -> list[Row]:
         "word": lambda row: row["lemma"].casefold(),
         "change": lambda row: row[measure] and -row[measure],
         "p": lambda row: row[p],
+        "when": lambda row: row["step"],
         "uses": lambda row: -row["n1"] - row["n2"],
     }
     key = keys.get(request.args.get("sort", ""), keys["rank"])

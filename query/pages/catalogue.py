@@ -73,7 +73,7 @@ def columns(snapshot: Snapshot, dataset: str) -> list[str]:
     return headers_in_order(snapshot.connection, dataset)
 
 
-def default_column(snapshot: Snapshot, dataset: str, within: str | None) -> str:
+def default_column(snapshot: Snapshot, dataset: str, within: list[str]) -> str:
     """Empty where no column suits."""
     return usual_column(snapshot.connection, dataset, but=within) or ""
 

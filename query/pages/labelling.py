@@ -5,8 +5,8 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.ranking import CLUSTERS, COLUMN_OF, LABELS, SENSES
 from ctxsim.query.change.samples import SampledUse
+from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES
 from ctxsim.query.errors import InputError
 from ctxsim.query.figures.word_figures import LIKE_NONE, NONE_OF_THESE, WordShares
 from ctxsim.query.pages import ALL_USES, Layout
@@ -89,7 +89,7 @@ def categories_to_name(word: WordView) -> tuple[dict[str, list[NamedCategory]], 
     }
     by_classification, shares = {}, {}
     for classification in word.classifications:
-        shares[classification] = rows = WordShares(word.snapshot, word.found, word.lemma, word.pos, classification).rows
+        shares[classification] = rows = WordShares(word.grouping, word.lemma, word.pos, classification).rows
         categories = [
             NamedCategory(
                 name,

@@ -5,15 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change import ranking
-from ctxsim.query.change.evidence import leading_rows, with_evidence
-from ctxsim.query.change.groups import checked
-from ctxsim.query.change.ranking import CLUSTERS, LABELS, SENSES
-from ctxsim.query.change.samples import SampledUse, sampled_uses, with_groups
+from ctxsim.query.change.grouping import METADATA
+from ctxsim.query.change.order import leading_rows, word_of
+from ctxsim.query.change.samples import SampledUse, narrowed_use_ids, sampled_uses, with_groups
+from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.figures.parts import ExampleList
 from ctxsim.query.figures.word_figures import MOST_POINTS, WordShares
-from ctxsim.query.pages import Comparison, Snapshot, UseFilter
+from ctxsim.query.pages import Comparison, Grouping, Ranking, Snapshot, UseFilter
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.report import word_page
 from ctxsim.query.senses import concordance
@@ -26,6 +25,7 @@ from ctxsim.query.senses.words import header_like, headers_in_order, word_sizes
 CONCORDANCE_COLUMNS = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
 SENTENCES_CONTRASTED = 5
 MOST_GROUPS = 300
+CELLS_LEFT = f'SELECT DISTINCT trim(extra[?]) FROM {METADATA} WHERE "group" = ? ORDER BY 1'
 
 
 class ShownUses(NamedTuple):
@@ -38,9 +38,8 @@ class ShownUses(NamedTuple):
 
 
 class Differences(NamedTuple):
-    """`rows` has each pair of groups. The `leading` one has what it gained and lost, which the `examples` show."""
+    """The word's `rows` of a ranking. The `leading` one has what it gained and lost, which the `examples` show."""
 
-    found: ranking.Changes
     rows: list[Row]
     leading: Row | None
     examples: ExampleList | None
@@ -52,17 +51,19 @@ class WordView:
     def __init__(
         self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, classification: str
     ) -> None:
-        self.snapshot, self.dataset, self._asked, connection = snapshot, dataset, asked, snapshot.connection
+        self.snapshot, self.dataset, connection = snapshot, dataset, snapshot.connection
         self.lemma, self.size_notes = word, word_page.size_notes(connection, dataset, word)
         if not self.size_notes:
             self.lemma = next(iter(word_sizes(snapshot, dataset, [word])))
             self.size_notes = word_page.size_notes(connection, dataset, self.lemma)
         self.pos = pos if pos in self.size_notes else next(iter(self.size_notes))
+        self.warnings: list[str] = []
         self._is_homograph = len(self.size_notes) > 1
         self.tagger_note = tagger_note(snapshot, dataset)
         having = {LABELS: self.lemma in labelled_words(connection, dataset), SENSES: self.tagger_note, CLUSTERS: True}
         self.classifications = [name for name in having if having[name]]
         self.classification = classification if classification in self.classifications else self.classifications[0]
+        self._asked = replace(asked, by_labels=asked.by_labels and self.classification == LABELS)
 
     @cached_property
     def headers(self) -> list[str]:
@@ -78,39 +79,42 @@ class WordView:
         return {header: concordance.shown_header(header) for header in self.headers}
 
     @cached_property
-    def found(self) -> ranking.Changes:
-        """Its uses in their groups. Shares are of whole groups, so `within` is left out."""
-        asked = replace(self._asked, by_labels=False)
-        if asked.within:
-            asked = checked(self.snapshot.connection, self.dataset, asked)
-            asked = replace(asked, within=None, within_period=None, within_splits=[])
-        found, _ = ranking.compared(self.snapshot, self.dataset, asked, [self.lemma])
-        if len(found.groups) > MOST_GROUPS:
-            raise InputError(
-                f"{len(found.groups):,} groups are too many to draw. Choose a column with up to {MOST_GROUPS}."
-            )
-        return found
+    def grouping(self) -> Grouping:
+        """It has kept the word's uses, and the `warnings` are on those."""
+        grouping = Grouping(self.snapshot, self.dataset, self._asked)
+        self.warnings = grouping.keep_uses([self.lemma])
+        return grouping
+
+    @property
+    def of_shares(self) -> Comparison:
+        """Shares are of whole groups, and hold nothing fixed."""
+        comparison = replace(self.grouping.comparison, within=[], each_pair=False, by_labels=False)
+        has_own_periods = self.grouping.periods_column == comparison.column
+        return comparison if has_own_periods else replace(comparison, period=None, splits=[])
 
     @cached_property
     def shares(self) -> WordShares:
         """Of clusters, if WordNet has no sense for the word."""
-        shares = WordShares(self.snapshot, self.found, self.lemma, self.pos, self.classification)
+        if (count := len(self.grouping.groups)) > MOST_GROUPS:
+            raise InputError(f"{count:,} groups are too many to draw. Choose a column with up to {MOST_GROUPS}.")
+        shares = WordShares(self.grouping, self.lemma, self.pos, self.classification)
         if self.classification == SENSES and not shares.rows:
             self.classifications.remove(SENSES)
             self.classification = CLUSTERS
-            return WordShares(self.snapshot, self.found, self.lemma, self.pos, CLUSTERS)
+            return WordShares(self.grouping, self.lemma, self.pos, CLUSTERS)
         return shares
 
     def sample(self, most: int) -> Future[list[SampledUse]]:
         word = self.dataset, self.lemma, self.pos if self._is_homograph else None
-        return self.snapshot.in_background(lambda twin: sampled_uses(twin, *word, most))
+        among = narrowed_use_ids(self.grouping, self.lemma) if self._asked.narrowed_to else None
+        return self.snapshot.in_background(lambda twin: sampled_uses(twin, *word, among, most))
 
     def shown_uses(self, chosen: UseFilter, sort: str, start: int, count: int) -> ShownUses:
         """With `count` of the chosen sentences, from `start`."""
-        sample, found = self.sample(MOST_POINTS), self.found
-        selection = self.selection(chosen, sort)
+        sample, selection = self.sample(MOST_POINTS), self.selection(chosen, sort)
+        selection = selection._replace(where=self._asked.where | selection.where, without=self._asked.without)
         page = self.snapshot.in_background(
-            lambda twin: concordance.page_of(twin, found.dataset, selection, start, count)
+            lambda twin: concordance.page_of(twin, self.dataset, selection, start, count)
         )
         groups, uses = self.shares.groups, with_groups(self.snapshot.connection, self.lemma, sample.result())
         return ShownUses([use for use in uses if use.group in groups], selection, *page.result())
@@ -125,31 +129,37 @@ class WordView:
 
     def column(self, name: str) -> str:
         """A built-in column of the concordance, as `--where` takes it."""
-        return name + OURS if header_like(name, self.headers) else name
+        return name + OURS if header_like(name, [*self.headers, *self._asked.where]) else name
 
     def selection(self, chosen: UseFilter, sort: str = "") -> Selection:
         where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if self._is_homograph else {}
         if chosen.category:
             value = chosen.category.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.category
             where[self.column(self.category_column)] = [value]
-        if chosen.group and self.found.comparison.column:
-            if chosen.group not in self.found.cells:
-                raise unknown("group", chosen.group, self.found.cells)
-            where[self.found.comparison.column] = self.found.cells[chosen.group]
+        if chosen.group and self._asked.column:
+            where[self.grouping.comparison.column] = self._cells(chosen.group)
         if chosen.key:
             where[self.column("key")] = [chosen.key]
         return Selection([self.lemma], where=where, sort=[sort] if sort else [])
 
-    def differences(self, pair: tuple[str, str]) -> Differences:
+    def _cells(self, group: str) -> list[str]:
+        """As `--where` takes them. They replace its own values for the column, so they must lie within those."""
+        grouping, column = self.grouping, self.grouping.comparison.column
+        if group not in grouping.groups:
+            raise unknown("group", group, grouping.groups)
+        if column not in self._asked.where:
+            return grouping.cells[group]
+        return [cell for (cell,) in self.snapshot.connection.execute(CELLS_LEFT, [column, group]).fetchall()]
+
+    def rows_in(self, found: Ranking) -> list[Row]:
+        return [row for row in found.rows if word_of(row) == (self.lemma, self.pos)]
+
+    def differences(self, found: Ranking, pair: tuple[str, str]) -> Differences:
         """The leading row is that of the `pair` of groups, or else the one by which the word is ranked."""
-        by_labels, connection = self.classification == LABELS, self.snapshot.connection
-        sample = self.sample(word_page.MOST_USES_READ)
-        found = ranking.changes(self.snapshot, self.dataset, replace(self._asked, by_labels=by_labels), [self.lemma])
-        rows = [row for row in found.rows if (row["pos"] or "") == self.pos]
+        by_labels, rows = found.grouping.comparison.by_labels, self.rows_in(found)
         asked = [row for row in rows if (row["group1"], row["group2"]) == pair]
         if not (leading := leading_rows(asked, by_labels) or leading_rows(rows, by_labels)):
-            return Differences(found, rows, None, None)
-        uses = with_groups(connection, self.lemma, sample.result())
-        explained = with_evidence(self.snapshot, self.dataset, leading[0], by_labels)
-        examples = word_page.contrast(uses, explained, found.is_time, SENTENCES_CONTRASTED)
-        return Differences(found, rows, explained, examples)
+            return Differences(rows, None, None)
+        sample, [explained] = self.sample(word_page.MOST_USES_READ), found.explained(leading)
+        examples = word_page.contrast(found.design, explained, sample.result(), SENTENCES_CONTRASTED)
+        return Differences(rows, explained, examples)

@@ -8,8 +8,7 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from ctxsim.explorer import explore
-from ctxsim.explorer.views import words
+from ctxsim.explorer import explore, rankings
 from tests.labels.conftest import banks, built_banks, model  # noqa: F401
 
 
@@ -60,6 +59,6 @@ class Visitor:
 @pytest.fixture
 def visitor(monkeypatch):
     """At the index in the default place, which need not exist yet."""
-    monkeypatch.setattr(words, "SECONDS_WAITED", 120)
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
     with explore(port=0, browser=False) as running:
         yield Visitor(running.url)

@@ -8,7 +8,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from ctxsim.explorer.views import words
+from ctxsim.explorer import rankings
 from tests.labels.conftest import csv_rows, given, truth
 
 IS_NEW_AND_LOADED = "return !window.isOld && document.readyState === 'complete'"
@@ -25,7 +25,7 @@ class Reader:
         return self.browser.find_element(By.CSS_SELECTOR, selector)
 
     def texts(self, selector):
-        return [one.get_property("textContent") for one in self.browser.find_elements(By.CSS_SELECTOR, selector)]
+        return [tag.get_property("textContent") for tag in self.browser.find_elements(By.CSS_SELECTOR, selector)]
 
     def wait(self, condition):
         WebDriverWait(self.browser, 120, 0.05).until(lambda _: condition())
@@ -57,10 +57,10 @@ def reader(browser, visitor):
 
 
 def test_from_the_ranking_to_one_sentence_and_a_file(banks, reader, monkeypatch):
-    monkeypatch.setattr(words, "SECONDS_WAITED", 0)
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 0)
     reader.open("")
     reader.wait(lambda: reader.browser.execute_script("return document.querySelector('table.ranking')"))
-    monkeypatch.setattr(words, "SECONDS_WAITED", 120)
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
     reader.find("[name=split]").click()
     reader.type("1900", Keys.ENTER)
     reader.type("/", "ban", Keys.ENTER)
@@ -90,6 +90,19 @@ def test_from_the_ranking_to_one_sentence_and_a_file(banks, reader, monkeypatch)
     assert reader.texts("blockquote") == [last_dot]
     reader.leave_by(lambda: Select(reader.find("[name=by]")).select_by_value("file"))
     assert "by file" in reader.find("h2").text
+
+
+def test_more_options_are_typed_in_and_outlast_a_change_of_column(banks, reader):
+    reader.open("")
+    reader.find("summary").click()
+    reader.find("[name=each-pair]").click()
+    reader.find("[name=without]").send_keys("bank of river 800")
+    reader.find("[name=where]").click()
+    reader.type("year=1800..1940", Keys.ENTER)
+    options = "--where year=1800..1940 --without 'bank of river 800' --each-pair"
+    assert f"--by year {options}" in reader.texts("[data-part=ranking]")[0]
+    reader.leave_by(lambda: Select(reader.find("[name=by]")).select_by_value("file"))
+    assert f"--by file {options}" in reader.texts("[data-part=ranking]")[0]
 
 
 def test_labelling_from_the_keyboard(banks, reader):

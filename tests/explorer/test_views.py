@@ -1,3 +1,4 @@
+import errno
 import logging
 import re
 import shlex
@@ -10,10 +11,12 @@ from xml.etree import ElementTree
 import pytest
 from scipy.stats import rankdata
 
-from ctxsim.explorer import rankings
-from ctxsim.explorer.views import words
+from ctxsim.explorer import explore, rankings
 from ctxsim.indexer import build, label
-from ctxsim.query import InputError
+from ctxsim.query import Index, InputError
+from ctxsim.query.pages import ranking
+from tests.cli.test_change import TURNS, write_turns
+from tests.explorer.conftest import Visitor
 from tests.labels.conftest import SENTENCES, csv_rows, filled, write_banks
 from tests.support import FIXTURES
 
@@ -52,6 +55,9 @@ def assert_commands_print_its_downloads(visitor, cli, address, names):
     [
         ("/?by=year&period=100", "ranking gains"),
         ("/?split=1900&labels=1", "ranking gains"),
+        ("/?each-pair=1&where=year%3D1820..1970&without=bank+of+river+800&within=none", "ranking gains"),
+        ("/word?word=bank&where=year%3D1820..1970&without=bank+of+river+820&in=1800-1849", "shares sentences"),
+        ("/word/differences?word=bank&each-pair=1&where=year%3D1820..1970&without=bank+lent", "change"),
         (f"{BANK}&kind=river&in=1800-1899&sort=left", "shares sentences"),
         (f"{BANK}&show=senses&documents=text", "shares sentences"),
         ("/word?word=BANK&by=&show=clusters&kind=cluster+1", "shares sentences"),
@@ -129,19 +135,21 @@ def test_the_ranking_sorts_and_searches(banks, visitor):
         ["star"],
     )
     assert (
-        "Periods need" not in visitor.get("/").text and "Periods need years" in visitor.get("/?by=file&split=1900").text
+        "Periods need" not in visitor.get("/").text
+        and "Periods need years" in visitor.get("/?by=file&split=1900&within=none").text
     )
 
 
 def test_words_can_be_opened_while_they_are_ranked(banks, visitor, monkeypatch):
-    may_start, rank, calls = threading.Event(), rankings.ranking, []
-    monkeypatch.setattr(rankings, "ranking", lambda *all: calls.append(may_start.wait(120)) or rank(*all))
-    monkeypatch.setattr(words, "SECONDS_WAITED", 0)
+    may_start, rank, calls = threading.Event(), ranking.made, []
+    monkeypatch.setattr(ranking, "made", lambda *all: calls.append(may_start.wait(120)) or rank(*all))
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 0)
     page = visitor.get("/")
     assert visitor.get(page.all('data-progress="(.*?)"')[0]).html.count('"is_ready":false') == 1
     assert visitor.get(page.all('<li><a href="(.*?)"')[0]).sentences
+    assert "<progress" in visitor.get("/word/differences?word=bank").html
     may_start.set()
-    monkeypatch.setattr(words, "SECONDS_WAITED", 120)
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
     label(filled(banks.concordance(words="bank", to_label=2)))
     assert ("Which words changed?" in visitor.get("/").text, len(calls)) == (True, 1)
 
@@ -227,7 +235,7 @@ def test_users_text_stays_text(model, runner, visitor, cli):
     "view", ["/", "/word", "/word/differences", "/word/label", "/word/name", "/search", "/pairs", "/pairs/item"]
 )
 def test_a_mistyped_address_gets_a_message(banks, index_of_both, visitor, view):
-    names = "dataset word pos by period split group within documents show kind in key sort page pick download"
+    names = "dataset word pos by period split group within documents where without each-pair show kind in key sort page pick download"
     names += " system model layer method item"
     for value in ("x'\x00", "99999999"):
         for name in names.split() if view in ("/word", "/pairs") else ["word", "page", "key", "item", "pick"]:
@@ -271,32 +279,127 @@ def test_a_page_has_the_commands_warnings(model, runner, visitor):
 
 
 def test_a_ranking_that_fails_late_says_why_and_is_then_tried_again(banks, visitor, monkeypatch):
-    may_fail, rank = threading.Event(), rankings.ranking
+    may_fail, rank = threading.Event(), ranking.made
 
     def fail(*_):
         may_fail.wait(120)
         raise InputError("The disk is tired.")
 
-    monkeypatch.setattr(rankings, "ranking", fail)
-    monkeypatch.setattr(words, "SECONDS_WAITED", 0)
+    monkeypatch.setattr(ranking, "made", fail)
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 0)
     [progress] = visitor.get("/").all('data-progress="(.*?)"')
     may_fail.set()
     while "false" in visitor.get(progress).html:
         pass
-    monkeypatch.setattr(rankings, "ranking", rank)
-    monkeypatch.setattr(words, "SECONDS_WAITED", 120)
+    monkeypatch.setattr(ranking, "made", rank)
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
     assert "The disk is tired." in visitor.get("/").text and "Which words changed?" in visitor.get("/").text
 
 
 def test_a_programs_own_warnings_still_show(banks, visitor, monkeypatch, capsys):
     monkeypatch.setattr(logging.getLogger(), "handlers", [])
-    assert "use --documents file" in visitor.get("/?documents=text").text and capsys.readouterr().err == ""
-    assert "documents=file" in visitor.get("/?documents=text").all('<a href="([^"]*)">Count each file')[0]
-    banks.change(by="year", documents="text")
-    assert capsys.readouterr().err.count("use --documents file") == 1
+    warning = "is inside the phrase 'no such'"
+    assert warning in visitor.get("/?without=no+such").text and capsys.readouterr().err == ""
+    banks.change(by="year", without="no such")
+    assert capsys.readouterr().err.count(warning) == 1
 
 
-def test_shares_need_no_pairs_of_groups(model, runner, visitor):
+def test_many_groups_have_shares_and_one_test_but_no_pairs(model, runner, visitor):
     build([{"word": "bank", "context": f"A bank {n}.", "speaker": f"s{n // 2}"} for n in range(60)], models=model)
     assert visitor.get("/word?word=bank&by=speaker&in=s7").sentences == ["A bank 14.", "A bank 15."]
-    assert "30 groups make too many pairs" in visitor.get("/?by=speaker").text
+    assert "30 groups make too many pairs" in visitor.get("/?by=speaker&each-pair=1").text
+    [row] = Index().change(by="speaker")
+    page = visitor.get("/?by=speaker").text
+    assert row["change"] is None and row["p_adjusted"] < 0.001
+    assert f"{row['p_adjusted']:.1e} No score" in page and "p is for all 30 groups" in page
+
+
+@pytest.fixture
+def dated(model, runner):
+    return build(write_turns(), words=list(TURNS), models=model)
+
+
+def test_the_first_screen_dates_the_words_that_changed_and_sorts_by_it(dated, visitor):
+    def listed(**arguments):
+        page = visitor.get("/", **arguments)
+        dates = page.all('<td class="pair">(.*?)</td>')
+        return list(zip(page.all(r'<th scope="row">\s*<a[^>]*>(.*?)</a>'), (date[:4] for date in dates), strict=True))
+
+    assert listed(sort="when") == [("light", "1860"), ("bank", "1900"), ("star", "")]
+    assert listed(sort="when", reverse=1) == [("bank", "1900"), ("light", "1860"), ("star", "")]
+    assert "and nothing is held fixed. p is for any cut in 1800-1995." in visitor.get("/").text
+
+
+def test_a_words_page_has_the_rankings_own_row_and_its_real_sides(dated, visitor):
+    label(filled(dated.concordance(words="light", to_label=12)))
+    [row] = [row for row in dated.change(by="year") if row["lemma"] == "light"]
+    page = visitor.get("/word/differences?word=light")
+    assert row["p"] < row["p_adjusted"] < 0.001 and f"{row['p']:.1e} {row['p_adjusted']:.1e}" in page.text
+    gained, lost = page.text.split("Gained in 1860-1995")[1].split("Lost since 1800-1855")
+    years = [[int(year) for year in re.findall(r"(\d+)\.txt", side)] for side in (gained, lost)]
+    assert [len(side) for side in years] == [5, 5] and max(years[1]) < 1860 <= min(years[0])
+    assert "river" not in gained.partition("My")[2] and "lent" not in lost
+    pairs = visitor.get(page.all('<a href="([^"]*)">Compare each period')[0])
+    assert "1800-1849 to 1850-1899" in pairs.text and "1900-1949 to 1950-1995" in pairs.text
+
+
+def test_the_shares_mark_a_change_point_once_there_is_one(dated, visitor):
+    def marks(word):
+        return visitor.get("/word", word=word).all('class="cut">change point: (....)')
+
+    assert marks("light") == []
+    visitor.get("/")
+    assert (marks("light"), marks("star")) == (["1860"], [])
+    page = visitor.get("/word", word="light")
+    [line], bars = page.all('<line x1="([0-9.]+)"[^>]*dasharray'), page.all(r'</title>\s*<rect x="([0-9.]+)" width')
+    # Two of the ten texts of 1850-1899 come before it.
+    assert float(line) == pytest.approx(float(bars[1]) + 0.2 * (float(bars[2]) - float(bars[1])))
+
+
+def test_narrowing_reaches_the_sentences_the_map_and_the_figures(banks, visitor):
+    address = "/word?word=bank&split=1900&where=year%3D1880..1910&without=bank+of+river+880"
+    page = visitor.get(address)
+    assert (len(page.sentences), len(page.all('class="dot"')), "river 880" in " ".join(page.sentences)) == (
+        15,
+        15,
+        False,
+    )
+    assert {line[-4:-2] for line in visitor.get(address, **{"in": "1800-1899"}).sentences} == {"88", "89"}
+    for view, name in (
+        (address, "shares"),
+        (address, "map"),
+        (page.all('<a href="([^"]*)"[^>]*>Words<')[0], "ranking"),
+    ):
+        assert "year=1880..1910; without bank of river 880" in visitor.get(view, download=f"{name}.svg").html
+    assert "Give COLUMN=VALUE" in visitor.get("/?where=1900").text
+
+
+def test_several_columns_are_held_fixed_and_none_can_be(model, runner, visitor, cli):
+    years = range(1800, 2000, 5)
+    sheet = [{"file": f"{year}.txt", "party": "AB"[year % 2], "house": "UL"[year % 3 > 0]} for year in years]
+    build(write_turns(), words="bank", models=model, metadata=sheet)
+    for within, held in (([], "year is"), (["none"], "nothing is"), (["house", "year"], "house, year are")):
+        page = visitor.get("/", by="party", within=within)
+        assert f"and {held} held fixed" in page.text
+        assert [
+            name for name in page.all('<option value="([^"]*)" selected') if name not in ("turns", "party")
+        ] == within
+    assert_commands_print_its_downloads(visitor, cli, "/?by=party&within=house&within=year", "ranking gains")
+    assert_commands_print_its_downloads(visitor, cli, "/word?word=bank&by=party&period=50", "shares sentences")
+
+
+@pytest.mark.parametrize("can_store", [True, False])
+def test_a_ranking_is_made_once(banks, monkeypatch, can_store):
+    def refuse(*_):
+        raise PermissionError(errno.EROFS, "Read-only file system")
+
+    rank, calls = ranking.made, []
+    monkeypatch.setattr(ranking, "made", lambda *given: calls.append(given) or rank(*given))
+    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
+    if not can_store:
+        monkeypatch.setattr("ctxsim.query.results.rankings.publish_tables", refuse)
+    for _ in range(2):
+        with explore(port=0, browser=False) as running:
+            for address in ("/", "/?sort=word", "/word/differences?word=bank"):
+                assert "Adjusted p" in Visitor(running.url).get(address).text
+    assert len(calls) == (1 if can_store else 2)
