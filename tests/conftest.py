@@ -133,10 +133,11 @@ def unpack_release(runner, monkeypatch, tmp_path):
     monkeypatch.setattr(sources, "cache_folder", lambda: usual_cache)
     monkeypatch.setenv("CTXSIM_CACHE", str(tmp_path / "cache"))
 
-    def unpack(archive):
+    def unpack(archive, questions=()):
         shutil.unpack_archive(FIXTURES / archive)
         program_2.install_space()
-        return {part: upgraded(answers) for part, answers in json.loads(Path("expected.json").read_text()).items()}
+        released = json.loads(Path("expected.json").read_text())
+        return {part: upgraded(answers, questions) for part, answers in released.items()}
 
     return unpack
 

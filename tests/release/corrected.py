@@ -1,28 +1,38 @@
 """Comparing today's answers with released ones. CHANGELOG.md lists those that were wrong, and the upgrade steps."""
 
 import re
+from operator import itemgetter
 
 import pytest
 
 P_VALUE = re.compile(r"(\w+_)?p(_adjusted)?")
 # The speeches repeat their sentences, which the second release counted each time.
 OF_REPEATS = {"change", "pairwise", "means", "senses", "clusters", "n1", "n2", "documents1", "documents2"}
-
-
+# In a ranking, these come from another estimator and another test.
+ESTIMATED = re.compile(rf"change|ci_low|ci_high|{P_VALUE.pattern}")
+# A regression holds columns fixed, where uses were compared inside each of their values. Other uses count in it, too.
+KEPT_WITH_HELD_COLUMNS = {"lemma", "pos", "group1", "group2"}
 RETIRED_COLUMNS = {"pairwise_p", "means_p", "pairwise_p_adjusted", "means_p_adjusted"}
+RETIRED_OPTIONS = re.compile(r",? (--permutations|permutations :=|--seed|seed :=) \d+")
 MOVED_VIEWS = {
     "FROM gold_synsets": "FROM gold_senses",
     "FROM none_of_these": "SELECT dataset, use_id, none_of_these AS probability FROM use_senses WHERE rank = 1",
     "FROM sense_words": "SELECT DISTINCT dataset, lemma, synset, words FROM use_senses WHERE words IS NOT NULL",
 }
+BY_LABELS = "FROM word_changes('speeches', 'year', splits := [1900], labels := true, documents := 'file')"
+LABELLED = ("bank", "rise", "star")
+# Today the speaker would be the unit of evidence, and the year would be held fixed.
+OLD_DEFAULTS = (", documents := 'file'", " --documents file", "&documents=file", "&within=none")
 
 
-def upgraded(answers):
-    """Under the questions as a program asks them today."""
-    return {
-        MOVED_VIEWS.get(question, re.sub(r",? (--permutations|permutations :=) \d+", "", question)): answer
-        for question, answer in answers.items()
-    }
+def upgraded(answers, questions=()):
+    """Under the questions as a program asks them today. Of its `questions`, some ask for the old defaults."""
+    today = MOVED_VIEWS | {re.sub("|".join(OLD_DEFAULTS), "", question): question for question in questions}
+    answers = {RETIRED_OPTIONS.sub("", question): answer for question, answer in answers.items()}
+    answers = {today.get(question, question): answer for question, answer in answers.items()}
+    if BY_LABELS in answers:  # As the command always did, the macro has only the words that have labels.
+        answers[BY_LABELS] = [row for row in answers[BY_LABELS] if row[0] in ("lemma", *LABELLED)]
+    return answers
 
 
 def assert_holds(found, released, tolerance, where=""):
@@ -40,13 +50,21 @@ def assert_holds(found, released, tolerance, where=""):
         released = {key: value for key, value in released.items() if key not in RETIRED_COLUMNS}
         assert released.keys() <= found.keys(), where
         for key, value in released.items():
-            assert_holds(found[key], value, tolerance, f"{where}/{key}")
+            if "group1" not in released or is_unchanged(key, found):
+                assert_holds(found[key], value, tolerance, f"{where}/{key}")
     elif isinstance(released, list):
         assert len(found) == len(released), where
+        if released and isinstance(released[0], dict) and "group1" in released[0]:  # Ranked by `change` and p.
+            found, released = (sorted(rows, key=itemgetter("lemma")) for rows in (found, released))
         for position, value in enumerate(released):
             assert_holds(found[position], value, tolerance, f"{where}/{position}")
     else:
         assert found == (pytest.approx(released, abs=tolerance) if isinstance(released, float) else released), where
+
+
+def is_unchanged(column, row):
+    """Of one of today's rankings."""
+    return column in KEPT_WITH_HELD_COLUMNS if row["within_column"] else not ESTIMATED.fullmatch(column)
 
 
 def is_table(answer):

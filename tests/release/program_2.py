@@ -19,11 +19,11 @@ QUERIES = [
     "FROM use_groups('speeches', 'year', period := 50)",
     "FROM use_groups('uses', 'genre')",
     "FROM word_changes('speeches', 'year', splits := [1900])",
-    "FROM word_changes('speeches', 'folder', of_words := ['bank'], documents := 'text', seed := 3)",  # noqa: E501
+    "FROM word_changes('speeches', 'folder', of_words := ['bank'], documents := 'text')",
     "FROM word_changes('uses', 'genre', min_uses := 2)",
 ]
 QUESTIONS = [
-    "change --dataset speeches --by year --period 100 --word star --min-uses 3 --seed 1",
+    "change --dataset speeches --by year --period 100 --word star --min-uses 3",
     "change --dataset speeches --by folder --group north --group south --documents file",
     "senses --dataset uses --top 2",
     "neighbours speeches 3 --top 4",
@@ -45,8 +45,16 @@ def make(path):
     build("tagged.data.xml", gold="tagged.gold.key.txt", name="tagged", **options)
 
 
+def rank(index):
+    """Stores what the queries read."""
+    index.change("speeches", by="year", splits=1900)
+    index.change("speeches", by="folder", documents="text")
+    index.change("uses", by="genre", min_uses=2)
+    return index
+
+
 def ask(path):
-    index = Index(path)
+    index = rank(Index(path))
     found = {query: table(index, query) for query in QUERIES}
     found |= {line: printed_rows(line, "--index", path) for line in QUESTIONS}
     found["change"] = index.change("speeches", by="year", splits=1900, words="bank", min_uses=5)

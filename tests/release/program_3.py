@@ -25,26 +25,26 @@ QUERIES = [
     *(f"FROM {view}" for view in ("use_clusters", "sense_calibration", "headlines", "predictions")),
     "FROM use_senses WHERE rank <= 2",
     "FROM word_changes('speeches', 'party', within := 'year', within_period := 100)",
-    "FROM word_changes('speeches', 'year', splits := [1900], labels := true)",
-    "FROM sense_shares('speeches', 'year', period := 100, of_words := ['bank'])",
-    "FROM sense_shares('speeches', 'party', of_words := ['star'], clusters := true)",
+    "FROM word_changes('speeches', 'year', splits := [1900], labels := true, documents := 'file')",
+    "FROM sense_shares('speeches', 'year', period := 100, of_words := ['bank'], documents := 'file')",
+    "FROM sense_shares('speeches', 'party', of_words := ['star'], clusters := true, documents := 'file')",
     "WITH m AS (FROM measure_of('pairs', 'letters', 2)) FROM misses('m')",
 ]
 QUESTIONS = [
-    "change --dataset speeches --by year --split 1900 --top 2",
+    "change --dataset speeches --by year --split 1900 --top 2 --documents file",
     "change --dataset speeches --by party --within year --documents speaker --word bank",
-    "change --dataset speeches --by party --labels --shares",
-    "change --dataset speeches --word bank --shares --clusters",
+    "change --dataset speeches --by party --labels --shares --documents file",
+    "change --dataset speeches --word bank --shares --clusters --documents file",
     "concordance --dataset speeches --word bank --sense shore --where year=1800..1850 --sort left --limit 5",
     "concordance --dataset speeches --word bank --to-label 3",
     "label --dataset speeches",
     "label --dataset speeches --export",
 ]
 BOOKMARKS = [
-    "/?dataset=speeches&by=year&split=1900&download=ranking.csv",
-    "/word?dataset=speeches&word=bank&by=year&period=100&show=labels&download=shares.csv",
+    "/?dataset=speeches&by=year&split=1900&documents=file&download=ranking.csv",
+    "/word?dataset=speeches&word=bank&by=year&period=100&show=labels&documents=file&download=shares.csv",
     "/word?dataset=speeches&word=bank&by=party&show=labels&kind=lender&in=Tory&download=sentences.csv",
-    "/word/differences?dataset=speeches&word=star&by=party&download=change.csv",
+    "/word/differences?dataset=speeches&word=star&by=party&documents=file&within=none&download=change.csv",
     "/pairs?dataset=pairs&model=letters&layer=1&download=pairs.csv",
 ]
 
@@ -67,8 +67,15 @@ def give_labels(path):
     label(Index(path).labels("uses")[-1:], keep_unknown=True, dataset="lines", index=path)
 
 
+def rank(index):
+    """Stores what the queries read."""
+    index.change("speeches", by="party", within="year", period=100)
+    index.change("speeches", by="year", splits=1900, labels=True, documents="file")
+    return index
+
+
 def ask(path):
-    index = Index(path)
+    index = rank(Index(path))
     found = {query: table(index, query) for query in QUERIES}
     found |= {line: printed_rows(line, "--index", path) for line in QUESTIONS}
     found["labels"] = [index.labels(dataset) for dataset in ("lines", "uses")]

@@ -18,6 +18,7 @@ def test_it_opens_whole_with_no_model(rewritten, runner):
     old = Index("old")
     if rewritten:
         build(index="old").score()
+    old.change("speeches", by="year", splits=1900)
     assert (old.verify(), runner.loaded) == ([], [])
     for query, released in upgraded(json.loads(Path("old/expected.json").read_text())).items():
         assert released, query

@@ -63,7 +63,8 @@ def migrate(path):
 @pytest.mark.slow
 def test_a_kill_at_any_write_of_a_migration_loses_nothing(released, runner):
     def answers(path):
-        return {query: program_2.table(Index(path), query) for query in program_2.QUERIES}
+        index = program_2.rank(Index(path))
+        return {query: program_2.table(index, query) for query in program_2.QUERIES}
 
     expected = {query: released["ask"][query] for query in program_2.QUERIES}
     copies = copies_killed_during(migrate, "old")

@@ -14,7 +14,7 @@ from tests.release.program import table
 
 @pytest.fixture
 def released(unpack_release):
-    return unpack_release("release-3.zip")
+    return unpack_release("release-3.zip", [*program_3.QUERIES, *program_3.QUESTIONS, *program_3.BOOKMARKS])
 
 
 @pytest.mark.parametrize("rewritten", [False, True])
@@ -53,6 +53,7 @@ def test_the_same_builds_encode_nothing_again(released, runner):
 def test_a_new_index_and_the_tagger_give_the_released_answers(released):
     program_3.make("new")
     program_3.give_labels("new")
+    program_3.rank(Index("new"))
     # Vectors are stored in float16, so another processor's last digits can show.
     made = {query: table(Index("new"), query) for query in released["made"]}
     assert_holds(without_speeches(made), without_speeches(released["made"]), 1e-2)
