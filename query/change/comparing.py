@@ -7,9 +7,10 @@ import numpy as np
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.dating import Dating, dated
 from ctxsim.query.change.design import Design
-from ctxsim.query.change.measures import Estimate, difference
+from ctxsim.query.change.measures import difference
 from ctxsim.query.change.observations import EMBEDDING, SENSES, Observations, bundles, ranks, runs_of_time
 from ctxsim.query.change.regression import Regression
+from ctxsim.query.change.shrinking import Estimate
 from ctxsim.query.change.significance import CONFOUNDED, Verdict, groups_differ, series_changes
 from ctxsim.query.change.words import ComparedWord
 from ctxsim.query.records.arrays import runs
@@ -45,11 +46,8 @@ class Sides(NamedTuple):
 
 
 class Compared(NamedTuple):
-    """The `estimate` is for the best of so many `choices` of sides."""
-
     row: Row
     estimate: Estimate | None
-    choices: int
 
 
 def compared(design: Design, word: ComparedWord) -> list[Compared]:
@@ -133,7 +131,7 @@ def _groups(design: Design, word: ComparedWord) -> Compared:
 
 
 def _measured(design: Design, word: ComparedWord, sides: Sides, verdicts: list[Verdict], choices: int) -> Compared:
-    """`verdicts` has one for each kind of vector, unless the word was not tested."""
+    """`verdicts` has one for each kind of vector, unless the word was not tested. The sides are the best of some `choices`."""
     observed, row = word.observed, {"lemma": word.lemma, "pos": word.pos or None}
     masks = sides.masks(observed.steps)
     for number, side, mask in zip("12", sides, masks, strict=True):
@@ -145,11 +143,11 @@ def _measured(design: Design, word: ComparedWord, sides: Sides, verdicts: list[V
         prefix = "" if kind == EMBEDDING else f"{kind}_"
         tests[f"{prefix}p"], tests[f"{prefix}reason"] = verdict
     if reason := _too_few_uses(row, design.grouping.comparison.min_uses):
-        return Compared(row | tests | {"reason": reason}, None, choices)
+        return Compared(row | tests | {"reason": reason}, None)
     is_compared = masks[0] | masks[1]
     if not (found := difference(observed if is_compared.all() else observed.only(is_compared), masks[1][is_compared])):
-        return Compared(row | ({} if design.pairs else tests) | {"reason": CONFOUNDED}, None, choices)
-    return Compared(row | tests | found.measures, found.estimate, choices)
+        return Compared(row | ({} if design.pairs else tests) | {"reason": CONFOUNDED}, None)
+    return Compared(row | tests | found.measures, found.estimate._replace(choices=choices))
 
 
 def _too_few_uses(row: Row, min_uses: int) -> str | None:

@@ -4,7 +4,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ctxsim.query.arguments import Progress, Row
-from ctxsim.query.change import measures
+from ctxsim.query.change import shrinking
 from ctxsim.query.change.comparing import Compared, compared
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.grouping import about_copies
@@ -59,16 +59,12 @@ def _about(design: Design) -> Row:
 
 
 def _add_change(results: list[Compared]) -> None:
-    scored = [(row, estimate, choices) for row, estimate, choices in results if estimate]
-    if not scored:
-        return
-    rows, estimates, choices = map(list, zip(*scored, strict=True))
-    for row, estimate, change in zip(rows, estimates, measures.changes(estimates, choices).tolist(), strict=True):
+    scored = [(row, estimate) for row, estimate in results if estimate]
+    for (row, estimate), change in zip(scored, shrinking.changes([estimate for _, estimate in scored]), strict=True):
         row["change"] = change
         if row["p"] is not None:
-            low, high = measures.interval(estimate)
-            row["ci_low"] = float(min(low, change)) if row["p"] < SIGNIFICANT else 0.0
-            row["ci_high"] = float(max(high, change))
+            low, high = shrinking.interval(estimate)
+            row["ci_low"], row["ci_high"] = min(low, change) if row["p"] < SIGNIFICANT else 0.0, max(high, change)
 
 
 def _adjust(rows: list[Row], column: str) -> None:
