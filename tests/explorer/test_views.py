@@ -235,8 +235,8 @@ def test_users_text_stays_text(model, runner, visitor, cli):
     "view", ["/", "/word", "/word/differences", "/word/label", "/word/name", "/search", "/pairs", "/pairs/item"]
 )
 def test_a_mistyped_address_gets_a_message(banks, index_of_both, visitor, view):
-    names = "dataset word pos by period split group within documents where without each-pair show kind in key sort page pick download"
-    names += " system model layer method item"
+    names = "dataset word pos by period split group within documents where without each-pair"
+    names += " show kind in key sort page pick download system model layer method item"
     for value in ("x'\x00", "99999999"):
         for name in names.split() if view in ("/word", "/pairs") else ["word", "page", "key", "item", "pick"]:
             arguments = {"word": "bank", "text": "A bank", "model": index_of_both * (name == "layer")} | {name: value}
