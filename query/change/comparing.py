@@ -1,158 +1,234 @@
-"""One word's rows of a ranking, as far as they do not depend on the other words."""
+"""The words' rows of a ranking, as far as they do not depend on each other. Words of one shape are done together."""
 
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.dating import Dating, dated
-from ctxsim.query.change.design import Design
-from ctxsim.query.change.measures import difference
-from ctxsim.query.change.observations import EMBEDDING, SENSES, Observations, bundles, ranks, runs_of_time
+from ctxsim.query.change.dating import dated
+from ctxsim.query.change.design import Design, Sides
+from ctxsim.query.change.measures import Difference
+from ctxsim.query.change.observations import (
+    CLUSTERS,
+    EMBEDDING,
+    KINDS,
+    SENSES,
+    Observations,
+    bundles,
+    ranks,
+    runs_of_time,
+    values_by,
+)
 from ctxsim.query.change.regression import Regression
 from ctxsim.query.change.shrinking import Estimate
-from ctxsim.query.change.significance import CONFOUNDED, Verdict, groups_differ, series_changes
+from ctxsim.query.change.significance import CONFOUNDED, Verdicts, groups_differ, series_changes
+from ctxsim.query.change.stacks import Stack, at, inverse_roots, squares, sums, totals
 from ctxsim.query.change.words import ComparedWord
-from ctxsim.query.records.arrays import runs
 
 # With more periods, runs of time may span them.
 MOST_PERIODS_KEPT_APART = 8
 # However many cuts a series has, neighbouring ones are so alike that they are worth about as many separate tries.
 MOST_SEPARATE_CUTS = 6
-
-
-class Sides(NamedTuple):
-    """The steps on each side of a row."""
-
-    first: range
-    second: range
-
-    @classmethod
-    def of_pair(cls, first: int, second: int) -> "Sides":
-        return cls(range(first, first + 1), range(second, second + 1))
-
-    @classmethod
-    def of_cut(cls, design: Design, at: int) -> "Sides":
-        return cls(range(at), range(at, len(design.steps)))
-
-    @classmethod
-    def of_row(cls, design: Design, row: Row) -> "Sides":
-        if design.grouping.is_series and not design.pairs:
-            return cls.of_cut(design, [step.opens for step in design.steps].index(row["changed_at"]))
-        return cls.of_pair(*map([step.name for step in design.steps].index, (row["group1"], row["group2"])))
-
-    def masks(self, steps: np.ndarray) -> list[np.ndarray]:
-        return [(side.start <= steps) & (steps < side.stop) for side in self]
+# The numbers in a stack's largest array, and in all the stacks that are being filled.
+NUMBERS_IN_A_STACK, NUMBERS_WAITING = 1_000_000, 24_000_000
+THREADS = 2
 
 
 class Compared(NamedTuple):
+    """`number` orders the rows."""
+
+    number: int
     row: Row
-    estimate: Estimate | None
+    estimate: Estimate | None = None
 
 
-def compared(design: Design, word: ComparedWord) -> list[Compared]:
-    if design.pairs:
-        return [_pair(design, word, pair) for pair in design.pairs]
-    return [_series(design, word) if design.grouping.is_series else _groups(design, word)]
+class _Case(NamedTuple):
+    """A row to be. Its `sides` hold unless better ones are found."""
+
+    number: int
+    lemma: str
+    pos: str
+    found: np.ndarray
+    observed: Observations
+    sides: Sides
 
 
-def _leading_kind(design: Design) -> str:
-    return SENSES if design.grouping.comparison.by_labels else EMBEDDING
+class _Shape(NamedTuple):
+    """What the cases of one stack share. `rows` is rounded up, and `places` is at most 3."""
+
+    rows: int
+    blocks: int
+    places: int
+    are_runs: bool
 
 
-def _sizes(design: Design, observed: Observations) -> np.ndarray:
-    """The number of uses in each step."""
-    return np.bincount(observed.steps, observed.uses, len(design.steps))
+# A case, with each row's block, and each block's place among the groups or in the series.
+_Blocked = tuple[_Case, np.ndarray, np.ndarray]
 
 
-def _pair(design: Design, word: ComparedWord, pair: tuple[int, int]) -> Compared:
-    observed, verdicts = word.observed.only(np.isin(word.observed.steps, pair)), []
-    if _sizes(design, observed)[list(pair)].min() >= design.grouping.comparison.min_uses:
-        are_runs = design.has_runs(pair)
-        regression = Regression(observed, (runs_of_time if are_runs else bundles)(observed, observed.steps))
-        verdicts = series_changes(regression, regression.of_blocks(observed.steps)[None] == pair[1], are_runs)
-    found = _measured(design, word, Sides.of_pair(*pair), verdicts, 1)
-    if design.grouping.is_series and found.estimate:
-        found.row["changed_at"] = design.steps[pair[1]].opens
-    return found
+def compared(design: Design, words: Iterable[ComparedWord]) -> list[Compared]:
+    results, working = list[Compared](), deque[Future[list[Compared]]]()
+    with ThreadPoolExecutor(THREADS) as threads:
+        for shape, cases in _by_shape(design, _cases(design, words), results):
+            working.append(threads.submit(_compared_together, design, shape, cases))
+            if len(working) > THREADS:
+                results += working.popleft().result()
+    return sorted(results + [result for work in working for result in work.result()], key=lambda result: result.number)
 
 
-def _series(design: Design, word: ComparedWord) -> Compared:
-    observed, min_uses, count = word.observed, design.grouping.comparison.min_uses, len(design.steps)
-    before = np.cumsum(_sizes(design, observed))
-    smaller_sides = np.minimum(before, before[-1] - before)[:-1]
-    if smaller_sides.max() < min_uses:
-        return _measured(design, word, Sides.of_cut(design, int(smaller_sides.argmax()) + 1), [], 1)
-    are_runs = design.has_runs(range(count))
-    if are_runs and count > MOST_PERIODS_KEPT_APART:
-        regression = Regression(observed, runs_of_time(observed, np.zeros_like(observed.steps)))
-        places = np.arange(regression.count)
+def _cases(design: Design, words: Iterable[ComparedWord]) -> Iterator[_Case]:
+    for number, word in enumerate(words):
+        observed, about = word.observed, (word.lemma, word.pos, word.found)
+        for position, (first, second) in enumerate(design.pairs):
+            if len(design.steps) > 2:
+                observed = word.observed.only((word.observed.steps == first) | (word.observed.steps == second))
+            yield _Case(number * len(design.pairs) + position, *about, observed, Sides.of_pair(first, second))
+        if not design.pairs:
+            sizes = np.bincount(observed.steps, observed.uses, len(design.steps))
+            if design.grouping.is_series:
+                sides = Sides.of_cut(design, int(np.abs(2 * sizes.cumsum()[:-1] - sizes.sum()).argmin()) + 1)
+            else:
+                sides = Sides.of_pair(*sorted(np.argsort(-sizes, kind="stable")[:2].tolist()))
+            yield _Case(number, *about, observed, sides)
+
+
+def _by_shape(
+    design: Design, cases: Iterable[_Case], untested: list[Compared]
+) -> Iterator[tuple[_Shape, list[_Blocked]]]:
+    """Those with too few uses go to `untested` instead."""
+    waiting, numbers = defaultdict[_Shape, list[_Blocked]](list), defaultdict[_Shape, int](int)
+    for case in cases:
+        if not _has_uses(design, case):
+            untested.append(Compared(case.number, _counted(design, case, case.sides)))
+            continue
+        observed, are_runs = case.observed, design.has_runs(case.sides)
+        if are_runs and not design.pairs and len(design.steps) > MOST_PERIODS_KEPT_APART:
+            blocks = runs_of_time(observed, by_step=False)
+            places = np.arange(blocks.max() + 1)
+        else:
+            blocks = runs_of_time(observed, by_step=True) if are_runs else bundles(observed)
+            places = ranks(values_by(blocks, observed.steps))
+        shape = _Shape(1 << len(blocks).bit_length(), len(places), min(places[-1] + 1, 3), are_runs)
+        waiting[shape].append((case, blocks, places))
+        cuts = places[-1] if design.grouping.is_series else 1
+        numbers[shape] += max(
+            observed.means[EMBEDDING].size, len(places) * len(blocks), len(places) ** 2 * max(cuts, 3)
+        )
+        if numbers[shape] >= NUMBERS_IN_A_STACK or sum(numbers.values()) >= NUMBERS_WAITING:
+            del numbers[fullest := max(numbers, key=numbers.__getitem__)]
+            yield fullest, waiting.pop(fullest)
+    yield from waiting.items()
+
+
+def _has_uses(design: Design, case: _Case) -> bool:
+    """On each side or, among many groups, in the largest one and in all the others together."""
+    observed, min_uses = case.observed, design.grouping.comparison.min_uses
+    total, (is_first, is_second) = observed.uses.sum(), case.sides.masks(observed.steps)
+    largest = max(observed.uses @ is_first, observed.uses @ is_second)
+    return min(total - largest, total / 2) >= min_uses
+
+
+def _compared_together(design: Design, shape: _Shape, blocked: list[_Blocked]) -> list[Compared]:
+    cases, comparison = [case for case, _, _ in blocked], design.grouping.comparison
+    stack, places = Stack([case.observed for case in cases]), np.array([places for _, _, places in blocked])
+    regression = Regression(stack, stack.column([blocks for _, blocks, _ in blocked]))
+    if design.grouping.is_series or shape.places < 3:
+        verdicts = series_changes(regression, places, shape.are_runs)
     else:
-        regression = Regression(observed, (runs_of_time if are_runs else bundles)(observed, observed.steps))
-        places = ranks(regression.of_blocks(observed.steps))
-    verdicts = series_changes(regression, np.arange(places.max())[:, None] < places, are_runs)
-    dating = dated(regression, _leading_kind(design), min_uses)
-    found = _measured(
-        design, word, Sides.of_cut(design, dating.at), verdicts, min(max(places.max(), 1), MOST_SEPARATE_CUTS)
+        verdicts = groups_differ(regression, places)
+    kind, dates = SENSES if comparison.by_labels else EMBEDDING, [Row() for _ in cases]
+    if design.pairs:
+        sides, choices = [case.sides for case in cases], np.ones(len(cases), int)
+        if design.grouping.is_series:
+            dates = [{"changed_at": design.steps[case.sides.second[0]].opens} for case in cases]
+    elif design.grouping.is_series:
+        datings = dated(regression, kind, comparison.min_uses)
+        sides, choices = [Sides.of_cut(design, step) for step in datings.at], places[:, -1].clip(1, MOST_SEPARATE_CUTS)
+        dates = [_dates(design, *dating) for dating in zip(*datings, strict=True)]
+    else:
+        sides, choices = _surest_pairs(regression, kind, comparison.min_uses, [case.sides for case in cases])
+    scores, results = _scores(stack, sides), []
+    for case, of_word, score, date, tests, count in zip(
+        cases, sides, scores, dates, _tests(stack, verdicts), choices, strict=True
+    ):
+        row = _counted(design, case, of_word)
+        if "reason" in row or not score:
+            # Among many groups the overall test stands, even where no two can be compared.
+            results.append(Compared(case.number, ({} if design.pairs else tests) | {"reason": CONFOUNDED} | row))
+        else:
+            results.append(Compared(case.number, row | tests | date | score[0], score[1]._replace(choices=int(count))))
+    return results
+
+
+def _tests(stack: Stack, verdicts: Verdicts) -> Iterator[Row]:
+    for word, ps, reasons in zip(stack.words, verdicts.ps.tolist(), verdicts.reasons.tolist(), strict=True):
+        row = {}
+        for kind, prefix, p, reason in zip(KINDS, ("", "senses_", "clusters_"), ps, reasons, strict=True):
+            row |= {f"{prefix}p": p, f"{prefix}reason": reason} if word.means[kind].size else {}
+        yield row
+
+
+def _scores(stack: Stack, sides: list[Sides]) -> Iterator[tuple[Row, Estimate] | None]:
+    """None where the sides cannot be told from what is held fixed."""
+    found = Difference(
+        stack, np.array([of_word.masks(steps) for of_word, steps in zip(sides, stack.steps, strict=True)])
     )
-    if found.estimate:
-        found.row.update(_dates(design, dating))
-    return found
+    (means, estimates), distances = (
+        found.of_embeddings(),
+        {kind: found.jensen_shannon(kind) for kind in (SENSES, CLUSTERS)},
+    )
+    for number, (word, estimate) in enumerate(zip(stack.words, estimates, strict=True)):
+        row = {kind: float(distances[kind][number]) for kind in distances if word.means[kind].size}
+        row |= {"pairwise": estimate.pairwise, "means": float(means[number])}
+        yield None if found.is_confounded[number] else (row, estimate)
 
 
-def _dates(design: Design, dating: Dating) -> Row:
+def _dates(design: Design, step: int, last_before: int, latest: int, shape: str | None) -> Row:
     return {
-        "changed_at": design.steps[dating.at].opens,
-        "changed_at_low": design.first_after(dating.last_before),
-        "changed_at_high": design.steps[dating.latest].opens,
-        "shape": dating.shape,
+        "changed_at": design.steps[step].opens,
+        "changed_at_low": design.first_after(last_before),
+        "changed_at_high": design.steps[latest].opens,
+        "shape": shape,
     }
 
 
-def _groups(design: Design, word: ComparedWord) -> Compared:
-    """The sides are the two groups that differ most surely, among those with enough uses."""
-    observed, min_uses, sizes = word.observed, design.grouping.comparison.min_uses, _sizes(design, word.observed)
-    pair, verdicts, large = np.argsort(-sizes, kind="stable")[:2], [], np.flatnonzero(sizes >= min_uses)
-    if sizes.sum() - sizes.max() >= min_uses:
-        regression = Regression(observed, bundles(observed, observed.steps))
-        verdicts = groups_differ(regression, ranks(regression.of_blocks(observed.steps)))
-        if len(large) > 1:
-            members = large[:, None] == observed.steps
-            precisions = members @ regression.weights
-            means = (
-                members.astype(np.float32) @ regression.weighted_residuals(_leading_kind(design)) / precisions[:, None]
-            )
-            products = means @ means.T
-            distances = np.diag(products) + np.diag(products)[:, None] - 2 * products - np.eye(len(large))
-            surest = np.argmax(distances / (1 / precisions + 1 / precisions[:, None]))
-            pair = large[list(divmod(surest, len(large)))]
-    choices = max(len(large) * (len(large) - 1) // 2, 1)
-    return _measured(design, word, Sides.of_pair(*sorted(pair.tolist())), verdicts, choices)
+def _surest_pairs(
+    regression: Regression, kind: str, min_uses: int, usual: list[Sides]
+) -> tuple[list[Sides], np.ndarray]:
+    """For each word, the two groups that differ most surely among those with enough uses, and the number of such pairs."""
+    stack = regression.stack
+    groups = stack.column([ranks(word.steps) for word in stack.words])
+    steps = np.zeros((len(groups), groups.max() + 1), int)
+    np.put_along_axis(steps, groups, stack.steps, axis=1)
+    is_large, variances = totals(stack.uses, groups) >= min_uses, inverse_roots(totals(regression.weights, groups)) ** 2
+    means = sums(regression.weighted_residuals(kind), groups) * variances[:, :, None]
+    distances = squares(means)[:, None] + squares(means)[:, :, None] - 2 * means @ means.mT
+    is_pair = np.triu(is_large[:, None] & is_large[:, :, None], 1)
+    sureness = np.where(is_pair, distances / np.maximum(variances[:, None] + variances[:, :, None], 1e-30), -np.inf)
+    firsts, seconds = (
+        at(steps, ends) for ends in np.divmod(sureness.reshape(len(steps), -1).argmax(axis=1), steps.shape[1])
+    )
+    counts = is_pair.sum(axis=(1, 2))
+    pairs = zip(firsts.tolist(), seconds.tolist(), counts, usual, strict=True)
+    return [Sides.of_pair(first, second) if count else sides for first, second, count, sides in pairs], counts
 
 
-def _measured(design: Design, word: ComparedWord, sides: Sides, verdicts: list[Verdict], choices: int) -> Compared:
-    """`verdicts` has one for each kind of vector, unless the word was not tested. The sides are the best of some `choices`."""
-    observed, row = word.observed, {"lemma": word.lemma, "pos": word.pos or None}
-    masks = sides.masks(observed.steps)
-    for number, side, mask in zip("12", sides, masks, strict=True):
-        row[f"group{number}"] = design.name_of(side[0], side[-1])
-        row[f"n{number}"], row[f"found{number}"] = int(observed.uses[mask].sum()), round(word.found[side].sum())
-        row[f"documents{number}"] = len(runs(observed.units[mask])) - 1
-    tests: Row = {}
-    for kind, verdict in zip(observed.kinds, verdicts, strict=False):
-        prefix = "" if kind == EMBEDDING else f"{kind}_"
-        tests[f"{prefix}p"], tests[f"{prefix}reason"] = verdict
-    if reason := _too_few_uses(row, design.grouping.comparison.min_uses):
-        return Compared(row | tests | {"reason": reason}, None)
-    is_compared = masks[0] | masks[1]
-    if not (found := difference(observed if is_compared.all() else observed.only(is_compared), masks[1][is_compared])):
-        return Compared(row | ({} if design.pairs else tests) | {"reason": CONFOUNDED}, None)
-    return Compared(row | tests | found.measures, found.estimate._replace(choices=choices))
-
-
-def _too_few_uses(row: Row, min_uses: int) -> str | None:
+def _counted(design: Design, case: _Case, sides: Sides) -> Row:
+    """With a `reason` if a side has too few uses."""
+    observed, row, min_uses = (
+        case.observed,
+        Row(lemma=case.lemma, pos=case.pos or None),
+        design.grouping.comparison.min_uses,
+    )
+    for number, side, mask in zip("12", sides, sides.masks(observed.steps), strict=True):
+        row[f"group{number}"], row[f"n{number}"] = design.name_of(side[0], side[-1]), int(observed.uses @ mask)
+        row[f"found{number}"] = round(case.found[side.start : side.stop].sum())
+        row[f"documents{number}"] = len(set(observed.units[mask].tolist()))
     (fewer, group), (more, _) = sorted([(row["n1"], row["group1"]), (row["n2"], row["group2"])])
-    if fewer >= min_uses:
-        return None
-    different = " different" if min(row["found1"], row["found2"]) >= min_uses else ""
-    return f"fewer than {min_uses}{different} uses in {'both groups' if more < min_uses else group}"
+    if fewer < min_uses:
+        different = " different" if min(row["found1"], row["found2"]) >= min_uses else ""
+        row["reason"] = f"fewer than {min_uses}{different} uses in {'both groups' if more < min_uses else group}"
+    return row

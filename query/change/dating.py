@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.change.observations import ranks
 from ctxsim.query.change.regression import Regression
-from ctxsim.query.records.arrays import runs
+from ctxsim.query.change.significance import FEWEST_IN_A_GROUP
+from ctxsim.query.change.stacks import at, inverse_roots, squares, sums, totals
 
 STEP, DRIFT = "step", "drift"
 # The 95% point of the likelihood ratio for a change point's place (Siegmund 1988).
@@ -15,67 +17,94 @@ DRIFT_REACHES = np.array([0.15, 0.3, 1.0])
 MODE = {"penalty": 0.0, "crit": 1.0}
 
 
-class Dating(NamedTuple):
-    """Steps of the series. The change is before `at`, and at the earliest just after `last_before`."""
+class Datings(NamedTuple):
+    """A step of the series for each word. Its change is just before `at`, and between `last_before` and `latest`."""
 
-    at: int
-    last_before: int
-    latest: int
-    shape: str | None
+    at: np.ndarray
+    last_before: np.ndarray
+    latest: np.ndarray
+    shapes: np.ndarray
 
 
-def dated(regression: Regression, kind: str, min_uses: int) -> Dating:
-    """Some cut must have `min_uses` on each side."""
-    observed = regression.observed
-    order = np.argsort(observed.steps, kind="stable")
-    steps, weights, basis = observed.steps[order], regression.weights[order], regression.basis[order]
-    starts = runs(steps)[1:-1]  # Of each step but the first, and so the cuts.
-    before = np.cumsum(observed.uses[order])[starts - 1]
-    is_allowed = np.minimum(before, observed.uses.sum() - before) >= min_uses
-    # One author's odd habit is no change, so each side has two units if it can.
-    units = observed.units[order]
-    has_two = (starts > np.argmax(units != units[0])) & (starts < len(units) - np.argmax(units[::-1] != units[-1]))
-    is_allowed &= has_two | (not (is_allowed & has_two).any())
-    residuals = regression.weighted_residuals(kind)[order]
-    sums = np.cumsum(residuals, axis=0)[starts - 1]
-    explained = np.cumsum(basis * np.sqrt(weights)[:, None], axis=0)[starts - 1]
-    sizes = (np.cumsum(weights)[starts - 1] - np.square(explained).sum(axis=1)).clip(min=1e-9 * weights.sum())
-    gains = np.einsum("ij,ij->i", sums, sums) / sizes
-    best = int(np.argmax(np.where(is_allowed, gains, -1)))
-    at = int(steps[starts[best]])
-    if len(starts) == 1:
-        return Dating(at, int(steps[0]), at, None)
+def dated(regression: Regression, kind: str, min_uses: int) -> Datings:
+    """Some cut of each word must have `min_uses` on each side. Cut n comes after the word's own place n."""
+    stack, weights, residuals = regression.stack, regression.weights, regression.weighted_residuals(kind)
+    places = stack.column([ranks(word.steps) for word in stack.words])
+    steps = np.zeros((len(places), places.max() + 1), int)
+    np.put_along_axis(steps, places, stack.steps, axis=1)
+    before = _running(sums(residuals, places))
+    explained = _running(sums(regression.basis, places, np.sqrt(weights)))
+    sizes = totals(weights, places).cumsum(axis=1) - squares(explained)
+    is_cut = np.arange(steps.shape[1]) < places.max(axis=1, keepdims=True)
+    gains = np.where(
+        is_cut, squares(before) * inverse_roots(sizes, 1e-9 * weights.sum(axis=1, keepdims=True)) ** 2, -np.inf
+    )
+    best = np.argmax(np.where(_allowed_cuts(regression, places, min_uses), gains, -np.inf), axis=1)
 
-    is_before, times = np.arange(len(steps)) < starts[best], observed.times[order]
-    step = _held_out(is_before[None], weights, basis)[0] * np.sqrt(weights)
-    left = residuals - np.outer(step / sizes[best], sums[best]).astype(np.float32)
-    noise, along = _noise(left, sums[best], regression.blocks[order], weights, is_before)
+    gain, direction, is_before = at(gains, best), at(before, best), places <= best[:, None]
+    noise, along = _noise(regression, residuals, is_before, direction * inverse_roots(at(sizes, best))[:, None] ** 2)
     # The noise of the other dimensions blurs the place too, the more so the smaller the change.
-    reach = MODE["crit"] * CRITICAL_RATIO * along / max(1 - noise / max(gains[best], 1e-12), 1e-9)
-    plausible = np.flatnonzero(gains >= gains[best] - reach)
-    middle = (times[starts[best] - 1] + times[starts[best]]) / 2
-    drifts = np.clip((times - middle) / (DRIFT_REACHES[:, None] * np.ptp(times)), -1, 1)
-    drift_sizes = np.square(_held_out(drifts, weights, basis)).sum(axis=1).clip(min=1e-9 * weights.sum())
-    drift_gains = np.square(drifts.astype(np.float32) @ residuals).sum(axis=1) / drift_sizes
-    shape = DRIFT if drift_gains.max() > gains[best] - MODE["penalty"] * along else STEP
-    return Dating(at, int(steps[starts[plausible[0]] - 1]), int(steps[starts[plausible[-1]]]), shape)
+    reach = MODE["crit"] * CRITICAL_RATIO * along / np.maximum(1 - noise / np.maximum(gain, 1e-12), 1e-9)
+    is_plausible = gains >= (gain - reach)[:, None]
+    first, last = is_plausible.argmax(axis=1), steps.shape[1] - 1 - is_plausible[:, ::-1].argmax(axis=1)
+    shapes = np.where(_drift_gains(regression, residuals, is_before) > gain - MODE["penalty"] * along, DRIFT, STEP)
+    return Datings(at(steps, best + 1), at(steps, first), at(steps, last + 1), np.where(is_cut[:, 1], shapes, None))
 
 
-def _held_out(shapes: np.ndarray, weights: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """What the held columns leave of each row of `shapes`, times the weights' roots."""
-    scaled = shapes * np.sqrt(weights)
-    return scaled - scaled @ basis @ basis.T
+def _running(vectors: np.ndarray) -> np.ndarray:
+    """Each word's running sums, in place. numpy's cumsum takes ten times as long along this axis."""
+    for place in range(1, vectors.shape[1]):
+        vectors[:, place] += vectors[:, place - 1]
+    return vectors
+
+
+def _allowed_cuts(regression: Regression, places: np.ndarray, min_uses: int) -> np.ndarray:
+    """One author's odd habit is no change, so each side has as many units as a test needs, if it can."""
+    stack, cuts = regression.stack, np.arange(places.max() + 1)
+    uses = totals(stack.uses, places).cumsum(axis=1)
+    has_uses = np.minimum(uses, uses[:, -1:] - uses) >= min_uses
+    shape, cells = (
+        (len(places), max(stack.units.max() + 1, FEWEST_IN_A_GROUP)),
+        (np.arange(len(places))[:, None], stack.units),
+    )
+    firsts, lasts = np.full(shape, len(cuts)), np.full(shape, -1)
+    np.minimum.at(firsts, cells, places)
+    np.maximum.at(lasts, cells, places)
+    has_both = (
+        has_uses
+        & (np.sort(firsts)[:, [FEWEST_IN_A_GROUP - 1]] <= cuts)
+        & (cuts < np.sort(lasts)[:, [-FEWEST_IN_A_GROUP]])
+    )
+    return np.where(has_both.any(axis=1, keepdims=True), has_both, has_uses)
+
+
+def _unexplained(regression: Regression, shapes: np.ndarray) -> np.ndarray:
+    """What the held columns leave of each of a word's `shapes`, times the weights' roots."""
+    scaled = shapes * np.sqrt(regression.weights)[:, None]
+    return scaled - scaled @ regression.basis @ regression.basis.mT
+
+
+def _drift_gains(regression: Regression, residuals: np.ndarray, is_before: np.ndarray) -> np.ndarray:
+    """How much the best of some drifts around the change point explains."""
+    times = regression.stack.times
+    middles = (np.where(is_before, times, -np.inf).max(axis=1) + np.where(is_before, np.inf, times).min(axis=1)) / 2
+    offsets = (times - middles[:, None]) / np.ptp(times, axis=1, keepdims=True)
+    drifts = np.clip(offsets[:, None] / DRIFT_REACHES[:, None], -1, 1)
+    scales = inverse_roots(squares(_unexplained(regression, drifts)), 1e-9)
+    return (squares(drifts.astype(np.float32) @ residuals) * scales**2).max(axis=1)
 
 
 def _noise(
-    residuals: np.ndarray, direction: np.ndarray, blocks: np.ndarray, weights: np.ndarray, is_before: np.ndarray
-) -> tuple[float, float]:
-    """The variance of a block: in all dimensions together, and along the change on the side where that is larger."""
-    members = np.arange(blocks.max() + 1)[:, None] == blocks
-    sizes = members @ weights
-    sums = members.astype(np.float32) @ residuals / np.sqrt(sizes)[:, None]
-    along, free = np.square(sums @ direction) / max(direction @ direction, 1e-12), max(len(sums) - 2, 1)
-    pooled, is_early = along.sum() / free, members @ (weights * is_before) > sizes / 2
+    regression: Regression, residuals: np.ndarray, is_before: np.ndarray, step: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A block's variance around the `step`: in all dimensions together, and along it on the side where that is larger."""
+    blocks, weights, precisions = regression.blocks, regression.weights, regression.precisions
+    fitted = totals(_unexplained(regression, is_before[:, None])[:, 0] * np.sqrt(weights), blocks)
+    of_blocks, free = sums(residuals, blocks), max(regression.count - 2, 1)
+    products, size = (of_blocks @ step.astype(np.float32)[:, :, None])[:, :, 0], squares(step)[:, None]
+    in_all = (squares(of_blocks) - 2 * fitted * products + fitted**2 * size) / precisions
+    along = (products - fitted * size) ** 2 / np.maximum(size, 1e-20) / precisions
+    pooled, is_early = along.sum(axis=1) / free, totals(weights * is_before, blocks) > precisions / 2
     # A side's own variance is steadied by two blocks' worth of the pooled one.
-    sides = [(along[side].sum() + 2 * pooled) / (side.sum() + 1) for side in (is_early, ~is_early)]
-    return float(np.square(sums).sum() / free), float(max(pooled, *sides))
+    sides = [((along * side).sum(axis=1) + 2 * pooled) / (side.sum(axis=1) + 1) for side in (is_early, ~is_early)]
+    return in_all.sum(axis=1) / free, np.max([pooled, *sides], axis=0)

@@ -1,10 +1,11 @@
 """What a ranking compares, and what it holds fixed. It is decided once, for all words."""
 
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.arguments import Row
 from ctxsim.query.change.grouping import CELLS, METADATA, Grouping
 from ctxsim.query.change.groups import NONE, doubts_about, groups_of
 from ctxsim.query.errors import InputError, some_of
@@ -59,6 +60,30 @@ class Held(NamedTuple):
     described: str
 
 
+class Sides(NamedTuple):
+    """The steps on each side of a row."""
+
+    first: range
+    second: range
+
+    @classmethod
+    def of_pair(cls, first: int, second: int) -> "Sides":
+        return cls(range(first, first + 1), range(second, second + 1))
+
+    @classmethod
+    def of_cut(cls, design: "Design", at: int) -> "Sides":
+        return cls(range(at), range(at, len(design.steps)))
+
+    @classmethod
+    def of_row(cls, design: "Design", row: Row) -> "Sides":
+        if design.grouping.is_series and not design.pairs:
+            return cls.of_cut(design, [step.opens for step in design.steps].index(row["changed_at"]))
+        return cls.of_pair(*map([step.name for step in design.steps].index, (row["group1"], row["group2"])))
+
+    def masks(self, steps: np.ndarray) -> list[np.ndarray]:
+        return [(side.start <= steps) & (steps < side.stop) for side in self]
+
+
 class Design:
     """Its arrays have an entry for each of `metadata_ids`. `pairs` are of steps, and are empty for one overall test."""
 
@@ -67,7 +92,7 @@ class Design:
         has_periods = grouping.periods_column == comparison.column
         self.is_fine = grouping.is_series and not (has_periods or comparison.groups or comparison.each_pair)
         self.steps = [Step(*row) for row in connection.execute(FINE_STEPS if self.is_fine else GROUP_STEPS).fetchall()]
-        self.pairs = self._pairs()
+        self.pairs, self._moments_before = self._pairs(), [0, *accumulate(step.moments for step in self.steps)]
         places = connection.execute(PLACES).fetchnumpy()
         self.metadata_ids, self.times = np.asarray(places["metadata_id"]), np.asarray(places["moment"], float)
         self.step_numbers = np.unique(self.times if self.is_fine else places["place"], return_inverse=True)[1]
@@ -144,9 +169,10 @@ class Design:
             if count := uses[np.isnan(held.values)].sum():
                 self.warnings.append(f"{count:,} of the uses have no {held.column}, and are left out.")
 
-    def has_runs(self, steps: range | tuple[int, int]) -> bool:
-        """Whether these steps are cut into runs of time."""
-        return sum(self.steps[step].moments for step in steps) >= FEWEST_MOMENTS_FOR_RUNS
+    def has_runs(self, sides: Sides) -> bool:
+        """Whether they are cut into runs of time."""
+        before = self._moments_before
+        return sum(before[side.stop] - before[side.start] for side in sides) >= FEWEST_MOMENTS_FOR_RUNS
 
     def name_of(self, first: int, last: int) -> str:
         """Of the steps from one to another."""

@@ -9,10 +9,11 @@ import numpy as np
 import regex
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.comparing import Sides
-from ctxsim.query.change.design import Design
-from ctxsim.query.change.measures import difference
+from ctxsim.query.change.design import Design, Sides
+from ctxsim.query.change.measures import Difference
 from ctxsim.query.change.observations import EMBEDDING, SENSES
+from ctxsim.query.change.order import word_of
+from ctxsim.query.change.stacks import Stack
 from ctxsim.query.change.words import ComparedWord, WordReader
 from ctxsim.query.records.arrays import groups
 from ctxsim.query.records.targets import normalised
@@ -63,24 +64,19 @@ class WeightedUses(NamedTuple):
 
 def weighted_words(design: Design, rows: list[Row]) -> Iterator[tuple[ComparedWord, WeightedUses]]:
     """For each row of a ranking, which must have a score."""
-    sizes = design.grouping.word_sizes(lemmas := list({row["lemma"] for row in rows}))
-    weighted = {}
+    sizes, weighted = design.grouping.word_sizes(lemmas := list({row["lemma"] for row in rows})), {}
     for word in WordReader(design, lemmas).words(sizes):
         for position, row in enumerate(rows):
-            if (row["lemma"], row["pos"] or "") == (word.lemma, word.pos):
-                weighted[position] = word._replace(vectors=word.vectors[:0]), _weighted(word, Sides.of_row(design, row))
+            if word_of(row) == (word.lemma, word.pos):
+                weighted[position] = word, _weighted(word, Sides.of_row(design, row))
     return (weighted[position] for position in range(len(rows)))
 
 
 def _weighted(word: ComparedWord, sides: Sides) -> WeightedUses:
-    observed = word.observed
-    is_first, is_second = sides.masks(observed.steps)
-    shifts, is_compared = np.zeros(len(is_first)), is_first | is_second
-    found = difference(observed.only(is_compared), is_second[is_compared])
-    assert found
-    shifts[is_compared] = found.shifts
-    shifts = (shifts / observed.weights)[word.rows] * word.weights
-    uses = WeightedUses(word.use_ids, is_second[word.rows], shifts, observed.units[word.rows], word.vectors)
+    observed, vectors = word.observed, word.vectors[EMBEDDING][word.positions]
+    is_first, is_second = masks = sides.masks(observed.steps)
+    shifts = (Difference(Stack([observed]), np.array([masks])).shifts[0] / observed.weights)[word.rows] * word.weights
+    uses = WeightedUses(word.use_ids, is_second[word.rows], shifts, observed.units[word.rows], vectors)
     parts = []
     for side in (np.flatnonzero(is_first[word.rows]), np.flatnonzero(uses.is_second)):
         parts.append(read := side[:: len(side) // MOST_USES_READ + 1])
@@ -106,17 +102,20 @@ def explanations(design: Design, rows: list[Row]) -> list[Row]:
 def _explanation(
     word: ComparedWord, uses: WeightedUses, texts: list[Row], definitions: dict[str, str], stop_words: frozenset[str]
 ) -> Row:
-    kinds, contexts = word.observed.kinds, list(map(_context, texts))
+    contexts = list(map(_context, texts))
     explained: Row = {"gained_sense": None, "lost_sense": None}
-    if SENSES in kinds:
-        shifts = uses.shifts @ uses.vectors[:, kinds[SENSES]]
+    if word.senses:
+        order = np.argsort(word.use_ids)
+        shifts = (
+            uses.shifts
+            @ word.vectors[SENSES][word.positions[order[word.use_ids.searchsorted(uses.use_ids, sorter=order)]]]
+        )
         for key, sign in (("gained_sense", 1), ("lost_sense", -1)):
             if (sign * shifts).max() >= LEAST_SENSE_SHIFT:
                 name = word.senses[np.argmax(sign * shifts)]
                 explained[key] = f"{name}: {definitions[name]}" if name in definitions else name
-    uses = uses._replace(vectors=uses.vectors[:, kinds[EMBEDDING]])
     flag = next(_narrow_causes(uses, texts, contexts, stop_words), None)
-    flag = flag or ("same senses" if SENSES in kinds and not any(explained.values()) else None)
+    flag = flag or ("same senses" if word.senses and not any(explained.values()) else None)
     neighbours = _neighbour_shifts(uses, contexts, stop_words)
     return explained | {
         "gained_words": _most_shifted(neighbours, 1),

@@ -1,5 +1,8 @@
 """`ctxsim change`: every word of a data set, by how it differs between groups of its uses."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -9,7 +12,7 @@ from ctxsim.query.change.comparing import Compared, compared
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.grouping import about_copies
 from ctxsim.query.change.order import SIGNIFICANT, in_order
-from ctxsim.query.change.words import WordReader, has_only_wiktionary
+from ctxsim.query.change.words import ComparedWord, WordReader, has_only_wiktionary
 from ctxsim.query.store.database import fetch_rows
 
 COLUMNS = "SELECT column_name FROM (DESCRIBE SELECT * EXCLUDE (dataset, question, position) FROM ctxsim_ranking_rows)"
@@ -25,14 +28,17 @@ def ranked(design: Design, progress: Progress | None) -> tuple[list[Row], list[s
     grouping, connection = design.grouping, design.grouping.snapshot.connection
     sizes, by_labels = grouping.word_sizes([]), grouping.comparison.by_labels
     lemmas = list(sizes) if by_labels else None
-    warnings, results, copies, uses = [*grouping.warnings(lemmas), *design.warnings], list[Compared](), 0, 0
-    total = sum(sizes.values())
-    with threadpool_limits(1, "blas"):  # Its threads cost more than they save on one word's matrices.
+    warnings, total, counts = [*grouping.warnings(lemmas), *design.warnings], sum(sizes.values()), Counter[str]()
+
+    def words() -> Iterator[ComparedWord]:
         for word in WordReader(design, lemmas).words(sizes):
-            results += compared(design, word)
-            copies, uses = copies + word.copies, uses + word.copies + len(word.use_ids)
+            yield word
+            counts.update(copies=word.copies, uses=word.copies + len(word.use_ids))
             if progress:
-                progress(grouping.dataset, uses, total)
+                progress(grouping.dataset, counts["uses"], total)
+
+    with threadpool_limits(1, "blas"):  # Its threads cost more than they save on such small matrices.
+        results = compared(design, words())
     if progress:
         progress(grouping.dataset, total, total)
     _add_change(results)
@@ -40,7 +46,7 @@ def ranked(design: Design, progress: Progress | None) -> tuple[list[Row], list[s
     rows = [empty | result.row for result in results]
     for prefix in ("", "senses_", "clusters_"):
         _adjust(rows, f"{prefix}p")
-    return in_order(rows, by_labels), warnings + about_copies(copies, uses)
+    return in_order(rows, by_labels), warnings + about_copies(counts["copies"], counts["uses"])
 
 
 def _about(design: Design) -> Row:
@@ -59,7 +65,7 @@ def _about(design: Design) -> Row:
 
 
 def _add_change(results: list[Compared]) -> None:
-    scored = [(row, estimate) for row, estimate in results if estimate]
+    scored = [(row, estimate) for _, row, estimate in results if estimate]
     for (row, estimate), change in zip(scored, shrinking.changes([estimate for _, estimate in scored]), strict=True):
         row["change"] = change
         if row["p"] is not None:

@@ -13,6 +13,8 @@ SIZES = np.geomspace(1e-6, 1, 200)
 USUAL_SIZE, USUAL_SIZE_DOUBT = np.log(0.02), 1.5
 # How much words differ in it, as the scale of a logistic curve. A few may be of any size, so a large one stays large.
 SIZE_SCALE, EXCEPTIONS = 0.45, 0.02
+# The fourth power of the change between two sides that have nothing in common.
+LARGEST = 2
 ROWS_AT_ONCE = 1000
 
 
@@ -66,4 +68,4 @@ def interval(estimate: Estimate) -> tuple[float, float]:
     critical, centre = special.stdtrit(estimate.df, 0.975) ** 2, max(estimate.fourth_power, 0)
     shift = critical * estimate.slope / 2
     margin = (shift**2 + 2 * shift * centre + critical * estimate.null_variance) ** 0.5
-    return float(max(centre + shift - margin, 0) ** 0.25), float((centre + shift + margin) ** 0.25)
+    return float(max(centre + shift - margin, 0) ** 0.25), float(min(centre + shift + margin, LARGEST) ** 0.25)

@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.grouping import METADATA
-from ctxsim.query.change.observations import CLUSTERS, EMBEDDING, SENSES, Observations, summed
+from ctxsim.query.change.observations import CLUSTERS, EMBEDDING, SENSES, Observations
 from ctxsim.query.records.arrays import batches, groups, runs
 from ctxsim.query.senses.embeddings import Embeddings
 from ctxsim.query.store.embeddings import WordVectors
@@ -42,7 +43,7 @@ Columns = dict[str, np.ndarray]
 class ComparedWord(NamedTuple):
     """`found` has the corpus's uses in each step, copies and all. `senses` names those columns of the vectors.
 
-    The rest is of the uses that count: each one's vectors, weight, and row of `observed`.
+    The rest is of the uses that count: each one's weight, its row of `observed`, and its position in the `vectors`.
     """
 
     lemma: str
@@ -52,9 +53,10 @@ class ComparedWord(NamedTuple):
     senses: list[str]
     observed: Observations
     use_ids: np.ndarray
-    vectors: np.ndarray
     weights: np.ndarray
     rows: np.ndarray
+    positions: np.ndarray
+    vectors: dict[str, np.ndarray]
 
 
 def has_only_wiktionary(design: Design) -> bool:
@@ -64,6 +66,13 @@ def has_only_wiktionary(design: Design) -> bool:
         not grouping.comparison.by_labels
         and grouping.snapshot.manifest.datasets[grouping.dataset].lang in ONLY_IN_WIKTIONARY
     )
+
+
+def _numbers(is_new: np.ndarray, count: int) -> np.ndarray:
+    """From 0, for so many things. `is_new` says whether each but the first begins another number."""
+    numbers = np.zeros(count, int)
+    np.add.accumulate(is_new, dtype=int, out=numbers[1:])
+    return numbers
 
 
 class WordReader:
@@ -80,6 +89,7 @@ class WordReader:
             .T
             for is_trend in (False, True)
         )
+        self._lacks_senses = has_only_wiktionary(design)
         left_out = design.metadata_ids[~design.is_kept].tolist()
         self._connection.execute(KEEP_TESTED, {"is_fine": design.is_fine, "left_out": left_out})
         self._connection.execute(KEEP_WORDINGS, {"dataset": self._dataset, "words": lemmas})
@@ -119,37 +129,35 @@ class WordReader:
         metadata, use_ids, documents, weights = (
             column[is_counted] for column in (metadata, uses["use_id"], uses["document"], uses["weight"])
         )
-        senses, kinds = self._kinds(stored, np.searchsorted(stored.use_ids, use_ids), labels)
-        ends = np.cumsum([0, *(of_kind.shape[1] for of_kind in kinds.values())]).tolist()
-        vectors = np.concatenate(list(kinds.values()), axis=1, dtype=np.float32)
-        units = np.cumsum(np.diff(documents, prepend=documents[:1]) != 0)
-        rows = np.cumsum(np.diff(units + 2**32 * metadata, prepend=2**32 * metadata[:1]) != 0)
-        firsts, row_weights = runs(rows)[:-1], np.bincount(rows, weights)
-        metadata = metadata[firsts]
+        is_new_unit = documents[1:] != documents[:-1]
+        rows = _numbers(is_new_unit | (metadata[1:] != metadata[:-1]), len(use_ids))
+        bounds, row_weights, positions = runs(rows), np.bincount(rows, weights), stored.use_ids.searchsorted(use_ids)
+        entries, metadata = (weights / row_weights[rows]).astype(np.float32), metadata[bounds[:-1]]
+        averaging = sparse.csr_array((entries, positions, bounds), (len(metadata), len(stored.use_ids)))
+        senses, vectors = self._vectors(stored, positions, labels)
         observed = Observations(
-            summed(vectors, rows, weights / row_weights[rows]),
-            {kind: slice(*ends[number : number + 2]) for number, kind in enumerate(kinds)},
-            np.bincount(rows),
+            {kind: averaging @ of_kind for kind, of_kind in vectors.items()},
+            bounds[1:] - bounds[:-1],
             row_weights,
-            np.bincount(rows, np.square(weights)),
-            units[firsts],
+            np.bincount(rows, weights * weights),
+            _numbers(is_new_unit, len(use_ids))[bounds[:-1]],
             design.step_numbers[metadata],
             design.times[metadata],
             self._levels[metadata],
             self._trends[metadata],
         )
-        pos = next(iter(uses["pos"]), "")
-        return ComparedWord(
-            lemma, pos, found, int((~is_counted).sum()), senses, observed, use_ids, vectors, weights, rows
-        )
+        pos, copies = next(iter(uses["pos"]), ""), len(is_counted) - len(use_ids)
+        return ComparedWord(lemma, pos, found, copies, senses, observed, use_ids, weights, rows, positions, vectors)
 
-    def _kinds(self, stored: WordVectors, rows: np.ndarray, labels: np.ndarray | None) -> tuple[list[str], Columns]:
-        """The names of the senses, and each kind of vector that these rows have."""
-        kinds, senses = {EMBEDDING: stored.compared[rows]}, []
+    def _vectors(
+        self, stored: WordVectors, positions: np.ndarray, labels: np.ndarray | None
+    ) -> tuple[list[str], Columns]:
+        """The names of the senses, and each kind of vector. There are no senses unless some of the `positions` have any."""
+        senses, probabilities = stored.synsets, stored.probabilities
         if labels is not None:
             senses = sorted(set(labels))
-            kinds[SENSES] = labels[rows, None] == np.array(senses, object)
-        elif not has_only_wiktionary(self._design) and (probabilities := stored.probabilities[rows]).any():
-            senses, kinds[SENSES] = stored.synsets, probabilities
-        clusters = stored.clusters[rows]
-        return senses, kinds | {CLUSTERS: clusters[:, None] == np.unique(clusters)}
+            probabilities = (labels[:, None] == np.array(senses, object)).astype(np.float32)
+        elif self._lacks_senses or not probabilities[positions].any():
+            senses, probabilities = [], probabilities[:, :0]
+        clusters = (stored.clusters[:, None] == np.arange(1, stored.clusters.max() + 1)).astype(np.float32)
+        return senses, {EMBEDDING: stored.compared, SENSES: probabilities, CLUSTERS: clusters}
