@@ -84,22 +84,29 @@ CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
         SELECT metadata_id, "group", moment, md5_number_lower(usual_document) AS usual_document,
             md5_number_lower(plain_cell(document)) AS document
         FROM query_table(metadata)
-    ), worded_uses AS (
+    ), worded_uses AS MATERIALIZED (
         SELECT use_id, lemma, pos, "group", moment, metadata_id, text_id, span_start, wording, document_digest,
             coalesce(usual_document, text_id::UBIGINT) AS usual_document, coalesce(document, text_id::UBIGINT) AS document,
             coalesce(weight, 1) AS weight
         FROM query_table(uses) JOIN numbered_documents USING (metadata_id) JOIN query_table(texts) USING (text_id)
         LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id) WHERE coalesce(weight, 1) > 0
-    ), known_uses AS (
+    ), document_contents AS MATERIALIZED (
+        SELECT lemma, pos, document, sum(wording >> 24)::BIGINT AS content FROM worded_uses GROUP BY ALL
+    ), first_documents AS (
         -- Sampling takes other sentences from each copy of a document, so there copies are known by their digest.
-        SELECT *, sum(wording >> 24) OVER (PARTITION BY lemma, pos, document)::BIGINT AS content,
-            document_digest IS NOT NULL
-                AND usual_document > min(usual_document) OVER (PARTITION BY lemma, "group", document_digest) AS is_in_copy
-        FROM worded_uses
+        SELECT lemma, "group", document_digest, min(usual_document) AS first_document FROM worded_uses
+        WHERE document_digest IS NOT NULL GROUP BY ALL
+    ), known_uses AS MATERIALIZED (
+        SELECT *, coalesce(usual_document > first_document, false) AS is_in_copy
+        FROM worded_uses JOIN document_contents USING (lemma, pos, document)
+        LEFT JOIN first_documents USING (lemma, "group", document_digest)
+    ), repeats AS (
+        -- A repeated sentence stays with the earliest document, and among those with one chosen by its content.
+        SELECT use_id AS repeated FROM known_uses
+        SEMI JOIN (SELECT lemma, wording FROM worded_uses GROUP BY ALL HAVING count(*) > 1) USING (lemma, wording)
+        WINDOW same_sentence AS (PARTITION BY lemma, pos, "group", wording ORDER BY is_in_copy, moment, content, document, text_id),
+            same_use AS (PARTITION BY lemma, pos, "group", document, text_id, span_start ORDER BY is_in_copy, moment, use_id)
+        QUALIFY dense_rank() OVER same_sentence > 1 OR row_number() OVER same_use > 1
     )
-    -- A repeated sentence stays with the earliest document, and among those with one chosen by its content.
-    SELECT use_id, lemma, pos, "group", metadata_id, document, content, weight,
-        is_in_copy OR dense_rank() OVER same_sentence > 1 OR row_number() OVER same_use > 1 AS is_copy
-    FROM known_uses
-    WINDOW same_sentence AS (PARTITION BY lemma, pos, "group", wording ORDER BY is_in_copy, moment, content, document, text_id),
-        same_use AS (PARTITION BY lemma, pos, "group", document, text_id, span_start ORDER BY is_in_copy, moment, use_id);
+    SELECT use_id, lemma, pos, "group", metadata_id, document, content, weight, is_in_copy OR repeated IS NOT NULL AS is_copy
+    FROM known_uses LEFT JOIN repeats ON repeated = use_id;

@@ -33,7 +33,7 @@ MOST_PERIODS_KEPT_APART = 8
 # However many cuts a series has, neighbouring ones are so alike that they are worth about as many separate tries.
 MOST_SEPARATE_CUTS = 6
 # The numbers in a stack's largest array, and in all the stacks that are being filled.
-NUMBERS_IN_A_STACK, NUMBERS_WAITING = 1_000_000, 24_000_000
+NUMBERS_IN_A_STACK, NUMBERS_WAITING = 2_500_000, 24_000_000
 THREADS = 2
 
 

@@ -1,5 +1,6 @@
 """What lies behind a word's change: the senses and neighbouring words gained and lost, and reasons for caution."""
 
+import functools
 import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -30,7 +31,7 @@ FEWEST_DOCUMENTS = 3
 FORMULA_WORDS = 6
 MOST_USES_READ = 2000
 CONTEXTS = """
-    SELECT use_id, right(text[:span_start], 200) AS before, form, text[span_end + 1:span_end + 200] AS after
+    SELECT use_id, right(text[:span_start], 100) AS before, form, text[span_end + 1:span_end + 100] AS after
     FROM ctxsim_uses WHERE dataset = ? AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
 """
 DEFINITIONS = """
@@ -129,6 +130,7 @@ def _context(use: Row) -> Context:
     return Context(tuple(left[-WINDOW:]), normalised(use["form"]).lower(), tuple(right[:WINDOW]))
 
 
+@functools.lru_cache(2**16)
 def _is_content(word: str, stop_words: frozenset[str]) -> bool:
     return word not in stop_words and not any(map(str.isdigit, word)) and not (len(word) == 1 and word.isascii())
 
@@ -140,7 +142,8 @@ def _uses_with(compared: WeightedUses, features: Iterable[Iterable[Feature]]) ->
         for feature in set(of_use):
             having[feature].append(position)
     common = (pair for pair in having.items() if len(pair[1]) >= FEWEST_DOCUMENTS)
-    return {feature: uses for feature, uses in common if len(set(compared.documents[uses])) >= FEWEST_DOCUMENTS}
+    documents = compared.documents.tolist()
+    return {feature: uses for feature, uses in common if len({documents[use] for use in uses}) >= FEWEST_DOCUMENTS}
 
 
 def _neighbour_shifts(compared: WeightedUses, contexts: list[Context], stop_words: frozenset[str]) -> dict[str, float]:
@@ -172,11 +175,11 @@ def _narrow_causes(
     }
     for phrase in sorted(sizes, key=lambda phrase: (-round(sizes[phrase], 9), -len(phrase), phrase))[:1]:
         kinds[f"phrase: {' '.join(phrase[1:])}"] = phrases[phrase]
-    whole = _squared_distance(compared)
     for kind, members in kinds.items():
-        rest = compared.only(np.delete(np.arange(len(uses)), members))
-        if abs(compared.shifts[members].sum()) >= LEAST_FLAGGED_SHIFT and _squared_distance(rest) < whole / 4:
-            yield kind
+        if abs(compared.shifts[members].sum()) >= LEAST_FLAGGED_SHIFT:
+            rest = compared.only(np.delete(np.arange(len(uses)), members))
+            if _squared_distance(rest) < _squared_distance(compared) / 4:
+                yield kind
 
 
 def _phrases(context: Context, lengths: list[int]) -> Iterator[tuple[str, ...]]:

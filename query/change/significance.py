@@ -17,7 +17,7 @@ FEWEST_BLOCKS, FEWEST_IN_A_GROUP = 8, 3
 # With so few blocks, the statistic's distribution is too lumpy for a curve to stand for it, and is worked out exactly.
 MOST_BLOCKS_FOR_EXACT_CUT, MOST_BLOCKS_FOR_EXACT_SEARCH = 16, 12
 # It is few if all uses but two have one sense.
-FEWEST_PAIRS_THAT_DIFFER = 3
+FEWEST_PAIRS_THAT_DIFFER = 2.9
 TOO_FEW, TOO_ALIKE = "too few documents for a p-value", "too few documents differ for a p-value"
 CONFOUNDED = "the groups cannot be told from what is held fixed"
 MODE = {"share": 0.5, "search": 0.2, "pers": 1}
