@@ -17,9 +17,7 @@ from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 
-USES = (
-    'SELECT text AS context, span_start AS start, span_end AS "end", lemma FROM uses WHERE dataset = ? ORDER BY use_id'
-)
+USES = """SELECT with_marks("left", form, "right"), lemma FROM concordance WHERE dataset = ? ORDER BY use_id"""
 FIRST_YEAR, YEARS = 1800, 200
 TRUE_YEARS = (1850, 1900, 1940)
 
@@ -39,20 +37,20 @@ class Pool(NamedTuple):
     """Each real word's uses, and how like each of them is to each other, in standard deviations."""
 
     index: Index
-    model: str
-    words: list[tuple[list[tuple], np.ndarray]]
+    options: dict[str, Any]  # Those that it was built with.
+    words: list[tuple[list[str], np.ndarray]]
 
     @classmethod
-    def of(cls, index: Index, dataset: str, model: str) -> "Pool":
-        uses, vectors, words = index.sql(USES, [dataset]).fetchall(), np.array(index.vectors(dataset, model)[0]), []
+    def of(cls, index: Index, dataset: str, **options: Any) -> "Pool":
+        uses, vectors, words = index.sql(USES, [dataset]).fetchall(), np.array(index.vectors(dataset)[0]), []
         lemmas = np.array([use[-1] for use in uses])
         for rows in (np.flatnonzero(lemmas == lemma) for lemma in np.unique(lemmas)):
             centred = vectors[rows] - vectors[rows].mean(axis=0)
             likeness = centred @ centred.T * (1 - np.eye(len(rows)))
             words.append(
-                ([uses[row][:-1] for row in rows], (likeness / likeness.std(axis=1, keepdims=True)).clip(-3, 3))
+                ([uses[row][0] for row in rows], (likeness / likeness.std(axis=1, keepdims=True)).clip(-3, 3))
             )
-        return cls(index, model, words)
+        return cls(index, options, words)
 
     def build(self, design: Design, count: int, seed: int = 0) -> list[Layout]:
         """So many made-up words become the data set `made_up`, whose vectors the index has already."""
@@ -64,10 +62,10 @@ class Pool(NamedTuple):
                 cells = {name: column[document] for name, column in layout.columns.items()} | {"file": document}
                 # Each word has authors and documents of its own.
                 cells |= {name: f"{number}/{cells[name]}" for name in ("file", "speaker") if name in cells}
-                rows += [(*uses[use], f"word{number}", *cells.values()) for use in taken]
+                rows += [(uses[use], f"word{number}", *cells.values()) for use in taken]
         with (path := Path(self.index.path.parent, "made_up.csv")).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([("context", "start", "end", "lemma", *cells), *rows])
-        build(path, models=self.model, senses=0, index=self.index.path, lang="en")
+            csv.writer(file).writerows([("context", "lemma", *cells), *rows])
+        build(path, senses=0, index=self.index.path, lang="en", **self.options)
         return layouts
 
     def change(self, **options: Any) -> list[Row]:

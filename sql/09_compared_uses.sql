@@ -42,8 +42,9 @@ CREATE OR REPLACE MACRO evidence_columns(source, of_dataset) AS TABLE
         kinds >= 8 AND (all_moments >= 16 OR kinds >= 2 * all_groups) AS is_enough
     FROM column_sizes, all_rows
     WHERE coalesce(spread <= 0.1 * all_spread, astride <= 0.1) AND NOT coalesce(spread = 0 AND named <= all_moments, false)
-        AND (all_moments >= 16 OR named > all_groups) AND kinds <= 0.9 * all_texts
-        AND (NOT do_documents_keep OR (held + all_size - filled <= 1.1 * all_documents AND kinds < all_documents))
+        AND (all_moments >= 16 OR named > all_groups)
+        AND CASE WHEN do_documents_keep THEN held + all_size - filled <= 1.1 * all_documents AND kinds < all_documents
+            ELSE kinds <= 0.9 * all_texts END
     ORDER BY kinds, header;
 
 -- Adds `document`: the value of the column `documents` or, with none, of the first of evidence_columns that is enough.

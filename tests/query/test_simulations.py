@@ -26,7 +26,7 @@ def pool(models, tmp_path_factory):
         patch.setattr(encoding, "start_runner", InProcess())
         uses = write_table(folder / "pool.tsv", [("context", "lemma"), *rows])
         index = build(uses, models=models["bert"], senses=0, lang="en", index=folder / "index")
-    return designs.Pool.of(index, "pool", models["bert"])
+    return designs.Pool.of(index, "pool", models=models["bert"])
 
 
 @pytest.mark.parametrize("name", designs.NULL_DESIGNS)
