@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -101,6 +102,8 @@ def ranking(grouping: Grouping, words: list[str], progress: Progress | None = No
 
 def _store(layout: Layout, key: tuple[str, str, bool, str], found: Ranking) -> None:
     """Nothing is lost if it cannot be done, as in an index that is read-only or busy."""
+    if not os.access(layout.root, os.W_OK):
+        return
     try:
         with explaining_refusals(layout), database_lock(layout).acquire(timeout=0):
             mtime, (connection, _) = table_seal.time_of_change(layout.database), open_results(layout.database)
