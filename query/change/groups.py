@@ -25,7 +25,7 @@ NONE = "none"
 TIME_COLUMNS = ("grouping", "year")
 MOST_GROUPS_UNASKED = 8
 YEAR = re.compile(r"(?<!\d)(1\d|2[01])\d\d(?!\d)")
-NAMES_TIME = re.compile("grouping|year|date|period|decade|centur|time|month|day", re.IGNORECASE)
+NAMES_TIME = re.compile("(?<![a-z])(grouping|year|date|period|decade|centur|time|month|day)", re.IGNORECASE)
 VARIES = "SELECT count(DISTINCT nullif(extra[?], '')) > 1 FROM ctxsim_metadata WHERE dataset = ?"
 CONDITIONS = """
     WITH sizes AS (SELECT metadata_id, count(*) AS uses FROM ctxsim_use_columns WHERE dataset = $1 GROUP BY ALL),
