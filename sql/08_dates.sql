@@ -12,6 +12,10 @@ CREATE OR REPLACE MACRO number_or_year(cell) AS try_cast(
 
 CREATE OR REPLACE MACRO is_year(number) AS number BETWEEN 1000 AND 2199;
 
+-- Participants are often numbered from 1001, so such early years count only in a column that is named for time.
+CREATE OR REPLACE MACRO may_be_years(header, earliest) AS
+    earliest >= 1500 OR regexp_matches(lower(header), 'year|date|period|decade|centur');
+
 -- Each way to read the cell as a date. Only a date such as 05/03/2020 has two. `unit` is the smallest that it names.
 -- source(cell, plain)
 CREATE OR REPLACE MACRO date_readings(source) AS TABLE

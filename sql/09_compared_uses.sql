@@ -36,7 +36,8 @@ CREATE OR REPLACE MACRO evidence_columns(source, of_dataset) AS TABLE
     ), column_sizes AS (
         SELECT header, count(*) AS named, sum(size) AS filled, sum(documents) AS held, sum(size * spread) / sum(size) AS spread,
             sum(CASE WHEN groups > 1 THEN size ELSE 0 END) / sum(size) AS astride
-        FROM value_sizes GROUP BY header HAVING NOT bool_and(coalesce(is_year(number_or_year(value)), false))
+        FROM value_sizes GROUP BY header
+        HAVING NOT (bool_and(coalesce(is_year(number_or_year(value)), false)) AND may_be_years(header, min(number_or_year(value))))
     )
     SELECT header, (named + all_size - filled)::BIGINT AS kinds,
         kinds >= 8 AND (all_moments >= 16 OR kinds >= 2 * all_groups) AS is_enough

@@ -29,7 +29,8 @@ FINE_STEPS = STEPS.format(name="moment_name", opens="NULL", closes="NULL", key="
 GROUP_STEPS = STEPS.format(name='"group"', opens="opens", closes="closes", key="position", own="place")
 PLACES = f"SELECT metadata_id, place, coalesce(moment, 0) AS moment FROM {METADATA} ORDER BY metadata_id"
 YEARS = f"""
-    SELECT coalesce(CASE WHEN is_year(number) THEN coalesce(year(date) + dayofyear(date) / 367, number) END, 'NaN') AS value
+    SELECT coalesce(CASE WHEN is_year(number) AND may_be_years($column, min(number) OVER ())
+        THEN coalesce(year(date) + dayofyear(date) / 367, number) END, 'NaN') AS value
     FROM {METADATA} LEFT JOIN column_cells($dataset, $column, true) ON cell = extra[$column] ORDER BY metadata_id
 """
 LEVELS = f"""
