@@ -82,7 +82,7 @@ CREATE OR REPLACE MACRO wordings(uses, of_dataset) AS TABLE
 -- uses: rows of word_uses; metadata: rows of with_documents; texts: rows of wordings
 CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
     WITH numbered_documents AS MATERIALIZED (
-        SELECT metadata_id, "group", moment, md5_number_lower(usual_document) AS usual_document,
+        SELECT metadata_id, "group", CASE WHEN "group" = '' THEN moment END AS moment, md5_number_lower(usual_document) AS usual_document,
             md5_number_lower(plain_cell(document)) AS document
         FROM query_table(metadata)
     ), worded_uses AS (
@@ -98,7 +98,7 @@ CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
                 AND usual_document > min(usual_document) OVER (PARTITION BY lemma, "group", document_digest) AS is_in_copy
         FROM worded_uses
     )
-    -- A repeated sentence stays with the earliest document, and among those with one chosen by its content.
+    -- A repeated sentence stays with a document chosen by its content. In a series with no groups, that is among the earliest.
     SELECT use_id, lemma, pos, "group", metadata_id, document, content, weight,
         is_in_copy OR dense_rank() OVER same_sentence > 1 OR row_number() OVER same_use > 1 AS is_copy
     FROM known_uses
