@@ -28,7 +28,8 @@ def test_the_senses_of_change_are_her_labels(labelled, cli):
     outcome = cli("change", *BY, "--format", "json")
     [row], [plain] = outcome.rows, labelled.change(by="year", splits=1900, words="bank")
     assert row["senses"] == pytest.approx(jensenshannon([3, 1], [1, 3], base=2)) != plain["senses"]
-    assert row["senses_p"] < 0.01 and row["change"] == pytest.approx(plain["change"])
+    assert row["senses_p"] < 0.01 and (row["p"], row["means"]) == pytest.approx((plain["p"], plain["means"]))
+    assert row["change"] == pytest.approx(plain["change"], abs=0.01)  # It is shrunk towards other words'.
     assert "take the predicted labels to be right" in outcome.err
     [in_sql] = labelled.sql(
         "FROM word_changes('banks', 'year', splits := [1900], of_words := ['bank'], labels := true)"

@@ -35,7 +35,7 @@ def test_change_equals_a_plain_loop_and_ranks_the_changed_word_first(cli, corpus
         distance.cdist(embeddings[:10], embeddings[10:], "cosine").mean(), abs=2e-3
     )
     header = cli("change", "--by", "year", "--word", "Bank", "--index", corpus.path).out.splitlines()[0]
-    assert " ".join(header.split()) == "lemma group1 group2 change p p_adjusted n1 n2 ci_low ci_high reason model"
+    assert " ".join(header.split()) == "lemma changed_at change p p_adjusted n1 n2 ci_low ci_high model"
 
 
 @pytest.mark.parametrize(

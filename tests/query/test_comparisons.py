@@ -41,9 +41,11 @@ def reported(path="paper/change-speeches-party.md"):
 
 
 def test_a_coarser_column_is_the_document_unless_another_is_named(presidents, cli):
-    by_president = cli("change", "--by", "PARTY", "--format", "json").rows
-    assert cli("change", "--by", "party", "--documents", "president", "--format", "json").rows == by_president
-    by_speech = cli("change", "--by", "party", "--documents", "text", "--format", "json").rows
+    def rows(*options):
+        return cli("change", "--by", "PARTY", "--within", "none", *options, "--format", "json").rows
+
+    by_president, by_speech = rows(), rows("--documents", "text")
+    assert rows("--documents", "president") == by_president
     assert by_speech[0]["p"] < 0.01 < 0.1 < by_president[0]["p"]
     assert (by_speech[0]["documents1"], by_president[0]["documents1"]) == (32, 8)
     assert by_president[0]["documents_column"] == "President"

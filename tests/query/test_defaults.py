@@ -71,6 +71,13 @@ def test_another_name_for_the_groups_is_no_unit(made_up, caplog, by, cell, years
     assert "folder" not in caplog.text
 
 
+def test_participants_numbered_like_years_are_a_unit_and_are_held_as_levels(made_up):
+    columns = {"president": lambda row: 1001 + int(row["president"][1:]), "task": lambda row: "ab"[row["year"] % 2]}
+    index = made_up(speeches(**columns))
+    assert index.change(by="party")[0]["documents_column"] == "president"
+    assert index.change(by="task", within="president")[0]["within_groups"].startswith("1001, 1002, 1003")
+
+
 def test_too_few_values_are_no_unit_and_get_a_warning(made_up, caplog):
     index = made_up(speeches(presidents=6))
     assert asked_alike(index, "documents_column", by="party") == "file"
@@ -94,7 +101,7 @@ def test_a_speech_with_no_president_is_its_own_unit(made_up):
         ({"by": "party", "within": "Genre"}, "genre", "law, war"),
         ({"by": "party", "within": ["genre", "year", "GENRE"]}, "genre, year", "law, war; a trend from 1800 to 1863"),
         ({"by": "party", "within": ["genre", "year"], "period": 50}, "genre, year", "law, war; 1800-1849, 1850-1863"),
-        ({"by": "grade"}, "year", "a trend from 1800 to 1863"),
+        ({"by": "sentiment"}, "year", "a trend from 1800 to 1863"),
         ({"by": "year"}, None, None),
         ({"by": "decade"}, None, None),
         ({"by": "year", "within": "genre"}, "genre", "law, war"),
@@ -104,7 +111,7 @@ def test_a_speech_with_no_president_is_its_own_unit(made_up):
 def test_the_year_is_held_unless_the_groups_are_time(made_up, options, held, described):
     columns = {
         "genre": lambda row: ("law", "war")[row["year"] % 2],
-        "grade": lambda row: row["year"] % 3,
+        "sentiment": lambda row: row["year"] % 3,
         "decade": lambda row: f"{row['year'] // 10}0s",
     }
     [row] = made_up(speeches(**columns)).change(**options)

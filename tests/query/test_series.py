@@ -90,6 +90,12 @@ def test_a_word_too_rare_for_any_cut_has_a_reason_and_no_date(made_up):
         assert row["n1"] + row["n2"] == uses and row["reason"].startswith("fewer than 5 uses in")
 
 
+def test_a_sentence_that_is_repeated_through_a_series_counts_once_in_its_first_year(made_up):
+    formula = [use | {"text": "God bless."} for use in stepping(YEARS[::-1], 40, size=1)]
+    [row] = made_up(formula + stepping(YEARS, 13)).change(by="year")
+    assert picked(row, "changed_at n1 n2 found1 found2") == ["1913", 40, 81, 52, 108]
+
+
 def test_each_pair_gives_a_row_for_each_period_and_the_next(made_up):
     rows = made_up(stepping(YEARS, 20)).change(by="year", period=10, each_pair=True)
     assert [picked(row, "group1 group2 n1") for row in rows] == [

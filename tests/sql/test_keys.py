@@ -61,7 +61,8 @@ def test_a_count_reads_the_texts_only_for_keys(banks, view):
     def plan(columns):
         return banks.sql(f"EXPLAIN SELECT {columns} FROM {view}").fetchall()[0][1]
 
-    assert "ctxsim_texts" in plan("count(DISTINCT key)")
+    # The keys of clustered uses are stored.
+    assert ("ctxsim_texts" in plan("count(DISTINCT key)")) == (view == "use_senses")
     assert "ctxsim_texts" not in plan("count(DISTINCT use_id)")
 
 

@@ -56,11 +56,11 @@ RANKINGS = {
         "documents": "text",
         "each_pair": True,
     },
-    "FROM word_changes('speeches', 'party', within := ['none'], of_where := 'year=..1950', without_phrases := ['my bank'])": {
+    "FROM word_changes('speeches', 'party', within := 'none', of_where := 'year=..1950', without_phrases := 'star')": {
         "by": "party",
         "within": "none",
         "where": {"year": "..1950"},
-        "without": "my bank",
+        "without": "star",
     },
 }
 NOT_STORED = (
