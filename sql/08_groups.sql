@@ -12,7 +12,7 @@ CREATE OR REPLACE MACRO column_groups(of_dataset, by_column, period := NULL, spl
         SELECT min(number) AS lowest, max(number) AS highest, count(number) = count(*) AS is_series,
             is_series AND bool_and(number = round(number)) AS is_whole, period IS NOT NULL OR splits IS NOT NULL AS is_cut,
             count(DISTINCT number) FILTER (is_year(number)) > greatest(6, count(DISTINCT coalesce(number::VARCHAR, plain)) / 2)
-                AND NOT bool_and(is_period) AS is_years,
+                AND NOT bool_and(is_period) AND may_be_years(by_column, min(number) FILTER (is_year(number))) AS is_years,
             min(cell) FILTER (number IS NULL OR number <> round(number)) AS stray,
             min(cell) FILTER (number >= 2200 OR (number < 1 AND period IS NULL AND splits IS NULL)) AS stray_year,
             CASE WHEN is_cut OR count(date) < count(*) THEN NULL
