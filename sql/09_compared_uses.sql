@@ -82,12 +82,14 @@ CREATE OR REPLACE MACRO wordings(uses, of_dataset) AS TABLE
 -- uses: rows of word_uses; metadata: rows of with_documents; texts: rows of wordings
 CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
     WITH numbered_documents AS MATERIALIZED (
-        SELECT metadata_id, "group", CASE WHEN "group" = '' THEN moment END AS moment, md5_number_lower(usual_document) AS usual_document,
-            md5_number_lower(plain_cell(document)) AS document
+        -- In the order of their names, and after the numbers of the texts.
+        SELECT metadata_id, "group", CASE WHEN "group" = '' THEN moment END AS moment,
+            CASE WHEN usual_document IS NOT NULL THEN 4294967296 + dense_rank() OVER (ORDER BY usual_document) END AS usual_document,
+            CASE WHEN document IS NOT NULL THEN 4294967296 + dense_rank() OVER (ORDER BY plain_cell(document)) END AS document
         FROM query_table(metadata)
     ), worded_uses AS (
         SELECT use_id, lemma, pos, "group", moment, metadata_id, text_id, span_start, wording, document_digest,
-            coalesce(usual_document, text_id::UBIGINT) AS usual_document, coalesce(document, text_id::UBIGINT) AS document,
+            coalesce(usual_document, text_id) AS usual_document, coalesce(document, text_id) AS document,
             coalesce(weight, 1) AS weight
         FROM query_table(uses) JOIN numbered_documents USING (metadata_id) JOIN query_table(texts) USING (text_id)
         LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id) WHERE coalesce(weight, 1) > 0
