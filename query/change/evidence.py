@@ -1,5 +1,6 @@
 """What lies behind a word's change: the senses and neighbouring words gained and lost, and reasons for caution."""
 
+import functools
 import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -9,10 +10,11 @@ import numpy as np
 import regex
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.comparing import Sides
-from ctxsim.query.change.design import Design
-from ctxsim.query.change.measures import difference
+from ctxsim.query.change.design import Design, Sides
+from ctxsim.query.change.measures import Difference
 from ctxsim.query.change.observations import EMBEDDING, SENSES
+from ctxsim.query.change.order import word_of
+from ctxsim.query.change.stacks import Stack
 from ctxsim.query.change.words import ComparedWord, WordReader
 from ctxsim.query.records.arrays import groups
 from ctxsim.query.records.targets import normalised
@@ -29,7 +31,7 @@ FEWEST_DOCUMENTS = 3
 FORMULA_WORDS = 6
 MOST_USES_READ = 2000
 CONTEXTS = """
-    SELECT use_id, right(text[:span_start], 200) AS before, form, text[span_end + 1:span_end + 200] AS after
+    SELECT use_id, right(text[:span_start], 100) AS before, form, text[span_end + 1:span_end + 100] AS after
     FROM ctxsim_uses WHERE dataset = ? AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
 """
 DEFINITIONS = """
@@ -63,24 +65,19 @@ class WeightedUses(NamedTuple):
 
 def weighted_words(design: Design, rows: list[Row]) -> Iterator[tuple[ComparedWord, WeightedUses]]:
     """For each row of a ranking, which must have a score."""
-    sizes = design.grouping.word_sizes(lemmas := list({row["lemma"] for row in rows}))
-    weighted = {}
+    sizes, weighted = design.grouping.word_sizes(lemmas := list({row["lemma"] for row in rows})), {}
     for word in WordReader(design, lemmas).words(sizes):
         for position, row in enumerate(rows):
-            if (row["lemma"], row["pos"] or "") == (word.lemma, word.pos):
-                weighted[position] = word._replace(vectors=word.vectors[:0]), _weighted(word, Sides.of_row(design, row))
+            if word_of(row) == (word.lemma, word.pos):
+                weighted[position] = word, _weighted(word, Sides.of_row(design, row))
     return (weighted[position] for position in range(len(rows)))
 
 
 def _weighted(word: ComparedWord, sides: Sides) -> WeightedUses:
-    observed = word.observed
-    is_first, is_second = sides.masks(observed.steps)
-    shifts, is_compared = np.zeros(len(is_first)), is_first | is_second
-    found = difference(observed.only(is_compared), is_second[is_compared])
-    assert found
-    shifts[is_compared] = found.shifts
-    shifts = (shifts / observed.weights)[word.rows] * word.weights
-    uses = WeightedUses(word.use_ids, is_second[word.rows], shifts, observed.units[word.rows], word.vectors)
+    observed, vectors = word.observed, word.vectors[EMBEDDING][word.positions]
+    is_first, is_second = masks = sides.masks(observed.steps)
+    shifts = (Difference(Stack([observed]), np.array([masks])).shifts[0] / observed.weights)[word.rows] * word.weights
+    uses = WeightedUses(word.use_ids, is_second[word.rows], shifts, observed.units[word.rows], vectors)
     parts = []
     for side in (np.flatnonzero(is_first[word.rows]), np.flatnonzero(uses.is_second)):
         parts.append(read := side[:: len(side) // MOST_USES_READ + 1])
@@ -106,17 +103,20 @@ def explanations(design: Design, rows: list[Row]) -> list[Row]:
 def _explanation(
     word: ComparedWord, uses: WeightedUses, texts: list[Row], definitions: dict[str, str], stop_words: frozenset[str]
 ) -> Row:
-    kinds, contexts = word.observed.kinds, list(map(_context, texts))
+    contexts = list(map(_context, texts))
     explained: Row = {"gained_sense": None, "lost_sense": None}
-    if SENSES in kinds:
-        shifts = uses.shifts @ uses.vectors[:, kinds[SENSES]]
+    if word.senses:
+        order = np.argsort(word.use_ids)
+        shifts = (
+            uses.shifts
+            @ word.vectors[SENSES][word.positions[order[word.use_ids.searchsorted(uses.use_ids, sorter=order)]]]
+        )
         for key, sign in (("gained_sense", 1), ("lost_sense", -1)):
             if (sign * shifts).max() >= LEAST_SENSE_SHIFT:
                 name = word.senses[np.argmax(sign * shifts)]
                 explained[key] = f"{name}: {definitions[name]}" if name in definitions else name
-    uses = uses._replace(vectors=uses.vectors[:, kinds[EMBEDDING]])
     flag = next(_narrow_causes(uses, texts, contexts, stop_words), None)
-    flag = flag or ("same senses" if SENSES in kinds and not any(explained.values()) else None)
+    flag = flag or ("same senses" if word.senses and not any(explained.values()) else None)
     neighbours = _neighbour_shifts(uses, contexts, stop_words)
     return explained | {
         "gained_words": _most_shifted(neighbours, 1),
@@ -130,6 +130,7 @@ def _context(use: Row) -> Context:
     return Context(tuple(left[-WINDOW:]), normalised(use["form"]).lower(), tuple(right[:WINDOW]))
 
 
+@functools.lru_cache(2**16)
 def _is_content(word: str, stop_words: frozenset[str]) -> bool:
     return word not in stop_words and not any(map(str.isdigit, word)) and not (len(word) == 1 and word.isascii())
 
@@ -141,7 +142,8 @@ def _uses_with(compared: WeightedUses, features: Iterable[Iterable[Feature]]) ->
         for feature in set(of_use):
             having[feature].append(position)
     common = (pair for pair in having.items() if len(pair[1]) >= FEWEST_DOCUMENTS)
-    return {feature: uses for feature, uses in common if len(set(compared.documents[uses])) >= FEWEST_DOCUMENTS}
+    documents = compared.documents.tolist()
+    return {feature: uses for feature, uses in common if len({documents[use] for use in uses}) >= FEWEST_DOCUMENTS}
 
 
 def _neighbour_shifts(compared: WeightedUses, contexts: list[Context], stop_words: frozenset[str]) -> dict[str, float]:
@@ -173,11 +175,11 @@ def _narrow_causes(
     }
     for phrase in sorted(sizes, key=lambda phrase: (-round(sizes[phrase], 9), -len(phrase), phrase))[:1]:
         kinds[f"phrase: {' '.join(phrase[1:])}"] = phrases[phrase]
-    whole = _squared_distance(compared)
     for kind, members in kinds.items():
-        rest = compared.only(np.delete(np.arange(len(uses)), members))
-        if abs(compared.shifts[members].sum()) >= LEAST_FLAGGED_SHIFT and _squared_distance(rest) < whole / 4:
-            yield kind
+        if abs(compared.shifts[members].sum()) >= LEAST_FLAGGED_SHIFT:
+            rest = compared.only(np.delete(np.arange(len(uses)), members))
+            if _squared_distance(rest) < _squared_distance(compared) / 4:
+                yield kind
 
 
 def _phrases(context: Context, lengths: list[int]) -> Iterator[tuple[str, ...]]:
