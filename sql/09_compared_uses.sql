@@ -36,7 +36,8 @@ CREATE OR REPLACE MACRO evidence_columns(source, of_dataset) AS TABLE
     ), column_sizes AS (
         SELECT header, count(*) AS named, sum(size) AS filled, sum(documents) AS held, sum(size * spread) / sum(size) AS spread,
             sum(CASE WHEN groups > 1 THEN size ELSE 0 END) / sum(size) AS astride
-        FROM value_sizes GROUP BY header HAVING NOT bool_and(coalesce(is_year(number_or_year(value)), false))
+        FROM value_sizes GROUP BY header
+        HAVING NOT (bool_and(coalesce(is_year(number_or_year(value)), false)) AND may_be_years(header, min(number_or_year(value))))
     )
     SELECT header, (named + all_size - filled)::BIGINT AS kinds,
         kinds >= 8 AND (all_moments >= 16 OR kinds >= 2 * all_groups) AS is_enough
@@ -82,12 +83,14 @@ CREATE OR REPLACE MACRO wordings(uses, of_dataset) AS TABLE
 -- uses: rows of word_uses; metadata: rows of with_documents; texts: rows of wordings
 CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
     WITH numbered_documents AS MATERIALIZED (
-        SELECT metadata_id, "group", moment, md5_number_lower(usual_document) AS usual_document,
-            md5_number_lower(plain_cell(document)) AS document
+        -- In the order of their names, and after the numbers of the texts.
+        SELECT metadata_id, "group", CASE WHEN "group" = '' THEN moment END AS moment,
+            CASE WHEN usual_document IS NOT NULL THEN 4294967296 + dense_rank() OVER (ORDER BY usual_document) END AS usual_document,
+            CASE WHEN document IS NOT NULL THEN 4294967296 + dense_rank() OVER (ORDER BY plain_cell(document)) END AS document
         FROM query_table(metadata)
     ), worded_uses AS MATERIALIZED (
         SELECT use_id, lemma, pos, "group", moment, metadata_id, text_id, span_start, wording, document_digest,
-            coalesce(usual_document, text_id::UBIGINT) AS usual_document, coalesce(document, text_id::UBIGINT) AS document,
+            coalesce(usual_document, text_id) AS usual_document, coalesce(document, text_id) AS document,
             coalesce(weight, 1) AS weight
         FROM query_table(uses) JOIN numbered_documents USING (metadata_id) JOIN query_table(texts) USING (text_id)
         LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id) WHERE coalesce(weight, 1) > 0
@@ -102,7 +105,7 @@ CREATE OR REPLACE MACRO compared_uses(uses, metadata, texts) AS TABLE
         FROM worded_uses JOIN document_contents USING (lemma, pos, document)
         LEFT JOIN first_documents USING (lemma, "group", document_digest)
     ), repeats AS (
-        -- A repeated sentence stays with the earliest document, and among those with one chosen by its content.
+        -- A repeated sentence stays with a document chosen by its content. In a series with no groups, that is among the earliest.
         SELECT use_id AS repeated FROM known_uses
         SEMI JOIN (SELECT lemma, wording FROM worded_uses GROUP BY ALL HAVING count(*) > 1) USING (lemma, wording)
         WINDOW same_sentence AS (PARTITION BY lemma, pos, "group", wording ORDER BY is_in_copy, moment, content, document, text_id),
