@@ -69,7 +69,7 @@ def scale(index: Index) -> list[Row]:
 
 
 def with_few_uses(index: Index, lang: str) -> Row:
-    """Each draw is a column that has the period for some uses alone. In `half`, every second word keeps all its uses."""
+    """Each draw is a column that has the period for some uses alone. In `half`, half the words keep all theirs."""
     name, chance = f"dwug_{lang}", np.random.default_rng(0)
     columns = index.sql(USES, [name]).fetchnumpy()
     gold = dict(index.sql("SELECT lemma, change_graded FROM gold_changes").fetchall())

@@ -5,6 +5,7 @@ topic is one use drawn at random. Authors, years and groups may have topics too.
 """
 
 import csv
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,6 @@ from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 
-USES = """SELECT with_marks("left", form, "right"), lemma FROM concordance WHERE dataset = ? ORDER BY use_id"""
 FIRST_YEAR, YEARS = 1800, 200
 TRUE_YEARS = (1850, 1900, 1940)
 
@@ -42,14 +42,14 @@ class Pool(NamedTuple):
 
     @classmethod
     def of(cls, index: Index, dataset: str, **options: Any) -> "Pool":
-        uses, vectors, words = index.sql(USES, [dataset]).fetchall(), np.array(index.vectors(dataset)[0]), []
-        lemmas = np.array([use[-1] for use in uses])
-        for rows in (np.flatnonzero(lemmas == lemma) for lemma in np.unique(lemmas)):
-            centred = vectors[rows] - vectors[rows].mean(axis=0)
+        vectors, about = index.vectors(dataset)
+        by_lemma, words = defaultdict(dict), []
+        for row, lemma, text, start, end in about.select("row, lemma, text, span_start, span_end").fetchall():
+            by_lemma[lemma][f"{text[:start]}<b>{text[start:end]}</b>{text[end:]}"] = row
+        for rows in by_lemma.values():
+            centred = vectors[list(rows.values())] - vectors[list(rows.values())].mean(axis=0)
             likeness = centred @ centred.T * (1 - np.eye(len(rows)))
-            words.append(
-                ([uses[row][0] for row in rows], (likeness / likeness.std(axis=1, keepdims=True)).clip(-3, 3))
-            )
+            words.append((list(rows), (likeness / likeness.std(axis=1, keepdims=True)).clip(-3, 3)))
         return cls(index, options, words)
 
     def build(self, design: Design, count: int, seed: int = 0) -> list[Layout]:
@@ -171,7 +171,7 @@ NULL_DESIGNS: dict[str, Design] = {
 PLANTED: dict[str, Design] = {
     "a step": partial(series, step=1.8),
     "a step after 25 years with no use": partial(series, step=1.8, gap=25),
-    "a drift": partial(series, drift=2.4),
+    "a drift": partial(series, drift=3),
 }
 
 

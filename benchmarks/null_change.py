@@ -1,4 +1,4 @@
-"""Rebuilds the tables of made-up corpora in docs/statistics.md: how often `change` finds what is not there, and what is.
+"""Rebuilds the tables of made-up corpora in docs/statistics.md: what `change` finds, rightly and wrongly.
 
 It takes its uses from DWUG EN, in the index that `benchmarks.change` builds.
 """

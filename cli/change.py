@@ -9,7 +9,7 @@ from ctxsim import query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show, show_parts, without_notes
-from ctxsim.query.arguments import Row
+from ctxsim.query.arguments import Row, parse_where
 from ctxsim.query.errors import NOTICE
 from ctxsim.query.output.formatting import gain_columns, how_compared, ranking_table, with_gains
 
@@ -73,7 +73,7 @@ def change(
         groups=group or (),
         words=word or (),
         documents=documents,
-        where=shared.parse_where(where),
+        where=parse_where(where),
         without=without or (),
         min_uses=min_uses,
         labels=labels,

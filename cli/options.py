@@ -119,16 +119,6 @@ def parse_columns(given: list[str] | None) -> dict[str, list[str]]:
     return columns
 
 
-def parse_where(given: list[str] | None) -> dict[str, list[str]]:
-    conditions: dict[str, list[str]] = {}
-    for option in given or ():
-        column, sign, value = option.partition("=")
-        if not sign:
-            raise InputError(f"--where is '{option}'. Give COLUMN=VALUE, such as party=Whig or year=1900..1950.")
-        conditions.setdefault(column.strip(), []).append(value)
-    return conditions
-
-
 def parse_layers(given: str | None) -> list[int] | None:
     if given is None:
         return None

@@ -14,6 +14,7 @@ from ctxsim import explorer, indexer, query
 from ctxsim.cli import options as shared
 from ctxsim.cli.options import Format, Rare
 from ctxsim.cli.output import say, show, show_columns, show_parts
+from ctxsim.query.arguments import parse_where
 
 
 def explore(
@@ -77,7 +78,7 @@ def report(
         groups=group or (),
         documents=documents,
         within=within,
-        where=shared.parse_where(where),
+        where=parse_where(where),
         without=without or (),
         each_pair=each_pair,
         min_uses=min_uses,

@@ -11,7 +11,7 @@ from ctxsim.cli import options as shared
 from ctxsim.cli.concordance_table import show_keywords
 from ctxsim.cli.options import Format, Rare
 from ctxsim.cli.output import confirm, log, progress_bars, show
-from ctxsim.query.arguments import NO_LABEL, Row, tidied
+from ctxsim.query.arguments import NO_LABEL, Row, parse_where, tidied
 from ctxsim.query.output.formatting import columns_of, csv_for_excel
 
 
@@ -108,7 +108,7 @@ def concordance(
         dataset,
         words=word or (),
         senses=sense or (),
-        where=shared.parse_where(where),
+        where=parse_where(where),
         without=without or (),
         sort=sort or (),
         limit=limit,

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from flask import request
 
 from ctxsim.query import InputError
+from ctxsim.query.arguments import parse_where
 from ctxsim.query.pages import Comparison, Snapshot, catalogue
 
 # These go along from one view to the next.
@@ -60,20 +61,8 @@ def _whole(name: str, given: str, least: int) -> int:
     return int(given)
 
 
-def _conditions() -> dict[str, list[str]]:
-    conditions: dict[str, list[str]] = {}
-    for condition in texts("where"):
-        column, sign, value = condition.partition("=")
-        if not sign:
-            raise InputError(
-                f"'{condition}' names no column. Give COLUMN=VALUE, such as party=Whig or year=1900..1950."
-            )
-        conditions.setdefault(column.strip(), []).append(value)
-    return conditions
-
-
 def _ungrouped() -> Comparison:
-    return Comparison("", documents=text("documents"), where=_conditions(), without=texts("without"))
+    return Comparison("", documents=text("documents"), where=parse_where(texts("where")), without=texts("without"))
 
 
 def comparison(snapshot: Snapshot, dataset: str, by_labels: bool = False) -> Comparison:

@@ -57,6 +57,19 @@ def paths(given: Names | None) -> list[Path]:
     return [Path(name).expanduser() for name in names(given)]
 
 
+def parse_where(given: list[str] | None) -> dict[str, list[str]]:
+    """The values of each column, from conditions as --where takes them."""
+    conditions: dict[str, list[str]] = {}
+    for condition in given or ():
+        column, sign, value = condition.partition("=")
+        if not sign:
+            raise InputError(
+                f"'{condition}' names no column. Give COLUMN=VALUE, such as party=Whig or year=1900..1950."
+            )
+        conditions.setdefault(column.strip(), []).append(value)
+    return conditions
+
+
 def layer_ranges(layers: Sequence[int]) -> str:
     """As --layers takes them: 0,9-12."""
     firsts = [layer for layer in layers if layer - 1 not in layers]

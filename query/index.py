@@ -281,7 +281,7 @@ class Index:
         """How much each word differs between groups of its uses, with p-values and, in a series, when it changed.
 
         `by` is one of the uses' columns. Years fall into periods of `period` years, or those that begin at `splits`.
-        `documents` is the unit of evidence, and `within` the columns held fixed, or "none". Both are chosen if left out.
+        `documents` is the unit of evidence, and `within` the columns held fixed, or "none". Each has a default.
         `where` and `without` are as in `concordance`. The ranking is stored, and the macro `word_changes` reads it.
         `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
         With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals:

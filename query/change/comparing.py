@@ -165,7 +165,7 @@ def _compared_together(design: Design, shape: _Shape, blocked: list[_Blocked]) -
 
 def _tests(stack: Stack, verdicts: Verdicts) -> Iterator[Row]:
     for word, ps, reasons in zip(stack.words, verdicts.ps.tolist(), verdicts.reasons.tolist(), strict=True):
-        row = {}
+        row = Row()
         for kind, prefix, p, reason in zip(KINDS, ("", "senses_", "clusters_"), ps, reasons, strict=True):
             row |= {f"{prefix}p": p, f"{prefix}reason": reason} if word.means[kind].size else {}
         yield row
@@ -186,19 +186,19 @@ def _scores(stack: Stack, sides: list[Sides]) -> Iterator[tuple[Row, Estimate] |
         yield None if found.is_confounded[number] else (row, estimate)
 
 
-def _dates(design: Design, step: int, last_before: int, latest: int, shape: str | None) -> Row:
+def _dates(design: Design, step: int, last_before: int, latest: int, shape: str) -> Row:
     return {
         "changed_at": design.steps[step].opens,
         "changed_at_low": design.first_after(last_before),
         "changed_at_high": design.steps[latest].opens,
-        "shape": shape,
+        "shape": str(shape) or None,
     }
 
 
 def _surest_pairs(
     regression: Regression, kind: str, min_uses: int, usual: list[Sides]
 ) -> tuple[list[Sides], np.ndarray]:
-    """For each word, the two groups that differ most surely among those with enough uses, and the number of such pairs."""
+    """For each word, the two groups with enough uses that differ most surely, and the number of such pairs."""
     stack = regression.stack
     groups = stack.column([ranks(word.steps) for word in stack.words])
     steps = np.zeros((len(groups), groups.max() + 1), int)

@@ -12,9 +12,11 @@ from ctxsim.query.change.stacks import at, inverse_roots, squares, sums, totals
 STEP, DRIFT = "step", "drift"
 # The 95% point of the likelihood ratio for a change point's place (Siegmund 1988).
 CRITICAL_RATIO = 7.35
-# How far a drift reaches on each side of the change point, as a share of the series.
-DRIFT_REACHES = np.array([0.15, 0.3, 1.0])
-MODE = {"penalty": 0.0, "crit": 1.0}
+# A step can fit the noise better than a drift can, so its likelihood ratio must be higher by the first of these.
+# Where it is higher by the second, a drift is ruled out.
+STEP_HANDICAP, CLEARLY_A_STEP = 1.0, 2.5
+# The drifts that are tried: their middles, and how far they reach on each side, as shares of the word's span of time.
+DRIFT_MIDDLES, DRIFT_REACHES = (grid.ravel() for grid in np.meshgrid(np.linspace(0.1, 0.9, 17), [0.2, 0.5]))
 
 
 class Datings(NamedTuple):
@@ -41,14 +43,32 @@ def dated(regression: Regression, kind: str, min_uses: int) -> Datings:
     )
     best = np.argmax(np.where(_allowed_cuts(regression, places, min_uses), gains, -np.inf), axis=1)
 
-    gain, direction, is_before = at(gains, best), at(before, best), places <= best[:, None]
-    noise, along = _noise(regression, residuals, is_before, direction * inverse_roots(at(sizes, best))[:, None] ** 2)
+    gain, step = at(gains, best), at(before, best) * inverse_roots(at(sizes, best))[:, None] ** 2
+    noise, along = _noise(regression, residuals, places <= best[:, None], step)
     # The noise of the other dimensions blurs the place too, the more so the smaller the change.
-    reach = MODE["crit"] * CRITICAL_RATIO * along / np.maximum(1 - noise / np.maximum(gain, 1e-12), 1e-9)
-    is_plausible = gains >= (gain - reach)[:, None]
-    first, last = is_plausible.argmax(axis=1), steps.shape[1] - 1 - is_plausible[:, ::-1].argmax(axis=1)
-    shapes = np.where(_drift_gains(regression, residuals, is_before) > gain - MODE["penalty"] * along, DRIFT, STEP)
-    return Datings(at(steps, best + 1), at(steps, first), at(steps, last + 1), np.where(is_cut[:, 1], shapes, None))
+    variances = np.maximum(along, 1e-6 * gain + 1e-20) / np.maximum(1 - noise / np.maximum(gain, 1e-12), 1e-9)
+    times = (stack.times - stack.times.min(axis=1, keepdims=True)) / np.ptp(stack.times, axis=1, keepdims=True)
+    of_steps, of_drifts = (
+        (fits - gain[:, None]) / variances[:, None] for fits in (gains, _drift_gains(regression, residuals, times))
+    )
+    first, last = _plausible_cuts(of_steps, of_drifts, places, times)
+    shapes = np.where(is_cut[:, 1], np.where(of_drifts.max(axis=1) > -STEP_HANDICAP, DRIFT, STEP), "")
+    return Datings(at(steps, best + 1), at(steps, first), at(steps, last + 1), shapes)
+
+
+def _plausible_cuts(
+    of_steps: np.ndarray, of_drifts: np.ndarray, places: np.ndarray, times: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last at which a step, or the middle of a drift, is not rejected. Each has its likelihood ratio."""
+    is_step = of_steps >= -CRITICAL_RATIO
+    best_drift = of_drifts.max(axis=1, keepdims=True)
+    is_drift = (best_drift > -CLEARLY_A_STEP) & (of_drifts >= np.maximum(best_drift, 0) - CRITICAL_RATIO)
+    margin = (DRIFT_MIDDLES[1] - DRIFT_MIDDLES[0]) / 2
+    earliest = np.where(is_drift, DRIFT_MIDDLES - margin, np.inf).min(axis=1, keepdims=True)
+    latest = np.where(is_drift, DRIFT_MIDDLES + margin, -np.inf).max(axis=1, keepdims=True)
+    first, last = ((places * (times < end)).max(axis=1) for end in (earliest, latest))
+    first, last = np.minimum(first, is_step.argmax(axis=1)), np.minimum(last, places.max(axis=1) - 1)
+    return first, np.maximum(last, (is_step * np.arange(is_step.shape[1])).max(axis=1))
 
 
 def _running(vectors: np.ndarray) -> np.ndarray:
@@ -84,20 +104,17 @@ def _unexplained(regression: Regression, shapes: np.ndarray) -> np.ndarray:
     return scaled - scaled @ regression.basis @ regression.basis.mT
 
 
-def _drift_gains(regression: Regression, residuals: np.ndarray, is_before: np.ndarray) -> np.ndarray:
-    """How much the best of some drifts around the change point explains."""
-    times = regression.stack.times
-    middles = (np.where(is_before, times, -np.inf).max(axis=1) + np.where(is_before, np.inf, times).min(axis=1)) / 2
-    offsets = (times - middles[:, None]) / np.ptp(times, axis=1, keepdims=True)
-    drifts = np.clip(offsets[:, None] / DRIFT_REACHES[:, None], -1, 1)
+def _drift_gains(regression: Regression, residuals: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """How much each drift explains."""
+    drifts = np.clip((times[:, None] - DRIFT_MIDDLES[:, None]) / DRIFT_REACHES[:, None], -1, 1)
     scales = inverse_roots(squares(_unexplained(regression, drifts)), 1e-9)
-    return (squares(drifts.astype(np.float32) @ residuals) * scales**2).max(axis=1)
+    return squares(drifts.astype(np.float32) @ residuals) * scales**2
 
 
 def _noise(
     regression: Regression, residuals: np.ndarray, is_before: np.ndarray, step: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A block's variance around the `step`: in all dimensions together, and along it on the side where that is larger."""
+    """A block's variance around the `step`: in all dimensions, and along it on the side where that is larger."""
     blocks, weights, precisions = regression.blocks, regression.weights, regression.precisions
     fitted = totals(_unexplained(regression, is_before[:, None])[:, 0] * np.sqrt(weights), blocks)
     of_blocks, free = sums(residuals, blocks), max(regression.count - 2, 1)

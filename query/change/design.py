@@ -39,7 +39,8 @@ LEVELS = f"""
     FROM {METADATA} LEFT JOIN {HELD_CELLS} ON cell = extra[?] ORDER BY metadata_id
 """
 SIZES = f"""
-    SELECT count(use_id) AS uses FROM {METADATA} LEFT JOIN ({{}}) USING (metadata_id) GROUP BY metadata_id ORDER BY metadata_id
+    SELECT count(use_id) AS uses FROM {METADATA} LEFT JOIN ({{}}) USING (metadata_id)
+    GROUP BY metadata_id ORDER BY metadata_id
 """
 
 
@@ -157,7 +158,7 @@ class Design:
             return []
         if shared_time(year.values[is_dated], self.step_numbers[is_dated]) < LEAST_SHARED_TIME:
             self.warnings.append(
-                f"The groups hardly share a {column}, so it cannot be held fixed. They may differ because times changed."
+                f"The groups hardly share a {column}, so it is not held fixed. They may differ because times changed."
             )
             return []
         return [year]

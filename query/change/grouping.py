@@ -21,7 +21,9 @@ KEEP_METADATA = f"""
     FROM with_documents('grouped', $dataset, $documents)
 """
 HAS_NARROWED_USES = f"""
-    metadata_id IN (SELECT metadata_id FROM ctxsim_use_columns SEMI JOIN {NARROWED} USING (use_id) WHERE dataset = $dataset)
+    metadata_id IN (
+        SELECT metadata_id FROM ctxsim_use_columns SEMI JOIN {NARROWED} USING (use_id) WHERE dataset = $dataset
+    )
 """
 KEEP_COMPARED = f"""
     CREATE OR REPLACE TEMP TABLE compared AS
@@ -32,7 +34,10 @@ COLUMN_KIND = """
     SELECT coalesce(avg(coalesce(is_year(number), false)::INTEGER) > 0.5, false), count(number) > 0
     FROM column_cells(?, ?, true)
 """
-WITHOUT_VALUE = f"SELECT count(*) FROM ({{}}) JOIN ctxsim_metadata USING (dataset, metadata_id) ANTI JOIN {CELLS} ON cell = extra[$column]"
+WITHOUT_VALUE = f"""
+    SELECT count(*) FROM ({{}})
+    SEMI JOIN (FROM ctxsim_metadata ANTI JOIN {CELLS} ON cell = extra[$column]) USING (dataset, metadata_id)
+"""
 # In a corpus, only a use that no sense tagger has settled is looked up under its form.
 IN_DOUBT = """
     SELECT use_id FROM ctxsim_use_spans
@@ -45,7 +50,7 @@ COPIES = "SELECT count(*) FILTER (is_copy), count(*) FROM compared"
 
 
 class Grouping:
-    """`comparison` is as checked, and `groups` are in their order. It keeps temporary tables, which the next one replaces.
+    """`comparison` is as checked, and `groups` are in their order. The next one replaces its temporary tables.
 
     `cells` has each group's values, as `concordance --where` takes them. `documents` names the unit of evidence.
     """
@@ -77,7 +82,7 @@ class Grouping:
         self.documents: str = kept[0][1]
 
     def _periods_column(self) -> str | None:
-        """The one that --period and --split are meant for: --by, unless it is not years and one that is held fixed is."""
+        """The one that --period and --split are for: --by, unless it is not years and a held column is."""
         comparison = self.comparison
         if not comparison.has_periods:
             return None

@@ -1,8 +1,7 @@
 """The order of a ranking's rows."""
 
 from ctxsim.query.arguments import Row
-
-SIGNIFICANT = 0.05
+from ctxsim.query.output.formatting import SIGNIFICANT
 
 
 def in_order(rows: list[Row], by_labels: bool) -> list[Row]:

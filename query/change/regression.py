@@ -38,7 +38,7 @@ class Regression:
         self.products = np.stack([self._products(operator.astype(np.float32), kind) for kind in stack.means], axis=1)
 
     def _whitening(self, operator: np.ndarray, correlations: np.ndarray) -> np.ndarray:
-        """Blocks are tied by the held columns, and by the units that they share. It sets `projector` and `shared_units`."""
+        """Blocks are tied by the held columns and by shared units. It sets `projector` and `shared_units`."""
         stack = self.stack
         of_uses = operator * (np.sqrt(stack.weight_squares) * inverse_roots(stack.weights**2))[:, None]
         of_units = sums(operator.mT, stack.units)

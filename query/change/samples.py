@@ -9,7 +9,6 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.evidence import weighted_words
 from ctxsim.query.change.grouping import Grouping
-from ctxsim.query.change.observations import EMBEDDING
 from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.senses.concordance import KEPT_WORD, keep_word
 from ctxsim.query.senses.embeddings import Embeddings
@@ -89,9 +88,9 @@ def principal_components(uses: list[SampledUse]) -> np.ndarray:
 
 def most_unlike(design: Design, row: Row, uses: list[SampledUse]) -> tuple[list[SampledUse], list[SampledUse]]:
     """Those on each side of a ranking's row, from the one that is most like its side and least like the other."""
-    [(word, weighted)] = weighted_words(design, [row])
+    [(_, weighted)] = weighted_words(design, [row])
     is_second = dict(zip(weighted.use_ids.tolist(), weighted.is_second.tolist(), strict=True))
-    shift = weighted.shifts @ weighted.vectors[:, word.observed.kinds[EMBEDDING]]
+    shift = weighted.shifts @ weighted.vectors
     ordered = sorted((use for use in uses if use.use_id in is_second), key=lambda use: use.embedding @ shift)
     first, second = ([use for use in ordered if is_second[use.use_id] == side] for side in (False, True))
     return first, second[::-1]

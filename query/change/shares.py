@@ -15,7 +15,8 @@ SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
 COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
 SHARES = """
     WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos))
-    SELECT *, $documents AS documents_column FROM shares_by_group('chosen_uses', $dataset, $labels, clusters := $clusters)
+    SELECT *, $documents AS documents_column
+    FROM shares_by_group('chosen_uses', $dataset, $labels, clusters := $clusters)
     ORDER BY lemma, pos, round(sum(share * n) OVER (PARTITION BY lemma, pos, sense), 6) DESC, sense,
         list_position($groups, "group")
 """

@@ -1,13 +1,14 @@
 """Does a word's mean vector depend on the group? docs/statistics.md explains the test, and what it assumes.
 
 The statistic sums, over pairs of different blocks, their residuals' product times their product in the design, which is
-positive within a group and negative across. Arrays begin with the word, and a matrix has a row and a column for each block.
+positive within a group and negative across. An array's first axis is the word, and a matrix has a row for each block.
 """
 
 import functools
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from ctxsim.query.change.regression import Regression
@@ -20,7 +21,9 @@ MOST_BLOCKS_FOR_EXACT_CUT, MOST_BLOCKS_FOR_EXACT_SEARCH = 16, 12
 FEWEST_PAIRS_THAT_DIFFER = 2.9
 TOO_FEW, TOO_ALIKE = "too few documents for a p-value", "too few documents differ for a p-value"
 CONFOUNDED = "the groups cannot be told from what is held fixed"
-MODE = {"share": 0.5, "search": 0.2, "pers": 1}
+# How far the variance goes from the pooled one to the observed, which allows groups to vary differently but is
+# noisy. A search keeps to the pooled one: its best cut has a large observed variance just for being the best.
+OBSERVED_SHARE = 0.5
 
 
 class Verdicts(NamedTuple):
@@ -35,8 +38,8 @@ class Verdicts(NamedTuple):
             np.full(regression.products.shape[:2], None), np.full(regression.products.shape[:2], TOO_FEW, object)
         )
 
-    def unless(self, lacks_p: np.ndarray, reason: str) -> "Verdicts":
-        return Verdicts(np.where(lacks_p, None, self.ps), np.where(lacks_p, reason, self.reasons))
+    def unless(self, lacks_p: ArrayLike, reason: str) -> "Verdicts":
+        return Verdicts(np.where(lacks_p, np.array(None), self.ps), np.where(lacks_p, reason, self.reasons))
 
 
 def groups_differ(regression: Regression, groups: np.ndarray) -> Verdicts:
@@ -74,8 +77,8 @@ def series_changes(regression: Regression, places: np.ndarray, are_runs: bool) -
 class _Centring:
     """Takes from a matrix whatever could be there with no change, so that the statistic has no bias.
 
-    That is each block's own noise, however large (U-centring: Székely and Rizzo 2014), the likeness of blocks that share
-    a unit, and that of neighbours in time.
+    That is each block's own noise, however large (U-centring: Székely and Rizzo 2014), the likeness of blocks that
+    share a unit, and that of neighbours in time.
     """
 
     def __init__(self, regression: Regression, are_runs: bool) -> None:
@@ -151,15 +154,16 @@ def _exactly(centring: _Centring, is_after: np.ndarray, is_tried: np.ndarray) ->
     # Words whose cuts have the same sizes share their sums.
     for sizes in np.unique(later * is_tried, axis=0):
         same, sizes = (later * is_tried == sizes).all(axis=1), sizes[sizes > 0].tolist()
-        never_reached = None
-        for size in range(min(sizes, default=1), max(sizes, default=0) + 1):
-            never_reached = 1.0 if never_reached is None else _mean_of_smaller(count, size) @ never_reached
+        if not sizes:
+            continue
+        never_reached = np.ones((len(_subsets(count, min(sizes) - 1)[0]), 1))
+        for size in range(min(sizes), max(sizes) + 1):
+            never_reached = _mean_of_smaller(count, size) @ never_reached
             if size in sizes:
                 summed = pairs(_subsets(count, size)[1]) @ forms[same].reshape(-1, count * count).T
                 is_below = statistics(summed.reshape(len(summed), same.sum(), -1)) < largest[same]
                 never_reached = never_reached * is_below.reshape(len(summed), -1)
-        if never_reached is not None:
-            ps[same] = 1 - never_reached.mean(axis=0).reshape(same.sum(), -1)
+        ps[same] = 1 - never_reached.mean(axis=0).reshape(same.sum(), -1)
     return centring.verdicts(ps)
 
 
@@ -179,10 +183,10 @@ def _by_curve(centring: _Centring, designs: np.ndarray, least: np.ndarray) -> Ve
     usual = (leverages[:, :, None] * leverages[:, None] * (1 - np.eye(regression.count))).reshape(len(data), 1, -1)
     usual = (usual / np.maximum(usual.sum(axis=2, keepdims=True), 1e-9)).astype(np.float32)
     unevenness = data_squares @ design_squares.mT / np.maximum(usual @ design_squares.mT, 1e-20)
-    is_search = (least < 1).sum(axis=1)[:, None, None] > 1
-    variances = pooled * (1 + np.where(is_search, MODE["search"], MODE["share"]) * (unevenness - 1))
+    is_one_cut = (least < 1).sum(axis=1)[:, None, None] == 1
+    variances = pooled * (1 + is_one_cut * OBSERVED_SHARE * (unevenness - 1))
     if centring.are_runs:
-        variances *= _persistence(regression.products)[:, :, None] ** MODE["pers"]
+        variances *= _persistence(regression.products)[:, :, None]
     of_data, of_designs = (
         _cubes(data, data_squares, regression.count),
         _cubes(designs, design_squares, regression.count),
@@ -200,7 +204,8 @@ def _by_curve(centring: _Centring, designs: np.ndarray, least: np.ndarray) -> Ve
 def _persistence(products: np.ndarray) -> np.ndarray:
     """By how much the likeness of neighbouring runs widens the statistic's variance.
 
-    It shows as neighbours being nearer than runs that are two apart. The farthest are left out, for they may span a step.
+    It shows as neighbours being nearer than runs that are two apart. The farthest pairs are left out, since they
+    may span a real step.
     """
     own, distances = np.einsum("wkii->wki", products), []
     for lag in (1, 2):

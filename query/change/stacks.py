@@ -27,7 +27,7 @@ class Stack:
         return np.concatenate(of_words)[self._rows]
 
     def held_basis(self, weights: np.ndarray) -> np.ndarray:
-        """Orthonormal columns that span a constant and all that is held fixed, for rows scaled by their weights' roots."""
+        """Orthonormal columns that span a constant and the held columns, for rows scaled by their weights' roots."""
         roots = np.sqrt(weights)[:, :, None]
         if not self.words[0].levels.size and not self.words[0].trends.size:
             return roots / np.sqrt(weights.sum(axis=1))[:, None, None]

@@ -31,7 +31,8 @@ KEEP_WORDINGS = """
 USES = """
     WITH chosen AS MATERIALIZED ({})
     SELECT lemma, pos, use_id, metadata_id, document, weight, is_copy
-    FROM compared_uses('chosen', 'tested_metadata', 'tested_wordings') ORDER BY lemma, pos, content, document, metadata_id, use_id
+    FROM compared_uses('chosen', 'tested_metadata', 'tested_wordings')
+    ORDER BY lemma, pos, content, document, metadata_id, use_id
 """
 LABELS = """
     SELECT lemma, counted_label(label, is_like_none) AS label FROM ctxsim_label_rows
@@ -152,7 +153,7 @@ class WordReader:
     def _vectors(
         self, stored: WordVectors, positions: np.ndarray, labels: np.ndarray | None
     ) -> tuple[list[str], Columns]:
-        """The names of the senses, and each kind of vector. There are no senses unless some of the `positions` have any."""
+        """The names of the senses, and each kind of vector. It has no senses if none of the `positions` has."""
         senses, probabilities = stored.synsets, stored.probabilities
         if labels is not None:
             senses = sorted(set(labels))

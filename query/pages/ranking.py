@@ -30,7 +30,7 @@ class RankedWords(NamedTuple):
         return measure_and_p(self.found.grouping.comparison.by_labels)
 
     def figure(self, link: Callable[[Row], str | None]) -> Figure | None:
-        return overview(self.found, link) if self.top else None
+        return overview(self.found, link) if any(row[self.measure_and_p[0]] is not None for row in self.top) else None
 
 
 def state_of(grouping: Grouping) -> str:

@@ -81,9 +81,8 @@ def publish_tables(layout: Layout, tables: Collection[str], change: Callable[[Co
 
 def drop_outdated_rankings(connection: Connection) -> None:
     for table in RANKING_TABLES:
-        connection.execute(
-            f"DELETE FROM {table} WHERE (dataset, question) NOT IN (SELECT (dataset, question) FROM ctxsim_current_rankings)"
-        )
+        current = "SELECT (dataset, question) FROM ctxsim_current_rankings"
+        connection.execute(f"DELETE FROM {table} WHERE (dataset, question) NOT IN ({current})")
 
 
 def _try_in_place(database: Path, change: Callable[[Connection], int]) -> int | None:

@@ -26,6 +26,7 @@ from ctxsim.query.store.writing import database_lock, explaining_refusals
 log = logging.getLogger(__name__)
 
 WORDS_EXPLAINED = 50
+UNEXPLAINED = dict.fromkeys(("gained_sense", "lost_sense", "gained_words", "lost_words", "flag"))
 KEY = """
     SELECT dataset, ranking_question(
         ?::VARCHAR, ?, ?, ?::INTEGER[], ?::VARCHAR[], ?::VARCHAR, ?, ?::VARCHAR[], ?::VARCHAR[], ?::VARCHAR[], ?, ?
@@ -37,12 +38,12 @@ ROWS = """
     SELECT * EXCLUDE (dataset, question, position) FROM ctxsim_ranking_rows
     WHERE dataset = $1 AND question = $2 AND is_among(lemma, $3) ORDER BY position
 """
-WITH_GOLD = "SELECT DISTINCT dataset FROM ctxsim_gold_changes"
+WITH_GOLD = "SELECT dataset FROM ctxsim_gold_changes UNION SELECT dataset FROM ctxsim_gold_clusters"
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """`explanations` has what some rows gained and lost, by their _row_key. Its design's tables must be the last made."""
+    """`explanations` has what some rows gained and lost, by their _row_key. Its grouping must be the last made."""
 
     design: Design
     rows: list[Row]
@@ -55,17 +56,23 @@ class Ranking:
 
     def top(self, count: int) -> list[Row]:
         """A row for each of the first words, with what it gained and lost."""
-        return self.explained(leading_rows(self.rows, self.grouping.comparison.by_labels)[:count])
+        by_labels = self.grouping.comparison.by_labels
+        # Among many small groups a word can differ surely, with no two that have enough uses for a score.
+        first = {word_of(row): row for row in self.rows if is_significant(row, by_labels)}
+        first |= {word_of(row): row for row in leading_rows(self.rows, by_labels)}
+        return self.explained(list(first.values())[:count])
 
     def explained(self, rows: list[Row]) -> list[Row]:
-        """Some of its rows that have a score, with what each gained and lost, and perhaps a flag."""
-        if lacking := [row for row in rows if _row_key(row) not in self.explanations]:
+        """Some of its rows, with what each gained and lost, and perhaps a flag."""
+        if lacking := [row for row in rows if row["change"] is not None and _row_key(row) not in self.explanations]:
             from ctxsim.query.change.evidence import explanations
 
             self.explanations.update(zip(map(_row_key, lacking), explanations(self.design, lacking), strict=True))
         by_labels, explained = self.grouping.comparison.by_labels, []
         for row in rows:
-            explained.append(row | {"is_time": self.grouping.is_time} | self.explanations[_row_key(row)])
+            explained.append(
+                row | {"is_time": self.grouping.is_time} | self.explanations.get(_row_key(row), UNEXPLAINED)
+            )
             if row[measure_and_p(by_labels)[1]] is not None and not is_significant(row, by_labels):
                 explained[-1]["flag"] = "may be chance"
         return explained
