@@ -33,8 +33,8 @@ MOST_PERIODS_KEPT_APART = 8
 # However many cuts a series has, neighbouring ones are so alike that they are worth about as many separate tries.
 MOST_SEPARATE_CUTS = 6
 # The numbers in a stack's largest array, and in all the stacks that are being filled.
-NUMBERS_IN_A_STACK, NUMBERS_WAITING = 2_500_000, 24_000_000
-THREADS = 2
+NUMBERS_IN_A_STACK, NUMBERS_WAITING = 2_000_000, 12_000_000
+STACKS_QUEUED = 3
 
 
 class Compared(NamedTuple):
@@ -70,13 +70,16 @@ _Blocked = tuple[_Case, np.ndarray, np.ndarray]
 
 
 def compared(design: Design, words: Iterable[ComparedWord]) -> list[Compared]:
-    results, working = list[Compared](), deque[Future[list[Compared]]]()
-    with ThreadPoolExecutor(THREADS) as threads:
+    """One stack is worked on while the next words are read."""
+    results = list[Compared]()
+    with ThreadPoolExecutor(1) as thread:
+        working = deque[Future[list[Compared]]]()
         for shape, cases in _by_shape(design, _cases(design, words), results):
-            working.append(threads.submit(_compared_together, design, shape, cases))
-            if len(working) > THREADS:
+            working.append(thread.submit(_compared_together, design, shape, cases))
+            if len(working) > STACKS_QUEUED:
                 results += working.popleft().result()
-    return sorted(results + [result for work in working for result in work.result()], key=lambda result: result.number)
+    results += [result for work in working for result in work.result()]
+    return sorted(results, key=lambda result: result.number)
 
 
 def _cases(design: Design, words: Iterable[ComparedWord]) -> Iterator[_Case]:

@@ -14,7 +14,7 @@ STEP, DRIFT = "step", "drift"
 CRITICAL_RATIO = 7.35
 # A step can fit the noise better than a drift can, so its likelihood ratio must be higher by the first of these.
 # Where it is higher by the second, a drift is ruled out.
-STEP_HANDICAP, CLEARLY_A_STEP = 1.0, 2.5
+STEP_HANDICAP, CLEARLY_A_STEP = 1.0, 5.0
 # The drifts that are tried: their middles, and how far they reach on each side, as shares of the word's span of time.
 DRIFT_MIDDLES, DRIFT_REACHES = (grid.ravel() for grid in np.meshgrid(np.linspace(0.1, 0.9, 17), [0.2, 0.5]))
 

@@ -72,7 +72,7 @@ def sums(vectors: np.ndarray, owners: np.ndarray, weights: np.ndarray | float = 
 
 def squares(vectors: np.ndarray) -> np.ndarray:
     """The squared length of each."""
-    return np.einsum("...i,...i->...", vectors, vectors)
+    return np.vecdot(vectors, vectors)
 
 
 def at(arrays: np.ndarray, positions: np.ndarray) -> np.ndarray:

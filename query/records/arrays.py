@@ -63,8 +63,9 @@ def ranges(firsts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def runs(values: np.ndarray) -> np.ndarray:
     """The bounds of the runs of equal values."""
-    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
-    return np.concatenate([[0], changes, [len(values)]]) if len(values) else np.zeros(1, int)
+    is_bound = np.ones(len(values) + 1, bool)
+    is_bound[1:-1] = values[1:] != values[:-1]
+    return is_bound.nonzero()[0]
 
 
 def groups(values: np.ndarray) -> list[np.ndarray]:

@@ -260,12 +260,12 @@ def is_worth_changing_in_place(path: Path) -> bool:
 
 
 def insert_rows(connection: Connection, table: str, rows: Iterable[Sequence[Any]]) -> None:
-    """Insert rows that hold text. One JSON parameter is a hundred times faster than executemany."""
-    columns = {name: kind for name, kind, *_ in connection.sql(f"DESCRIBE {table}").fetchall()}
+    """Insert rows that hold text. A JSON parameter for each column is a hundred times faster than executemany."""
+    kinds = [json.dumps([kind]) for _, kind, *_ in connection.sql(f"DESCRIBE {table}").fetchall()]
+    statement = f"INSERT INTO {table} SELECT " + ", ".join(f"unnest(from_json(?, '{kind}'))" for kind in kinds)
     waiting = iter(rows)
-    while chunk := [dict(zip(columns, row, strict=True)) for row in islice(waiting, ROWS_PER_INSERT)]:
-        statement = f"INSERT INTO {table} SELECT unnest(from_json(?, '{json.dumps([columns])}'), max_depth := 2)"
-        connection.execute(statement, [json.dumps(chunk, allow_nan=False)])
+    while chunk := list(islice(waiting, ROWS_PER_INSERT)):
+        connection.execute(statement, [json.dumps(column, allow_nan=False) for column in zip(*chunk, strict=True)])
 
 
 def insert_arrays(
