@@ -1,13 +1,10 @@
-"""All words of the State of the Union addresses under `best` in int8: the cost, chance findings, and planted words."""
+"""All words of the State of the Union addresses under `best` in int8: the cost, and chance findings."""
 
 import argparse
 import csv
 import logging
-import random
-import re
 import shutil
 import time
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -45,24 +42,12 @@ SHUFFLED = {
     "a series with the presidents in a random order": "shuffled_time",
 }
 P_COLUMNS = {"change": "p", "senses": "senses_p", "clusters": "clusters_p"}
-SWAPS = 10
-FEWEST_SWAPPED = 100
-# The words that are common enough to plant, counted in their dictionary form, which is all that is rewritten.
-COMMON = "SELECT lemma FROM uses WHERE form = lemma GROUP BY lemma HAVING count(*) >= ? ORDER BY lemma"
 
 
 def archive() -> Path:
     path = data_file("sotu.zip")
     assert path, "Set CTXSIM_DATA to a folder that has sotu.zip."
     return path
-
-
-def random_half(count: int, seed: int) -> list[int]:
-    return (np.random.default_rng(seed).permutation(count) % 2).tolist()
-
-
-def rewritten(text: str, replacements: dict[str, str]) -> str:
-    return re.sub(rf"(?i)\b({'|'.join(replacements)})\b", lambda found: replacements[found[1].lower()], text)
 
 
 def forward_passes(index: Path) -> dict[str, tuple[int, float]]:
@@ -125,14 +110,14 @@ def drawn_columns(rows: list[Row], seed: int) -> dict[str, list]:
     of_presidents = dict(zip(presidents, chance.permutation(len(presidents)), strict=True))
     in_turn = sorted(rows, key=lambda row: (of_presidents[row["president"]], row["file"][-8:-4]))
     return {
-        "half": np.where(random_half(len(rows), seed), "b", "a").tolist(),
+        "half": np.where(chance.permutation(len(rows)) % 2, "b", "a").tolist(),
         "side": ["ab"[of_presidents[row["president"]] % 2] for row in rows],
         "follower": np.where((chance.random(len(rows)) < 0.25) ^ is_late, "b", "a").tolist(),
         "shuffled_time": [1790 + in_turn.index(row) for row in rows],
     }
 
 
-def with_groups(folder: Path) -> tuple[Path, Path, list[Row]]:
+def with_groups(folder: Path) -> tuple[Path, Path]:
     """A copy of the index, and a sheet that also has the drawn columns."""
     with SPEAKERS.open() as file:
         rows = list(csv.DictReader(file))
@@ -146,11 +131,11 @@ def with_groups(folder: Path) -> tuple[Path, Path, list[Row]]:
         writer.writerows(rows)
     if not (index := folder / "sotu-groups").exists():
         shutil.copytree(folder / "sotu-all", index)
-    return index, sheet, rows
+    return index, sheet
 
 
 def shuffled(folder: Path) -> list[Row]:
-    path, sheet, _ = with_groups(folder)
+    path, sheet = with_groups(folder)
     index, table_rows = build(archive(), metadata=sheet, index=path), []
     for label, column in SHUFFLED.items():
         draws = [index.change(by=f"{column}{seed}") for seed in range(SHUFFLES)]
@@ -162,44 +147,11 @@ def shuffled(folder: Path) -> list[Row]:
     return table_rows
 
 
-def planted(folder: Path) -> list[Row]:
-    """In a random half of the addresses, ten random words are each rewritten as another."""
-    path, sheet, speakers = with_groups(folder)
-    common = [lemma for (lemma,) in Index(folder / "sotu-all").sql(COMMON, [FEWEST_SWAPPED]).fetchall()]
-    chosen, in_half = (
-        random.Random(0).sample(common, 2 * SWAPS),
-        {row["file"] for row in speakers if row["half0"] == "b"},
-    )
-    swaps = dict(zip(chosen[:SWAPS], chosen[SWAPS:], strict=True))
-    with zipfile.ZipFile(archive()) as given, zipfile.ZipFile(folder / "sotu.zip", "w") as changed:
-        for name in (name for name in given.namelist() if name.endswith(".txt")):
-            text = given.read(name).decode()
-            changed.writestr(name, rewritten(text, swaps) if Path(name).name in in_half else text)
-    rows = build(folder / "sotu.zip", metadata=sheet, index=path).change(by="half0")
-    ranks = {row["lemma"]: (rank, row) for rank, row in enumerate(rows, 1)}
-    table_rows = [
-        {"Planted": f"{giver} → {taker}", "Rank": rank, "change": f"{row['change']:.2f}"}
-        | {
-            "Adjusted p": f"{row['p_adjusted']:.1g}",
-            "Uses found in the halves": f"{row['found1']:,}, {row['found2']:,}",
-        }
-        for giver, taker in swaps.items()
-        for rank, row in [ranks[taker]]
-    ]
-    others = [
-        f"{row['lemma']} ({ranks[row['lemma']][0]})"
-        for row in rows
-        if is_significant(row) and row["lemma"] not in swaps.values()
-    ]
-    print(f"Of {len(rows):,} words, these are significant too: {', '.join(others)}")
-    return sorted(table_rows, key=lambda row: row["Rank"])
-
-
 def main() -> None:
-    parts = {"cost": (cost, PERFORMANCE), "shuffled": (shuffled, STATISTICS), "planted": (planted, STATISTICS)}
+    parts = {"cost": (cost, PERFORMANCE), "shuffled": (shuffled, STATISTICS)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=Path("ctxsim-results"))
-    parser.add_argument("--only", choices=parts, action="append", help="Repeatable. The others need `cost` first.")
+    parser.add_argument("--only", choices=parts, action="append", help="Repeatable. The second needs `cost` first.")
     arguments = parser.parse_args()
     arguments.folder.mkdir(exist_ok=True)
     silence_libraries()

@@ -118,6 +118,13 @@ def speakers(chance: Generator) -> Layout:
     return Layout(columns, _sizes(speaker, 100, chance), [(speaker, 0.8), (np.arange(100), 0.4)])
 
 
+def thinned(chance: Generator) -> Layout:
+    """Long documents lean towards one topic, and the second group keeps only a fifth of its uses."""
+    lengths, is_second = chance.normal(size=50), np.arange(50) % 2
+    sizes = chance.poisson(4 * np.exp(0.6 * lengths) * np.where(is_second, 0.2, 1))
+    return Layout({"group": _groups(is_second)}, sizes, [(np.arange(50), 0.7), (0, 0.4 * lengths)])
+
+
 def following_time(chance: Generator) -> Layout:
     """The word drifts. Three in four early documents are in one group, and three in four late ones in the other."""
     time = np.linspace(0, 1, 50)
@@ -161,6 +168,7 @@ NULL_DESIGNS: dict[str, Design] = {
     "5 × 1 against 5 × 1": documents((5, 1), (5, 1)),
     "10 × 1 against 10 × 1": documents((10, 1), (10, 1)),
     "5 × 1 against 60 × 1": documents((5, 1), (60, 1)),
+    "one group keeps a fifth of its uses": thinned,
     "40 groups of 3 × 1": documents(*[(3, 1)] * 40),
     "speakers in random groups": speakers,
     "groups that follow time": following_time,

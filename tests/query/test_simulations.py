@@ -7,6 +7,7 @@ from benchmarks import designs
 from ctxsim.indexer import build
 from ctxsim.indexer.building import encoding
 from tests.in_process import InProcess
+from tests.made_up import in_senses
 from tests.support import write_table
 from tests.tiny_models import WORDS
 
@@ -42,7 +43,19 @@ def test_a_planted_change_is_found_and_dated_unaided(pool, runner, name):
     assert len(found.clear) >= 30
     assert found.share_found() >= 0.9
     assert found.share_dated() >= 0.9
-    assert np.mean([row["shape"] == ("drift" if "drift" in name else "step") for row in found.clear]) > 0.5
+
+
+@pytest.mark.parametrize("shape", ["step", "drift"])
+def test_a_clear_change_gets_its_shape(made_up, shape):
+    """Each word goes from one sense to another, at once or over the whole series."""
+    chance, years = np.random.default_rng(0), np.arange(1900, 2000).repeat(4)
+    shares = (years >= 1950) if shape == "step" else (years - 1900) / 100
+    uses = [
+        {"lemma": f"w{word}", "year": year, "sense": chance.random() < 0.1 + 0.8 * share}
+        for word in range(20)
+        for year, share in zip(years, shares, strict=True)
+    ]
+    assert np.mean([row["shape"] == shape for row in made_up(in_senses(uses)).change(by="year")]) >= 0.85
 
 
 def test_a_panel_keeps_its_power_with_both_controls(pool, runner):
