@@ -29,7 +29,7 @@ NEIGHBOURS_SHOWN = 3
 LEAST_SENSE_SHIFT, LEAST_NEIGHBOUR_SHIFT, LEAST_FLAGGED_SHIFT = 0.1, 0.03, 0.15
 FEWEST_DOCUMENTS = 3
 FORMULA_WORDS = 6
-MOST_USES_READ = 2000
+MOST_USES_READ = 1000
 CONTEXTS = """
     SELECT use_id, right(text[:span_start], 100) AS before, form, text[span_end + 1:span_end + 100] AS after
     FROM ctxsim_uses WHERE dataset = ? AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
@@ -63,60 +63,58 @@ class WeightedUses(NamedTuple):
         return WeightedUses(*(column[rows] for column in self))
 
 
-def weighted_words(design: Design, rows: list[Row]) -> Iterator[tuple[ComparedWord, WeightedUses]]:
-    """For each row of a ranking, which must have a score."""
+def weighted_words(design: Design, rows: list[Row]) -> list[tuple[dict[str, float], WeightedUses]]:
+    """For each row of a ranking that has a score: how far each sense's share shifts, and some of the word's uses."""
     sizes, weighted = design.grouping.word_sizes(lemmas := list({row["lemma"] for row in rows})), {}
     for word in WordReader(design, lemmas).words(sizes):
         for position, row in enumerate(rows):
             if word_of(row) == (word.lemma, word.pos):
-                weighted[position] = word, _weighted(word, Sides.of_row(design, row))
-    return (weighted[position] for position in range(len(rows)))
+                weighted[position] = _weighted(word, Sides.of_row(design, row))
+    return [weighted[position] for position in range(len(rows))]
 
 
-def _weighted(word: ComparedWord, sides: Sides) -> WeightedUses:
+def _weighted(word: ComparedWord, sides: Sides) -> tuple[dict[str, float], WeightedUses]:
     observed, vectors = word.observed, word.vectors[EMBEDDING][word.positions]
     is_first, is_second = masks = sides.masks(observed.steps)
     shifts = (Difference(Stack([observed]), np.array([masks])).shifts[0] / observed.weights)[word.rows] * word.weights
     uses = WeightedUses(word.use_ids, is_second[word.rows], shifts, observed.units[word.rows], vectors)
-    parts = []
+    of_senses, parts = (shifts @ word.vectors[SENSES][word.positions]).tolist(), []
     for side in (np.flatnonzero(is_first[word.rows]), np.flatnonzero(uses.is_second)):
         parts.append(read := side[:: len(side) // MOST_USES_READ + 1])
         shifts[read] *= len(side) / len(read)
-    return uses.only(np.concatenate(parts))
+    return dict(zip(word.senses, of_senses, strict=True)), uses.only(np.concatenate(parts))
 
 
 def explanations(design: Design, rows: list[Row]) -> list[Row]:
     """For each row, what is commoner in its group2 and in its group1, and perhaps a flag."""
     grouping, connection = design.grouping, design.grouping.snapshot.connection
     stop_words = function_words(grouping.snapshot.manifest.datasets[grouping.dataset].lang)
-    words = list(weighted_words(design, rows))
+    words = weighted_words(design, rows)
     use_ids = json.dumps([use_id for _, uses in words for use_id in uses.use_ids.tolist()])
     texts = {row["use_id"]: row for row in fetch_rows(connection, CONTEXTS, [grouping.dataset, use_ids])}
-    synsets = json.dumps([] if grouping.comparison.by_labels else [name for word, _ in words for name in word.senses])
+    synsets = json.dumps([] if grouping.comparison.by_labels else [name for senses, _ in words for name in senses])
     definitions = dict(connection.execute(DEFINITIONS, [grouping.dataset, synsets]).fetchall())
     return [
-        _explanation(word, uses, [texts[use_id] for use_id in uses.use_ids.tolist()], definitions, stop_words)
-        for word, uses in words
+        _explanation(senses, uses, [texts[use_id] for use_id in uses.use_ids.tolist()], definitions, stop_words)
+        for senses, uses in words
     ]
 
 
 def _explanation(
-    word: ComparedWord, uses: WeightedUses, texts: list[Row], definitions: dict[str, str], stop_words: frozenset[str]
+    senses: dict[str, float],
+    uses: WeightedUses,
+    texts: list[Row],
+    definitions: dict[str, str],
+    stop_words: frozenset[str],
 ) -> Row:
     contexts = list(map(_context, texts))
     explained: Row = {"gained_sense": None, "lost_sense": None}
-    if word.senses:
-        order = np.argsort(word.use_ids)
-        shifts = (
-            uses.shifts
-            @ word.vectors[SENSES][word.positions[order[word.use_ids.searchsorted(uses.use_ids, sorter=order)]]]
-        )
-        for key, sign in (("gained_sense", 1), ("lost_sense", -1)):
-            if (sign * shifts).max() >= LEAST_SENSE_SHIFT:
-                name = word.senses[np.argmax(sign * shifts)]
-                explained[key] = f"{name}: {definitions[name]}" if name in definitions else name
+    for key, sign in (("gained_sense", 1), ("lost_sense", -1)):
+        shift, name = max(((sign * shift, name) for name, shift in senses.items()), default=(0, ""))
+        if shift >= LEAST_SENSE_SHIFT:
+            explained[key] = f"{name}: {definitions[name]}" if name in definitions else name
     flag = next(_narrow_causes(uses, texts, contexts, stop_words), None)
-    flag = flag or ("same senses" if word.senses and not any(explained.values()) else None)
+    flag = flag or ("same senses" if senses and not any(explained.values()) else None)
     neighbours = _neighbour_shifts(uses, contexts, stop_words)
     return explained | {
         "gained_words": _most_shifted(neighbours, 1),

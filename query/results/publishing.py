@@ -1,7 +1,7 @@
 """Bring results.duckdb, and then manifest.json, in line with some contents. Nothing else writes to the database."""
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from ctxsim.query.store.database import (
     changing_a_copy,
     changing_in_place,
     is_worth_changing_in_place,
+    little_memory,
     open_results,
     published_manifest,
     without_readers,
@@ -33,7 +34,6 @@ from ctxsim.query.store.writing import database_lock, delete_superseded
 
 # Storing so many takes seconds, for which readers should not have to wait.
 MANY_USES = 50_000
-MEMORY_LIMIT = "256MB"
 RANKING_TABLES = ("ctxsim_ranking_rows", "ctxsim_rankings")
 
 
@@ -146,7 +146,7 @@ class _Publication:
     def _store_missing(self, connection: Connection, published: Manifest) -> set[str]:
         """Returns the data sets that gained rows."""
         contents = self.contents
-        with _little_memory(connection):
+        with little_memory(connection):
             parts = dataset_tables, tag_tables, cluster_tables
             stored = {name for part in parts for name in part.store_missing(connection, contents)}
         dataset_tables.sync_inventories(connection, contents, published)
@@ -162,16 +162,8 @@ class _Publication:
         self.amend(connection)
         sync_systems(connection, self.contents, compute=self.is_final)
         self.contents.save_records()
-        with _little_memory(connection):
+        with little_memory(connection):
             return table_seal.seal(connection, changed_datasets)
-
-
-@contextmanager
-def _little_memory(connection: Connection) -> Iterator[None]:
-    """While a corpus's rows go in, or are hashed. DuckDB would otherwise cache them all."""
-    connection.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
-    yield
-    connection.execute("RESET memory_limit")
 
 
 def _large_datasets(manifest: Manifest) -> set[tuple[str, ...]]:

@@ -18,7 +18,7 @@ from ctxsim.query.errors import InputError, StorageError
 from ctxsim.query.results.publishing import RANKING_TABLES, drop_outdated_rankings, publish_tables
 from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.store import table_seal
-from ctxsim.query.store.database import Connection, close_results, fetch_rows, insert_rows, open_results
+from ctxsim.query.store.database import Connection, close_results, fetch_rows, insert_rows, little_memory, open_results
 from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.writing import database_lock, explaining_refusals
@@ -26,6 +26,7 @@ from ctxsim.query.store.writing import database_lock, explaining_refusals
 log = logging.getLogger(__name__)
 
 WORDS_EXPLAINED = 50
+MEGABYTES_FOR_QUERIES = 200
 UNEXPLAINED = dict.fromkeys(("gained_sense", "lost_sense", "gained_words", "lost_words", "flag"))
 KEY = """
     SELECT dataset, ranking_question(
@@ -102,8 +103,9 @@ def ranking(grouping: Grouping, words: list[str], progress: Progress | None = No
         )
     from ctxsim.query.change.ranking import ranked  # It imports scipy, which a stored ranking is spared.
 
-    found = Ranking(design, *ranked(design, progress), {})
-    found.top(WORDS_EXPLAINED)
+    with little_memory(snapshot.connection, MEGABYTES_FOR_QUERIES):
+        found = Ranking(design, *ranked(design, progress), {})
+        found.top(WORDS_EXPLAINED)
     snapshot.afterwards.callback(_store, snapshot.contents.layout, key, found)
     return replace(found, rows=[row for row in found.rows if not lemmas or row["lemma"] in lemmas])
 

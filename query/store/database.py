@@ -82,6 +82,14 @@ def small_queries() -> Iterator[None]:
         _are_queries_small.reset(token)
 
 
+@contextmanager
+def little_memory(connection: Connection, megabytes: int = 256) -> Iterator[None]:
+    """While all of a corpus's rows pass through. DuckDB would otherwise cache them."""
+    connection.execute(f"SET memory_limit = '{megabytes}MB'")
+    yield
+    connection.execute("RESET memory_limit")
+
+
 def _on_one_core() -> Connection:
     return connect_in_memory().execute("SET threads = 1")
 
