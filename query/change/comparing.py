@@ -162,7 +162,11 @@ def _compared_together(design: Design, shape: _Shape, blocked: list[_Blocked]) -
             # Among many groups the overall test stands, even where no two can be compared.
             results.append(Compared(case.number, ({} if design.pairs else tests) | {"reason": CONFOUNDED} | row))
         else:
-            results.append(Compared(case.number, row | tests | date | score[0], score[1]._replace(choices=int(count))))
+            results.append(
+                Compared(
+                    case.number, row | tests | date | score[0], score[1]._replace(choices=int(count), p=tests["p"] or 0)
+                )
+            )
     return results
 
 

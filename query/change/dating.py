@@ -12,11 +12,13 @@ from ctxsim.query.change.stacks import at, inverse_roots, squares, sums, totals
 STEP, DRIFT = "step", "drift"
 # The 95% point of the likelihood ratio for a change point's place (Siegmund 1988).
 CRITICAL_RATIO = 7.35
-# A step can fit the noise better than a drift can, so its likelihood ratio must be higher by the first of these.
-# Where it is higher by the second, a drift is ruled out.
-STEP_HANDICAP, CLEARLY_A_STEP = 1.0, 5.0
-# The drifts that are tried: their middles, and how far they reach on each side, as shares of the word's span of time.
-DRIFT_MIDDLES, DRIFT_REACHES = (grid.ravel() for grid in np.meshgrid(np.linspace(0.1, 0.9, 17), [0.2, 0.5]))
+# A step can fit the noise better than a drift can, so its likelihood ratio must be higher by this.
+STEP_HANDICAP = 0.5
+# The drifts that are tried, in sixteenths of the word's span of time: their middles, and their reach on each side.
+PARTS = 16
+DRIFT_MIDDLES, DRIFT_REACHES = (
+    np.array([(middle, reach) for reach in (2, 4, 6, 8) for middle in range(reach, PARTS - reach + 1)]).T / PARTS
+)
 
 
 class Datings(NamedTuple):
@@ -61,9 +63,8 @@ def _plausible_cuts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first and last at which a step, or the middle of a drift, is not rejected. Each has its likelihood ratio."""
     is_step = of_steps >= -CRITICAL_RATIO
-    best_drift = of_drifts.max(axis=1, keepdims=True)
-    is_drift = (best_drift > -CLEARLY_A_STEP) & (of_drifts >= np.maximum(best_drift, 0) - CRITICAL_RATIO)
-    margin = (DRIFT_MIDDLES[1] - DRIFT_MIDDLES[0]) / 2
+    is_drift = of_drifts >= np.maximum(of_drifts.max(axis=1, keepdims=True), 0) - CRITICAL_RATIO
+    margin = 0.5 / PARTS
     earliest = np.where(is_drift, DRIFT_MIDDLES - margin, np.inf).min(axis=1, keepdims=True)
     latest = np.where(is_drift, DRIFT_MIDDLES + margin, -np.inf).max(axis=1, keepdims=True)
     first, last = ((places * (times < end)).max(axis=1) for end in (earliest, latest))

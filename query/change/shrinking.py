@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
     """`fourth_power` estimates that of `change` without bias, and so may be negative.
 
     Its variance is `null_variance`, plus `slope` times its true value, with `df` degrees of freedom. It is the largest
-    of so many `choices` of sides.
+    of so many `choices` of sides. `p` is the test's, or 0 if there is none.
     """
 
     pairwise: float
@@ -31,6 +31,7 @@ class Estimate(NamedTuple):
     slope: float
     df: float
     choices: int = 1
+    p: float = 0
 
 
 def changes(estimates: list[Estimate]) -> list[float]:
@@ -53,14 +54,15 @@ def changes(estimates: list[Estimate]) -> list[float]:
 
 def _likelihoods(estimates: np.ndarray) -> np.ndarray:
     """Of each of the SIZES, for each row."""
-    pairwise, fourth_powers, null_variances, slopes, _, choices = estimates.T[:, :, None]
+    pairwise, fourth_powers, null_variances, slopes, _, choices, ps = estimates.T[:, :, None]
     possible = 2 * pairwise**3 * SIZES
     # The largest of several choices is high even where there is no change.
     expected = np.sqrt(possible**2 + 2 * np.log(choices) * null_variances)
     # The third term keeps a sharp estimate from falling between two sizes.
     variances = null_variances + slopes * possible + np.square(0.05 * possible) + 1e-30
     logs = -(np.square(fourth_powers - expected) / variances + np.log(variances)) / 2
-    return np.exp(logs - logs.max(axis=1, keepdims=True))
+    # A few units can make an estimate look surer than it is. No smaller size is less likely than the test says 0 is.
+    return np.maximum(np.exp(logs - logs.max(axis=1, keepdims=True)), ps * (possible < fourth_powers))
 
 
 def interval(estimate: Estimate) -> tuple[float, float]:
