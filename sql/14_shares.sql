@@ -60,8 +60,12 @@ CREATE OR REPLACE MACRO sense_shares(
     shared_documents AS MATERIALIZED (FROM with_documents('shared_metadata', of_dataset, documents)),
     shared_words AS MATERIALIZED (FROM word_uses(of_dataset, of_words)),
     shared_wordings AS MATERIALIZED (FROM wordings('shared_words', of_dataset)),
-    shared_uses AS MATERIALIZED (FROM compared_uses('shared_words', 'shared_documents', 'shared_wordings'))
-    SELECT shares.*, (SELECT any_value(documents_column) FROM shared_documents) AS documents_column
-    FROM shares_by_group('shared_uses', of_dataset, labels, clusters := clusters) AS shares
-    LEFT JOIN (SELECT DISTINCT "group", position FROM shared_cells) USING ("group")
+    shared_uses AS MATERIALIZED (FROM compared_uses('shared_words', 'shared_documents', 'shared_wordings')),
+    placed_shares AS (
+        SELECT *, (SELECT any_value(documents_column) FROM shared_documents) AS documents_column
+        FROM shares_by_group('shared_uses', of_dataset, labels, clusters := clusters)
+        LEFT JOIN (SELECT DISTINCT "group", position FROM shared_cells) USING ("group")
+    )
+    SELECT * EXCLUDE (position)
+    FROM computed_once('shared_cells, shared_metadata, shared_documents, shared_words, shared_wordings, shared_uses', 'placed_shares')
     ORDER BY lemma, pos, sense, position;

@@ -57,7 +57,6 @@ def phrases(models, tmp_path_factory):
         ("security .*", set()),
         ("Council", set()),
     ],
-    ids=str,
 )
 def test_without_leaves_out_the_uses_inside_a_phrase(phrases, caplog, phrase, left_out):
     assert TEXTS.keys() - {row["genre"] for row in phrases.concordance(words="security", without=phrase)} == left_out
