@@ -41,6 +41,10 @@ SHUFFLED = {
     "speeches in groups that follow the century": "follower",
     "a series with the presidents in a random order": "shuffled_time",
 }
+SOME_USES = """
+    SELECT with_marks(text[:span_start], form, text[span_end + 1:]), lemma, extra['file'] FROM uses
+    QUALIFY dense_rank() OVER (ORDER BY lemma) % 3 = 0
+"""
 P_COLUMNS = {"change": "p", "senses": "senses_p", "clusters": "clusters_p"}
 
 
@@ -117,26 +121,28 @@ def drawn_columns(rows: list[Row], seed: int) -> dict[str, list]:
     }
 
 
-def with_groups(folder: Path) -> tuple[Path, Path]:
-    """A copy of the index, and a sheet that also has the drawn columns."""
+def with_groups(folder: Path) -> Index:
+    """Every third word's uses, as a table with the drawn columns. More columns in a corpus would change its sample."""
     with SPEAKERS.open() as file:
         rows = list(csv.DictReader(file))
+    for row in rows:
+        row["year"] = row["file"][-8:-4]
     for seed in range(SHUFFLES):
         for name, cells in drawn_columns(rows, seed).items():
             for row, cell in zip(rows, cells, strict=True):
                 row[f"{name}{seed}"] = cell
-    with (sheet := folder / "groups.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-    if not (index := folder / "sotu-groups").exists():
-        shutil.copytree(folder / "sotu-all", index)
-    return index, sheet
+    of_files, uses = {row["file"]: row.values() for row in rows}, Index(folder / "sotu-all").sql(SOME_USES).fetchall()
+    with (path := folder / "groups.csv").open("w", encoding="utf-8", newline="") as file:
+        header = "context", "lemma", *rows[0]
+        csv.writer(file).writerows([header, *((text, lemma, *of_files[Path(name).name]) for text, lemma, name in uses)])
+    if not (copy := folder / "sotu-groups").exists():
+        shutil.copytree(folder / "sotu-all", copy)
+    # Under the corpus's name it finds the corpus's embeddings.
+    return build(path, name="sotu", replace=True, keep="embeddings", models=BERT, precision="int8", index=copy)
 
 
 def shuffled(folder: Path) -> list[Row]:
-    path, sheet = with_groups(folder)
-    index, table_rows = build(archive(), metadata=sheet, index=path), []
+    index, table_rows = with_groups(folder), []
     for label, column in SHUFFLED.items():
         draws = [index.change(by=f"{column}{seed}") for seed in range(SHUFFLES)]
         table_rows.append(
