@@ -8,8 +8,8 @@ import pytest
 P_VALUE = re.compile(r"(\w+_)?p(_adjusted)?")
 # The speeches repeat their sentences, which the second release counted each time.
 OF_REPEATS = {"change", "pairwise", "means", "senses", "clusters", "n1", "n2", "documents1", "documents2"}
-# In a ranking, these come from another estimator and another test.
-ESTIMATED = re.compile(rf"change|ci_low|ci_high|{P_VALUE.pattern}")
+# In a ranking, these come from another estimator and another test, which can give a p from less evidence.
+ESTIMATED = re.compile(rf"change|ci_low|ci_high|senses_reason|clusters_reason|{P_VALUE.pattern}")
 # A regression holds columns fixed, where uses were compared inside each of their values. Other uses count in it, too.
 KEPT_WITH_HELD_COLUMNS = {"lemma", "pos", "group1", "group2"}
 RETIRED_COLUMNS = {"pairwise_p", "means_p", "pairwise_p_adjusted", "means_p_adjusted"}
@@ -21,8 +21,9 @@ MOVED_VIEWS = {
 }
 BY_LABELS = "FROM word_changes('speeches', 'year', splits := [1900], labels := true, documents := 'file')"
 LABELLED = ("bank", "rise", "star")
-# Today the speaker would be the unit of evidence, and the year would be held fixed.
-OLD_DEFAULTS = (", documents := 'file'", " --documents file", "&documents=file", "&within=none")
+# Today the speaker would be the unit of evidence, and the year would be held fixed. A word's differences were
+# by its labels, unasked.
+OLD_DEFAULTS = (", documents := 'file'", " --documents file", "&documents=file", "&within=none&show=labels")
 
 
 def upgraded(answers, questions=()):

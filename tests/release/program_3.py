@@ -44,7 +44,7 @@ BOOKMARKS = [
     "/?dataset=speeches&by=year&split=1900&documents=file&download=ranking.csv",
     "/word?dataset=speeches&word=bank&by=year&period=100&show=labels&documents=file&download=shares.csv",
     "/word?dataset=speeches&word=bank&by=party&show=labels&kind=lender&in=Tory&download=sentences.csv",
-    "/word/differences?dataset=speeches&word=star&by=party&documents=file&within=none&download=change.csv",
+    "/word/differences?dataset=speeches&word=star&by=party&documents=file&within=none&show=labels&download=change.csv",
     "/pairs?dataset=pairs&model=letters&layer=1&download=pairs.csv",
 ]
 
