@@ -129,9 +129,9 @@ def test_scores_by_a_column_cover_where_items_share_words(database, fill):
     assert 0.9 <= np.mean([row["spearman_low"] < rho < row["spearman_high"] for row in rows]) < 1
 
 
-def test_the_interval_of_senses_f1_covers_where_words_differ_in_difficulty(database, store):
+def test_the_interval_of_senses_f1_covers_where_words_differ_in_difficulty(database, made_up):
     random = np.random.default_rng(5)
-    store({"lemma": f"w{n // 30}"} for n in range(600))
+    made_up({"lemma": f"w{n // 30}"} for n in range(600))
     is_right = random.random((200, 600)) < random.beta(3, 1, (200, 20)).repeat(30, axis=1)
     taggers, uses = np.indices(is_right.shape).reshape(2, -1)
     database.register("drawn", {"tagger": taggers, "use_id": uses + 1, "is_right": is_right.ravel()})
