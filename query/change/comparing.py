@@ -24,7 +24,13 @@ from ctxsim.query.change.observations import (
 )
 from ctxsim.query.change.regression import Regression
 from ctxsim.query.change.shrinking import Estimate
-from ctxsim.query.change.significance import CONFOUNDED, Verdicts, groups_differ, series_changes
+from ctxsim.query.change.significance import (
+    CONFOUNDED,
+    MOST_BLOCKS_FOR_EXACT_CUT,
+    Verdicts,
+    groups_differ,
+    series_changes,
+)
 from ctxsim.query.change.stacks import Stack, at, inverse_roots, squares, sums, totals
 from ctxsim.query.change.words import ComparedWord
 
@@ -116,14 +122,18 @@ def _by_shape(
             places = ranks(values_by(blocks, observed.steps))
         shape = _Shape(1 << len(blocks).bit_length(), len(places), min(places[-1] + 1, 3), are_runs)
         waiting[shape].append((case, blocks, places))
-        cuts = places[-1] if design.grouping.is_series else 1
-        numbers[shape] += max(
-            observed.means[EMBEDDING].size, len(places) * len(blocks), len(places) ** 2 * max(cuts, 3)
-        )
+        numbers[shape] += _largest_array(design, observed, places)
         if numbers[shape] >= NUMBERS_IN_A_STACK or sum(numbers.values()) >= NUMBERS_WAITING:
             del numbers[fullest := max(numbers, key=numbers.__getitem__)]
             yield fullest, waiting.pop(fullest)
     yield from waiting.items()
+
+
+def _largest_array(design: Design, observed: Observations, places: np.ndarray) -> int:
+    """About how many numbers it has for one word: in its vectors, its blocks' rows, or its test."""
+    blocks, cuts = len(places), places[-1] if design.grouping.is_series else 1
+    subsets = 2**blocks if places[-1] == 1 and blocks <= MOST_BLOCKS_FOR_EXACT_CUT else 0
+    return max(observed.means[EMBEDDING].size, blocks * len(observed.uses), blocks**2 * max(cuts, len(KINDS)), subsets)
 
 
 def _has_uses(design: Design, case: _Case) -> bool:
