@@ -52,7 +52,7 @@ class Compared(NamedTuple):
 
 
 class _Case(NamedTuple):
-    """A row to be. Its `sides` hold unless better ones are found."""
+    """What one row of the ranking is computed from. Its `sides` stand unless a search finds better ones."""
 
     number: int
     lemma: str
@@ -63,7 +63,7 @@ class _Case(NamedTuple):
 
 
 class _Shape(NamedTuple):
-    """What the cases of one stack share. `rows` is rounded up, and `places` is at most 3."""
+    """What the cases of one stack share. `rows` is rounded up to a power of 2, and 3 `places` stands for any more."""
 
     rows: int
     blocks: int
@@ -172,11 +172,9 @@ def _compared_together(design: Design, shape: _Shape, blocked: list[_Blocked]) -
             # Among many groups the overall test stands, even where no two can be compared.
             results.append(Compared(case.number, ({} if design.pairs else tests) | {"reason": CONFOUNDED} | row))
         else:
-            results.append(
-                Compared(
-                    case.number, row | tests | date | score[0], score[1]._replace(choices=int(count), p=tests["p"] or 0)
-                )
-            )
+            measures, estimate = score
+            estimate = estimate._replace(choices=int(count), p=tests["p"] or 0)
+            results.append(Compared(case.number, row | tests | date | measures, estimate))
     return results
 
 
@@ -193,10 +191,8 @@ def _scores(stack: Stack, sides: list[Sides]) -> Iterator[tuple[Row, Estimate] |
     found = Difference(
         stack, np.array([of_word.masks(steps) for of_word, steps in zip(sides, stack.steps, strict=True)])
     )
-    (means, estimates), distances = (
-        found.of_embeddings(),
-        {kind: found.jensen_shannon(kind) for kind in (SENSES, CLUSTERS)},
-    )
+    means, estimates = found.of_embeddings()
+    distances = {kind: found.jensen_shannon(kind) for kind in (SENSES, CLUSTERS)}
     for number, (word, estimate) in enumerate(zip(stack.words, estimates, strict=True)):
         row = {kind: float(distances[kind][number]) for kind in distances if word.means[kind].size}
         row |= {"pairwise": estimate.pairwise, "means": float(means[number])}
@@ -217,9 +213,7 @@ def _surest_pairs(
 ) -> tuple[list[Sides], np.ndarray]:
     """For each word, the two groups with enough uses that differ most surely, and the number of such pairs."""
     stack = regression.stack
-    groups = stack.column([ranks(word.steps) for word in stack.words])
-    steps = np.zeros((len(groups), groups.max() + 1), int)
-    np.put_along_axis(steps, groups, stack.steps, axis=1)
+    groups, steps = stack.places()
     is_large, variances = totals(stack.uses, groups) >= min_uses, inverse_roots(totals(regression.weights, groups)) ** 2
     means = sums(regression.weighted_residuals(kind), groups) * variances[:, :, None]
     distances = squares(means)[:, None] + squares(means)[:, :, None] - 2 * means @ means.mT
@@ -235,11 +229,8 @@ def _surest_pairs(
 
 def _counted(design: Design, case: _Case, sides: Sides) -> Row:
     """With a `reason` if a side has too few uses."""
-    observed, row, min_uses = (
-        case.observed,
-        Row(lemma=case.lemma, pos=case.pos or None),
-        design.grouping.comparison.min_uses,
-    )
+    observed, min_uses = case.observed, design.grouping.comparison.min_uses
+    row = Row(lemma=case.lemma, pos=case.pos or None)
     for number, side, mask in zip("12", sides, sides.masks(observed.steps), strict=True):
         row[f"group{number}"], row[f"n{number}"] = design.name_of(side[0], side[-1]), int(observed.uses @ mask)
         row[f"found{number}"] = round(case.found[side.start : side.stop].sum())

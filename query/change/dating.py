@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.query.change.observations import ranks
 from ctxsim.query.change.regression import Regression
 from ctxsim.query.change.significance import FEWEST_IN_A_GROUP
 from ctxsim.query.change.stacks import at, inverse_roots, squares, sums, totals
@@ -33,9 +32,7 @@ class Datings(NamedTuple):
 def dated(regression: Regression, kind: str, min_uses: int) -> Datings:
     """Some cut of each word must have `min_uses` on each side. Cut n comes after the word's own place n."""
     stack, weights, residuals = regression.stack, regression.weights, regression.weighted_residuals(kind)
-    places = stack.column([ranks(word.steps) for word in stack.words])
-    steps = np.zeros((len(places), places.max() + 1), int)
-    np.put_along_axis(steps, places, stack.steps, axis=1)
+    places, steps = stack.places()
     before = _running(sums(residuals, places))
     explained = _running(sums(regression.basis, places, np.sqrt(weights)))
     sizes = totals(weights, places).cumsum(axis=1) - squares(explained)
@@ -73,7 +70,7 @@ def _plausible_cuts(
 
 
 def _running(vectors: np.ndarray) -> np.ndarray:
-    """Each word's running sums, in place. numpy's cumsum takes ten times as long along this axis."""
+    """Each word's running sums, in place. numpy's cumsum takes several times as long along this axis."""
     for place in range(1, vectors.shape[1]):
         vectors[:, place] += vectors[:, place - 1]
     return vectors
@@ -84,10 +81,8 @@ def _allowed_cuts(regression: Regression, places: np.ndarray, min_uses: int) -> 
     stack, cuts = regression.stack, np.arange(places.max() + 1)
     uses = totals(stack.uses, places).cumsum(axis=1)
     has_uses = np.minimum(uses, uses[:, -1:] - uses) >= min_uses
-    shape, cells = (
-        (len(places), max(stack.units.max() + 1, FEWEST_IN_A_GROUP)),
-        (np.arange(len(places))[:, None], stack.units),
-    )
+    shape = len(places), max(stack.units.max() + 1, FEWEST_IN_A_GROUP)
+    cells = np.arange(len(places))[:, None], stack.units
     firsts, lasts = np.full(shape, len(cuts)), np.full(shape, -1)
     np.minimum.at(firsts, cells, places)
     np.maximum.at(lasts, cells, places)

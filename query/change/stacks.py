@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ctxsim.query.change.observations import KINDS, Observations, held_columns
+from ctxsim.query.change.observations import KINDS, Observations, held_columns, ranks
 from ctxsim.query.records.arrays import bounds_of
 
 
@@ -25,6 +25,13 @@ class Stack:
 
     def column(self, of_words: list[np.ndarray]) -> np.ndarray:
         return np.concatenate(of_words)[self._rows]
+
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's place among the steps that its word has, from 0, and the step at each place."""
+        places = self.column([ranks(word.steps) for word in self.words])
+        steps = np.zeros((len(places), places.max() + 1), int)
+        np.put_along_axis(steps, places, self.steps, axis=1)
+        return places, steps
 
     def held_basis(self, weights: np.ndarray) -> np.ndarray:
         """Orthonormal columns that span a constant and the held columns, for rows scaled by their weights' roots."""
