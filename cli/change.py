@@ -11,14 +11,24 @@ from ctxsim.cli.options import Format
 from ctxsim.cli.output import log, progress_bars, show, show_parts, without_notes
 from ctxsim.query.arguments import Row, parse_where
 from ctxsim.query.errors import NOTICE
-from ctxsim.query.output.formatting import gain_columns, how_compared, ranking_table, with_gains
+from ctxsim.query.output.formatting import (
+    HOW_TO_CHECK,
+    UNCHECKED,
+    gain_columns,
+    how_compared,
+    ranking_table,
+    with_gains,
+)
 
 SHOWN = ("lemma", "pos", "group1", "group2", "change", "p", "p_adjusted", "n1", "n2", "ci_low", "ci_high", "reason")
 SHOWN_AT_TOP = ("lemma", "pos", "group1", "group2", "change", "p_adjusted", "n1", "n2")
 # With --labels, these stand in for the measure of the vectors.
 OF_LABELS = {"change": "senses", "p": "senses_p", "p_adjusted": "senses_p_adjusted", "reason": "senses_reason"}
 SHOWN_IF_FILLED = ("pos", "flag", "reason", "senses_reason", "model")
-SAID_ONCE = ("documents_column", "narrowed_to")
+SHARES_SHOWN = (
+    *("lemma", "pos", "group", "sense", "label", "cluster", "share", "ci_low", "ci_high", "count", "per_million"),
+    *("n", "documents", "checked", "definition", "model"),
+)
 USUAL_TOP = 50
 
 
@@ -47,7 +57,7 @@ def change(
     ] = None,
     labels: shared.Labels = False,
     shares: Annotated[
-        bool, Option("--shares", help="Instead: each sense's or label's share in each group, with its interval.")
+        bool, Option("--shares", help="Instead: each sense's or label's share, count and rate in each group.")
     ] = False,
     clusters: Annotated[bool, Option("--clusters", help="With --shares: those of the clusters.")] = False,
     index: shared.IndexPath = None,
@@ -99,8 +109,11 @@ def change(
 
 
 def _shares_for_people(rows: list[Row]) -> list[Row]:
-    left_out = SAID_ONCE if any(row["pos"] for row in rows) else (*SAID_ONCE, "pos")
-    return [{key: row[key] for key in row if key not in left_out} for row in rows]
+    columns = [key for key in SHARES_SHOWN if any(row.get(key) is not None for row in rows)]
+    if any(row["checked"] == UNCHECKED for row in rows):
+        log.warning("%s", HOW_TO_CHECK)
+    log.info("--format csv adds the intervals of the counts and rates.")
+    return [{key: round(row[key]) if key == "count" else row[key] for key in columns} for row in rows]
 
 
 def _has_all_words(index: query.Index, dataset: str | None) -> bool:
@@ -117,7 +130,7 @@ def _for_people(rows: list[Row], is_top: bool, by_labels: bool) -> list[Row]:
             row | {"senses_reason": row["senses_reason"] or (None if row["senses"] is not None else row["reason"])}
             for row in rows
         ]
-        shown = [OF_LABELS.get(key, key) for key in shown if key not in ("ci_low", "ci_high")]
+        shown = [OF_LABELS.get(key, key) for key in shown if key not in ("ci_low", "ci_high")] + ["checked"]
     columns = [key for key in [*shown, "model"] if key not in SHOWN_IF_FILLED or any(row.get(key) for row in rows)]
     if not is_top:
         log.info("--top N adds what the first words gained and lost, and --format csv the other measures.")

@@ -11,12 +11,15 @@ SENTENCE = ("left", "form", "right")
 MODELS = ("sense_model", "cluster_model")
 USUAL_CONTEXT, LEAST_CONTEXT = 50, 24
 # In a narrow terminal, columns go in this order: the MODELS, those with one value, the FIRST, the user's, and the LAST.
-FIRST_TO_GO = ("key", "predicted_probability", "probability")
-LAST_TO_GO = ("lemma", "cluster", "sense", "label", "predicted")
+FIRST_TO_GO = ("key", "annotator", "weight", "predicted_probability", "probability")
+LAST_TO_GO = ("lemma", "cluster", "sense", "label", "predicted", "disagreement")
 
 
 def show_keywords(rows: list[Row]) -> None:
     columns = [name for name in rows[0] if name in SENTENCE or any(row[name] is not None for row in rows)]
+    columns = [name for name in columns if name != "stored_label"]
+    if all(row.get("weight") == 1 for row in rows):
+        columns.remove("weight")
     cells = {name: [readable(name), *(readable(row[name], 2).strip() for row in rows)] for name in columns}
     widths = {name: max(map(width_of, column)) for name, column in cells.items()}
     context = USUAL_CONTEXT

@@ -92,7 +92,10 @@ def concordance(
         list[str] | None, Option(metavar="BY", help="left, right, random, or a column. Repeatable.")
     ] = None,
     limit: Annotated[int | None, Option(metavar="N", help="Only the first N uses of each word.")] = None,
-    to_label: Annotated[int | None, Option(metavar="N", help="The N uses of each word that teach most.")] = None,
+    to_label: Annotated[int | None, Option(metavar="N", help="N uses of each word to teach it with.")] = None,
+    to_check: Annotated[int | None, Option(metavar="N", help="N random uses of each word, to check it.")] = None,
+    disputed: Annotated[bool, Option("--disputed", help="Only the uses on which annotators disagree.")] = False,
+    blind: Annotated[bool, Option("--blind", help="Show no sense, cluster or label.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a new .xlsx or .csv file instead.")] = None,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
@@ -113,6 +116,9 @@ def concordance(
         sort=sort or (),
         limit=limit,
         to_label=to_label,
+        to_check=to_check,
+        disputed=disputed,
+        blind=blind,
         out=out,
     )
     if out is None and rows and output == Format.table:
@@ -132,9 +138,10 @@ def _show_for_excel(rows: list[Row], output: Format) -> None:
 
 def label(
     file: Annotated[
-        Path | None, Argument(help="A sheet from `ctxsim concordance`, with labels filled in. '-' deletes one.")
+        Path | None, Argument(help="A sheet from `ctxsim concordance`, with labels filled in. + confirms, - deletes.")
     ] = None,
     dataset: shared.Dataset = None,
+    annotator: Annotated[str | None, Option(metavar="NAME", help="Whose labels these are.")] = None,
     from_column: Annotated[str | None, Rare(metavar="COLUMN", help="Take the labels from this column.")] = None,
     inventory: Annotated[
         Path | None, Option(metavar="FILE", help="Your dictionary: word, label, and definition or example.")
@@ -148,6 +155,7 @@ def label(
     export: Annotated[bool, Option("--export", help="Print all your labels as CSV, to keep or restore.")] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="With --export: a new .csv or .xlsx instead.")] = None,
     keep_unknown: Annotated[bool, Rare("--keep-unknown", help="Store labels whose sentences are gone.")] = False,
+    overwrite: Annotated[bool, Rare("--overwrite", help="Let the sheet replace labels given since.")] = False,
     encoding: shared.Encoding = None,
     device: shared.Device = "auto",
     trust_remote_code: shared.TrustRemoteCode = False,
@@ -161,7 +169,7 @@ def label(
     Example: ctxsim label --dataset speeches interest.xlsx
     """
     if export:
-        if file or from_column or inventory or word or cluster or sense or name or clear:
+        if file or annotator or from_column or inventory or word or cluster or sense or name or clear:
             raise query.InputError("--export prints all of a data set's labels, and changes none. Give it alone.")
         _export(query.Index(index).labels(dataset, out=out), out, output)
         return
@@ -175,6 +183,7 @@ def label(
         file,
         index=index,
         dataset=dataset,
+        annotator=annotator,
         from_column=from_column,
         inventory=inventory,
         word=word,
@@ -183,6 +192,7 @@ def label(
         name=name,
         clear=clear,
         keep_unknown=keep_unknown,
+        overwrite=overwrite,
         encoding=encoding,
         device=device,
         trust_remote_code=trust_remote_code,

@@ -68,5 +68,6 @@ def concordance(dataset: str, selection: Selection) -> str:
         "sort": selection.sort,
         "limit": selection.limit,
         "to-label": selection.to_label,
+        "to-check": selection.to_check,
     }
     return command("concordance", *_options(options))

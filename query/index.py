@@ -228,18 +228,23 @@ class Index:
         sort: Names = (),
         limit: int | None = None,
         to_label: int | None = None,
+        to_check: int | None = None,
+        disputed: bool = False,
+        blind: bool = False,
         out: PathName | None = None,
     ) -> list[Row]:
         """A row for each use, as a keyword in context. `out` also saves them, as a new .xlsx or .csv file.
 
         `where` gives a column's value, a list of values, or a range such as "1900..1950". `without` leaves out the uses
         inside a phrase. `sort` takes "left", "right", "random" and columns. `limit` keeps so many uses of each word,
-        and `to_label` the so many that teach most.
+        `to_label` so many to teach ctxsim with, and `to_check` so many random ones. `disputed` keeps those on which
+        annotators disagree, and `blind` hides every guess and label.
         """
         limit = None if limit is None else whole_number("--limit", limit, least=1)
         to_label = None if to_label is None else whole_number("--to-label", to_label, least=1)
-        chosen = names(words), names(senses), concordance.conditions(where)
-        asked = concordance.Selection(*chosen, names(sort), limit, to_label, names(without))
+        to_check = None if to_check is None else whole_number("--to-check", to_check, least=1)
+        chosen = names(words), names(senses), concordance.conditions(where), names(sort), limit, to_label
+        asked = concordance.Selection(*chosen, names(without), to_check, bool(disputed), bool(blind))
         with open_snapshot(self._layout) as snapshot:
             rows = concordance.concordance(snapshot, dataset, asked)
         if out is not None:
@@ -284,7 +289,7 @@ class Index:
         `documents` is the unit of evidence, and `within` the columns held fixed, or "none". Each has a default.
         `where` and `without` are as in `concordance`. The ranking is stored, and the macro `word_changes` reads it.
         `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
-        With `labels`, the senses are your own. `shares` gives each sense's share in each group instead, with intervals:
+        With `labels`, the senses are your own. `shares` gives each sense's share, count and rate in each group instead:
         of `clusters` if you like, and with `by=None` in all the data.
         """
         options = period, splits, groups, documents, within, where, without, min_uses, labels, each_pair

@@ -103,6 +103,8 @@ CREATE OR REPLACE VIEW ctxsim_sampled_uses AS SELECT dataset, use_id, weight, do
 -- Every set of the user's columns that some use has. A corpus has one for each document.
 CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, metadata_id, extra FROM ctxsim_metadata_rows;
 
+CREATE OR REPLACE VIEW ctxsim_documents AS SELECT dataset, document_id, metadata_id, extra, tokens, digest FROM ctxsim_document_rows;
+
 CREATE OR REPLACE VIEW ctxsim_corpus_words AS
     SELECT dataset, lemma, found, count(use_id) AS kept
     FROM ctxsim_word_counts LEFT JOIN ctxsim_use_spans USING (dataset, lemma) GROUP BY ALL ORDER BY dataset, lemma;

@@ -43,13 +43,14 @@ CREATE OR REPLACE MACRO date_readings(source) AS TABLE
         month IS NOT NULL AS is_month, lacks_century AND coalesce(days[1], days[-1]) IS NOT NULL AS lacks_century
     FROM date_formats;
 
--- Each different cell that is not missing. `date` is there only if every cell is one, and `number` is then its year.
+-- Each different cell that is not missing, also in documents with no use. `date` is there only if every cell is one, and `number` is then its year.
 -- Plain numbers are taken for dates only where `may_be_dates`: as 19991231, or as Excel's days in a column named so.
 CREATE OR REPLACE MACRO column_cells(of_dataset, of_column, may_be_dates) AS TABLE
     WITH plain_cells AS MATERIALIZED (
         SELECT cell, times, plain_cell(cell) AS plain
         FROM (
-            SELECT extra[of_column] AS cell, count(*) AS times FROM ctxsim_metadata
+            SELECT extra[of_column] AS cell, count(*) AS times
+            FROM (SELECT dataset, extra FROM ctxsim_metadata UNION ALL SELECT dataset, extra FROM ctxsim_documents WHERE metadata_id IS NULL)
             WHERE dataset = known_dataset(of_dataset) GROUP BY cell
         )
         WHERE plain NOT IN ('', 'n/a')

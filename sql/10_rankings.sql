@@ -27,15 +27,18 @@ CREATE OR REPLACE MACRO ranking_question(
     ) END
 ));
 
--- All that a data set's rankings depend on, with and without its labels. Raise the number when the method changes.
+-- All that a data set's rankings depend on, with all its labels and with only those that correct senses.
+-- Raise the number when the method changes.
 CREATE OR REPLACE VIEW ctxsim_ranking_sources AS
     SELECT dataset, reads_labels, md5(concat_ws(
-        ' ', 1, content_id, embedder.made_from, tagger.made_from, CASE WHEN reads_labels THEN labelled.made_from END
+        ' ', 2, content_id, embedder.made_from, tagger.made_from, CASE WHEN reads_labels THEN of_all ELSE of_corrections END
     )) AS made_from
     FROM datasets JOIN ctxsim_embedders AS embedder USING (dataset) LEFT JOIN ctxsim_taggers AS tagger USING (dataset)
     LEFT JOIN (
-        SELECT dataset, string_agg(made_from, ' ' ORDER BY lemma) AS made_from FROM ctxsim_labelled_words GROUP BY dataset
-    ) AS labelled USING (dataset), (VALUES (false), (true)) AS kinds(reads_labels);
+        SELECT dataset, string_agg(made_from, ' ' ORDER BY lemma) AS of_all,
+            string_agg(made_from, ' ' ORDER BY lemma) FILTER (corrects_senses) AS of_corrections
+        FROM ctxsim_labelled_words GROUP BY dataset
+    ) USING (dataset), (VALUES (false), (true)) AS kinds(reads_labels);
 
 CREATE OR REPLACE VIEW ctxsim_current_rankings AS
     FROM ctxsim_rankings SEMI JOIN ctxsim_ranking_sources USING (dataset, reads_labels, made_from);

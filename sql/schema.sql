@@ -74,6 +74,16 @@ CREATE TABLE IF NOT EXISTS ctxsim_gold_scales (dataset VARCHAR NOT NULL, is_ordi
 -- How often a corpus has each word that was looked for.
 CREATE TABLE IF NOT EXISTS ctxsim_word_counts (dataset VARCHAR NOT NULL, lemma VARCHAR NOT NULL, found BIGINT NOT NULL);
 
+-- Every document of a corpus whose words can be counted.
+CREATE TABLE IF NOT EXISTS ctxsim_document_rows (
+    dataset VARCHAR NOT NULL,
+    document_id INTEGER NOT NULL,
+    metadata_id INTEGER,           -- of its uses, if it has any
+    extra MAP(VARCHAR, VARCHAR) NOT NULL,
+    tokens BIGINT NOT NULL,        -- without punctuation
+    digest BIGINT NOT NULL         -- of its sentences
+);
+
 -- Only for the uses of the words that were sampled.
 CREATE TABLE IF NOT EXISTS ctxsim_sample_rows (
     dataset VARCHAR NOT NULL,
@@ -245,17 +255,27 @@ CREATE TABLE IF NOT EXISTS ctxsim_given_rows (
     definition VARCHAR,
     embedder VARCHAR,              -- names the model behind the embedding of a definition or an example
     embedding FLOAT[],
+    annotator VARCHAR,
+    sheet VARCHAR,                 -- a digest of the name of the file that gave it
     is_applied BOOLEAN NOT NULL    -- false while the data set lacks what it was given to
+);
+
+-- The labels that uses have had, so that an old sheet cannot bring them back.
+CREATE TABLE IF NOT EXISTS ctxsim_replaced_labels (
+    dataset VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    key VARCHAR NOT NULL,
+    label VARCHAR NOT NULL,
+    annotator VARCHAR,
+    sheet VARCHAR
 );
 
 CREATE TABLE IF NOT EXISTS ctxsim_labelled_words (
     dataset VARCHAR NOT NULL,
     lemma VARCHAR NOT NULL,
     made_from VARCHAR NOT NULL,
-    n INTEGER NOT NULL,            -- the different labelled sentences
-    commonest INTEGER NOT NULL,    -- those that have its commonest label
-    hits INTEGER,                  -- those that are predicted right when held out
-    reason VARCHAR                 -- why there are no hits
+    corrects_senses BOOLEAN NOT NULL,     -- its labels are WordNet's senses, and stand in for the tagger's
+    rests_on_dictionary BOOLEAN NOT NULL  -- it has entries, and hardly any labelled uses
 );
 
 CREATE TABLE IF NOT EXISTS ctxsim_label_rows (
@@ -265,7 +285,18 @@ CREATE TABLE IF NOT EXISTS ctxsim_label_rows (
     label VARCHAR NOT NULL,
     probability DOUBLE NOT NULL,
     is_given BOOLEAN NOT NULL,
-    is_like_none BOOLEAN NOT NULL
+    is_like_none BOOLEAN NOT NULL,
+    is_disputed BOOLEAN NOT NULL
+);
+
+-- The labelled sentences that were drawn at random.
+CREATE TABLE IF NOT EXISTS ctxsim_check_rows (
+    dataset VARCHAR NOT NULL,
+    lemma VARCHAR NOT NULL,
+    use_id INTEGER NOT NULL,
+    label VARCHAR NOT NULL,
+    held_out VARCHAR NOT NULL,     -- what it would count as, had it no label
+    weight DOUBLE NOT NULL
 );
 
 -- The runs that an earlier release made and this one cannot. See query/similarity/systems/archive.py.
@@ -297,5 +328,5 @@ CREATE TABLE IF NOT EXISTS ctxsim_ranking_rows (
     senses_reason VARCHAR, clusters_reason VARCHAR, model VARCHAR, method VARCHAR, sense_model VARCHAR,
     within_column VARCHAR, within_groups VARCHAR,
     changed_at VARCHAR, changed_at_low VARCHAR, changed_at_high VARCHAR, shape VARCHAR,
-    tested VARCHAR, documents_column VARCHAR, narrowed_to VARCHAR
+    tested VARCHAR, documents_column VARCHAR, narrowed_to VARCHAR, checked VARCHAR
 );

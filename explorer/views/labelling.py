@@ -39,7 +39,7 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
-    parts = {"shares": shares_part(word, ALL_USES)} if word.classification == "labels" else {}
+    parts = {"shares": shares_part(word, ALL_USES)} if word.is_labelled else {}
     offered = choosing.result()
     sentence = next((row for row in offered if key or row["key"] not in skipped), None)
     parts |= {
@@ -50,7 +50,8 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         ),
     }
     shown = {"sentence": sentence, "progress": progress, "given": progress.given[:GIVEN_SHOWN], "skipped": skipped}
-    return respond("label.html", parts, word=word, **shown, **_news(word))
+    senses = labelling.senses_offered(word, sentence["key"]) if sentence else []
+    return respond("label.html", parts, word=word, senses=senses, **shown, **_news(word))
 
 
 @blueprint.get("/word/name")

@@ -188,7 +188,9 @@ def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: B
     before = contents.manifest.datasets[name].reading
     assert before.search
     asked = replace(asked, search=asked.search.after(before.search) if asked.search else before.search)
-    if (unchanged := _unchanged_corpus(asked, before)) and (stored := _stored_dataset(contents, name)):
+    stored = _stored_dataset(contents, name) if (unchanged := _unchanged_corpus(asked, before)) else None
+    # Earlier formats lack the documents' sizes. A new search has them, but may draw another sample.
+    if unchanged and stored and (stored.documents or not options.replace):
         return Input(stored, asked.path, unchanged)
     now = replacing.stamped_corpus(asked, options.held)
     if not options.replace:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -34,7 +35,8 @@ from ctxsim.indexer.lemmas import (
 from ctxsim.indexer.tables.spans import is_between_parts, with_symbols
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import Ragged
-from ctxsim.query.records.uses import USE, Headword, Word
+from ctxsim.query.records.datasets import DocumentSize
+from ctxsim.query.records.uses import USE, Headword, Metadata, Word
 from ctxsim.query.store.origins import WordSearch
 from ctxsim.query.wordnet.function_words import function_words
 
@@ -195,7 +197,8 @@ class WordFinder:
         self._search, self._lang = search, lang
         self.headwords, self.capitals = Headwords(search, lang, forms), Capitals(forms)
         self.words = list(self.headwords.named.values())
-        self.tokens = self.untagged_tokens = self.split_tokens = 0
+        self.tokens = self.untagged_tokens = self.split_tokens = self._unspaced_tokens = 0
+        self._sizes, self._digests = Counter[Metadata](), Counter[Metadata]()
         self._phrases: dict[str, list[str]] = {}
         for word in (word for word in self.words if has_spaces(word) and not TOKEN.fullmatch(word)):
             self._phrases.setdefault(folded(TOKEN.findall(word)[0], lang), []).append(word)
@@ -204,6 +207,13 @@ class WordFinder:
     @property
     def lacks_tags(self) -> bool:
         return self.untagged_tokens > MOST_UNTAGGED * self.tokens
+
+    @property
+    def documents(self) -> list[DocumentSize]:
+        """Empty where nothing marks the ends of most words, for their number is then unknown."""
+        if 2 * self._unspaced_tokens > self.tokens:
+            return []
+        return [DocumentSize(one.extra or {}, size, self._digests[one]) for one, size in self._sizes.items()]
 
     def matches(self, sentences: Sentences) -> np.ndarray:
         """A USE for each. One headword's are in the order of the text."""
@@ -229,11 +239,21 @@ class WordFinder:
         self.split_tokens += int(is_split.sum())
         if self._search.pos and self.lacks_tags and self._lang != "en":
             raise InputError("Beyond English, --pos needs a corpus with tags that ctxsim knows, or --tagger PIPELINE.")
+        unspaced = int((np.array([not has_spaces(token.form) for token in tokens.types], bool)[types] & is_split).sum())
+        self._unspaced_tokens += unspaced
+        self._measure_documents(owners, sentences)
         if self._search.all_words:
-            is_unspaced = np.array([not has_spaces(token.form) for token in tokens.types], bool)[types]
-            if 2 * (is_unspaced & is_split).sum() > len(types):
+            if 2 * unspaced > len(types):
                 raise InputError("This script has no spaces between its words, so --all-words needs --tagger PIPELINE.")
             self.capitals.add(tokens.types, np.bincount(types, minlength=len(tokens.types)))
+
+    def _measure_documents(self, owners: np.ndarray, sentences: Sentences) -> None:
+        documents = np.array(sentences.documents)
+        sizes = np.bincount(documents[owners], minlength=len(sentences.metadata))
+        digests = np.bincount(documents, [zlib.crc32(text.encode(errors="replace")) for text in sentences.texts])
+        for metadata, size, digest in zip(sentences.metadata, sizes.tolist(), digests.tolist(), strict=True):
+            self._sizes[metadata] += size
+            self._digests[metadata] += int(digest)
 
     def _phrase_matches(self, tokens: TokenColumns, texts: list[str]) -> Iterator[FoundSpan]:
         """A phrase has no part of speech. Its parts are adjacent, and any may be inflected."""

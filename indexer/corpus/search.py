@@ -67,7 +67,10 @@ def read_corpus(
         uses, sampled = found.kept_uses(vocabulary, is_common, sampled)
     _warn_of_guesses(source.name, lang, search, finder)
     _tell_size(source.name, search, dict(zip(vocabulary.words, sizes.tolist(), strict=True)), uses, finder)
-    return Dataset(lang, uses, [], found=dict(counts), sampled=sampled, is_normalised=needs_normalising(uses.texts))
+    is_old = needs_normalising(uses.texts)
+    return Dataset(
+        lang, uses, [], found=dict(counts), sampled=sampled, is_normalised=is_old, documents=finder.documents
+    )
 
 
 def _check_found(source: Source, lang: str, found: dict[str, int], search: WordSearch) -> None:

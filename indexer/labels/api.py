@@ -14,7 +14,7 @@ from ctxsim.query.records.labels import ENTRIES, Label
 from ctxsim.query.results.labelling import change_labels
 from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.senses.labels.editing import Editor
-from ctxsim.query.senses.labels.scores import WHAT_ACCURACY_MEANS, label_scores, unapplied_notes
+from ctxsim.query.senses.labels.scores import label_notes, label_scores, unapplied_notes
 from ctxsim.query.senses.labels.spelling import label_in
 from ctxsim.query.senses.words import checked_dataset
 from ctxsim.query.store.layout import Layout
@@ -30,6 +30,7 @@ def label(
     *,
     index: PathName | None = None,
     dataset: str | None = None,
+    annotator: str | None = None,
     from_column: str | None = None,
     inventory: Any = None,
     word: str | None = None,
@@ -38,6 +39,7 @@ def label(
     name: str | None = None,
     clear: bool = False,
     keep_unknown: bool = False,
+    overwrite: bool = False,
     encoding: str | None = None,
     device: str = "auto",
     trust_remote_code: bool = False,
@@ -46,13 +48,18 @@ def label(
 
     `file` has a `key` and a `label` in each row, and `inventory` is a dictionary. Each may be a frame or a list of
     dicts. `name` is the label for some `clusters` or `senses` of one `word`, and `clear` deletes all its labels.
+    `annotator` says whose the labels of sentences are. With `overwrite`, those of an old or a rival sheet count too.
     """
     numbers = [whole_number("--cluster", number, least=1) for number in several(clusters)]
     sense_names = names(senses)
     _check_naming(word, bool(numbers or sense_names), name, clear)
+    if annotator is not None:
+        annotator = label_in(str(annotator))
+        if not annotator or (file is None and from_column is None):
+            raise InputError("--annotator names whoever filled in a file or a column. Give a name, and one of those.")
     layout = Layout.at(index)
     dataset, lang = _dataset_and_language(layout, dataset)
-    rows = [] if file is None else filled_rows(_source(file, "the labels", lang, encoding))
+    rows = [] if file is None else filled_rows(_source(file, "the labels", lang, encoding), annotator)
     entries = [] if inventory is None else dictionary_entries(_source(inventory, "the inventory", lang, encoding), lang)
     new = entries + [row.label for row in rows if row.label.given_to in ENTRIES]
     embedded = _embedded(layout, dataset, new, device, trust_remote_code) if new else []
@@ -62,8 +69,8 @@ def label(
             editor.clear(word)
         editor.add_dictionary(entries)
         if from_column is not None:
-            editor.add_column(from_column)
-        editor.add_rows(rows, keep_unknown)
+            editor.add_column(from_column, annotator, overwrite)
+        editor.add_rows(rows, keep_unknown, overwrite)
         if word and name:
             editor.name(word, numbers, sense_names, label_in(name))
         editor.add_embeddings(embedded)
@@ -108,8 +115,8 @@ def _scores(layout: Layout, dataset: str, lemmas: list[str]) -> list[Row]:
     with open_snapshot(layout, warn=False) as snapshot:
         _warn_of_unapplied(snapshot, dataset)
         rows = label_scores(snapshot.connection, dataset, lemmas or None)
-    if any(row["accuracy"] is not None for row in rows):
-        log.log(NOTICE, "%s", WHAT_ACCURACY_MEANS)
+        for note in label_notes(snapshot.connection, dataset, rows):
+            log.log(NOTICE, "%s", note)
     return rows
 
 

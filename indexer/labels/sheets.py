@@ -3,7 +3,10 @@
 import logging
 from functools import partial
 
+from msgspec.structs import replace
+
 from ctxsim.indexer.tables.columns import BadRow
+from ctxsim.indexer.tables.grids import NotText
 from ctxsim.indexer.tables.source import Source
 from ctxsim.indexer.tables.span_checks import SpanChecks, read_checked
 from ctxsim.indexer.tables.table import Record, Table, read_table
@@ -11,10 +14,11 @@ from ctxsim.indexer.tables.targets import single_use
 from ctxsim.query.arguments import NO_LABEL, tidied
 from ctxsim.query.errors import NOTICE, InputError, row_location
 from ctxsim.query.output.formatting import unescaped
-from ctxsim.query.records.labels import CLUSTER, DEFINITION, EXAMPLE, KINDS, SENSE, USE, Label
+from ctxsim.query.records.labels import CLUSTER, DEFINITION, EXAMPLE, KINDS, LIKE_NONE, SENSE, USE, Label
 from ctxsim.query.records.uses import cut_at_targets
-from ctxsim.query.senses.labels.editing import FilledRow
-from ctxsim.query.senses.labels.spelling import label_in
+from ctxsim.query.senses.labels.merging import FilledRow
+from ctxsim.query.senses.labels.spelling import label_in, labels_in
+from ctxsim.query.store.files import digest
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +32,18 @@ NEEDED = {
     EXAMPLE: ["lemma", "form"],
 }
 OPTIONAL = {USE: SENTENCE, CLUSTER: SENTENCE, EXAMPLE: SENTENCE}
-COLUMNS = ("key", "label", "lemma", *SENTENCE, "given_to", "synset", "definition")
+COLUMNS = (
+    *("key", "label", "lemma", *SENTENCE, "given_to", "synset", "definition"),
+    *("annotator", "stored_label", "predicted", "sense"),
+)
+# As a label, it stands for the row's guess.
+CONFIRMED = "+"
 
 DICTIONARY_COLUMNS = ("word", "label", "definition", "example", "start", "end")
 
 
-def filled_rows(source: Source) -> list[FilledRow]:
-    """Those that have a label."""
+def filled_rows(source: Source, annotator: str | None) -> list[FilledRow]:
+    """Those that have a label. `annotator` is that of the rows that name none."""
     # A sentence is in three cells, and the last mostly begins with a space.
     table = read_table(source, source.path, lambda cells: source.has_columns(cells, "key", "label"), keeps_spaces=True)
     if not table.rows:
@@ -43,7 +52,8 @@ def filled_rows(source: Source) -> list[FilledRow]:
             "a dictionary goes with --inventory."
         )
     table.warn_of_caveat()
-    records = table.parse_records(table.positions(COLUMNS), partial(_filled_row, table))
+    sheet = None if source.path in source.held else digest(str(source.path.resolve()))
+    records = table.parse_records(table.positions(COLUMNS), partial(_filled_row, table, sheet, annotator))
     if not (rows := [row for row in records if row]):
         raise InputError(f"{source.path} has nothing in its column label. Fill it in, and save the file.")
     if empty := len(records) - len(rows):
@@ -52,8 +62,19 @@ def filled_rows(source: Source) -> list[FilledRow]:
     return rows
 
 
-def _filled_row(table: Table, record: Record) -> FilledRow | None:
-    if not (label := label_in(unescaped(record.cell("label")))):
+def _label(record: Record) -> str:
+    label, *others = labels_in(unescaped(record.cell("label"))) or [""]
+    if others:
+        raise BadRow(f"it has {len(others) + 1} labels, and a use has one sense; keep one, or none")
+    if label == CONFIRMED and record.positions.keys() & {"predicted", "sense"}:
+        label = label_in(unescaped(record.cell("predicted", "sense"))) or LIKE_NONE
+    if label == LIKE_NONE:
+        raise BadRow("ctxsim had no guess here to confirm; type the sense")
+    return label
+
+
+def _filled_row(table: Table, sheet: str | None, annotator: str | None, record: Record) -> FilledRow | None:
+    if not (label := _label(record)):
         return None
     if (kind := record.cell("given_to").strip().lower() or USE) not in KINDS:
         raise BadRow(f"given_to is '{kind[:40]}'; write one of {', '.join(KINDS)}, or nothing")
@@ -63,7 +84,12 @@ def _filled_row(table: Table, record: Record) -> FilledRow | None:
     if "key" in cells:
         cells["key"] = cells["key"].strip().lower()
     lemma = cells.pop("lemma").strip()
-    return FilledRow(row_location(table.path, record.line), Label(lemma, label, kind, **cells))  # type: ignore[arg-type]
+    given = Label(lemma, label, kind, **cells)  # type: ignore[arg-type]
+    if kind == USE:
+        given = replace(given, annotator=label_in(unescaped(record.cell("annotator"))) or annotator, sheet=sheet)
+    stored = label_in(unescaped(record.cell("stored_label"))) if "stored_label" in record.positions else None
+    may_be_mangled = bool(table.grid.delimiter) or isinstance(record.cell("label"), NotText)
+    return FilledRow(row_location(table.path, record.line), given, stored, may_be_mangled)
 
 
 def dictionary_entries(source: Source, lang: str) -> list[Label]:

@@ -142,6 +142,10 @@ class Uncomputed(str):
     """The empty cell of a formula whose value the file does not hold."""
 
 
+class NotText(str):
+    """A workbook's cell that holds a number, a date or a truth value."""
+
+
 class PartlyBold(str):
     """A cell's text. `marked` has its bold parts between <b> and </b>."""
 
@@ -193,7 +197,9 @@ def _cell(sheet: Any, line: int, column: int, written: Any) -> str:
     # A formula that gave empty text has the type of text.
     if written.data_type == "f" and cell.value is None and cell.data_type == "n":
         return Uncomputed()
-    return _rich_text(cell) if isinstance(cell.value, list) else _unescaped(as_cell(cell.value))
+    if isinstance(cell.value, list):
+        return _rich_text(cell)
+    return _unescaped(cell.value) if isinstance(cell.value, str) else NotText(as_cell(cell.value))
 
 
 def _unescaped(text: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.dating import dated
 from ctxsim.query.change.design import Design, Sides
-from ctxsim.query.change.measures import Difference
+from ctxsim.query.change.measures import Difference, jensen_shannon
 from ctxsim.query.change.observations import (
     CLUSTERS,
     EMBEDDING,
@@ -192,7 +192,7 @@ def _scores(stack: Stack, sides: list[Sides]) -> Iterator[tuple[Row, Estimate] |
         stack, np.array([of_word.masks(steps) for of_word, steps in zip(sides, stack.steps, strict=True)])
     )
     means, estimates = found.of_embeddings()
-    distances = {kind: found.jensen_shannon(kind) for kind in (SENSES, CLUSTERS)}
+    distances = {kind: jensen_shannon(found.shares(kind)) for kind in (SENSES, CLUSTERS)}
     for number, (word, estimate) in enumerate(zip(stack.words, estimates, strict=True)):
         row = {kind: float(distances[kind][number]) for kind in distances if word.means[kind].size}
         row |= {"pairwise": estimate.pairwise, "means": float(means[number])}

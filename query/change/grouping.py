@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.groups import NONE, Comparison, checked, doubts_about, groups_of, is_time, values_of
 from ctxsim.query.errors import InputError, some_of
-from ctxsim.query.senses.concordance import Selection, keep_use_ids
-from ctxsim.query.senses.labels.scores import doubts_about_labels, require_labels, unapplied_notes
+from ctxsim.query.senses.concordance import Selection, keep_documents, keep_use_ids
+from ctxsim.query.senses.labels.scores import missed_labels, require_labels, unapplied_notes
 from ctxsim.query.senses.words import checked_dataset, headers_of, word_sizes
 from ctxsim.query.store.database import fetch_rows, run_query
 from ctxsim.query.store.reading import Snapshot
@@ -15,6 +15,8 @@ ONE_GROUP = "all"
 MOST_GROUPS_NAMED = 20
 # Temporary tables: rows of column_groups, the use_ids that --where and --without leave, and rows of with_documents.
 CELLS, NARROWED, METADATA = "compared_cells", "narrowed", "compared_metadata"
+# The rows of ctxsim_documents that --where leaves.
+DOCUMENTS = "compared_documents"
 KEEP_METADATA = f"""
     CREATE OR REPLACE TEMP TABLE {METADATA} AS
     WITH grouped AS MATERIALIZED (FROM grouped_metadata('{CELLS}', $dataset, $column, $groups) WHERE {{}})
@@ -130,6 +132,7 @@ class Grouping:
         """Fill the temporary table `compared` with their rows of compared_uses. Returns the warnings on them."""
         connection = self.snapshot.connection
         connection.execute(KEEP_COMPARED.format(self.uses), {"dataset": self.dataset, "words": lemmas})
+        keep_documents(connection, self.dataset, self.comparison.where, DOCUMENTS)
         return [*self.warnings(lemmas), *about_copies(*connection.execute(COPIES).fetchall()[0])]
 
     def warnings(self, lemmas: list[str] | None) -> Iterator[str]:
@@ -147,7 +150,7 @@ class Grouping:
             yield "Some forms count under each word that they may be. `index build --system best` settles them."
         if comparison.by_labels:
             yield from unapplied_notes(connection, dataset)
-            yield from doubts_about_labels(connection, dataset, lemmas or list(self.word_sizes([])))
+            yield from missed_labels(connection, dataset, lemmas)
 
 
 def _about_too_coarse(row: Row, documents: str) -> str:

@@ -12,6 +12,14 @@ from ctxsim.query.change.stacks import Stack, inverse_roots, squares, sums, tota
 MOST_DIMENSIONS = 100
 
 
+def jensen_shannon(shares: np.ndarray) -> np.ndarray:
+    """The distance between each word's two sides, from 0 to 1."""
+    shares = np.maximum(shares, 0)
+    shares /= np.maximum(shares.sum(axis=2, keepdims=True), 1e-12)
+    divergences = special.rel_entr(shares, shares.mean(axis=1, keepdims=True)).sum(axis=(1, 2)) / 2 / np.log(2)
+    return np.sqrt(np.maximum(divergences, 0))
+
+
 class Difference:
     """By weighted least squares. `sides` has two masks of each word's rows, and neither is empty.
 
@@ -41,12 +49,9 @@ class Difference:
             :, None
         ]
 
-    def jensen_shannon(self, kind: str) -> np.ndarray:
-        """The distance between the sides' shares, from 0 to 1."""
-        shares = np.maximum(self._adjusted @ self._stack.means[kind], 0)
-        shares /= np.maximum(shares.sum(axis=2, keepdims=True), 1e-12)
-        divergences = special.rel_entr(shares, shares.mean(axis=1, keepdims=True)).sum(axis=(1, 2)) / 2 / np.log(2)
-        return np.sqrt(np.maximum(divergences, 0))
+    def shares(self, kind: str) -> np.ndarray:
+        """(words, sides, senses or clusters)"""
+        return self._adjusted @ self._stack.means[kind]
 
     def of_embeddings(self) -> tuple[np.ndarray, list[Estimate]]:
         """The cosine distance between the means, and the estimates of change.

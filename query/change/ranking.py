@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from ctxsim.query.arguments import Progress, Row
 from ctxsim.query.change import shrinking
+from ctxsim.query.change.checking import allow_for_checks
 from ctxsim.query.change.comparing import Compared, compared
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.grouping import about_copies
@@ -44,6 +45,7 @@ def ranked(design: Design, progress: Progress | None) -> tuple[list[Row], list[s
     _add_change(results)
     empty = dict.fromkeys(name for (name,) in connection.execute(COLUMNS).fetchall()) | _about(design)
     rows = [empty | result.row for result in results]
+    allow_for_checks(design, rows)
     for prefix in ("", "senses_", "clusters_"):
         _adjust(rows, f"{prefix}p")
     return in_order(rows, by_labels), warnings + about_copies(counts["copies"], counts["uses"])

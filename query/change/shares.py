@@ -3,7 +3,7 @@
 import logging
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.grouping import Grouping
+from ctxsim.query.change.grouping import CELLS, DOCUMENTS, Grouping
 from ctxsim.query.errors import InputError
 from ctxsim.query.senses.tags import require_tags
 from ctxsim.query.store.database import fetch_rows
@@ -13,10 +13,14 @@ log = logging.getLogger(__name__)
 # The classifications of a word's uses, and the column that names a category in each.
 SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
 COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
-SHARES = """
-    WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos))
-    SELECT *, $documents AS documents_column
-    FROM shares_by_group('chosen_uses', $dataset, $labels, clusters := $clusters)
+NO_RATES = (
+    "%s has no rates, since its words were not counted. Give the corpus to `ctxsim index build` again, with --replace "
+    "and, if its script has no spaces, --tagger."
+)
+SHARES = f"""
+    WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos)),
+    sizes AS MATERIALIZED (FROM grouped_documents('{DOCUMENTS}', '{CELLS}', $column, $documents))
+    SELECT *, $documents AS documents_column FROM shares_and_rates('chosen_uses', 'sizes', $dataset, $labels, $clusters)
     ORDER BY lemma, pos, round(sum(share * n) OVER (PARTITION BY lemma, pos, sense), 6) DESC, sense,
         list_position($groups, "group")
 """
@@ -31,7 +35,11 @@ def shares_of_words(grouping: Grouping, classification: str, words: list[str]) -
         require_tags(grouping.snapshot, grouping.dataset)
     for warning in grouping.keep_uses(list(grouping.word_sizes(words)) if words or comparison.by_labels else None):
         log.warning("%s", warning)
-    return shares(grouping, classification)
+    rows = shares(grouping, classification)
+    is_a_corpus = grouping.snapshot.manifest.datasets[grouping.dataset].reading.search
+    if is_a_corpus and rows and rows[0]["per_million"] is None:
+        log.info(NO_RATES, grouping.dataset)
+    return rows
 
 
 def shares(grouping: Grouping, classification: str, word: tuple[str, str] | None = None) -> list[Row]:
@@ -39,6 +47,7 @@ def shares(grouping: Grouping, classification: str, word: tuple[str, str] | None
     lemma, pos = word or (None, None)
     asked = {"dataset": grouping.dataset, "labels": classification == LABELS, "clusters": classification == CLUSTERS}
     asked |= {"lemma": lemma, "pos": pos, "groups": grouping.groups, "documents": grouping.documents}
+    asked |= {"column": grouping.comparison.column or None}
     left_out = () if classification == SENSES else ("definition",)
     narrowed = {"narrowed_to": grouping.comparison.narrowed_to} if grouping.comparison.narrowed_to else {}
     return [

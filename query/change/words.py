@@ -11,7 +11,7 @@ from scipy import sparse
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.grouping import METADATA
 from ctxsim.query.change.observations import CLUSTERS, EMBEDDING, SENSES, Observations
-from ctxsim.query.records.arrays import batches, groups, runs
+from ctxsim.query.records.arrays import batches, numbered, runs
 from ctxsim.query.senses.embeddings import Embeddings
 from ctxsim.query.store.embeddings import WordVectors
 from ctxsim.query.wordnet.languages import ONLY_IN_WIKTIONARY
@@ -28,15 +28,15 @@ KEEP_WORDINGS = """
     WITH chosen AS (SELECT text_id FROM ctxsim_use_columns WHERE dataset = $dataset AND is_among(lemma, $words))
     FROM wordings('chosen', $dataset)
 """
+# The range of use_id lets DuckDB skip most of the other words' senses.
 USES = """
-    WITH chosen AS MATERIALIZED ({})
-    SELECT lemma, pos, use_id, metadata_id, document, weight, is_copy
-    FROM compared_uses('chosen', 'tested_metadata', 'tested_wordings')
+    WITH chosen AS MATERIALIZED ({}), categories AS (
+        SELECT use_id, category FROM use_categories($dataset, $labels, false)
+        WHERE use_id BETWEEN (SELECT min(use_id) FROM chosen) AND (SELECT max(use_id) FROM chosen)
+    )
+    SELECT lemma, pos, use_id, metadata_id, document, weight, is_copy, coalesce(category, '') AS sense
+    FROM compared_uses('chosen', 'tested_metadata', 'tested_wordings') LEFT JOIN categories USING (use_id)
     ORDER BY lemma, pos, content, document, metadata_id, use_id
-"""
-LABELS = """
-    SELECT lemma, counted_label(label, is_like_none) AS label FROM ctxsim_label_rows
-    WHERE dataset = ? AND lemma IN (SELECT unnest(?::VARCHAR[])) ORDER BY lemma, use_id
 """
 Columns = dict[str, np.ndarray]
 
@@ -101,7 +101,7 @@ class WordReader:
         with ThreadPoolExecutor(1) as thread:
             coming = thread.submit(self._query, parts[0])
             for lemmas, following in zip(parts, [*parts[1:], None], strict=True):
-                uses, labels = coming.result()
+                uses = coming.result()
                 if following:
                     coming = thread.submit(self._query, following)
                 bounds = {uses["lemma"][start]: (start, stop) for start, stop in pairwise(runs(uses["lemma"]))}
@@ -109,21 +109,14 @@ class WordReader:
                     start, stop = bounds.get(lemma, (0, 0))
                     vectors, ends = self._embeddings.word(lemma), start + runs(uses["pos"][start:stop])
                     for first, last in list(pairwise(ends)) or [(0, 0)]:
-                        yield self._word(
-                            lemma, {name: uses[name][first:last] for name in uses}, vectors, labels.get(lemma)
-                        )
+                        yield self._word(lemma, {name: uses[name][first:last] for name in uses}, vectors)
 
-    def _query(self, lemmas: list[str]) -> tuple[Columns, Columns]:
-        """The uses, and by lemma the label of each of its uses."""
-        asked = {"dataset": self._dataset, "words": lemmas}
+    def _query(self, lemmas: list[str]) -> Columns:
+        asked = {"dataset": self._dataset, "words": lemmas, "labels": self._grouping.comparison.by_labels}
         uses = self._connection.execute(USES.format(self._grouping.uses), asked).fetchnumpy()
-        labels = {}
-        if self._grouping.comparison.by_labels:
-            found = self._connection.execute(LABELS, [self._dataset, lemmas]).fetchnumpy()
-            labels = {found["lemma"][rows[0]]: found["label"][rows] for rows in groups(found["lemma"])}
-        return {name: np.asarray(column) for name, column in uses.items()}, labels
+        return {name: np.asarray(column) for name, column in uses.items()}
 
-    def _word(self, lemma: str, uses: Columns, stored: WordVectors, labels: np.ndarray | None) -> ComparedWord:
+    def _word(self, lemma: str, uses: Columns, stored: WordVectors) -> ComparedWord:
         design, is_counted = self._design, ~uses["is_copy"]
         metadata = np.searchsorted(design.metadata_ids, uses["metadata_id"])
         found = np.bincount(design.step_numbers[metadata], uses["weight"], len(design.steps))
@@ -135,7 +128,7 @@ class WordReader:
         bounds, row_weights, positions = runs(rows), np.bincount(rows, weights), stored.use_ids.searchsorted(use_ids)
         entries, metadata = (weights / row_weights[rows]).astype(np.float32), metadata[bounds[:-1]]
         averaging = sparse.csr_array((entries, positions, bounds), (len(metadata), len(stored.use_ids)))
-        senses, vectors = self._vectors(stored, positions, labels)
+        senses, vectors = self._vectors(stored, positions, uses["sense"][is_counted])
         observed = Observations(
             {kind: averaging @ of_kind for kind, of_kind in vectors.items()},
             bounds[1:] - bounds[:-1],
@@ -150,15 +143,11 @@ class WordReader:
         pos, copies = next(iter(uses["pos"]), ""), len(is_counted) - len(use_ids)
         return ComparedWord(lemma, pos, found, copies, senses, observed, use_ids, weights, rows, positions, vectors)
 
-    def _vectors(
-        self, stored: WordVectors, positions: np.ndarray, labels: np.ndarray | None
-    ) -> tuple[list[str], Columns]:
-        """The names of the senses, and each kind of vector. It has no senses if none of the `positions` has."""
-        senses, probabilities = stored.synsets, stored.probabilities
-        if labels is not None:
-            senses = sorted(set(labels))
-            probabilities = (labels[:, None] == np.array(senses, object)).astype(np.float32)
-        elif self._lacks_senses or not probabilities[positions].any():
-            senses, probabilities = [], probabilities[:, :0]
+    def _vectors(self, stored: WordVectors, positions: np.ndarray, names: np.ndarray) -> tuple[list[str], Columns]:
+        """The senses, and each kind of vector. `names` has the sense at each of the `positions`, or is empty there."""
+        found, numbers = numbered(names.tolist())
+        senses = [] if self._lacks_senses else sorted(filter(None, found))
+        has_sense = np.zeros((len(stored.use_ids), len(senses)), np.float32)
+        has_sense[positions] = (np.array(found, object)[:, None] == np.array(senses, object))[numbers]
         clusters = (stored.clusters[:, None] == np.arange(1, stored.clusters.max() + 1)).astype(np.float32)
-        return senses, {EMBEDDING: stored.compared, SENSES: probabilities, CLUSTERS: clusters}
+        return senses, {EMBEDDING: stored.compared, SENSES: has_sense, CLUSTERS: clusters}

@@ -50,10 +50,10 @@ def _shortened(text: str, most: int) -> str:
     return readable(text) if len(text) <= most else readable(text[: most - 1]) + "…"
 
 
-def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int], cut: Cut | None) -> Drawing:
+def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int], cut: Cut | None, note: str) -> Drawing:
     """rows(category, group, share, ci_low, ci_high, is_chosen), and the `sizes` of the groups in their order.
 
-    Each category has a row of bars, beside its whole definition.
+    Each category has a row of bars, beside its whole definition. The `note` stands below them.
     """
     step = min(max(USUAL_BARS_WIDTH / len(sizes), NARROWEST_GROUP), WIDEST_GROUP)
     columns: dict[str, Row] = {
@@ -77,8 +77,9 @@ def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int], c
         top += height
     width = NAMES_WIDTH + step * len(sizes)
     line = cut and {"name": readable(cut.name), "x": columns[cut.group]["x"] + step * cut.share, "y": top + 10}
-    markup = _macros().shares(header, bands, step, width, step >= NARROWEST_NUMBERED, line)
-    return Drawing(math.ceil(width + slant), top + LINE_HEIGHT * bool(cut), markup)
+    bottom = top + LINE_HEIGHT * (bool(cut) + bool(note))
+    markup = _macros().shares(header, bands, step, width, step >= NARROWEST_NUMBERED, line, note, bottom)
+    return Drawing(math.ceil(max(width + slant, LETTER_WIDTH * len(note))), bottom, markup)
 
 
 def _cell(row: Row, x: float, tallest: float) -> Row:

@@ -10,8 +10,9 @@ from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES, shar
 from ctxsim.query.figures import word_charts
 from ctxsim.query.figures.parts import Figure
 from ctxsim.query.figures.word_charts import COLOURS, GREY, Category, Cut
-from ctxsim.query.output.formatting import around_target, how_compared, when
-from ctxsim.query.senses.labels.scores import label_counts, label_scores
+from ctxsim.query.output.formatting import UNCHECKED, around_target, how_compared, when
+from ctxsim.query.records.labels import LIKE_NONE
+from ctxsim.query.senses.labels.scores import corrects_senses, label_counts, label_scores
 from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.store.reading import Snapshot
 
@@ -19,8 +20,7 @@ MOST_POINTS = 600
 MOST_LABELS_DRAWN = 12
 LEAST_SHARE_DRAWN = 0.03
 CONTEXT_IN_A_HINT = 60
-NONE_OF_THESE, LIKE_NONE = "(none of these)", "(like none)"
-MEANINGS = {NONE_OF_THESE: "a sense that the wordnet lacks", LIKE_NONE: "far from all that you have labelled"}
+MEANINGS = {LIKE_NONE: "far from all that you have labelled"}
 WHOSE = {SENSES: "WordNet's senses", LABELS: "your labels", CLUSTERS: "its clusters"}
 IS_WEIGHTED = "FROM compared WHERE lemma = ? AND weight <> 1 LIMIT 1"
 PLACE_OF_CUT = f"""
@@ -78,7 +78,7 @@ class WordShares:
         colours, categories = dict(zip(names, COLOURS, strict=False)), []
         for name in [*names, *(name for name in common if name in MEANINGS)]:
             definition = common[name].get("definition") or MEANINGS.get(name, "")
-            categories.append(Category(name, definition, colours.get(name, GREY), _href(link, UseFilter(name))))
+            categories.append(Category(name, definition, colours.get(name, GREY), link(UseFilter(name))))
         return categories
 
     def _cut(self, change: Row | None) -> Cut | None:
@@ -92,10 +92,15 @@ class WordShares:
         cells = []
         for row in self.rows:
             bar = UseFilter(row[self._column], row["group"])
-            drawn = {"category": bar.category, "is_chosen": _is_among(bar, chosen), "href": _href(link, bar)}
+            drawn = {
+                "category": bar.category,
+                "is_chosen": _is_among(bar, chosen),
+                "href": link(bar) if row["listed_share"] else None,
+            }
             cells.append(row | drawn)
-        chart = word_charts.shares(cells, self._categories(link), self.groups, self._cut(change))
-        caption = f"{self.title}: shares of {WHOSE[self.classification]}, with 95% intervals"
+        checked = _about_checks(self.rows[0]["checked"])
+        chart = word_charts.shares(cells, self._categories(link), self.groups, self._cut(change), checked)
+        caption = f"{self.title}: shares of {WHOSE[self.classification]}, with 95% intervals. {checked}".rstrip(". ")
         method = f"{self.title}: {self._method}\n{how_compared(self.rows[0])}"
         return Figure(f"{self.classification}-{self._name}", caption, chart, method)
 
@@ -116,9 +121,11 @@ class WordShares:
         return Figure(f"map-{self._name}", caption, chart, f"{caption}, in the colours of {WHOSE[self.classification]}")
 
 
-def _href(link: Link, uses: UseFilter) -> str | None:
-    """No use has NONE_OF_THESE as its likeliest sense, so there are no sentences to link to."""
-    return None if uses.category == NONE_OF_THESE else link(uses)
+def _about_checks(checked: str | None) -> str:
+    """It is drawn in the figure itself, which may be copied without its caption."""
+    if checked == UNCHECKED:
+        return "Unchecked: the intervals leave out mistakes in the senses."
+    return f"Corrected by {checked}, and the intervals allow for mistakes." if checked and checked[0].isdigit() else ""
 
 
 def _is_among(mark: UseFilter, chosen: UseFilter) -> bool:
@@ -126,10 +133,10 @@ def _is_among(mark: UseFilter, chosen: UseFilter) -> bool:
 
 
 def _method(snapshot: Snapshot, dataset: str, lemma: str, classification: str) -> str:
-    if classification == LABELS:
+    if classification == LABELS or (classification == SENSES and corrects_senses(snapshot.connection, dataset, lemma)):
         return label_counts(label_scores(snapshot.connection, dataset, [lemma])[0])
     if classification == SENSES:
         [(tagger,)] = snapshot.connection.execute(TAGGER, [dataset]).fetchall()
-        return f"mean probabilities of senses, in the sense space of {tagger}"
+        return f"counts of the likeliest senses, in the sense space of {tagger}"
     about = clustered_datasets(snapshot)[dataset]
     return f"average linkage of the vectors of {about['model']}, by {about['method']}"

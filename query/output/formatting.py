@@ -21,6 +21,12 @@ LATEX |= {special: "\\" + special for special in "&%$#_{}"}
 
 LONGEST_DEFINITION = 40
 SIGNIFICANT = 0.05
+# In the column `checked`.
+UNCHECKED = "unchecked"
+HOW_TO_CHECK = (
+    "Unchecked senses may be wrong, and their intervals do not allow for that. Confirm or correct those of "
+    "`ctxsim concordance --word WORD --to-check 20 --out FILE.xlsx`, and give the file to `ctxsim label`."
+)
 P_VALUES = ("p", "p_adjusted", "senses_p", "senses_p_adjusted")
 SYNSET_PREFIX = re.compile(f"{SYNSET.pattern}: ")
 

@@ -8,15 +8,14 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.change.samples import SampledUse
 from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES
 from ctxsim.query.errors import InputError
-from ctxsim.query.figures.word_figures import LIKE_NONE, NONE_OF_THESE, WordShares
-from ctxsim.query.pages import ALL_USES, Layout
+from ctxsim.query.figures.word_figures import WordShares
+from ctxsim.query.pages import Layout
 from ctxsim.query.pages.word import WordView
-from ctxsim.query.records.labels import CLUSTER, SENSE, USE, Label
+from ctxsim.query.records.labels import CLUSTER, LIKE_NONE, SENSE, USE, Label
 from ctxsim.query.report.word_page import MOST_USES_READ
 from ctxsim.query.results.labelling import Edit, change_labels
 from ctxsim.query.senses import concordance
 from ctxsim.query.senses.concordance import Selection
-from ctxsim.query.senses.labels.editing import FilledRow
 from ctxsim.query.senses.labels.scores import label_scores
 from ctxsim.query.senses.labels.spelling import label_in
 from ctxsim.query.store.database import fetch_rows
@@ -25,7 +24,15 @@ EXAMPLES_SHOWN = 2
 MOST_CLUSTERS_NAMED = 12
 COUNTS = """
     SELECT label, count(*) FILTER (NOT is_like_none) AS uses FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ?
-    GROUP BY label ORDER BY label
+    GROUP BY label HAVING label <> '(like none)' ORDER BY label
+"""
+RECALLS = "SELECT label, found || ' of ' || n FROM ctxsim_label_recalls WHERE dataset = ? AND lemma = ? AND n > 0"
+SENSES_OFFERED = """
+    SELECT synset AS label, min(with_words(words, definition)) AS definition FROM ctxsim_tags
+    WHERE dataset = $1 AND use_id = (
+        SELECT min(use_id) FROM ctxsim_clustered_uses WHERE dataset = $1 AND lemma = $2 AND key = $3
+    )
+    GROUP BY synset ORDER BY min(frequency_rank), synset
 """
 # With no ORDER BY they come as they were stored, which is as they were given.
 GIVEN = "SELECT * EXCLUDE (dataset, is_applied) FROM ctxsim_given_labels WHERE dataset = ? AND lemma = ?"
@@ -59,8 +66,10 @@ def progress(word: WordView) -> Progress:
     sentences = [label for label in stored if label.given_to == USE]
     given = Counter(label.label for label in sentences)
     definitions = {label.label: label.definition for label in stored if label.definition}
+    recalls = dict(connection.execute(RECALLS, [word.dataset, word.lemma]).fetchall())
     labels = [
         {"label": name, "given": given[name], "uses": counts.get(name, 0), "definition": definitions.get(name)}
+        | {"recall": recalls.get(name, "")}
         for name in dict.fromkeys([*(label.label for label in stored), *counts])
     ]
     return Progress(next(iter(label_scores(connection, word.dataset, [word.lemma])), None), labels, sentences[::-1])
@@ -68,10 +77,15 @@ def progress(word: WordView) -> Progress:
 
 def to_label(word: WordView, at_random: bool, skipped: int) -> Selection:
     """The sentences to offer: one more than have been `skipped`."""
-    selection = word.selection(ALL_USES)
-    if not at_random:
-        return selection._replace(to_label=skipped + 1)
-    return selection._replace(where={**selection.where, word.column("label"): [""]}, sort=["random"], limit=skipped + 1)
+    # Checks are drawn from all of a lemma's uses, whatever their part of speech.
+    return Selection([word.lemma], to_check=skipped + 1) if at_random else Selection([word.lemma], to_label=skipped + 1)
+
+
+def senses_offered(word: WordView, key: str) -> list[Row]:
+    """WordNet's, to confirm or correct a use's sense with. A word that has labels of the user's own needs none."""
+    if word.is_labelled and not word.is_corrected:
+        return []
+    return fetch_rows(word.snapshot.connection, SENSES_OFFERED, [word.dataset, word.lemma, key])
 
 
 def sentences(word: WordView, selection: Selection) -> Future[list[Row]]:
@@ -99,7 +113,7 @@ def categories_to_name(word: WordView) -> tuple[dict[str, list[NamedCategory]], 
                 [use for use in uses if use.category(classification) == name][:EXAMPLES_SHOWN],
             )
             for row in rows
-            if (name := row[COLUMN_OF[classification]]) not in (NONE_OF_THESE, LIKE_NONE)
+            if (name := row[COLUMN_OF[classification]]) != LIKE_NONE
         ]
         by_classification[classification] = categories[: MOST_CLUSTERS_NAMED if classification == CLUSTERS else None]
     return by_classification, shares
@@ -107,8 +121,9 @@ def categories_to_name(word: WordView) -> tuple[dict[str, list[NamedCategory]], 
 
 def label_use(layout: Layout, dataset: str, word: str, key: str, label: str) -> Edit:
     """The label - takes one back."""
-    row = FilledRow("This sentence", Label(word, _checked(label), USE, key))
-    return change_labels(layout, dataset, lambda editor: editor.add_rows([row], keep_unknown=False), wait=False)
+    return change_labels(
+        layout, dataset, lambda editor: editor.decide(Label(word, _checked(label), USE, key)), wait=False
+    )
 
 
 def name_category(layout: Layout, dataset: str, word: str, classification: str, name: str, label: str) -> Edit:

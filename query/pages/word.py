@@ -17,7 +17,7 @@ from ctxsim.query.records.caching import cached_property
 from ctxsim.query.report import word_page
 from ctxsim.query.senses import concordance
 from ctxsim.query.senses.concordance import OURS, Selection
-from ctxsim.query.senses.labels.scores import about_labels, labelled_words
+from ctxsim.query.senses.labels.scores import about_labels, corrects_senses, labelled_words
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.senses.words import header_like, headers_in_order, word_sizes
 
@@ -60,10 +60,12 @@ class WordView:
         self.warnings: list[str] = []
         self._is_homograph = len(self.size_notes) > 1
         self.tagger_note = tagger_note(snapshot, dataset)
-        having = {LABELS: self.lemma in labelled_words(connection, dataset), SENSES: self.tagger_note, CLUSTERS: True}
+        self.is_labelled = self.lemma in labelled_words(connection, dataset)
+        self.is_corrected = self.is_labelled and corrects_senses(connection, dataset, self.lemma)
+        having = {LABELS: self.is_labelled and not self.is_corrected, SENSES: self.tagger_note, CLUSTERS: True}
         self.classifications = [name for name in having if having[name]]
         self.classification = classification if classification in self.classifications else self.classifications[0]
-        self._asked = replace(asked, by_labels=asked.by_labels and self.classification == LABELS)
+        self._asked = replace(asked, by_labels=asked.by_labels and self.is_labelled)
 
     @cached_property
     def headers(self) -> list[str]:
@@ -121,7 +123,7 @@ class WordView:
 
     def note(self) -> str:
         """How far its classification can be trusted."""
-        if self.classification == LABELS:
+        if self.classification == LABELS or (self.classification == SENSES and self.is_corrected):
             return about_labels(self.snapshot.connection, self.dataset, self.lemma)
         if self.classification == SENSES:
             return self.tagger_note or ""

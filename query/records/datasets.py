@@ -65,6 +65,14 @@ class GoldChange(NamedTuple):
     binary: bool | None
 
 
+class DocumentSize(NamedTuple):
+    """A corpus's document, whether or not it has a use. Its copies have the same `tokens` and `digest`."""
+
+    extra: dict[str, str]
+    tokens: int
+    digest: int
+
+
 @dataclass(frozen=True)
 class Dataset:
     """`lang` is such as de-en where the left and the right uses differ in language.
@@ -84,6 +92,7 @@ class Dataset:
     found: dict[str, int] = field(default_factory=dict)
     sampled: np.ndarray = field(default_factory=lambda: np.empty(0, SAMPLED_USE), compare=False)
     is_normalised: bool = False
+    documents: list[DocumentSize] = field(default_factory=list)
 
     @classmethod
     def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":

@@ -13,6 +13,7 @@ from ctxsim.query.output.formatting import unit_of_evidence
 from ctxsim.query.results.rankings import Ranking
 from ctxsim.query.senses.clusters import OUTPUT
 from ctxsim.query.senses.labels.scores import accuracy_in_words, label_scores
+from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.similarity.method_names import SPACE, SPACE_SENSES
 from ctxsim.query.similarity.metrics import NO_GOLD
@@ -88,7 +89,8 @@ def _senses(snapshot: Snapshot) -> Iterator[str]:
         yield (
             f"Each use in {', '.join(row['datasets'])} was given a probability for each of its word's senses in "
             f"WordNet (Fellbaum 1998){linked}, from a linear map of the vectors of {row['model']} that was fitted to "
-            f"SemCor (Miller et al. 1993). {row['note']}"
+            "SemCor (Miller et al. 1993), and then revised by the senses of its word's most similar uses. A share "
+            f"counts each use under its likeliest sense. {row['note']}"
         )
 
 
@@ -102,15 +104,7 @@ def _change(snapshot: Snapshot, analysis: Analysis) -> Iterator[str]:
     if search and connection.execute(SAMPLED, [dataset]).fetchall()[0][0]:
         yield f"Frequent words were sampled down to {search.cap:,} uses, stratified by the documents' metadata."
     yield "Each word's uses were clustered by average linkage, and a repeated sentence was counted once."
-    if comparison.by_labels:
-        scores = [
-            f"{row['lemma']}, {accuracy_in_words(row)}" for row in label_scores(connection, dataset) if row["predicted"]
-        ]
-        if scores:
-            yield (
-                "Labels were extended to a word's other uses by multinomial logistic regression. In 10-fold "
-                f"cross-validation on the labelled uses: {some_of(scores, MOST_NAMED)}."
-            )
+    yield from _labels(snapshot, dataset, comparison.by_labels)
     if comparison.narrowed_to:
         yield f"Only some uses were counted: {comparison.narrowed_to}."
     unit = unit_of_evidence(analysis.grouping.documents)
@@ -121,6 +115,24 @@ def _change(snapshot: Snapshot, analysis: Analysis) -> Iterator[str]:
     if analysis.ranking:
         yield from _measures(analysis.ranking)
         yield from _tests(analysis.ranking, unit)
+
+
+def _labels(snapshot: Snapshot, dataset: str, by_labels: bool) -> Iterator[str]:
+    words = fetch_rows(snapshot.connection, "FROM checked_words(?, ?)", [dataset, by_labels])
+    scores = label_scores(snapshot.connection, dataset, [word["lemma"] for word in words]) if words else []
+    if accuracies := [f"{score['lemma']}, {accuracy_in_words(score)}" for score in scores if score["predicted"]]:
+        yield (
+            "Labels were extended to a word's other uses by multinomial logistic regression, and cross-validated on "
+            f"those that were drawn at random: {some_of(accuracies, MOST_NAMED)}."
+        )
+    if any(word["is_checked"] for word in words):
+        yield (
+            "The shares of a checked word, their intervals and their test were corrected by those checks "
+            "(prediction-powered inference; Angelopoulos et al. 2023)."
+        )
+    if not by_labels and tagger_note(snapshot, dataset):
+        whose = "The other words' senses" if words else "The senses"
+        yield f"{whose} were not checked, so their intervals leave out the tagger's mistakes."
 
 
 def _measures(found: Ranking) -> Iterator[str]:

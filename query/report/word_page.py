@@ -13,7 +13,7 @@ from ctxsim.query.figures.parts import Example, ExampleList, Figure, ReportTable
 from ctxsim.query.figures.word_figures import WordShares
 from ctxsim.query.output.formatting import PValue, around_target, readable, when
 from ctxsim.query.results.rankings import Ranking
-from ctxsim.query.senses.labels.scores import about_labels
+from ctxsim.query.senses.labels.scores import about_labels, corrects_senses
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.store.database import Connection
 
@@ -21,7 +21,7 @@ MOST_CLUSTERS_QUOTED = 6
 MOST_USES_READ = 5000
 SENTENCES = 3
 CONTEXT_SHOWN = 160
-OF_LABELS = ("label", "group", "share", "ci_low", "ci_high", "n", "documents")
+OF_LABELS = ("label", "group", "share", "ci_low", "ci_high", "n", "documents", "checked")
 SIZES = """
     SELECT pos, count(*), round(sum(coalesce(weight, 1)))::BIGINT
     FROM word_uses($dataset, [$lemma]) LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
@@ -35,7 +35,8 @@ def word_page(grouping: Grouping, found: Ranking | None, lemma: str, pos: str) -
     snapshot, dataset, by_labels = grouping.snapshot, grouping.dataset, grouping.comparison.by_labels
     connection, rows = snapshot.connection, found.rows if found else []
     change = next(iter(leading_rows([row for row in rows if word_of(row) == (lemma, pos)], by_labels)), None)
-    note = about_labels(connection, dataset, lemma) if by_labels else tagger_note(snapshot, dataset)
+    has_labels = by_labels or corrects_senses(connection, dataset, lemma)
+    note = about_labels(connection, dataset, lemma) if has_labels else tagger_note(snapshot, dataset)
     sizes, clusters = size_notes(connection, dataset, lemma), WordShares(grouping, lemma, pos, CLUSTERS)
     among = narrowed_use_ids(grouping, lemma)
     uses = sampled_uses(snapshot, dataset, lemma, pos if len(sizes) > 1 else None, among, MOST_USES_READ)

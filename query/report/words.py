@@ -33,11 +33,11 @@ MOST_PAGES = 30
 MOST_ROWS = 300
 SHOWN = (
     *("lemma", "pos", "group1", "group2", "change", "ci_low", "ci_high", "p", "p_adjusted", "n1", "n2"),
-    *("found1", "found2", "pairwise", "means", "senses", "clusters", "reason"),
+    *("found1", "found2", "pairwise", "means", "senses", "checked", "clusters", "reason"),
 )
 BY_LABELS = (
     *("lemma", "pos", "group1", "group2", "senses", "senses_p", "senses_p_adjusted", "n1", "n2", "found1", "found2"),
-    *("change", "p", "senses_reason", "reason"),
+    *("change", "p", "checked", "senses_reason", "reason"),
 )
 AT_TOP = ("lemma", "pos", "group1", "group2", "change")
 WORDS = "SELECT lemma, pos FROM word_uses(?, ?) GROUP BY ALL ORDER BY count(*) DESC, lemma, pos"

@@ -61,5 +61,4 @@ def _edited(snapshot: Snapshot, dataset: str, change: Callable[[Editor], None]) 
     editor = Editor(connection, snapshot.contents, dataset, stored)
     change(editor)
     editor.check_spellings()
-    editor.warn_of_mixing()
     return editor

@@ -88,7 +88,9 @@ def key_of(snapshot: Snapshot, dataset: str, asked: Comparison) -> tuple[str, st
     options = asked.column, asked.period, asked.splits, asked.groups, asked.documents, asked.min_uses, asked.within
     others = asked.where_options, asked.without, asked.by_labels, asked.each_pair
     # --where may name a label.
-    reads_labels = asked.by_labels or any(name.lower().startswith(("label", "predicted")) for name in asked.where)
+    reads_labels = asked.by_labels or any(
+        name.lower().startswith(("label", "predicted", "stored")) for name in asked.where
+    )
     return snapshot.connection.execute(KEY, [dataset, *options, *others, dataset, reads_labels]).fetchall()[0]
 
 

@@ -1,16 +1,15 @@
 """Putting a data set's embeddings in the order of its words, and the tables behind use_clusters."""
 
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from ctxsim.query.records.arrays import batches, groups, slices
+from ctxsim.query.records.arrays import groups, slices
 from ctxsim.query.records.uses import Uses
 from ctxsim.query.senses.clusters import CUTS, Embedder, by_size, cluster, cluster_each, clustering_threads
 from ctxsim.query.senses.embeddings import embedding_model
-from ctxsim.query.senses.tag_tables import MOST_USES_TAGGED
+from ctxsim.query.senses.tag_tables import MOST_USES_TAGGED, whole_words
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import ARRAY_ROWS_PER_INSERT, Connection, delete_rows, insert_arrays, insert_rows
 from ctxsim.query.store.embeddings import CLUSTERED_USE, EmbeddingsWriter, OrderedEmbeddings, whole_folders
@@ -114,12 +113,6 @@ def _word_numbers(connection: Connection, dataset: str, uses: Uses) -> np.ndarra
     return numbers
 
 
-def _parts(uses_by_lemma: list[np.ndarray], size: int) -> Iterator[np.ndarray]:
-    """At most `size` uses at a time. Only a lemma that has more is cut."""
-    for uses in map(np.concatenate, batches(uses_by_lemma, len, size)):
-        yield from (uses[part] for part in slices(len(uses), size))
-
-
 def _write(folder: Path, vectors: StoredVectors, words: np.ndarray) -> None:
     """Each word is clustered by itself, and then a lemma's clusters are numbered together."""
     embedder, (lemmas, lemma_numbers) = Embedder(vectors), vectors.dataset.uses.lemmas()
@@ -129,7 +122,7 @@ def _write(folder: Path, vectors: StoredVectors, words: np.ndarray) -> None:
     clusters, typicality = clustered["cluster"], clustered["typicality"]
     with sealed_folder(folder) as scratch, clustering_threads() as threads:
         writer = EmbeddingsWriter(scratch)
-        for uses in _parts(uses_by_lemma, min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
+        for uses in whole_words(uses_by_lemma, min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
             embedded = embedder.embed(uses)
             shard = Shard(vectors.shard_rows(uses), quantised(embedded.embeddings).astype(np.int16)[None])
             rows_by_lemma = {lemmas[lemma_numbers[uses[rows[0]]]]: rows for rows in groups(lemma_numbers[uses])}

@@ -26,7 +26,7 @@ WORDS_AT_ONCE = 4
 
 
 class Embedded(NamedTuple):
-    """`compared` are unit vectors: the `embeddings`, perhaps with their senses added. `tags` is None with no senses."""
+    """`compared` are unit vectors: the `embeddings`, with their senses added if they have `tags`."""
 
     embeddings: np.ndarray
     compared: np.ndarray
@@ -47,23 +47,20 @@ class Embedder:
 
     def embed(self, uses: np.ndarray) -> Embedded:
         embeddings = self._source.embeddings(uses)
-        tags = self._tagger.tag(uses, embeddings) if self._source.space and self._source.candidates else None
-        blended = self._tagger.with_senses(embeddings, tags) if tags and self.method == SPACE_SENSES else embeddings
+        tags = self._tagger.tag(uses, embeddings) if self.method == SPACE_SENSES else None
+        blended = self._tagger.with_senses(embeddings, tags) if tags else embeddings
         return Embedded(embeddings, unit(blended), tags)
 
     def senses(self, embedded: Embedded, rows: np.ndarray) -> WordSenses:
         """Of the `rows` that are one lemma's."""
-        tags, candidates = embedded.tags, self._source.candidates
-        shifts = np.empty((0, embedded.embeddings.shape[1]), np.float32)
-        if not (tags and candidates):
-            return WordSenses([], np.empty((len(rows), 0), np.float32), shifts)
+        if not (tags := embedded.tags):
+            width = embedded.embeddings.shape[1]
+            return WordSenses(np.empty((len(rows), 0), np.float32), np.empty((0, width), np.float32))
         is_sense = tags.rows[rows] >= 0
         senses, columns = np.unique(tags.rows[rows][is_sense], return_inverse=True)
         probabilities = np.zeros((len(rows), len(senses)), np.float32)
         probabilities[is_sense.nonzero()[0], columns] = tags.probabilities[rows][is_sense]
-        if self.method == SPACE_SENSES:
-            shifts = (SENSE_WEIGHT * self._tagger.sense_embeddings[senses]).astype(np.float32)
-        return WordSenses([candidates.rows[row].synset for row in senses], probabilities, shifts)
+        return WordSenses(probabilities, (SENSE_WEIGHT * self._tagger.sense_embeddings[senses]).astype(np.float32))
 
 
 def cluster(

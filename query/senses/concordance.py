@@ -11,8 +11,9 @@ import regex
 
 from ctxsim.query.arguments import Row, several, tidied
 from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.records.labels import SETTLED
 from ctxsim.query.senses.labels.scores import labelled_words
-from ctxsim.query.senses.labels.suggesting import suggested
+from ctxsim.query.senses.labels.suggesting import Suggester
 from ctxsim.query.senses.tags import tell_accuracy
 from ctxsim.query.senses.words import checked_dataset, chosen_lemmas, header_like, headers_in_order
 from ctxsim.query.store.database import Connection, fetch_rows
@@ -23,11 +24,15 @@ log = logging.getLogger(__name__)
 COLUMNS = ("key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label")
 ONCE_LABELLED = ("predicted", "predicted_probability")
 IF_FILLED = ("sense_words", "pos", "id")
+# What `ctxsim label` needs to know of a sheet, and what `--disputed` adds to it.
+STORED, DISPUTE = "stored_label", ("disagreement", "annotator")
+# A blind sheet has no hint of what ctxsim or anybody else takes a use for.
+BLIND = ("key", "lemma", "left", "form", "right", "label")
 # They come last, if the data set has senses and clusters.
 MODELS = ("sense_model", "cluster_model")
-BUILT_IN = (*COLUMNS, *ONCE_LABELLED, *IF_FILLED, *MODELS)
+BUILT_IN = (*COLUMNS, *ONCE_LABELLED, "weight", *IF_FILLED, *MODELS)
 # A user's column with one of these names is renamed, or `ctxsim label` would take it for ctxsim's.
-RESERVED = (*COLUMNS, *ONCE_LABELLED, *MODELS, "given_to", "synset", "definition")
+RESERVED = (*COLUMNS, *ONCE_LABELLED, *MODELS, "weight", STORED, *DISPUTE, "given_to", "synset", "definition")
 KEPT_WORD = "word_concordance"
 OURS = " (ctxsim)"
 MOST_WORDS_SUGGESTED = 500
@@ -41,6 +46,16 @@ ORDERS = {
 }
 NUMBER = "coalesce(number_or_year(trim({cell})), try_cast({cell} AS DOUBLE))"
 LEMMAS = "SELECT DISTINCT lemma FROM ctxsim_use_columns WHERE dataset = $1 AND is_among(lemma, $2) ORDER BY 1"
+COPIES = """
+    WITH chosen AS MATERIALIZED (FROM word_uses($dataset, $words) SEMI JOIN listed_uses USING (use_id)),
+    cells AS (FROM column_groups($dataset, NULL)), texts AS (FROM wordings('chosen', $dataset)),
+    metadata AS (SELECT *, usual_document AS document FROM grouped_metadata('cells', $dataset, NULL, NULL))
+    SELECT use_id FROM compared_uses('chosen', 'metadata', 'texts') WHERE is_copy
+"""
+DISAGREEMENTS = """
+    SELECT key, string_agg(coalesce(annotator, 'unnamed') || ': ' || label, '; ' ORDER BY annotator)
+    FROM ctxsim_given_labels WHERE dataset = ? AND given_to = 'use' GROUP BY key
+"""
 MAY_HAVE_PHRASE = """
     SELECT text, list([use_id, span_start, span_end]) FROM ctxsim_uses
     WHERE dataset = ? AND contains(lower(nfc_normalize(text)), lower(?)) GROUP BY text
@@ -60,6 +75,9 @@ class Selection(NamedTuple):
     limit: int | None = None
     to_label: int | None = None
     without: list[str] = []
+    to_check: int | None = None
+    disputed: bool = False
+    blind: bool = False
 
 
 def conditions(where: Mapping[str, object] | None) -> dict[str, list[str]]:
@@ -79,12 +97,16 @@ def shown_header(header: str) -> str:
 
 
 def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> list[Row]:
-    if asked.to_label and (asked.limit or asked.sort):
-        raise InputError("--to-label chooses the uses and their order. Leave --limit and --sort out.")
-    dataset = checked_dataset(snapshot, dataset) if asked.to_label else snapshot.manifest.dataset(dataset)
+    is_choosing = bool(asked.to_label or asked.to_check)
+    if is_choosing and (asked.limit or asked.sort or asked.disputed or (asked.to_label and asked.to_check)):
+        raise InputError("--to-label or --to-check chooses the uses. Give one, with no --limit, --sort or --disputed.")
+    if asked.to_check and (asked.senses or asked.where or asked.without):
+        raise InputError("Checks are drawn from all of a word's uses. Leave --sense, --where and --without out.")
+    dataset = checked_dataset(snapshot, dataset) if is_choosing else snapshot.manifest.dataset(dataset)
     tell_accuracy(snapshot, dataset)
     if not (rows := rows_of(snapshot, dataset, asked)):
-        log.warning("No use of %s fits all that was asked%s.", dataset, ", and lacks a label" * bool(asked.to_label))
+        lacking = ", and lacks a label" * is_choosing + ", and is disputed" * asked.disputed
+        log.warning("No use of %s fits all that was asked%s.", dataset, lacking)
         values = [value for given in asked.where.values() for value in given]
         for period in filter(None, map(PERIOD.fullmatch, values)):
             log.warning("For a range, write %s..%s.", *period.groups())
@@ -93,12 +115,19 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
 
 def rows_of(snapshot: Snapshot, dataset: str, asked: Selection) -> list[Row]:
     query = _Query(snapshot.connection, dataset, asked)
-    return query.suggestions(snapshot, asked.to_label) if asked.to_label else query.rows(asked.limit)
+    return query.suggestions(snapshot) if asked.to_label or asked.to_check else query.rows()
 
 
 def keep_use_ids(connection: Connection, dataset: str, asked: Selection, table: str) -> None:
     """Those of the selected uses go into a temporary table."""
-    _Query(connection, dataset, asked).keep_use_ids(table)
+    _Query(connection, dataset, asked).keep("use_id", table)
+
+
+def keep_documents(connection: Connection, dataset: str, where: dict[str, list[str]], table: str) -> None:
+    """A corpus's documents that fit the conditions on the user's own columns become a temporary table."""
+    headers = [name for header in headers_in_order(connection, dataset) for name in (header, shown_header(header))]
+    asked = Selection(where={column: values for column, values in where.items() if header_like(column, headers)})
+    _Query(connection, dataset, asked, "ctxsim_documents").keep("*", table)
 
 
 def uses_inside(connection: Connection, dataset: str, phrase: str) -> list[int]:
@@ -140,8 +169,8 @@ class _Query:
         self, connection: Connection, dataset: str, asked: Selection, table: str = "ctxsim_concordance"
     ) -> None:
         self._connection, self._dataset, self._parameters = connection, dataset, list[Any]()
-        self._headers = headers_in_order(connection, dataset)
-        clauses = [f"dataset = {self._parameter(dataset)}"]
+        self._asked, self._headers = asked, headers_in_order(connection, dataset)
+        clauses = [f"dataset = {self._parameter(dataset)}", *(["is_disputed"] if asked.disputed else [])]
         if asked.words:
             lemmas = [lemma for (lemma,) in connection.execute(LEMMAS, [dataset, asked.words]).fetchall()]
             if not set(lemmas) >= set(asked.words):
@@ -157,6 +186,7 @@ class _Query:
             inside = self._parameter(json.dumps(uses_inside(connection, dataset, phrase)))
             clauses.append(f"use_id NOT IN (SELECT unnest({inside}::JSON::INTEGER[]))")
         self._source = f"{table} AS uses WHERE {' AND '.join(clauses)}"
+        self._filter_count = len(self._parameters)
         self._order = ", ".join([*map(self._sorting, asked.sort), "use_id"])
 
     def _parameter(self, value: Any) -> str:
@@ -186,29 +216,40 @@ class _Query:
         cell = self._cell(column)
         return f"{NUMBER.format(cell=cell)}, plain_cell({cell})"
 
-    def rows(self, limit: int | None) -> list[Row]:
-        """At most `limit` of each word."""
+    def rows(self) -> list[Row]:
+        """A use that repeats another of these has no weight, so that the weights add up to the shares."""
+        limit = self._asked.limit
         first = f"QUALIFY row_number() OVER (PARTITION BY lemma ORDER BY {self._order}) <= {limit}" if limit else ""
-        return self._as_shown(self._fetch(f"FROM {self._source} {first} ORDER BY {self._order}"))
+        rows = self._fetch(f"FROM {self._source} {first} ORDER BY {self._order}")
+        self.keep("use_id", "listed_uses")
+        asked = {
+            "dataset": self._dataset,
+            "words": sorted({row["lemma"] for row in rows}) if self._asked.words else None,
+        }
+        copies = {use_id for (use_id,) in self._connection.execute(COPIES, asked).fetchall()}
+        return self._as_shown([row | {"weight": 0.0} if row["use_id"] in copies else row for row in rows])
 
-    def keep_use_ids(self, table: str) -> None:
-        query = f"CREATE OR REPLACE TEMP TABLE {table} AS SELECT use_id FROM {self._source}"
-        self._connection.execute(query, self._parameters)
+    def keep(self, columns: str, table: str) -> None:
+        query = f"CREATE OR REPLACE TEMP TABLE {table} AS SELECT {columns} FROM {self._source}"
+        self._connection.execute(query, self._parameters[: self._filter_count])
 
     def page(self, start: int, count: int) -> tuple[list[Row], int]:
         query = f"SELECT *, count(*) OVER () AS total FROM {self._source} ORDER BY {self._order}"
         rows = self._fetch(f"{query} LIMIT {int(count)} OFFSET {int(start)}")
         return self._as_shown(rows), rows[0]["total"] if rows else 0
 
-    def suggestions(self, snapshot: Snapshot, count: int) -> list[Row]:
-        """The `count` uses of each word that are best to label."""
+    def suggestions(self, snapshot: Snapshot) -> list[Row]:
+        """The uses of each word that are best to label, or next to check."""
         query = f"SELECT lemma, list(use_id) FROM {self._source} GROUP BY lemma ORDER BY lemma"
         words = self._connection.execute(query, self._parameters).fetchall()
         if len(words) > MOST_WORDS_SUGGESTED:
             raise InputError(
-                f"--to-label is for up to {MOST_WORDS_SUGGESTED} words, not {len(words):,}. Name some with --word."
+                f"Uses are chosen for up to {MOST_WORDS_SUGGESTED} words, not {len(words):,}. Name some with --word."
             )
-        chosen = [use_id for lemma, uses in words for use_id in suggested(snapshot, self._dataset, lemma, uses, count)]
+        chosen, count = list[int](), self._asked.to_label or self._asked.to_check or 0
+        for lemma, allowed in words:
+            suggester = Suggester(snapshot, self._dataset, lemma)
+            chosen += suggester.to_check(count) if self._asked.to_check else suggester.to_label(allowed, count)
         use_ids = self._parameter(json.dumps(chosen))
         rows = self._fetch(f"FROM {self._source} AND use_id IN (SELECT unnest({use_ids}::JSON::INTEGER[]))")
         by_id = {row["use_id"]: row for row in rows}
@@ -218,13 +259,20 @@ class _Query:
         return fetch_rows(self._connection, query, self._parameters)
 
     def _as_shown(self, rows: list[Row]) -> list[Row]:
-        columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(self._connection, self._dataset) else ())]
+        columns = [*COLUMNS, *(ONCE_LABELLED if labelled_words(self._connection, self._dataset) else ()), "weight"]
         columns += [name for name in IF_FILLED if name not in self._headers and any(row[name] for row in rows)]
         headers = {header: shown_header(header) for header in self._headers}
-        models = {name: row[name] for row in rows[:1] for name in MODELS if row[name]}
+        last = [*(name for row in rows[:1] for name in MODELS if row[name]), STORED]
+        if self._asked.blind:
+            rows, columns, last = [row | {"label": None, STORED: None} for row in rows], list(BLIND), [STORED]
+        if self._asked.disputed:
+            labels = dict(self._connection.execute(DISAGREEMENTS, [self._dataset]).fetchall())
+            rows = [row | {"disagreement": labels[row["key"]], "annotator": SETTLED} for row in rows]
+            position = columns.index("label") + 1
+            columns[position:position] = DISPUTE[self._asked.blind :]
         return [
             {name: row[name] for name in columns}
             | {name: row["extra"].get(header) for header, name in headers.items()}
-            | models
+            | {name: row[name] for name in last}
             for row in rows
         ]

@@ -1,18 +1,23 @@
 """The tables behind use_senses."""
 
+import math
+from collections.abc import Iterator
 from operator import attrgetter
 
 import numpy as np
 
-from ctxsim.query.records.arrays import slices
+from ctxsim.query.records.arrays import batches, groups
 from ctxsim.query.senses.tags import accuracy_note
 from ctxsim.query.similarity.systems.model_names import matching_model
 from ctxsim.query.similarity.systems.recipes import usual_tagger
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, delete_rows, insert_arrays, insert_rows
+from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import Manifest
-from ctxsim.query.vectors.tagger import Tagger
+from ctxsim.query.vectors.tagger import Tagger, Tags
 
+# Raise this when the method changes, so that every data set is tagged again.
+VERSION = 1
 TABLES = ("ctxsim_taggers", "ctxsim_candidate_rows", "ctxsim_tag_rows")
 SENSE_FIELDS = attrgetter("lemma", "pos", "synset", "key", "definition", "frequency", "rank", "words")
 # At a time. Each use takes a cell for every sense of the word that has the most.
@@ -27,7 +32,7 @@ def tagging_model(manifest: Manifest, dataset: str) -> str | None:
 
 def _wanted(manifest: Manifest) -> list[tuple[str, str, str]]:
     models = {name: tagging_model(manifest, name) for name in manifest.datasets}
-    return [(name, model, manifest.made_from(name, model)) for name, model in models.items() if model]
+    return [(name, model, digest(VERSION, manifest.made_from(name, model))) for name, model in models.items() if model]
 
 
 def _stored(connection: Connection) -> list[tuple[str, str, str]]:
@@ -58,8 +63,13 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = ((dataset, row, *SENSE_FIELDS(sense)) for row, sense in enumerate(candidates.rows))
     insert_rows(connection, "ctxsim_candidate_rows", senses)
-    for part in slices(len(vectors.dataset.uses), min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
-        tags = tagger.tag(uses := np.arange(part.start, part.stop))
+    _, lemmas = vectors.dataset.uses.lemmas()
+    # In the order of their keys, any part of a frequent word's uses is a random sample of them.
+    _, places = np.unique(vectors.dataset.targets().keys, return_inverse=True)
+    uses_by_lemma = [uses[places[uses].argsort(kind="stable")] for uses in groups(lemmas)]
+    for uses in whole_words(uses_by_lemma, min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
+        tags = tagger.tag_together(uses, lemmas[uses], places[uses])
+        tags, uses = Tags(*(column[uses.argsort()] for column in tags)), np.sort(uses)
         ranks = np.argsort(-tags.probabilities, axis=1, kind="stable").argsort(axis=1) + 1
         filled = tags.rows >= 0
         positions, _ = np.nonzero(filled)
@@ -72,3 +82,9 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
             "listed": tags.listed[positions],
         }
         insert_arrays(connection, "ctxsim_tag_rows", columns, {"dataset": dataset})
+
+
+def whole_words(uses_by_lemma: list[np.ndarray], size: int) -> Iterator[np.ndarray]:
+    """At most `size` uses at a time. Only a lemma that has more is cut, into equal parts."""
+    for uses in map(np.concatenate, batches(uses_by_lemma, len, size)):
+        yield from np.array_split(uses, math.ceil(len(uses) / size))

@@ -1,13 +1,13 @@
 """The tables that describe data sets and their senses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset, Pair
-from ctxsim.query.records.uses import Uses
+from ctxsim.query.records.uses import Metadata, Uses
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, delete_rows, insert_arrays, insert_rows
 from ctxsim.query.store.files import digest
@@ -19,7 +19,7 @@ Rows = dict[str, Iterable[Sequence[Any]]]
 DATASET_TABLES = (
     *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_spans", "ctxsim_metadata_rows", "ctxsim_slot_sides"),
     *("ctxsim_item_extras", "ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales", "ctxsim_word_counts"),
-    "ctxsim_sample_rows",
+    *("ctxsim_sample_rows", "ctxsim_document_rows"),
 )
 USES_PER_INSERT = 2**18
 INVENTORY_TABLES = ("ctxsim_inventory_senses", "ctxsim_inventory_relations")
@@ -85,8 +85,15 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
             (number, *metadata._replace(extra=metadata.extra or {}))
             for number, metadata in enumerate(dataset.uses.metadata, 1)
         ),
+        "ctxsim_document_rows": _document_rows(dataset),
         **_item_rows(dataset),
     }
+
+
+def _document_rows(dataset: Dataset) -> Iterator[tuple[Any, ...]]:
+    metadata_ids = {Metadata(extra=metadata.extra): number for number, metadata in enumerate(dataset.uses.metadata, 1)}
+    for number, document in enumerate(dataset.documents, 1):
+        yield number, metadata_ids.get(Metadata(extra=document.extra)), *document
 
 
 def _insert_uses(connection: Connection, name: str, uses: Uses, first_senses: FirstSenses | None) -> None:

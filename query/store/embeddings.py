@@ -1,7 +1,7 @@
 """A data set's embeddings in the order of its lemmas and then of use_id, so that one word's lie together.
 
 They are cut into parts. A part's vectors are a shard like any other, and take the place of those that a build encoded.
-The folder of *words* beside the shards lists them, says where each word lies, and has its uses' senses and clusters.
+The folder of *words* beside the shards lists them, says where each word lies, and has its uses' clusters.
 """
 
 from collections.abc import Collection, Iterator
@@ -28,14 +28,14 @@ CLUSTERED_USE = np.dtype([("use_id", "<i4"), ("cluster", "<i4"), ("typicality", 
 
 
 class Piece(Struct):
-    """Where a word's uses lie in one part. A synset is repeated if its uses were looked up in several ways."""
+    """Where a word's uses lie in one part."""
 
     part: int
     first_use: int
     uses: int
     first_probability: int
     first_sense: int
-    synsets: list[str]
+    senses: int
 
 
 class Catalogue(Struct):
@@ -47,12 +47,11 @@ class Catalogue(Struct):
 
 
 class WordSenses(NamedTuple):
-    """Of a word's uses in one part. `probabilities` is (uses, synsets).
+    """Of a word's uses in one part. It has no senses unless the method adds them to the embeddings.
 
-    `shifts` has what each sense adds to a use that is sure to have it. It is empty unless the method adds senses.
+    `probabilities` is (uses, senses), from each use alone. `shifts` has what a sense adds to a use that surely has it.
     """
 
-    synsets: list[str]
     probabilities: np.ndarray
     shifts: np.ndarray
 
@@ -73,12 +72,12 @@ class EmbeddingsWriter:
         self._shards.append(name)
         self._sizes.append(len(shard.rows))
         first_use = first_probability = first_sense = 0
-        for lemma, (synsets, probabilities, _) in words.items():
-            piece = Piece(part, first_use, len(probabilities), first_probability, first_sense, synsets)
+        for lemma, (probabilities, shifts) in words.items():
+            piece = Piece(part, first_use, len(probabilities), first_probability, first_sense, len(shifts))
             self._pieces.setdefault(lemma, []).append(piece)
             first_use += piece.uses
             first_probability += probabilities.size
-            first_sense += len(synsets)
+            first_sense += piece.senses
         self._save("probabilities", part, np.concatenate([word.probabilities.ravel() for word in words.values()]))
         self._save("shifts", part, np.concatenate([word.shifts for word in words.values()]))
 
@@ -99,7 +98,6 @@ class WordVectors:
     def __init__(self, uses: np.ndarray, pieces: list[tuple[np.ndarray, WordSenses]]) -> None:
         """Each piece has some uses' stored vectors."""
         self.use_ids, self.clusters = uses["use_id"].astype(int), uses["cluster"].astype(int)
-        self.synsets = sorted({synset for _, senses in pieces for synset in senses.synsets})
         self._pieces = pieces
 
     @cached_property
@@ -115,14 +113,6 @@ class WordVectors:
             if len(senses.shifts):
                 vectors += senses.probabilities @ (senses.shifts * np.float32(EMBEDDING_SCALE))
         return _made_unit(blended)
-
-    @cached_property
-    def probabilities(self) -> np.ndarray:
-        """(uses, synsets), if one of a use's senses is right. A use that has none has zeros."""
-        columns, identity = {synset: n for n, synset in enumerate(self.synsets)}, np.eye(len(self.synsets), dtype="f4")
-        return np.concatenate(
-            [senses.probabilities @ identity[[columns[name] for name in senses.synsets]] for _, senses in self._pieces]
-        )
 
 
 def _made_unit(pieces: list[np.ndarray]) -> np.ndarray:
@@ -176,11 +166,11 @@ class OrderedEmbeddings:
     def word(self, lemma: str) -> WordVectors:
         uses, pieces = [], []
         for piece in self._pieces(lemma):
-            part, senses = self._part(piece.part), len(piece.synsets)
+            part, senses = self._part(piece.part), piece.senses
             rows = slice(piece.first_use, piece.first_use + piece.uses)
             probabilities = part.probabilities[piece.first_probability :][: piece.uses * senses]
             shifts = part.shifts[piece.first_sense :][:senses]
-            word_senses = WordSenses(piece.synsets, probabilities.reshape(piece.uses, senses).copy(), shifts.copy())
+            word_senses = WordSenses(probabilities.reshape(piece.uses, senses).copy(), shifts.copy())
             uses.append(part.uses[rows].copy())
             pieces.append((part.vectors[rows].copy(), word_senses))
         return WordVectors(uses[0] if len(uses) == 1 else np.concatenate(uses), pieces)

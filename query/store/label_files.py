@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from ctxsim.query.records.labels import Label, Labels
+from ctxsim.query.records.labels import Label, Labels, Replaced
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import atomic_file
 from ctxsim.query.store.layout import Layout
@@ -46,7 +46,9 @@ def newest_labels(connection: Connection, layout: Layout, dataset: str) -> Label
         return in_file
     columns = ", ".join(f'"{name}"' for name in Label.__struct_fields__)
     rows = connection.execute(f"SELECT {columns} FROM ctxsim_given_rows WHERE dataset = ?", [dataset]).fetchall()
-    return Labels(revision, [Label(*row) for row in rows])
+    query = "SELECT * EXCLUDE (dataset) FROM ctxsim_replaced_labels WHERE dataset = ?"
+    replaced = [Replaced(*row) for row in connection.execute(query, [dataset]).fetchall()]
+    return Labels(revision, [Label(*row) for row in rows], replaced)
 
 
 def mended_labels(connection: Connection, layout: Layout, dataset: str) -> Labels:

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from ctxsim.query.records.arrays import numbered, slices
-from ctxsim.query.records.datasets import SAMPLED_USE, Dataset, GoldChange, Item, Slot
+from ctxsim.query.records.datasets import SAMPLED_USE, Dataset, DocumentSize, GoldChange, Item, Slot
 from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.shards import load_array
@@ -93,8 +93,9 @@ def dataset_files(dataset: Dataset) -> Iterator[tuple[str, bytes]]:
             yield f"{name}-{number:05}.npy", file.getvalue()
     for number, part in enumerate(slices(len(uses.texts), USES_PER_PART)):
         yield f"texts-{number:05}.json", msgspec.json.encode(uses.texts[part])
-    for number, part in enumerate(slices(len(uses.metadata), USES_PER_PART)):
-        yield f"metadata-{number:05}.json", msgspec.json.encode(list(map(by_name, uses.metadata[part])))
+    for name, records in (("metadata", uses.metadata), ("documents", dataset.documents)):
+        for number, part in enumerate(slices(len(records), USES_PER_PART)):
+            yield f"{name}-{number:05}.json", msgspec.json.encode(list(map(by_name, records[part])))
 
 
 def read_dataset(folder: Path) -> Dataset:
@@ -112,7 +113,8 @@ def read_dataset(folder: Path) -> Dataset:
         [Headword(Word(**headword.pop("word")), **headword) for headword in about["headwords"]],
         [Metadata(**metadata) for metadata in listed("metadata")],
     )
-    return replace(with_items(uses, about), sampled=rows("sampled", SAMPLED_USE))
+    documents = [DocumentSize(**document) for document in listed("documents")]
+    return replace(with_items(uses, about), sampled=rows("sampled", SAMPLED_USE), documents=documents)
 
 
 def with_items(uses: Uses, about: dict[str, Any]) -> Dataset:

@@ -14,7 +14,7 @@ SHORT_NAMES = (
     *("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes"),
     *("use_senses", "sense_taggers", "sense_answers", "sense_scores", "sense_calibration"),
     *("corpus_words", "use_clusters", "clusters", "cluster_models", "headlines", "use_weights"),
-    *("concordance", "given_labels", "use_labels", "label_scores"),
+    *("concordance", "given_labels", "use_labels", "label_scores", "label_recalls", "label_agreement"),
 )
 MARK = "Made by ctxsim."
 MARKED = """

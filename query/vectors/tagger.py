@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.records.arrays import groups, numbered
 from ctxsim.query.records.caching import cached_property
+from ctxsim.query.vectors.peers import with_peers
 from ctxsim.query.vectors.projection import pooled, unit
 from ctxsim.query.vectors.search import SenseIndex
 from ctxsim.query.vectors.sources import VectorSource, statistics_of
@@ -69,6 +71,12 @@ class Tagger:
         assert self._source.candidates
         return np.append(log_priors(self._source.candidates.rows, self._space.about), 0)
 
+    @cached_property
+    def _synsets(self) -> np.ndarray:
+        """A number for each row's. A word's forms may be looked up apart, and so have a synset in several rows."""
+        assert self._source.candidates
+        return numbered(sense.synset for sense in self._source.candidates.rows)[1]
+
     def tag(self, uses: np.ndarray, embeddings: np.ndarray | None = None) -> Tags:
         """`embeddings` are the uses' own, if they have been read already."""
         assert self._source.candidates
@@ -77,6 +85,25 @@ class Tagger:
         cosines = self._sense_index.similarities(embeddings, firsts, counts, rows.shape[1])
         found = probabilities(cosines, self._priors[rows], self._space.about.temperature)
         return Tags(rows, cosines, found, listed_probabilities(cosines, self._space.about, self._source.lang))
+
+    def tag_together(self, uses: np.ndarray, lemmas: np.ndarray, sentences: np.ndarray) -> Tags:
+        """Each use draws on the others of its lemma. `sentences` numbers the different ones, in a random order."""
+        tags = self.tag(uses, embeddings := self.embeddings(uses))
+        for rows in groups(lemmas):
+            distinct, is_sense = np.unique(sentences[rows], return_index=True)[1], tags.rows[rows] >= 0
+            positions, senses = is_sense.nonzero()[0], tags.rows[rows][is_sense]
+            synsets, columns = np.unique(self._synsets[senses], return_inverse=True)
+            if len(distinct) < 2 or len(synsets) < 2:
+                continue
+            first, priors = np.zeros((2, len(rows), len(synsets)))
+            probabilities = tags.probabilities[rows]
+            np.add.at(first, (positions, columns), probabilities[is_sense])
+            np.add.at(priors, (positions, columns), np.exp(self._priors[senses]))
+            priors /= np.maximum(priors.sum(axis=1, keepdims=True), 1e-300)
+            gains = with_peers(unit(embeddings[rows]), first, priors, distinct) / np.maximum(first, 1e-300)
+            probabilities[is_sense] *= gains[positions, columns]
+            tags.probabilities[rows] = probabilities
+        return tags
 
     def with_senses(self, embeddings: np.ndarray, tags: Tags) -> np.ndarray:
         """Each use's embedding, plus half the mean of its senses' under their probabilities. They are not unit."""

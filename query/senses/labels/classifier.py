@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ctxsim.query.records.caching import cached_property
 from ctxsim.query.vectors.search import highest_cosines
 
-FOLDS = 10
 MOST_STEPS, TOLERANCE = 100, 1e-4
 
 # The unit of remoteness: draw USES_DRAWN uses, and take this quantile of the others' distances to the nearest of them.
@@ -25,12 +25,6 @@ class TrainingRows(NamedTuple):
     features: np.ndarray
     starts: np.ndarray
     answers: np.ndarray
-
-    def rows(self, chosen: np.ndarray) -> "TrainingRows":
-        return TrainingRows(*(column[chosen] for column in self))
-
-    def plus(self, other: "TrainingRows") -> "TrainingRows":
-        return TrainingRows(*map(np.concatenate, zip(self, other, strict=True)))
 
 
 def log_probabilities(logits: np.ndarray) -> np.ndarray:
@@ -73,28 +67,28 @@ def _newton_step(features: np.ndarray, probabilities: np.ndarray, gradient: np.n
     return step
 
 
-def held_out_hits(tested: TrainingRows, others: TrainingRows, variance: float) -> int:
-    """How many of `tested` get their own label when their fold is left out. `others` are always learnt from."""
-    # Each label is spread over the folds, so that leaving one out leaves the others in their proportions.
-    folds = np.argsort(tested.answers, kind="stable").argsort() % FOLDS
-    hits = 0
-    for fold in range(FOLDS):
-        held_out, weights = tested.rows(folds == fold), fit(tested.rows(folds != fold).plus(others), variance)
-        hits += int(((held_out.starts + held_out.features @ weights).argmax(axis=1) == held_out.answers).sum())
-    return hits
+class Remoteness:
+    """How far some of a word's uses are from all that has a label. Above 1 is unusually far."""
 
+    def __init__(self, embeddings: np.ndarray, distinct: list[int], definitions: np.ndarray) -> None:
+        """`distinct` has a row for each different sentence."""
+        self._embeddings, self._distinct, self._definitions = embeddings, distinct, definitions
 
-def remoteness(
-    embeddings: np.ndarray, distinct: list[int], examples: np.ndarray, definitions: np.ndarray
-) -> np.ndarray:
-    """`distinct` has a row for each different sentence, and `examples` all the sentences that have a label."""
-    remote = np.full(len(embeddings), np.inf)
-    if len(examples):
-        remote = (1 - highest_cosines(embeddings, examples)) / _usual_distance(embeddings[distinct])
-    if len(definitions):
-        cosines = highest_cosines(embeddings, definitions)
-        remote = np.minimum(remote, (np.quantile(cosines, WELL_DEFINED) - cosines) / DEFINITION_SLACK)
-    return remote
+    @cached_property
+    def _unit(self) -> float:
+        return _usual_distance(self._embeddings[self._distinct])
+
+    @cached_property
+    def _from_definitions(self) -> np.ndarray:
+        if not len(self._definitions):
+            return np.full(len(self._embeddings), np.inf)
+        cosines = highest_cosines(self._embeddings, self._definitions)
+        return (np.quantile(cosines, WELL_DEFINED) - cosines) / DEFINITION_SLACK
+
+    def __call__(self, rows: np.ndarray, labelled: np.ndarray) -> np.ndarray:
+        """`labelled` are the embeddings of the sentences that have a label."""
+        remote = (1 - highest_cosines(self._embeddings[rows], labelled)) / self._unit if len(labelled) else np.inf
+        return np.minimum(remote, self._from_definitions[rows])
 
 
 def _usual_distance(embeddings: np.ndarray) -> float:

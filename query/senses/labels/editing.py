@@ -2,32 +2,25 @@
 
 import json
 import logging
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ctxsim.query.arguments import NO_LABEL, SYNSET, tidied
+from ctxsim.query.arguments import NO_LABEL, tidied
 from ctxsim.query.errors import InputError, bad_rows, some_of, unknown
-from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE, Label, Labels
-from ctxsim.query.senses.labels.spelling import check_spellings, label_in
+from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, SETTLED, USE, Label, Labels, Replaced
+from ctxsim.query.senses.labels.merging import FilledRow, Merger
+from ctxsim.query.senses.labels.spelling import check_spellings, labels_in
 from ctxsim.query.senses.labels.words import Lemmas, WordUses
 from ctxsim.query.senses.words import header_like, headers_of
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
+from ctxsim.query.store.files import digest
 
 log = logging.getLogger(__name__)
 
 TYPICAL_USES_KEPT = 10
 CORRECT_OR_KEEP = "correct it, or if its sentence is gone, add --keep-unknown"
-CLUSTER_NAME = re.compile("cluster [0-9]+")
-MIXED = (
-    "%s has a named sense or cluster, or a synset as a label, so each use starts from its sense or cluster. Your other "
-    "labels (%s) only correct that, and reach far fewer uses than they would alone. Give those names to the senses or "
-    "clusters that they stand for too. Or, to go by your sentences alone, give the label - to what is named."
-)
 SENTENCES = """
     SELECT key, lemma, "left", form, "right" FROM ctxsim_keyed_uses
     WHERE dataset = ? AND is_among(lemma, ?) AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
@@ -46,40 +39,15 @@ TYPICAL = """
 """
 
 
-class FilledRow(NamedTuple):
-    """A row of the user's file. `where` names it in a message."""
-
-    where: str
-    label: Label
-
-
 def _check_alignment(rows: list[FilledRow], known: dict[str | None, Label]) -> None:
     """A spreadsheet may garble a sentence. So only one that belongs to another key shows that rows have slipped."""
     sentences = {given.sentence for given in known.values() if given.key and given.form}
-    for where, label in rows:
+    for where, label, *_ in rows:
         if label.key and label.sentence in sentences and label.sentence != known.get(label.key, label).sentence:
             raise InputError(
                 f"{where}: its sentence has another key, as if some columns were sorted without the others. Undo "
                 "that or, if each label stands beside the right key, delete the columns left, form and right."
             )
-
-
-def _mere_corrections(labels: Iterable[Label]) -> dict[str, set[str]]:
-    """For each word that starts from senses or clusters, the names that only sentences have.
-
-    A word with a dictionary is not among them, since what is left unnamed there goes by the dictionary.
-    """
-    named, of_sentences, with_dictionary = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set), set()
-    for label in labels:
-        if label.given_to in ENTRIES:
-            with_dictionary.add(label.lemma)
-        elif label.given_to != USE or SYNSET.fullmatch(label.label):
-            named[label.lemma].add(label.label)
-        elif not CLUSTER_NAME.fullmatch(label.label):
-            of_sentences[label.lemma].add(label.label)
-    return {
-        lemma: rest for lemma in sorted(named.keys() - with_dictionary) if (rest := of_sentences[lemma] - named[lemma])
-    }
 
 
 class Editor:
@@ -88,7 +56,8 @@ class Editor:
     def __init__(self, connection: Connection, contents: Contents, dataset: str, stored: Labels) -> None:
         self._connection, self._dataset, self.lemmas = connection, dataset, Lemmas(connection, contents, dataset)
         self._stored = {given.subject: given for given in map(self._respelt, stored.given)}
-        self._labels, self._revision = dict(self._stored), stored.revision
+        self._labels, self._revision, self._replaced = dict(self._stored), stored.revision, stored.replaced
+        self._cleared: list[str] = []
 
     @property
     def labels(self) -> list[Label]:
@@ -96,7 +65,18 @@ class Editor:
 
     @property
     def revised(self) -> Labels:
-        return Labels(self._revision + 1, self.labels)
+        had = {(earlier.key, earlier.annotator) for earlier in self._replaced}
+        were_taken_back = [
+            replace(given, label=NO_LABEL, sheet=None)
+            for given in self.added
+            if given.subject not in self._stored and (given.key, given.annotator) in had
+        ]
+        replaced = [
+            Replaced(given.lemma, given.key, given.label, given.annotator, given.sheet)
+            for given in self.removed + were_taken_back
+            if given.key and given.given_to == USE and given.lemma not in self._cleared
+        ]
+        return Labels(self._revision + 1, self.labels, list(dict.fromkeys(self._replaced + replaced)))
 
     @property
     def added(self) -> list[Label]:
@@ -111,7 +91,6 @@ class Editor:
         return sorted({given.lemma for given in self.added + self.removed})
 
     def summary(self) -> str:
-        """So that an old sheet, which undoes later corrections, does not go unnoticed."""
         kept = self._stored.keys() & self._labels.keys()
         changed = sum(self._stored[subject].label != self._labels[subject].label for subject in kept)
         added, removed = len(self._labels) - len(kept), len(self._stored) - len(kept)
@@ -135,28 +114,45 @@ class Editor:
             raise unknown("word", word, self.lemmas.all, "Correct --word.")
         return lemma
 
-    def add_rows(self, rows: list[FilledRow], keep_unknown: bool) -> None:
+    def add_rows(self, rows: list[FilledRow], keep_unknown: bool = False, overwrite: bool = False) -> None:
         known = {given.key: given for given in self._stored.values()} | self._uses_with([row.label for row in rows])
         _check_alignment(rows, known)
-        problems, firsts = [], dict[object, FilledRow]()
-        for where, label in rows:
+        problems, placed = [], []
+        for row in rows:
+            label = row.label
             if label.key and (use := known.get(label.key)):
-                label = replace(use, label=label.label, given_to=label.given_to)
+                label = replace(label, lemma=use.lemma, left=use.left, form=use.form, right=use.right)
             elif label.key and not (keep_unknown and label.lemma):
                 fix = "give its lemma too" if keep_unknown else CORRECT_OR_KEEP
-                problems.append(f"{where}: no use in {self._dataset} has the key '{label.key[:40]}'; {fix}")
-                continue
-            label = self._respelt(label)
-            first = firsts.setdefault(label.subject, FilledRow(where, label))
-            if first.label.label != label.label:
+                problems.append(f"{row.where}: no use in {self._dataset} has the key '{label.key[:40]}'; {fix}")
+            placed.append(row._replace(label=self._respelt(label)))
+        if problems:
+            raise bad_rows(problems)
+        self._merge(placed, overwrite)
+
+    def _merge(self, rows: list[FilledRow], overwrite: bool) -> None:
+        """A synset that has a name stands for that name, so that it is all one which was given first."""
+        names = {(given.lemma, given.synset): given.label for given in self.labels if given.given_to == SENSE}
+        for position, row in enumerate(rows):
+            if row.label.given_to == USE and (name := names.get((row.label.lemma, row.label.label))):
+                rows[position] = row._replace(label=replace(row.label, label=name))
+        problems, firsts = [], dict[object, FilledRow]()
+        for row in Merger(self.labels, self._replaced).changes(rows, overwrite):
+            first = firsts.setdefault(row.label.subject, row)
+            if first.label.label != row.label.label:
                 problems.append(
-                    f"{where}: it has '{label.label}', and the same sentence has '{first.label.label}' at "
-                    f"{first.where}; give both one label"
+                    f"{row.where}: it has '{row.label.label}', and the same sentence has '{first.label.label}' at "
+                    f"{first.where}; give both one label, or each its annotator"
                 )
         if problems:
             raise bad_rows(problems)
-        for _, label in firsts.values():
-            self._put(label)
+        for row in firsts.values():
+            self._put(row.label)
+
+    def decide(self, label: Label) -> None:
+        """The last word on one sentence. Where others have labelled it, theirs are kept, and this settles it."""
+        has_others = any(given.annotator for given in self.labels if given.key == label.key)
+        self.add_rows([FilledRow("This sentence", replace(label, annotator=SETTLED if has_others else None))])
 
     def _uses_with(self, labels: list[Label]) -> dict[str | None, Label]:
         keys, named = {given.key for given in labels if given.key}, {given.lemma for given in labels}
@@ -173,21 +169,25 @@ class Editor:
         found = self._connection.execute(SENTENCES, [self._dataset, lemmas, json.dumps(use_ids)]).fetchall()
         return {key: Label(lemma, "", USE, key, *sentence) for key, lemma, *sentence in found}
 
-    def add_column(self, column: str) -> None:
+    def add_column(self, column: str, annotator: str | None, overwrite: bool) -> None:
         headers = headers_of(self._connection, self._dataset)
         if not (header := header_like(column, headers)):
             raise unknown("column", column, headers, "Correct --from-column.")
         by_key: dict[str, dict[str, Label]] = {}
+        sheet = digest(header)
         for key, lemma, *sentence, cell in self._connection.execute(IN_COLUMN, [self._dataset, header]).fetchall():
-            if (label := label_in(cell)) not in ("", NO_LABEL):
-                by_key.setdefault(key, {}).setdefault(label, Label(lemma, label, USE, key, *sentence))
+            for label in (label for label in labels_in(cell) if label != NO_LABEL):
+                given = replace(Label(lemma, label, USE, key, *sentence), annotator=annotator, sheet=sheet)
+                by_key.setdefault(key, {}).setdefault(label, given)
         if not by_key:
             raise InputError(f"The column {header} of {self._dataset} has no labels. Fill it in, and build it again.")
-        if disputed := [key for key, labels in by_key.items() if len(labels) > 1]:
-            message = "%d repeated sentences have several labels in %s, and get none from it: %s."
-            log.warning(message, len(disputed), header, some_of(disputed, 5))
-        for labels in (labels for labels in by_key.values() if len(labels) == 1):
-            self._put(*labels.values())
+        if several := [key for key, labels in by_key.items() if len(labels) > 1]:
+            message = "%d sentences have several labels in %s, and get none from it: %s."
+            log.warning(message, len(several), header, some_of(several, 5))
+        rows = [
+            FilledRow(key, given) for key, labels in by_key.items() if len(labels) == 1 for given in labels.values()
+        ]
+        self._merge(rows, overwrite)
 
     def add_dictionary(self, entries: list[Label]) -> None:
         """In place of the earlier entries of its words."""
@@ -234,6 +234,8 @@ class Editor:
         if lemma not in labelled:
             raise unknown("labelled word", word, labelled, "Correct --word.")
         self._take_out(lambda given: given.lemma == lemma)
+        self._replaced = [earlier for earlier in self._replaced if self.lemmas.as_stored(earlier.lemma) != lemma]
+        self._cleared.append(lemma)
 
     def undo(self, added: list[Label], removed: list[Label]) -> None:
         """Reverse an earlier edit, if what it touched is as it left it."""
@@ -244,13 +246,6 @@ class Editor:
         self._labels |= {given.subject: given for given in removed}
         for subject in left.keys() - {given.subject for given in removed}:
             del self._labels[subject]
-
-    def warn_of_mixing(self) -> None:
-        """Once for each word: at the change that turns the labels of its sentences into corrections."""
-        known = _mere_corrections(self._stored.values())
-        for lemma, names in _mere_corrections(self.labels).items():
-            if lemma not in known:
-                log.warning(MIXED, lemma, some_of(sorted(names), 5))
 
     def check_spellings(self) -> None:
         labels: dict[str, set[str]] = {lemma: set() for lemma in self.changed_words}

@@ -4,23 +4,33 @@ from collections.abc import Iterator
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, some_of
+from ctxsim.query.output.formatting import UNCHECKED
 from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, USE
 from ctxsim.query.store.database import Connection, fetch_rows
 
-WHAT_ACCURACY_MEANS = (
-    "Accuracy is cross-validated on the uses that you labelled, and stands for uses like those. Only if you drew them "
-    "at random is that all the word's uses: suggested ones and corrections are harder than most."
-)
+WORDS_NAMED = 5
 SCORES = """
-    SELECT lemma, count(DISTINCT label) AS labels, count(*) FILTER (is_given) AS given,
-        count(*) FILTER (NOT is_given) AS predicted, count(*) FILTER (is_like_none) AS like_none,
-        accuracy, ci_low, ci_high, baseline, n, reason
-    FROM ctxsim_label_rows JOIN ctxsim_label_scores USING (dataset, lemma)
-    WHERE dataset = $1 AND is_among(lemma, $2) GROUP BY ALL ORDER BY lemma
+    WITH counts AS (
+        SELECT dataset, lemma, count(DISTINCT label) FILTER (NOT is_like_none) AS labels,
+            count(*) FILTER (is_given) AS given, count(*) FILTER (NOT is_given) AS predicted,
+            count(*) FILTER (is_like_none) AS like_none, count(*) FILTER (is_disputed) AS disputed
+        FROM ctxsim_label_rows WHERE dataset = $1 AND is_among(lemma, $2) GROUP BY ALL
+    ), recalls AS (
+        SELECT dataset, lemma, string_agg(label || ' ' || found || '/' || n, ', ' ORDER BY n DESC, label) AS recall
+        FROM ctxsim_label_recalls GROUP BY ALL
+    )
+    SELECT lemma, labels, given, predicted, like_none, accuracy, ci_low, ci_high, baseline, n, reason, recall, disputed
+    FROM counts JOIN ctxsim_label_scores USING (dataset, lemma) LEFT JOIN recalls USING (dataset, lemma) ORDER BY lemma
 """
+MISSED = """
+    SELECT lemma || ': ' || label || ' (0 of ' || n || ')'
+    FROM ctxsim_label_recalls SEMI JOIN (FROM ctxsim_checked_words WHERE is_checked) USING (dataset, lemma)
+    WHERE dataset = $1 AND is_among(lemma, $2) AND n > 0 AND found = 0
+"""
+AGREEMENT = "FROM ctxsim_label_agreement WHERE dataset = $1 AND is_among(lemma, $2) AND alpha IS NOT NULL"
 GIVEN = """
     SELECT * EXCLUDE (dataset) FROM ctxsim_given_labels WHERE dataset = ?
-    ORDER BY lemma, given_to DESC, label, key, synset, definition, "left", "right"
+    ORDER BY lemma, given_to DESC, label, key, synset, definition, "left", "right", annotator NULLS FIRST
 """
 UNAPPLIED = """
     SELECT count(*), list(DISTINCT lemma ORDER BY lemma) FROM ctxsim_given_labels
@@ -52,30 +62,57 @@ def require_labels(connection: Connection, dataset: str, asked: list[str]) -> li
     return asked or labelled
 
 
-def doubts_about_labels(connection: Connection, dataset: str, lemmas: list[str]) -> Iterator[str]:
-    if predicted := [row for row in label_scores(connection, dataset, lemmas) if row["predicted"]]:
-        accuracies = some_of([f"{row['lemma']}: {accuracy_in_words(row)}" for row in predicted], 5)
-        yield f"Intervals and p-values take the predicted labels to be right. Cross-validated, {accuracies}."
+def missed_labels(connection: Connection, dataset: str, lemmas: list[str] | None) -> Iterator[str]:
+    """A high accuracy can hide a sense of which no use is found."""
+    if missed := [label for (label,) in connection.execute(MISSED, [dataset, lemmas]).fetchall()]:
+        yield (
+            f"Of the checks that have these labels, ctxsim would have found none: {some_of(missed, WORDS_NAMED)}. "
+            "Label more uses of them."
+        )
+
+
+def label_notes(connection: Connection, dataset: str, scores: list[Row]) -> Iterator[str]:
+    """What the user should know, or do next, about the words of these label_scores."""
+    lemmas = [score["lemma"] for score in scores]
+    if unchecked := [score["lemma"] for score in scores if score["accuracy"] is None and score["predicted"]]:
+        yield (
+            f"Unchecked: {some_of(unchecked, WORDS_NAMED)}. For an accuracy and for corrected shares, label every row "
+            "of `ctxsim concordance --word WORD --to-check 20`."
+        )
+    yield from missed_labels(connection, dataset, lemmas)
+    if agreements := [
+        f"{row['lemma']} {row['alpha']:.2f} ({row['ci_low']:.2f} to {row['ci_high']:.2f}, n = {row['n']:,})"
+        for row in fetch_rows(connection, AGREEMENT, [dataset, lemmas])
+    ]:
+        yield f"The annotators' agreement, as Krippendorff's alpha: {some_of(agreements, WORDS_NAMED)}."
+    if disputed := sum(score["disputed"] for score in scores):
+        yield (
+            f"Disputed uses: {disputed:,}. They teach nothing until they are settled: fill in "
+            "`ctxsim concordance --disputed --out FILE.xlsx`, and hand it back."
+        )
 
 
 def accuracy_in_words(score: Row) -> str:
     if score["accuracy"] is None:
-        return f"no accuracy ({score['reason']})"
-    return f"{score['accuracy']:.0%} right ({score['ci_low']:.0%} to {score['ci_high']:.0%}, n = {score['n']:,})"
+        return UNCHECKED
+    interval = f"{score['ci_low']:.0%} to {score['ci_high']:.0%}"
+    return f"{score['accuracy']:.0%} right ({interval}) in {score['n']:,} random checks"
 
 
 def label_counts(score: Row) -> str:
     if not score["predicted"]:
         return f"all {score['given']:,} uses labelled"
-    counts = f"{score['given']:,} uses labelled, {score['predicted']:,} predicted"
-    return f"{counts}; cross-validated, {accuracy_in_words(score)}"
+    return f"{score['given']:,} uses labelled, {score['predicted']:,} predicted; {accuracy_in_words(score)}"
+
+
+def corrects_senses(connection: Connection, dataset: str, lemma: str) -> bool:
+    return bool(connection.execute("FROM checked_words(?, false) WHERE lemma = ?", [dataset, lemma]).fetchall())
 
 
 def about_labels(connection: Connection, dataset: str, lemma: str) -> str:
     [score] = label_scores(connection, dataset, [lemma])
-    limits = " The intervals take the predictions to be right." if score["predicted"] else ""
-    meaning = f" {WHAT_ACCURACY_MEANS}" if score["predicted"] and score["accuracy"] is not None else ""
-    return f"The senses are your own: {label_counts(score)}.{limits}{meaning}"
+    whose = "WordNet's, as you have corrected them" if corrects_senses(connection, dataset, lemma) else "your own"
+    return " ".join([f"The senses are {whose}: {label_counts(score)}.", *missed_labels(connection, dataset, [lemma])])
 
 
 def unapplied_notes(connection: Connection, dataset: str) -> Iterator[str]:

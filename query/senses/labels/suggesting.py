@@ -1,4 +1,4 @@
-"""`--to-label`: the uses that teach most."""
+"""`--to-label` and `--to-check`: the uses that teach most, and the next random ones."""
 
 import numpy as np
 
@@ -10,27 +10,70 @@ from ctxsim.query.vectors.search import highest_cosines
 MOST_COMPARED = 2000
 # So that a use whose prediction seems certain still counts for something.
 LEAST_DOUBT = 0.02
-LABELLED = "SELECT probability, is_given FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ? ORDER BY use_id"
+# Every other suggestion is a random check until there are so many, and then every fifth.
+ENOUGH_CHECKS, LATER_SPACING = 30, 5
+LABELLED = """
+    SELECT probability, is_given OR is_disputed AS is_done FROM ctxsim_label_rows WHERE dataset = ? AND lemma = ?
+    ORDER BY use_id
+"""
 
 
-def suggested(snapshot: Snapshot, dataset: str, lemma: str, allowed: list[int], count: int) -> list[int]:
-    """Some of the `allowed` use ids, none of them labelled, and the most useful first.
+def _checks_due(labels: int) -> int:
+    return min(labels // 2, ENOUGH_CHECKS) + max(labels - 2 * ENOUGH_CHECKS, 0) // LATER_SPACING
 
-    Each is the one that brings the other uses nearest to a labelled one. A use counts for more the less sure its label.
-    """
-    word = WordUses(snapshot.connection, snapshot.contents, dataset, lemma)
-    known = snapshot.connection.execute(LABELLED, [dataset, lemma]).fetchnumpy()
-    is_given = np.asarray(known["is_given"]) if len(known["is_given"]) else np.zeros(len(word.keys), bool)
-    doubts = LEAST_DOUBT + 1 - known["probability"] if len(known["probability"]) else np.ones(len(word.keys))
-    free = {word.keys[row]: row for row in np.flatnonzero(np.isin(word.use_ids, allowed) & ~is_given)[::-1].tolist()}
-    rows = np.array([free[key] for key in sorted(free)[: max(MOST_COMPARED, count)]], int)  # Keys are in random order.
-    embeddings = word.embeddings[rows]
-    distances = 1 - embeddings @ embeddings.T
-    nearest = 1 - highest_cosines(embeddings, word.embeddings[is_given])
-    chosen: list[int] = []
-    for _ in range(min(count, len(rows))):
-        remaining = np.minimum(distances, nearest) @ doubts[rows]
-        remaining[chosen] = np.inf
-        chosen.append(int(remaining.argmin()))
-        nearest = np.minimum(nearest, distances[chosen[-1]])
-    return word.use_ids[rows[chosen]].tolist()
+
+class Suggester:
+    """It gives the use ids of sentences that nobody has labelled."""
+
+    def __init__(self, snapshot: Snapshot, dataset: str, lemma: str) -> None:
+        self._word = word = WordUses(snapshot.connection, snapshot.contents, dataset, lemma)
+        known = snapshot.connection.execute(LABELLED, [dataset, lemma]).fetchnumpy()
+        self._sureness = np.asarray(known["probability"])
+        self._is_done = np.asarray(known["is_done"]) if len(self._sureness) else np.zeros(len(word.keys), bool)
+        self._order = np.array([word.row_of_key[key] for key in word.random_order], int)
+        self._free = self._order[~self._is_done[self._order]]
+
+    def to_check(self, count: int) -> list[int]:
+        return self._word.use_ids[self._free[:count]].tolist()
+
+    def to_label(self, allowed: list[int], count: int) -> list[int]:
+        """Useful ones and random checks in turn. If only some uses are `allowed`, none can stand for them all."""
+        if len(allowed) < len(self._is_done):
+            return self._useful_among(allowed, count)
+        is_done = self._is_done[self._order]
+        done, is_check = int(is_done.sum()), []
+        checks = int(is_done[: done + 1].sum())  # About as many: a useful one seldom lies so early in the order.
+        for position in range(done + 1, done + count + 1):
+            is_check.append(position % 2 == 0 and checks < _checks_due(position))
+            checks += is_check[-1]
+        random = self._free[: sum(is_check)]
+        useful = self._useful(self._free[len(random) :], random, count - len(random))
+        queues = {True: iter(random.tolist()), False: iter(useful)}
+        rows = [row for kind in is_check if (row := next(queues[kind], None)) is not None]
+        return self._word.use_ids[rows].tolist()
+
+    def _useful_among(self, allowed: list[int], count: int) -> list[int]:
+        word = self._word
+        free = {word.keys[row]: row for row in np.flatnonzero(np.isin(word.use_ids, allowed) & ~self._is_done)[::-1]}
+        rows = np.array([free[key] for key in sorted(free)], int)
+        return word.use_ids[self._useful(rows, rows[:0], count)].tolist()
+
+    def _doubts(self) -> np.ndarray:
+        """Of each use's label or, before there are any, of its sense."""
+        senses = [np.zeros(len(self._is_done)), *([] if len(self._sureness) else self._word.senses.values())]
+        return LEAST_DOUBT + 1 - (self._sureness if len(self._sureness) else np.max(senses, axis=0))
+
+    def _useful(self, free: np.ndarray, coming: np.ndarray, count: int) -> list[int]:
+        """Each brings the others nearest to one that is labelled, or `coming`. A doubtful use counts for more."""
+        rows = free[: max(MOST_COMPARED, count)]
+        all_embeddings, doubts = self._word.embeddings, self._doubts()[rows]
+        embeddings = all_embeddings[rows]
+        distances = 1 - embeddings @ embeddings.T
+        nearest = 1 - highest_cosines(embeddings, all_embeddings[np.append(np.flatnonzero(self._is_done), coming)])
+        chosen: list[int] = []
+        for _ in range(min(count, len(rows))):
+            remaining = np.minimum(distances, nearest) @ doubts
+            remaining[chosen] = np.inf
+            chosen.append(int(remaining.argmin()))
+            nearest = np.minimum(nearest, distances[chosen[-1]])
+        return rows[chosen].tolist()

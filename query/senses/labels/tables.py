@@ -1,9 +1,12 @@
 """The tables behind given_labels, use_labels and label_scores. Only the words whose labels or uses changed are done."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import compress
 
 import msgspec
+import numpy as np
 from msgspec.structs import astuple, replace
 
 from ctxsim.query.records.arrays import numbered
@@ -17,8 +20,9 @@ from ctxsim.query.store.files import digest
 from ctxsim.query.store.label_files import mended_labels
 from ctxsim.query.store.manifest import Manifest
 
-WORD_TABLES = ("ctxsim_given_rows", "ctxsim_labelled_words", "ctxsim_label_rows")
-LABEL_TABLES = (*WORD_TABLES, "ctxsim_label_revisions")
+WORD_TABLES = ("ctxsim_given_rows", "ctxsim_labelled_words", "ctxsim_label_rows", "ctxsim_check_rows")
+DATASET_TABLES = ("ctxsim_replaced_labels", "ctxsim_label_revisions")
+LABEL_TABLES = WORD_TABLES + DATASET_TABLES
 SOURCES = """
     SELECT embedder.made_from, tagger.made_from FROM ctxsim_embedders AS embedder
     LEFT JOIN ctxsim_taggers AS tagger USING (dataset) WHERE dataset = ?
@@ -52,27 +56,31 @@ def store_labels(
     wanted = {lemma: _made_from(sources, of_word) for lemma, of_word in by_word.items()}
     query = "SELECT lemma, made_from FROM ctxsim_labelled_words WHERE dataset = ?"
     stored = dict(connection.execute(query, [dataset]).fetchall())
-    if outdated := [lemma for lemma in stored if stored[lemma] != wanted.get(lemma)]:
+    if outdated := [lemma for lemma in stored.keys() | wanted.keys() if stored.get(lemma) != wanted.get(lemma)]:
         for table in WORD_TABLES:
             connection.execute(f"DELETE FROM {table} WHERE dataset = $1 AND lemma IN $2", [dataset, outdated])
 
-    given_rows, word_rows, embedder = [], [], embedder_of(contents.manifest, dataset)
+    rows, embedder = defaultdict[str, list[tuple[object, ...]]](list), embedder_of(contents.manifest, dataset)
     for lemma, given in by_word.items():
         if stored.get(lemma) == wanted[lemma]:
             continue
         word = lemmas.take_uses(connection, lemma) if lemma in lemmas.all else None
         applies = [word is not None and _applies(label, word, embedder) for label in given]
-        given_rows += [(dataset, *astuple(label), is_applied) for label, is_applied in zip(given, applies, strict=True)]
-        score = predicting.Score(0, 0, None, None)
+        rows["ctxsim_given_rows"] += [(*astuple(label), fits) for label, fits in zip(given, applies, strict=True)]
+        kinds = False, False
         if word and any(applies):
             labeller = predicting.WordLabeller(word, list(compress(given, applies)))
-            _insert_predictions(connection, dataset, word, labeller.predicted())
-            score = labeller.score()
-        word_rows.append((dataset, lemma, wanted[lemma], *score))
-    insert_rows(connection, "ctxsim_given_rows", given_rows)
-    insert_rows(connection, "ctxsim_labelled_words", word_rows)
-    delete_rows(connection, ["ctxsim_label_revisions"], "dataset", [dataset])
-    connection.execute("INSERT INTO ctxsim_label_revisions VALUES (?, ?)", [dataset, labels.revision])
+            _insert_predictions(connection, dataset, labeller)
+            rows["ctxsim_check_rows"] += _checks(labeller)
+            kinds = labeller.corrects_senses, labeller.rests_on_dictionary
+        rows["ctxsim_labelled_words"].append((lemma, wanted[lemma], *kinds))
+    delete_rows(connection, DATASET_TABLES, "dataset", [dataset])
+    rows["ctxsim_replaced_labels"], rows["ctxsim_label_revisions"] = (
+        list(map(astuple, labels.replaced)),
+        [(labels.revision,)],
+    )
+    for table, of_table in rows.items():
+        insert_rows(connection, table, ((dataset, *row) for row in of_table))
 
 
 def _made_from(sources: list[tuple[str, ...]], labels: list[Label]) -> str:
@@ -85,8 +93,17 @@ def _applies(label: Label, word: WordUses, embedder: str | None) -> bool:
     return label.synset in word.senses if label.synset else label.embedder == embedder
 
 
-def _insert_predictions(connection: Connection, dataset: str, word: WordUses, predicted: predicting.Predicted) -> None:
-    columns = {"use_id": word.use_ids, "probability": predicted.probabilities}
-    columns |= {"is_given": predicted.is_given, "is_like_none": predicted.is_like_none}
+def _insert_predictions(connection: Connection, dataset: str, labeller: predicting.WordLabeller) -> None:
+    word, predicted = labeller.word, labeller.predicted()
+    columns = {"use_id": word.use_ids, "probability": predicted.probabilities, "is_like_none": predicted.is_like_none}
+    for name, keys in (("is_given", labeller.given), ("is_disputed", labeller.disputed)):
+        columns[name] = np.array([key in keys for key in word.keys])
     constants = {"dataset": dataset, "lemma": word.lemma}
     insert_arrays(connection, "ctxsim_label_rows", columns, constants, {"label": numbered(predicted.labels)})
+
+
+def _checks(labeller: predicting.WordLabeller) -> Iterator[tuple[object, ...]]:
+    word = labeller.word
+    for key, held_out in labeller.held_out().items():
+        row = word.row_of_key[key]
+        yield word.lemma, int(word.use_ids[row]), labeller.given[key], held_out, float(word.weights[row])

@@ -4,38 +4,61 @@ import unicodedata
 
 import numpy as np
 
+from ctxsim.query.records.arrays import numbered
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.senses.embeddings import Embeddings
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
-from ctxsim.query.store.embeddings import WordVectors
 
-USES = "SELECT use_id, key, cluster FROM ctxsim_clustered_uses WHERE dataset = ? AND lemma = ? ORDER BY use_id"
+USES = """
+    SELECT use_id, key, cluster, coalesce(weight, 1) AS weight
+    FROM ctxsim_clustered_uses LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
+    WHERE dataset = ? AND lemma = ? ORDER BY use_id
+"""
+SENSES = """
+    SELECT use_id, synset, sum(if_listed) AS probability FROM ctxsim_tags
+    WHERE dataset = $1 AND use_id IN (SELECT use_id FROM ctxsim_clustered_uses WHERE dataset = $1 AND lemma = $2)
+    GROUP BY ALL
+"""
 
 
 class WordUses:
-    """A word's uses, in the order of their ids. A sentence that is repeated has the same key each time."""
+    """A word's uses, in the order of their ids. A sentence that is repeated has the same key each time.
+
+    What is read on demand comes through `connection`, which may be replaced.
+    """
 
     def __init__(self, connection: Connection, contents: Contents, dataset: str, lemma: str) -> None:
-        self._contents, self._dataset, self.lemma = contents, dataset, lemma
+        self.connection, self._contents, self._dataset, self.lemma = connection, contents, dataset, lemma
         found = connection.execute(USES, [dataset, lemma]).fetchnumpy()
-        self.use_ids, self.clusters = np.asarray(found["use_id"]), np.asarray(found["cluster"])
+        self.use_ids, self.clusters, self.weights = (
+            np.asarray(found[name]) for name in ("use_id", "cluster", "weight")
+        )
         self.keys: list[str] = found["key"].tolist()
         self.row_of_key = {key: position for position, key in reversed(list(enumerate(self.keys)))}
 
     @cached_property
-    def _vectors(self) -> WordVectors:
-        return Embeddings(self._contents, self._dataset).word(self.lemma)
+    def random_order(self) -> list[str]:
+        """The keys of the sentences that count. One that is kept for its label alone stands for no other."""
+        return sorted(key for key, row in self.row_of_key.items() if self.weights[row])
 
     @cached_property
     def embeddings(self) -> np.ndarray:
         """Unit vectors, without the sense embeddings that `change` adds, so that labels owe nothing to WordNet."""
-        return self._vectors.embeddings.astype(float)
+        return Embeddings(self._contents, self._dataset).word(self.lemma).embeddings.astype(float)
+
+    @cached_property
+    def mean_embedding(self) -> np.ndarray:
+        return self.embeddings.mean(axis=0)
 
     @cached_property
     def senses(self) -> dict[str, np.ndarray]:
-        """Each of its WordNet senses, with its probability for each use."""
-        return dict(zip(self._vectors.synsets, self._vectors.probabilities.T.astype(float), strict=True))
+        """Each of its WordNet senses, with the tagger's probability of it for each use."""
+        found = self.connection.execute(SENSES, [self._dataset, self.lemma]).fetchnumpy()
+        synsets, numbers = numbered(found["synset"].tolist())
+        probabilities = np.zeros((len(synsets), len(self.keys)))
+        probabilities[numbers, self.use_ids.searchsorted(found["use_id"])] = found["probability"]
+        return {synset: probabilities[synsets.index(synset)] for synset in sorted(synsets)}
 
 
 class Lemmas:
@@ -56,7 +79,9 @@ class Lemmas:
 
     def take_uses(self, connection: Connection, lemma: str) -> WordUses:
         """As uses_of(), but the word is not kept."""
-        return self._read.pop(lemma, None) or WordUses(connection, self._contents, self._dataset, lemma)
+        word = self._read.pop(lemma, None) or WordUses(connection, self._contents, self._dataset, lemma)
+        word.connection = connection
+        return word
 
     def as_stored(self, lemma: str) -> str:
         """Itself, if the data set has no such word."""

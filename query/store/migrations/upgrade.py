@@ -22,9 +22,9 @@ from ctxsim.query.store.schema import run_script
 SCRIPTS = {
     1: ["migrations/from_format_1_before.sql", "schema.sql", "migrations/from_format_1_after.sql"],
     2: ["migrations/from_format_2.sql", "schema.sql"],
-    3: ["migrations/from_format_3_before.sql", "schema.sql"],
+    3: ["migrations/from_format_3_before.sql", "schema.sql", "migrations/from_format_3_after.sql"],
 }
-SET_MADE_FROM = "UPDATE {} SET made_from = ? WHERE dataset = ? AND model = ? AND made_from IS NOT NULL"
+SET_MADE_FROM = "UPDATE measures SET made_from = ? WHERE dataset = ? AND model = ? AND made_from IS NOT NULL"
 SECOND_SPACE_MEASURES = "FROM measures WHERE dataset = ? AND model = ? AND method IN ('space-2', 'space-senses-2')"
 # They cannot be computed again, so they are kept as a user's own are, under a name that none of hers has.
 ARCHIVE_MEASURES = """
@@ -116,8 +116,7 @@ def _archive_first_spaces(connection: Connection, stored: dict[str, Any], publis
         for dataset in (name for name, build_state in entry["datasets"].items() if build_state.get("earlier_space")):
             if model not in published.ready_models(dataset):
                 continue
-            for table in ("measures", "ctxsim_taggers"):
-                connection.execute(SET_MADE_FROM.format(table), [published.made_from(dataset, model), dataset, model])
+            connection.execute(SET_MADE_FROM, [published.made_from(dataset, model), dataset, model])
             # Format 3 stored the -2 measures where the maps differed. Outside English, the candidates always did.
             maps_differ = connection.execute(SECOND_SPACE_MEASURES, [dataset, model]).fetchall()
             if maps_differ or published.datasets[dataset].lang != "en":
