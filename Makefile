@@ -57,6 +57,7 @@ results: .venv/.core
 	$(BIN)/python -m benchmarks.null_pairs
 	$(BIN)/python -m benchmarks.all_words
 	$(BIN)/python -m benchmarks.labels
+	$(BIN)/python -m benchmarks.shares
 	$(BIN)/python -m benchmarks.tagging
 	$(BIN)/python -m benchmarks.results
 	$(BIN)/python -m benchmarks.hitachi

@@ -4,48 +4,33 @@
 """
 
 import argparse
-import contextlib
-import csv
-import io
+import logging
 import random
-import shutil
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.common import BERT, XLM_R, data_file, percent, write_tables
-from benchmarks.sense_tagged import SENSEVAL_WORDS, axolotl_uses, senseval_uses, write_rows
-from ctxsim.cli.main import app
+from benchmarks.common import XLM_R, data_file, percent, table, write_tables
+from benchmarks.sense_tagged import SENSEVAL_WORDS, axolotl_uses, write_rows
+from benchmarks.senseval import GOLD_OF, built, by_word, copied, ctxsim, sample, whole
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 
-SIZES = (5, 10, 20, 40, 80)
 DRAWS = 20
+# No draw has more checks. Each leaves out those of the earlier ones, so that it gets others.
+MOST_CHECKS = 40
+# Each way of labelling: its option, and the sizes of its sheets.
+WAYS = [
+    *(("one sheet", "--to-label", [size]) for size in (10, 20, 40, 80)),
+    ("10 at a time", "--to-label", [10] * 8),
+    ("checks alone", "--to-check", [20, 20]),
+]
 OUTCOMES = """
-    SELECT lemma, extra['gold'] AS gold, own.label = gold AS is_right, own.probability, is_like_none, key
+    SELECT lemma, extra['gold'] AS gold, own.label = gold AS is_right, own.probability, is_like_none, key, predicted
     FROM use_labels AS own JOIN concordance USING (dataset, use_id, lemma, key) WHERE NOT is_given
 """
-
-
-def ctxsim(*arguments: object) -> list[Row]:
-    """A command's rows. It runs in this process, to spare hundreds of starts."""
-    with contextlib.redirect_stdout(out := io.StringIO()):
-        app([*map(str, arguments), *(["--format", "csv"] * (arguments[0] != "index"))], standalone_mode=False)
-    return list(csv.DictReader(io.StringIO(out.getvalue().removeprefix("\ufeff"))))
-
-
-def built(folder: Path, name: str, uses: list[Row], *options: object) -> Path:
-    table = write_rows(folder / f"{name}.csv", uses)
-    ctxsim("index", "build", table, "--keep", "embeddings", "--precision", "int8", "--index", folder / name, *options)
-    return folder / name
-
-
-@contextlib.contextmanager
-def unlabelled(index: Path) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as scratch:
-        yield shutil.copytree(index, Path(scratch, "index"))
 
 
 def label(index: Path, rows: list[Row]) -> list[Row]:
@@ -54,62 +39,51 @@ def label(index: Path, rows: list[Row]) -> list[Row]:
     return ctxsim("label", sheet, "--index", index)
 
 
-def by_word(rows: list[Row]) -> dict[str, list[Row]]:
-    words = defaultdict(list)
-    for row in rows:
-        words[row["lemma"]].append(row)
-    return words
+def outcomes_in(index: Path) -> dict[str, list[Row]]:
+    return by_word(Index(index).sql(OUTCOMES).to_dicts())
 
 
-def trial(index: Path, sheets: list[list[Row] | int]) -> list[Row]:
-    """A row for each word, after each of `sheets` is labelled. A number stands for so many suggestions."""
-    with unlabelled(index) as copy:
-        for sheet in sheets:
-            scores = label(
-                copy, ctxsim("concordance", "--to-label", sheet, "--index", copy) if isinstance(sheet, int) else sheet
-            )
-        outcomes = by_word(Index(copy).sql(OUTCOMES).to_dicts())
-    return [
-        {name: float(score[name]) if score[name] else None for name in ("accuracy", "ci_low", "ci_high")}
-        | {"lemma": score["lemma"], "true": fmean(use["is_right"] for use in outcomes[score["lemma"]])}
-        | {"uses": outcomes[score["lemma"]]}
-        for score in scores
-    ]
+def counted_rightly(uses: list[Row]) -> float:
+    """A use that is like none counts as wrong."""
+    return fmean(use["predicted"] == use["gold"] for use in uses)
 
 
-def summary(choice: str, size: int, trials: list[Row]) -> Row:
+def rounds(index: Path, option: str, sizes: list[int]) -> Iterator[Row]:
+    """A row for each word, after each sheet."""
+    with copied(index) as copy:
+        for number, size in enumerate(sizes, 1):
+            scores, outcomes = label(copy, ctxsim("concordance", option, size, "--index", copy)), outcomes_in(copy)
+            for score in scores:
+                uses = outcomes[score["lemma"]]
+                stated = {name: float(score[name]) for name in ("accuracy", "ci_low", "ci_high") if score[name]}
+                about = {"lemma": score["lemma"], "labels": sum(sizes[:number]), "true": counted_rightly(uses)}
+                yield stated | about | {"uses": uses if option == "--to-check" else []}
+
+
+def summary(way: str, size: int, trials: list[Row]) -> Row:
     true = {word: fmean(one["true"] for one in own) for word, own in by_word(trials).items()}
-    row = {"labels a word": size, "chosen": choice, "right": percent(fmean(true.values()))}
+    row = {"labels a word": size, "from": way, "right": percent(fmean(true.values()))}
     row |= {word: percent(true[word]) for word in SENSEVAL_WORDS}
-    if stated := [one for one in trials if one["accuracy"] is not None]:
+    if stated := [one for one in trials if "accuracy" in one]:
         covered = sum(one["ci_low"] <= one["true"] <= one["ci_high"] for one in stated)
         row["stated"] = percent(fmean(one["accuracy"] for one in stated))
-        row["off by"] = percent(fmean(abs(one["accuracy"] - one["true"]) for one in stated))
         row["interval holds"] = f"{covered} of {len(stated)}"
     return row
 
 
-def drawn(words: dict[str, list[Row]], size: int, seed: int) -> list[Row]:
-    return [row for own in words.values() for row in random.Random(seed).sample(own, size)]
-
-
 def senseval(folder: Path) -> dict[str, list[Row]]:
-    assert (files := data_file("senseval")), "CTXSIM_DATA has no senseval"
-    index = built(folder, "senseval", senseval_uses(files), "--model", BERT)
-    # Some repeated sentences have two gold senses. A sheet can give them only one.
-    words = by_word(list({row["key"]: row for row in ctxsim("concordance", "--index", index)}.values()))
-    curve, predictions = [], []
-    for size in SIZES:
-        curve.append(summary("suggested", size, trial(index, [size])))
-        if size >= 20:
-            curve.append(summary("suggested, 10 at a time", size, trial(index, [10] * (size // 10))))
-        trials = [one for seed in range(DRAWS) for one in trial(index, [drawn(words, size, seed)])]
-        curve.append(summary("at random", size, trials))
-        predictions += [use for one in trials for use in one["uses"]] if size == 40 else []
+    (index, words), trials = whole(folder), defaultdict(list)
+    logging.disable(logging.WARNING)
+    for draw in range(DRAWS):
+        with sample(index, [row for rows in words.values() for row in rows[draw * MOST_CHECKS :]], "gold") as drawn:
+            for way, option, sizes in WAYS:
+                for trial in rounds(drawn, option, sizes):
+                    trials[way, trial["labels"]].append(trial)
     return {
-        "labels": curve,
-        "label probabilities": [calibration(predictions)],
+        "labels": [summary(way, size, own) for (way, size), own in trials.items() if size > 10 or way == "one sheet"],
+        "label probabilities": [calibration([use for one in trials["checks alone", 40] for use in one["uses"]])],
         "like none": [unlabelled_senses(index, words)],
+        "named senses": named_senses(index),
     }
 
 
@@ -127,12 +101,36 @@ def unlabelled_senses(index: Path, words: dict[str, list[Row]]) -> Row:
     shares = defaultdict(list)
     for word, rows in words.items():
         for sense in sorted({row["gold"] for row in rows}):
-            [one] = trial(index, [drawn({word: [row for row in rows if row["gold"] != sense]}, 20, 0)])
+            with copied(index) as copy:
+                label(copy, random.Random(0).sample([row for row in rows if row["gold"] != sense], 20))
+                uses = outcomes_in(copy)[word]
             for name, is_it in (("the sense without labels", True), ("the other senses", False)):
-                shares[name].append(
-                    fmean(use["is_like_none"] for use in one["uses"] if (use["gold"] == sense) == is_it)
-                )
+                shares[name].append(fmean(use["is_like_none"] for use in uses if (use["gold"] == sense) == is_it))
     return {name: f"{fmean(own):.1%}" for name, own in shares.items()}
+
+
+def named_senses(index: Path) -> list[Row]:
+    """After 20 suggested labels, WordNet's senses get Senseval's names: each alone, and then all of them."""
+
+    def name(copy: Path, synsets: list[str]) -> dict[str, float]:
+        for synset in synsets:
+            ctxsim("label", "--word", word_of[synset], "--sense", synset, "--as", GOLD_OF[synset], "--index", copy)
+        return {word: counted_rightly(uses) for word, uses in outcomes_in(copy).items()}
+
+    query = "SELECT DISTINCT synset, uses.lemma FROM use_senses JOIN uses USING (dataset, use_id)"
+    word_of = {synset: word for synset, word in Index(index).sql(query).fetchall() if synset in GOLD_OF}
+    with copied(index) as labelled:
+        label(labelled, ctxsim("concordance", "--to-label", 20, "--index", labelled))
+        before, with_one = name(labelled, []), defaultdict(list)
+        for synset, word in word_of.items():
+            with copied(labelled) as copy:
+                with_one[word].append(name(copy, [synset])[word])
+        with_all = name(labelled, list(word_of))
+    return [
+        {"": word, "20 labels": percent(before[word]), "and all senses named": percent(with_all[word])}
+        | {"and one: worst to best": f"{percent(min(with_one[word]))} to {percent(max(with_one[word]))}"}
+        for word in SENSEVAL_WORDS
+    ]
 
 
 def axolotl(folder: Path) -> dict[str, list[Row]]:
@@ -156,7 +154,7 @@ def axolotl(folder: Path) -> dict[str, list[Row]]:
         word: [row["gold"] == commonest[word] for row in own] for word, own in scored.items()
     }
     for name, left_out in {"definitions": "example", "one example a sense": "definition", "both": ""}.items():
-        with unlabelled(index) as copy:
+        with copied(index) as copy:
             dictionary = write_rows(
                 copy.with_name("dictionary.csv"), [entry | {left_out or "note": ""} for entry in entries]
             )
@@ -184,7 +182,9 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in [options.only] if options.only else parts:
-            write_tables(parts[name](options.keep or Path(scratch)))
+            tables = parts[name](options.keep or Path(scratch))
+            print(*map(table, tables.values()), sep="\n", flush=True)
+            write_tables(tables)
 
 
 if __name__ == "__main__":

@@ -102,8 +102,8 @@ def change(
     # Shares hold nothing fixed, so they cannot take the options that say what is.
     elif labels and not (top or within or (rows[0]["within_column"] and (period or split))):
         with without_notes():
-            of_labels = _shares_for_people(ask(shares=True))
-        show_parts({"change": _for_people(rows, False, labels), "shares": of_labels}, output)
+            of_labels = ask(shares=True)
+        show_parts({"change": _for_people(rows, False, labels), "shares": _shares_for_people(of_labels)}, output)
     else:
         show(_for_people(rows, bool(top), labels), output)
 

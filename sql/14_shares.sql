@@ -60,7 +60,7 @@ CREATE OR REPLACE MACRO group_checks(source, of_dataset, labels) AS TABLE
         WINDOW same AS (PARTITION BY lemma, pos, "group", is_own)
     )
     SELECT lemma, pos, "group", label, held_out, odds / 3 AS trust,
-        part * CASE WHEN is_own THEN size ELSE 1 / (1 / size + 1 / (odds + 3)) END AS worth
+        part * CASE WHEN is_own THEN size ELSE 1 / (1 / size + 1 / odds) END AS worth
     FROM placed_checks;
 
 -- Prediction-powered inference (Angelopoulos et al. 2023), stratified by the prediction. A category loses as much of its

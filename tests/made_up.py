@@ -15,9 +15,10 @@ from ctxsim.query.vectors.projection import unit
 TABLES = (
     *("datasets", "ctxsim_taggers", "ctxsim_embedders", "ctxsim_candidate_rows", "ctxsim_change_rows"),
     *("ctxsim_texts", "ctxsim_use_spans", "ctxsim_metadata_rows", "ctxsim_cluster_rows", "ctxsim_tag_rows"),
+    *("ctxsim_labelled_words", "ctxsim_label_rows", "ctxsim_check_rows", "ctxsim_document_rows"),
     *publishing.RANKING_TABLES,
 )
-NO_COLUMNS = ("lemma", "text", "embedding", "senses", "cluster", "gold")
+NO_COLUMNS = ("lemma", "text", "embedding", "senses", "cluster", "gold", "label")
 WIDTH = 12
 SENSES = 1.5 * np.eye(3, WIDTH) + 0.5
 
@@ -49,6 +50,7 @@ class MadeUpIndex(Index):
     def __call__(self, uses, lang="en"):
         """In place of those it had. A use is a dict of its columns, and perhaps of NO_COLUMNS."""
         self.clear()
+        uses = list(uses)
         self._entry.lang, rows, texts, columns, by_lemma = lang, defaultdict(list), {}, {}, defaultdict(list)
         for use_id, use in enumerate(uses, 1):
             lemma, cluster = use.get("lemma", "w"), int(use.get("cluster", 1))
@@ -57,8 +59,19 @@ class MadeUpIndex(Index):
             metadata_id = columns.setdefault((cells, use.get("gold")), len(columns) + 1)
             rows["ctxsim_use_spans"].append(("d", use_id, 0, text_id, metadata_id, 0, 1, lemma, "", ""))
             rows["ctxsim_cluster_rows"].append(("d", lemma, use_id, cluster, 1, f"k{use_id}"))
-            rows["ctxsim_tag_rows"] += [("d", use_id, n, 0, p, 1, 1) for n, p in enumerate(use.get("senses", ()))]
-            by_lemma[lemma].append(((use_id, cluster, 1), use.get("embedding", [1.0]), use.get("senses", ())))
+            if "senses" in use:
+                rows["ctxsim_tag_rows"].append(
+                    ("d", use_id, int(np.argmax(use["senses"])), 0, max(use["senses"]), 1, 1)
+                )
+            if "label" in use:  # It is a random check, which corrects the sense.
+                rows["ctxsim_check_rows"].append(("d", lemma, use_id, use["label"], f"s{np.argmax(use['senses'])}", 1))
+            by_lemma[lemma].append(((use_id, cluster, 1), use.get("embedding", [1.0])))
+        for lemma in {row[1] for row in rows["ctxsim_check_rows"]}:
+            rows["ctxsim_labelled_words"].append(("d", lemma, "", True, False))
+            for (use_id, *_), _ in by_lemma[lemma]:
+                use = uses[use_id - 1]
+                sense = use.get("label", f"s{np.argmax(use['senses'])}")
+                rows["ctxsim_label_rows"].append(("d", lemma, use_id, sense, 1, "label" in use, False, False))
         rows["ctxsim_texts"] = [("d", text_id, text) for text, text_id in texts.items()]
         rows["ctxsim_metadata_rows"] = [("d", n, None, dict(cells), None, gold) for (cells, gold), n in columns.items()]
         rows["datasets"] = [("d", lang, 0, 0, False, "", "", "")]
@@ -70,9 +83,8 @@ class MadeUpIndex(Index):
         return self
 
 
-def _word_vectors(uses, embeddings, probabilities):
-    probabilities = np.array(probabilities, np.float32)
-    senses = WordSenses([f"s{n}" for n in range(probabilities.shape[1])], probabilities, np.empty(0))
+def _word_vectors(uses, embeddings):
+    senses = WordSenses(np.empty((len(uses), 0)), np.empty(0))
     return WordVectors(np.array(list(uses), CLUSTERED_USE), [(np.array(embeddings), senses)])
 
 

@@ -41,7 +41,7 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
     parts = {"shares": shares_part(word, ALL_USES)} if word.is_labelled else {}
     offered = choosing.result()
-    sentence = next((row for row in offered if key or row["key"] not in skipped), None)
+    sentence = labelling.next_sentence(selection, offered, [] if key else skipped)
     parts |= {
         "next": Download(commands.concordance(dataset, selection), lambda: offered),
         "accuracy": Download(commands.command("label", "--dataset", dataset), lambda: [progress.score or {}]),

@@ -17,8 +17,6 @@ from ctxsim.query.store.database import fetch_rows, insert_arrays
 
 ONLY_A_DICTIONARY = "a dictionary's senses get no p until they are checked"
 NO_INTERVAL = "too few documents to allow for the checks"
-# A rarer sense is not among the tries that a p allows for, and cannot decide it.
-LEAST_SHARE_TESTED = 0.02
 WORDS = "FROM checked_words(?, ?)"
 SIDED = """
     CREATE OR REPLACE TEMP TABLE sided_uses (
@@ -85,14 +83,12 @@ def _insert(design: Design, word: ComparedWord, masks: np.ndarray, number: int) 
 
 
 def _p_of_corrected(senses: list[list[Row]]) -> float | None:
-    """Whether any sense's corrected shares differ by more than their intervals allow, by Bonferroni's rule."""
-    zs = []
+    """For the sense whose corrected shares are furthest apart, in units of their margins."""
+    gaps = []
     for sides in senses:
         lower, higher = sorted(sides, key=lambda side: side["share"])
         if lower["ci_high"] is None or higher["ci_low"] is None:
             return None
-        if higher["share"] >= LEAST_SHARE_TESTED:
-            margin = np.hypot(lower["ci_high"] - lower["share"], higher["share"] - higher["ci_low"])
-            zs.append(1.96 * (higher["share"] - lower["share"]) / margin)
-    tries = len(zs) if len(zs) > 2 else 1  # Of two senses, one gains what the other loses.
-    return min(1.0, tries * 2 * float(special.ndtr(-max(zs, default=0))))
+        margin = np.hypot(lower["ci_high"] - lower["share"], higher["share"] - higher["ci_low"])
+        gaps.append((higher["share"] - lower["share"]) / max(margin, 1e-9))
+    return 2 * float(special.ndtr(-1.96 * max(gaps)))

@@ -76,9 +76,16 @@ def progress(word: WordView) -> Progress:
 
 
 def to_label(word: WordView, at_random: bool, skipped: int) -> Selection:
-    """The sentences to offer: one more than have been `skipped`."""
-    # Checks are drawn from all of a lemma's uses, whatever their part of speech.
-    return Selection([word.lemma], to_check=skipped + 1) if at_random else Selection([word.lemma], to_label=skipped + 1)
+    """The sentences to offer. Checks are drawn from all of a lemma's uses, whatever their part of speech."""
+    if at_random:
+        return Selection([word.lemma], to_check=skipped + 1)
+    return Selection([word.lemma], to_label=2 * skipped + 1)
+
+
+def next_sentence(selection: Selection, offered: list[Row], skipped: list[str]) -> Row | None:
+    """Suggestions are useful ones and checks in turn. One that is skipped gives way to the next of its kind."""
+    rows = [*offered[::2], *offered] if selection.to_label else offered
+    return next((row for row in rows if row["key"] not in skipped), None)
 
 
 def senses_offered(word: WordView, key: str) -> list[Row]:

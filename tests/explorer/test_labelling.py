@@ -23,7 +23,7 @@ def offered(page):
 def test_each_label_is_stored_at_once_and_all_else_follows(banks, visitor, monkeypatch, in_place):
     monkeypatch.setattr(database, "LARGEST_FILE_COPIED", 0 if in_place else 2**40)
     page, expected, file = visitor.get(LABEL), {}, (banks.path / "results.duckdb").stat().st_ino
-    for _ in range(10):
+    for _ in range(20):
         [row] = banks.concordance(words="bank", to_label=1)
         assert offered(page) == row["key"]
         expected[row["key"]] = truth(row)
@@ -32,6 +32,7 @@ def test_each_label_is_stored_at_once_and_all_else_follows(banks, visitor, monke
         assert not in_place or (banks.path / "results.duckdb").stat().st_ino == file
     [score] = label()
     assert f"{score['accuracy']:.0%} right" in page.text and "river in 1800-1899: 75%" in page.text
+    assert score["n"] == 10 and "Corrected by 10 random checks" in page.text
     assert page.all(r'name="label" value="(\w+)" data-key') == list(dict.fromkeys(expected.values()))
     assert banks.verify() == []
 
@@ -81,6 +82,31 @@ def test_a_skipped_sentence_stays_away(banks, visitor):
     seen.append(offered(page))
     seen.append(offered(visitor.post(address, **BANK, key=seen[-1], label="river")))
     assert len(set(seen)) == 4
+
+
+def test_checks_go_on_after_one_is_skipped(banks, visitor):
+    useful, check = (row["key"] for row in banks.concordance(words="bank", to_label=2))
+    assert offered(visitor.post(LABEL, **BANK, key=useful, label="river")) == check
+    assert offered(visitor.get(LABEL, skip=check)) == banks.concordance(words="bank", to_check=2)[1]["key"]
+
+
+def test_wordnets_senses_are_checked_from_the_words_page(banks, visitor):
+    page = visitor.get("/word?word=bank&split=1900")
+    assert "Unchecked" in page.text
+    page = visitor.get(address := page.all('href="([^"]*)">check twenty')[0])
+    for _ in range(10):
+        assert page.all(r'value="([^"]*)" data-key="[13]"') == ["bank.n.01", "bank.n.03"]
+        page = visitor.post(address, **BANK, key=offered(page), label="bank.n.03")
+    page = visitor.get("/word?word=bank&split=1900")
+    assert "Corrected by 10 random checks" in page.text and "bank.n.03 in 1800-1899: 100%" in page.text
+
+
+def test_a_label_given_here_settles_a_dispute(banks, visitor):
+    [row] = banks.concordance(words="bank", limit=1)
+    label([row | {"label": name, "annotator": name} for name in ("one", "other")])
+    assert "Annotators disagree on 1" in visitor.get(LABEL).text
+    visitor.post(LABEL, **BANK, key=row["key"], label="one")
+    assert given(banks) == {row["key"]: "one"} and len(banks.labels()) == 3
 
 
 def test_it_reads_and_labels_during_a_build_and_then_shows_the_new_state(banks, visitor, model):

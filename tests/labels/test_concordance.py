@@ -12,8 +12,8 @@ from ctxsim.query import InputError
 from tests.labels.conftest import csv_rows, filled, truth, write_banks
 from tests.support import write_table
 
-CONTRACT = ["key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label"]
-MODELS = ["sense_model", "cluster_model"]
+CONTRACT = ["key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label", "weight"]
+MODELS = ["sense_model", "cluster_model", "stored_label"]
 ODD = [
     ("id", "word", "context", "Label", "note"),
     ("a", "bank", "=1+1 the bank 'x'; DROP TABLE uses", "one", "@home"),
@@ -66,7 +66,8 @@ def test_filters_and_orders(banks):
         (["--where", "yaer=1800"], "Did you mean 'year'"),
         (["--sort", 'x"; --'], "No column named"),
         (["--to-label", "0"], "whole number, from 1"),
-        (["--to-label", "3", "--sort", "left"], "Leave --limit and --sort out"),
+        (["--to-label", "3", "--sort", "left"], "with no --limit, --sort or --disputed"),
+        (["--to-check", "3", "--where", "year=1800"], "drawn from all of a word's uses"),
         (["--out", "a.pdf"], ".xlsx or .csv"),
     ],
 )
@@ -126,7 +127,7 @@ def test_it_opens_in_excel_with_text_as_text(odd, cli):
     assert [csv_rows(printed)[0][name] for name in ("left", "note")] == ["'=1+1 the ", "'@home"]
     assert cli("concordance", "--out", "odd.xlsx").out == "odd.xlsx\n"
     header, first, second, *_ = openpyxl.load_workbook("odd.xlsx").active.iter_rows()
-    assert [cell.value for cell in header][:9] == CONTRACT
+    assert [cell.value for cell in header][:10] == CONTRACT
     assert [(cell.value, cell.data_type) for cell in (first[2], second[-1 - len(MODELS)])] == [
         ("=1+1 the ", "s"),
         ("=SUM(A1)", "s"),

@@ -37,12 +37,12 @@ def test_examples_label_every_use_and_later_labels_need_no_model(banks, runner):
     assert is_all_right(banks) and (score["given"], score["accuracy"]) == (0, None)
     runner.loaded.clear()
     label(inventory=EXAMPLES)
-    [score] = label(filled(banks.concordance(words="bank", to_label=10)))
+    [score] = label(filled(banks.concordance(words="bank", to_label=20)))
     assert is_all_right(banks) and (score["accuracy"], runner.loaded) == (1, [])
 
 
 def test_an_example_that_is_also_labelled_is_not_scored(banks):
-    rows = filled(banks.concordance(words="bank", limit=12))
+    rows = filled(banks.concordance(words="bank", to_check=12))
     entries = [
         {"word": "bank", "label": row["label"], "example": row["left"] + "bank" + row["right"]} for row in rows[2:4]
     ]

@@ -23,40 +23,31 @@ def truths(index):
 
 
 def test_the_other_uses_follow_with_no_model(banks, cli, runner):
-    sheet = filled(csv_rows(cli("concordance", "--word", "bank", "--to-label", 12, "--format", "csv").out))
+    sheet = filled(csv_rows(cli("concordance", "--word", "bank", "--to-label", 24, "--format", "csv").out))
     outcome = cli("label", "--dataset", "banks", save(sheet), "--format", "json")
     assert predicted(banks) == truths(banks) and runner.loaded == []
     assert given(banks) == {row["key"]: row["label"] for row in sheet}
     [(count, least, most)] = banks.sql(
         "SELECT count(*), min(probability), max(probability) FROM use_labels WHERE NOT is_given"
     ).fetchall()
-    assert count == 68 and 0.5 < least < most < 1
+    assert count == 56 and 0.5 < least < most < 1
     [score], interval = outcome.rows, binomtest(12, 12).proportion_ci(method="wilson")
-    commonest = max(sum(row["label"] == name for row in sheet) for name in SENTENCES) / 12
+    commonest = max(sum(row["label"] == name for row in sheet[1::2]) for name in SENTENCES) / 12
     assert [score[key] for key in ("accuracy", "ci_low", "baseline", "n")] == pytest.approx(
         [1, interval.low, commonest, 12], abs=1e-4
     )
-    assert "stands for uses like those" in outcome.err
     assert banks.concordance(senses="money") == [
         row for row in banks.concordance(words="bank") if truth(row) == "money"
     ]
 
 
 def test_her_own_label_wins_and_lowers_the_accuracy(banks):
-    sheet = filled(banks.concordance(words="bank", limit=20))
-    sheet[0]["label"] = "money"
+    sheet = filled(banks.concordance(words="bank", to_check=20))
+    odd = next(row for row in sheet if row["label"] == "river")
+    odd["label"] = "money"
     [score] = label(pd.DataFrame(sheet))
-    assert (predicted(banks)[0], truths(banks)[0]) == ("money", "river")
+    assert [row["predicted"] for row in banks.concordance(where={"key": odd["key"]})] == ["money"]
     assert score["accuracy"] == 19 / 20
-
-
-@pytest.mark.parametrize(
-    ("rows", "reason"), [(slice(4), "4 labelled uses, and an accuracy takes 10"), (slice(0, 40, 4), "the same label")]
-)
-def test_too_few_labels_get_a_reason_and_no_figure(banks, rows, reason):
-    label(filled(banks.concordance(words="bank")[rows]))
-    [score] = banks.sql("FROM label_scores").to_dicts()
-    assert reason in score["reason"] and {score[key] for key in ("accuracy", "ci_low", "ci_high", "baseline")} == {None}
 
 
 def test_a_use_like_none_of_her_senses_is_marked(banks):
@@ -164,9 +155,9 @@ def test_a_repeated_sentence_has_one_label_and_is_scored_once(models, runner, ca
     label([sheet[0] | {"label": "c"}, *sheet[1:6]])
     assert [row["label"] for row in index.concordance()][::6] == ["c", "c"]
     with pytest.raises(InputError, match="give both one label"):
-        label([sheet[0] | {"label": "c"}, *sheet[1:]])
+        label([sheet[0] | {"label": "d", "stored_label": "c"}, sheet[6] | {"label": "e", "stored_label": "c"}])
     label(from_column="rater")
-    assert "6 repeated sentences have several labels" in caplog.text
+    assert "6 sentences have several labels" in caplog.text
 
 
 def test_senses_are_merged_and_renamed(banks, cli):
@@ -194,25 +185,33 @@ def test_correcting_one_sense_leaves_the_other_senses(banks):
     assert {new for old, new in zip(before, after, strict=True) if old["sense"] == MONEY} == {MONEY}
 
 
-@pytest.mark.parametrize("named", [{"senses": MONEY}, {"clusters": 1}])
-def test_a_name_that_turns_her_labels_into_corrections_is_told_once_and_can_be_taken_back(banks, caplog, named):
-    rows = filled(banks.concordance(words="bank", limit=13))
-    label(rows[:12])
+@pytest.mark.parametrize("named", [{"senses": "bank.n.03"}, {"senses": MONEY}, {"clusters": 1}])
+def test_a_name_leaves_her_sentences_their_force_and_can_be_taken_back(banks, named):
+    label(filled(banks.concordance(words="bank", to_label=12)))
     before = banks.concordance()
-    assert "only correct that" not in caplog.text
-    label(word="bank", name="money", **named)
-    label(rows[12:])
-    assert caplog.text.count("Your other labels (river) only correct that") == 1
-    label([rows[12] | {"label": "-"}], word="bank", name="-", **named)
+    first = banks.concordance(words="bank", where={"cluster": 1})[0]
+    name = truth(first) if "clusters" in named else "money" if named["senses"] == MONEY else "ridge"
+    label(word="bank", name=name, **named)
+    assert predicted(banks) == truths(banks)
+    label(word="bank", name="-", **named)
     assert banks.concordance() == before
 
 
-def test_so_is_a_synset_among_her_labels_but_not_one_that_corrects_a_named_sense(banks, caplog):
-    one, other, third = banks.concordance(words="bank", limit=3)
-    label([one | {"label": "slope"}, other | {"label": MONEY}], word="bank", senses=RIVER, name="slope")
-    assert "only correct that" not in caplog.text
-    label([third | {"label": "mine"}], word="bank", senses=RIVER, name="-")
-    assert "Your other labels (mine, slope) only correct that" in caplog.text
+def test_the_order_of_the_evidence_changes_nothing(banks):
+    rows, results = banks.concordance(words="bank", to_check=12), []
+    steps = [
+        {"file": [{"key": row["key"], "label": MONEY if truth(row) == "money" else "river"} for row in rows]},
+        {"word": "bank", "senses": MONEY, "name": "money"},
+        {"word": "bank", "clusters": 2, "name": truth(banks.concordance(words="bank", where={"cluster": 2})[0])},
+        {"inventory": [{"word": "bank", "label": "river", "definition": "sloping land by water"}]},
+    ]
+    for order in (steps, steps[::-1]):
+        for step in order:
+            label(**step)
+        results.append((banks.concordance(words="bank"), label()))
+        label(word="bank", clear=True)
+    assert results[0] == results[1]
+    assert [row["predicted"] for row in results[0][0]] == truths(banks)
 
 
 def test_clusters_are_renamed_and_merged(banks, cli):

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import jensenshannon
 
 from ctxsim.indexer import build, label
-from tests.labels.conftest import filled
+from tests.labels.conftest import SENTENCES, filled, save, write_banks
 
 BY = ("--by", "year", "--split", 1900, "--labels")
 SHARES = [
@@ -30,7 +30,7 @@ def test_the_senses_of_change_are_her_labels(labelled, cli):
     assert row["senses"] == pytest.approx(jensenshannon([3, 1], [1, 3], base=2)) != plain["senses"]
     assert row["senses_p"] < 0.01 and (row["p"], row["means"]) == pytest.approx((plain["p"], plain["means"]))
     assert row["change"] == pytest.approx(plain["change"], abs=0.01)  # It is shrunk towards other words'.
-    assert "take the predicted labels to be right" in outcome.err
+    assert row["checked"] == "unchecked"
     [in_sql] = labelled.sql(
         "FROM word_changes('banks', 'year', splits := [1900], of_words := ['bank'], labels := true)"
     ).to_dicts()
@@ -48,7 +48,7 @@ def test_shares_count_her_own_label_before_a_prediction(labelled, cli):
     assert [row["share"] for row in shares if row["label"] == "odd"] == pytest.approx([1 / 40, 0])
     cli("index", "info")
     table = cli("change", *BY)
-    assert "senses_p" in table.out and "odd" in table.out and table.err.count("predicted labels") == 1
+    assert "senses_p" in table.out and "odd" in table.out and table.err.count("Unchecked senses") == 1
 
 
 def test_without_labels_it_says_how_to_give_them(banks, cli):
@@ -74,17 +74,53 @@ def test_uses_with_no_groups_get_their_shares_too(model, runner):
     label(from_column="mine")
     index.report("report.html", labels=True, assets="paper")
     first = Path("paper/labels-data-bank.md").read_text().splitlines()[2]
-    assert first.startswith("| s0 | all | 0.111 |") and first.endswith("| 18 | 9 |")
+    assert {row["per_million"] for row in index.change(by=None, shares=True)} == {None}
+    assert first.startswith("| s0 | all | 0.111 |") and first.endswith("| 18 | 9 | all labelled |")
 
 
-def test_wordnets_shares_leave_room_for_none_of_them(banks):
-    query = "SELECT sense, share FROM sense_shares('banks', 'year', splits := [1900], of_words := ['bank'])"
-    rows = banks.sql(query).fetchall()
-    query = "SELECT avg(none_of_these) FROM use_senses WHERE lemma = 'bank' AND rank = 1"
-    [(none,)] = banks.sql(query).fetchall()
-    assert sum(share for _, share in rows) == pytest.approx(2)
-    assert sum(share for sense, share in rows if sense == "(none of these)") == pytest.approx(2 * none)
-    assert none > 0
+@pytest.mark.parametrize(
+    ("option", "column"), [({}, "sense"), ({"labels": True}, "predicted"), ({"clusters": True}, "cluster")]
+)
+def test_a_share_is_the_weighted_count_of_its_sentences_in_the_concordance(model, runner, option, column):
+    folder = write_banks()
+    Path(folder, "1801.txt").write_text(Path(folder, "1800.txt").read_text())
+    index = build(folder, words="bank", max_uses=50, models=model)
+    label(filled(index.concordance(to_label=6)))
+    shares, weights = index.change(by="year", splits=1900, shares=True, **option), set()
+    for group, years in (("1800-1899", "..1899"), ("1900-1990", "1900..")):
+        counts = Counter()
+        for row in index.concordance(where={"year": years}):
+            counts[f"cluster {row[column]}" if column == "cluster" else row[column]] += row["weight"]
+            weights.add(row["weight"])
+        name = "label" if column == "predicted" else column
+        own = {row[name]: (row["count"], row["share"]) for row in shares if row["group"] == group and row["share"]}
+        assert own == {key: pytest.approx((n, n / counts.total())) for key, n in counts.items() if n}
+    assert max(weights) > 1 and min(weights) == 0
+
+
+def write_rates():
+    """The word is in every early text and in few late ones, and one text is there twice."""
+    for year in range(1800, 1820):
+        Path("texts").mkdir(exist_ok=True)
+        uses = [SENTENCES["river"].format(f"{year}{n}") for n in range(3 if year < 1810 else int(year > 1815))]
+        Path(f"texts/{year} {'ab'[year % 2]}.txt").write_text(" ".join([*uses, *[f"It was {year}, or so."] * 4]))
+    Path("texts/1800 copy.txt").write_text(Path("texts/1800 a.txt").read_text())
+    rows = [{"file": path.name, "party": path.stem[-1]} for path in Path("texts").iterdir()]
+    return save(rows, "parties.csv")
+
+
+def test_rates_are_of_all_the_words_also_in_documents_with_no_use(model, runner):
+    index = build("texts", metadata=write_rates(), words="bank", models=model)
+    label(filled(index.concordance()))
+    early, late = index.change(by="year", splits=1810, shares=True, labels=True)
+    assert (early["count"], late["count"]) == (30, 4)
+    assert [early["per_million"], late["per_million"]] == pytest.approx([1e6 * 30 / (30 * 8 + 200), 1e6 * 4 / 232])
+    assert late["per_million_low"] < late["per_million"] < late["per_million_high"]
+    assert early["count_low"] < 30 < early["count_high"]
+    [_, narrowed] = index.change(by="year", splits=1810, shares=True, labels=True, where={"party": "a"})
+    assert narrowed["per_million"] == pytest.approx(1e6 * 2 / 116)
+    in_sql = index.sql("SELECT per_million FROM sense_shares('texts', 'year', splits := [1810], labels := true)")
+    assert [rate for (rate,) in in_sql.fetchall()] == pytest.approx([early["per_million"], late["per_million"]])
 
 
 def test_shares_of_clusters_and_of_all_the_data(banks, cli):

@@ -41,7 +41,7 @@ def contents_of(path):
 
 
 @pytest.mark.parametrize("keep", ["layers", "embeddings"])
-def test_a_word_has_its_uses_vectors_senses_and_clusters(keep, small_parts):
+def test_a_word_has_its_uses_vectors_and_clusters(keep, small_parts):
     index = speeches(keep=keep)
     tagger = Tagger(contents_of("index").vectors("speeches", "letters"))
     words = word_vectors(index, "speeches")
@@ -51,12 +51,6 @@ def test_a_word_has_its_uses_vectors_senses_and_clusters(keep, small_parts):
         assert list(zip(word.use_ids, word.clusters, strict=True)) == clustered
         np.testing.assert_allclose(word.embeddings, tagger.embeddings(word.use_ids - 1), atol=1e-4)
         np.testing.assert_allclose(word.compared, tagger.embeddings_with_senses(word.use_ids - 1), atol=1e-4)
-        expected = np.zeros(word.probabilities.shape)
-        for use_id, synset, probability in index.sql("SELECT use_id, synset, if_listed FROM ctxsim_tags").fetchall():
-            if use_id in word.use_ids:
-                expected[word.use_ids == use_id, word.synsets.index(synset)] += probability
-        np.testing.assert_allclose(word.probabilities, expected, atol=1e-5)
-        np.testing.assert_allclose(expected.sum(axis=1), 1)
     assert index.sql("SELECT use_id, key FROM use_clusters EXCEPT SELECT use_id, key FROM uses").fetchall() == []
 
 
@@ -71,7 +65,7 @@ def test_the_size_of_the_parts_changes_nothing(request):
         assert cut.neighbours("speeches", 40, **options) == whole.neighbours("speeches", 40, **options)
 
 
-def test_a_synset_is_listed_once_and_a_use_with_no_senses_has_zeros():
+def test_a_use_with_no_senses_is_compared_by_its_embedding():
     rows = [("The banks were green.", "banks", ""), ("A bank lent money.", "bank", "n"), ("We bank there.", "bank", "")]
     rows += [("A zzyzx rose.", "zzyzx", "n")]
     table = [
@@ -79,15 +73,12 @@ def test_a_synset_is_listed_once_and_a_use_with_no_senses_has_zeros():
         for text, form, pos in rows
     ]
     bank, unknown = word_vectors(build(table, name="few", index="index", models="letters"), "few").values()
-    assert len(bank.synsets) == len(set(bank.synsets)) == 18
-    np.testing.assert_allclose(bank.probabilities.sum(axis=1), 1, atol=1e-5)
-    assert (unknown.synsets, unknown.probabilities.shape) == ([], (1, 0))
+    assert (np.abs(bank.compared - bank.embeddings).max(axis=1) > 0.01).all()
     np.testing.assert_array_equal(unknown.compared, unknown.embeddings)
 
 
 def test_an_untagged_word_has_no_senses_and_an_unknown_one_is_refused():
     bank = word_vectors(speeches(senses=0), "speeches")["bank"]
-    assert (bank.synsets, bank.probabilities.shape) == ([], (len(bank.use_ids), 0))
     np.testing.assert_array_equal(bank.compared, bank.embeddings)
     with pytest.raises(InputError, match="bnak"):
         Embeddings(contents_of("index"), "speeches").word("bnak")

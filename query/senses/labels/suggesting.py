@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ctxsim.query.senses.labels.checks import checks_among
 from ctxsim.query.senses.labels.words import WordUses
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.vectors.search import highest_cosines
@@ -30,8 +31,8 @@ class Suggester:
         known = snapshot.connection.execute(LABELLED, [dataset, lemma]).fetchnumpy()
         self._sureness = np.asarray(known["probability"])
         self._is_done = np.asarray(known["is_done"]) if len(self._sureness) else np.zeros(len(word.keys), bool)
-        self._order = np.array([word.row_of_key[key] for key in word.random_order], int)
-        self._free = self._order[~self._is_done[self._order]]
+        order = np.array([word.row_of_key[key] for key in word.random_order], int)
+        self._free = order[~self._is_done[order]]
 
     def to_check(self, count: int) -> list[int]:
         return self._word.use_ids[self._free[:count]].tolist()
@@ -40,10 +41,9 @@ class Suggester:
         """Useful ones and random checks in turn. If only some uses are `allowed`, none can stand for them all."""
         if len(allowed) < len(self._is_done):
             return self._useful_among(allowed, count)
-        is_done = self._is_done[self._order]
-        done, is_check = int(is_done.sum()), []
-        checks = int(is_done[: done + 1].sum())  # About as many: a useful one seldom lies so early in the order.
-        for position in range(done + 1, done + count + 1):
+        done = {key for key, row in self._word.row_of_key.items() if self._is_done[row]}
+        checks, is_check = len(checks_among(self._word.random_order, done, ())), []
+        for position in range(len(done) + 1, len(done) + count + 1):
             is_check.append(position % 2 == 0 and checks < _checks_due(position))
             checks += is_check[-1]
         random = self._free[: sum(is_check)]
@@ -60,8 +60,9 @@ class Suggester:
 
     def _doubts(self) -> np.ndarray:
         """Of each use's label or, before there are any, of its sense."""
-        senses = [np.zeros(len(self._is_done)), *([] if len(self._sureness) else self._word.senses.values())]
-        return LEAST_DOUBT + 1 - (self._sureness if len(self._sureness) else np.max(senses, axis=0))
+        if len(self._sureness):
+            return LEAST_DOUBT + 1 - self._sureness
+        return LEAST_DOUBT + 1 - np.max([np.zeros(len(self._is_done)), *self._word.senses.values()], axis=0)
 
     def _useful(self, free: np.ndarray, coming: np.ndarray, count: int) -> list[int]:
         """Each brings the others nearest to one that is labelled, or `coming`. A doubtful use counts for more."""
