@@ -144,11 +144,10 @@ def checked(index: Path, words: Words) -> dict[str, list[Row]]:
         rests = [rows[draw * CHECKS :] for rows in words.values()]
         samples = [rows[:CHECKS] + drawn(rows[CHECKS:], CHECKED_SIZE - CHECKS, chance) for rows in rests]
         trials += after_checks(index, samples, chance)
-    for samples in skewed(words, CHECKED_SIZE, chance):
-        for draw in range(SKEWED_DRAWS):
-            trials += after_checks(index, [rows[draw * CHECKS :] for rows in samples if len(rows) > 300], chance)
-    for draw in range(HARD_DRAWS):
-        trials += after_checks(index, [mostly_missed(rows, chance)[draw * CHECKS :] for rows in words.values()], chance)
+    unusual = [(samples, SKEWED_DRAWS) for samples in skewed(words, CHECKED_SIZE, chance)]
+    for samples, draws in [([mostly_missed(rows, chance) for rows in words.values()], HARD_DRAWS), *unusual]:
+        for draw in range(draws):
+            trials += after_checks(index, [rows[draw * CHECKS :] for rows in samples if len(rows) > 400], chance)
     kinds = {"80% or more": (0.8, 2), "50% to 80%": (0.5, 0.8), "under 50%": (0, 0.5)}
     coverage = []
     for name, (low, high) in kinds.items():

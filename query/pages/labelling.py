@@ -11,7 +11,7 @@ from ctxsim.query.errors import InputError
 from ctxsim.query.figures.word_figures import WordShares
 from ctxsim.query.pages import Layout
 from ctxsim.query.pages.word import WordView
-from ctxsim.query.records.labels import CLUSTER, LIKE_NONE, SENSE, USE, Label
+from ctxsim.query.records.labels import CLUSTER, LIKE_NONE, SENSE, USE, Label, agreed
 from ctxsim.query.report.word_page import MOST_USES_READ
 from ctxsim.query.results.labelling import Edit, change_labels
 from ctxsim.query.senses import concordance
@@ -63,7 +63,8 @@ def _stored_labels(word: WordView) -> list[Label]:
 def progress(word: WordView) -> Progress:
     connection, stored = word.snapshot.connection, _stored_labels(word)
     counts = {row["label"]: row["uses"] for row in fetch_rows(connection, COUNTS, [word.dataset, word.lemma])}
-    sentences = [label for label in stored if label.given_to == USE]
+    counted, of_uses = agreed(stored), [label for label in stored if label.given_to == USE]
+    sentences = list({label.key: label for label in of_uses if label.label == counted[label.key or ""]}.values())
     given = Counter(label.label for label in sentences)
     definitions = {label.label: label.definition for label in stored if label.definition}
     recalls = dict(connection.execute(RECALLS, [word.dataset, word.lemma]).fetchall())

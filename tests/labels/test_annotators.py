@@ -65,6 +65,8 @@ def test_cells_that_came_filled_in_are_not_the_second_persons(banks):
     sheet = banks.concordance(words="bank", limit=5)
     label([*sheet[:4], sheet[4] | {"label": "money"}], annotator="B")
     assert [row["annotator"] for row in banks.labels()].count("B") == 1
+    with pytest.raises(InputError, match="another annotator's"):
+        label([sheet[1] | {"label": "-"}])
     label([sheet[0] | {"label": "shore"}])
     assert given(banks)[sheet[0]["key"]] == "shore" and not banks.concordance(disputed=True)
 

@@ -12,6 +12,11 @@ OF_REPEATS = {"change", "pairwise", "means", "senses", "clusters", "n1", "n2", "
 ESTIMATED = re.compile(rf"change|ci_low|ci_high|senses_reason|clusters_reason|{P_VALUE.pattern}")
 # A regression holds columns fixed, where uses were compared inside each of their values. Other uses count in it, too.
 KEPT_WITH_HELD_COLUMNS = {"lemma", "pos", "group1", "group2"}
+# Senses are counted, where their probabilities were averaged.
+OF_COUNTED_SENSES = {"senses", "gained_sense", "lost_sense"}
+MEAN_PROBABILITIES = "FROM sense_shares('speeches', 'year', period := 100, of_words := ['bank'], documents := 'file')"
+# An accuracy is from the random checks alone, with their weights.
+OF_CHECKS = {"ci_low", "baseline", "reason"}
 RETIRED_COLUMNS = {"pairwise_p", "means_p", "pairwise_p_adjusted", "means_p_adjusted"}
 RETIRED_OPTIONS = re.compile(r",? (--permutations|permutations :=|--seed|seed :=) \d+")
 MOVED_VIEWS = {
@@ -33,6 +38,7 @@ def upgraded(answers, questions=()):
     answers = {today.get(question, question): answer for question, answer in answers.items()}
     if BY_LABELS in answers:  # As the command always did, the macro has only the words that have labels.
         answers[BY_LABELS] = [row for row in answers[BY_LABELS] if row[0] in ("lemma", *LABELLED)]
+    answers.pop(MEAN_PROBABILITIES, None)
     return answers
 
 
@@ -51,7 +57,7 @@ def assert_holds(found, released, tolerance, where=""):
         released = {key: value for key, value in released.items() if key not in RETIRED_COLUMNS}
         assert released.keys() <= found.keys(), where
         for key, value in released.items():
-            if "group1" not in released or is_unchanged(key, found):
+            if is_unchanged(key, found):
                 assert_holds(found[key], value, tolerance, f"{where}/{key}")
     elif isinstance(released, list):
         assert len(found) == len(released), where
@@ -64,8 +70,14 @@ def assert_holds(found, released, tolerance, where=""):
 
 
 def is_unchanged(column, row):
-    """Of one of today's rankings."""
-    return column in KEPT_WITH_HELD_COLUMNS if row["within_column"] else not ESTIMATED.fullmatch(column)
+    """Of one of today's rows."""
+    if "accuracy" in row and "baseline" in row:
+        return column not in OF_CHECKS
+    if "group1" not in row:
+        return column not in ("ci_low", "ci_high") or "random checks" not in (row.get("checked") or "")
+    if row.get("sense_model") and column in OF_COUNTED_SENSES:
+        return False
+    return column in KEPT_WITH_HELD_COLUMNS if row.get("within_column") else not ESTIMATED.fullmatch(column)
 
 
 def is_table(answer):

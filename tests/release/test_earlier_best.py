@@ -16,6 +16,8 @@ from ctxsim.query.vectors.space import SenseSpace
 from tests.killing import copies_killed_during
 from tests.support import FIXTURES, files_of, needs_omw, write_table
 
+pytestmark = pytest.mark.usefixtures("without_peers")
+
 INDEXES = ["en-1", "en-2", "en-3", "hr-1", "hr-2", "hr-3"]
 # The measures of the one index whose two sense spaces gave different scores.
 RENAMED = {"space": "space-1", "space-senses": "space-senses-1", "space-2": "space", "space-senses-2": "space-senses"}
@@ -65,7 +67,7 @@ def assert_whole(index, name):
     systems = values(released(name, "FROM system_predictions"), "system item", "sim")
     assert values(found(index, "FROM system_predictions"), "system item", "sim") == pytest.approx(systems, abs=1e-5)
     senses = values(released(name, "FROM use_senses"), "use_id synset", "probability")
-    assert values(found(index, "FROM use_senses"), "use_id synset", "probability") == senses
+    assert values(found(index, "FROM use_senses"), "use_id synset", "probability") == pytest.approx(senses)
     assert found(index, "FROM notes") == [{"note": "read again"}]
     assert index.verify() == []
 

@@ -11,6 +11,8 @@ from ctxsim.query import Index
 from tests.release.corrected import assert_rest_holds, upgraded
 from tests.support import FIXTURES
 
+pytestmark = pytest.mark.usefixtures("without_peers")
+
 
 @pytest.mark.parametrize("rewritten", [False, True])
 def test_it_opens_whole_with_no_model(rewritten, runner):

@@ -9,6 +9,8 @@ from tests.killing import copies_killed_during
 from tests.release import program_2
 from tests.release.corrected import as_dicts, assert_holds, assert_rest_holds, without_speeches
 
+pytestmark = pytest.mark.usefixtures("without_peers")
+
 
 @pytest.fixture
 def released(unpack_release):

@@ -7,9 +7,12 @@ import pytest
 
 from ctxsim.indexer import build
 from ctxsim.query import Index
+from ctxsim.query.vectors.peers import with_peers
 from tests.release import program_3
-from tests.release.corrected import assert_holds, without_speeches
+from tests.release.corrected import as_dicts, assert_holds, without_speeches
 from tests.release.program import table
+
+pytestmark = pytest.mark.usefixtures("without_peers")
 
 
 @pytest.fixture
@@ -24,6 +27,25 @@ def test_its_index_gives_the_released_answers_with_no_model(released, runner, re
     assert_holds(program_3.ask("old"), released["ask"], 1e-4)
     assert table(Index("old"), "FROM notes") == [["note"], ["read again"]]
     assert runner.loaded == []
+
+
+def test_a_migration_tags_its_uses_as_a_new_index_does(released, monkeypatch, runner):
+    monkeypatch.setattr("ctxsim.query.vectors.tagger.with_peers", with_peers)
+    query = "SELECT use_id, synset, probability FROM use_senses WHERE dataset = 'uses' AND rank = 2"
+    migrated = table(build(index="old"), query)
+    assert runner.loaded == []
+    assert_holds(migrated, table(build("uses.tsv", index="new", **program_3.OPTIONS), query), 1e-3)
+    then = [row for row in as_dicts(released["ask"]["FROM use_senses WHERE rank <= 2"]) if row["dataset"] == "uses"]
+    assert sum(row[2] for row in migrated[1:]) < 0.9 * sum(row["probability"] for row in then if row["rank"] == 2)
+
+
+def test_its_corpus_gets_rates_when_it_is_replaced(released):
+    def rates():
+        return {row["per_million"] for row in Index("old").change("lines", by=None, shares=True)}
+
+    assert rates() == {None}
+    build("lines.txt", replace=True, index="old", device="cpu")
+    assert None not in rates()
 
 
 def test_bookmarks_download_the_released_rows(released):

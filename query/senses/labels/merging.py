@@ -61,6 +61,11 @@ class Merger:
             log.warning(OUTDATED, f"{len(outdated):,}", some_of(outdated, ROWS_NAMED))
         changed = [row for row in changed if not self._is_outdated(row)]
         self._refuse_mangled(changed, intact)
+        if of_others := [row.where for row in changed if self._takes_back_anothers(row)]:
+            raise InputError(
+                f"{of_others[0]}: its label is another annotator's. To take that back, give the - under her name, "
+                "with `ctxsim label FILE --annotator NAME`."
+            )
         if rivals := [row.where for row in changed if self._is_a_rival(row)]:
             raise InputError(
                 f"{len(rivals):,} of these sentences have been given another label since the sheet was made "
@@ -108,6 +113,10 @@ class Merger:
         if not current or row.label.annotator or row.stored is None:
             return False
         return row.stored != current.label and row.label.sheet != current.sheet
+
+    def _takes_back_anothers(self, row: FilledRow) -> bool:
+        has_labels = row.label.given_to == USE and bool(self._current[row.label.key or ""])
+        return row.label.label == NO_LABEL and has_labels and not any(self._history(row.label))
 
     def _refuse_mangled(self, rows: list[FilledRow], intact: set[str]) -> None:
         labels = {(row.label.lemma, row.label.label): row.where for row in reversed(rows) if row.may_be_mangled}
