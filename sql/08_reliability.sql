@@ -12,9 +12,10 @@ CREATE OR REPLACE VIEW ctxsim_checked_words AS
 CREATE OR REPLACE MACRO checked_words(of_dataset, labels) AS TABLE
     FROM ctxsim_checked_words WHERE dataset = of_dataset AND (labels OR corrects_senses);
 
--- Kish's: how many checks of equal weight these are worth.
-CREATE OR REPLACE MACRO effective_count(weight) AS sum(weight) ^ 2 / sum(weight ^ 2);
+-- Wilson's, with a correction for continuity. Without it, one miss in ten checks would rule out an accuracy of 99%.
+CREATE OR REPLACE MACRO checked_bound(share, n, side) AS within_0_and_1(wilson_bound(within_0_and_1(share + side / (2 * n)), n, side));
 
+-- `size` is how many checks of equal weight they are worth.
 CREATE OR REPLACE VIEW ctxsim_label_scores AS
     WITH of_labels AS (
         SELECT dataset, lemma, sum(weight) AS found, sum(weight ^ 2) AS squares, sum(weight * (label = held_out)::INTEGER) AS hits
@@ -23,20 +24,20 @@ CREATE OR REPLACE VIEW ctxsim_label_scores AS
         SELECT dataset, lemma, sum(hits) / sum(found) AS accuracy, max(found) / sum(found) AS baseline, sum(found) ^ 2 / sum(squares) AS size
         FROM of_labels SEMI JOIN (FROM ctxsim_checked_words WHERE checks >= 10) USING (dataset, lemma) GROUP BY dataset, lemma
     )
-    SELECT dataset, lemma, accuracy, within_0_and_1(wilson_bound(accuracy, size, -1)) AS ci_low,
-        within_0_and_1(wilson_bound(accuracy, size, 1)) AS ci_high, baseline, checks AS n,
+    SELECT dataset, lemma, accuracy, checked_bound(accuracy, size, -1) AS ci_low, checked_bound(accuracy, size, 1) AS ci_high,
+        baseline, checks AS n,
         CASE WHEN accuracy IS NULL THEN checks || ' of the 10 random checks that an accuracy takes' END AS reason
     FROM ctxsim_checked_words LEFT JOIN of_words USING (dataset, lemma) ORDER BY dataset, lemma;
 
 -- Of the `n` checks that have a label, so many would have been `found`. A label that no check has gets no recall.
 CREATE OR REPLACE VIEW ctxsim_label_recalls AS
-    SELECT dataset, lemma, label, recall, within_0_and_1(wilson_bound(recall, size, -1)) AS ci_low,
-        within_0_and_1(wilson_bound(recall, size, 1)) AS ci_high, coalesce(hits, 0) AS found, coalesce(drawn, 0) AS n
+    SELECT dataset, lemma, label, recall, checked_bound(recall, size, -1) AS ci_low, checked_bound(recall, size, 1) AS ci_high,
+        coalesce(hits, 0) AS found, coalesce(drawn, 0) AS n
     FROM (SELECT DISTINCT dataset, lemma, label FROM ctxsim_given_rows WHERE is_applied)
     SEMI JOIN (FROM ctxsim_checked_words WHERE checks >= 10) USING (dataset, lemma)
     LEFT JOIN (
-        SELECT dataset, lemma, label, sum(weight * (label = held_out)::INTEGER) / sum(weight) AS recall, effective_count(weight) AS size,
-            count(*) FILTER (label = held_out) AS hits, count(*) AS drawn
+        SELECT dataset, lemma, label, sum(weight * (label = held_out)::INTEGER) / sum(weight) AS recall,
+            sum(weight) ^ 2 / sum(weight ^ 2) AS size, count(*) FILTER (label = held_out) AS hits, count(*) AS drawn
         FROM ctxsim_check_rows GROUP BY dataset, lemma, label
     ) USING (dataset, lemma, label)
     ORDER BY dataset, lemma, n DESC, label;

@@ -17,7 +17,7 @@ from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.vectors.tagger import Tagger, Tags
 
 # Raise this when the method changes, so that every data set is tagged again.
-VERSION = 1
+VERSION = 2
 TABLES = ("ctxsim_taggers", "ctxsim_candidate_rows", "ctxsim_tag_rows")
 SENSE_FIELDS = attrgetter("lemma", "pos", "synset", "key", "definition", "frequency", "rank", "words")
 # At a time. Each use takes a cell for every sense of the word that has the most.

@@ -11,7 +11,7 @@ REACH = 0.1
 # So that a sense that no peer has can still win.
 LEAST_SHARE = 0.01
 # The wordnet's frequencies count as so many peers at no distance. So they decide where the peers are few or far.
-PRIOR_WEIGHT = 1
+PRIOR_WEIGHT = 2
 # A copy of the sentence would only confirm the first guess.
 SAME_SENTENCE = 0.999
 

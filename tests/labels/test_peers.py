@@ -31,7 +31,9 @@ def test_it_equals_a_plain_loop():
         revised = []
         for use, own in enumerate(first):
             weights = {other: math.exp((embeddings[use] @ embeddings[other] - 1) / 0.1) for other in range(12)}
-            shares = PRIOR + sum(weight * (expected[other] + 0.01) for other, weight in weights.items() if other != use)
+            shares = 2 * PRIOR + sum(
+                weight * (expected[other] + 0.01) for other, weight in weights.items() if other != use
+            )
             revised.append(own * shares / PRIOR / (own * shares / PRIOR).sum())
         expected = revised
     assert with_peers(embeddings, first, priors, np.arange(12)) == pytest.approx(np.array(expected))
