@@ -111,6 +111,8 @@ def test_a_workbook_says_which_cells_are_text(banks, cli, numbered, cell, is_tex
 def test_a_file_that_has_the_longer_label_intact_is_not_mangled(banks, numbered):
     label(save([numbered[0], numbered[3] | {"label": "1.1"}]))
     assert given(banks)[numbered[3]["key"]] == "1.1"
+    label(save([numbered[3] | {"label": "set 1"}]))
+    assert given(banks)[numbered[3]["key"]] == "set 1"
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "csv", "rows"])

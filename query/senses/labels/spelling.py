@@ -26,7 +26,7 @@ MONTH = (
 )
 # What a spreadsheet makes of 1-2, 1/2, 1.2 or 1:2.
 DATE = re.compile(
-    rf"\d\d?[-./ ]+{MONTH}([-./ ]+\d+)?|{MONTH}[-./ ]+\d+|\d\d?月\d\d?日|\d\d?:\d\d:00"
+    rf"\d\d?[-./ ]+{MONTH}([-./ ]+\d+)?|{MONTH}[-. ]\d\d|\d\d?月\d\d?日|\d\d?:\d\d:00"
     r"|(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([ T]00:00(:00)?)?",
     re.IGNORECASE,
 )
