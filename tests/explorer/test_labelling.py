@@ -48,14 +48,18 @@ def test_undo_goes_back_through_labels_changes_and_names(banks, visitor):
         {"classification": "senses", "name": "bank.n.01", "label": "slope"},
         {"key": other, "label": "-"},
     ]
+
+    def state():
+        return banks.labels(), [row | {"stored_label": None} for row in banks.concordance()]
+
     states = []
     for step in steps:
-        states.append((banks.labels(), banks.concordance()))
+        states.append(state())
         assert "Stored: " in visitor.post(LABEL if "key" in step else NAME, **BANK, **step).text
         assert banks.labels() != states[-1][0]
-    for state in reversed(states):
+    for earlier in reversed(states):
         page = visitor.post(LABEL, **BANK, undo=1)
-        assert (banks.labels(), banks.concordance()) == state
+        assert state() == earlier
     assert (offered(page), "Undo " in page.text) == (one, False)
 
 

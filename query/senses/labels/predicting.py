@@ -57,7 +57,7 @@ class WordLabeller:
         self.checks = checks_among(word.random_order, self.given.keys(), self.disputed | shown)
         self.name_count, self.named, self.unnamed = self._parts()
         definitions = self.vectors[[entry.given_to == DEFINITION for entry in self.entries]]
-        self.remoteness = Remoteness(word.embeddings, [word.row_of_key[key] for key in word.random_order], definitions)
+        self.remoteness = Remoteness(word.embeddings, [row for _, row in sorted(word.row_of_key.items())], definitions)
 
     def _of_kind(self, *kinds: str) -> list[Label]:
         return [given for given in self._labels if given.given_to in kinds]

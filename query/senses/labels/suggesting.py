@@ -39,24 +39,24 @@ class Suggester:
 
     def to_label(self, allowed: list[int], count: int) -> list[int]:
         """Useful ones and random checks in turn. If only some uses are `allowed`, none can stand for them all."""
-        if len(allowed) < len(self._is_done):
-            return self._useful_among(allowed, count)
-        done = {key for key, row in self._word.row_of_key.items() if self._is_done[row]}
-        checks, is_check = len(checks_among(self._word.random_order, done, ())), []
-        for position in range(len(done) + 1, len(done) + count + 1):
-            is_check.append(position % 2 == 0 and checks < _checks_due(position))
-            checks += is_check[-1]
-        random = self._free[: sum(is_check)]
-        useful = self._useful(self._free[len(random) :], random, count - len(random))
-        queues = {True: iter(random.tolist()), False: iter(useful)}
-        rows = [row for kind in is_check if (row := next(queues[kind], None)) is not None]
-        return self._word.use_ids[rows].tolist()
-
-    def _useful_among(self, allowed: list[int], count: int) -> list[int]:
         word = self._word
+        places = self._places_of_checks(count)[: len(self._free)] if len(allowed) == len(word.keys) else []
+        checks = self._free[: len(places)]
         free = {word.keys[row]: row for row in np.flatnonzero(np.isin(word.use_ids, allowed) & ~self._is_done)[::-1]}
-        rows = np.array([free[key] for key in sorted(free)], int)
-        return word.use_ids[self._useful(rows, rows[:0], count)].tolist()
+        others = np.array([free[key] for key in sorted(free.keys() - {word.keys[row] for row in checks})], int)
+        rows = self._useful(others, checks, count - len(checks))
+        for place, row in zip(places, checks, strict=True):
+            rows.insert(place, row)
+        return word.use_ids[rows].tolist()
+
+    def _places_of_checks(self, count: int) -> list[int]:
+        """Among the next `count` suggestions."""
+        done = {key for key, row in self._word.row_of_key.items() if self._is_done[row]}
+        checks, places = len(checks_among(self._word.random_order, done, ())), list[int]()
+        for place, labels in enumerate(range(len(done) + 1, len(done) + count + 1)):
+            if labels % 2 == 0 and checks + len(places) < _checks_due(labels):
+                places.append(place)
+        return places
 
     def _doubts(self) -> np.ndarray:
         """Of each use's label or, before there are any, of its sense."""
