@@ -100,7 +100,8 @@ CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels, clusters) AS
     WITH sorted_uses AS MATERIALIZED (
         FROM query_table(source) JOIN use_categories(of_dataset, labels, clusters) USING (use_id) WHERE NOT is_copy
     ), sorted_shares AS MATERIALIZED (FROM listed_shares('sorted_uses')),
-    sorted_checks AS MATERIALIZED (FROM group_checks('sorted_uses', of_dataset, labels) WHERE NOT clusters),
+    -- Were this materialized, DuckDB 1.2 would give no shares at all where it is empty.
+    sorted_checks AS (FROM group_checks('sorted_uses', of_dataset, labels) WHERE NOT clusters),
     corrected_shares AS (
         SELECT *, within_0_and_1(listed + coalesce(correction, 0)) AS share
         FROM sorted_shares LEFT JOIN share_corrections('sorted_shares', 'sorted_checks') USING (lemma, pos, "group", category)
@@ -111,4 +112,4 @@ CREATE OR REPLACE MACRO shares_by_group(source, of_dataset, labels, clusters) AS
             n, documents, definition, total, listed, CASE WHEN NOT clusters THEN coalesce(checked, 'unchecked') END AS checked
         FROM corrected_shares LEFT JOIN (SELECT lemma, checked FROM checked_words(of_dataset, labels)) USING (lemma)
     )
-    FROM computed_once('sorted_uses, sorted_shares, sorted_checks', 'bounded_shares');
+    FROM computed_once('sorted_uses, sorted_shares', 'bounded_shares');

@@ -156,6 +156,8 @@ def build_every_kind_of_data():
     build(files, models=BERT, systems=["auxbert", recipe_file("mine.toml", BERT)])
     index = build("speeches", metadata=write_speeches(), words=["bank", "star"], max_uses=100, models=BERT)
     label(filled(index.concordance("speeches", words="bank", sort="random", limit=12)), dataset="speeches")
+    second = filled(index.concordance("speeches", words="bank", sort="random", limit=12, blind=True))
+    label([*second[:-1], second[-1] | {"label": "odd"}], dataset="speeches", annotator="second")
     for options in RANKINGS.values():
         index.change("speeches", **options)
     return index
