@@ -91,7 +91,7 @@ class Measured(NamedTuple):
 # By a shipped space's digest, and then the language. It is XLM-R's, and docs/results.md has the method.
 MEASURED = {
     "577e8e5f39f16ea8b02b": {
-        "it": Measured(767, 66.0, 53.6),
+        "it": Measured(767, 67.0, 53.6),
         "nl": Measured(913, 64.6, 54.8),
         "de": Measured(1000, 61.9, 57.6),
     },
