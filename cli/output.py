@@ -72,6 +72,8 @@ class TimeLeft:
             minutes = (total - done) / (done - done_then) * (now - started) / 60
             log.log(NOTICE, "%s: %d%% done, about %d min left.", label, 100 * done / total, math.ceil(minutes))
             self._last_said = now
+        if done >= total:  # A later step may have the same label, as a corpus's search and its ranking do.
+            del self._starts[label]
 
 
 @contextmanager

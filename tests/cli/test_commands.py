@@ -4,9 +4,11 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from ctxsim.cli.output import TimeLeft
 from ctxsim.indexer import load
 from tests.support import EXAMPLE, ONE_SLOT, measure, run_process, write_table
 
@@ -183,3 +185,13 @@ def test_remove_asks_before_it_deletes_the_users_measures(cli, index, monkeypatc
     outcome = cli("index", "remove", "--dataset", "pairs", *flags)
     assert ("Delete them?" in outcome.err) == (not flags)
     assert index.sql("SELECT count(*) FROM measures WHERE model = 'mine'").fetchall() == [(left,)]
+
+
+def test_a_second_step_under_one_label_gets_its_own_estimate(monkeypatch, caplog):
+    clock = iter([0, 0, 10, 6000, 6600])
+    monkeypatch.setattr("ctxsim.cli.output.time", SimpleNamespace(monotonic=lambda: next(clock)))
+    caplog.set_level("INFO")
+    time_left = TimeLeft()
+    for done, total in [(0, 5), (5, 5), (0, 100), (50, 100)]:
+        time_left.update("corpus", done, total)
+    assert caplog.messages == ["corpus: 50% done, about 10 min left."]
