@@ -50,7 +50,7 @@ def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         ),
     }
     shown = {"sentence": sentence, "progress": progress, "given": progress.given[:GIVEN_SHOWN], "skipped": skipped}
-    senses = labelling.senses_offered(word, sentence["key"]) if sentence else []
+    senses = labelling.senses_offered(word)
     return respond("label.html", parts, word=word, senses=senses, **shown, **_news(word))
 
 

@@ -27,12 +27,11 @@ COUNTS = """
     GROUP BY label HAVING label <> '(like none)' ORDER BY label
 """
 RECALLS = "SELECT label, found || ' of ' || n FROM ctxsim_label_recalls WHERE dataset = ? AND lemma = ? AND n > 0"
+# The same order for every sentence, so that a key keeps its meaning.
 SENSES_OFFERED = """
     SELECT synset AS label, min(with_words(words, definition)) AS definition FROM ctxsim_tags
-    WHERE dataset = $1 AND use_id = (
-        SELECT min(use_id) FROM ctxsim_clustered_uses WHERE dataset = $1 AND lemma = $2 AND key = $3
-    )
-    GROUP BY synset ORDER BY min(frequency_rank), synset
+    WHERE dataset = $1 AND use_id IN (SELECT use_id FROM ctxsim_clustered_uses WHERE dataset = $1 AND lemma = $2)
+    GROUP BY synset ORDER BY count(*) FILTER (rank = 1) DESC, min(frequency_rank), synset
 """
 # With no ORDER BY they come as they were stored, which is as they were given.
 GIVEN = "SELECT * EXCLUDE (dataset, is_applied) FROM ctxsim_given_labels WHERE dataset = ? AND lemma = ?"
@@ -89,11 +88,11 @@ def next_sentence(selection: Selection, offered: list[Row], skipped: list[str]) 
     return next((row for row in rows if row["key"] not in skipped), None)
 
 
-def senses_offered(word: WordView, key: str) -> list[Row]:
+def senses_offered(word: WordView) -> list[Row]:
     """WordNet's, to confirm or correct a use's sense with. A word that has labels of the user's own needs none."""
     if word.is_labelled and not word.is_corrected:
         return []
-    return fetch_rows(word.snapshot.connection, SENSES_OFFERED, [word.dataset, word.lemma, key])
+    return fetch_rows(word.snapshot.connection, SENSES_OFFERED, [word.dataset, word.lemma])
 
 
 def sentences(word: WordView, selection: Selection) -> Future[list[Row]]:

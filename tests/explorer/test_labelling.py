@@ -98,8 +98,10 @@ def test_wordnets_senses_are_checked_from_the_words_page(banks, visitor):
     page = visitor.get("/word?word=bank&split=1900")
     assert "Unchecked" in page.text
     page = visitor.get(address := page.all('href="([^"]*)">check twenty')[0])
+    shortcuts = page.all(r'value="([^"]*)" data-key="[1-9]"')
+    assert set(shortcuts[:2]) == {row["sense"] for row in banks.concordance(words="bank")} and "bank.n.03" in shortcuts
     for _ in range(10):
-        assert page.all(r'value="([^"]*)" data-key="[13]"') == ["bank.n.01", "bank.n.03"]
+        assert page.all(r'value="([^"]*)" data-key="[1-9]"') == shortcuts
         page = visitor.post(address, **BANK, key=offered(page), label="bank.n.03")
     page = visitor.get("/word?word=bank&split=1900")
     assert "Corrected by 10 random checks" in page.text and "bank.n.03 in 1800-1899: 100%" in page.text

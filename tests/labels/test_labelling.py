@@ -31,11 +31,11 @@ def test_the_other_uses_follow_with_no_model(banks, cli, runner):
         "SELECT count(*), min(probability), max(probability) FROM use_labels WHERE NOT is_given"
     ).fetchall()
     assert count == 56 and 0.5 < least < most < 1
-    [score], interval = outcome.rows, binomtest(12, 12).proportion_ci(method="wilsoncc")
-    commonest = max(sum(row["label"] == name for row in sheet[1::2]) for name in SENTENCES) / 12
-    assert [score[key] for key in ("accuracy", "ci_low", "baseline", "n")] == pytest.approx(
-        [1, interval.low, commonest, 12], abs=1e-4
-    )
+    checks = [name for (name,) in banks.sql("SELECT label FROM use_labels WHERE is_check").fetchall()]
+    [score], n = outcome.rows, len(checks)
+    expected = [1, binomtest(n, n).proportion_ci(method="wilsoncc").low, max(map(checks.count, SENTENCES)) / n, n]
+    assert [score[key] for key in ("accuracy", "ci_low", "baseline", "n")] == pytest.approx(expected, abs=1e-4)
+    assert 12 <= n < 16
     assert banks.concordance(senses="money") == [
         row for row in banks.concordance(words="bank") if truth(row) == "money"
     ]

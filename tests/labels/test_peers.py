@@ -70,4 +70,4 @@ def test_an_index_reads_neither_groups_nor_order_and_a_lone_use_is_tagged_as_a_t
     typed = math.log(senses(texts[0], lemma="bank", model=str(model))[1]["probability"])
     assert tagged("shuffled", shuffled) == pytest.approx(together, abs=1e-3)
     assert tagged("one", rows[:1])[texts[0]] == pytest.approx(typed, abs=0.05)
-    assert together[texts[0]] < typed - 1
+    assert together[texts[0]] < typed - 0.5

@@ -20,7 +20,7 @@ def random_uses(random, documents, shifts):
         {"embedding": embedding, "cluster": cluster, "senses": shares.tolist(), "file": file}
         for embedding, cluster, shares, file in zip(embeddings, clusters, senses, documents, strict=True)
     ]
-    return uses, embeddings, senses, np.eye(3)[clusters - 1]
+    return uses, embeddings, np.eye(3)[senses.argmax(axis=1)], np.eye(3)[clusters - 1]
 
 
 @pytest.mark.parametrize("by", ["era", "year", "genre"])

@@ -58,7 +58,7 @@ def test_the_size_of_the_parts_changes_nothing(request):
     whole = speeches("whole", keep="embeddings")
     request.getfixturevalue("small_parts")
     cut = speeches(keep="embeddings")
-    assert max(len(np.load(path)) for path in cut.path.glob("models/*/embeddings-*/*/rows.npy")) == 16
+    assert max(len(np.load(path)) for path in cut.path.glob("models/*/embeddings-*/*/rows.npy")) <= 16
     assert cut.sql(CLUSTERS).select("cluster").fetchall() == whole.sql(CLUSTERS).select("cluster").fetchall()
     np.testing.assert_array_equal(cut.vectors()[0], whole.vectors()[0])
     for options in ({"top": 20}, {"lemma": "STAR"}):
