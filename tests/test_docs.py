@@ -12,10 +12,12 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from ctxsim.indexer import build
+from ctxsim.indexer import build, fit_space
+from ctxsim.indexer.spaces import library
 from ctxsim.query import Index
 from ctxsim.query.similarity.systems.recipes import models_of
 from ctxsim.query.similarity.systems.registry import load_system
+from tests.indexer.test_spaces import write_semcor
 from tests.support import EXAMPLE, ROOT, example_rows, write_speeches, write_table
 from tests.tiny_models import save_model
 
@@ -50,9 +52,12 @@ def fill_in(path):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES[1:] if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
-def test_the_examples_run(page, cli, twelve_layers):
+def test_the_examples_run(page, cli, twelve_layers, monkeypatch):
     for name in models_of(load_system("best").recipe("en")):
         shutil.copytree(twelve_layers, name)
+    if "--to-check" in page.read_text():  # Checking WordNet's senses takes a model that can tag them.
+        monkeypatch.setattr(library, "cache_folder", Path.cwd)
+        fit_space("google-bert/bert-base-uncased", semcor=write_semcor(Path("semcor")), index="work")
     practice = write_table(Path("data_en.tsv"), example_rows()[:11])
     build([shutil.copy(EXAMPLE, "cosimlex_en.csv"), practice], systems="auxbert")
     for speech in write_speeches("speeches").iterdir():

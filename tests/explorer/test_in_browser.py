@@ -109,7 +109,7 @@ def test_labelling_from_the_keyboard(banks, reader):
     reader.open("word?word=bank&split=1900")
     reader.follow("Label sentences")
     names = []
-    for _ in range(11):
+    for _ in range(21):
         name = "river" if "river" in reader.find("blockquote").text else "money"
         if name in names:
             reader.type(str(names.index(name) + 1))
@@ -118,14 +118,14 @@ def test_labelling_from_the_keyboard(banks, reader):
             names.append(name)
     stored = given(banks)
     assert (
-        stored == {row["key"]: truth(row) for row in banks.concordance() if row["key"] in stored} and len(stored) == 11
+        stored == {row["key"]: truth(row) for row in banks.concordance() if row["key"] in stored} and len(stored) == 21
     )
     assert reader.find(".score strong").text.endswith("%") and len(reader.texts("#shares a.bar")) == 4
     skipped = reader.find("blockquote").text
     reader.type("s")
     assert reader.find("blockquote").text != skipped
     reader.type("u")
-    assert len(given(banks)) == 10
+    assert len(given(banks)) == 20
     reader.follow("Name senses")
     reader.find("[aria-label='Your name for money']").click()
     reader.type("finance", Keys.ENTER)

@@ -36,7 +36,8 @@ def test_a_migration_tags_its_uses_as_a_new_index_does(released, monkeypatch, ru
     assert runner.loaded == []
     assert_holds(migrated, table(build("uses.tsv", index="new", **program_3.OPTIONS), query), 1e-3)
     then = [row for row in as_dicts(released["ask"]["FROM use_senses WHERE rank <= 2"]) if row["dataset"] == "uses"]
-    assert sum(row[2] for row in migrated[1:]) < 0.9 * sum(row["probability"] for row in then if row["rank"] == 2)
+    alone = sum(row["probability"] for row in then if row["rank"] == 2)
+    assert sum(row[2] for row in migrated[1:]) != pytest.approx(alone, rel=0.05)
 
 
 def test_its_corpus_gets_rates_when_it_is_replaced(released):

@@ -88,4 +88,4 @@ def test_rows_name_their_model_and_what_was_held_fixed(banks, model):
         banks.neighbours("banks", 1),
     ):
         assert {row["model"] for row in rows} == {name}
-    assert list(banks.concordance()[0].items())[-2:] == [("sense_model", name), ("cluster_model", name)]
+    assert list(banks.concordance()[0].items())[-3:-1] == [("sense_model", name), ("cluster_model", name)]
