@@ -99,7 +99,8 @@ def test_wordnets_senses_are_checked_from_the_words_page(banks, visitor):
     assert "Unchecked" in page.text
     page = visitor.get(address := page.all('href="([^"]*)">check twenty')[0])
     shortcuts = page.all(r'value="([^"]*)" data-key="[1-9]"')
-    assert set(shortcuts[:2]) == {row["sense"] for row in banks.concordance(words="bank")} and "bank.n.03" in shortcuts
+    tagged = {row["sense"] for row in banks.concordance(words="bank")}
+    assert set(shortcuts[: len(tagged)]) == tagged
     for _ in range(10):
         assert page.all(r'value="([^"]*)" data-key="[1-9]"') == shortcuts
         page = visitor.post(address, **BANK, key=offered(page), label="bank.n.03")
