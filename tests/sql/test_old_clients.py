@@ -155,9 +155,10 @@ def build_every_kind_of_data():
     files = [shutil.copy(EXAMPLE, "cosimlex_en.csv"), practice, "binary.tsv", "comedi", "dwug_en", tagged]
     build(files, models=BERT, systems=["auxbert", recipe_file("mine.toml", BERT)])
     index = build("speeches", metadata=write_speeches(), words=["bank", "star"], max_uses=100, models=BERT)
-    label(filled(index.concordance("speeches", words="bank", sort="random", limit=12)), dataset="speeches")
+    label(filled(index.concordance("speeches", words="bank", to_check=14)), dataset="speeches")
     second = filled(index.concordance("speeches", words="bank", sort="random", limit=12, blind=True))
-    label([*second[:-1], second[-1] | {"label": "odd"}], dataset="speeches", annotator="second")
+    second = [row | {"label": "odd"} if row["key"] == second[0]["key"] else row for row in second]
+    label(second, dataset="speeches", annotator="second")
     for options in RANKINGS.values():
         index.change("speeches", **options)
     return index
