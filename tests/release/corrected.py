@@ -2,6 +2,7 @@
 
 import re
 from operator import itemgetter
+from unittest import mock
 
 import pytest
 
@@ -29,6 +30,11 @@ LABELLED = ("bank", "rise", "star")
 # Today the speaker would be the unit of evidence, and the year would be held fixed. A word's differences were
 # by its labels, unasked.
 OLD_DEFAULTS = (", documents := 'file'", " --documents file", "&documents=file", "&within=none&show=labels")
+
+
+def tagging_alone():
+    """The releases tagged each use alone. That first step must still give their probabilities from their vectors."""
+    return mock.patch("ctxsim.query.vectors.tagger.with_peers", lambda embeddings, first, priors, distinct: first)
 
 
 def upgraded(answers, questions=()):

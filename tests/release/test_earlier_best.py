@@ -14,6 +14,7 @@ from ctxsim.indexer.spaces import library
 from ctxsim.query import Index, InputError
 from ctxsim.query.vectors.space import SenseSpace
 from tests.killing import copies_killed_during
+from tests.release.corrected import tagging_alone
 from tests.support import FIXTURES, files_of, needs_omw, write_table
 
 pytestmark = pytest.mark.usefixtures("without_peers")
@@ -73,7 +74,8 @@ def assert_whole(index, name):
 
 
 def migrate(path):
-    build(index=path)
+    with tagging_alone():  # It may run in a process that has no fixtures.
+        build(index=path)
 
 
 @pytest.mark.parametrize("name", INDEXES)

@@ -7,7 +7,7 @@ from ctxsim.indexer import build
 from ctxsim.query import Index
 from tests.killing import copies_killed_during
 from tests.release import program_2
-from tests.release.corrected import as_dicts, assert_holds, assert_rest_holds, without_speeches
+from tests.release.corrected import as_dicts, assert_holds, assert_rest_holds, tagging_alone, without_speeches
 
 pytestmark = pytest.mark.usefixtures("without_peers")
 
@@ -59,7 +59,8 @@ def test_a_new_index_and_a_loaded_scorer_give_the_released_answers(released):
 
 
 def migrate(path):
-    Index(path).score()
+    with tagging_alone():  # It runs in a process that has no fixtures.
+        Index(path).score()
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -29,12 +30,12 @@ def test_its_index_gives_the_released_answers_with_no_model(released, runner, re
     assert runner.loaded == []
 
 
-def test_a_migration_tags_its_uses_as_a_new_index_does(released, monkeypatch, runner):
-    monkeypatch.setattr("ctxsim.query.vectors.tagger.with_peers", with_peers)
+def test_a_migration_tags_its_uses_as_a_new_index_does(released, runner):
     query = "SELECT use_id, synset, probability FROM use_senses WHERE dataset = 'uses' AND rank = 2"
-    migrated = table(build(index="old"), query)
-    assert runner.loaded == []
-    assert_holds(migrated, table(build("uses.tsv", index="new", **program_3.OPTIONS), query), 1e-3)
+    with mock.patch("ctxsim.query.vectors.tagger.with_peers", with_peers):
+        migrated = table(build(index="old"), query)
+        assert runner.loaded == []
+        assert_holds(migrated, table(build("uses.tsv", index="new", **program_3.OPTIONS), query), 1e-3)
     then = [row for row in as_dicts(released["ask"]["FROM use_senses WHERE rank <= 2"]) if row["dataset"] == "uses"]
     alone = sum(row["probability"] for row in then if row["rank"] == 2)
     assert sum(row[2] for row in migrated[1:]) != pytest.approx(alone, rel=0.05)
