@@ -1,10 +1,12 @@
 """What the benchmarks share."""
 
+import argparse
 import os
 import platform
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from importlib.metadata import version
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxsim.indexer.public_data import fetch
+from ctxsim.query.arguments import Row
 from ctxsim.query.output.formatting import columns_of, markdown
 
 BERT = "google-bert/bert-base-uncased"
@@ -64,6 +67,19 @@ def write_tables(tables: dict[str, list[dict[str, Any]]], path: Path = RESULTS) 
         before, mark, rest = page.partition(f"<!-- table: {name} -->\n")
         page = before + mark + table(rows) + rest[rest.index("<!-- end -->") :]
     path.write_text(page, encoding="utf-8")
+
+
+def run_parts(about: str | None, parts: dict[str, Callable[[Path], dict[str, list[Row]]]], page: Path) -> None:
+    """A benchmark's command line. Each part takes a folder for its indexes, and gives tables for the `page`."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--only", choices=list(parts))
+    parser.add_argument("--keep", type=Path, help="A folder that keeps the indexes for the next run.")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in [options.only] if options.only else parts:
+            tables = parts[name](options.keep or Path(scratch))
+            print(*map(table, tables.values()), sep="\n", flush=True)
+            write_tables(tables, page)
 
 
 def write_timings(tables: dict[str, list[dict[str, Any]]]) -> None:

@@ -3,16 +3,13 @@
 `senseval` needs NLTK's package of that name in $CTXSIM_DATA, and `axolotl` AXOLOTL-24's Finnish development file.
 """
 
-import argparse
-import logging
 import random
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.common import XLM_R, data_file, percent, table, write_tables
+from benchmarks.common import RESULTS, XLM_R, data_file, percent, run_parts
 from benchmarks.sense_tagged import SENSEVAL_WORDS, axolotl_uses, write_rows
 from benchmarks.senseval import GOLD_OF, built, by_word, copied, ctxsim, sample, whole
 from ctxsim.query import Index
@@ -73,7 +70,6 @@ def summary(way: str, size: int, trials: list[Row]) -> Row:
 
 def senseval(folder: Path) -> dict[str, list[Row]]:
     (index, words), trials = whole(folder), defaultdict(list)
-    logging.disable(logging.WARNING)
     for draw in range(DRAWS):
         with sample(index, [row for rows in words.values() for row in rows[draw * MOST_CHECKS :]], "gold") as drawn:
             for way, option, sizes in WAYS:
@@ -174,18 +170,5 @@ def accuracies(results: dict[str, list[float]], halves: dict[str, list[str]]) ->
     return row
 
 
-def main() -> None:
-    parts = {"senseval": senseval, "axolotl": axolotl}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=list(parts))
-    parser.add_argument("--keep", type=Path, help="A folder that keeps the indexes for the next run.")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in [options.only] if options.only else parts:
-            tables = parts[name](options.keep or Path(scratch))
-            print(*map(table, tables.values()), sep="\n", flush=True)
-            write_tables(tables)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"senseval": senseval, "axolotl": axolotl}, RESULTS)

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import logging
 import shutil
 import tempfile
 from collections import defaultdict
@@ -70,6 +71,7 @@ def whole(folder: Path) -> tuple[Path, dict[str, list[Row]]]:
     """The index, and each word's different sentences in the order in which checks are drawn."""
     assert (files := data_file("senseval")), "CTXSIM_DATA has no senseval"
     index = built(folder, "senseval", senseval_uses(files), "--model", BERT)
+    logging.disable(logging.WARNING)  # Hundreds of commands follow.
     rows = Index(index).concordance(sort="random")
     return index, by_word(list({row["key"]: row for row in rows}.values()))
 

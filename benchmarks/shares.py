@@ -1,8 +1,5 @@
 """The shares of WordNet's senses against people's, on Senseval: as they come, and after 30 random checks."""
 
-import argparse
-import logging
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -12,7 +9,8 @@ from statistics import fmean
 import numpy as np
 from scipy.stats import binomtest
 
-from benchmarks.common import STATISTICS, percent, table, write_tables
+from benchmarks.common import STATISTICS, percent, run_parts
+from benchmarks.null_change import significant
 from benchmarks.senseval import GOLD_OF, SYNSETS, by_word, sample, whole
 from ctxsim.indexer import label
 from ctxsim.query import Index
@@ -62,7 +60,8 @@ def misplaced(index: Path, samples: list[list[Row]]) -> Iterator[tuple[float, fl
         yield sum(map(abs, gaps.values())) / 2, fmean(GOLD_OF.get(row["sense"]) == row["gold"] for row in rows)
 
 
-def unchecked(index: Path, words: Words) -> dict[str, list[Row]]:
+def unchecked(folder: Path) -> dict[str, list[Row]]:
+    index, words = whole(folder)
     chance, rows = np.random.default_rng(0), []
     kinds = {
         "300 uses of each word": [[drawn(own, 300, chance) for own in words.values()] for _ in range(DRAWS)],
@@ -137,8 +136,9 @@ def _intervals(shares: list[Row], uses: list[Row], checks: list[Row], by: str | 
             }
 
 
-def checked(index: Path, words: Words) -> dict[str, list[Row]]:
+def checked(folder: Path) -> dict[str, list[Row]]:
     """Each draw leaves out the sentences that the earlier ones checked, so that it gets other checks."""
+    index, words = whole(folder)
     chance, trials = np.random.default_rng(0), []
     for draw in range(CHECKED_DRAWS):
         rests = [rows[draw * CHECKS :] for rows in words.values()]
@@ -164,31 +164,11 @@ def checked(index: Path, words: Words) -> dict[str, list[Row]]:
                 | {"uses in senses with no row": f"{percent(unseen)}%"}
             )
     tests = [
-        {"": name} | {stage: _significant([trial[key][by] for trial in trials]) for stage, key in STAGES.items()}
+        {"": name} | {stage: significant([trial[key] for trial in trials], by) for stage, key in STAGES.items()}
         for name, by in (("the same shares", "sureness"), ("one sense rises", "shift"))
     ]
     return {"checked shares": coverage, "checked tests": tests}
 
 
-def _significant(ps: list[float | None]) -> str:
-    given = [p < 0.05 for p in ps if p is not None]
-    return f"{percent(fmean(given))}% of {len(given)}"
-
-
-def main() -> None:
-    parts = {"unchecked": unchecked, "checked": checked}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=list(parts))
-    parser.add_argument("--keep", type=Path, help="A folder that keeps the index for the next run.")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        index, words = whole(options.keep or Path(scratch))
-        logging.disable(logging.WARNING)
-        for name in [options.only] if options.only else parts:
-            tables = parts[name](index, words)
-            print(*map(table, tables.values()), sep="\n", flush=True)
-            write_tables(tables, STATISTICS)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"unchecked": unchecked, "checked": checked}, STATISTICS)
