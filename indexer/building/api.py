@@ -7,7 +7,7 @@ from typing import Any
 from ctxsim.indexer.building.build import run_build
 from ctxsim.indexer.building.inputs import read_inputs, stored_path
 from ctxsim.indexer.building.options import BuildOptions, Progress
-from ctxsim.indexer.corpus.sentences import pipeline_name
+from ctxsim.indexer.corpus.pipelines import pipeline_name
 from ctxsim.indexer.corpus.word_lists import named_words, parts_of_speech
 from ctxsim.indexer.labels.api import keep_labels_current
 from ctxsim.indexer.tables import frames

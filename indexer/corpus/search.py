@@ -7,26 +7,25 @@ from pathlib import Path
 
 import numpy as np
 
+from ctxsim.indexer.corpus import notices
 from ctxsim.indexer.corpus.documents import Corpus, with_year_warning
 from ctxsim.indexer.corpus.found_uses import FoundUses, choose_vocabulary
 from ctxsim.indexer.corpus.matching import Entries, Forms, WordFinder
 from ctxsim.indexer.corpus.metadata import Sheet
+from ctxsim.indexer.corpus.pipelines import SpacyTagger
 from ctxsim.indexer.corpus.sampling import sample, with_labelled
-from ctxsim.indexer.corpus.sentences import SpacyTagger, sentences_of
-from ctxsim.indexer.lemmas import dictionary_of, has_spaces
+from ctxsim.indexer.corpus.sentences import sentences_of
 from ctxsim.indexer.tables.source import Source
-from ctxsim.query.errors import NOTICE, InputError, some_of
+from ctxsim.query.errors import InputError
 from ctxsim.query.records.datasets import SAMPLED_USE, Dataset
 from ctxsim.query.records.labels import Label
 from ctxsim.query.records.targets import needs_normalising
-from ctxsim.query.records.uses import Uses, Word
+from ctxsim.query.records.uses import Word
 from ctxsim.query.store.origins import WordSearch
-from ctxsim.query.wordnet.function_words import function_words
 
 log = logging.getLogger(__name__)
 
 NO_SAMPLE = np.empty(0, SAMPLED_USE)
-WORDS_SHOWN = 10
 
 
 def read_corpus(
@@ -60,64 +59,14 @@ def read_corpus(
         sizes, counts = found.word_counts(vocabulary), Counter(dict.fromkeys(finder.words, 0))
         for word, size in zip(vocabulary.words, sizes.tolist(), strict=True):
             counts[word.lemma] += size
-        _check_found(source, lang, counts, search)
+        notices.check_found(source, lang, counts, search)
         is_common = sizes > search.cap
         sampled = sample(found.of_words(vocabulary, is_common), search) if is_common.any() else NO_SAMPLE
         sampled = with_labelled(sampled, found, vocabulary, is_common, labels)
         uses, sampled = found.kept_uses(vocabulary, is_common, sampled)
-    _warn_of_guesses(source.name, lang, search, finder)
-    _tell_size(source.name, search, dict(zip(vocabulary.words, sizes.tolist(), strict=True)), uses, finder)
+    notices.warn_of_guesses(source.name, lang, search, finder)
+    notices.tell_size(source.name, search, dict(zip(vocabulary.words, sizes.tolist(), strict=True)), uses, finder)
     is_old = needs_normalising(uses.texts)
     return Dataset(
         lang, uses, [], found=dict(counts), sampled=sampled, is_normalised=is_old, documents=finder.documents
     )
-
-
-def _check_found(source: Source, lang: str, found: dict[str, int], search: WordSearch) -> None:
-    absent = [word for word, count in found.items() if not count]
-    message = f"{source.path} has no use of {some_of(absent, WORDS_SHOWN)}, read as '{lang}'."
-    if len(absent) < len(found):
-        if absent:
-            log.warning("%s", message)
-    elif search.all_words:
-        raise InputError(f"{source.path} has no content word with {search.least_count} uses. Lower --min-count.")
-    else:
-        raise InputError(
-            f"{message} Give dictionary forms to --word, and check --lang{' and --pos' * bool(search.pos)}."
-        )
-
-
-def _warn_of_guesses(name: str, lang: str, search: WordSearch, finder: WordFinder) -> None:
-    """What may be wrong where nothing gave tokens, lemmas and tags."""
-    if not finder.split_tokens:
-        return
-    faults = []
-    if unspaced := [word for word in finder.words if not has_spaces(word)]:
-        faults.append(
-            f"nothing marks where words end, so yours are also found inside longer ones, as {unspaced[0]} may be"
-        )
-    elif not dictionary_of(lang):
-        faults.append(f"ctxsim knows no inflections in '{lang}', so each spelling is a word of its own")
-    elif lang != "en":
-        faults.append("lemmas come from a dictionary, so a form that two words share may be missed or miscounted")
-    if search.all_words and lang != "en":
-        listed = "a stop list leaves out some content words" if function_words(lang) else "function words are kept"
-        faults.append(f"{listed}, and some names may be kept")
-    if faults:
-        log.warning("%s: %s. --tagger, or a tagged corpus, does better.", name, "; ".join(faults))
-
-
-def _tell_size(name: str, search: WordSearch, found: dict[Word, int], uses: Uses, finder: WordFinder) -> None:
-    over = [f"{word.lemma} (of {count:,})" for word, count in found.items() if count > search.cap]
-    if over and not search.all_words:
-        log.warning(
-            "%s: sampled %s uses, with seed %d, of %s. --max-uses changes that, and `corpus_words` lists all.",
-            *(name, f"{search.cap:,}", search.seed or 0, some_of(over, WORDS_SHOWN)),
-        )
-    message = (
-        f"{name} has {finder.tokens:,} tokens, with {sum(found.values()):,} uses of "
-        f"{len(found):,} words. The model reads {len(uses):,} of those, in {len(uses.texts):,} sentences."
-    )
-    if over and search.all_words:
-        message += f" {len(over):,} words are sampled down to {search.cap:,} uses (--max-uses)."
-    log.log(NOTICE if search.all_words else logging.INFO, "%s", message)
