@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import textwrap
 
 from ctxsim.cli.output import GAP, log, padded, say_models, width_of
 from ctxsim.query.arguments import Row
@@ -10,8 +11,10 @@ from ctxsim.query.output.formatting import readable
 SENTENCE = ("left", "form", "right")
 MODELS = ("sense_model", "cluster_model")
 USUAL_CONTEXT, LEAST_CONTEXT = 50, 24
+WIDEST_PASSAGE = 100
+NOT_IN_HEADINGS = (*SENTENCE, *MODELS, "before", "after", "stored_label", "weight", "probability")
 # In a narrow terminal, columns go in this order: the MODELS, those with one value, the FIRST, the user's, and the LAST.
-FIRST_TO_GO = ("key", "annotator", "weight", "predicted_probability", "probability")
+FIRST_TO_GO = ("key", "annotator", "weight", "sentence_number", "predicted_probability", "probability")
 LAST_TO_GO = ("lemma", "cluster", "sense", "label", "predicted", "disagreement")
 
 
@@ -31,6 +34,22 @@ def show_keywords(rows: list[Row]) -> None:
     on_the_right = {"left", *(name for name in columns if any(type(row[name]) in (int, float) for row in rows))}
     for line in range(len(rows) + 1):
         print(GAP.join(padded(cells[name][line], widths[name], name in on_the_right) for name in columns).rstrip())
+
+
+def show_passages(rows: list[Row]) -> None:
+    """With their context, uses are too long for a line. Each is a paragraph, under its other columns."""
+    width = min(shutil.get_terminal_size().columns, WIDEST_PASSAGE)
+    for row in rows:
+        others = {name: cell for name, cell in row.items() if name not in NOT_IN_HEADINGS and cell not in (None, "")}
+        heading = "; ".join(f"{readable(name)}: {readable(cell, 2)}" for name, cell in others.items())
+        passage = readable(f"{row['before']} {row['left']}**{row['form']}**{row['right']} {row['after']}".strip())
+        print(
+            textwrap.fill(heading, width),
+            textwrap.fill(passage, width, initial_indent=GAP, subsequent_indent=GAP),
+            sep="\n",
+            end="\n\n",
+        )
+    say_models(*dict.fromkeys(rows[0][name] for name in MODELS if name in rows[0]))
 
 
 def _fitted(cells: dict[str, list[str]], widths: dict[str, int], terminal: int) -> tuple[list[str], int]:

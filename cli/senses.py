@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ctxsim import indexer, query
 from ctxsim.cli import options as shared
-from ctxsim.cli.concordance_table import show_keywords
+from ctxsim.cli.concordance_table import show_keywords, show_passages
 from ctxsim.cli.options import Format, Rare
 from ctxsim.cli.output import confirm, log, progress_bars, show
 from ctxsim.query.arguments import NO_LABEL, Row, parse_where, tidied
@@ -96,6 +96,7 @@ def concordance(
     to_check: Annotated[int | None, Option(metavar="N", help="N random uses of each word, to check it.")] = None,
     disputed: Annotated[bool, Option("--disputed", help="Only the uses on which annotators disagree.")] = False,
     blind: Annotated[bool, Option("--blind", help="Show no sense, cluster or label.")] = False,
+    context: Annotated[int | None, Option(metavar="N", help="Add the N sentences before and after.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a new .xlsx or .csv file instead.")] = None,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
@@ -119,10 +120,11 @@ def concordance(
         to_check=to_check,
         disputed=disputed,
         blind=blind,
+        context=context,
         out=out,
     )
     if out is None and rows and output == Format.table:
-        show_keywords(rows)
+        (show_passages if context else show_keywords)(rows)
     elif out is None:
         _show_for_excel(rows, output)
     elif rows:

@@ -231,6 +231,7 @@ class Index:
         to_check: int | None = None,
         disputed: bool = False,
         blind: bool = False,
+        context: int | None = None,
         out: PathName | None = None,
     ) -> list[Row]:
         """A row for each use, as a keyword in context. `out` also saves them, as a new .xlsx or .csv file.
@@ -238,13 +239,15 @@ class Index:
         `where` gives a column's value, a list of values, or a range such as "1900..1950". `without` leaves out the uses
         inside a phrase. `sort` takes "left", "right", "random" and columns. `limit` keeps so many uses of each word,
         `to_label` so many to teach ctxsim with, and `to_check` so many random ones. `disputed` keeps those on which
-        annotators disagree, and `blind` hides every guess and label.
+        annotators disagree, and `blind` hides every guess and label. `context` adds so many of a corpus's sentences
+        `before` and `after`.
         """
         limit = None if limit is None else whole_number("--limit", limit, least=1)
         to_label = None if to_label is None else whole_number("--to-label", to_label, least=1)
         to_check = None if to_check is None else whole_number("--to-check", to_check, least=1)
+        context = None if context is None else whole_number("--context", context)
         chosen = names(words), names(senses), concordance.conditions(where), names(sort), limit, to_label
-        asked = concordance.Selection(*chosen, names(without), to_check, bool(disputed), bool(blind))
+        asked = concordance.Selection(*chosen, names(without), to_check, bool(disputed), bool(blind), context)
         with open_snapshot(self._layout) as snapshot:
             rows = concordance.concordance(snapshot, dataset, asked)
         if out is not None:

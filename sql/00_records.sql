@@ -3,7 +3,7 @@
 
 CREATE OR REPLACE VIEW ctxsim_uses AS
     SELECT dataset, use_id, id, lemma, pos, text[span_start + 1:span_end] AS form, text, span_start, span_end, extra, line,
-        use_key(lemma, text, span_start, span_end) AS key
+        use_key(lemma, text, span_start, span_end) AS key, document_number, sentence_number
     FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) JOIN ctxsim_metadata_rows USING (dataset, metadata_id);
 
 -- For a LEFT JOIN. The GROUP BY shows DuckDB that a use has one row, so a query that only counts or averages skips the
@@ -104,6 +104,8 @@ CREATE OR REPLACE VIEW ctxsim_sampled_uses AS SELECT dataset, use_id, weight, do
 CREATE OR REPLACE VIEW ctxsim_metadata AS SELECT dataset, metadata_id, extra FROM ctxsim_metadata_rows;
 
 CREATE OR REPLACE VIEW ctxsim_documents AS SELECT dataset, document_id, metadata_id, extra, tokens, digest FROM ctxsim_document_rows;
+
+CREATE OR REPLACE VIEW ctxsim_corpus_sentences AS SELECT dataset, document_number, document, sentence_number, text FROM ctxsim_sentence_rows;
 
 CREATE OR REPLACE VIEW ctxsim_corpus_words AS
     SELECT dataset, lemma, found, count(use_id) AS kept

@@ -3,7 +3,8 @@
 CREATE OR REPLACE MACRO with_marks(before, form, after) AS before || '<b>' || form || '</b>' || after;
 
 CREATE OR REPLACE VIEW ctxsim_keyed_uses AS
-    SELECT dataset, use_id, lemma, pos, text[:span_start] AS "left", form, text[span_end + 1:] AS "right", key, id, extra
+    SELECT dataset, use_id, lemma, pos, text[:span_start] AS "left", form, text[span_end + 1:] AS "right", key, id, extra,
+        document_number, sentence_number
     FROM ctxsim_uses;
 
 CREATE OR REPLACE VIEW ctxsim_given_labels AS
@@ -51,7 +52,8 @@ CREATE OR REPLACE VIEW ctxsim_concordance AS
         labelled.probability AS predicted_probability, definition, pos, id, extra, words AS sense_words,
         taggers.model AS sense_model, embedders.model AS cluster_model, coalesce(weight, 1) AS weight,
         coalesce(is_disputed, false) AS is_disputed,
-        CASE WHEN labelled.is_given THEN labelled.label WHEN was_labelled AND is_disputed IS NOT true THEN '-' END AS stored_label
+        CASE WHEN labelled.is_given THEN labelled.label WHEN was_labelled AND is_disputed IS NOT true THEN '-' END AS stored_label,
+        document_number, sentence_number
     FROM ctxsim_keyed_uses
     LEFT JOIN ctxsim_likeliest_senses AS tag USING (dataset, use_id)
     LEFT JOIN (SELECT dataset, use_id, lemma, cluster FROM ctxsim_clustered_uses) USING (dataset, use_id, lemma)

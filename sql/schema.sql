@@ -46,7 +46,9 @@ CREATE TABLE IF NOT EXISTS ctxsim_use_spans (
     span_end INTEGER NOT NULL,
     lemma VARCHAR NOT NULL,
     pos VARCHAR NOT NULL,          -- n, v, a, r, or empty when unknown
-    looked_up VARCHAR NOT NULL     -- the spelling whose senses it has
+    looked_up VARCHAR NOT NULL,    -- the spelling whose senses it has
+    document_number INTEGER,       -- these two are its place in ctxsim_sentence_rows
+    sentence_number INTEGER
 );
 
 -- What the user's file says about a use. The uses in one document of a corpus share a row.
@@ -82,6 +84,15 @@ CREATE TABLE IF NOT EXISTS ctxsim_document_rows (
     extra MAP(VARCHAR, VARCHAR) NOT NULL,
     tokens BIGINT NOT NULL,        -- without punctuation
     digest BIGINT NOT NULL         -- of its sentences
+);
+
+-- A corpus's whole text.
+CREATE TABLE IF NOT EXISTS ctxsim_sentence_rows (
+    dataset VARCHAR NOT NULL,
+    document_number INTEGER NOT NULL,  -- from 1, in the order of the corpus
+    document VARCHAR,                  -- its column `document`, or else `file`
+    sentence_number INTEGER NOT NULL,  -- from 1, within the document
+    text VARCHAR NOT NULL
 );
 
 -- Only for the uses of the words that were sampled.

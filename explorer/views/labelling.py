@@ -35,7 +35,7 @@ class WordHistory:
 def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, skipped = asked_word(snapshot, dataset, show="labels"), request.args.getlist("skip")[-MOST_SKIPS_KEPT:]
     if key := addresses.text("key"):
-        selection = word.selection(UseFilter(key=key))
+        selection = word.selection(UseFilter(key=key, use_id=addresses.number("use")))
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)

@@ -18,7 +18,7 @@ from ctxsim.query.pages.word import WordView
 blueprint = Blueprint("word", __name__)
 
 # The arguments that make a UseFilter.
-FILTERS = ("kind", "in", "key")
+FILTERS = ("kind", "in", "key", "use")
 
 
 def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None = None, show: str = "") -> WordView:
@@ -51,7 +51,8 @@ def shares_part(word: WordView, chosen: UseFilter, change: Row | None = None) ->
 @view("with_words")
 def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, paging = asked_word(snapshot, dataset), Paging.asked()
-    chosen = UseFilter(*map(addresses.text, FILTERS))
+    category, group, key = map(addresses.text, FILTERS[:3])
+    chosen = UseFilter(category, group, key, addresses.number("use") if key else None)
     mapped, selection, rows, total = word.shown_uses(chosen, request.args.get("sort", ""), paging.start, paging.size)
     found = rankings().at_hand(word.grouping, [word.lemma]) if word.grouping.is_series else None
     parts = {

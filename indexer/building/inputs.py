@@ -189,8 +189,15 @@ def _read_corpus_again(contents: Contents, name: str, asked: Reading, options: B
     assert before.search
     asked = replace(asked, search=asked.search.after(before.search) if asked.search else before.search)
     stored = _stored_dataset(contents, name) if (unchanged := _unchanged_corpus(asked, before)) else None
-    # Earlier formats lack the documents' sizes. A new search has them, but may draw another sample.
-    if unchanged and stored and (stored.documents or not options.replace):
+    if unchanged and stored and len(stored.places):
+        return Input(stored, asked.path, unchanged)
+    # A new search may find other uses than an earlier release did, and her published numbers would move.
+    if unchanged and stored and not options.replace:
+        log.warning(
+            "%s keeps the uses that an earlier release found. To find them by today's rules, and keep the text for "
+            "rates and --context, add --replace.",
+            name,
+        )
         return Input(stored, asked.path, unchanged)
     now = replacing.stamped_corpus(asked, options.held)
     if not options.replace:

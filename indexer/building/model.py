@@ -25,7 +25,7 @@ from ctxsim.query.store.files import digest
 from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, ModelEntry
 from ctxsim.query.store.shards import ShardSet
 from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics, sense_index_name
-from ctxsim.query.vectors.sources import fit_statistics, projection_of
+from ctxsim.query.vectors.sources import fit_statistics, gloss_projection, projection_of
 from ctxsim.query.wordnet.senses import gloss_template
 
 log = logging.getLogger(__name__)
@@ -84,6 +84,7 @@ class ModelBuild:
             begun = replace(begun, wants_space=needs.space)
             if not begun.dataset_id:
                 begun = replace(begun, keep=planned.keep, space=planned.space, has_candidates=planned.has_candidates)
+                begun = replace(begun, pools_glosses=planned.pools_glosses)
             datasets[name] = begun
         return replace(self.model, datasets=datasets, statistics=self._planned.statistics)
 
@@ -129,6 +130,7 @@ class ModelBuild:
         current = before if before.dataset_id == entry.id else BuildState()
         is_large = not entry.items and len(self.contents.dataset(name).uses) >= use_index.LEAST_USES
         has_layers = needs.keep == LAYERS
+        has_gloss_layers = bool(before.dataset_id) and before.has_candidates and not before.pools_glosses
         return BuildState(
             dataset_id=entry.id,
             has_glosses=first_senses is not None,
@@ -142,6 +144,7 @@ class ModelBuild:
             space=space.name if space else None,
             has_candidates=has_candidates,
             inventory=inventory,
+            pools_glosses=has_candidates and not has_layers and not has_gloss_layers,
         )
 
     def _look_up_candidates(self, name: str, before: BuildState, space: str) -> tuple[bool, str | None]:
@@ -165,15 +168,19 @@ class ModelBuild:
 
     def _vectors(self, dataset: str) -> StoredVectors:
         planned = self.contents.manifest.with_model(self._step.name, self._planned)
-        return self.contents.with_manifest(planned).vectors(dataset, self._step.name)
+        vectors = self.contents.with_manifest(planned).vectors(dataset, self._step.name)
+        if space := self._spaces.of_datasets.get(dataset):
+            vectors.space = space  # A new one is not in the index yet.
+        return vectors
 
     def _find_missing_vectors(self) -> dict[Path, Targets]:
         """By the folder that they go into."""
         wanted, glosses = defaultdict[Path, list[Targets]](list), self._layout.gloss_shards(self.model.id)
         for vectors in map(self._vectors, self._names):
             wanted[vectors.use_shards].append(vectors.dataset.targets())
-            for senses in filter(None, (vectors.first_senses, vectors.candidates)):
-                wanted[glosses] += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
+            for senses, folder in ((vectors.first_senses, glosses), (vectors.candidates, vectors.candidate_shards)):
+                if senses:
+                    wanted[folder] += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
         return {folder: ShardSet(folder).lacking(Targets.joined(parts)) for folder, parts in wanted.items()}
 
     def _encode(self, runner: Runner) -> dict[Target, str]:
@@ -186,8 +193,9 @@ class ModelBuild:
         for statistics, targets in self._missing_statistics.items():
             reference = reference_vectors(encoded.shard for encoded in encoding.encode(targets))
             save_statistics(self._layout.statistics(self.model, statistics), fit_statistics(reference))
-        embedded = (vectors for vectors in map(self._vectors, self._names) if vectors.embedding_shards)
+        embedded = [vectors for vectors in map(self._vectors, self._names) if vectors.embedding_shards]
         projections = {vectors.use_shards: projection_of(vectors) for vectors in embedded}
+        projections |= {one.candidate_shards: gloss_projection(one) for one in embedded if one.pools_glosses}
         # Gloss vectors are in FAISS indexes too, and embeddings for a while both as encoded and in order.
         needed = sum(
             len(targets)

@@ -11,6 +11,7 @@ import numpy as np
 from ctxsim.indexer.corpus.matching import Capitals
 from ctxsim.indexer.corpus.sentences import Sentences, in_context
 from ctxsim.query.records.arrays import numbered, renumbered, slices
+from ctxsim.query.records.datasets import PLACE
 from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
 from ctxsim.query.store.origins import WordSearch
 
@@ -62,51 +63,57 @@ class FoundUses:
     def __exit__(self, *error: object) -> None:
         self._file.close()
 
-    def add(self, sentences: Sentences, rows: np.ndarray) -> None:
-        """`rows` are a WordFinder's matches in the sentences."""
+    def add(self, sentences: Sentences, places: np.ndarray, rows: np.ndarray) -> None:
+        """`places` has each sentence's PLACE, and `rows` are a WordFinder's matches in them."""
+        places = places[rows["text"]]
         rows["line"] = np.array(sentences.lines)[rows["text"]]
         metadata, rows["metadata"] = renumbered(np.array(sentences.documents)[rows["text"]], sentences.metadata)
         texts, rows["text"] = renumbered(rows["text"], sentences.texts)
-        pickle.dump((rows, texts, metadata), self._file)
+        pickle.dump((rows, places, texts, metadata), self._file)
         counts = np.bincount(rows["headword"], minlength=len(self.counts))
         counts[: len(self.counts)] += self.counts
         self.counts = counts
         self._part_count += 1
 
-    def _parts(self, vocabulary: Vocabulary) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
-        """For each part: its uses' numbers, their words' positions in the vocabulary, and the uses."""
+    def _parts(self, vocabulary: Vocabulary) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, Uses]]:
+        """For each part: its uses' numbers, their words' positions in the vocabulary, their places, and the uses."""
         self._file.seek(0)
         first = 0
         for _ in range(self._part_count):
-            rows, texts, metadata = pickle.load(self._file)
+            rows, places, texts, metadata = pickle.load(self._file)
             for part in slices(len(rows), USES_PER_PART):
                 uses = Uses(rows[part], texts, vocabulary.headwords, metadata)
-                yield first + np.arange(part.start, part.stop), vocabulary.word_of[uses.rows["headword"]], uses
+                numbers = first + np.arange(part.start, part.stop)
+                yield numbers, vocabulary.word_of[uses.rows["headword"]], places[part], uses
             first += len(rows)
 
     def word_counts(self, vocabulary: Vocabulary) -> np.ndarray:
         return np.bincount(vocabulary.word_of + 1, self.counts, len(vocabulary.words) + 1)[1:].astype(np.int64)
 
     def of_words(self, vocabulary: Vocabulary, is_wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, Uses]]:
-        """As _parts, with only the uses of the wanted words."""
-        for numbers, words, uses in self._parts(vocabulary):
+        """As _parts, with only the uses of the wanted words, and without places."""
+        for numbers, words, _, uses in self._parts(vocabulary):
             chosen = (words >= 0) & is_wanted[words]
             yield numbers[chosen], words[chosen], in_context(uses, chosen)
 
-    def kept_uses(self, vocabulary: Vocabulary, is_sampled: np.ndarray, sampled: np.ndarray) -> tuple[Uses, np.ndarray]:
+    def kept_uses(
+        self, vocabulary: Vocabulary, is_sampled: np.ndarray, sampled: np.ndarray
+    ) -> tuple[Uses, np.ndarray, np.ndarray]:
         """By word, and then in the order of the corpus. Of a sampled word, only the uses in `sampled`.
 
-        That is returned too, with each use's new position in place of its number.
+        Their places are returned too, and then `sampled`, with each use's new position in place of its number.
         """
         sample = np.ascontiguousarray(sampled["use"])
         texts: dict[str, int] = {}
         metadata: dict[Metadata, int] = {}
         rows, filled = np.empty(self.word_counts(vocabulary)[~is_sampled].sum() + len(sample), USE), 0
-        for numbers, words, found in self._parts(vocabulary):
+        places = np.empty(len(rows), PLACE)
+        for numbers, words, found_places, found in self._parts(vocabulary):
             chosen = (words >= 0) & ~is_sampled[words]
             first, stop = np.searchsorted(sample, [numbers[0], numbers[-1] + 1])
             chosen[sample[first:stop] - numbers[0]] = True
             uses = in_context(found, chosen)
+            places[filled : filled + len(uses)] = found_places[chosen]
             part = rows[filled : (filled := filled + len(uses))]
             part[:] = uses.rows
             part["headword"] = found.rows["headword"][chosen]
@@ -114,11 +121,12 @@ class FoundUses:
             part["metadata"] = _numbers_in(metadata, uses.metadata)[part["metadata"]]
         words = vocabulary.word_of[rows["headword"]]
         sampled = sampled[np.argsort(words[is_sampled[words]], kind="stable")]
-        rows = rows[np.argsort(words, kind="stable")]
+        by_word = np.argsort(words, kind="stable")
+        rows, places = rows[by_word], places[by_word]
         sampled["use"] = np.flatnonzero(is_sampled[vocabulary.word_of[rows["headword"]]])
         headwords, numbers = numbered(vocabulary.headwords)
         rows["headword"] = numbers[rows["headword"]]
-        return Uses.from_rows(rows, list(texts), headwords, list(metadata)), sampled
+        return Uses.from_rows(rows, list(texts), headwords, list(metadata)), places, sampled
 
 
 def _numbers_in(numbers: dict, values: list) -> np.ndarray:

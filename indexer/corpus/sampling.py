@@ -18,6 +18,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from ctxsim.indexer.corpus.found_uses import FoundUses, Vocabulary
+from ctxsim.indexer.corpus.running_text import document_name
 from ctxsim.query.records.arrays import Ragged, batches, groups, runs
 from ctxsim.query.records.datasets import SAMPLED_USE
 from ctxsim.query.records.labels import Label
@@ -77,7 +78,7 @@ class _MetadataCollector:
         """Returns the position of the first."""
         first, names = self._count, []
         for position, cells in enumerate((entry.extra or {} for entry in metadata), first):
-            names.append(_document_name(cells))
+            names.append(document_name(cells))
             for header, cell in cells.items():
                 if header.lower() != "document":
                     column = self._digests.setdefault(header, array.array("Q"))
@@ -92,12 +93,6 @@ class _MetadataCollector:
             column = np.pad(digests, (0, self._count - len(digests)), constant_values=NO_VALUE)
             (metadata.path_columns if header.lower() in PATH_COLUMNS else metadata.columns).append(column)
         return metadata
-
-
-def _document_name(cells: dict[str, str]) -> str:
-    """As the macro document_of gives it."""
-    by_lower_header = {header.lower(): cell for header, cell in cells.items()}
-    return by_lower_header.get("document", "").strip() or by_lower_header.get("file", "")
 
 
 def _read_back(file: IO[bytes], words: list[int]) -> np.ndarray:

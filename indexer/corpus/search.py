@@ -13,6 +13,7 @@ from ctxsim.indexer.corpus.found_uses import FoundUses, choose_vocabulary
 from ctxsim.indexer.corpus.matching import Entries, Forms, WordFinder
 from ctxsim.indexer.corpus.metadata import Sheet
 from ctxsim.indexer.corpus.pipelines import SpacyTagger
+from ctxsim.indexer.corpus.running_text import RunningText
 from ctxsim.indexer.corpus.sampling import sample, with_labelled
 from ctxsim.indexer.corpus.sentences import sentences_of
 from ctxsim.indexer.tables.source import Source
@@ -48,9 +49,11 @@ def read_corpus(
         documents = Sheet(Path(search.metadata), source).joined(documents)
     tagger = SpacyTagger(search.tagger, lang) if search.tagger else None
     finder = WordFinder(search, lang, Forms(lang, english() if lang == "en" else None))
+    text = RunningText()
     with FoundUses() as found:
         for sentences in sentences_of(with_year_warning(documents, source.name), lang, tagger):
-            found.add(sentences, finder.matches(sentences))
+            found.add(sentences, text.add(sentences), finder.matches(sentences))
+        text.finish()
         headwords = list(finder.headwords.numbers)
         if finder.lacks_tags and finder.untagged_tokens < finder.tokens and not search.pos:
             log.warning("%s: only some of it has tags, so its words are not parted by part of speech.", source.name)
@@ -63,10 +66,17 @@ def read_corpus(
         is_common = sizes > search.cap
         sampled = sample(found.of_words(vocabulary, is_common), search) if is_common.any() else NO_SAMPLE
         sampled = with_labelled(sampled, found, vocabulary, is_common, labels)
-        uses, sampled = found.kept_uses(vocabulary, is_common, sampled)
+        uses, places, sampled = found.kept_uses(vocabulary, is_common, sampled)
     notices.warn_of_guesses(source.name, lang, search, finder)
     notices.tell_size(source.name, search, dict(zip(vocabulary.words, sizes.tolist(), strict=True)), uses, finder)
-    is_old = needs_normalising(uses.texts)
     return Dataset(
-        lang, uses, [], found=dict(counts), sampled=sampled, is_normalised=is_old, documents=finder.documents
+        lang,
+        uses,
+        [],
+        found=dict(counts),
+        sampled=sampled,
+        is_normalised=needs_normalising(uses.texts),
+        documents=finder.documents,
+        places=places,
+        running_text=text.parts,
     )

@@ -12,7 +12,7 @@ from ctxsim.query.errors import bad_rows, row_location, some_of
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.vectors.search import SenseIndex
-from ctxsim.query.vectors.sources import embeddings_from_layers
+from ctxsim.query.vectors.sources import embeddings_from_layers, gloss_projection
 from ctxsim.query.vectors.space import SenseSpace
 from ctxsim.query.wordnet.inventory import FirstSenses
 from ctxsim.query.wordnet.senses import SenseList
@@ -84,8 +84,10 @@ class EncodedVectors:
     def definitions(self, layer: int, rows: np.ndarray) -> np.ndarray:
         return self._first_senses[self.layers.index(layer), 1, rows].astype(np.float32)
 
-    def candidate_glosses(self, layer: int, rows: np.ndarray) -> np.ndarray:
-        return self._candidates[self.layers.index(layer)][:, rows].astype(np.float32)
+    def pooled_glosses(self, rows: np.ndarray) -> np.ndarray:
+        projection = gloss_projection(self)
+        layers = (self._candidates[self.layers.index(layer)] for layer in projection.layers)
+        return projection.embed(vectors[:, rows].astype(np.float32) for vectors in layers)
 
     def statistics(self, layer: int) -> np.ndarray:
         return self._models.statistics(self._request, self._layers, self.lang)[:, self.layers.index(layer)]

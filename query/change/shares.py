@@ -5,6 +5,7 @@ import logging
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.grouping import CELLS, DOCUMENTS, Grouping
 from ctxsim.query.errors import InputError
+from ctxsim.query.senses.contexts import way_to_read_again
 from ctxsim.query.senses.tags import require_tags
 from ctxsim.query.store.database import fetch_rows
 
@@ -13,10 +14,7 @@ log = logging.getLogger(__name__)
 # The classifications of a word's uses, and the column that names a category in each.
 SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
 COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
-NO_RATES = (
-    "%s has no rates, since its words were not counted. Give the corpus to `ctxsim index build` again, with --replace "
-    "and, if its script has no spaces, --tagger."
-)
+NO_RATES = "%s has no rates, since the release that built it did not count its words. %s"
 SHARES = f"""
     WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos)),
     sizes AS MATERIALIZED (FROM grouped_documents('{DOCUMENTS}', '{CELLS}', $column, $documents))
@@ -38,7 +36,7 @@ def shares_of_words(grouping: Grouping, classification: str, words: list[str]) -
     rows = shares(grouping, classification)
     is_a_corpus = grouping.snapshot.manifest.datasets[grouping.dataset].reading.search
     if is_a_corpus and rows and rows[0]["per_million"] is None:
-        log.info(NO_RATES, grouping.dataset)
+        log.info(NO_RATES, grouping.dataset, way_to_read_again(grouping.snapshot.manifest, grouping.dataset))
     return rows
 
 

@@ -32,11 +32,15 @@ TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
 
 
 class UseFilter(NamedTuple):
-    """Some of a word's uses: those of one sense, label or cluster, or in one group, or the one with a key."""
+    """Some of a word's uses: those of one sense, label or cluster, or in one group, or those with a key.
+
+    A repeated sentence has one key, so `use_id` says which of its copies was meant.
+    """
 
     category: str | None = None
     group: str | None = None
     key: str | None = None
+    use_id: int | None = None
 
 
 ALL_USES = UseFilter()
@@ -108,11 +112,15 @@ class WordShares:
         """`uses` are in a random order, and some are in its `groups`."""
         mapped, points = [use for use in uses if use.group in self.groups][:MOST_POINTS], []
         for use, (x, y) in zip(mapped, principal_components(mapped).tolist(), strict=True):
-            dot = UseFilter(use.category(self.classification), use.group, use.key)
+            alone = UseFilter(key=use.key, use_id=use.use_id)
+            dot = UseFilter(use.category(self.classification), use.group, use.key, use.use_id)
             about = "".join(around_target(use.left, use.form, use.right, CONTEXT_IN_A_HINT))
             points.append(
                 {"x": x, "y": y, "group": use.group, "category": dot.category, "about": about}
-                | {"is_faded": any(chosen) and not _is_among(dot, chosen), "href": link(UseFilter(key=use.key))}
+                | {
+                    "is_faded": any(chosen) and not _is_among(dot, chosen),
+                    "href": link(alone),
+                }
             )
         chart = word_charts.use_map(points, self._categories(_no_link), list(self.groups))
         narrowed_to = self._grouping.comparison.narrowed_to

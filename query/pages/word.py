@@ -142,7 +142,7 @@ class WordView:
             where[self.grouping.comparison.column] = self._cells(chosen.group)
         if chosen.key:
             where[self.column("key")] = [chosen.key]
-        return Selection([self.lemma], where=where, sort=[sort] if sort else [])
+        return Selection([self.lemma], where=where, sort=[sort] if sort else [], leading_use=chosen.use_id)
 
     def _cells(self, group: str) -> list[str]:
         """As `--where` takes them. They replace its own values for the column, so they must lie within those."""

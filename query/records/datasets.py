@@ -1,6 +1,6 @@
 """Uses, and the items that compare them. Every reader produces these, whatever the file format."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from ctxsim.query.records.uses import Use, Uses, Word
 # What is kept about each use of a word that was sampled. `weight` is how many of the corpus's uses it stands for.
 # `document_digest` is of all the word's uses in its document, so that copies of a document can be known.
 SAMPLED_USE = np.dtype([("use", "<i8"), ("weight", "<f8"), ("document_digest", "<u8")])
+# Where a use stands in a corpus: its document's number, and its sentence's in that. Both count from 1.
+PLACE = np.dtype([("document", "<i4"), ("sentence", "<i4")])
 
 
 class Slot(NamedTuple):
@@ -73,6 +75,15 @@ class DocumentSize(NamedTuple):
     digest: int
 
 
+class SentenceRun(NamedTuple):
+    """Sentences that follow each other in a document. `first` is the number of the first."""
+
+    document_number: int
+    document: str
+    first: int
+    sentences: list[str]
+
+
 @dataclass(frozen=True)
 class Dataset:
     """`lang` is such as de-en where the left and the right uses differ in language.
@@ -81,6 +92,9 @@ class Dataset:
     on a scale, to be scored by Krippendorff's alpha. `found` counts each word's uses in a corpus, before any sampling,
     and `sampled` has a SAMPLED_USE for each use of a word that had more than were kept. `is_normalised` says that it
     has old print, which models read in today's letters. Pairs never do, for their published scores must stay exact.
+
+    A corpus has a PLACE for each use, unless it is from format 2 or 3. Its `running_text` is never held in memory: that
+    gives it in parts, each of which is a list of SentenceRuns in JSON.
     """
 
     lang: str
@@ -93,6 +107,8 @@ class Dataset:
     sampled: np.ndarray = field(default_factory=lambda: np.empty(0, SAMPLED_USE), compare=False)
     is_normalised: bool = False
     documents: list[DocumentSize] = field(default_factory=list)
+    places: np.ndarray = field(default_factory=lambda: np.empty(0, PLACE), compare=False)
+    running_text: Callable[[], Iterable[bytes]] = field(default=tuple, compare=False)
 
     @classmethod
     def of_pairs(cls, lang: str, rows: Iterable[PairRow]) -> "Dataset":

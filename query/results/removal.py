@@ -118,7 +118,10 @@ def _spare_shards(contents: Contents) -> Iterator[Path]:
                 for targets in senses.gloss_targets(model.left_to_right)
             ]
             for model_id in manifest.vector_folders[name]:
-                for folder, parts in ((layout.use_shards(model_id), uses), (layout.gloss_shards(model_id), glosses)):
+                wanted = {layout.use_shards(model_id): uses} | dict.fromkeys(
+                    layout.all_gloss_folders(model_id), glosses
+                )
+                for folder, parts in wanted.items():
                     shards = ShardSet(folder)
                     yield from set(shards.shards).difference(*map(shards.holding, parts))
 

@@ -12,6 +12,7 @@ import regex
 from ctxsim.query.arguments import Row, several, tidied
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.records.labels import SETTLED
+from ctxsim.query.senses.contexts import check_context, with_contexts
 from ctxsim.query.senses.labels.scores import labelled_words
 from ctxsim.query.senses.labels.suggesting import Suggester
 from ctxsim.query.senses.tags import tell_accuracy
@@ -23,7 +24,8 @@ log = logging.getLogger(__name__)
 
 COLUMNS = ("key", "lemma", "left", "form", "right", "sense", "probability", "cluster", "label")
 ONCE_LABELLED = ("predicted", "predicted_probability")
-IF_FILLED = ("sense_words", "pos", "id")
+IF_FILLED = ("sense_words", "pos", "id", "sentence_number")
+CONTEXT = ("before", "after")
 # What `ctxsim label` needs to know of a sheet, and what `--disputed` adds to it.
 STORED, DISPUTE = "stored_label", ("disagreement", "annotator")
 # A blind sheet has no hint of what ctxsim or anybody else takes a use for.
@@ -35,6 +37,8 @@ BUILT_IN = (*COLUMNS, *ONCE_LABELLED, "weight", *IF_FILLED, *MODELS)
 RESERVED = (*COLUMNS, *ONCE_LABELLED, *MODELS, "weight", STORED, *DISPUTE, "given_to", "synset", "definition")
 KEPT_WORD = "word_concordance"
 OURS = " (ctxsim)"
+# A page's rows have it, under a name that is not the user's.
+USE_ID = "use_id" + OURS
 MOST_WORDS_SUGGESTED = 500
 RANGE = re.compile(r"\s*(-?[0-9]*\.?[0-9]+)?\s*\.\.\s*(-?[0-9]*\.?[0-9]+)?\s*")
 PERIOD = re.compile("([0-9]+)[-–]([0-9]+)")
@@ -66,7 +70,7 @@ OUTSIDE_A_WORD = f"(?:(?<!{SPACED_LETTER})|(?!{SPACED_LETTER}))"
 
 
 class Selection(NamedTuple):
-    """The options of `concordance`."""
+    """The options of `concordance`. The explorer's `leading_use` is the use_id that was clicked, which goes first."""
 
     words: list[str] = []
     senses: list[str] = []
@@ -78,6 +82,8 @@ class Selection(NamedTuple):
     to_check: int | None = None
     disputed: bool = False
     blind: bool = False
+    context: int | None = None
+    leading_use: int | None = None
 
 
 def conditions(where: Mapping[str, object] | None) -> dict[str, list[str]]:
@@ -103,6 +109,8 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
     if asked.to_check and (asked.senses or asked.where or asked.without):
         raise InputError("Checks are drawn from all of a word's uses. Leave --sense, --where and --without out.")
     dataset = checked_dataset(snapshot, dataset) if is_choosing else snapshot.manifest.dataset(dataset)
+    if asked.context:
+        check_context(snapshot.connection, snapshot.manifest, dataset, asked.context)
     tell_accuracy(snapshot, dataset)
     if not (rows := rows_of(snapshot, dataset, asked)):
         lacking = ", and lacks a label" * is_choosing + ", and is disputed" * asked.disputed
@@ -187,7 +195,8 @@ class _Query:
             clauses.append(f"use_id NOT IN (SELECT unnest({inside}::JSON::INTEGER[]))")
         self._source = f"{table} AS uses WHERE {' AND '.join(clauses)}"
         self._filter_count = len(self._parameters)
-        self._order = ", ".join([*map(self._sorting, asked.sort), "use_id"])
+        leading = [f"use_id <> {int(asked.leading_use)}"] if asked.leading_use else []
+        self._order = ", ".join([*leading, *map(self._sorting, asked.sort), "use_id"])
 
     def _parameter(self, value: Any) -> str:
         self._parameters.append(value)
@@ -236,7 +245,8 @@ class _Query:
     def page(self, start: int, count: int) -> tuple[list[Row], int]:
         query = f"SELECT *, count(*) OVER () AS total FROM {self._source} ORDER BY {self._order}"
         rows = self._fetch(f"{query} LIMIT {int(count)} OFFSET {int(start)}")
-        return self._as_shown(rows), rows[0]["total"] if rows else 0
+        shown = [as_shown | {USE_ID: row["use_id"]} for row, as_shown in zip(rows, self._as_shown(rows), strict=True)]
+        return shown, rows[0]["total"] if rows else 0
 
     def suggestions(self, snapshot: Snapshot) -> list[Row]:
         """The uses of each word that are best to label, or next to check."""
@@ -270,6 +280,10 @@ class _Query:
             rows = [row | {"disagreement": labels[row["key"]], "annotator": SETTLED} for row in rows]
             position = columns.index("label") + 1
             columns[position:position] = DISPUTE[self._asked.blind :]
+        if count := self._asked.context:
+            rows, left = with_contexts(self._connection, self._dataset, rows, count), columns.index("left")
+            columns[left : left + 3] = CONTEXT[0], *columns[left : left + 3], CONTEXT[1]
+            headers |= {header: f"{header} (data)" for header in headers if header.lower() in CONTEXT}
         return [
             {name: row[name] for name in columns}
             | {name: row["extra"].get(header) for header, name in headers.items()}

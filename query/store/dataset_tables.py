@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from ctxsim.query.records.arrays import slices
-from ctxsim.query.records.datasets import Dataset, Pair
-from ctxsim.query.records.uses import Metadata, Uses
+from ctxsim.query.records.datasets import Dataset, Pair, SentenceRun
+from ctxsim.query.records.uses import Metadata
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, delete_rows, insert_arrays, insert_rows
 from ctxsim.query.store.files import digest
@@ -19,7 +20,7 @@ Rows = dict[str, Iterable[Sequence[Any]]]
 DATASET_TABLES = (
     *("datasets", "items", "slots", "ctxsim_texts", "ctxsim_use_spans", "ctxsim_metadata_rows", "ctxsim_slot_sides"),
     *("ctxsim_item_extras", "ctxsim_glossaries", "ctxsim_change_rows", "ctxsim_gold_scales", "ctxsim_word_counts"),
-    *("ctxsim_sample_rows", "ctxsim_document_rows"),
+    *("ctxsim_sample_rows", "ctxsim_document_rows", "ctxsim_sentence_rows"),
 )
 USES_PER_INSERT = 2**18
 INVENTORY_TABLES = ("ctxsim_inventory_senses", "ctxsim_inventory_relations")
@@ -39,7 +40,7 @@ def store_missing(connection: Connection, contents: Contents) -> list[str]:
     for name, entry in entries.items():
         if name not in sources:
             _insert(connection, name, _dataset_rows(contents, name))
-            _insert_uses(connection, name, contents.dataset(name).uses, contents.first_senses(name))
+            _insert_uses(connection, name, contents.dataset(name), contents.first_senses(name))
             _insert_sample(connection, name, contents.dataset(name).sampled)
         elif sources[name] != entry.source:
             connection.execute("UPDATE datasets SET source = ? WHERE dataset = ?", [entry.source, name])
@@ -86,6 +87,12 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
             for number, metadata in enumerate(dataset.uses.metadata, 1)
         ),
         "ctxsim_document_rows": _document_rows(dataset),
+        "ctxsim_sentence_rows": (
+            (run.document_number, run.document or None, number, text)
+            for part in dataset.running_text()
+            for run in msgspec.json.decode(part, type=list[SentenceRun])
+            for number, text in enumerate(run.sentences, run.first)
+        ),
         **_item_rows(dataset),
     }
 
@@ -96,7 +103,8 @@ def _document_rows(dataset: Dataset) -> Iterator[tuple[Any, ...]]:
         yield number, metadata_ids.get(Metadata(extra=document.extra)), *document
 
 
-def _insert_uses(connection: Connection, name: str, uses: Uses, first_senses: FirstSenses | None) -> None:
+def _insert_uses(connection: Connection, name: str, dataset: Dataset, first_senses: FirstSenses | None) -> None:
+    uses = dataset.uses
     words = [headword.word for headword in uses.headwords]
     lemmas, parts_of_speech = [headword.lemma for headword in uses.headwords], [word.pos for word in words]
     looked_up = [word.lemma for word in (first_senses.senses if first_senses else words)]
@@ -110,6 +118,8 @@ def _insert_uses(connection: Connection, name: str, uses: Uses, first_senses: Fi
             "span_start": rows["start"],
             "span_end": rows["end"],
         }
+        if len(places := dataset.places[part]):
+            columns |= {"document_number": places["document"], "sentence_number": places["sentence"]}
         choices = {
             "lemma": (lemmas, rows["headword"]),
             "pos": (parts_of_speech, rows["headword"]),

@@ -78,6 +78,12 @@ class Layout:
     def gloss_shards(self, model_id: str) -> Path:
         return self.model(model_id) / "glosses"
 
+    def pooled_gloss_shards(self, model: ModelEntry, layers: list[int], lang: str) -> Path:
+        return self.model(model.id) / f"glosses-{digest(layers, model.statistics[lang])}"
+
+    def all_gloss_folders(self, model_id: str) -> list[Path]:
+        return sorted(self.model(model_id).glob("glosses*"))
+
     def sense_index(self, model: ModelEntry, name: str) -> Path:
         return self.model(model.id) / "senses" / name
 

@@ -45,6 +45,7 @@ class BuildState(Struct, frozen=True):
     `space` is its sense space: None where it `wants_space`, but the model lacks one or its layers.
     `has_candidates` says that the gloss contexts of all its words' senses are encoded, so that it can be tagged.
     They are in the data set's inventory or, from the extended wordnet, in this `inventory`.
+    Where it `pools_glosses`, each is stored as the one mean of the layers that the space reads.
     `use_index` names the FAISS index of its last layer, which many single uses get.
     """
 
@@ -60,6 +61,7 @@ class BuildState(Struct, frozen=True):
     use_index: str | None = None
     keep: str = LAYERS
     inventory: str | None = None
+    pools_glosses: bool = False
 
     @property
     def has_senses(self) -> bool:

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from ctxsim.query.records.arrays import numbered, slices
-from ctxsim.query.records.datasets import SAMPLED_USE, Dataset, DocumentSize, GoldChange, Item, Slot
+from ctxsim.query.records.datasets import PLACE, SAMPLED_USE, Dataset, DocumentSize, GoldChange, Item, Slot
 from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
 from ctxsim.query.store.files import digest
 from ctxsim.query.store.shards import load_array
@@ -87,7 +87,7 @@ def dataset_files(dataset: Dataset) -> Iterator[tuple[str, bytes]]:
         "is_normalised": dataset.is_normalised,
     }
     yield ABOUT_FILE, msgspec.json.encode(about | {name: value for name, value in optional.items() if value})
-    for name, rows in (("uses", uses.rows), ("sampled", dataset.sampled)):
+    for name, rows in (("uses", uses.rows), ("sampled", dataset.sampled), ("places", dataset.places)):
         for number, part in enumerate(slices(len(rows), USES_PER_PART)):
             np.save(file := io.BytesIO(), rows[part], allow_pickle=False)
             yield f"{name}-{number:05}.npy", file.getvalue()
@@ -96,6 +96,8 @@ def dataset_files(dataset: Dataset) -> Iterator[tuple[str, bytes]]:
     for name, records in (("metadata", uses.metadata), ("documents", dataset.documents)):
         for number, part in enumerate(slices(len(records), USES_PER_PART)):
             yield f"{name}-{number:05}.json", msgspec.json.encode(list(map(by_name, records[part])))
+    for number, content in enumerate(dataset.running_text()):
+        yield f"sentences-{number:05}.json", content
 
 
 def read_dataset(folder: Path) -> Dataset:
@@ -113,8 +115,14 @@ def read_dataset(folder: Path) -> Dataset:
         [Headword(Word(**headword.pop("word")), **headword) for headword in about["headwords"]],
         [Metadata(**metadata) for metadata in listed("metadata")],
     )
-    documents = [DocumentSize(**document) for document in listed("documents")]
-    return replace(with_items(uses, about), sampled=rows("sampled", SAMPLED_USE), documents=documents)
+    sentence_files = sorted(folder.glob("sentences-*.json"))
+    return replace(
+        with_items(uses, about),
+        sampled=rows("sampled", SAMPLED_USE),
+        documents=[DocumentSize(**document) for document in listed("documents")],
+        places=rows("places", PLACE),
+        running_text=lambda: map(Path.read_bytes, sentence_files),
+    )
 
 
 def with_items(uses: Uses, about: dict[str, Any]) -> Dataset:

@@ -13,7 +13,7 @@ from ctxsim.query.store.manifest_file import to_json
 SHORT_NAMES = (
     *("uses", "slot_uses", "item_columns", "gold_senses", "gold_clusters", "gold_changes"),
     *("use_senses", "sense_taggers", "sense_answers", "sense_scores", "sense_calibration"),
-    *("corpus_words", "use_clusters", "clusters", "cluster_models", "headlines", "use_weights"),
+    *("corpus_words", "corpus_sentences", "use_clusters", "clusters", "cluster_models", "headlines", "use_weights"),
     *("concordance", "given_labels", "use_labels", "label_scores", "label_recalls", "label_agreement"),
 )
 MARK = "Made by ctxsim."

@@ -29,7 +29,7 @@ Sums = dict[str, tuple[int, int]]
 # Those that grow with a corpus.
 LARGE_TABLES = (
     *("ctxsim_texts", "ctxsim_metadata_rows", "ctxsim_use_spans", "ctxsim_sample_rows"),
-    *("ctxsim_document_rows", "ctxsim_tag_rows", "ctxsim_cluster_rows"),
+    *("ctxsim_document_rows", "ctxsim_sentence_rows", "ctxsim_tag_rows", "ctxsim_cluster_rows"),
 )
 COLUMNS = """
     SELECT table_name, string_agg(column_name, ' ' ORDER BY column_index)

@@ -16,7 +16,7 @@ from ctxsim.query.store.shards import ShardSet, load_array, rows_per_read
 from ctxsim.query.store.use_index import read_faiss, write_faiss, write_use_index
 from ctxsim.query.vectors.projection import EMBEDDING_SCALE
 from ctxsim.query.vectors.search import SenseIndex
-from ctxsim.query.vectors.sources import embeddings_from_layers
+from ctxsim.query.vectors.sources import embeddings_from_layers, gloss_projection
 from ctxsim.query.vectors.space import SenseSpace, unpacked_space
 from ctxsim.query.wordnet.inventory import FirstSenses
 from ctxsim.query.wordnet.senses import SenseList
@@ -77,6 +77,7 @@ class StoredVectors:
         self.layers, self._name, build_state = model.layers, name, model.datasets[name]
         self.embedding_shards = layout.embedding_shards(model, name, dataset.lang)
         self._sense_index, self.space_name = build_state.sense_index, build_state.space
+        self.pools_glosses = build_state.pools_glosses
         self._use_index = layout.use_index(model, build_state.use_index) if build_state.use_index else None
 
     @cached_property
@@ -86,6 +87,12 @@ class StoredVectors:
     @property
     def use_shards(self) -> Path:
         return self.embedding_shards or self.layout.use_shards(self.model.id)
+
+    @property
+    def candidate_shards(self) -> Path:
+        if self.pools_glosses and self.space:
+            return self.layout.pooled_gloss_shards(self.model, self.space.about.layers, self.lang)
+        return self.layout.gloss_shards(self.model.id)
 
     @property
     def embedding_width(self) -> int:
@@ -102,15 +109,15 @@ class StoredVectors:
 
     @cached_property
     def _glosses(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
-        return self._located(self.first_senses)
+        return self._located(self.first_senses, self.layout.gloss_shards(self.model.id))
 
     @cached_property
     def _candidates(self) -> tuple[ShardSet, np.ndarray, np.ndarray]:
-        return self._located(self.candidates)
+        return self._located(self.candidates, self.candidate_shards)
 
-    def _located(self, senses: SenseList | None) -> tuple[ShardSet, np.ndarray, np.ndarray]:
+    def _located(self, senses: SenseList | None, folder: Path) -> tuple[ShardSet, np.ndarray, np.ndarray]:
         assert senses
-        shards = ShardSet(self.layout.gloss_shards(self.model.id))
+        shards = ShardSet(folder)
         words, definitions = senses.gloss_targets(self.model.left_to_right)
         return shards, shards.locate(Targets.of(words)), shards.locate(Targets.of(definitions))
 
@@ -156,9 +163,16 @@ class StoredVectors:
         shards, _, positions = self._glosses
         return shards.read(positions[rows], self._position(layer), self.model.width)
 
-    def candidate_glosses(self, layer: int, rows: slice | np.ndarray) -> np.ndarray:
+    def pooled_glosses(self, rows: slice | np.ndarray) -> np.ndarray:
         shards, *parts = self._candidates
-        return np.stack([shards.read(positions[rows], self._position(layer), self.model.width) for positions in parts])
+
+        def read(layer_position: int) -> np.ndarray:
+            return np.stack([shards.read(positions[rows], layer_position, self.model.width) for positions in parts])
+
+        if self.pools_glosses:
+            return read(0) / np.float32(EMBEDDING_SCALE)
+        projection = gloss_projection(self)
+        return projection.embed(read(self._position(layer)) for layer in projection.layers)
 
     def statistics(self, layer: int) -> np.ndarray:
         return self._statistics[:, self._position(layer)]
@@ -198,4 +212,4 @@ class StoredVectors:
         if self.space_name:
             require_intact(self.layout.spaces / self.space_name, thorough=False)
         if self.candidates:
-            self.candidate_glosses(self.layers[0], slice(0))
+            self.pooled_glosses(slice(0))

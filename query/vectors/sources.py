@@ -36,8 +36,8 @@ class VectorSource(Protocol):
     def definitions(self, layer: int, rows: np.ndarray) -> np.ndarray:
         """The mean vector of the definition in each gloss context."""
 
-    def candidate_glosses(self, layer: int, rows: np.ndarray) -> np.ndarray:
-        """(2, rows, width): both of those, for rows of `candidates`."""
+    def pooled_glosses(self, rows: np.ndarray) -> np.ndarray:
+        """(2, rows, width): both of those, for rows of `candidates`, under the gloss_projection."""
 
     def statistics(self, layer: int) -> np.ndarray:
         """(2, width): the mean and deviation of each dimension."""
@@ -70,6 +70,12 @@ def projection_of(source: VectorSource) -> Projection:
         return Projection(tuple(space.about.layers), statistics_of(source, space.about.layers), space.use_map)
     upper = tuple(layer for layer in source.layers if 3 * layer >= 2 * source.layers[-1])
     return Projection(upper, statistics_of(source, upper))
+
+
+def gloss_projection(source: VectorSource) -> Projection:
+    """The mean of the layers that the sense space reads."""
+    assert source.space
+    return Projection(tuple(source.space.about.layers), statistics_of(source, source.space.about.layers))
 
 
 def embeddings_from_layers(source: VectorSource, rows: np.ndarray) -> np.ndarray:

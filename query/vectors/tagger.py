@@ -53,11 +53,10 @@ class Tagger:
     @cached_property
     def sense_embeddings(self) -> np.ndarray:
         """Unit vectors, one for each row of the candidates."""
-        source, layers = self._source, self._space.about.layers
-        assert source.candidates
-        senses, embeddings = source.candidates.rows, []
+        assert self._source.candidates
+        senses, embeddings = self._source.candidates.rows, []
         for rows in np.array_split(np.arange(len(senses)), len(senses) // SENSES_PER_READ + 1):
-            glosses = pooled((source.candidate_glosses(layer, rows) for layer in layers), statistics_of(source, layers))
+            glosses = self._source.pooled_glosses(rows)
             embeddings.append(self._space.embed_senses(glosses, [senses[row] for row in rows]))
         return np.concatenate(embeddings)
 

@@ -1,0 +1,61 @@
+"""The sentences around a corpus's uses."""
+
+import json
+import shlex
+
+from ctxsim.query.arguments import Row
+from ctxsim.query.errors import InputError, is_held_name
+from ctxsim.query.store.database import Connection
+from ctxsim.query.store.manifest import Manifest
+
+MOST_SENTENCES = 100
+# For each sentence that is asked for. A text with no full stops is one sentence, of any length.
+MOST_CHARACTERS = 2000
+HAS_TEXT = "SELECT 1 FROM ctxsim_corpus_sentences WHERE dataset = ? LIMIT 1"
+SENTENCES = """
+    SELECT document_number, sentence_number, text FROM ctxsim_corpus_sentences
+    SEMI JOIN (
+        SELECT place[1] AS document_number, unnest(range(place[2] - $3, place[2] + $3 + 1)) AS sentence_number
+        FROM (SELECT unnest($2::JSON::INTEGER[][]) AS place)
+    ) USING (document_number, sentence_number)
+    WHERE dataset = $1
+"""
+
+
+def way_to_read_again(manifest: Manifest, dataset: str) -> str:
+    """For a corpus that an earlier release has read."""
+    path = manifest.datasets[dataset].reading.path
+    if is_held_name(path):
+        return f"Pass its table to `build` again, with name={dataset!r} and replace=True."
+    return f"Run `{shlex.join(['ctxsim', 'index', 'build', path, '--name', dataset, '--replace'])}`. Your labels stay."
+
+
+def check_context(connection: Connection, manifest: Manifest, dataset: str, count: int) -> None:
+    if count > MOST_SENTENCES:
+        raise InputError(f"--context is the number of sentences on each side. Give at most {MOST_SENTENCES}.")
+    if not manifest.datasets[dataset].reading.search:
+        raise InputError(f"{dataset} is no corpus, so `left` and `right` are all of a use's text. Leave --context out.")
+    if not connection.execute(HAS_TEXT, [dataset]).fetchall():
+        way = way_to_read_again(manifest, dataset)
+        raise InputError(f"{dataset} is from an earlier release, which did not keep a corpus's text. {way}")
+
+
+def with_contexts(connection: Connection, dataset: str, rows: list[Row], count: int) -> list[Row]:
+    """Rows of the view `concordance`, with `count` sentences of their document `before` and `after`."""
+    places = [(row["document_number"], row["sentence_number"]) for row in rows]
+    found = connection.execute(SENTENCES, [dataset, json.dumps(list(set(places))), count]).fetchall()
+    texts, most, widened = {(document, number): text for document, number, text in found}, count * MOST_CHARACTERS, []
+    for row, (document, number) in zip(rows, places, strict=True):
+        earlier, later = (
+            [texts.get((document, other), "") for other in others]
+            for others in (range(number - count, number), range(number + 1, number + count + 1))
+        )
+        # A use in a very long sentence has only a window of it.
+        head, _, tail = texts[document, number].partition(row["left"] + row["form"] + row["right"])
+        before, after = _joined([*earlier, head[-most:]]), _joined([tail[:most], *later])
+        widened.append(row | {"before": before[-most:], "after": after[:most]})
+    return widened
+
+
+def _joined(sentences: list[str]) -> str:
+    return " ".join(filter(None, map(str.strip, sentences)))
