@@ -72,7 +72,11 @@ Marks = Annotated[
 ]
 Prefix = Annotated[str | None, Rare(help="Text that the --model reads before every context, as '. '.")]
 Precision = Annotated[
-    str, Rare("--precision", help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8.")
+    str,
+    Rare(
+        "--precision",
+        help="auto (float16 on CUDA; on a CPU int8 for corpora, else float32), float32, float16, bfloat16 or int8.",
+    ),
 ]
 TrustRemoteCode = Annotated[bool, Rare("--trust-remote-code", help="Let a model run its own code.")]
 Period = Annotated[

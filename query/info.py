@@ -10,7 +10,7 @@ from ctxsim.query.arguments import Row, layer_ranges
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.store.embeddings import OrderedEmbeddings
-from ctxsim.query.store.manifest import EMBEDDINGS, BuildState, Manifest, ModelEntry
+from ctxsim.query.store.manifest import EMBEDDINGS, Manifest, ModelEntry
 from ctxsim.query.store.reading import Snapshot
 from ctxsim.query.store.shards import rows_per_read
 from ctxsim.query.store.vectors import without_layers
@@ -37,17 +37,18 @@ def summary(manifest: Manifest) -> list[Row]:
         for model, found in models.items():
             state = "ready" if model in manifest.ready_models(name) else "unfinished"
             of_model = {"model": model, "state": state, "senses": manifest.largest_k(model, name)}
-            rows.append(about | of_model | _provenance(found, found.datasets[name]) | {"wordnet": entry.wordnet})
+            rows.append(about | of_model | _provenance(found, name) | {"wordnet": entry.wordnet})
         if not models:
             rows.append(about | {"model": None, "state": "unfinished"})
     return rows
 
 
-def _provenance(model: ModelEntry, build_state: BuildState) -> Row:
+def _provenance(model: ModelEntry, dataset: str) -> Row:
+    build_state = model.datasets[dataset]
     return {
         "layers": layer_ranges(model.layers),
         "keep": build_state.keep,
-        "precision": model.precision,
+        "precision": model.precision_of(dataset),
         "cut_texts": build_state.cut_texts,
         "unknown_targets": build_state.unknown_targets,
         "width": model.width,

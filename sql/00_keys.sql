@@ -9,6 +9,6 @@ CREATE OR REPLACE MACRO word_key(lemma) AS 'k' || md5(lower(nfc_normalize(lemma)
 
 -- Stored labels hang on keys, so this must never change. It is blind to spacing, and to where a long context is cut.
 CREATE OR REPLACE MACRO use_key(lemma, text, span_start, span_end) AS word_key(lemma) || md5(concat_ws(
-    ' ', lower(nfc_normalize(lemma)), right(without_spaces(text[:span_start]), 200),
-    without_spaces(text[span_start + 1:span_end]), left(without_spaces(text[span_end + 1:]), 200)
+    ' ', lower(nfc_normalize(lemma)), right(without_spaces(substr(text, 1, span_start)), 200),
+    without_spaces(substr(text, span_start + 1, span_end - span_start)), left(without_spaces(substr(text, span_end + 1)), 200)
 ))[:11];

@@ -41,8 +41,8 @@ def characters(targets: Targets) -> int:
 class Encoding:
     """One model's work, with its progress in characters. `failures` has the targets that got no vector, and why."""
 
-    def __init__(self, runner: Runner, name: str, options: BuildOptions, total: int) -> None:
-        self._runner, self._name, self._options = runner, name, options
+    def __init__(self, name: str, options: BuildOptions, total: int) -> None:
+        self._name, self._options = name, options
         self._done, self._total = 0.0, total
         self.failures: dict[Target, str] = {}
         self.stored = 0
@@ -51,14 +51,14 @@ class Encoding:
         self._done += share * characters(job.targets)
         self._options.report(self._name, self._done, self._total)
 
-    def encode(self, targets: Targets, projection: Projection | None = None) -> Iterator[Encoded]:
-        jobs = split_into_jobs(targets, self._runner.facts, projection=projection)
-        return self._runner.encode(jobs, self._advance)
+    def encode(self, runner: Runner, targets: Targets, projection: Projection | None = None) -> Iterator[Encoded]:
+        jobs = split_into_jobs(targets, runner.facts, projection=projection)
+        return runner.encode(jobs, self._advance)
 
-    def store(self, folder: Path, targets: Targets, projection: Projection | None) -> None:
+    def store(self, runner: Runner, folder: Path, targets: Targets, projection: Projection | None) -> None:
         writes: deque[Future[None]] = deque()
         with ThreadPoolExecutor(SHARDS_WRITTEN_AT_ONCE) as writers:
-            for encoded in self.encode(targets, projection):
+            for encoded in self.encode(runner, targets, projection):
                 self.failures.update(encoded.failures)
                 self.stored += len(encoded.shard.rows)
                 while writes and (writes[0].done() or len(writes) >= SHARDS_WRITTEN_AT_ONCE):

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
 from ctxsim.indexer.building.look_up import with_candidates, with_extended_candidates
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel
+from ctxsim.indexer.building.plan import EncodeModel, as_built
 from ctxsim.indexer.building.spaces import choose_spaces, needs_signature
 from ctxsim.indexer.encoders.jobs import ModelFacts, ModelRequest, bytes_per_target
 from ctxsim.indexer.encoders.models import usual_marks, warn_of_first_words
 from ctxsim.indexer.encoders.reference import reference_targets, reference_vectors
 from ctxsim.indexer.encoders.runners import Runner
+from ctxsim.indexer.spaces.library import shipped_spaces
 from ctxsim.query.errors import bad_rows, row_location, some_of
 from ctxsim.query.records.targets import Target, Targets
 from ctxsim.query.store import use_index
@@ -26,6 +27,7 @@ from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, ModelEnt
 from ctxsim.query.store.shards import ShardSet
 from ctxsim.query.store.vectors import StoredVectors, save_space, save_statistics, sense_index_name
 from ctxsim.query.vectors.sources import fit_statistics, gloss_projection, projection_of
+from ctxsim.query.vectors.space import SenseSpace
 from ctxsim.query.wordnet.senses import gloss_template
 
 log = logging.getLogger(__name__)
@@ -41,12 +43,13 @@ class ModelBuild:
         self._is_repeat = is_repeat
         self.contents, self._layout, self._step, self._options = contents, contents.layout, step, options
         self._runner: Runner | None = None
+        self._runs_int8 = False
 
     def prepare(self) -> None:
         """`contents` gains the senses that the model's sense space needs."""
         step, known = self._step, self.contents.manifest.models.get(self._step.name)
         if not (known and step.request.revision and step.request.layers) or needs_signature(step, known):
-            self._runner = load_model(step.request, self._options.ray)
+            self._load()
         self.model = _model_entry(step.request, known, self._runner.facts if self._runner else None)
         self.replaces_known = known is not None and known.id != self.model.id
         self._spaces = choose_spaces(self.contents, step, self.model)
@@ -63,8 +66,18 @@ class ModelBuild:
         self._missing_vectors = {
             folder: targets for folder, targets in self._find_missing_vectors().items() if len(targets)
         }
-        if self.has_work and not self._runner:
-            self._runner = load_model(step.request, self._options.ray)
+        if self.has_work:
+            self._load(in_int8=not self._missing_statistics and self._missing_vectors.keys() <= self._int8_folders())
+
+    def _load(self, in_int8: bool = False) -> Runner:
+        """In the precision that was asked for, or in a corpus's own. Only one is held at a time."""
+        if not self._runner or in_int8 != self._runs_int8:
+            self.close()
+            request = self._step.request
+            if in_int8:
+                request = as_built(request, replace(self.model, precision="int8"))
+            self._runner, self._runs_int8 = load_model(request, self._options.ray), in_int8
+        return self._runner
 
     def close(self) -> None:
         runner, self._runner = self._runner, None
@@ -84,7 +97,7 @@ class ModelBuild:
             begun = replace(begun, wants_space=needs.space)
             if not begun.dataset_id:
                 begun = replace(begun, keep=planned.keep, space=planned.space, has_candidates=planned.has_candidates)
-                begun = replace(begun, pools_glosses=planned.pools_glosses)
+                begun = replace(begun, pools_glosses=planned.pools_glosses, in_int8=planned.in_int8)
             datasets[name] = begun
         return replace(self.model, datasets=datasets, statistics=self._planned.statistics)
 
@@ -94,8 +107,9 @@ class ModelBuild:
         if self._runner and self.has_work:
             facts = self._runner.facts
             model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
-            model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
-            self._refuse_failed_rows(self._encode(self._runner))
+            if not self._runs_int8:
+                model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
+            self._refuse_failed_rows(self._encode(facts.device))
             self.close()  # Making the search indexes needs its memory.
             warn_of_first_words(name, facts, (self.contents.dataset(dataset).uses for dataset in self._names))
         elif not self._is_repeat:
@@ -127,7 +141,8 @@ class ModelBuild:
         # Without candidates the data set cannot be tagged, so it gets the papers' gloss contexts after all.
         wants_glosses = needs.senses and not (needs.only_tagged and has_candidates)
         first_senses = self.contents.first_senses(name) if wants_glosses else None
-        current = before if before.dataset_id == entry.id else BuildState()
+        in_int8 = needs.allows_int8 and (before.in_int8 or self._suits_int8(space))
+        current = before if (before.dataset_id, before.in_int8) == (entry.id, in_int8) else BuildState()
         is_large = not entry.items and len(self.contents.dataset(name).uses) >= use_index.LEAST_USES
         has_layers = needs.keep == LAYERS
         has_gloss_layers = bool(before.dataset_id) and before.has_candidates and not before.pools_glosses
@@ -138,14 +153,25 @@ class ModelBuild:
             sense_index=(current.sense_index or sense_index_name(first_senses))
             if first_senses and has_layers
             else None,
-            use_index=(current.use_index or entry.records) if is_large and has_layers else None,
+            use_index=(current.use_index or entry.records + "-int8" * in_int8) if is_large and has_layers else None,
             keep=needs.keep,
             wants_space=needs.space,
             space=space.name if space else None,
             has_candidates=has_candidates,
             inventory=inventory,
             pools_glosses=has_candidates and not has_layers and not has_gloss_layers,
+            in_int8=in_int8,
         )
+
+    def _suits_int8(self, space: SenseSpace | None) -> bool:
+        """Its effect on senses and rankings has been measured for the models whose spaces come with ctxsim."""
+        is_measured = space in shipped_spaces() and self.model.precision != "int8"
+        return is_measured and self._load().facts.has_int8
+
+    def _int8_folders(self) -> set[Path]:
+        """Layers of glosses are shared with pairs, and so stay in the model's own precision."""
+        corpora = [vectors for vectors in map(self._vectors, self._names) if vectors.in_int8]
+        return {one.use_shards for one in corpora} | {one.candidate_shards for one in corpora if one.pools_glosses}
 
     def _look_up_candidates(self, name: str, before: BuildState, space: str) -> tuple[bool, str | None]:
         """Whether the data set now has them, and their inventory, unless that is the data set's."""
@@ -183,15 +209,15 @@ class ModelBuild:
                     wanted[folder] += map(Targets.of, senses.gloss_targets(self.model.left_to_right))
         return {folder: ShardSet(folder).lacking(Targets.joined(parts)) for folder, parts in wanted.items()}
 
-    def _encode(self, runner: Runner) -> dict[Target, str]:
+    def _encode(self, device: str) -> dict[Target, str]:
         """Returns why each target that has no vector has none."""
         name, missing = self._step.name, self._missing_vectors
         total = sum(map(characters, [*missing.values(), *self._missing_statistics.values()]))
-        encoding = Encoding(runner, name, self._options, total)
+        encoding = Encoding(name, self._options, total)
         self._options.report(name, 0, total)
         # First, for an embedding is made of standardised layers.
         for statistics, targets in self._missing_statistics.items():
-            reference = reference_vectors(encoded.shard for encoded in encoding.encode(targets))
+            reference = reference_vectors(encoded.shard for encoded in encoding.encode(self._load(), targets))
             save_statistics(self._layout.statistics(self.model, statistics), fit_statistics(reference))
         embedded = [vectors for vectors in map(self._vectors, self._names) if vectors.embedding_shards]
         projections = {vectors.use_shards: projection_of(vectors) for vectors in embedded}
@@ -200,14 +226,15 @@ class ModelBuild:
         needed = sum(
             len(targets)
             * bytes_per_target(self.model.width, self.model.layers, projections.get(folder))
-            * (1 if folder == self._layout.use_shards(self.model.id) else 2)
+            * (1 if folder.name.startswith("occurrences") else 2)
             for folder, targets in missing.items()
         )
         warn_of_full_disk(self._layout.root, name, needed)
-        for folder, targets in missing.items():
-            encoding.store(folder, targets, projections.get(folder))
+        in_int8 = self._int8_folders()
+        for folder in sorted(missing, key=in_int8.__contains__):
+            encoding.store(self._load(folder in in_int8), folder, missing[folder], projections.get(folder))
         self._options.report(name, total, total)
-        log.info("%s: encoded %d new vectors on %s.", name, encoding.stored, runner.facts.device)
+        log.info("%s: encoded %d new vectors on %s%s.", name, encoding.stored, device, ", in int8" * self._runs_int8)
         return encoding.failures
 
     def _refuse_failed_rows(self, failures: dict[Target, str]) -> None:

@@ -72,6 +72,7 @@ class Needs(NamedTuple):
     newest_space: bool = False  # In place of an earlier one that the index has.
     only_tagged: bool = False  # No gloss contexts for the papers' methods.
     keep: str = LAYERS
+    allows_int8: bool = False  # A corpus that is new to the model, or is in int8 already.
     is_finished: bool = False  # The build is not about it, and need not read it while the model stays as it is.
 
 
@@ -226,6 +227,7 @@ class _Planner:
             newest_space=is_asked and any(map(uses_space, built_in_methods)),
             only_tagged=not before.has_glosses and self._is_only_tagged(model, dataset, before, is_asked),
             keep=self._keep(model, dataset, is_asked),
+            allows_int8=self._allows_int8(model, dataset, is_asked),
             is_finished=is_sound and dataset not in self.asked and model in self.manifest.ready_models(dataset),
         )
 
@@ -258,6 +260,18 @@ class _Planner:
             return earlier.keep
         return EMBEDDINGS if outline.search and outline.search.all_words else LAYERS
 
+    def _allows_int8(self, model: str, dataset: str, is_asked: bool) -> bool:
+        before = self._build_states(model).get(dataset)
+        if not self.outlines[dataset].search or (is_asked and self._precision(model) != "auto"):
+            return False
+        return before.in_int8 if before else True
+
+    def _precision(self, model: str) -> str:
+        """To name the int8 that `auto` has chosen changes nothing."""
+        states = [self._build_states(model).get(name) for name in self.asked if model in self.asked[name]]
+        is_chosen = self.options.precision == "int8" and all(state and state.in_int8 for state in states)
+        return "auto" if states and is_chosen else self.options.precision
+
     def _encode(self, name: str) -> EncodeModel:
         options = self.options
         if not any(name in models for models in self.asked.values()):
@@ -270,22 +284,22 @@ class _Planner:
     def _request(self, name: str, role: Role) -> ModelRequest:
         options, known = self.options, self.manifest.models.get(name)
         layers = tuple(sorted(set(options.layers))) if options.layers else None
-        marks, prefix = self._marks_and_prefix(name)
+        (marks, prefix), precision = self._marks_and_prefix(name), self._precision(name)
         asked = ModelRequest(
             name,
-            precision=options.precision,
+            precision=precision,
             layers=layers,
             device=options.device,
             token_budget=options.token_budget,
             trust_remote_code=options.trust_remote_code,
-            is_inherited=options.precision == "auto" or role is Role.UPKEEP,
+            is_inherited=precision == "auto" or role is Role.UPKEEP,
             marks=marks,
             prefix=prefix,
         )
         if not known:
             self._refuse_clash(name)
             return asked
-        sets_options = self.names_models or options.layers is not None or options.precision != "auto"
+        sets_options = self.names_models or options.layers is not None or precision != "auto"
         follows_options = role is not Role.UPKEEP and sets_options
         if name in self.survey.reweighted_models:
             return asked if follows_options else replace(asked, precision=known.precision, layers=None)
@@ -296,7 +310,7 @@ class _Planner:
         return replace(
             asked,
             revision=known.revision,
-            precision=known.precision if options.precision == "auto" else options.precision,
+            precision=known.precision if precision == "auto" else precision,
             layers=tuple(sorted({*known.layers, *(layers or range(known.depth + 1))})),
         )
 

@@ -76,6 +76,7 @@ class Encoder:
             marks=marks,
             prefix=request.prefix,
             starts_bare=left_to_right and not marks and not self.tokenizer.split(["a"]).is_special[0],
+            has_int8=self._has_int8(),
         )
         self.token_budget = request.token_budget or self._default_budget()
 
@@ -100,6 +101,9 @@ class Encoder:
         signature = [round(value, 4) for value in states[-1][1, :SIGNATURE_LENGTH].float().nan_to_num().tolist()]
         return states[0].shape[1], torch.allclose(states[-1], altered[-1], rtol=1e-6, atol=1e-7), signature
 
+    def _has_int8(self) -> bool:
+        return isinstance(self.network, PackedNetwork) and self.device.type == "cpu" and int8.is_available()
+
     def _optimise(self, top: int, precision: str) -> None:
         if isinstance(self.network, PaddedNetwork):
             if self.device.type != "mps" and can_pack(self.network.model.config):
@@ -108,7 +112,7 @@ class Encoder:
                 self.network.drop_blocks_above(top, self._probe_batch([5, 6, 7]))
         if precision != "int8":
             return
-        if not (isinstance(self.network, PackedNetwork) and self.device.type == "cpu" and int8.is_available()):
+        if not (isinstance(self.network, PackedNetwork) and self._has_int8()):
             raise InputError(
                 "--precision int8 is for BERT, RoBERTa, XLM-R and MPNet on an x86 CPU, "
                 f"not for {self.name} on {self.device}. Leave --precision out."

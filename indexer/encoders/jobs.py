@@ -11,8 +11,8 @@ from ctxsim.query.store.shards import Shard
 from ctxsim.query.vectors.projection import Projection
 
 PRECISIONS = ("float32", "float16", "bfloat16", "int8")
-# On a CPU, some seconds of work: little to lose in a crash. A GPU needs more to fill its batches.
-JOB_CHARACTERS = 40_000
+# On a CPU, some seconds of work: little to lose in a crash. A narrower model takes more, and so does a GPU.
+JOB_CHARACTERS, JOB_WIDTH = 40_000, 768
 GPU_JOB_CHARACTERS = 1_000_000
 JOB_ROWS = 65_536
 JOB_BYTES = 128 * 2**20
@@ -39,7 +39,10 @@ class ModelRequest:
 
 @dataclass(frozen=True)
 class ModelFacts:
-    """What only loading the model can tell. It `starts_bare` if it reads left to right, with nothing before a text."""
+    """What only loading the model can tell. It `starts_bare` if it reads left to right, with nothing before a text.
+
+    It `has_int8` where that would run on its device.
+    """
 
     revision: str
     precision: str
@@ -54,6 +57,7 @@ class ModelFacts:
     marks: str
     prefix: str
     starts_bare: bool
+    has_int8: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,8 @@ def split_into_jobs(
     Texts are sorted by length across jobs, so that a batch needs little padding, and memory runs out early if at all.
     """
     layers = tuple(projection.layers if projection else layers or facts.layers)
-    most_characters = GPU_JOB_CHARACTERS if facts.device.startswith("cuda") else JOB_CHARACTERS
+    on_a_cpu = JOB_CHARACTERS * max(1, JOB_WIDTH // facts.width)
+    most_characters = GPU_JOB_CHARACTERS if facts.device.startswith("cuda") else min(on_a_cpu, GPU_JOB_CHARACTERS)
     most_rows = min(JOB_ROWS, JOB_BYTES // bytes_per_target(facts.width, layers, projection))
     lengths = np.fromiter(map(len, targets.texts), np.int64, len(targets.texts))
     longest_first = np.argsort(-lengths, kind="stable")

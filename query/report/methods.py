@@ -75,9 +75,12 @@ def _models(snapshot: Snapshot) -> Iterator[str]:
     yield f"The analysis was made with ctxsim {version('ctxsim')}."
     manifest, models = snapshot.manifest, []
     for name, model in manifest.models.items():
-        if any(name in manifest.ready_models(dataset) for dataset in manifest.datasets):
+        if ready := [dataset for dataset in manifest.datasets if name in manifest.ready_models(dataset)]:
+            precisions = {model.precision_of(dataset) for dataset in ready}
+            of_each = [f"{model.precision_of(dataset)} for {dataset}" for dataset in ready]
+            precision = ", ".join(of_each if len(precisions) > 1 else precisions)
             cited = [f"{work}; " for pattern, work in MODELS_BY.items() if re.search(pattern, name)]
-            models.append(f"{name} ({''.join(cited)}revision {model.revision[:14]}, in {model.precision})")
+            models.append(f"{name} ({''.join(cited)}revision {model.revision[:14]}, in {precision})")
     if models:
         yield f"Words were encoded in their contexts with {', '.join(models)}."
 

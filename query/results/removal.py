@@ -118,9 +118,8 @@ def _spare_shards(contents: Contents) -> Iterator[Path]:
                 for targets in senses.gloss_targets(model.left_to_right)
             ]
             for model_id in manifest.vector_folders[name]:
-                wanted = {layout.use_shards(model_id): uses} | dict.fromkeys(
-                    layout.all_gloss_folders(model_id), glosses
-                )
+                wanted = dict.fromkeys(layout.all_gloss_folders(model_id), glosses)
+                wanted |= {layout.use_shards(model_id, in_int8): uses for in_int8 in (False, True)}
                 for folder, parts in wanted.items():
                     shards = ShardSet(folder)
                     yield from set(shards.shards).difference(*map(shards.holding, parts))

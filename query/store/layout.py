@@ -57,14 +57,15 @@ class Layout:
     def model(self, model_id: str) -> Path:
         return (self.original or self.root) / "models" / model_id
 
-    def use_shards(self, model_id: str) -> Path:
-        return self.model(model_id) / "occurrences"
+    def use_shards(self, model_id: str, in_int8: bool = False) -> Path:
+        return self.model(model_id) / ("occurrences-int8" if in_int8 else "occurrences")
 
     def embedding_folder(self, model: ModelEntry, dataset: str, lang: str) -> Path:
         """Embeddings that were encoded and those that were computed from layers differ a little, so they lie apart."""
         build_state = model.datasets[dataset]
         keep = [] if build_state.keep == EMBEDDINGS else [build_state.keep]
-        name = digest(model.id, dataset, build_state.space, model.statistics.get(lang), *keep)
+        int8 = ["int8"] * build_state.in_int8
+        name = digest(model.id, dataset, build_state.space, model.statistics.get(lang), *keep, *int8)
         return self.root / "models" / model.id / f"{EMBEDDINGS}-{name}"
 
     def embedding_shards(self, model: ModelEntry, dataset: str, lang: str) -> Path | None:
@@ -78,8 +79,8 @@ class Layout:
     def gloss_shards(self, model_id: str) -> Path:
         return self.model(model_id) / "glosses"
 
-    def pooled_gloss_shards(self, model: ModelEntry, layers: list[int], lang: str) -> Path:
-        return self.model(model.id) / f"glosses-{digest(layers, model.statistics[lang])}"
+    def pooled_gloss_shards(self, model: ModelEntry, layers: list[int], lang: str, in_int8: bool) -> Path:
+        return self.model(model.id) / f"glosses-{digest(layers, model.statistics[lang], in_int8)}"
 
     def all_gloss_folders(self, model_id: str) -> list[Path]:
         return sorted(self.model(model_id).glob("glosses*"))

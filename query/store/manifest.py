@@ -46,6 +46,7 @@ class BuildState(Struct, frozen=True):
     `has_candidates` says that the gloss contexts of all its words' senses are encoded, so that it can be tagged.
     They are in the data set's inventory or, from the extended wordnet, in this `inventory`.
     Where it `pools_glosses`, each is stored as the one mean of the layers that the space reads.
+    A corpus `in_int8` has vectors of its own, whatever its model's precision. Pairs never read those.
     `use_index` names the FAISS index of its last layer, which many single uses get.
     """
 
@@ -62,6 +63,7 @@ class BuildState(Struct, frozen=True):
     keep: str = LAYERS
     inventory: str | None = None
     pools_glosses: bool = False
+    in_int8: bool = False
 
     @property
     def has_senses(self) -> bool:
@@ -96,6 +98,9 @@ class ModelEntry(Struct, frozen=True):
     def id(self) -> str:
         framing = [self.marks, self.prefix] if self.marks or self.prefix else []
         return digest(self.revision, self.precision, self.layers, *framing)
+
+    def precision_of(self, dataset: str) -> str:
+        return "int8" if self.datasets[dataset].in_int8 else self.precision
 
     def with_build_states(self, build_states: dict[str, BuildState]) -> "ModelEntry":
         return replace(self, datasets=self.datasets | build_states)
@@ -174,7 +179,8 @@ class Manifest(Struct, frozen=True):
         space = [build_state.space, build_state.has_candidates] if build_state.space else []
         space += [build_state.inventory] if build_state.inventory else []
         keep = [] if build_state.keep == LAYERS else [build_state.keep]
-        return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space, *keep)
+        int8 = ["int8"] * build_state.in_int8
+        return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space, *keep, *int8)
 
     def input_files(self) -> list[str]:
         """The user's files that the data sets were read from."""

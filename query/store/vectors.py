@@ -77,7 +77,7 @@ class StoredVectors:
         self.layers, self._name, build_state = model.layers, name, model.datasets[name]
         self.embedding_shards = layout.embedding_shards(model, name, dataset.lang)
         self._sense_index, self.space_name = build_state.sense_index, build_state.space
-        self.pools_glosses = build_state.pools_glosses
+        self.pools_glosses, self.in_int8 = build_state.pools_glosses, build_state.in_int8
         self._use_index = layout.use_index(model, build_state.use_index) if build_state.use_index else None
 
     @cached_property
@@ -86,12 +86,12 @@ class StoredVectors:
 
     @property
     def use_shards(self) -> Path:
-        return self.embedding_shards or self.layout.use_shards(self.model.id)
+        return self.embedding_shards or self.layout.use_shards(self.model.id, self.in_int8)
 
     @property
     def candidate_shards(self) -> Path:
         if self.pools_glosses and self.space:
-            return self.layout.pooled_gloss_shards(self.model, self.space.about.layers, self.lang)
+            return self.layout.pooled_gloss_shards(self.model, self.space.about.layers, self.lang, self.in_int8)
         return self.layout.gloss_shards(self.model.id)
 
     @property
