@@ -4,26 +4,20 @@ import argparse
 import csv
 import logging
 import shutil
-import time
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from benchmarks.common import BERT, PERFORMANCE, STATISTICS, data_file, machine, table, write_tables
+from benchmarks.corpus_scale import forward_passes
 from benchmarks.null_change import significant
 from benchmarks.scale import run
 from ctxsim.indexer import build
-from ctxsim.indexer.encoders.batches import Batch
-from ctxsim.indexer.encoders.encoder import Encoder
-from ctxsim.indexer.encoders.jobs import ModelRequest, split_into_jobs
+from ctxsim.indexer.encoders.jobs import ModelRequest
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.order import is_significant
-from ctxsim.query.records.targets import Targets
-from ctxsim.query.results.snapshots import open_snapshot
-from ctxsim.query.store.layout import Layout
 
 SPEAKERS = Path(__file__).parents[1] / "examples" / "sotu_speakers.csv"
 # The build has stored the first. The second is the same with another key, and so is ranked anew.
@@ -33,7 +27,6 @@ QUESTIONS = {
     "change --by year --split 1900": "--by year --split 1900",
     "change --by party": "--by party",
 }
-JOBS_PER_TIMED = 5
 SHUFFLES = 5
 SHUFFLED = {
     "speeches in random halves": "half",
@@ -54,37 +47,10 @@ def archive() -> Path:
     return path
 
 
-def forward_passes(index: Path) -> dict[str, tuple[int, float]]:
-    """The tokens that the model reads, and the seconds of its network alone, from a share of the jobs."""
-    encoder, spent = Encoder(ModelRequest(BERT, precision="int8", device="cpu")), {}
-    with open_snapshot(Layout.at(index)) as snapshot:
-        dataset, senses = snapshot.contents.dataset("sotu"), snapshot.contents.candidates("sotu")
-    assert senses
-    glosses = Targets.joined([Targets.of(part) for part in senses.gloss_targets(left_to_right=False)])
-    states, batches = encoder.network.states, []
-
-    def timed(batch: Batch, top: int) -> list[torch.Tensor]:
-        start = time.perf_counter()
-        found = states(batch, top)
-        batches.append((int(batch.lengths.sum()), time.perf_counter() - start))
-        return found
-
-    encoder.network.states = timed
-    for name, targets in (("sentences", dataset.targets()), ("gloss contexts", glosses)):
-        jobs = list(split_into_jobs(targets, encoder.facts, layers=[encoder.facts.depth]))
-        for job in jobs[JOBS_PER_TIMED // 2 :: JOBS_PER_TIMED]:
-            encoder.encode(job)
-        tokens = sum(len(encoder.plan(job.targets).passes.ids.values) for job in jobs)
-        timed_tokens, seconds = map(sum, zip(*batches, strict=True))
-        spent[name] = tokens, seconds * tokens / timed_tokens
-        batches.clear()
-    return spent
-
-
 def cost(folder: Path) -> list[Row]:
     index = folder / "sotu-all"
     shutil.rmtree(index, ignore_errors=True)
-    options = "--all-words", "--metadata", SPEAKERS, "--system", "best", "--precision", "int8", "--device", "cpu"
+    options = "--all-words", "--metadata", SPEAKERS, "--system", "best", "--device", "cpu"
     steps = {"index build": run("index", "build", archive(), *options, "--index", index)}
     steps |= {name: run("change", *asked.split(), "--index", index) for name, asked in QUESTIONS.items()}
     rows = [
@@ -95,7 +61,7 @@ def cost(folder: Path) -> list[Row]:
         }
         for step, usage in steps.items()
     ]
-    passes = forward_passes(index)
+    passes = forward_passes(ModelRequest(BERT, precision="int8", device="cpu"), Index(index))
     rows[1:1] = [
         {"Step": f"the forward passes alone, of its {name} ({tokens:,} tokens)", "Seconds": f"{seconds:,.0f}"}
         for name, (tokens, seconds) in passes.items()
@@ -103,7 +69,7 @@ def cost(folder: Path) -> list[Row]:
     size = sum(file.stat().st_size for file in index.rglob("*") if file.is_file())
     [(words, uses)] = Index(index).sql("SELECT count(*), sum(kept) FROM corpus_words").fetchall()
     ratio = steps["index build"].seconds / sum(seconds for _, seconds in passes.values())
-    print(f"{machine()}\n{words:,} words, {uses:,} uses, {size / 1e9:.2f} GB; {ratio:.2f} times the forward passes")
+    print(f"{machine()}\n{words:,} words, {uses:,} uses, {size / 1e6:.0f} MB; {ratio:.2f} times the forward passes")
     return rows
 
 

@@ -1,28 +1,39 @@
-"""The State of the Union addresses under a model that costs next to nothing."""
+"""All words of the State of the Union addresses, varied and repeated, under a model that costs next to nothing."""
 
 import argparse
+import itertools
+import os
 import re
 import shutil
 import statistics
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import simplemma
+import torch
 import transformers
 
 from benchmarks.common import command, data_file, seconds, write_timings
 from benchmarks.scale import run, save_tiny_model
+from ctxsim.indexer.encoders.batches import Batch
+from ctxsim.indexer.encoders.encoder import Encoder
+from ctxsim.indexer.encoders.jobs import ModelRequest, split_into_jobs
 from ctxsim.indexer.encoders.loading import silence_libraries
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
+from ctxsim.query.records.targets import Targets
+from ctxsim.query.results.snapshots import open_snapshot
+from ctxsim.query.store.layout import Layout
 
-WORDS = 2000
-USES_PER_WORD = 1000
-WIDTH = 32
+WIDTH = 64
+WORDS_FITTED = 30
+ADDED = 0.13
+JOBS_PER_TIMED = 5
 ASKED = "power"
-PAIRS = "context1\tcontext2\nA <b>bank</b> loan.\tThe river <b>bank</b>.\n"
+SENTENCE_END = re.compile(r"(?<=[a-z]{3})(?=[.!?](\s|$))")
 
 
 def speeches(scratch: Path) -> dict[str, str]:
@@ -39,15 +50,26 @@ def commonest_words(texts: dict[str, str], count: int) -> list[str]:
     return [lemma for lemma, _ in lemmas.most_common() if lemma.isalpha()][:count]
 
 
+def varied(texts: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Without end. In each further copy a sentence ends with the copy's number, so that it is a new one to encode."""
+    yield from texts.items()
+    for copy in itertools.count(1):
+        yield from ((f"copy{copy}-{name}", SENTENCE_END.sub(f" ({copy})", text)) for name, text in texts.items())
+
+
 def write_corpus(folder: Path, texts: dict[str, str], copies: int) -> Path:
-    """In each further copy every sentence starts with the copy's number, so that each is a new one to encode."""
     folder.mkdir()
-    for name, text in texts.items():
+    for name, text in itertools.islice(varied(texts), copies * len(texts)):
         (folder / name).write_text(text, "utf-8")
-        sentences = simplemma.split_sentences(" ".join(text.split()), "en") if copies > 1 else []
-        for copy in range(1, copies):
-            (folder / f"copy{copy}-{name}").write_text("\n\n".join(f"{copy}: {one}" for one in sentences), "utf-8")
     return folder
+
+
+def add_words(folder: Path, texts: Iterator[tuple[str, str]], words: float) -> None:
+    folder.mkdir(exist_ok=True)
+    while words > 0:
+        name, text = next(texts)
+        (folder / name).write_text(text, "utf-8")
+        words -= len(text.split())
 
 
 def tokenizer_seconds(model: Path, index: Index) -> float:
@@ -60,49 +82,86 @@ def tokenizer_seconds(model: Path, index: Index) -> float:
     return time.process_time() - start
 
 
+def forward_passes(request: ModelRequest, index: Index) -> dict[str, tuple[int, float]]:
+    """The tokens that the model reads, and the seconds of its network alone, from a share of the jobs."""
+    encoder, spent = Encoder(request), {}
+    with open_snapshot(Layout.at(index.path)) as snapshot:
+        wanted = {"sentences": snapshot.contents.dataset("sotu").targets()}
+        if senses := snapshot.contents.candidates("sotu"):
+            wanted["gloss contexts"] = Targets.joined(list(map(Targets.of, senses.gloss_targets(left_to_right=False))))
+    states, batches = encoder.network.states, []
+
+    def timed(batch: Batch, top: int) -> list[torch.Tensor]:
+        start = time.thread_time()
+        found = states(batch, top)
+        batches.append((int(batch.lengths.sum()), time.thread_time() - start))
+        return found
+
+    encoder.network.states = timed
+    for name, targets in wanted.items():
+        jobs = list(split_into_jobs(targets, encoder.facts, layers=[encoder.facts.depth]))
+        for job in jobs[min(JOBS_PER_TIMED // 2, len(jobs) - 1) :: JOBS_PER_TIMED]:
+            encoder.encode(job)
+        tokens = sum(len(encoder.plan(job.targets).passes.ids.values) for job in jobs)
+        timed_tokens, timed_seconds = map(sum, zip(*batches, strict=True))
+        spent[name] = tokens, timed_seconds * tokens / timed_tokens
+        batches.clear()
+    return spent
+
+
 def megabytes(folder: Path) -> float:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
 
 
-def measured(scratch: Path, copies: int, keep: str) -> Row:
-    texts, model = speeches(scratch), save_tiny_model(scratch / "model", WIDTH)
-    corpus, where = write_corpus(scratch / "sotu", texts, copies), ("--index", scratch / "index")
-    (scratch / "words.txt").write_text("\n".join(commonest_words(texts, WORDS)))
-    (scratch / "pairs.tsv").write_text(PAIRS)
-    options = "--words", scratch / "words.txt", "--max-uses", copies * USES_PER_WORD, "--model", model, "--keep", keep
-    usage, index = run("index", "build", corpus, *options, *where), Index(where[1])
-    [(uses, asked)] = index.sql("SELECT count(*), min(use_id) FILTER (lemma = ?) FROM uses", [ASKED]).fetchall()
-    row = {
-        "--keep": keep,
-        "Uses": f"{uses:,}",
-        "Build, s": f"{usage.seconds:.0f}",
-        "CPU time, s": f"{usage.cpu_seconds:.0f}",
-        "Times the tokenizer's alone": f"{usage.cpu_seconds / tokenizer_seconds(model, index):.1f}",
-        "Memory, MB": f"{usage.with_children:,.0f}",
-        "Bytes a use": f"{1e6 * megabytes(index.path) / uses:.0f}",
-    }
-    questions = {
+def questions(index: Index) -> Row:
+    [(use,)] = index.sql("SELECT min(use_id) FROM uses WHERE lemma = ?", [ASKED]).fetchall()
+    asked: dict[str, Sequence[object]] = {
         "change --word, s": ("change", "--by", "year", "--word", ASKED),
-        "neighbours, s": ("neighbours", "sotu", asked),
-        "sql, s": ("sql", f"SELECT extra['year'], form, text FROM uses WHERE lemma = '{ASKED}'", "--format", "csv"),
+        "concordance --word --context 2, s": ("concordance", "--word", ASKED, "--context", 2, "--format", "csv"),
+        "neighbours, s": ("neighbours", "sotu", use),
     }
-    for name, arguments in questions.items():
-        row[name] = f"{statistics.median(seconds(command, *arguments, *where) for _ in range(5)):.1f}"
-    command("index", "build", scratch / "pairs.tsv", "--model", model, *where)
-    return row | {"add_measure, s": f"{seconds(lambda: index.add_measure('pairs', [1], model='a', method='b')):.1f}"}
+    return {
+        name: f"{statistics.median(seconds(command, *arguments, '--index', index.path) for _ in range(3)):.1f}"
+        for name, arguments in asked.items()
+    }
+
+
+def measured(scratch: Path, millions: float, model: Path) -> tuple[Row, Row]:
+    corpus, texts = scratch / "sotu", varied(speeches(scratch))
+    building = "index", "build", corpus, "--all-words", "--model", model, "--index", scratch / "index"
+    add_words(corpus, texts, millions * 1e6)
+    whole, index = run(*building), Index(scratch / "index")
+    of_model = sum(spent for _, spent in forward_passes(ModelRequest(str(model), device="cpu"), index).values())
+    of_tokenizer, [about] = tokenizer_seconds(model, index), index.info()
+    size = {"Million words": f"{millions:g}", "Senses tagged": "yes" if about["sense_space"] else "no"}
+    cost = size | {
+        "Uses": f"{about['uses']:,}",
+        "CPU time, s": f"{whole.cpu_seconds:.0f}",
+        "The model's, s": f"{of_model:.0f}",
+        "The rest, in times the tokenizer's": f"{(whole.cpu_seconds - of_model) / of_tokenizer:.1f}",
+        "Memory, GB": f"{whole.with_children * 2**20 / 1e9:.2f}",
+    }
+    answers = size | {"Index, MB": f"{megabytes(index.path):,.0f}"} | questions(index)
+    print(cost, answers, flush=True)
+    add_words(corpus, texts, ADDED * millions * 1e6)
+    return cost | {"Adding 13%, of that time": f"{run(*building).cpu_seconds / whole.cpu_seconds:.0%}"}, answers
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("copies", type=int, nargs="*", default=[1], help="10 gives ten times as many uses")
-    parser.add_argument("--keep", nargs="+", default=["embeddings"])
-    options, rows = parser.parse_args(), []
+    parser.add_argument("millions", type=float, nargs="*", default=[3.1, 30], help="of words in the corpus")
+    sizes, rows = parser.parse_args().millions, []
     silence_libraries()
-    for keep in options.keep:
-        for copies in options.copies:
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CTXSIM_CACHE"] = str(Path(folder, "cache"))  # So that the space is not left among yours.
+        model = save_tiny_model(Path(folder, "model"), WIDTH)
+        for position, millions in enumerate([sizes[0], *sizes]):
+            if position == 1:
+                command("space", "fit", "--model", model, "--words", WORDS_FITTED, "--index", Path(folder, "semcor"))
             with tempfile.TemporaryDirectory() as scratch:
-                rows.append(measured(Path(scratch), copies, keep))
-    write_timings({"corpus": rows})
+                rows.append(measured(Path(scratch), millions, model))
+                print(rows[-1][0], flush=True)
+    write_timings({"corpus": [cost for cost, _ in rows], "corpus questions": [answers for _, answers in rows]})
 
 
 if __name__ == "__main__":

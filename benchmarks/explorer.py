@@ -20,7 +20,7 @@ from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 from benchmarks.common import CTXSIM, command, write_timings
-from benchmarks.corpus_scale import WORDS, commonest_words, megabytes, speeches, write_corpus
+from benchmarks.corpus_scale import WORDS_FITTED, commonest_words, megabytes, speeches, write_corpus
 from benchmarks.scale import save_tiny_model
 from ctxsim.indexer import label
 from ctxsim.indexer.encoders.loading import silence_libraries
@@ -29,7 +29,7 @@ from ctxsim.query.arguments import Row
 
 # As many as a sense space has, so that the database is as large as a real one.
 WIDTH = 256
-WORDS_FITTED = 30
+WORDS = 2000
 USES_PER_WORD = 1000
 ROUNDS = 20
 LABELS_BEFORE = 20

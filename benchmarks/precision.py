@@ -14,7 +14,7 @@ from ctxsim.query.change.order import is_significant
 
 SPEECHES_PER_TAKEN = 8
 GERMAN_WORDS_PER_TAKEN = 4
-SENSES = "SELECT key, synset FROM use_senses JOIN uses USING (dataset, use_id) WHERE rank = 1"
+SENSES = "SELECT key, synset FROM use_senses WHERE rank = 1"
 STANDARD_ERRORS_IN_AN_INTERVAL = 3.92
 
 
@@ -53,10 +53,11 @@ def moves(one: list[Row], other: list[Row], key: tuple[str, ...], value: str) ->
 
 def compared(name: str, arguments: list[object], folder: Path) -> Row:
     senses, rankings, shares = [], [], []
-    for precision in ("float32", "int8"):
+    for precision in ("float32", "auto"):
         start, index = time.perf_counter(), folder / f"{name} {precision}"
         command("index", "build", *arguments, "--precision", precision, "--index", index)
         print(f"{name}, {precision}: {time.perf_counter() - start:.0f} s", flush=True)
+        assert Index(index).info()[0]["precision"] == precision.replace("auto", "int8"), "This processor has no int8."
         senses.append(dict(Index(index).sql(SENSES).fetchall()))
         rankings.append(Index(index).change(by="year", splits=1900))
         shares.append(Index(index).change(by="year", splits=1900, shares=True))

@@ -103,13 +103,14 @@ def _spare_shards(contents: Contents) -> Iterator[Path]:
     for folder in set(layout.all_embedding_folders()) - needed:
         yield from sealed_children(folder)
     try:
-        uses = [contents.dataset(dataset).targets() for dataset in manifest.datasets]
+        uses = {dataset: contents.dataset(dataset).targets() for dataset in manifest.datasets}
         sense_lists: list[SenseList | None] = []
         for dataset in manifest.datasets:
             sense_lists.append(contents.first_senses(dataset))
             sense_lists += [contents.candidates(dataset, inventory) for inventory in manifest.inventories_of(dataset)]
     except StorageError:
         return
+    corpora = [dataset for dataset, entry in manifest.datasets.items() if entry.reading.search]
     for name, model in manifest.models.items():
         with suppress(StorageError):
             glosses = [
@@ -119,7 +120,8 @@ def _spare_shards(contents: Contents) -> Iterator[Path]:
             ]
             for model_id in manifest.vector_folders[name]:
                 wanted = dict.fromkeys(layout.all_gloss_folders(model_id), glosses)
-                wanted |= {layout.use_shards(model_id, in_int8): uses for in_int8 in (False, True)}
+                wanted[layout.use_shards(model_id)] = list(uses.values())
+                wanted[layout.use_shards(model_id, in_int8=True)] = [uses[dataset] for dataset in corpora]
                 for folder, parts in wanted.items():
                     shards = ShardSet(folder)
                     yield from set(shards.shards).difference(*map(shards.holding, parts))

@@ -50,6 +50,16 @@ def test_senses_clusters_and_vectors_are_those_of_the_layers(has_space):
     assert (copies_of_each_use(small), small.verify(), small.info()[0]["keep"]) == (1, [], "embeddings")
 
 
+def test_a_gloss_takes_one_vector_in_place_of_its_layers():
+    def layers_of_glosses(index):
+        return {len(np.load(path)) for path in index.path.glob("models/*/glosses*/*/vectors.npy")}
+
+    whole, small = speeches("whole"), speeches(keep="embeddings")
+    assert (layers_of_glosses(whole), layers_of_glosses(small)) == ({3}, {1})
+    small.remove(dataset="speeches")
+    assert layers_of_glosses(small) == set()
+
+
 def test_change_is_that_of_the_layers():
     whole, small = speeches("whole"), speeches(keep="embeddings")
     assert_holds(
