@@ -13,7 +13,7 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.change.order import is_significant
 
 SPEECHES_PER_TAKEN = 8
-GERMAN_WORDS_PER_TAKEN = 4
+GERMAN_WORDS_PER_TAKEN = 8
 SENSES = "SELECT key, synset FROM use_senses WHERE rank = 1"
 STANDARD_ERRORS_IN_AN_INTERVAL = 3.92
 
@@ -74,7 +74,11 @@ def compared(name: str, arguments: list[object], folder: Path) -> Row:
 
 def measured(folder: Path) -> dict[str, list[Row]]:
     folder.mkdir(exist_ok=True)
-    return {"precision": [compared("English", english(folder), folder), compared("German", german(folder), folder)]}
+    rows = []
+    for name, corpus in (("English", english), ("German", german)):
+        rows.append(compared(name, corpus(folder), folder))
+        print(rows[-1], flush=True)
+    return {"precision": rows}
 
 
 if __name__ == "__main__":
