@@ -42,6 +42,9 @@ def build(
     metadata: Annotated[
         Path | None, ForCorpus(metavar="SHEET", help="Columns for a corpus's documents, by file name or id.")
     ] = None,
+    file_names: Annotated[
+        str | None, ForCorpus(metavar="PATTERN", help="Make columns of the files' names, as in '{country}_{year}'.")
+    ] = None,
     tagger: Annotated[
         str | None, ForCorpus(metavar="PIPELINE", help="A spaCy pipeline or its folder, to find lemmas and tags.")
     ] = None,
@@ -96,6 +99,7 @@ def build(
             min_count=min_count,
             pos=pos or (),
             metadata=metadata,
+            file_names=file_names,
             tagger=tagger,
             sentence_per_line=sentence_per_line,
             max_uses=max_uses,

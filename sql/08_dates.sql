@@ -21,6 +21,9 @@ CREATE OR REPLACE MACRO may_be_years(header, earliest) AS
 CREATE OR REPLACE MACRO date_readings(source) AS TABLE
     WITH date_parts AS (
         SELECT cell, plain, plain
+            .regexp_replace('^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ', '')
+            -- Twitter has the time before the year.
+            .regexp_replace('^([a-z]+ \d\d?) \d\d?:\d\d.* (\d{4})$', '\1 \2')
             .regexp_replace('[t ]\d\d?:\d\d.*', '').regexp_replace('(\d)(st|nd|rd|th)\b', '\1')
             .regexp_replace('[-/., ]+', ' ', 'g') AS parts
         FROM query_table(source) WHERE NOT regexp_full_match(plain, '\d+\.\d+')
@@ -44,7 +47,8 @@ CREATE OR REPLACE MACRO date_readings(source) AS TABLE
     FROM date_formats;
 
 -- Each different cell that is not missing, also in documents with no use. `date` is there only if every cell is one, and `number` is then its year.
--- Plain numbers are taken for dates only where `may_be_dates`: as 19991231, or as Excel's days in a column named so.
+-- Plain numbers are taken for dates only where `may_be_dates`: as 19991231 or, in a column named so, as Excel's days
+-- or as Unix time, in seconds or milliseconds.
 CREATE OR REPLACE MACRO column_cells(of_dataset, of_column, may_be_dates) AS TABLE
     WITH plain_cells AS MATERIALIZED (
         SELECT cell, times, plain_cell(cell) AS plain
@@ -53,7 +57,8 @@ CREATE OR REPLACE MACRO column_cells(of_dataset, of_column, may_be_dates) AS TAB
             FROM (SELECT dataset, extra FROM ctxsim_metadata UNION ALL SELECT dataset, extra FROM ctxsim_documents WHERE metadata_id IS NULL)
             WHERE dataset = known_dataset(of_dataset) GROUP BY cell
         )
-        WHERE plain NOT IN ('', 'n/a')
+        -- Beside a plus, a minus is a value.
+        QUALIFY plain NOT IN ('', 'n/a', '-', '--', '–', '—') OR (plain = '-' AND bool_or(plain = '+') OVER ())
     ), read_cells AS MATERIALIZED (
         SELECT *, number_or_year(plain) AS written, coalesce(written, year(coalesce(day_first, month_first))) AS number,
             plain IN ('na', 'nan', 'null') AS may_be_missing
@@ -65,12 +70,15 @@ CREATE OR REPLACE MACRO column_cells(of_dataset, of_column, may_be_dates) AS TAB
             (may_be_dates OR NOT is_plain) AND count(day_first) = count(*) AS is_day_first,
             (may_be_dates OR NOT is_plain) AND count(month_first) = count(*) AS is_month_first,
             may_be_dates AND is_plain AND contains(lower(of_column), 'date') AND max(number) BETWEEN 2200 AND 80000
-                AND avg(is_year(number)::INTEGER) < 0.5 AS is_excel
+                AND avg(is_year(number)::INTEGER) < 0.5 AS is_excel,
+            may_be_dates AND is_plain AND regexp_matches(lower(of_column), 'utc|time|date|created|posted|published|epoch|unix')
+                AND bool_and(regexp_full_match(plain, '\d{9,10}(\d{3})?(\.\d+)?')) AS is_unix
         FROM read_cells
     )
     SELECT cell, times, plain, is_month, lacks_century,
         CASE WHEN is_day_first THEN day_first WHEN is_month_first THEN month_first
-            WHEN is_excel THEN DATE '1899-12-30' + floor(written)::INTEGER END AS date,
+            WHEN is_excel THEN DATE '1899-12-30' + floor(written)::INTEGER
+            WHEN is_unix THEN epoch_ms((CASE WHEN written < 1e10 THEN written * 1000 ELSE written END)::BIGINT)::DATE END AS date,
         coalesce(year(date), read_cells.number) AS number,
         is_day_first AND is_month_first AND day_first <> month_first AS is_ambiguous,
         date IS NULL AND regexp_matches(plain, '^\d{4}([''’]?s| ?[-–] ?\d{4})$') AS is_period

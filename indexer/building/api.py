@@ -40,6 +40,7 @@ def build(
     min_count: int | None = None,
     pos: Names = (),
     metadata: Any = None,
+    file_names: str | None = None,
     tagger: PathName | None = None,
     sentence_per_line: bool = False,
     max_uses: int | None = None,
@@ -65,6 +66,7 @@ def build(
     `columns` gives your header for each of ctxsim's columns, or a list of raters' headers to average.
     With `words`, a `words_file` or `all_words`, the data is a corpus, and the uses of those words are found in it.
     `metadata` is a sheet or a frame, with a row for each of its documents.
+    `file_names` makes columns of the parts of its files' names, as "{country}_{session}_{year}" does.
     `keep` is "layers", or "embeddings" to store only one small vector for each use.
     `progress` is called with a corpus's or a model's name, the work done and the work in all.
     """
@@ -83,6 +85,7 @@ def build(
         tagger=pipeline_name(tagger) if tagger else None,
         metadata=stored_path(sheets[0], held) if sheets else None,
         sentence_per_line=bool(sentence_per_line),
+        file_names=None if file_names is None else str(file_names),
     )
     options = BuildOptions(
         files=data_files,

@@ -7,8 +7,21 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
 
-from ctxsim.indexer.corpus.files import XML_SUFFIXES, corpus_files
-from ctxsim.indexer.corpus.formats import plain, tables, tei, treebanks, vertical, word_tags
+from ctxsim.indexer.corpus.file_names import columns_of_names, headers_in
+from ctxsim.indexer.corpus.files import corpus_files, text_key
+from ctxsim.indexer.corpus.formats import (
+    markup,
+    pages,
+    plain,
+    tables,
+    tei,
+    treebanks,
+    unread,
+    vertical,
+    with_ids,
+    word_tags,
+)
+from ctxsim.indexer.corpus.metadata import with_cells
 from ctxsim.indexer.corpus.stream import Document, Passage
 from ctxsim.indexer.corpus.years import may_have_year, years_of
 from ctxsim.indexer.tables.input_files import InputFile, Progress, reading
@@ -43,7 +56,8 @@ class Corpus:
 
     def __init__(self, source: Source, search: WordSearch, lang: str, advance: Callable[[float, float], None]) -> None:
         self._source, self._search, self._lang, self._advance = source, search, lang, advance
-        self._formats = Counter[str]()
+        self._formats, self._text_keys = Counter[str](), set[str]()
+        source.named_by_files = headers_in(search.file_names) if search.file_names else []
 
     def documents(self) -> Iterator[Document]:
         """A language that was only assumed is checked at the end, since a corpus may begin with a foreign text."""
@@ -54,8 +68,10 @@ class Corpus:
             check_language(self._source.path, sample.texts, self._lang)
 
     def _documents(self) -> Iterator[Document]:
-        source = self._source
+        source, pattern = self._source, self._search.file_names
         if source.path in source.held:
+            if pattern:
+                raise InputError("A table that is passed in Python has no file names. Pass file_names=''.")
             header, *rows = source.held[source.path]
             cells = ((line, dict(zip(header.cells, row, strict=True))) for line, row in rows)
             yield from _rows_named(self._of_table(source.path, cells), {})
@@ -63,6 +79,8 @@ class Corpus:
         with ExitStack() as stack:
             files = self._files(stack)
             years, done, total = years_of({file.name for file in files}), 0, sum(file.size for file in files)
+            parts_of_names = columns_of_names(pattern, [file.name for file in files]) if pattern else {}
+            self._text_keys = {text_key(file.name) for file in files}
             for file in files:
 
                 def advance_in_file(share: float, before: int = done, size: int = file.size) -> None:
@@ -71,9 +89,12 @@ class Corpus:
                 file_columns, is_alone = _file_columns(file.name, years[file.name]), file.path == source.path
                 if file.suffix in tables.TABLE_SUFFIXES:
                     rows_of_file = tables.rows_of(source, file, advance_in_file)
-                    yield from _rows_named(self._of_table(file.path, rows_of_file), {} if is_alone else file_columns)
+                    documents = _rows_named(self._of_table(file.path, rows_of_file), {} if is_alone else file_columns)
                 else:
-                    yield from _texts_named(self._of_text(file, advance_in_file), file_columns, is_alone)
+                    texts = self._of_text(file, years[file.name], advance_in_file)
+                    documents = _texts_named(texts, file_columns, is_alone)
+                parts = parts_of_names.get(file.name)
+                yield from (Document(with_cells(own, parts), text) for own, text in documents) if parts else documents
                 self._advance(done := done + file.size, total)
         for name, count in self._formats.items():
             log.info("%s: %d of its files are read as %s.", source.name, count, name)
@@ -81,13 +102,15 @@ class Corpus:
     def _files(self, stack: ExitStack) -> list[InputFile]:
         source, sheet = self._source, self._search.metadata
         chosen, left_out, seen = corpus_files(source.path, [Path(sheet)] if sheet else [], stack)
+        unread.refuse_by_name(source.path, [file.name for file in chosen] or left_out)
         if not chosen:
             raise InputError(
                 f"{source.path} holds no corpus. Name its files .txt, .conllu or .vrt, or give TEI, "
                 "or a table with a column `text`."
             )
         if left_out:
-            log.warning("%s: %d files are left out: %s.", source.path, len(left_out), some_of(left_out, 5))
+            message = "%s: %d files are left out: %s. They are no texts, or are texts that it has in another format."
+            log.warning(message, source.path, len(left_out), some_of(left_out, 5))
         holders = dict.fromkeys(file.holder for file in chosen)
         with reading(source.path):
             source.files += map(FileStamp.at, holders)
@@ -97,30 +120,34 @@ class Corpus:
     def _of_table(self, name: object, rows: tables.Rows) -> Iterator[Document]:
         return tables.read(self._source, name, rows, self._lang, self._search.sentence_per_line)
 
-    def _of_text(self, file: InputFile, advance: Progress) -> Iterable[Document]:
+    def _of_text(self, file: InputFile, year: str | None, advance: Progress) -> Iterable[Document]:
         """The format is told from the content, since tagged files are often named .txt."""
         if tei.is_tei(file):
             self._formats["TEI"] += 1
-            return tei.read(file)
+            return tei.read(file, year, lambda name: text_key(name) in self._text_keys)
         lines = file.lines(self._source.encoding or file.detect_encoding(), advance)
         top = list(islice(lines, LINES_TO_TELL_FORMAT))
         lines = chain(top, lines)
         if file.suffix == ".conllu" or treebanks.is_conllu(top):
             self._formats["CoNLL-U"] += 1
             return treebanks.read(lines, file.path)
+        unread.refuse_by_content(file.path, top)
         if word_tags.is_tagged(top):
             reads_tags = word_tags.has_known_tags(top)
             self._formats["word/TAG" if reads_tags else "word/TAG, in a tag set that ctxsim does not know"] += 1
             return [Document({}, word_tags.sentences(lines, reads_tags))]
-        if file.suffix in (".vrt", ".vert") or vertical.is_vertical(top):
+        if file.suffix in (".vrt", ".vert") or (vertical.is_vertical(top) and not unread.has_rows_of_prose(top)):
             fields = vertical.fields_of(top, self._source.earlier_columns | self._source.columns, file.path)
             self._formats[vertical.described(fields)] += 1
             return vertical.read(lines, fields, top)
-        if file.suffix in (*XML_SUFFIXES, ".html", ".htm") or "".join(top[:1]).startswith("<?xml"):
-            raise InputError(f"{file.path} has markup, and is neither TEI nor a vertical file. Save its text as .txt.")
-        return [
-            Document({}, plain.paragraphs(plain.without_licence(lines), self._lang, self._search.sentence_per_line))
-        ]
+        are_sentences = self._search.sentence_per_line
+        if with_ids.has_ids(top):
+            self._formats["texts after their ids"] += 1
+            return with_ids.read(lines, are_sentences)
+        unread.refuse_other_structure(file.path, top)
+        book = plain.without_licence(iter(markup.without_code(lines)) if file.suffix == ".md" else lines)
+        paragraphs = plain.paragraphs_of(pages.numbered_lines(book), self._lang, are_sentences)
+        return [Document({}, markup.without_markup(paragraphs))]
 
 
 def _file_columns(name: str, year: str | None) -> dict[str, str]:

@@ -23,10 +23,11 @@ def _key(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().replace("\\", "/").removeprefix("./").lower()
 
 
-def _names_of(columns: dict[str, str], key_header: str) -> Iterator[str]:
+def _names_of(columns: dict[str, str], key_headers: list[str]) -> Iterator[str]:
     """What a sheet may call a document, the most exact first."""
     plain = {plain_header(header): _key(cell) for header, cell in columns.items()}
-    yield from (plain.get(header, "") for header in (plain_header(key_header), "document", "id"))
+    yield ", ".join(plain.get(plain_header(header), "") for header in key_headers)
+    yield from (plain.get(header, "") for header in ("document", "id", "textid"))
     parts = plain.get("file", "").split("/")
     for first in range(len(parts)):
         name = "/".join(parts[first:])
@@ -45,14 +46,15 @@ class Sheet:
         corpus.files += source.files
         plain = list(map(plain_header, table.headers))
         kept = table.kept_positions()
-        key = next((plain.index(header) for header in KEY_HEADERS if header in plain), kept[0])
-        others = [position for position in kept if position != key and plain[position] != "file"]
-        self._key_header = table.headers[key]
+        named = [plain.index(header) for header in map(plain_header, corpus.named_by_files) if header in plain]
+        keys = [plain.index(header) for header in KEY_HEADERS if header in plain][:1] or named or kept[:1]
+        others = [position for position in kept if position not in keys and plain[position] != "file"]
+        self._key_headers = [table.headers[key] for key in keys]
         self._rows: dict[str, dict[str, str]] = {}
         problems = []
-        for record in table.parse_records({"id": [key]}, Record.checked):
-            name, cells = _key(record.cells[key]), record.others(others) or {}
-            if name and self._rows.setdefault(name, cells) != cells:
+        for record in table.parse_records({"id": keys}, Record.checked):
+            name, cells = ", ".join(_key(record.cells[key]) for key in keys), record.others(others) or {}
+            if name.strip(", ") and self._rows.setdefault(name, cells) != cells:
                 problems.append(f"{row_location(path, record.line)}: '{name}' has an earlier row too; keep one")
         if problems:
             raise bad_rows(problems)
@@ -61,13 +63,14 @@ class Sheet:
         files_of: dict[str, set[str]] = {}
         unmatched: dict[str, None] = {}
         for columns, passages in documents:
-            name = next((name for name in _names_of(columns, self._key_header) if name in self._rows), None)
+            name = next((name for name in _names_of(columns, self._key_headers) if name in self._rows), None)
             if name is None:
                 unmatched[columns.get("document") or columns.get("file") or ""] = None
             else:
-                is_by_file = name not in (_key(cell) for header, cell in columns.items() if header != "file")
+                own = (_key(cell) for header, cell in columns.items() if header != "file")
+                is_by_file = len(self._key_headers) == 1 and name not in own
                 files_of.setdefault(name, set()).update([columns.get("file", "")] if is_by_file else [])
-                columns = _with_cells(columns, self._rows[name])
+                columns = with_cells(columns, self._rows[name])
             yield Document(columns, passages)
         self._report(files_of, list(unmatched))
 
@@ -75,8 +78,9 @@ class Sheet:
         path, unused = self._path, [name for name in self._rows if name not in files_of]
         if not files_of:
             raise InputError(
-                f"No row of {path} fits a document. Its column '{self._key_header}' has {some_of(unused, 3)}, and the "
-                f"documents are {some_of(unmatched, 3)}. Give it a column `file` or `id` with those."
+                f"No row of {path} fits a document. Its column '{', '.join(self._key_headers)}' has "
+                f"{some_of(unused, 3)}, and the documents are {some_of(unmatched, 3)}. "
+                "Give it a column `file` or `id` with those, or one that --file-names makes of their names."
             )
         if unused:
             log.warning("%s: %d rows fit no document: %s.", path, len(unused), some_of(unused, NAMES_SHOWN))
@@ -99,7 +103,7 @@ def _table(source: Source) -> Table:
     raise InputError(f"{source.path} is no sheet of metadata. Give it a column `file` or `id`, and some others.")
 
 
-def _with_cells(columns: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
+def with_cells(columns: dict[str, str], cells: dict[str, str]) -> dict[str, str]:
     spellings = {header.lower(): header for header in ("year", "folder", *columns)}
     given = {spellings.get(header.lower(), header): cell for header, cell in cells.items()}
-    return columns | {header: cell for header, cell in given.items() if cell.strip() or header not in columns}
+    return columns | {header: cell for header, cell in given.items() if cell.strip("- \t") or header not in columns}

@@ -13,10 +13,12 @@ WORDNET_POS = {NOUN: "n", PROPN: "n", VERB: "v", AUX: "v", ADJ: "a", ADV: "r"}
 CLITICS = tuple(mark + end for mark in "'’" for end in ("s", "re", "ve", "ll", "d", "m"))
 CLOSING = (*".,;:!?%)]}”»…", "...", "n't", "n’t", *CLITICS)
 OPENING = (*"([{“«$£¿¡",)
+# It stands for an address, a redaction or lost words.
+OMITTED = "[…]"
 
 
 class Token(NamedTuple):
-    """`lemma` and `tag` are empty where the file gives none."""
+    """`lemma` and `tag` are empty where the file gives none that ctxsim knows."""
 
     start: int
     end: int

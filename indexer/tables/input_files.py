@@ -74,6 +74,7 @@ def read_bytes(path: Path) -> bytes:
 def _encoding_of(content: bytes, name: object) -> str:
     import chardet
 
+    content = content.replace(b"\f", b"\n")  # chardet allows no page break in ASCII.
     found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=UNICODE + LEGACY, compat_names=False)
     # What is ASCII so far may be just the start of a file.
     encoding = "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])

@@ -22,7 +22,8 @@ class Source:
     """A data set's file or folder, and the user's options for it. It records what files and columns are read.
 
     `earlier_columns` are those of the last build. They count only where the file still has their headers.
-    `left_out` has the positions of the pairs that were left out of a published file.
+    `named_by_files` are the columns of --file-names. `left_out` has the positions of the pairs that were left out
+    of a published file.
     """
 
     path: Path
@@ -37,6 +38,7 @@ class Source:
     wants_gold: bool = True
     files: list[FileStamp] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
+    named_by_files: list[str] = field(default_factory=list)
     left_out: list[int] = field(default_factory=list)
     is_language_stated: bool = False
     columns_found: set[str] = field(default_factory=set)

@@ -1,6 +1,7 @@
 """Checking positions that a file states. One that is off would give another token's vector, and no error."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 # Old spellings and OCR errors keep more of a word than this, and other words rarely do.
 LEAST_SIMILARITY = 0.6
 SPARE_WORDS_IN_A_MARK = 1
+LONG_CHARACTER = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Outcome(StrEnum):
@@ -46,10 +48,15 @@ class Mismatch(NamedTuple):
 
 
 class SpanChecks:
-    """Gathers the rows of one table whose positions do not fit their words, and those whose target is in doubt."""
+    """Gathers the rows of one table whose positions do not fit their words, and those whose target is in doubt.
 
-    def __init__(self) -> None:
+    JavaScript, Java and Excel count in UTF-16, where an emoji is two characters.
+    """
+
+    def __init__(self, counts_utf16: bool = False) -> None:
+        self._counts_utf16, self.has_long_characters = counts_utf16, False
         self.lines: set[int] = set()
+        self.forms: set[str] = set()
         self.mismatches: list[Mismatch] = []
         self.doubts: list[str] = []
 
@@ -68,6 +75,9 @@ class SpanChecks:
 
     def check(self, text: str, span: Span, word: str, lang: str, line: int) -> Span:
         """The span, or the word's one place if it misses that. Without a `word`, it only has to be whole words."""
+        if LONG_CHARACTER.search(text, 0, span[1]):
+            self.has_long_characters = True
+            span = (_from_utf16(text, span[0]), _from_utf16(text, span[1])) if self._counts_utf16 else span
         form = text[slice(*span)]
         if span[1] > len(text) or not form.strip():
             raise BadRow(
@@ -75,6 +85,7 @@ class SpanChecks:
                 "count the characters from 0, and end after the word"
             )
         self.lines.add(line)
+        self.forms.add(form.lower())
         does_fit = fits(text, span, word, lang)
         if does_fit and not _may_be_another_word(form, word, lang):
             return span
@@ -92,6 +103,11 @@ class SpanChecks:
 
     def are_mostly_wrong(self) -> bool:
         return bool(self.mismatches) and 2 * len({mismatch.line for mismatch in self.mismatches}) >= len(self.lines)
+
+
+def _from_utf16(text: str, offset: int) -> int:
+    units = text.encode("utf-16-le")
+    return len(units[: 2 * offset].decode("utf-16-le", "ignore")) + max(offset - len(units) // 2, 0)
 
 
 def _may_be_another_word(form: str, word: str, lang: str) -> bool:
@@ -147,22 +163,25 @@ def _are_alike(form: str, word: str) -> bool:
 
 
 def _best_reading(table: Table, parse: Callable[[Table, SpanChecks], Parsed]) -> tuple[Parsed, SpanChecks]:
-    """Parse a table, with its quotes, spaces and line ends taken in the way that its positions fit best."""
+    """Parse a table, with its quotes, spaces, line ends and emoji taken in the way that its positions fit best."""
     readings, checks, failure = [], SpanChecks(), None
     try:
         readings.append((parse(table, checks), checks, table))
     except InputError as error:
         failure = error
-    for other in table.rereadings() if checks.mismatches or failure else ():
+    others = [(table, True)] if checks.has_long_characters else []
+    others += [(other, False) for other in table.rereadings()] if checks.mismatches or failure else []
+    for other, counts_utf16 in others:
         with suppress(InputError):
-            checks = SpanChecks()
+            checks = SpanChecks(counts_utf16)
             parsed = parse(other, checks)
             if checks.lines:
                 readings.append((parsed, checks, other))
     if not readings:
         assert failure
         raise failure
-    parsed, checks, chosen = min(readings, key=lambda reading: len(reading[1].mismatches))
+    # A position that is off may give a whole word by chance, but hardly one that the other rows have.
+    parsed, checks, chosen = min(readings, key=lambda reading: (len(reading[1].mismatches), len(reading[1].forms)))
     chosen.warn_of_caveat()
     if checks.are_mostly_wrong():
         fix = "count from 0 in the text as it stands in the cell, and end after the word; or check --lang"

@@ -67,6 +67,7 @@ class WordSearch(Struct, frozen=True):
     tagger: str | None = None
     metadata: str | None = None
     sentence_per_line: bool = False
+    file_names: str | None = None
 
     @property
     def cap(self) -> int:

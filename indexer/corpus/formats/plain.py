@@ -1,4 +1,4 @@
-"""Running text: its paragraphs, without a Project Gutenberg licence."""
+"""Running text: its paragraphs, without what Project Gutenberg and Aozora Bunko put around a book."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,8 @@ LEAST_PUNCTUATED = 0.1
 BROKEN_WORD = re.compile(r"([^\W\d_]+)([-¬⸗\u00ad])$")
 FIRST_WORD = re.compile(r"[^\W\d_]+")
 BOOK_START = re.compile(r"\W*(\*{3} ?START OF TH(IS|E) PROJECT GUTENBERG|\*END\*? ?THE SMALL PRINT)", re.IGNORECASE)
-BOOK_END = re.compile(r"\W*End of (this |the )?Project Gutenberg", re.IGNORECASE)
+BOOK_END = re.compile(r"\W*End of (this |the )?Project Gutenberg|底本：", re.IGNORECASE)
+AOZORA_LEGEND, END_OF_LEGEND = "【テキスト中に現れる記号について】\n", "-" * 20
 LONGEST_LICENCE_LINES = 600
 
 
@@ -24,37 +25,46 @@ def without_licence(lines: Iterator[str]) -> Iterator[str]:
     """What comes before the book is made blank, so that lines keep their numbers."""
     top = list(islice(lines, LONGEST_LICENCE_LINES))
     start = max((number for number, line in enumerate(top, 1) if BOOK_START.match(line)), default=0)
+    if AOZORA_LEGEND in top:
+        below = enumerate(top[top.index(AOZORA_LEGEND) :], top.index(AOZORA_LEGEND) + 1)
+        start = next((number for number, line in below if line.startswith(END_OF_LEGEND)), 0)
     book = chain([""] * start, top[start:], lines)
     return takewhile(lambda line: not BOOK_END.match(line), book) if start else book
 
 
 def paragraphs(lines: Iterable[str], lang: str, are_sentences: bool) -> Iterator[Passage]:
+    return paragraphs_of(enumerate(map(str.strip, lines), 1), lang, are_sentences)
+
+
+def paragraphs_of(lines: Iterable[tuple[int, str]], lang: str, are_sentences: bool) -> Iterator[Passage]:
     """Short lines between blank ones are taken for wrapped text, and joined, unless they `are_sentences`."""
     if are_sentences:
-        yield from (Passage(number, line.strip(), True) for number, line in enumerate(lines, 1) if line.strip())
+        yield from (Passage(number, line, True) for number, line in lines if line)
         return
     block: list[str] = []
-    first = 1
-    for number, line in enumerate(lines, 1):
-        if line := line.strip():
+    numbers: list[int] = []
+    for number, line in lines:
+        if line:
             block.append(line)
+            numbers.append(number)
         if not line or len(block) == MOST_LINES_JOINED or len(line) > WIDEST_WRAPPED_LINE * MOST_LINES_JOINED:
-            yield from _of_block(block, first, lang)
-            block, first = [], number + 1
-    yield from _of_block(block, first, lang)
+            yield from _of_block(block, numbers, lang)
+            block, numbers = [], []
+    yield from _of_block(block, numbers, lang)
 
 
-def _of_block(block: list[str], first: int, lang: str) -> Iterator[Passage]:
+def _of_block(block: list[str], numbers: list[int], lang: str) -> Iterator[Passage]:
+    """Where the `numbers` of the lines leap, a page break was taken out of a sentence."""
     is_wrapped = max(map(len, block), default=0) <= WIDEST_WRAPPED_LINE
     is_wrapped &= sum(bool(PUNCTUATION.search(line)) for line in block) >= LEAST_PUNCTUATED * len(block)
     pieces: list[str] = []
-    for position, (line, following) in enumerate(zip(block, [*block[1:], ""], strict=False), 1):
+    for position, (line, following) in enumerate(zip(block, [*block[1:], ""], strict=False)):
         gap = _gap(line, following, lang)
         pieces.append(line)
-        if following and (is_wrapped or gap != " "):
+        if following and (is_wrapped or gap != " " or numbers[position + 1] > numbers[position] + 1):
             pieces.append(gap)
         else:
-            yield Passage(first + position - (len(pieces) + 1) // 2, "".join(pieces))
+            yield Passage(numbers[position - len(pieces) // 2], "".join(pieces))
             pieces = []
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import duckdb
 
+from ctxsim.indexer.corpus.formats.markup import without_markup
 from ctxsim.indexer.corpus.formats.plain import paragraphs
 from ctxsim.indexer.corpus.stream import Document
 from ctxsim.indexer.tables.columns import find_columns, positions_of
@@ -28,6 +29,12 @@ Rows = Iterator[tuple[int, dict[str, str]]]
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx")
 ROWS_PER_STEP = 1000
 PARQUET_OPTIONS = "hive_partitioning = false"
+# Twitter cuts `text` short, and has the whole in the first of these that is filled.
+WHOLE_TWEET = (
+    *(f"retweeted_status.{header}" for header in ("extended_tweet.full_text", "full_text", "text")),
+    *("extended_tweet.full_text", "note_tweet.text", "full_text"),
+)
+CUT_WORD = re.compile(r"\b\w+(?=…( https://t\.co/\w+)?$)")
 
 
 def read(source: Source, name: object, rows: Rows, lang: str, are_sentences: bool) -> Iterator[Document]:
@@ -43,8 +50,15 @@ def read(source: Source, name: object, rows: Rows, lang: str, are_sentences: boo
                 f"{row_location(name, line)}: there is no column `text` among {some_of(headers, 12)}. "
                 "Name the one that holds the text, as in --column text=HEADER."
             )
-        passages = paragraphs(cells.pop(header).splitlines(), lang, are_sentences)
+        passages = without_markup(paragraphs(_pop_text(cells, header).splitlines(), lang, are_sentences))
         yield Document(cells, [passage._replace(line=line) for passage in passages])
+
+
+def _pop_text(cells: dict[str, str], header: str) -> str:
+    text = cells.pop(header)
+    if header == "text" and (whole := next(filter(cells.get, WHOLE_TWEET), None)):
+        return cells.pop(whole)
+    return CUT_WORD.sub("", text) if cells.get("truncated", "").lower() == "true" else text
 
 
 def _text_header(source: Source, headers: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""CoNLL-U."""
+"""CoNLL-U, and CoNLL-U Plus, which names its own fields."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,15 +12,18 @@ from ctxsim.indexer.corpus.formats.tagsets import part_of_speech
 from ctxsim.indexer.corpus.stream import Document, ListedToken, Passage, Token, documents_from, sentence_of
 from ctxsim.query.errors import InputError, first_line
 
-FIELDS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+FIELDS: tuple[str, ...] = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 FIRST_TOKEN = re.compile(r"1(\t[^\t]+){9}")
+OWN_FIELDS = re.compile(r"#\s*global\.columns\s*=(.*)")
+# The library drops a comment that has no value.
+CLEARED = re.compile(r"^#\s*([^=\n]*?)\s*=$", re.MULTILINE)
 # The other comments of the form `key = value` are columns.
 ABOUT_ONE_SENTENCE = re.compile(r"(text|translit)(_[a-z]{2,3})?|sent_id|parallel_id|newpar.*|global\..*")
 UNPARSED = dict.fromkeys(("xpos", "feats", "head", "deps", "misc"), lambda cells, position: cells[position])
 
 
 def is_conllu(top: list[str]) -> bool:
-    return any(FIRST_TOKEN.fullmatch(line.strip()) for line in top)
+    return any(FIRST_TOKEN.fullmatch(line.strip()) or OWN_FIELDS.match(line) for line in top)
 
 
 def read(lines: Iterable[str], path: Path) -> Iterator[Document]:
@@ -28,7 +31,7 @@ def read(lines: Iterable[str], path: Path) -> Iterator[Document]:
 
 
 def _sentences(lines: Iterable[str], path: Path) -> Iterator[tuple[dict[str, str], Passage]]:
-    """A comment holds until it is given again, or a document begins."""
+    """A comment holds until it is given again, even with no value, or a document begins."""
     columns: dict[str, str] = {}
     documents = 0
     for line, block in _blocks(lines, path):
@@ -36,14 +39,13 @@ def _sentences(lines: Iterable[str], path: Path) -> Iterator[tuple[dict[str, str
             parsed = conllu.parse_token_and_metadata(block, FIELDS, UNPARSED)
         except ParseException as error:
             raise InputError(f"{path}, line {line}: this sentence is not CoNLL-U: {first_line(error)}") from error
-        comments = {key: value or "" for key, value in parsed.metadata.items()}
+        comments = dict.fromkeys(CLEARED.findall(block), "") | dict(parsed.metadata)
         if "newdoc" in comments or "newdoc id" in comments:
             documents += 1
             columns = {"id": comments.pop("newdoc id", "") or str(documents)}
-        columns = columns | {
-            re.sub("^(meta::|newdoc )", "", key): value
-            for key, value in comments.items()
-            if value and not ABOUT_ONE_SENTENCE.fullmatch(key)
+        given = {re.sub("^(meta::|newdoc )", "", key): value for key, value in comments.items()}
+        columns = {
+            key: value for key, value in (columns | given).items() if value and not ABOUT_ONE_SENTENCE.fullmatch(key)
         }
         if passage := _sentence(line, parsed):
             yield columns, passage
@@ -52,17 +54,29 @@ def _sentences(lines: Iterable[str], path: Path) -> Iterator[tuple[dict[str, str
 def _blocks(lines: Iterable[str], path: Path) -> Iterator[tuple[int, str]]:
     """Each sentence's lines, and the number of the first. The library keeps no numbers, and accepts short rows."""
     block: list[str] = []
-    number = 0
+    number, fields = 0, FIELDS
     for number, line in enumerate(lines, 1):
         if line := line.strip():
-            if not line.startswith("#") and line.count("\t") != len(FIELDS) - 1:
-                raise InputError(f"{path}, line {number}: a token of CoNLL-U has ten fields, between tabs. Mend it.")
+            if not line.startswith("#"):
+                line = _usual_fields(line, fields, len(block) + 1, f"{path}, line {number}")
+            elif own := OWN_FIELDS.match(line):
+                fields = tuple(own[1].lower().split())
             block.append(line)
         elif block:
             yield number - len(block), "\n".join(block)
             block = []
     if block:
         yield number + 1 - len(block), "\n".join(block)
+
+
+def _usual_fields(line: str, fields: tuple[str, ...], position: int, place: str) -> str:
+    if line.count("\t") != len(fields) - 1 or "form" not in fields:
+        wanted = "ten fields" if fields == FIELDS else "a FORM and the other fields of `global.columns`"
+        raise InputError(f"{place}: a token of CoNLL-U has {wanted}, between tabs. Mend it.")
+    if fields == FIELDS:
+        return line
+    cells = {"id": str(position)} | dict(zip(fields, line.split("\t"), strict=True))
+    return "\t".join(cells.get(field, "_") for field in FIELDS)
 
 
 def _sentence(line: int, parsed: Any) -> Passage | None:

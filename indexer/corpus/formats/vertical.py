@@ -7,17 +7,22 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxsim.indexer.corpus.formats.tagsets import known_share, part_of_speech
-from ctxsim.indexer.corpus.stream import Document, ListedToken, Passage, documents_from, sentence_of
+from ctxsim.indexer.corpus.formats.tagsets import first_lemma, known_share, part_of_speech
+from ctxsim.indexer.corpus.formats.with_ids import COCA_ID
+from ctxsim.indexer.corpus.stream import OMITTED, Document, ListedToken, Passage, documents_from, sentence_of
 from ctxsim.indexer.tables.columns import ColumnMap
 from ctxsim.query.errors import InputError
 
 ELEMENT = re.compile(r"<(/?)([A-Za-z_?!][^\s/>]*)(\s.*?)?(/?)>")
-ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
-# Their attributes are about too little of the text to be columns.
-SMALL_ELEMENTS = ("s", "sentence", "p", "paragraph", "seg", "name", "ne", "hi")
+ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
+FIELD_NAMES = re.compile(r"<!-- #vrt positional-attributes: (.*) -->")
+SENTENCES = ("s", "sentence")
+# Their attributes are about too little of the text to be columns, or about too much.
+PARAGRAPHS = ("p", "paragraph", "seg", "h", "head", "title", "heading", "item")
+WHOLE_CORPUS = ("corpus", "root", "file", "vrt")
+# The document is a speech, else a text, else the outermost element that has attributes.
+SPEECHES, TEXTS = ("speech", "u", "sp"), ("text", "doc", "document", "article")
 INLINE_ELEMENTS = ("name", "ne", "hi", "phr", "mwe", "q", "foreign", "pb", "lb")
-WHOLE_CORPUS = ("corpus", "root", "file")
 STOPS = (*".!?。！？",)
 RUNNING_TEXT = re.compile(".[ ，。！？]")
 # Sketch Engine writes a lemma as bank-n.
@@ -40,18 +45,21 @@ def _token_lines(lines: Iterable[str]) -> list[list[str]]:
 
 def is_vertical(top: list[str]) -> bool:
     rows = _token_lines(top)
-    token_rows = [row for row in rows if not any(map(RUNNING_TEXT.search, row[:2]))]
-    has_structure = any(line.strip() in ("<s>", "</s>") for line in top)
+    has_structure = any(line.strip() in ("<s>", "</s>", "</sentence>") for line in top)
     has_fields = sum(len(row) > 1 for row in rows) > 0.8 * len(rows)
-    return len(token_rows) > 0.8 * len(rows) and (has_structure or has_fields)
+    are_tokens = (not any(map(RUNNING_TEXT.search, row[:2])) for row in rows)
+    return (has_structure or has_fields) and sum(are_tokens) > 0.8 * len(rows)
 
 
 def fields_of(top: list[str], named: ColumnMap, path: Path) -> Fields:
-    """Tools order their fields differently, so each is told by what it holds, unless the user has numbered it."""
+    """Tools order their fields differently, so each is told by what it holds, unless a header or the user says."""
     rows = _token_lines(top)
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 1
     columns = [[row[position] for row in rows if len(row) == width] for position in range(width)]
+    names = next((found[1].replace("/", "").split() for found in map(FIELD_NAMES.match, top) if found), [])
+    stated = {name: position for position, name in enumerate(names[:width])}
     form = next((position for position, cells in enumerate(columns) if not all(map(str.isdigit, cells))), 0)
+    form = stated.get("word", form)
     others = range(form + 1, width)
     # A normalised spelling looks like a lemma, but changes fewer forms.
     lemmas = [position for position in others if _share_alike(columns[form], columns[position]) > 0.6]
@@ -62,6 +70,7 @@ def fields_of(top: list[str], named: ColumnMap, path: Path) -> Fields:
     lemma = max(lemmas, key=lambda position: (changes[position], position), default=None)
     tags = {position: known_share(columns[position]) for position in others if position not in lemmas}
     tag = max((position for position in tags if tags[position] > 0.3), key=tags.__getitem__, default=None)
+    lemma, tag = stated.get("lemma", lemma), stated.get("upos", stated.get("pos", tag))
     lemma, tag = _numbered(named, "word", width, path, lemma), _numbered(named, "pos", width, path, tag)
     has_pos = lemma is not None and all(map(LEMMA_WITH_POS.fullmatch, columns[lemma]))
     return Fields(form, lemma, tag, has_pos)
@@ -87,50 +96,85 @@ def described(fields: Fields) -> str:
 
 def read(lines: Iterable[str], fields: Fields, top: list[str]) -> Iterator[Document]:
     elements = {found[2] for line in top if (found := ELEMENT.fullmatch(line.strip()))}
-    return documents_from(_sentences(lines, fields, not elements.isdisjoint(("s", "sentence")), "g" in elements))
+    return documents_from(_sentences(lines, fields, not elements.isdisjoint(SENTENCES), "g" in elements))
 
 
 def _sentences(
     lines: Iterable[str], fields: Fields, has_sentences: bool, has_glue: bool
 ) -> Iterator[tuple[dict[str, str], Passage]]:
-    open_elements: dict[str, dict[str, str]] = {}
-    columns: dict[str, str] = {}
+    structure, first = _Structure(), 0
     tokens: list[ListedToken] = []
-    first = opened = 0
     for number, line in enumerate(map(str.strip, lines), 1):
         element = ELEMENT.fullmatch(line) if line.startswith("<") and "\t" not in line else None
-        if element and (element[4] or element[2] in INLINE_ELEMENTS or element[2][0] in "?!"):
+        if line and not element:
+            token = _token(line.split("\t"), fields, has_glue)
+            if not (element := _marker(token.form)):
+                first = first if tokens else number
+                if token.form == "@" and tokens and tokens[-1].form in ("@", OMITTED):  # COCA's redactions.
+                    tokens[-1] = ListedToken(OMITTED)
+                else:
+                    tokens.append(token)
+                if len(tokens) < LONGEST_SENTENCE_TOKENS and (has_sentences or token.form not in STOPS):
+                    continue
+        if element and structure.is_inline(element, bool(tokens)):
             if element[2] == "g" and tokens:
                 tokens[-1] = tokens[-1]._replace(has_space=False)
             continue
-        if line and not element:
-            first = first if tokens else number
-            tokens.append(_token(line.split("\t"), fields, has_glue))
-            if len(tokens) < LONGEST_SENTENCE_TOKENS and (has_sentences or tokens[-1].form not in STOPS):
-                continue
         if tokens:
-            yield columns, sentence_of(first, tokens)
+            yield structure.columns, sentence_of(first, tokens)
             tokens = []
-        if element and element[2] not in SMALL_ELEMENTS + WHOLE_CORPUS:
-            open_elements.pop(element[2], None)
-            if not element[1]:
-                opened += 1
-                found = ATTRIBUTE.findall(element[3] or "")
-                attributes = {name: html.unescape("".join(quoted)) for name, *quoted in found}
-                if not open_elements:
-                    attributes = {"id": attributes.pop("xml:id", str(opened))} | attributes
-                open_elements[element[2]] = attributes
-            columns = _columns(open_elements)
+        if element:
+            structure.pass_over(element)
     if tokens:
-        yield columns, sentence_of(first, tokens)
+        yield structure.columns, sentence_of(first, tokens)
 
 
-def _columns(open_elements: dict[str, dict[str, str]]) -> dict[str, str]:
-    """The outermost element is the document. An inner one's attribute of the same name is named after both."""
-    columns: dict[str, str] = {}
-    for element, attributes in open_elements.items():
-        columns |= {f"{element}_{name}" if name in columns else name: value for name, value in attributes.items()}
-    return columns
+def _marker(form: str) -> re.Match[str] | None:
+    """COCA has its texts' ids and its paragraphs among the tokens."""
+    if form.startswith(("@@", "##")) and (found := COCA_ID.fullmatch(form)):
+        return ELEMENT.fullmatch(f"<text id={found[1]}>")
+    return ELEMENT.fullmatch(form) if form in ("<p>", "<h>") else None
+
+
+class _Structure:
+    """The elements that are open, and the columns that their attributes make."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, str] = {}
+        self._open: dict[str, dict[str, str]] = {}
+        self._opened, self._is_in_sentence = Counter[str](), False
+
+    def is_inline(self, element: re.Match[str], follows_tokens: bool) -> bool:
+        """An unknown element is, if it opens inside a sentence."""
+        closes, name, _, is_empty = element.groups()
+        if is_empty or name in INLINE_ELEMENTS or name[0] in "?!":
+            return True
+        if name in SENTENCES + PARAGRAPHS + WHOLE_CORPUS + SPEECHES + TEXTS:
+            return False
+        return name not in self._open and bool(closes or self._is_in_sentence or follows_tokens)
+
+    def pass_over(self, element: re.Match[str]) -> None:
+        closes, name, attributes, _ = element.groups("")
+        self._is_in_sentence = name in SENTENCES and not closes
+        if name in SENTENCES + PARAGRAPHS + WHOLE_CORPUS:
+            return
+        self._open.pop(name, None)
+        if not closes:
+            self._opened[name] += 1
+            self._open[name] = {key: html.unescape("".join(value)) for key, *value in ATTRIBUTE.findall(attributes)}
+        self.columns = self._columns()
+
+    def _columns(self) -> dict[str, str]:
+        """Where another element has an attribute of the same name as the document, it is named after both."""
+        known = (name for kind in (SPEECHES, TEXTS) for name in self._open if name in kind)
+        likeliest = [*known, *filter(self._open.get, self._open), *self._open]
+        columns: dict[str, str] = {}
+        for element in dict.fromkeys(likeliest):
+            attributes = dict(self._open[element])
+            if not columns:
+                attributes = {"id": attributes.pop("xml:id", str(self._opened[element]))} | attributes
+            columns |= {f"{element}_{name}" if name in columns else name: value for name, value in attributes.items()}
+        return columns
 
 
 def _token(cells: list[str], fields: Fields, has_glue: bool) -> ListedToken:
@@ -141,8 +185,3 @@ def _token(cells: list[str], fields: Fields, has_glue: bool) -> ListedToken:
 
 def _unescaped(cell: str) -> str:
     return html.unescape(cell) if ";" in cell else cell
-
-
-def first_lemma(cell: str) -> str:
-    """Taggers write see|seeing where they cannot choose, and a placeholder where they do not know."""
-    return "" if cell in ("<unknown>", "_", "@card@", "@ord@", "--") else cell.strip("|").partition("|")[0]

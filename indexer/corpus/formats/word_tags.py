@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from ctxsim.indexer.corpus.formats.tagsets import known_share, part_of_speech
-from ctxsim.indexer.corpus.formats.vertical import STOPS, first_lemma
+from ctxsim.indexer.corpus.formats.tagsets import first_lemma, known_share, part_of_speech
+from ctxsim.indexer.corpus.formats.vertical import STOPS
 from ctxsim.indexer.corpus.stream import ListedToken, Passage, sentence_of
 
 TAGGED = re.compile(r"(.+)([/_])([^/_]+)")
+WORDS_TO_TELL_FORMAT = 1000
 # The Penn Treebank's spellings.
 PUNCTUATION = {"-LRB-": "(", "-RRB-": ")", "``": "“", "''": "”"}
 
@@ -24,7 +26,8 @@ def _fields(piece: str) -> list[str]:
 
 
 def _tags(top: list[str]) -> list[str]:
-    return [_fields(piece)[1] for line in top for piece in line[:2000].split()]
+    pieces = (piece for line in top for piece in line[:2000].split())
+    return [_fields(piece)[1] for piece in islice(pieces, WORDS_TO_TELL_FORMAT)]
 
 
 def is_tagged(top: list[str]) -> bool:
