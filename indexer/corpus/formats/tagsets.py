@@ -19,7 +19,7 @@ TAGS = {
     ADV: r"ADV|RB[RST]?|AV0|R[RLT][RT]?",
     # The same sets, in that order.
     OTHER: r"ADP|[CS]?CONJ|DET|INTJ|NUM|PART|PRON|PRT|PUNCT|SYM|X|SPACE"
-    r"""|CC|CD|DT|EX|FW|IN(/THAT)?|LS|PDT|POS|PRP\$?|RP|TO|UH|W(DT|P[$SO]?|RB)|HYPH|[.,:;!?()"'`$#]+|-[LR]RB-"""
+    r"""|CC|CD|DT|EX|FW|IN(/THAT)?|LS|PDT|POS|PRP\$?|RP|TO|UH|W(DT|P[$SO]?|RB)|HYPH|[.,:;!?()"'`$#]+|-[LR]RB"""
     r"|SENT|PRO|KON|PUN|INT"
     r"|AB[LNX]|AP|BE[DZGMNR]{0,2}|DO[DZ]?|DT[ISX]|HV[DGNZ]?|OD|P[PN][A-Z$\d]{0,4}|QL"
     r"|APPGE|AT\d?|AV[PQ]|(CCB?|CS[ANTW]?|I[IFOW]|R[AG]|REX)\d*|CJ[CST]|[CO]RD|D[ABD][\dQRT]?|DPS|DT[0Q]|(EX|TO|XX|ZZ)\d?"
@@ -46,6 +46,12 @@ def known_share(tags: Collection[str]) -> float:
     return sum(bool(part_of_speech(tag)) for tag in tags) / max(len(tags), 1)
 
 
-def first_lemma(cell: str) -> str:
-    """Taggers write see|seeing or see;saw where they cannot choose, and a placeholder where they do not know."""
-    return "" if cell in UNKNOWN_LEMMAS else cell.strip("|").partition("|")[0].partition(";")[0]
+def one_lemma(cell: str, form: str, tag: str) -> str:
+    """Taggers write a placeholder where they do not know, and feeling|feel where they cannot choose.
+
+    Then a verb is the lemma that differs from its form, and any other word the one that does not.
+    """
+    if "|" not in cell and ";" not in cell[1:-1]:
+        return "" if cell in UNKNOWN_LEMMAS else cell
+    is_verb = part_of_speech(tag) == VERB
+    return min(re.split("[|;]", cell.strip("|")), key=lambda lemma: (lemma.lower() == form.lower()) == is_verb)

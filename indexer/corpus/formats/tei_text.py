@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element
 
-from ctxsim.indexer.corpus.formats.tagsets import first_lemma, part_of_speech
+from ctxsim.indexer.corpus.formats.tagsets import one_lemma, part_of_speech
 from ctxsim.indexer.corpus.stream import OMITTED, OTHER, ListedToken, Passage, sentence_of
 
 NOT_THE_TEXT = re.compile(
@@ -88,7 +88,7 @@ def _token(element: Element) -> Iterator[Piece]:
     if form:
         has_space = False if element.get("join") in ("right", "both") else None
         yield from [JOINED] * (element.get("join") in ("left", "both"))
-        yield ListedToken(form, first_lemma(element.get("lemma", "")), tag, has_space)
+        yield ListedToken(form, one_lemma(element.get("lemma", ""), form, tag), tag, has_space)
 
 
 def _text(pieces: Iterable[str]) -> str:

@@ -18,12 +18,14 @@ OWN_FIELDS = re.compile(r"#\s*global\.columns\s*=(.*)")
 # The library drops a comment that has no value.
 CLEARED = re.compile(r"^#\s*([^=\n]*?)\s*=$", re.MULTILINE)
 # The other comments of the form `key = value` are columns.
-ABOUT_ONE_SENTENCE = re.compile(r"(text|translit)(_[a-z]{2,3})?|sent_id|parallel_id|newpar.*|global\..*")
+ABOUT_ONE_SENTENCE = re.compile(
+    r"(text|translit)(_[a-z]{2,3})?|sent_id|parallel_id|notes?|comments?|newpar.*|global\..*"
+)
 UNPARSED = dict.fromkeys(("xpos", "feats", "head", "deps", "misc"), lambda cells, position: cells[position])
 
 
 def is_conllu(top: list[str]) -> bool:
-    return any(FIRST_TOKEN.fullmatch(line.strip()) or OWN_FIELDS.match(line) for line in top)
+    return any(FIRST_TOKEN.fullmatch(line.strip()) or OWN_FIELDS.match(line) for line in top if line[0] in "1# ")
 
 
 def read(lines: Iterable[str], path: Path) -> Iterator[Document]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxsim.indexer.corpus.formats.tagsets import first_lemma, known_share, part_of_speech
+from ctxsim.indexer.corpus.formats.tagsets import known_share, one_lemma, part_of_speech
 from ctxsim.indexer.corpus.formats.with_ids import COCA_ID
 from ctxsim.indexer.corpus.stream import OMITTED, Document, ListedToken, Passage, documents_from, sentence_of
 from ctxsim.indexer.tables.columns import ColumnMap
@@ -44,8 +44,8 @@ def _token_lines(lines: Iterable[str]) -> list[list[str]]:
 
 
 def is_vertical(top: list[str]) -> bool:
-    rows = _token_lines(top)
-    has_structure = any(line.strip() in ("<s>", "</s>", "</sentence>") for line in top)
+    has_structure = not {"<s>", "</s>", "</sentence>"}.isdisjoint(map(str.strip, top))
+    rows = _token_lines(top) if has_structure or "\t" in "".join(top) else []
     has_fields = sum(len(row) > 1 for row in rows) > 0.8 * len(rows)
     are_tokens = (not any(map(RUNNING_TEXT.search, row[:2])) for row in rows)
     return (has_structure or has_fields) and sum(are_tokens) > 0.8 * len(rows)
@@ -180,7 +180,7 @@ class _Structure:
 def _token(cells: list[str], fields: Fields, has_glue: bool) -> ListedToken:
     form, lemma, tag = (cells[field] if field is not None and field < len(cells) else "" for field in fields[:3])
     form, lemma = _unescaped(form or cells[0]), _unescaped(lemma[:-2] if fields.has_pos_in_lemma else lemma)
-    return ListedToken(form, first_lemma(lemma), part_of_speech(tag), has_glue or None)
+    return ListedToken(form, one_lemma(lemma, form, tag), part_of_speech(tag), has_glue or None)
 
 
 def _unescaped(cell: str) -> str:

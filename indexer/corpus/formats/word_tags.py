@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from ctxsim.indexer.corpus.formats.tagsets import first_lemma, known_share, part_of_speech
+from ctxsim.indexer.corpus.formats.tagsets import known_share, one_lemma, part_of_speech
 from ctxsim.indexer.corpus.formats.vertical import STOPS
 from ctxsim.indexer.corpus.stream import ListedToken, Passage, sentence_of
 
@@ -16,7 +16,7 @@ PUNCTUATION = {"-LRB-": "(", "-RRB-": ")", "``": "“", "''": "”"}
 
 def _fields(piece: str) -> list[str]:
     """The form, the tag and the lemma."""
-    if not (found := TAGGED.fullmatch(piece)):
+    if not (found := ("/" in piece or "_" in piece) and TAGGED.fullmatch(piece)):
         return [piece, "", ""]
     rest, separator, last = found.groups()
     form, _, middle = rest.rpartition(separator)
@@ -49,8 +49,8 @@ def sentences(lines: Iterable[str], reads_tags: bool) -> Iterator[Passage]:
                 yield sentence_of(first, tokens)
                 tokens = []
             first = first if tokens else number
-            tag = part_of_speech(tag) if reads_tags else ""
-            tokens.append(ListedToken(PUNCTUATION.get(form, form), first_lemma(lemma), tag))
+            tag = tag if reads_tags else ""
+            tokens.append(ListedToken(PUNCTUATION.get(form, form), one_lemma(lemma, form, tag), part_of_speech(tag)))
         # A line of one token is from a file that has a token on each.
         if tokens and len(line.split(maxsplit=1)) != 1:
             yield sentence_of(first, tokens)
