@@ -6,7 +6,7 @@ CREATE OR REPLACE MACRO plain_cell(cell) AS lower(trim(regexp_replace(nfc_normal
 -- A date in digits counts as its year, even with a month or day of 0. A decade or a range of years counts as its first.
 CREATE OR REPLACE MACRO number_or_year(cell) AS try_cast(
     CASE WHEN regexp_matches(cell, '^\d{4}([-/.]\d{1,2}[-/.]\d|[-/]\d\d$|[''’]?s$| ?[-–] ?\d{4}$)') THEN cell[:4]
-        WHEN regexp_full_match(cell, '\d{1,2}[-/.]\d{1,2}[-/.]\d{4}') THEN cell[-4:]
+        WHEN regexp_full_match(cell, '(\d{1,2}[-/.]\d{1,2}[-/.]|\w+ \w+ \d+ [\d:]+ \S+ )\d{4}') THEN cell[-4:]
         WHEN regexp_full_match(cell, '-?\d+(\.\d+)?') THEN cell END AS DOUBLE
 );
 

@@ -181,6 +181,6 @@ def with_year_warning(documents: Iterable[Document], name: str) -> Iterator[Docu
     if doubtful:
         log.warning(
             "%s: %d files get no year, since the numbers in their paths may be ids or periods: %s. "
-            "To give years, pass --metadata with a sheet of the columns file and year.",
+            "To give years, pass --file-names, or --metadata with a sheet of the columns file and year.",
             *(name, len(doubtful), some_of(list(doubtful), 10)),
         )

@@ -24,11 +24,12 @@ def numbered_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
         heads = _heads_of_pages(texts, feeds) if feeds else _interrupting_heads(texts)
         for position in heads:
             texts[position] = ""
-        skipped: set[int] = set()
-        for position in heads.union(feeds):
-            before, after = _filled(texts, position - 1, -1), _filled(texts, position, 1)
-            if before >= 0 and after < len(texts) and _runs_on(texts[before], texts[after]):
-                skipped.update(range(before + 1, after))
+        skipped, after = set[int](), -1
+        for position in sorted(heads.union(feeds)):
+            if position > after:
+                before, after = _filled(texts, position - 1, -1), _filled(texts, position, 1)
+                if before >= 0 and after < len(texts) and _runs_on(texts[before], texts[after]):
+                    skipped.update(range(before + 1, after))
         numbered = enumerate(texts, first)
         yield from (line for line in numbered if line[0] - first not in skipped) if skipped else numbered
         first += len(part)
