@@ -110,8 +110,8 @@ def test_refrains_and_headings_are_no_running_heads(page):
 
 def test_texts_after_ids_are_documents():
     files = {
-        "coca.txt": "\n@@71 <h> News <p> The mill is n't @ @ @ @ @ far ( yet ) . <p> No .\n@@72 A mill , too .\n",
-        "sitting.txt": "s.u1\tThe mill [[Noise]] shut.\ns.u2\tWhich mill?\n",
+        "coca.txt": "Sample\n@@71 <h> News <p> The mill is n't @ @ @ @ @ far ( yet ) . <p> No .\n@@72 A mill , too .\n",
+        "sitting.txt": "Monday\ns.u1\tThe mill [[Noise]] shut.\ns.u2\tWhich mill?\n",
         "tagged.txt": "9\t@@81\t\t\n9\tA\ta\tat1\n9\t@\t@\tii\n9\t@\t@\tii\n9\tmill\tmill\tnn1@\n9\t<p>\t<p>\tnull\n"
         "9\tGo\tgo\tvv0\n9\t@@82\t\t\n9\tMills\tmill\tnn2_vvz\n",
         "verses.txt": "1\tOne mill stood.\n2\tOne mill fell.\n",

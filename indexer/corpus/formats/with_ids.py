@@ -8,15 +8,16 @@ from ctxsim.indexer.corpus.stream import CLOSING, OPENING, Document, Passage, do
 
 COCA_ID = re.compile(r"\s*(?:@@|##(?=\d{5}))(\d+)\b")
 # With a full stop or a bracket after it, a number is a paragraph's own.
-ID_AND_TAB = re.compile(r"((?=\S*\d)\S*\w)\t(?=[^\t]*$)")
+ID_AND_TAB = re.compile(r"((?=\S*\d)\S*\w)\t")
+LINES_OF_A_TITLE = 2
 TRANSCRIBERS_NOTE = re.compile(r" ?\[\[[^][]*\]\]")
 SPACE_OF_TOKENS = re.compile(rf" (?=(?:{'|'.join(map(re.escape, CLOSING))})(?:\s|$))|(?<=[{''.join(OPENING)}]) ")
 
 
 def has_ids(top: list[str]) -> bool:
     lines = [line.strip(" \n") for line in top if line.strip()]
-    ids = {found[1] for found in map(ID_AND_TAB.match, lines) if found}
-    return bool(lines) and (bool(COCA_ID.match(lines[0])) or len(ids) > 0.9 * len(lines))
+    ids = {found[1] for line in lines if line.count("\t") == 1 and (found := ID_AND_TAB.match(line))}
+    return any(map(COCA_ID.match, lines)) or len(ids) > max(0.9 * len(lines) - LINES_OF_A_TITLE, len(lines) / 2)
 
 
 def read(lines: Iterable[str], are_sentences: bool) -> Iterator[Document]:
