@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from ctxsim.indexer.corpus.formats.tagsets import known_share, part_of_speech
-from ctxsim.indexer.corpus.formats.vertical import STOPS, first_lemma
+from ctxsim.indexer.corpus.formats.tagsets import known_share, one_lemma, part_of_speech
+from ctxsim.indexer.corpus.formats.vertical import STOPS
 from ctxsim.indexer.corpus.stream import ListedToken, Passage, sentence_of
 
 TAGGED = re.compile(r"(.+)([/_])([^/_]+)")
+WORDS_TO_TELL_FORMAT = 1000
 # The Penn Treebank's spellings.
 PUNCTUATION = {"-LRB-": "(", "-RRB-": ")", "``": "“", "''": "”"}
 
 
 def _fields(piece: str) -> list[str]:
     """The form, the tag and the lemma."""
-    if not (found := TAGGED.fullmatch(piece)):
+    if not (found := ("/" in piece or "_" in piece) and TAGGED.fullmatch(piece)):
         return [piece, "", ""]
     rest, separator, last = found.groups()
     form, _, middle = rest.rpartition(separator)
@@ -24,7 +26,8 @@ def _fields(piece: str) -> list[str]:
 
 
 def _tags(top: list[str]) -> list[str]:
-    return [_fields(piece)[1] for line in top for piece in line[:2000].split()]
+    pieces = (piece for line in top for piece in line[:2000].split())
+    return [_fields(piece)[1] for piece in islice(pieces, WORDS_TO_TELL_FORMAT)]
 
 
 def is_tagged(top: list[str]) -> bool:
@@ -46,8 +49,8 @@ def sentences(lines: Iterable[str], reads_tags: bool) -> Iterator[Passage]:
                 yield sentence_of(first, tokens)
                 tokens = []
             first = first if tokens else number
-            tag = part_of_speech(tag) if reads_tags else ""
-            tokens.append(ListedToken(PUNCTUATION.get(form, form), first_lemma(lemma), tag))
+            tag = tag if reads_tags else ""
+            tokens.append(ListedToken(PUNCTUATION.get(form, form), one_lemma(lemma, form, tag), part_of_speech(tag)))
         # A line of one token is from a file that has a token on each.
         if tokens and len(line.split(maxsplit=1)) != 1:
             yield sentence_of(first, tokens)
