@@ -3,6 +3,9 @@
 -- Cells that differ only in case, spacing or the encoding of accents are one value.
 CREATE OR REPLACE MACRO plain_cell(cell) AS lower(trim(regexp_replace(nfc_normalize(cell), '[\s\x{a0}]+', ' ', 'g')));
 
+-- NULL where a cell says that its value is not known.
+CREATE OR REPLACE MACRO known_cell(cell) AS CASE WHEN lower(trim(cell)) NOT IN ('', 'n/a', '-', '--', '–', '—') THEN trim(cell) END;
+
 -- A date in digits counts as its year, even with a month or day of 0. A decade or a range of years counts as its first.
 CREATE OR REPLACE MACRO number_or_year(cell) AS try_cast(
     CASE WHEN regexp_matches(cell, '^\d{4}([-/.]\d{1,2}[-/.]\d|[-/]\d\d$|[''’]?s$| ?[-–] ?\d{4}$)') THEN cell[:4]
@@ -58,7 +61,7 @@ CREATE OR REPLACE MACRO column_cells(of_dataset, of_column, may_be_dates) AS TAB
             WHERE dataset = known_dataset(of_dataset) GROUP BY cell
         )
         -- Beside a plus, a minus is a value.
-        QUALIFY plain NOT IN ('', 'n/a', '-', '--', '–', '—') OR (plain = '-' AND bool_or(plain = '+') OVER ())
+        QUALIFY known_cell(plain) IS NOT NULL OR (plain = '-' AND bool_or(plain = '+') OVER ())
     ), read_cells AS MATERIALIZED (
         SELECT *, number_or_year(plain) AS written, coalesce(written, year(coalesce(day_first, month_first))) AS number,
             plain IN ('na', 'nan', 'null') AS may_be_missing

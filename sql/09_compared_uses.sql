@@ -32,7 +32,7 @@ CREATE OR REPLACE MACRO evidence_columns(source, of_dataset) AS TABLE
             SELECT "group", moment, usual_document, unnest(map_keys(extra)) AS header, unnest(map_values(extra)) AS cell
             FROM query_table(source)
         )
-        WHERE trim(cell) <> '' GROUP BY ALL
+        WHERE known_cell(cell) IS NOT NULL GROUP BY ALL
     ), column_sizes AS (
         SELECT header, count(*) AS named, sum(size) AS filled, sum(documents) AS held, sum(size * spread) / sum(size) AS spread,
             sum(CASE WHEN groups > 1 THEN size ELSE 0 END) / sum(size) AS astride
@@ -58,8 +58,8 @@ CREATE OR REPLACE MACRO with_documents(source, of_dataset, documents) AS TABLE
     )
     SELECT placed.*, coalesce(unit, min(usual_header) OVER (), 'text') AS documents_column,
         CASE WHEN unit IS NULL THEN usual_document
-            WHEN unit = 'text' THEN nullif(trim(extra[unit]), '')
-            WHEN bool_or(map_contains(extra, unit)) OVER () THEN coalesce(nullif(trim(extra[unit]), ''), usual_document)
+            WHEN unit = 'text' THEN known_cell(extra[unit])
+            WHEN bool_or(map_contains(extra, unit)) OVER () THEN coalesce(known_cell(extra[unit]), usual_document)
             ELSE error('No use has a column ''' || unit || '''. See: SELECT map_keys(extra) FROM uses') END AS document
     FROM query_table(source) AS placed, chosen_unit;
 

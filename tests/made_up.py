@@ -57,7 +57,7 @@ class MadeUpIndex(Index):
             text_id = texts.setdefault(use.get("text", f"text {use_id}"), len(texts) + 1)
             cells = tuple((name, str(cell)) for name, cell in use.items() if name not in NO_COLUMNS)
             metadata_id = columns.setdefault((cells, use.get("gold")), len(columns) + 1)
-            rows["ctxsim_use_spans"].append(("d", use_id, 0, text_id, metadata_id, 0, 1, lemma, "", ""))
+            rows["ctxsim_use_spans"].append(("d", use_id, 0, text_id, metadata_id, 0, 1, lemma, "", "", None, None))
             rows["ctxsim_cluster_rows"].append(("d", lemma, use_id, cluster, 1, f"k{use_id}"))
             if "senses" in use:
                 rows["ctxsim_tag_rows"].append(

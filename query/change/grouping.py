@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.groups import NONE, Comparison, checked, doubts_about, groups_of, is_time, values_of
+from ctxsim.query.change.groups import (
+    NONE,
+    TIMES_OF_POSTS,
+    Comparison,
+    checked,
+    doubts_about,
+    groups_of,
+    is_time,
+    values_of,
+)
 from ctxsim.query.errors import InputError, some_of
 from ctxsim.query.senses.concordance import Selection, keep_documents, keep_use_ids
 from ctxsim.query.senses.labels.scores import missed_labels, require_labels, unapplied_notes
@@ -103,7 +112,8 @@ class Grouping:
         headers = [
             header for header in headers_of(self.snapshot.connection, self.dataset) if header != self.comparison.column
         ]
-        named = [header for name in ("year", "date", "decade") for header in headers if header.lower() == name]
+        usual = "year", "date", "decade", *TIMES_OF_POSTS
+        named = [header for name in usual for header in headers if header.lower() == name]
         named += [
             header
             for name in ("year", "date")

@@ -22,7 +22,9 @@ MAY_BE_MISSING = re.compile("na|nan|null", re.IGNORECASE)
 
 # As --within, it holds no column fixed.
 NONE = "none"
-TIME_COLUMNS = ("grouping", "year")
+# As Reddit's and Twitter's files name them.
+TIMES_OF_POSTS = ("created_utc", "created_at", "timestamp")
+TIME_COLUMNS = ("grouping", "year", *TIMES_OF_POSTS)
 MOST_GROUPS_UNASKED = 8
 YEAR = re.compile(r"(?<!\d)(1\d|2[01])\d\d(?!\d)")
 NAMES_TIME = re.compile("(?<![a-z])(grouping|year|date|period|decade|centur|time|month|day)", re.IGNORECASE)

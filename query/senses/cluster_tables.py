@@ -31,10 +31,15 @@ HOMOGRAPHS = """
     SELECT use_id - 1 AS position, dense_rank() OVER (ORDER BY pos) AS number FROM word_uses(?, ?) WHERE pos <> ''
 """
 CLUSTERED = "CREATE TEMP TABLE clustered (position BIGINT, use_id INTEGER, cluster INTEGER, typicality FLOAT)"
+# A word's uses lie in all the texts, so keys are made for one stretch of the texts at a time.
+KEYED = "CREATE TEMP TABLE keyed (use_id INTEGER, key VARCHAR)"
+ADD_KEYS = """
+    INSERT INTO temp.keyed SELECT use_id, use_key(lemma, text, span_start, span_end)
+    FROM ctxsim_use_spans JOIN ctxsim_texts USING (dataset, text_id) WHERE dataset = ? AND text_id > ? AND text_id <= ?
+"""
 WITH_KEYS = """
-    INSERT INTO ctxsim_cluster_rows
-    SELECT dataset, lemma, use_id, cluster, typicality, use_key(lemma, text, span_start, span_end)
-    FROM temp.clustered JOIN ctxsim_use_spans USING (use_id) JOIN ctxsim_texts USING (dataset, text_id)
+    INSERT INTO ctxsim_cluster_rows SELECT dataset, lemma, use_id, cluster, typicality, key
+    FROM temp.clustered JOIN ctxsim_use_spans USING (use_id) JOIN temp.keyed USING (use_id)
     WHERE dataset = ? AND position >= ? AND position < ? ORDER BY position
 """
 
@@ -95,9 +100,12 @@ def _insert(connection: Connection, contents: Contents, dataset: str, model: str
     connection.execute(CLUSTERED)
     columns = {name: uses[name] for name in ("use_id", "cluster", "typicality")}
     insert_arrays(connection, "temp.clustered", {"position": np.arange(len(uses))} | columns)
+    connection.execute(KEYED)
+    for part in slices(len(contents.dataset(dataset).uses.texts), ARRAY_ROWS_PER_INSERT):
+        connection.execute(ADD_KEYS, [dataset, part.start, part.stop])
     for part in slices(len(uses), ARRAY_ROWS_PER_INSERT):
         connection.execute(WITH_KEYS, [dataset, part.start, part.stop])
-    connection.execute("DROP TABLE temp.clustered")
+    connection.execute("DROP TABLE temp.clustered; DROP TABLE temp.keyed")
 
 
 def _word_numbers(connection: Connection, dataset: str, uses: Uses) -> np.ndarray:

@@ -65,10 +65,10 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
     insert_rows(connection, "ctxsim_candidate_rows", senses)
     _, lemmas = vectors.dataset.uses.lemmas()
     # In the order of their keys, any part of a frequent word's uses is a random sample of them.
-    _, places = np.unique(vectors.dataset.targets().keys, return_inverse=True)
-    uses_by_lemma = [uses[places[uses].argsort(kind="stable")] for uses in groups(lemmas)]
+    keys = vectors.dataset.targets().keys.view(">u8")[::2]
+    uses_by_lemma = [uses[keys[uses].argsort(kind="stable")] for uses in groups(lemmas)]
     for uses in whole_words(uses_by_lemma, min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
-        tags = tagger.tag_together(uses, lemmas[uses], places[uses])
+        tags = tagger.tag_together(uses, lemmas[uses], keys[uses].astype(np.uint64))
         tags, uses = Tags(*(column[uses.argsort()] for column in tags)), np.sort(uses)
         ranks = np.argsort(-tags.probabilities, axis=1, kind="stable").argsort(axis=1) + 1
         filled = tags.rows >= 0
