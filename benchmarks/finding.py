@@ -73,6 +73,13 @@ def scores(found: set[Use], gold: Treebank) -> Row:
     }
 
 
+def held_out_scores(found: set[Use], gold: Treebank) -> Row:
+    """The rules that part jieba's phrases were chosen on the other sentences."""
+    texts = set(gold.texts[1::2])
+    tags = {use: tag for use, tag in gold.tags.items() if use[0] in texts}
+    return scores({use for use in found if use[0] in texts}, gold._replace(tags=tags))
+
+
 def in_whole_sentences(index: Index, gold: Treebank) -> set[Use]:
     """ctxsim may cut a sentence that the treebank does not."""
     rows = index.sql(FOUND.replace(" FROM", ", extra['document']::INTEGER FROM")).fetchall()
@@ -95,7 +102,10 @@ def measure(folder: Path, pipelines: Path | None) -> list[Row]:
         for number, (way, options) in enumerate(ways.items()):
             texts = [{"text": text} for text in gold.texts]
             index = build(texts, words=gold.words, lang=lang, index=folder / f"{lang}{number}", **options)
-            rows.append({"Language": language, "From": way} | scores(in_whole_sentences(index, gold), gold))
+            found = in_whole_sentences(index, gold)
+            rows.append({"Language": language, "From": way} | scores(found, gold))
+            if (lang, way) == ("zh", "plain text"):
+                rows.append({"Language": language, "From": f"{way}, even sentences"} | held_out_scores(found, gold))
         index = build(gold.path, words=gold.words, lang=lang, index=folder / lang, **tiny)
         rows.append({"Language": language, "From": "CoNLL-U"} | scores(set(index.sql(FOUND).fetchall()), gold))
     return rows

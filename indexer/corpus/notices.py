@@ -3,7 +3,8 @@
 import logging
 
 from ctxsim.indexer.corpus.matching import WordFinder
-from ctxsim.indexer.lemmas import dictionary_of, has_spaces
+from ctxsim.indexer.corpus.segmenting import SEGMENTED
+from ctxsim.indexer.lemmas import dictionary_of
 from ctxsim.indexer.tables.source import Source
 from ctxsim.query.errors import NOTICE, InputError, some_of
 from ctxsim.query.records.uses import Uses, Word
@@ -29,20 +30,26 @@ def check_found(source: Source, lang: str, found: dict[str, int], search: WordSe
         )
 
 
+def tell_of_names(name: str, search: WordSearch, finder: WordFinder) -> None:
+    left_out, names = finder.headwords.left_out, finder.capitals.names
+    if named := [f"{left_out[word]:,} of {word}" for word in finder.words if left_out[word]]:
+        message = "%s: left out uses as names: %s. To keep them, give the name whole, or with its capital."
+        log.log(NOTICE, message, name, ", ".join(named))
+    if search.all_words and (total := left_out.total() + names.total()):
+        commonest = some_of([lemma for lemma, _ in (left_out + names).most_common()], WORDS_SHOWN)
+        log.log(NOTICE, "%s: left out %s uses as names (of %s).", name, f"{total:,}", commonest)
+
+
 def warn_of_guesses(name: str, lang: str, search: WordSearch, finder: WordFinder) -> None:
     """What may be wrong where nothing gave tokens, lemmas and tags."""
     if not finder.split_tokens:
         return
     faults = []
-    if unspaced := [word for word in finder.words if not has_spaces(word)]:
-        faults.append(
-            f"nothing marks where words end, so yours are also found inside longer ones, as {unspaced[0]} may be"
-        )
-    elif not dictionary_of(lang):
+    if not dictionary_of(lang) and lang not in SEGMENTED:
         faults.append(f"ctxsim knows no inflections in '{lang}', so each spelling is a word of its own")
-    elif lang != "en":
+    elif dictionary_of(lang) and lang != "en":
         faults.append("lemmas come from a dictionary, so a form that two words share may be missed or miscounted")
-    if search.all_words and lang != "en":
+    if search.all_words and lang not in ("en", "ja"):
         listed = "a stop list leaves out some content words" if function_words(lang) else "function words are kept"
         faults.append(f"{listed}, and some names may be kept")
     if faults:

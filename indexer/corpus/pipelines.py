@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxsim.indexer.corpus.formats.tagsets import part_of_speech
+from ctxsim.indexer.corpus.segmenting import simplified
 from ctxsim.indexer.corpus.stream import Passage, Token
 from ctxsim.query.errors import InputError, ModelError, first_line
 from ctxsim.query.records.targets import normalised, normalised_offsets
@@ -26,7 +27,6 @@ class SpacyTagger:
 
     def __init__(self, name: str, lang: str) -> None:
         try:
-            import opencc
             import spacy
         except ImportError as error:
             raise ModelError("--tagger needs spaCy. Install it with `pip install 'ctxsim[tagger]'`.") from error
@@ -41,7 +41,7 @@ class SpacyTagger:
             ) from error
         if self._nlp.lang not in (lang, "xx", "nb" if lang == "no" else lang):
             raise InputError(f"{name} is for '{self._nlp.lang}', and the corpus is read as '{lang}'. Check --lang.")
-        self._lang, self._simplify = lang, opencc.OpenCC("t2s").convert if lang == "zh" else None
+        self._lang = lang
 
     def tagged(self, sentences: Iterable[tuple[Passage, Any]]) -> Iterator[tuple[Passage, Any]]:
         """Each comes with something to pass on. A file's own lemmas and tags are kept."""
@@ -55,10 +55,7 @@ class SpacyTagger:
     def _readable(self, text: str) -> str:
         if len(text) > self._nlp.max_length:
             raise InputError(f"A sentence has {len(text):,} characters, too many for --tagger. Put each on a line.")
-        text = normalised(text)
-        # The Chinese pipelines know simplified characters only. Those stand one for one, so offsets hold.
-        simplified = self._simplify(text) if self._simplify else text
-        return simplified if len(simplified) == len(text) else text
+        return simplified(normalised(text)) if self._lang == "zh" else normalised(text)
 
     def _tokens(self, sentence: Passage, parsed: Any) -> list[Token]:
         offsets, words = normalised_offsets(sentence.text), [word for word in parsed if not word.is_space]

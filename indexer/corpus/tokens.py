@@ -1,11 +1,14 @@
 """The tokens of many sentences, as columns. Each points to its type, so that a form is looked up once."""
 
 import re
+from collections import defaultdict
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
+from ctxsim.indexer.corpus.notation import plain_lemma
 from ctxsim.indexer.corpus.stream import Token
 from ctxsim.indexer.lemmas import TOKEN, has_spaces, is_known, listed_lemma
 from ctxsim.query.records.arrays import bounds_of, numbered
@@ -13,9 +16,10 @@ from ctxsim.query.records.targets import JOINER, MAY_BE_OLD, normalised
 
 TOKEN_ROW = np.dtype([(name, "<i4") for name in ("sentence", "start", "end", "type")])
 # A token's case. It is UNCLEAR at the start of a sentence, in all capitals, and in a sentence with no capital.
-UNCLEAR, LOWER, CAPITALISED, IN_NAME = range(4)
+UNCLEAR, LOWER, CAPITALISED, IN_NAME = range(CASES := 4)
 BEFORE_A_CAPITAL = np.array([ord(character) for character in "\r.!?:\"“„«»‘'([—–-"])
 NEGATION = re.compile(r"['’]t\b")
+WITH_ELISIONS, ELISION = ("fr", "it", "ca"), re.compile(r"['’](?=\w)")
 SOFT_HYPHEN = 0xAD
 LETTERS = regex.compile(r"[\p{L}\p{M}]+([-'’ ][\p{L}\p{M}]+)*")
 GERMAN_PARTICLES = frozenset(
@@ -50,18 +54,11 @@ def tokens_of(texts: list[str], given: list[list[Token] | None], lang: str) -> T
     """A sentence that has no `given` tokens is split here."""
     unsplit = np.array([number for number, tokens in enumerate(given) if tokens is None], int)
     rows, types = _split([texts[number] for number in unsplit.tolist()], lang)
-    rows["sentence"] = unsplit[rows["sentence"]]
     if len(unsplit) == len(texts):
         return TokenColumns(rows, types)
-    listed = [
-        (number, token.start, token.end, TokenType(normalised(form), normalised(token.lemma), token.tag))
-        for number, tokens in enumerate(given)
-        for token in tokens or ()
-        if TOKEN.search(form := texts[number][token.start : token.end]) or TOKEN.search(token.lemma)
-    ]
-    more_types, numbers = numbered(token_type for *_, token_type in listed)
-    more = np.array([(*token[:3], 0) for token in listed], TOKEN_ROW)
-    more["type"] = numbers + len(types)
+    rows["sentence"] = unsplit[rows["sentence"]]
+    more, more_types = _given(texts, given, lang)
+    more["type"] += len(types)
     rows = np.concatenate([rows, more])
     return TokenColumns(rows[np.argsort(rows["sentence"], kind="stable")], types + more_types)
 
@@ -73,7 +70,8 @@ def words_in(text: str) -> tuple[list[str], np.ndarray]:
     present = np.flatnonzero(np.bincount(codes))
     is_letter[present] = [bool(TOKEN.match(chr(code))) for code in present.tolist()]
     in_token = is_letter[codes]
-    for start, end in (found.span() for found in JOINER.finditer(text)) if MAY_BE_OLD.search(text) else ():
+    may_be_old = MAY_BE_OLD.search("".join(map(chr, present.tolist())))
+    for start, end in (found.span() for found in JOINER.finditer(text)) if may_be_old else ():
         if start > 0 and end < len(codes) and in_token[start - 1] and in_token[end]:
             in_token[start:end], codes[start:end] = True, SOFT_HYPHEN
     spaced = np.where(in_token, codes, ord(" ")).tobytes().decode("utf-32-le")
@@ -89,30 +87,64 @@ def _codes(text: str) -> np.ndarray:
 
 
 def _split(sentences: list[str], lang: str) -> TokenColumns:
-    text = "\r".join(["", *sentences])
+    text, starts = _joined(sentences)
     words, spans = words_in(text)
-    forms = {form: number for number, form in enumerate(dict.fromkeys(words))}
-    form_numbers = np.fromiter(map(forms.__getitem__, words), int, len(words))
-    sentence_starts = 1 + bounds_of(np.array([len(sentence) + 1 for sentence in sentences], int))
-    owners = np.searchsorted(sentence_starts, spans[:, 0], side="right") - 1
-    written = list(map(normalised, forms))
-    cases = _cases(written, form_numbers, spans, owners, _codes(text))
-
-    keys, numbers = np.unique(form_numbers * 4 + cases, return_inverse=True)
-    rows = np.empty(len(words), TOKEN_ROW)
-    rows["sentence"], rows["type"] = owners, numbers
-    rows["start"], rows["end"] = (spans - sentence_starts[owners, None]).T
+    forms = defaultdict[str, int](count().__next__)
+    numbers = np.fromiter(map(forms.__getitem__, words), int, len(words))
+    kinds = [(form if form.isascii() else normalised(form), "", "") for form in forms]
+    if lang in WITH_ELISIONS:  # The dictionary knows s' as se, but takes s for a form of avoir.
+        ends = [apostrophe.start() for apostrophe in ELISION.finditer(text)]
+        is_elided = np.isin(spans[:, 1], ends)
+        elided, positions = np.unique(numbers[is_elided], return_inverse=True)
+        numbers[is_elided] = len(kinds) + positions
+        for form, _, _ in [kinds[number] for number in elided.tolist()]:
+            kinds.append((form, listed_lemma(f"{form.lower()}'", lang).rstrip("'"), ""))
+    rows, types = _columns(text, starts, spans, numbers, kinds)
     if lang == "en":  # "won't" has no form of win.
-        rows = rows[~np.isin(spans[:, 1], [negation.start() for negation in NEGATION.finditer(text)])]
-    return TokenColumns(rows, [TokenType(written[key // 4], case=key % 4) for key in keys.tolist()])
+        rows = rows[~np.isin(spans[:, 1], [apostrophe.start() for apostrophe in NEGATION.finditer(text)])]
+    return TokenColumns(rows, types)
+
+
+def _given(texts: list[str], given: list[list[Token] | None], lang: str) -> TokenColumns:
+    text, starts = _joined(texts)
+    sentences = [tokens or [] for tokens in given]
+    spans = np.fromiter((edge for tokens in sentences for token in tokens for edge in token[:2]), int).reshape(-1, 2)
+    spans += starts[:-1].repeat(list(map(len, sentences)))[:, None]
+    written, numbers = numbered(
+        (sentence[start:end], lemma, tag)
+        for sentence, tokens in zip(texts, sentences, strict=True)
+        for start, end, lemma, tag in tokens
+    )
+    is_word = np.array([bool(TOKEN.search(form + lemma)) for form, lemma, _ in written], bool)[numbers]
+    kinds = [(normalised(form), plain_lemma(normalised(lemma), form, tag, lang), tag) for form, lemma, tag in written]
+    return _columns(text, starts, spans[is_word], numbers[is_word], kinds)
+
+
+def _joined(sentences: list[str]) -> tuple[str, np.ndarray]:
+    """As one text, and where each starts in it."""
+    return "\r".join(["", *sentences]), 1 + bounds_of(np.array([len(sentence) + 1 for sentence in sentences], int))
+
+
+def _columns(
+    text: str, starts: np.ndarray, spans: np.ndarray, numbers: np.ndarray, kinds: list[tuple[str, str, str]]
+) -> TokenColumns:
+    """`numbers` has each token's position in `kinds`, which are forms, lemmas and tags."""
+    owners = np.searchsorted(starts, spans[:, 0], side="right") - 1
+    keys = numbers * CASES + _cases([form for form, _, _ in kinds], numbers, spans, owners, _codes(text))
+    is_present = np.bincount(keys) > 0
+    rows = np.empty(len(spans), TOKEN_ROW)
+    rows["sentence"], rows["type"] = owners, (is_present.cumsum() - 1)[keys]
+    rows["start"], rows["end"] = (spans - starts[owners, None]).T
+    present = zip(*(column.tolist() for column in np.divmod(np.flatnonzero(is_present), CASES)), strict=True)
+    return TokenColumns(rows, [TokenType._make(kinds[kind] + (case,)) for kind, case in present])
 
 
 def _cases(
     forms: list[str], numbers: np.ndarray, spans: np.ndarray, owners: np.ndarray, codes: np.ndarray
 ) -> np.ndarray:
     """A capitalised word next to another, as in Great Britain, is IN_NAME."""
-    has_capital = np.array([form[:1].isupper() for form in forms], bool)[numbers]
-    is_title = has_capital & np.array([not form.isupper() for form in forms], bool)[numbers]
+    capitals = np.array([form[:1].isupper() and 1 + form.isupper() for form in forms], np.int8)[numbers]
+    has_capital, is_title = capitals > 0, capitals == 1
     before = codes[spans[:, 0] - 1]
     is_spaced = before == ord(" ")
     may_start = np.isin(np.where(is_spaced, codes[spans[:, 0] - 2], before), BEFORE_A_CAPITAL)

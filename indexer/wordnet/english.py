@@ -84,8 +84,15 @@ def _senses(reader: Any, query: Query, parts: tuple[str, ...]) -> list[Sense]:
 
 
 def english_words(reader: Any, form: str) -> list[Word]:
-    """The words that a form in lower case may be. Senses are read only where it has several lemmas."""
+    """The words that a form in lower case may be. Senses are read only where it has several lemmas.
+
+    A phrase is looked up only as a name, such as "secretary of state".
+    """
     listed = reader._lemma_pos_offset_map
+    if " " in form:
+        entry = form.replace(" ", "_")
+        lemmas = _listed(reader, [entry], ("n",)) if entry in listed else ()
+        return [Word(form, "n") for lemma in lemmas if not lemma.name().islower()]
     words = [
         Word(lemma, pos)
         for pos in PARTS_OF_SPEECH
