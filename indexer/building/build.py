@@ -140,7 +140,7 @@ class _ModelLoop:
         try:
             for dataset in plan.datasets if self.built else ():
                 self._settle(dataset)
-        except InputError:
+        except (InputError, ModelError):
             self._put_back()
             raise
         if self.failures and not self.built:
@@ -168,20 +168,33 @@ class _ModelLoop:
             self.contents.save()
 
     def _settle(self, step: StoreDataset) -> None:
-        """A corpus loses the uses that its senses show to be another word's. The others are all encoded already."""
+        """A corpus loses the uses that are likelier to be another word's.
+
+        Where frequencies had to decide that, it is also kept as it was found, for a tagger to start from.
+        """
         name, entry = step.name, self.contents.manifest.datasets[step.name]
-        if not (search := entry.reading.search) or not homographs.forms_in_doubt(self.contents.dataset(name)):
+        if not (search := entry.reading.search):
             return
-        ready = self.contents.manifest.ready_models(name)
-        if not (tagger := tagging_model(self.contents.manifest, name)):
-            homographs.warn_of_doubt(name, self.contents.dataset(name), search)
+        ready, tagger = self.contents.manifest.ready_models(name), tagging_model(self.contents.manifest, name)
+        reading = replace(entry.reading, unsettled=None if tagger else entry.records)
+        if tagger and entry.reading.unsettled:
+            as_found = self.contents.with_entry(name, replace(entry, records=entry.reading.unsettled)).dataset(name)
+            self._store_again(step, Input(as_found, entry.source, reading), [tagger])
+        if not homographs.has_doubts(dataset := self.contents.dataset(name)):
             return
-        vectors = self.contents.vectors(name, tagger)
-        given = Input(homographs.settled(name, vectors, search), entry.source, entry.reading)
+        from ctxsim.indexer.wordnet.lexicon import NoWordNet, WordNet
+
+        try:
+            judge = self.contents.vectors(name, tagger) if tagger else WordNet("en", self.options.wordnet)
+        except NoWordNet:  # An earlier release found these uses, and queries warn of them.
+            return
+        self._store_again(step, Input(homographs.settled(name, dataset, judge, search), entry.source, reading), ready)
+
+    def _store_again(self, step: StoreDataset, given: Input, models: list[str]) -> None:
         self.contents = store_dataset(self.contents, step, given, self.options.wordnet)
-        for model in [model for model in self.built if model.name in ready]:
+        for model in {model.name: model for model in self.built if model.name in models}.values():
             request = as_built(model.request, self.contents.manifest.models[model.name])
-            datasets = {other: needs._replace(is_finished=other != name) for other, needs in model.datasets.items()}
+            datasets = {name: needs._replace(is_finished=name != step.name) for name, needs in model.datasets.items()}
             self._build(EncodeModel(request, datasets, model.role), is_repeat=True)
 
     def _record_start(self, step: EncodeModel, model_build: ModelBuild) -> None:

@@ -1,6 +1,8 @@
 """Finding the right uses: inflections, homographs, other languages, old print, and all words."""
 
 import os
+import re
+import shutil
 from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,6 +24,12 @@ from tests.support import write_table
 def forms(text, *words, **options):
     dataset = read(write_corpus({"a.txt": text}), *words, **options)
     return {word: [use.form for use in dataset.uses if use.lemma == word] for word in words}
+
+
+def treebank(*tokens):
+    """One sentence. Each token is its form, lemma and tag."""
+    rows = ["\t".join([str(n), *token.split(), *"__0___"]) for n, token in enumerate(tokens, 1)]
+    return "\n".join(rows) + "\n"
 
 
 def test_all_of_a_forms_lemmas_are_taken():
@@ -87,16 +95,73 @@ def test_the_model_reads_old_print_as_new_and_the_user_sees_her_own(runner, mode
     assert np.array_equal(*index.vectors("corpus")[0])
 
 
-def test_without_a_tagger_the_user_hears_what_may_be_wrong(runner, models, caplog):
-    assert len(found("他回家。國家很大。", "家", lang="zh")) == 2
-    assert "also found inside longer" in caplog.text
-    for options in ({"all_words": True}, {"pos": ["n"], "words": ["家"]}):
-        with pytest.raises(InputError, match="--tagger"):
-            found("他回家。國家很大。", *options.pop("words", []), lang="zh", **options)
-    index = build(write_corpus({"a.txt": "I saw a saw.", "b.txt": "I see."}), words="see", models=models["bert"])
-    assert "such as saw count under each word" in caplog.text
-    index.change(by="file")
-    assert "Some forms count under each word" in caplog.text
+def marked_uses(index):
+    query = "SELECT lemma, text[:span_start] || upper(form) || text[span_end + 1:] FROM uses ORDER BY use_id"
+    return index.sql(query).fetchall()
+
+
+def test_without_a_sense_tagger_a_use_counts_once_under_its_likeliest_word(runner, models):
+    corpus = write_corpus({"a.txt": "I saw a saw. Old sites remain. We sit. They work. The work is hard."})
+    options = {"models": models["bert"], "senses": 0}
+    both = marked_uses(build(corpus, words=["see", "saw", "sit", "site"], index="both", **options))
+    assert both == [("see", "I SAW a saw."), ("saw", "I saw a SAW."), ("sit", "We SIT."), ("site", "Old SITES remain.")]
+    assert marked_uses(build(corpus, words="saw", index="one", **options)) == both[1:2]
+    parted = build(corpus, words="work", pos=["n", "v"], index="pos", **options)
+    assert parted.sql("SELECT pos, text FROM uses ORDER BY pos").fetchall() == [
+        ("n", "The work is hard."),
+        ("v", "They work."),
+    ]
+
+
+def test_a_form_counts_under_one_named_word_in_any_language():
+    assert forms("Il a fait beau.", "faire", "fait", lang="fr") == {"faire": ["fait"], "fait": []}
+    assert forms("They took up arms. His arm hurt.", "arms") == {"arms": ["arms"]}
+    assert forms("Das Haus und die Häuser.", "haus", lang="de") == {"haus": ["Haus", "Häuser"]}
+
+
+def test_an_elided_word_is_its_own():
+    text = "Le chat s'endort, et l’enfant m'a vu. C'est un coup d'état."
+    expected = {"avoir": ["a"], "mètre": [], "se": ["s"], "enfant": ["enfant"], "coup d'état": ["coup d'état"]}
+    assert forms(text, *expected, lang="fr") == expected
+
+
+def test_russian_stress_marks_and_yo_hide_nothing():
+    text = "Я чита\u0301л кни\u0301гу про ёжика. Ежик спал. Книга о нёбе, а не о небе."
+    expected = {"книга": ["кни\u0301гу", "Книга"], "ёжик": ["ёжика", "Ежик"], "небо": ["небе"]}
+    assert forms(text, *expected, lang="ru") == expected
+    assert forms(text, "кни\u0301га", lang="ru") == {"кни\u0301га": expected["книга"]}
+
+
+@pytest.mark.parametrize(
+    ("lang", "token", "word"),
+    [
+        ("ko", "도서관에서 도서관+에서 NOUN", "도서관"),
+        ("ko", "경제학은 경제+학+은 NOUN", "경제학"),
+        ("ko", "노래했다 노래+하+었+다 VERB", "노래하다"),
+        ("fi", "rautateillä rauta#tie NOUN", "rautatie"),
+        ("fi", "EU-maissa EU#maa NOUN", "eu-maa"),
+        ("et", "raudteel raud_tee NOUN", "raudtee"),
+        ("et", "kiiresti kiire=sti ADV", "kiiresti"),
+        ("de", "Haustüren Haus|Tür NOUN", "Haustür"),
+        ("de", "Rechten Recht|Rechte NOUN", "Recht"),
+        ("ar", "مدرسة مَدرَسَة_1 NOUN", "مدرسة"),
+        ("he", "ספרים סֵפֶר NOUN", "ספר"),
+        ("cs", "zámku zámek-2_^(stavba) NOUN", "zámek"),
+        ("la", "populi populus1 NOUN", "populus"),
+    ],
+)
+def test_a_treebanks_marks_are_no_part_of_a_lemma(lang, token, word):
+    corpus = write_corpus({"a.conllu": treebank(token)})
+    assert (
+        read(corpus, all_words=True, min_count=1, lang=lang).found == read(corpus, word, lang=lang).found == {word: 1}
+    )
+
+
+def test_a_token_with_no_tag_joins_its_lemma():
+    corpus = write_corpus({"a.conllu": treebank("Mills mill NOUN", "turn turn VERB", "milles mill _", "MP3s MP3 _")})
+    for dataset in (read(corpus, all_words=True, min_count=2), read(corpus, "mill")):
+        assert [(use.form, use.word) for use in dataset.uses] == [("Mills", ("mill", "n")), ("milles", ("mill", "n"))]
+    assert read(corpus, "MP3").found == {"MP3": 1}
 
 
 def test_a_pipeline_from_a_folder_gives_lemmas_and_tags():
@@ -158,12 +223,25 @@ def test_each_doubtful_token_goes_to_the_lemma_of_its_likeliest_senses(model, ru
     assert not [target for target in runner.encoded if target.text[slice(*target.span)] == "saw"]
 
 
-def test_a_tagger_that_comes_later_settles_for_every_model(model, models, runner):  # noqa: F811
-    corpus = write_corpus({"a.txt": HOMOGRAPHS})
-    assert build(corpus, words=["see", "saw"], models=models["bert"]).info()[0]["uses"] == 61
-    index = build(models=model)
-    assert [(row["uses"], row["state"]) for row in index.info()] == [(31, "ready")] * 2
-    assert index.verify() == []
+@pytest.mark.parametrize("words", [["see", "saw"], ["saw"]])
+def test_a_tagger_that_comes_later_gives_the_uses_that_it_would_have_given(model, models, runner, words):  # noqa: F811
+    texts = [{"text": f"{HOMOGRAPHS} The saw. " + " ".join(f"A saw {n}." for n in range(9))}]
+    options = {"words": words, "max_uses": 25, "keep": "embeddings"}
+    first = build(texts, models=model, index="first", **options)
+    guessed = marked_uses(build(texts, models=models["bert"], **options))
+    later = build(models=model)
+    assert marked_uses(later) == marked_uses(first) != guessed
+    for query in ("FROM corpus_words ORDER BY ALL", "FROM use_weights ORDER BY ALL"):
+        assert later.sql(query).fetchall() == first.sql(query).fetchall()
+    assert ([row["state"] for row in later.info()], later.verify()) == (["ready"] * 2, [])
+
+
+def test_a_lost_copy_of_the_uses_as_found_is_read_again(models, runner):
+    index = build(write_corpus({"a.txt": HOMOGRAPHS}), words="see", models=models["bert"], senses=0, index="index")
+    [as_found] = re.findall(r'"unsettled": ?"(\w+)"', Path("index/manifest.json").read_text())
+    shutil.rmtree(next(Path("index").rglob(as_found)))
+    assert index.verify()
+    assert build(index="index").verify() == []
 
 
 def test_settled_samples_still_stand_for_the_corpus(model, runner):  # noqa: F811
