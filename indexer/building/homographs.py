@@ -21,7 +21,6 @@ from ctxsim.query.records.uses import Headword, Uses, Word
 from ctxsim.query.store.origins import WordSearch
 from ctxsim.query.store.vectors import StoredVectors
 from ctxsim.query.vectors.tagger import Tagger
-from ctxsim.query.wordnet.function_words import ENGLISH_DETERMINERS
 from ctxsim.query.wordnet.senses import Query
 
 if TYPE_CHECKING:
@@ -34,8 +33,8 @@ NO_WORD = Word("")
 WORD_BEFORE = re.compile(r"(\w+)\s+$")
 # How much the word before it favours the senses of a verb.
 FOR_A_VERB = {
-    **dict.fromkeys((*ENGLISH_DETERMINERS, "every", "whose"), 0.001),
-    **dict.fromkeys(("of", "in", "on", "at", "for", "with", "from", "this", "these"), 0.2),
+    **dict.fromkeys(("a", "an", "the", "no", "every", "my", "your", "his", "its", "our", "their"), 1e-5),
+    **dict.fromkeys(("of", "in", "on", "at", "for", "with", "from", "this", "these", "her", "some", "any"), 0.2),
     **dict.fromkeys(("to", "not", "be", "is", "are", "was", "were", "been", "have", "has", "had", "it", "you"), 5),
     **dict.fromkeys("i we he she they who can could may might must shall should will would".split(), 100),  # noqa: SIM905
 }
