@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from ctxsim.indexer.building import replacing
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.corpus.matching import Entries
+from ctxsim.indexer.corpus.forms import Entries
 from ctxsim.indexer.corpus.search import read_corpus
 from ctxsim.indexer.tables import dataset_name, input_files, read_source
 from ctxsim.indexer.tables.language_check import warn_of_another_language
@@ -254,7 +254,7 @@ def _moved(stamps: list[FileStamp], origin: str, path: Path) -> list[FileStamp]:
 def _stored_dataset(contents: Contents, name: str) -> Dataset | None:
     """None where the index's copy is lost."""
     with suppress(StorageError):
-        return contents.dataset(name)
+        return contents.dataset(name) if all(map(Path.exists, contents.dataset_folders(name))) else None
     return None
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ctxsim.indexer.corpus.matching import Capitals
+from ctxsim.indexer.corpus.names import Capitals
 from ctxsim.indexer.corpus.sentences import Sentences, in_context
 from ctxsim.query.records.arrays import numbered, renumbered, slices
 from ctxsim.query.records.datasets import PLACE

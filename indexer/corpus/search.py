@@ -9,8 +9,9 @@ import numpy as np
 
 from ctxsim.indexer.corpus import notices
 from ctxsim.indexer.corpus.documents import Corpus, with_year_warning
+from ctxsim.indexer.corpus.forms import Entries, Forms
 from ctxsim.indexer.corpus.found_uses import FoundUses, choose_vocabulary
-from ctxsim.indexer.corpus.matching import Entries, Forms, WordFinder
+from ctxsim.indexer.corpus.matching import WordFinder
 from ctxsim.indexer.corpus.metadata import Sheet
 from ctxsim.indexer.corpus.pipelines import SpacyTagger
 from ctxsim.indexer.corpus.running_text import RunningText
@@ -54,7 +55,7 @@ def read_corpus(
         for sentences in sentences_of(with_year_warning(documents, source.name), lang, tagger):
             found.add(sentences, text.add(sentences), finder.matches(sentences))
         text.finish()
-        headwords = list(finder.headwords.numbers)
+        headwords = finder.headwords.decided(found.counts)
         if finder.lacks_tags and finder.untagged_tokens < finder.tokens and not search.pos:
             log.warning("%s: only some of it has tags, so its words are not parted by part of speech.", source.name)
             headwords = [headword._replace(word=Word(headword.word.lemma)) for headword in headwords]
@@ -62,6 +63,7 @@ def read_corpus(
         sizes, counts = found.word_counts(vocabulary), Counter(dict.fromkeys(finder.words, 0))
         for word, size in zip(vocabulary.words, sizes.tolist(), strict=True):
             counts[word.lemma] += size
+        notices.tell_of_names(source.name, search, finder)
         notices.check_found(source, lang, counts, search)
         is_common = sizes > search.cap
         sampled = sample(found.of_words(vocabulary, is_common), search) if is_common.any() else NO_SAMPLE

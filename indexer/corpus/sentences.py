@@ -8,6 +8,7 @@ import numpy as np
 import regex
 
 from ctxsim.indexer.corpus.pipelines import SpacyTagger
+from ctxsim.indexer.corpus.segmenting import THAI_SENTENCE
 from ctxsim.indexer.corpus.stream import Document, Passage, Token
 from ctxsim.indexer.lemmas import dictionary_of
 from ctxsim.query.records.uses import Metadata, Uses
@@ -71,6 +72,8 @@ def split_into_sentences(passage: Passage, lang: str) -> list[Passage]:
             sentences.append(sentence.strip())
     if any(stop in passage.text for stop in "。！？"):
         sentences = [piece.strip() for sentence in sentences for piece in FULL_WIDTH_STOP.split(sentence)]
+    if lang == "th":
+        sentences = [piece.strip() for sentence in sentences for piece in THAI_SENTENCE.findall(sentence)]
     return [Passage(passage.line, sentence) for sentence in sentences if sentence]
 
 

@@ -60,6 +60,11 @@ class Contents:
     def dataset_folder(self, name: str) -> Path:
         return self.layout.datasets / self.manifest.datasets[name].records
 
+    def dataset_folders(self, name: str) -> list[Path]:
+        """Its own, and perhaps that of a corpus as it was found."""
+        entry = self.manifest.datasets[name]
+        return [self.layout.datasets / records for records in (entry.records, entry.reading.unsettled) if records]
+
     def inventory(self, name: str) -> Inventory:
         folder = self.inventory_folder(name)
         if (name, folder) not in self._loaded:
@@ -169,12 +174,13 @@ class Contents:
 
     def has_records(self, name: str) -> bool:
         """False where the data set's own folder, or that of one of its inventories, is lost."""
-        folders = [self.dataset_folder(name), *map(self.inventory_folder, self.manifest.inventories_of(name))]
+        folders = [*self.dataset_folders(name), *map(self.inventory_folder, self.manifest.inventories_of(name))]
         return all(folder in self._unsaved or folder.exists() for folder in folders)
 
     def record_folders(self) -> list[Path]:
         manifest = self.manifest
-        return [*map(self.dataset_folder, manifest.datasets), *map(self.inventory_folder, manifest.inventories)]
+        datasets = [folder for name in manifest.datasets for folder in self.dataset_folders(name)]
+        return [*datasets, *map(self.inventory_folder, manifest.inventories)]
 
     def derived_folders(self) -> set[Path]:
         """Those of Layout.derived_folders that it refers to."""

@@ -98,7 +98,7 @@ class Reading(Struct, frozen=True):
     The paths are absolute, except in a data set from format 1, which has no `files` either. `from_index` is `path` as
     seen from the index, which stays the same in a copy of a project's folder. `members` are the files that were read
     from archives. `passed_over` has the other files in a corpus's folder, relative to it. It is None for a corpus from
-    format 2.
+    format 2. `unsettled` names the records of a corpus as it was found, while no tagger has settled its homographs.
     """
 
     path: str
@@ -112,6 +112,7 @@ class Reading(Struct, frozen=True):
     members: list[FileStamp] = []
     frame: FrameStamp | None = None
     from_index: str | None = None
+    unsettled: str | None = None
 
     def data_files(self) -> list[FileStamp]:
         """Without those of --gold and --metadata."""

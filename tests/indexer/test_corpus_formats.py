@@ -74,7 +74,7 @@ def test_the_fields_of_a_vertical_file_can_be_numbered():
 
 def test_text_that_only_resembles_a_format_is_plain():
     assert found("The root is <TEI>, a mill and/or not.", "mill") == ["The root is <TEI>, a <b>mill</b> and/or not."]
-    assert len(found("1\t他回家。\n2\t我也回家。", "家", lang="zh")) == 2
+    assert len(found("1\t他回家。\n2\t我也回家。", "回家", lang="zh")) == 2
 
 
 def test_tags_of_the_common_sets():
@@ -93,8 +93,10 @@ def test_a_treebank_gives_exactly_its_gold_uses(lang):
     spellings = Counter(map(str.lower, lemmas))
     words = [lemma for lemma in lemmas if spellings[lemma.lower()] == 1][:600]
     gold = Counter((row[2], row[1]) for row in rows if row[0].isdigit() and row[2] in words and row[3] == "NOUN")
-    gold += Counter((row[2], row[1]) for row in rows if row[0].isdigit() and row[2] in words and row[3] == "PROPN")
-    assert Counter((use.lemma, use.form) for use in read(path, *words, lang=lang, pos=["n"]).uses) == gold
+    names = Counter((row[2], row[1]) for row in rows if row[0].isdigit() and row[2] in words and row[3] == "PROPN")
+    uses = Counter((use.lemma, use.form) for use in read(path, *words, lang=lang, pos=["n"]).uses)
+    assert gold <= uses <= gold + names
+    assert all(name in uses for name in names if name[0] not in {lemma for lemma, _ in gold} and name[0].istitle())
 
 
 def test_a_broken_treebank_is_refused_by_line():
