@@ -63,8 +63,10 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         plan = plan_build(manifest, options, _survey(start, inputs, systems, added, has_mended))
         contents = start.with_manifest(manifest)
         for step in plan.datasets:
-            given = inputs.get(step.name) or stored_input(contents, step.name, options)
+            # Only the contents hold a corpus from here on, so that its memory is freed once it is settled.
+            given = inputs.pop(step.name, None) or stored_input(contents, step.name, options)
             contents = store_dataset(contents, step, given, options.wordnet)
+            del given
         if not options.replace:
             _refuse_to_lose_measures(contents, start.manifest, added)
             _refuse_to_lose_archived_runs(contents, start.manifest)

@@ -8,7 +8,6 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -79,11 +78,9 @@ def settled(name: str, dataset: Dataset, judge: "StoredVectors | Lexicon", searc
             found[headword.lemma] += size
     if gone := [lemma for lemma, count in found.items() if dataset.found[lemma] and not count]:
         log.warning("%s has no use of %s, once each form has its likeliest word.", name, some_of(gone, 10))
-    sampled = dataset.sampled[is_kept[dataset.sampled["use"]]]
-    sampled["use"] = (is_kept.cumsum() - 1)[sampled["use"]]
     log.info("%s: settled %s doubtful uses.", name, f"{len(in_doubt):,}")
     kept = Uses.from_rows(rows[is_kept], uses.texts, headwords, uses.metadata)
-    return replace(dataset, uses=kept, found=dict(found), sampled=sampled)
+    return dataset.only(is_kept, kept, dict(found))
 
 
 def _by_senses(vectors: StoredVectors, uses: np.ndarray) -> Iterator[Verdict]:

@@ -9,10 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ctxsim.indexer.corpus.names import Capitals
+from ctxsim.indexer.corpus.running_text import RunningText
 from ctxsim.indexer.corpus.sentences import Sentences, in_context
 from ctxsim.query.records.arrays import numbered, renumbered, slices
 from ctxsim.query.records.datasets import PLACE
-from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Metadata, Uses, Word
+from ctxsim.query.records.uses import USE, USES_PER_PART, Headword, Uses, Word
 from ctxsim.query.store.origins import WordSearch
 
 
@@ -52,7 +53,8 @@ def choose_vocabulary(
 class FoundUses:
     """Uses are numbered as they are added. `counts` has each headword's."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: RunningText) -> None:
+        self._text = text
         self.counts = np.zeros(0, np.int64)
         self._part_count = 0
 
@@ -63,13 +65,12 @@ class FoundUses:
     def __exit__(self, *error: object) -> None:
         self._file.close()
 
-    def add(self, sentences: Sentences, places: np.ndarray, rows: np.ndarray) -> None:
-        """`places` has each sentence's PLACE, and `rows` are a WordFinder's matches in them."""
-        places = places[rows["text"]]
+    def add(self, sentences: Sentences, rows: np.ndarray, tokens: np.ndarray) -> None:
+        """With a WordFinder's matches in them."""
+        places, rows["metadata"] = (column[rows["text"]] for column in self._text.add(sentences, tokens))
         rows["line"] = np.array(sentences.lines)[rows["text"]]
-        metadata, rows["metadata"] = renumbered(np.array(sentences.documents)[rows["text"]], sentences.metadata)
         texts, rows["text"] = renumbered(rows["text"], sentences.texts)
-        pickle.dump((rows, places, texts, metadata), self._file)
+        pickle.dump((rows, places, texts), self._file)
         counts = np.bincount(rows["headword"], minlength=len(self.counts))
         counts[: len(self.counts)] += self.counts
         self.counts = counts
@@ -80,9 +81,9 @@ class FoundUses:
         self._file.seek(0)
         first = 0
         for _ in range(self._part_count):
-            rows, places, texts, metadata = pickle.load(self._file)
+            rows, places, texts = pickle.load(self._file)
             for part in slices(len(rows), USES_PER_PART):
-                uses = Uses(rows[part], texts, vocabulary.headwords, metadata)
+                uses = Uses(rows[part], texts, vocabulary.headwords, self._text.metadata)
                 numbers = first + np.arange(part.start, part.stop)
                 yield numbers, vocabulary.word_of[uses.rows["headword"]], places[part], uses
             first += len(rows)
@@ -105,7 +106,6 @@ class FoundUses:
         """
         sample = np.ascontiguousarray(sampled["use"])
         texts: dict[str, int] = {}
-        metadata: dict[Metadata, int] = {}
         rows, filled = np.empty(self.word_counts(vocabulary)[~is_sampled].sum() + len(sample), USE), 0
         places = np.empty(len(rows), PLACE)
         for numbers, words, found_places, found in self._parts(vocabulary):
@@ -117,8 +117,8 @@ class FoundUses:
             part = rows[filled : (filled := filled + len(uses))]
             part[:] = uses.rows
             part["headword"] = found.rows["headword"][chosen]
-            part["text"] = _numbers_in(texts, uses.texts)[part["text"]]
-            part["metadata"] = _numbers_in(metadata, uses.metadata)[part["metadata"]]
+            part["text"] = np.array([texts.setdefault(text, len(texts)) for text in uses.texts], int)[part["text"]]
+            part["metadata"] = found.rows["metadata"][chosen]
         words = vocabulary.word_of[rows["headword"]]
         sampled = sampled[np.argsort(words[is_sampled[words]], kind="stable")]
         by_word = np.argsort(words, kind="stable")
@@ -126,9 +126,4 @@ class FoundUses:
         sampled["use"] = np.flatnonzero(is_sampled[vocabulary.word_of[rows["headword"]]])
         headwords, numbers = numbered(vocabulary.headwords)
         rows["headword"] = numbers[rows["headword"]]
-        return Uses.from_rows(rows, list(texts), headwords, list(metadata)), places, sampled
-
-
-def _numbers_in(numbers: dict, values: list) -> np.ndarray:
-    """New values get the next numbers."""
-    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
+        return Uses.from_rows(rows, list(texts), headwords, self._text.metadata), places, sampled

@@ -1,8 +1,6 @@
 """Finding uses among the tokens of many sentences."""
 
 import functools
-import zlib
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,8 +16,7 @@ from ctxsim.indexer.lemmas import TOKEN, has_spaces
 from ctxsim.indexer.tables.spans import is_between_parts, with_symbols
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import Ragged
-from ctxsim.query.records.datasets import DocumentSize
-from ctxsim.query.records.uses import USE, Headword, Metadata, Word
+from ctxsim.query.records.uses import USE, Headword, Word
 from ctxsim.query.store.origins import WordSearch
 
 # A tagged corpus may have this share of its tokens in untagged sentences, such as headings.
@@ -37,7 +34,6 @@ class WordFinder:
         self.headwords = Headwords(search, forms)
         self.capitals, self.words = self.headwords.capitals, list(self.headwords.named.values())
         self.tokens = self.untagged_tokens = self.split_tokens = self._unspaced_tokens = 0
-        self._sizes, self._digests = Counter[Metadata](), Counter[Metadata]()
         # The words that may be several tokens, with their parts between spaces, by what their first token may be.
         self._phrases: dict[str, list[tuple[str, str]]] = {}
         for word in self.words:
@@ -54,14 +50,12 @@ class WordFinder:
         return self.untagged_tokens > MOST_UNTAGGED * self.tokens
 
     @property
-    def documents(self) -> list[DocumentSize]:
-        """Empty where nothing marks the ends of most words, for their number is then unknown."""
-        if 2 * self._unspaced_tokens > self.tokens:
-            return []
-        return [DocumentSize(one.extra or {}, size, self._digests[one]) for one, size in self._sizes.items()]
+    def can_count_words(self) -> bool:
+        """False where nothing marks the ends of most."""
+        return 2 * self._unspaced_tokens <= self.tokens
 
-    def matches(self, sentences: Sentences) -> np.ndarray:
-        """A USE for each. One headword's are in the order of the text."""
+    def matches(self, sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
+        """A USE for each, with one headword's in the order of the text. Then each sentence's number of tokens."""
         texts, given = sentences.texts, sentences.tokens
         if self._lang in SEGMENTED:
             given = [tokens or segmented(text, self._lang) for text, tokens in zip(texts, given, strict=True)]
@@ -79,7 +73,7 @@ class WordFinder:
             columns = columns[np.lexsort((columns[:, 2], columns[:, 0]))]
         matches = np.zeros(len(columns), USE)
         matches["text"], matches["headword"], matches["start"], matches["end"] = columns.T
-        return matches
+        return matches, np.bincount(tokens.rows["sentence"], minlength=len(texts))
 
     def _count(self, tokens: TokenColumns, sentences: Sentences) -> None:
         owners, types = tokens.rows["sentence"], tokens.rows["type"]
@@ -97,7 +91,6 @@ class WordFinder:
         if self._lang not in SEGMENTED and not all(map(str.isascii, sentences.texts)):
             is_unspaced = np.array([not (one.form.isascii() or has_spaces(one.form)) for one in tokens.types], bool)
             self._refuse_unspaced(int((is_unspaced[types] & is_split).sum()), len(types))
-        self._measure_documents(owners, sentences)
 
     def _refuse_unspaced(self, count: int, total: int) -> None:
         self._unspaced_tokens += count
@@ -107,14 +100,6 @@ class WordFinder:
                 "Check --lang: it can in zh, ja and th. Otherwise give a corpus that lists its tokens, "
                 "such as CoNLL-U, or --tagger PIPELINE."
             )
-
-    def _measure_documents(self, owners: np.ndarray, sentences: Sentences) -> None:
-        documents = np.array(sentences.documents)
-        sizes = np.bincount(documents[owners], minlength=len(sentences.metadata))
-        digests = np.bincount(documents, [zlib.crc32(text.encode(errors="replace")) for text in sentences.texts])
-        for metadata, size, digest in zip(sentences.metadata, sizes.tolist(), digests.tolist(), strict=True):
-            self._sizes[metadata] += size
-            self._digests[metadata] += int(digest)
 
     def _phrase_matches(self, tokens: TokenColumns, texts: list[str]) -> Iterator[FoundSpan]:
         """A phrase has no part of speech. Its parts are adjacent, and any may be inflected."""

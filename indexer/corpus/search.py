@@ -51,10 +51,10 @@ def read_corpus(
     tagger = SpacyTagger(search.tagger, lang) if search.tagger else None
     finder = WordFinder(search, lang, Forms(lang, english() if lang == "en" else None))
     text = RunningText()
-    with FoundUses() as found:
+    with FoundUses(text) as found:
         for sentences in sentences_of(with_year_warning(documents, source.name), lang, tagger):
-            found.add(sentences, text.add(sentences), finder.matches(sentences))
-        text.finish()
+            found.add(sentences, *finder.matches(sentences))
+        sizes_of_documents = text.finish()
         headwords = finder.headwords.decided(found.counts)
         if finder.lacks_tags and finder.untagged_tokens < finder.tokens and not search.pos:
             log.warning("%s: only some of it has tags, so its words are not parted by part of speech.", source.name)
@@ -78,7 +78,7 @@ def read_corpus(
         found=dict(counts),
         sampled=sampled,
         is_normalised=needs_normalising(uses.texts),
-        documents=finder.documents,
+        documents=sizes_of_documents if finder.can_count_words else [],
         places=places,
         running_text=text.parts,
     )

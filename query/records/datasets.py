@@ -1,7 +1,7 @@
 """Uses, and the items that compare them. Every reader produces these, whatever the file format."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -153,6 +153,15 @@ class Dataset:
     def gold(self) -> np.ndarray:
         """(items, slots), with NaN for no rating."""
         return np.array([[slot.gold for slot in item.slots] for item in self.items], float)
+
+    def only(self, is_kept: np.ndarray, uses: Uses, found: dict[str, int]) -> "Dataset":
+        """A corpus with some of its uses, which `uses` may give other words."""
+        sampled = self.sampled[is_kept[self.sampled["use"]]]
+        sampled["use"] = (is_kept.cumsum() - 1)[sampled["use"]]
+        places = self.places[is_kept] if len(self.places) else self.places
+        fewer = replace(self, uses=uses, found=found, sampled=sampled, places=places)
+        vars(fewer)["_targets"] = self._targets.take(is_kept)  # Their keys take long to compute.
+        return fewer
 
     def targets(self) -> Targets:
         """One for each use. Its partner is the first use in its own text that it is compared with."""

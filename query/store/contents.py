@@ -155,6 +155,8 @@ class Contents:
         earlier = self.manifest.datasets.get(name)
         if earlier and (earlier.records, earlier.k, earlier.inventory) == (folder.name, k, inventory):
             return self.with_entry(name, replace(earlier, source=source, reading=reading))
+        if earlier and earlier.records != folder.name:
+            self._unload(earlier.records)
         entry = DatasetEntry(
             id=digest(folder.name, k, inventory),
             records=folder.name,
@@ -171,6 +173,12 @@ class Contents:
             wordnet=self.inventory(inventory).source if inventory else None,
         )
         return self.with_entry(name, entry)
+
+    def _unload(self, records: str) -> None:
+        """A corpus is large, and one that is superseded can be read again from its folder."""
+        if (folder := self.layout.datasets / records) not in self._unsaved:
+            for key in [key for key in self._loaded if key == folder or (isinstance(key, tuple) and records in key)]:
+                del self._loaded[key]
 
     def has_records(self, name: str) -> bool:
         """False where the data set's own folder, or that of one of its inventories, is lost."""

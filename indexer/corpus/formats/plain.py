@@ -14,6 +14,8 @@ PUNCTUATION = re.compile(r"[.,;:!?…。，！？।؟،]")
 # Lines are sentences if fewer than this share of them have any.
 LEAST_PUNCTUATED = 0.1
 BROKEN_WORD = re.compile(r"([^\W\d_]+)([-¬⸗\u00ad])$")
+# Chinese and Japanese lines are broken anywhere, also inside a word.
+WIDE = re.compile("[\u3000-\u9fff\uff00-\uff65]+")
 FIRST_WORD = re.compile(r"[^\W\d_]+")
 BOOK_START = re.compile(r"\W*(\*{3} ?START OF TH(IS|E) PROJECT GUTENBERG|\*END\*? ?THE SMALL PRINT)", re.IGNORECASE)
 BOOK_END = re.compile(r"\W*End of (this |the )?Project Gutenberg|底本：", re.IGNORECASE)
@@ -62,7 +64,7 @@ def _of_block(block: list[str], numbers: list[int], lang: str) -> Iterator[Passa
         gap = _gap(line, following, lang)
         pieces.append(line)
         if following and (is_wrapped or gap != " " or numbers[position + 1] > numbers[position] + 1):
-            pieces.append(gap)
+            pieces.append("" if WIDE.fullmatch(line[-1] + following[0]) else gap)
         else:
             yield Passage(numbers[position - len(pieces) // 2], "".join(pieces))
             pieces = []
