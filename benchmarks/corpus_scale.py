@@ -126,7 +126,7 @@ def questions(index: Index) -> Row:
     }
 
 
-def measured(scratch: Path, millions: float, model: Path) -> tuple[Row, Row]:
+def measured(scratch: Path, millions: float, model: Path, then_adds: bool) -> tuple[Row, Row]:
     corpus, texts = scratch / "sotu", varied(speeches(scratch))
     building = "index", "build", corpus, "--all-words", "--model", model, "--index", scratch / "index"
     add_words(corpus, texts, millions * 1e6)
@@ -142,9 +142,10 @@ def measured(scratch: Path, millions: float, model: Path) -> tuple[Row, Row]:
         "Memory, GB": f"{whole.with_children * 2**20 / 1e9:.2f}",
     }
     answers = size | {"Index, MB": f"{megabytes(index.path):,.0f}"} | questions(index)
-    print(cost, answers, flush=True)
-    add_words(corpus, texts, ADDED * millions * 1e6)
-    return cost | {"Adding 13%, of that time": f"{run(*building).cpu_seconds / whole.cpu_seconds:.0%}"}, answers
+    if then_adds:
+        add_words(corpus, texts, ADDED * millions * 1e6)
+    share = f"{run(*building).cpu_seconds / whole.cpu_seconds:.0%}" if then_adds else None
+    return cost | {"Adding 13% more text, of that time": share}, answers
 
 
 def main() -> None:
@@ -159,8 +160,8 @@ def main() -> None:
             if position == 1:
                 command("space", "fit", "--model", model, "--words", WORDS_FITTED, "--index", Path(folder, "semcor"))
             with tempfile.TemporaryDirectory() as scratch:
-                rows.append(measured(Path(scratch), millions, model))
-                print(rows[-1][0], flush=True)
+                rows.append(measured(Path(scratch), millions, model, then_adds=millions == sizes[0]))
+                print(*rows[-1], flush=True)
     write_timings({"corpus": [cost for cost, _ in rows], "corpus questions": [answers for _, answers in rows]})
 
 

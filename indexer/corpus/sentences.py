@@ -13,7 +13,7 @@ from ctxsim.indexer.corpus.stream import Document, Passage, Token
 from ctxsim.indexer.lemmas import dictionary_of
 from ctxsim.query.records.uses import Metadata, Uses
 
-CHARACTERS_PER_PART = 500_000
+CHARACTERS_PER_PART = 2_000_000
 # A sentence up to this long is encoded once for all its uses. It is about what BERT can read.
 LONGEST_SENTENCE = 2000
 # A longer one, as in text with no full stops, is read in windows. A use has at least this much on each side.

@@ -30,7 +30,7 @@ def odd(model, runner):
 
 def test_it_has_each_use_with_its_sense_cluster_and_columns(banks, cli):
     rows = cli("concordance", "--dataset", "banks", "--word", "Bank", "--format", "json").rows
-    assert list(rows[0]) == [*CONTRACT, "file", "year", *MODELS]
+    assert list(rows[0]) == [*CONTRACT, "sentence_number", "file", "year", *MODELS]
     stored = banks.sql("""
         SELECT text, form, synset, probability, cluster, extra['year'] FROM uses JOIN use_senses USING (dataset, use_id)
         JOIN use_clusters USING (dataset, use_id) WHERE uses.lemma = 'bank' AND rank = 1 ORDER BY use_id
