@@ -253,8 +253,9 @@ def _moved(stamps: list[FileStamp], origin: str, path: Path) -> list[FileStamp]:
 
 def _stored_dataset(contents: Contents, name: str) -> Dataset | None:
     """None where the index's copy is lost."""
+    _, *as_found = contents.dataset_folders(name)
     with suppress(StorageError):
-        return contents.dataset(name) if all(map(Path.exists, contents.dataset_folders(name))) else None
+        return contents.dataset(name) if all(map(Path.exists, as_found)) else None
     return None
 
 
