@@ -72,7 +72,8 @@ def test_each_word_of_a_corpus_has_a_page(runner, models, browser):
     ]
     gained, lost = text.split("Gained in 1900-1990")[1].split("Clusters")[0].split("Lost since 1800-1899")
     assert ("lent" in gained, "river" in gained, "river" in lost, "lent" in lost) == (True, False, True, False)
-    assert f"One light {MARKUP} [1990 <i>.txt]" in text
+    # The corpus's reader has dropped the picture, and resolved the entity.
+    assert "One light <script>document.title='run'</script> {{ 7*7 }} & [1990 <i>.txt]" in text
     assert all(part in Path("assets/map-speeches-bank.svg").read_text() for part in ("1800-1899", "n = 10"))
 
 
