@@ -267,7 +267,7 @@ class _Planner:
         return before.in_int8 if before else True
 
     def _precision(self, model: str) -> str:
-        """To name the int8 that `auto` has chosen changes nothing."""
+        """The option, but `auto` where it names the int8 that `auto` has chosen, so that nothing is encoded again."""
         states = [self._build_states(model).get(name) for name in self.asked if model in self.asked[name]]
         is_chosen = self.options.precision == "int8" and all(state and state.in_int8 for state in states)
         return "auto" if states and is_chosen else self.options.precision

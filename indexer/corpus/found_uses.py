@@ -26,7 +26,7 @@ class Vocabulary(NamedTuple):
 
 
 def choose_vocabulary(
-    headwords: list[Headword], counts: np.ndarray, named: list[str], search: WordSearch, capitals: Capitals, lang: str
+    headwords: list[Headword], counts: np.ndarray, named: list[str], search: WordSearch, capitals: Capitals
 ) -> Vocabulary:
     """The named words in the order given, and then the others that are frequent enough, in alphabetical order."""
     distinct, word_of = numbered(Word(headword.lemma, headword.word.pos) for headword in headwords)
@@ -43,7 +43,7 @@ def choose_vocabulary(
         if (lemma_counts[word.lemma] if word.lemma in ambiguous else found[word]) >= search.least_count
     ]
     others = {word for word in frequent if word.lemma not in order}
-    names = capitals.names_among({word.lemma for word in others}, lang)
+    names = capitals.names_among({word.lemma for word in others})
     words = sorted((word for word in distinct if word.lemma in order), key=lambda word: (order[word.lemma], word.pos))
     words += sorted(word for word in others if word.lemma not in names)
     positions = {word: position for position, word in enumerate(words)}

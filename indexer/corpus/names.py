@@ -111,7 +111,7 @@ class Capitals:
             return not common and capital + name > 0
         return name + in_name > 0 and common <= MOST_LOWER_IN_A_NAME * sum(counts)
 
-    def names_among(self, lemmas: set[str], lang: str) -> set[str]:
+    def names_among(self, lemmas: set[str]) -> set[str]:
         """Those that --all-words leaves out."""
         capitalised, others = set(), set()
         for lemma in lemmas:

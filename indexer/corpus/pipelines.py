@@ -23,8 +23,6 @@ def pipeline_name(given: object) -> str:
 
 
 class SpacyTagger:
-    """Tokens, lemmas and parts of speech from a spaCy pipeline."""
-
     def __init__(self, name: str, lang: str) -> None:
         try:
             import spacy

@@ -59,7 +59,7 @@ def read_corpus(
         if finder.lacks_tags and finder.untagged_tokens < finder.tokens and not search.pos:
             log.warning("%s: only some of it has tags, so its words are not parted by part of speech.", source.name)
             headwords = [headword._replace(word=Word(headword.word.lemma)) for headword in headwords]
-        vocabulary = choose_vocabulary(headwords, found.counts, finder.words, search, finder.capitals, lang)
+        vocabulary = choose_vocabulary(headwords, found.counts, finder.words, search, finder.capitals)
         sizes, counts = found.word_counts(vocabulary), Counter(dict.fromkeys(finder.words, 0))
         for word, size in zip(vocabulary.words, sizes.tolist(), strict=True):
             counts[word.lemma] += size

@@ -16,7 +16,8 @@ from ctxsim.query.records.targets import JOINER, MAY_BE_OLD, normalised
 
 TOKEN_ROW = np.dtype([(name, "<i4") for name in ("sentence", "start", "end", "type")])
 # A token's case. It is UNCLEAR at the start of a sentence, in all capitals, and in a sentence with no capital.
-UNCLEAR, LOWER, CAPITALISED, IN_NAME = range(CASES := 4)
+UNCLEAR, LOWER, CAPITALISED, IN_NAME = range(4)
+CASES = 4
 BEFORE_A_CAPITAL = np.array([ord(character) for character in "\r.!?:\"“„«»‘'([—–-"])
 NEGATION = re.compile(r"['’]t\b")
 WITH_ELISIONS, ELISION = ("fr", "it", "ca"), re.compile(r"['’](?=\w)")

@@ -64,7 +64,7 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
     senses = ((dataset, row, *SENSE_FIELDS(sense)) for row, sense in enumerate(candidates.rows))
     insert_rows(connection, "ctxsim_candidate_rows", senses)
     _, lemmas = vectors.dataset.uses.lemmas()
-    # In the order of their keys, any part of a frequent word's uses is a random sample of them.
+    # A key's first eight bytes give its order. In that order, any part of a frequent word's uses is a random sample.
     keys = vectors.dataset.targets().keys.view(">u8")[::2]
     uses_by_lemma = [uses[keys[uses].argsort(kind="stable")] for uses in groups(lemmas)]
     for uses in whole_words(uses_by_lemma, min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
