@@ -72,10 +72,21 @@ ARCHITECTURES = {
         {"d_model": WIDTH, "num_layers": DEPTH, "num_heads": 2, "d_kv": 16, "d_ff": 64},
     ),
 }
+# Made only by the tests that need them.
+UNUSUAL = {
+    "mixtral": (sentence_piece, SIZES | {"num_key_value_heads": 2, "num_local_experts": 4}),
+    "qwen3_moe": (
+        byte_level,
+        SIZES | {"num_key_value_heads": 2, "num_experts": 8, "num_experts_per_tok": 3, "moe_intermediate_size": 48},
+    ),
+    "fnet": (word_piece, SIZES),
+    "nystromformer": (word_piece, SIZES),
+    "convbert": (word_piece, SIZES | {"embedding_size": WIDTH}),
+}
 
 
 def save_model(kind, folder, seed=0, **changes):
-    make_tokenizer, sizes = ARCHITECTURES[kind]
+    make_tokenizer, sizes = (ARCHITECTURES | UNUSUAL)[kind]
     tokenizer = make_tokenizer()
     torch.manual_seed(seed)
     config = transformers.AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes | changes)
@@ -103,6 +114,13 @@ class PlainLoop:
             i for i, span in enumerate(encoded["offset_mapping"]) if inside & set(range(*span))
         ]
 
+    def tokens(self, text, start, end):
+        """A decoder reads a full stop before a target that has its text's first token."""
+        ids, positions = self.positions(text, start, end)
+        if 0 in positions and self.model.config.model_type in ("gpt2", "qwen3_moe"):
+            return self.positions(". " + text, start + 2, end + 2)
+        return ids, positions
+
     @torch.no_grad()
     def of_ids(self, ids, positions):
         states = self.model(input_ids=torch.tensor([ids]), output_hidden_states=True).hidden_states
@@ -110,4 +128,4 @@ class PlainLoop:
 
     def __call__(self, text, start, end):
         """(layers, width)"""
-        return self.of_ids(*self.positions(text, start, end))
+        return self.of_ids(*self.tokens(text, start, end))

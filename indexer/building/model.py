@@ -13,8 +13,9 @@ from ctxsim.indexer.building.look_up import with_candidates, with_extended_candi
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.plan import EncodeModel, as_built
 from ctxsim.indexer.building.spaces import choose_spaces, needs_signature
+from ctxsim.indexer.encoders import handling
 from ctxsim.indexer.encoders.jobs import ModelFacts, ModelRequest, bytes_per_target
-from ctxsim.indexer.encoders.models import usual_marks, warn_of_first_words
+from ctxsim.indexer.encoders.models import usual_marks
 from ctxsim.indexer.encoders.reference import reference_targets, reference_vectors
 from ctxsim.indexer.encoders.runners import Runner
 from ctxsim.indexer.spaces.library import shipped_spaces
@@ -48,7 +49,11 @@ class ModelBuild:
     def prepare(self) -> None:
         """`contents` gains the senses that the model's sense space needs."""
         step, known = self._step, self.contents.manifest.models.get(self._step.name)
-        if not (known and step.request.revision and step.request.layers) or needs_signature(step, known):
+        if (
+            not (known and step.request.revision and step.request.layers)
+            or needs_signature(step, known)
+            or handling.has_other_pooling(step.name, known)
+        ):
             self._load()
         self.model = _model_entry(step.request, known, self._runner.facts if self._runner else None)
         self.replaces_known = known is not None and known.id != self.model.id
@@ -67,7 +72,10 @@ class ModelBuild:
             folder: targets for folder, targets in self._find_missing_vectors().items() if len(targets)
         }
         if self.has_work:
-            self._load(in_int8=not self._missing_statistics and self._missing_vectors.keys() <= self._int8_folders())
+            only_int8 = not self._missing_statistics and self._missing_vectors.keys() <= self._int8_folders()
+            if not handling.is_alike(handling.of_stored(self.model), self._load(only_int8).facts.handling):
+                self._load()  # The stored vectors were made another way. Its facts now start a new entry.
+                self.prepare()
 
     def _load(self, in_int8: bool = False) -> Runner:
         """In the precision that was asked for, or in a corpus's own. Only one is held at a time."""
@@ -107,11 +115,11 @@ class ModelBuild:
         if self._runner and self.has_work:
             facts = self._runner.facts
             model = replace(model, device=facts.device, libraries=facts.libraries, signature=facts.signature)
-            if not self._runs_int8:
-                model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
+            only_int8 = self._runs_int8
             self._refuse_failed_rows(self._encode(facts.device))
+            if not only_int8:  # Not before, since workers on other GPUs may join meanwhile.
+                model = replace(model, computed_in=sorted({*model.computed_in, *facts.computed_in}))
             self.close()  # Making the search indexes needs its memory.
-            warn_of_first_words(name, facts, (self.contents.dataset(dataset).uses for dataset in self._names))
         elif not self._is_repeat:
             log.info("%s: nothing new to encode.", name)
         if not self._is_repeat:
@@ -252,8 +260,8 @@ class ModelBuild:
     def _warn_of_options(self) -> None:
         name = self._step.name
         if self.replaces_known:
-            message = "%s has other weights, precision, layers, marks or prefix than before. Its scores are replaced."
-            log.warning(message, name)
+            changes = "weights, precision, layers, marks or prefix than before, or is read in another way"
+            log.warning("%s has other %s. Its scores are replaced.", name, changes)
         if not self.model.marks and (marks := usual_marks(name)):
             message = "%s is built without marks, so its vectors are not its authors'. Name it with --marks '%s'."
             log.warning(message, name, marks)
@@ -289,10 +297,14 @@ def _model_entry(request: ModelRequest, known: ModelEntry | None, facts: ModelFa
     """`facts` are None for a model that was not loaded. Other vectors than before start a new entry."""
     if facts:
         model = msgspec.convert(facts, ModelEntry, from_attributes=True)
+        if known and handling.is_alike(handling.of_stored(known), facts.handling):
+            model = replace(model, handling=known.handling)
     else:
         assert known and request.layers
         model = replace(known, precision=request.precision, layers=list(request.layers))
         model = replace(model, marks=request.marks, prefix=request.prefix)
     if known and known.id == model.id:
+        if facts:
+            handling.require_alike(request.name, handling.of_stored(known), facts.handling)
         return replace(known, signature=known.signature or model.signature)
     return replace(model, datasets={}, statistics={}, computed_in=[])

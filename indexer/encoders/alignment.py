@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxsim.indexer.encoders.tokenizer import TokenizedTexts, Tokenizer
+from ctxsim.indexer.encoders.tokenizer import TokenizedTexts, Tokenizer, with_prefix
 from ctxsim.query.records.arrays import Ragged, bounds_of, ranges
 from ctxsim.query.records.targets import Target, Targets
 from ctxsim.query.store.shards import ROW
+
+# Read before a text for a target that begins it. It serves GPT-2 better than a new line or its own start token do.
+LEAD = ". "
 
 
 @dataclass(frozen=True)
@@ -87,9 +90,27 @@ def _window_starts(
     return np.maximum(body[0], np.minimum(starts, body[1] - room))
 
 
+def _with_leads(targets: Targets, tokenizer: Tokenizer, tokens: TokenizedTexts) -> tuple[TokenizedTexts, np.ndarray]:
+    """A left-to-right model gives every first token nearly the same vector.
+
+    So a target that has one moves to a copy of its text after the LEAD, and the text's other targets stay as they are.
+    Returns the texts with those copies, and each target's position among them.
+    """
+    texts = targets.text_rows.copy()
+    first, stop = _extent(tokens.overlapping(texts, targets.spans))
+    is_first = (stop > first) & (first == tokens.ids.bounds[texts])
+    if not is_first.any():
+        return tokens, texts
+    copied = targets.take(is_first)
+    texts[is_first] = len(targets.texts) + copied.text_rows
+    return tokens.followed_by(with_prefix(tokenizer, LEAD).split(copied.texts)), texts
+
+
 def plan_passes(targets: Targets, tokenizer: Tokenizer, left_to_right: bool) -> PassPlan:
     """A text gets one pass or, if it is too long, one for each window that its targets need."""
     tokens, texts = tokenizer.split(targets.texts), targets.text_rows
+    if left_to_right:
+        tokens, texts = _with_leads(targets, tokenizer, tokens)
     body = _extent(tokens.real())[:, texts]
     body_sizes = body[1] - body[0]
     room = tokenizer.limit - (tokens.ids.sizes[texts] - body_sizes)

@@ -10,6 +10,10 @@ import torch
 from ctxsim.indexer.encoders.alignment import Passes
 from ctxsim.query.records.arrays import Ragged, bounds_of, runs
 
+BATCHES_BEFORE_GROWING = 16
+# A packed network still pads its embeddings. At this many times the budget they take less memory than a block does.
+PADDED_EMBEDDINGS = 2
+
 
 class Batch:
     """Sequences, right-padded, and the tokens to read out. Left padding would change GPT-2's vectors.
@@ -76,10 +80,28 @@ class Network(Protocol):
         """For layers 0 to `top`, the hidden states of the batch's read-out tokens: (tokens, width) each."""
 
 
+class TokenBudget:
+    """It halves when memory runs out, and grows back, since a few long texts or another program may be the cause."""
+
+    def __init__(self, most: int) -> None:
+        self.tokens = self._most = most
+        self._successes = 0
+
+    def note_failure(self, tokens: int) -> None:
+        self.tokens, self._successes = max(1, tokens // 2), 0
+
+    def note_success(self) -> None:
+        self._successes += 1
+        if self._successes % BATCHES_BEFORE_GROWING == 0:
+            self.tokens = min(self._most, 2 * self.tokens)
+
+
 def count_under_budget(lengths: np.ndarray, budget: int, padded: bool) -> int:
     """How many of these sequences, the longest first, go into the next batch."""
-    fitting = budget // lengths[0] if padded else np.searchsorted(np.cumsum(lengths), budget, side="right")
-    return max(1, int(fitting))
+    if padded:
+        return max(1, int(budget // lengths[0]))
+    fitting = np.searchsorted(np.cumsum(lengths), budget, side="right")
+    return max(1, int(min(fitting, PADDED_EMBEDDINGS * budget // lengths[0])))
 
 
 def sent(array: np.ndarray, device: torch.device) -> torch.Tensor:

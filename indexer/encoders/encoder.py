@@ -1,22 +1,41 @@
 """One loaded model, turning jobs into shards."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
 import torch
 import transformers
 
+from ctxsim.indexer.encoders import handling
 from ctxsim.indexer.encoders.alignment import Passes, PassPlan, plan_passes
-from ctxsim.indexer.encoders.batches import Batch, Network, count_under_budget, pooling_device, sent, start_fetching
+from ctxsim.indexer.encoders.batches import (
+    Batch,
+    Network,
+    TokenBudget,
+    count_under_budget,
+    pooling_device,
+    sent,
+    start_fetching,
+)
 from ctxsim.indexer.encoders.jobs import Encoded, Job, ModelFacts, ModelRequest
-from ctxsim.indexer.encoders.loading import Checkpoint, adapted_precision, cannot_load, choose_device, usual_precision
+from ctxsim.indexer.encoders.loading import (
+    MEMORY_FIX,
+    Checkpoint,
+    adapted_precision,
+    cannot_load,
+    choose_device,
+    is_out_of_memory,
+    make_current,
+    usual_precision,
+)
 from ctxsim.indexer.encoders.marked import marking_of, plan_marked
 from ctxsim.indexer.encoders.models import usual_marks
 from ctxsim.indexer.encoders.networks import int8
 from ctxsim.indexer.encoders.networks.packed import PackedNetwork, can_pack
 from ctxsim.indexer.encoders.networks.padded import PaddedNetwork
+from ctxsim.indexer.encoders.probes import Behaviour, behaviour_of, probe_batch
 from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.indexer.encoders.tokenizer import Tokenizer, with_prefix
 from ctxsim.query.errors import InputError, ModelError
@@ -25,7 +44,9 @@ from ctxsim.query.records.targets import Targets
 from ctxsim.query.store.shards import Shard
 from ctxsim.query.vectors.projection import Projection, quantised
 
-SIGNATURE_LENGTH = 32
+CPU = torch.device("cpu")
+# A larger model is not loaded a second time to be probed.
+MOST_WEIGHTS_RELOADED = 10**9
 # 1,024 tokens of BERT-base, which stay within a CPU's caches. A narrower model takes more.
 CPU_TOKEN_BUDGET, CPU_BUDGET_WIDTH = 1024, 768
 NARROWEST_THREADED = 128
@@ -56,7 +77,8 @@ class Encoder:
             layers = tuple(sorted(request.layers or range(depth + 1)))
             if layers[-1] > depth:
                 raise InputError(f"{self.name} has layers 0 to {depth}, so --layers cannot include {layers[-1]}.")
-            width, left_to_right, signature = self._probe(depth)
+            behaviour = self._probe(checkpoint, depth, precision)
+            steps = self._handling(behaviour)
             self._optimise(layers[-1], precision)
         except InputError:
             raise
@@ -67,18 +89,20 @@ class Encoder:
             precision=named,
             layers=layers,
             depth=depth,
-            width=width,
-            left_to_right=left_to_right,
+            width=behaviour.width,
+            left_to_right=behaviour.left_to_right,
             device=str(self.device),
             libraries={"torch": str(torch.__version__), "transformers": transformers.__version__},
-            signature=signature,
+            signature=handling.signed(behaviour.signature, steps),
             computed_in=[precision],
             marks=marks,
             prefix=request.prefix,
-            starts_bare=left_to_right and not marks and not self.tokenizer.split(["a"]).is_special[0],
+            handling=steps,
             has_int8=self._has_int8(),
         )
-        self.token_budget = request.token_budget or self._default_budget()
+        if request.handling is not None:
+            handling.require_alike(self.name, request.handling, self.facts.handling)
+        self.budget = TokenBudget(request.token_budget or self._default_budget())
 
     def _load(self, checkpoint: Checkpoint, precision: str) -> tuple[Network, Tokenizer, int]:
         dtype = torch.float32 if precision == "int8" else getattr(torch, precision)
@@ -87,19 +111,28 @@ class Encoder:
 
             network = TransformerXL(checkpoint.config, load_weights(checkpoint), self.device, dtype)
             return network, load_tokenizer(checkpoint), checkpoint.config["n_layer"]
-        model, tokenizer = checkpoint.load(dtype)
-        return PaddedNetwork(model.to(self.device)), tokenizer, model.config.num_hidden_layers
+        model = checkpoint.load_model(dtype)
+        return PaddedNetwork(model.to(self.device)), checkpoint.load_tokenizer(model), model.config.num_hidden_layers
 
-    def _probe_batch(self, ids: list[int]) -> Batch:
-        return Batch(Passes.of_lists([ids], [[0, 1]]), self.tokenizer.pad_id, self.device)
+    def _probe(self, checkpoint: Checkpoint, depth: int, precision: str) -> Behaviour:
+        """In float32 where it can be, since half precision can move a signature further than fine-tuning does."""
+        network, is_half = self.network, precision in ("float16", "bfloat16")
+        if is_half and isinstance(network, PaddedNetwork) and network.model.num_parameters() <= MOST_WEIGHTS_RELOADED:
+            with suppress(Exception):  # Some models' own kernels run only on a GPU, and fail elsewhere in any way.
+                exact = PaddedNetwork(checkpoint.load_model(torch.float32))
+                return behaviour_of(exact, depth, CPU, self.tokenizer.pad_id)
+        return behaviour_of(network, depth, self.device, self.tokenizer.pad_id)
 
-    def _probe(self, depth: int) -> tuple[int, bool, list[float]]:
-        """The width, whether a token is blind to those after it (configs do not say so reliably), and a signature."""
-        states, altered = (self.network.states(self._probe_batch([5, 6, last]), depth) for last in (7, 8))
-        if len(states) != depth + 1 or len({layer.shape for layer in states}) != 1:
-            raise ModelError("its hidden states are not one vector of one width for each token and layer")
-        signature = [round(value, 4) for value in states[-1][1, :SIGNATURE_LENGTH].float().nan_to_num().tolist()]
-        return states[0].shape[1], torch.allclose(states[-1], altered[-1], rtol=1e-6, atol=1e-7), signature
+    def _handling(self, behaviour: Behaviour) -> list[str]:
+        starts_bare = not self._marking and not self.tokenizer.split(["a"]).is_special[0]
+        applies = {
+            handling.LEFT_TO_RIGHT: behaviour.left_to_right,
+            handling.LEAD: behaviour.left_to_right and starts_bare,
+            handling.UNPADDED: behaviour.reads_padding,
+            handling.LOWER_CASE: self.tokenizer.adds_lower_case,
+        }
+        pooling = handling.folder_pooling(self.name) if self._marking else []
+        return [step for step in applies if applies[step]] + pooling
 
     def _has_int8(self) -> bool:
         return isinstance(self.network, PackedNetwork) and self.device.type == "cpu" and int8.is_available()
@@ -109,7 +142,7 @@ class Encoder:
             if self.device.type != "mps" and can_pack(self.network.model.config):
                 self.network = PackedNetwork(self.network.model, top)
             else:
-                self.network.drop_blocks_above(top, self._probe_batch([5, 6, 7]))
+                self.network.drop_blocks_above(top, probe_batch(self.device))
         if precision != "int8":
             return
         if not (isinstance(self.network, PackedNetwork) and self._has_int8()):
@@ -152,8 +185,22 @@ class Encoder:
         """
         if not len(plan.rows):
             return lambda: Encoded(Shard(plan.rows, np.empty((0, 0, 0))), plan.failures)
+        make_current(self.device)
+        # Where the device has no room for the job's vectors beside a batch, they are gathered on the host instead.
+        for place, report in ((pooling_device(self.device), advance), (CPU, lambda share: None)):
+            try:
+                return self._start(job, plan, place, report)
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
+            self._release_memory()
+        raise ModelError(f"{self.name} runs out of memory on {self.device}, even with one text at a time. {MEMORY_FIX}")
+
+    def _start(
+        self, job: Job, plan: PassPlan, place: torch.device, advance: Callable[[float], None]
+    ) -> Callable[[], Encoded]:
         with _threads_for(self.facts.width):
-            vectors = self._run(plan.passes, job.layers, self._on_device(job.projection), advance)
+            vectors = self._run(plan.passes, job, place, advance)
             largest = torch.stack(vectors.aminmax()).abs().max()
             narrow = quantised(vectors).to(torch.int16) if job.projection else vectors.half()
         wait = start_fetching(narrow, largest)
@@ -166,25 +213,32 @@ class Encoder:
         statistics, *use_map = (sent(array, device) for array in (projection.statistics, *projection.use_map))
         return Projection(projection.layers, statistics, tuple(use_map))
 
-    def _run(
-        self, passes: Passes, layers: Sequence[int], projection: Projection | None, advance: Callable[[float], None]
-    ) -> torch.Tensor:
+    def _run(self, passes: Passes, job: Job, place: torch.device, advance: Callable[[float], None]) -> torch.Tensor:
         """(layers, outputs, width), or one layer of embeddings. Longest first, so that a batch pads little."""
-        lengths, vectors = passes.ids.sizes, None
+        lengths, projection, vectors = passes.ids.sizes, self._on_device(job.projection), None
         waiting = np.argsort(-lengths, kind="stable")
         while len(waiting):
-            count = count_under_budget(lengths[waiting], self.token_budget, self.network.padded)
+            count = self._batch_size(lengths[waiting])
             batch = passes.take(waiting[:count])
-            if (pooled := self._try_batch(batch, layers, projection)) is None:
-                self._back_off(batch)
+            if (pooled := self._try_batch(batch, job.layers, projection)) is None:
+                if len(batch) == 1:
+                    raise MemoryError
+                self.budget.note_failure(len(batch.ids.values))
+                self._release_memory()
                 continue
+            self.budget.note_success()
             if vectors is None:
-                vectors = pooled.new_empty((len(pooled), len(passes.pools), pooled.shape[2]))
-            vectors.index_copy_(1, sent(batch.outputs.values, vectors.device), pooled)
+                vectors = pooled.new_empty((len(pooled), len(passes.pools), pooled.shape[2]), device=place)
+            vectors.index_copy_(1, sent(batch.outputs.values, place), pooled.to(place))
             waiting = waiting[count:]
             advance(len(batch.ids.values) / len(passes.ids.values))
         assert vectors is not None
         return vectors
+
+    def _batch_size(self, lengths: np.ndarray) -> int:
+        if handling.UNPADDED in self.facts.handling:
+            lengths = lengths[lengths == lengths[0]]
+        return min(len(lengths), count_under_budget(lengths, self.budget.tokens, self.network.padded))
 
     def _try_batch(self, passes: Passes, layers: Sequence[int], projection: Projection | None) -> torch.Tensor | None:
         """None if memory ran out. Returning lets go of the failed batch's tensors before the next try."""
@@ -194,17 +248,11 @@ class Encoder:
             pooled = (batch.pool(states[layer]) for layer in layers)
             return projection.embed(map(_as_stored, pooled))[None] if projection else torch.stack(list(pooled))
         except (RuntimeError, MemoryError) as error:
-            if not _out_of_memory(error):
+            if not is_out_of_memory(error):
                 raise
             return None
 
-    def _back_off(self, passes: Passes) -> None:
-        if len(passes) == 1:
-            raise ModelError(
-                f"{self.name} runs out of memory on {self.device} with one text of {len(passes.ids.values)} tokens. "
-                "Free some memory, or use another --device or a smaller model."
-            )
-        self.token_budget = max(1, len(passes.ids.values) // 2)
+    def _release_memory(self) -> None:
         if self.device.type == "cuda":
             torch.cuda.empty_cache()
 
@@ -236,12 +284,3 @@ def _as_stored(layer: torch.Tensor) -> torch.Tensor:
     """Rounded as a shard would have it, so that an embedding is the same whether or not its layers are kept."""
     rounded = layer.half().float()
     return rounded.where(rounded.isfinite(), layer)
-
-
-def _out_of_memory(error: Exception) -> bool:
-    message = str(error).lower()
-    return (
-        isinstance(error, torch.OutOfMemoryError | MemoryError)
-        or "out of memory" in message
-        or "allocate mem" in message
-    )

@@ -22,7 +22,8 @@ JOB_BYTES = 128 * 2**20
 class ModelRequest:
     """A precision that `is_inherited` from earlier vectors gives way to what suits the device.
 
-    `marks` of None are those that the model is known to need.
+    `marks` of None are those that the model is known to need. `handling` is that of any stored vectors with which its
+    own must be comparable.
     """
 
     name: str
@@ -35,14 +36,12 @@ class ModelRequest:
     is_inherited: bool = False
     marks: str | None = None
     prefix: str = ""
+    handling: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
 class ModelFacts:
-    """What only loading the model can tell. It `starts_bare` if it reads left to right, with nothing before a text.
-
-    It `has_int8` where that would run on its device.
-    """
+    """What only loading the model can tell. It `has_int8` where that would run on its device."""
 
     revision: str
     precision: str
@@ -56,7 +55,7 @@ class ModelFacts:
     computed_in: list[str]
     marks: str
     prefix: str
-    starts_bare: bool
+    handling: list[str]
     has_int8: bool = False
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.indexer.encoders.alignment import Passes, PassPlan, failure, output_rows
-from ctxsim.indexer.encoders.loading import Checkpoint
+from ctxsim.indexer.encoders.loading import SENTENCE_SETTINGS, Checkpoint
 from ctxsim.indexer.encoders.tokenizer import Tokenizer
 from ctxsim.query.errors import ModelError
 from ctxsim.query.records.targets import Targets
@@ -33,7 +33,7 @@ def marking_of(marks: str, checkpoint: Checkpoint, tokenizer: Tokenizer) -> Mark
         raise ModelError(f"its tokenizer cannot read the marks {marks}. Give those that it was trained with")
     ids, real = tokens.ids[0].tolist(), tokens.real()[0]
     head, tail = ids[: real[0]], ids[real[-1] + 1 :]
-    limit = (checkpoint.settings(checkpoint.in_subfolder("sentence_bert_config.json")) or {}).get("max_seq_length")
+    limit = (checkpoint.settings(checkpoint.in_subfolder(SENTENCE_SETTINGS)) or {}).get("max_seq_length")
     limit = min(limit or tokenizer.limit, tokenizer.limit)
     return Marking(head, opening, closing, tail, limit, _pools_first_token(checkpoint))
 

@@ -1,17 +1,9 @@
 """What is known of a model without loading it: its weights' revision, and the marks or the prefix that it reads."""
 
-import logging
-from collections.abc import Iterable
 from pathlib import Path, PurePath
 
-import numpy as np
-
-from ctxsim.indexer.encoders.jobs import ModelFacts
 from ctxsim.query.errors import InputError
-from ctxsim.query.records.uses import Uses
 from ctxsim.query.store.files import checksum, digest
-
-log = logging.getLogger(__name__)
 
 FOLDER_PREFIX = "files:"
 MODEL_FILE_SUFFIXES = {".json", ".safetensors", ".bin", ".txt", ".model", ".pkl", ".py"}
@@ -41,17 +33,3 @@ def check_framing(marks: str | None, prefix: str | None, has_model: bool) -> Non
         raise InputError("--prefix is text, and --marks the two marks with a space between them, as in '<t> </t>'.")
     if (marks, prefix) != (None, None) and not has_model:
         raise InputError("--marks and --prefix say how a model reads. Name it with --model.")
-
-
-def warn_of_first_words(model: str, facts: ModelFacts, of_datasets: Iterable[Uses]) -> None:
-    if facts.starts_bare and (count := sum(map(_count_first_words, of_datasets))):
-        log.warning(
-            "%d of the targets begin their text. %s gives every first token nearly the same vector, so their scores "
-            "say little. With `--prefix '. '`, or `prefix=` in Python, it reads something before them.",
-            *(count, model),
-        )
-
-
-def _count_first_words(uses: Uses) -> int:
-    indents = np.array([len(text) - len(text.lstrip()) for text in uses.texts], int)
-    return int((uses.rows["start"] <= indents[uses.rows["text"]]).sum())

@@ -22,6 +22,15 @@ class TokenizedTexts(NamedTuple):
     is_special: np.ndarray
     types: np.ndarray | None = None
 
+    def followed_by(self, other: "TokenizedTexts") -> "TokenizedTexts":
+        sizes = np.concatenate([self.ids.sizes, other.ids.sizes])
+        return TokenizedTexts(
+            Ragged(np.concatenate([self.ids.values, other.ids.values]), bounds_of(sizes)),
+            np.concatenate([self.offsets, other.offsets]),
+            np.concatenate([self.is_special, other.is_special]),
+            None if self.types is None or other.types is None else np.concatenate([self.types, other.types]),
+        )
+
     def real(self) -> Ragged:
         """For each text, the rows of its own tokens."""
         return Ragged(np.arange(len(self.is_special)), self.ids.bounds).where(~self.is_special)
@@ -50,10 +59,13 @@ class TokenizedTexts(NamedTuple):
 
 
 class Tokenizer(NamedTuple):
+    """It `adds_lower_case` where the model's sentence-transformers files ask for what its tokenizer does not do."""
+
     split: Callable[[list[str]], TokenizedTexts]
     unknown_id: int | None
     pad_id: int
     limit: int
+    adds_lower_case: bool = False
 
 
 def with_prefix(tokenizer: Tokenizer, prefix: str) -> Tokenizer:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxsim.indexer.encoders.jobs import ModelRequest
-from ctxsim.indexer.encoders.models import warn_of_first_words
 from ctxsim.indexer.scoring.models import Layers, LoadedModels
 from ctxsim.query.errors import bad_rows, row_location, some_of
 from ctxsim.query.records.caching import cached_property
@@ -53,7 +52,6 @@ class EncodedVectors:
             log.warning("%d texts are longer than %s allows, and were cut to a window around their targets.", cut, name)
         if unknown := [dataset.uses[row].form for row in np.flatnonzero(flags["unknown"]).tolist()]:
             log.warning("%s reads %s as unknown tokens only, so their vectors say little.", name, some_of(unknown, 10))
-        warn_of_first_words(name, self._models.facts_of(self._request), [dataset.uses])
         return vectors
 
     def _of_senses(self, senses: SenseList | None) -> np.ndarray:

@@ -16,8 +16,8 @@ from ctxsim.query.vectors.space import SenseSpace, unpacked_space
 
 log = logging.getLogger(__name__)
 
-# A share of the signature's length. It is meant to allow for a lower precision, and not for fine-tuning.
-SIGNATURE_TOLERANCE = 0.05
+# A share of the signature's length. Its rounding takes up to 0.0003, and one small step of fine-tuning gave 0.02.
+SIGNATURE_TOLERANCE = 0.002
 
 
 def fitted_folder() -> Path:
@@ -42,9 +42,10 @@ def known_spaces() -> Iterator[SenseSpace]:
 
 def is_space_of(space: SenseSpace, model: ModelEntry | ModelFacts) -> bool:
     """A copy in a folder, or a revision that changed only the model card, has the same signature."""
-    if space.about.revision == model.revision:
-        return True
     fitted, loaded = np.array(space.about.signature), np.array(model.signature)
+    if space.about.revision == model.revision:
+        # A model that is now handled otherwise has a longer signature. Format 1 stored none.
+        return len(loaded) in (len(fitted), 0)
     is_comparable = fitted.shape == loaded.shape and space.width == model.width
     return is_comparable and bool(np.linalg.norm(fitted - loaded) < SIGNATURE_TOLERANCE * np.linalg.norm(fitted))
 

@@ -75,7 +75,7 @@ class ModelEntry(Struct, frozen=True):
 
     `signature` is a little of its output for a fixed input, by which a copy under another revision is known.
     `precision` is that of its first vectors, and `computed_in` has any that later ones were made in too.
-    `space` is the sense space that a new data set gets.
+    `space` is the sense space that a new data set gets. `handling` names what the encoder did for this model alone.
     """
 
     revision: str
@@ -93,11 +93,12 @@ class ModelEntry(Struct, frozen=True):
     computed_in: list[str] = []
     marks: str = ""
     prefix: str = ""
+    handling: list[str] = []
 
     @property
     def id(self) -> str:
         framing = [self.marks, self.prefix] if self.marks or self.prefix else []
-        return digest(self.revision, self.precision, self.layers, *framing)
+        return digest(self.revision, self.precision, self.layers, *framing, *self.handling)
 
     def precision_of(self, dataset: str) -> str:
         return "int8" if self.datasets[dataset].in_int8 else self.precision

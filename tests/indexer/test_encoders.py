@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 import torch
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -70,7 +73,7 @@ def test_awkward_targets_get_their_own_tokens(family, marked):
     encoder, plain = family
     text, spans = parse_marks(marked)
     for span, found in zip(spans, encode(encoder, [Target(text, span) for span in spans]), strict=True):
-        ids, positions = plain.positions(text, *span)
+        ids, positions = plain.tokens(text, *span)
         # Spelling the tokens out checks the offsets by something other than offsets.
         spelt = "".join(plain.tokenizer.convert_ids_to_tokens([ids[i] for i in positions])).lower()
         if text[slice(*span)].isascii():
@@ -79,8 +82,8 @@ def test_awkward_targets_get_their_own_tokens(family, marked):
 
 
 def test_both_targets_of_a_text_share_one_pass(family):
-    targets = read_dataset(EXAMPLE).targets()
-    assert len(family[0].plan(targets).passes) == len(targets) / 2
+    targets = Targets.of(Target(f"The star gave light {n}", span) for n in range(5) for span in ((4, 8), (14, 19)))
+    assert len(family[0].plan(targets).passes) == 5
 
 
 @pytest.mark.parametrize(("gap", "passes"), [(3, 1), (200, 2)])
@@ -131,25 +134,62 @@ def test_alignment_finds_the_word_in_any_noise(family, before, after):
 
 
 def limit_memory(encoder, tokens):
-    states = encoder.network.states
+    """Returns a list that gains the tokens of each batch that runs."""
+    network, sizes = encoder.network, []
 
     def limited(batch, top):
         if sum(batch.lengths) > tokens:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return states(batch, top)
+        sizes.append(sum(batch.lengths))
+        return type(network).states(network, batch, top)
 
-    encoder.network.states = limited
+    network.states = limited
+    return sizes
 
 
-def test_the_token_budget_backs_off_when_memory_runs_out(models):
-    encoder, targets = Encoder(ModelRequest(models["bert"], token_budget=4000)), read_dataset(EXAMPLE).targets()
-    expected = encode(encoder, targets)
+def test_the_token_budget_backs_off_when_memory_runs_out_and_recovers(models):
+    encoder, targets = Encoder(ModelRequest(models["bert"], token_budget=1000)), read_dataset(EXAMPLE).targets()
+    at_first, expected = limit_memory(encoder, 10**6), encode(encoder, targets)
     limit_memory(encoder, 100)
     assert_close(encode(encoder, targets), expected)
-    assert encoder.token_budget <= 200
+    sizes = limit_memory(encoder, 10**6)
+    for _ in range(25):
+        encode(encoder, targets)
+    assert sizes[-len(at_first) :] == at_first
     limit_memory(encoder, 3)
     with pytest.raises(ModelError, match="out of memory .* one text"):
         encode(encoder, targets)
+
+
+@pytest.mark.parametrize("step", ["new_empty", "index_copy_", "aminmax", "half"])
+def test_a_job_survives_memory_that_runs_out_between_its_batches(models, monkeypatch, step):
+    def failing(*arguments, **keywords):
+        patch.undo()
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    encoder, targets = Encoder(ModelRequest(models["bert"], device="cpu")), read_dataset(EXAMPLE).targets()[:4]
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.Tensor, step, failing)
+        found = encode(encoder, targets)
+        assert getattr(torch.Tensor, step) is not failing
+    plain = PlainLoop(models["bert"])
+    assert_close(found, [plain(target.text, *target.span) for target in targets])
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError(), RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")])
+def test_a_model_that_does_not_fit_is_said_not_to(models, monkeypatch, error):
+    monkeypatch.setattr(transformers.BertModel, "to", Mock(side_effect=error))
+    with pytest.raises(ModelError, match="memory ran out. Free some memory"):
+        Encoder(ModelRequest(models["bert"], device="cpu"))
+
+
+def test_one_long_text_does_not_pad_the_embeddings_of_many_short_ones(models):
+    encoder, cells = Encoder(ModelRequest(models["bert"], device="cpu", token_budget=1000)), []
+    encoder.network.embeddings.register_forward_hook(
+        lambda module, inputs, output: cells.append(output[..., 0].numel())
+    )
+    encode(encoder, [Target("star" + " the" * 180, (0, 4)), *(Target(f"star {n}", (0, 4)) for n in range(200))])
+    assert max(cells) <= 2000
 
 
 @pytest.mark.parametrize(("scale", "fault"), [(1e6, None), (torch.nan, "NaN")])

@@ -18,7 +18,7 @@ from ctxsim.indexer.encoders.alignment import Passes
 from ctxsim.indexer.encoders.batches import Batch, count_under_budget
 from ctxsim.indexer.encoders.encoder import LARGEST_CUDA_TOKEN_BUDGET, Encoder
 from ctxsim.indexer.encoders.jobs import Job, ModelRequest, split_into_jobs
-from ctxsim.indexer.encoders.loading import usual_precision
+from ctxsim.indexer.encoders.loading import choose_device, usual_precision
 from ctxsim.indexer.encoders.networks import int8
 from ctxsim.indexer.encoders.reference import reference_targets
 from ctxsim.indexer.encoders.runners.process import EncodingProcess, ProcessDied
@@ -55,6 +55,7 @@ def test_an_index_is_extended_in_what_suits_the_device(runner, models, monkeypat
         ("cuda", True, {"model_type": "qwen3_5", "text_config": {"dtype": "bfloat16"}}, "bfloat16"),
         ("cuda", True, {"model_type": "gemma3_text", "dtype": "float32"}, "bfloat16"),
         ("cuda", False, {"model_type": "gemma3_text"}, "float32"),
+        ("cuda", True, {"model_type": "fnet"}, "float32"),
         ("mps", True, {"model_type": "gemma3_text"}, "float32"),
         ("cpu", True, {"model_type": "llama", "dtype": "bfloat16"}, "float32"),
     ],
@@ -62,6 +63,15 @@ def test_an_index_is_extended_in_what_suits_the_device(runner, models, monkeypat
 def test_the_usual_precision(monkeypatch, device, has_bfloat16, config, expected):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bfloat16)
     assert usual_precision(torch.device(device), config) == expected
+
+
+@pytest.mark.parametrize(("name", "number"), [("cuda:1", 1), ("cuda", 0), ("auto", 0)])
+def test_the_chosen_gpu_becomes_the_current_one(monkeypatch, name, number):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "set_device", set_device := Mock())
+    assert choose_device(name).type == "cuda"
+    set_device.assert_called_once_with(number)
 
 
 def test_copies_to_an_apple_gpu_block_and_pooling_is_on_the_cpu(monkeypatch):

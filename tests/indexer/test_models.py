@@ -3,24 +3,30 @@
 import json
 import shutil
 import threading
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
 import pytest
 import torch
 import transformers
+from safetensors.torch import load_file, save_file
 from scipy.spatial import distance
 
 from ctxsim.indexer import build, load, neighbours
+from ctxsim.indexer.encoders import alignment, handling
 from ctxsim.indexer.encoders.encoder import Encoder
 from ctxsim.indexer.encoders.jobs import ModelRequest
+from ctxsim.indexer.encoders.networks.padded import PaddedNetwork
+from ctxsim.indexer.spaces.library import is_space_of
 from ctxsim.query import InputError, ModelError
 from ctxsim.query.records.targets import Target
 from tests.indexer.test_encoders import assert_close, encode
 from tests.support import ONE_SLOT, all_scores, write_table
-from tests.tiny_models import PlainLoop, byte_level
+from tests.tiny_models import UNUSUAL, PlainLoop, byte_level, save_model
 
 TARGETS = [Target("The star rose.", (4, 8)), Target("Light came from a far star", (0, 5))]
 TEXT = {"vocab_size": 1024, "hidden_size": 32, "num_hidden_layers": 2, "intermediate_size": 48}
@@ -50,8 +56,9 @@ def test_a_text_encoder_inside_another_model_gives_its_own_vectors(kind):
     tokenizer = transformers.AutoTokenizer.from_pretrained("model")
     network = model.get_encoder() if kind.startswith("T5") else model
     for target, found in zip(TARGETS, encode(Encoder(ModelRequest("model", device="cpu")), TARGETS), strict=True):
-        tokens = tokenizer(target.text, return_tensors="pt")
-        own = sorted({tokens.char_to_token(position) for position in range(*target.span)})
+        lead = ". " if target.span[0] == 0 and not kind.startswith("T5") else ""
+        tokens = tokenizer(lead + target.text, return_tensors="pt")
+        own = sorted({tokens.char_to_token(len(lead) + position) for position in range(*target.span)})
         states = network(input_ids=tokens["input_ids"], output_hidden_states=True).hidden_states
         assert_close(found, torch.cat(states)[:, own].mean(dim=1))
 
@@ -141,22 +148,154 @@ def test_bad_framing_is_refused(options):
 
 
 @pytest.mark.slow
-def test_a_prefix_gives_a_first_word_a_usable_vector(runner, caplog):
+def test_a_first_word_gets_a_usable_vector(runner):
     pairs = [("<b>Music</b> calms me.", "<b>Water</b> boils fast."), ("<b>Music</b> calms me.", "<b>Songs</b> do.")]
     model = "distilbert/distilgpt2"
-    assert (
-        build(pairs, models=model, layers=[3], senses=0)
-        .sql("SELECT min(sim) FROM measure_of('data', ?, 3)", [model])
-        .fetchall()[0][0]
-        > 0.99
-    )
-    assert "3 of the targets begin their text" in caplog.text
-    caplog.clear()
-    index = build(models=model, layers=[3], senses=0, prefix=". ")
-    assert_close(index.vectors()[0][0], PlainLoop(model)(". Music", 2, 7)[3])
+    index = build(pairs, models=model, layers=[3], senses=0)
     unrelated, related = index.sql("SELECT sim FROM measure_of('data', ?, 3) ORDER BY item", [model]).fetchall()
     assert unrelated < related < (0.95,)
-    assert "begin their text" not in caplog.text
+
+
+@pytest.mark.parametrize(("prefix", "first", "later"), [("", ". ", ""), ("so ", "so ", "so ")])
+def test_only_a_target_with_nothing_before_it_is_read_after_a_full_stop(models, prefix, first, later):
+    text, plain = "Light came from a star", PlainLoop(models["gpt2"])
+    targets = [Target(text, (0, 5)), Target(text, (18, 22)), Target(text, (0, 15), may_be_trimmed=True)]
+    found = encode(Encoder(ModelRequest(models["gpt2"], device="cpu", prefix=prefix)), targets)
+    for vectors, (_, (start, end), *_), before in zip(found, targets, (first, later, first), strict=True):
+        assert_close(vectors, plain.of_ids(*plain.positions(before + text, len(before) + start, len(before) + end)))
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_experts_and_models_that_read_their_padding_equal_a_plain_loop(kind):
+    name, targets = save_model(kind, "model"), [*TARGETS, Target("A far star", (6, 10)), Target("A old star", (6, 10))]
+    encoder, plain = Encoder(ModelRequest(name, device="cpu")), PlainLoop(name)
+    assert_close(encode(encoder, targets), [plain(target.text, *target.span) for target in targets])
+    assert encoder.facts.left_to_right == (kind in ("mixtral", "qwen3_moe"))
+    if kind != "fnet":  # It cannot run in half precision.
+        halved = Encoder(ModelRequest(name, device="cpu", precision="bfloat16"))
+        assert halved.facts.handling == encoder.facts.handling
+
+
+def test_rounding_is_not_taken_for_reading_ahead(models, monkeypatch):
+    """Whether a real mixture of experts rounds otherwise depends on the processor."""
+
+    def rounding(network, batch, top, states=PaddedNetwork.states):
+        return [layer + 1e-6 * torch.randn_like(layer) for layer in states(network, batch, top)]
+
+    monkeypatch.setattr(PaddedNetwork, "states", rounding)
+    assert Encoder(ModelRequest(models["gpt2"], device="cpu")).facts.left_to_right
+
+
+def test_a_model_that_reads_little_ahead_is_known_to_in_half_precision():
+    torch.manual_seed(0)
+    transformers.BertModel(transformers.BertConfig(**TEXT)).save_pretrained("model")
+    byte_level().save_pretrained("model")
+    assert not Encoder(ModelRequest("model", device="cpu", precision="bfloat16")).facts.left_to_right
+
+
+@pytest.mark.parametrize("has_base", [False, True])
+def test_an_adapter_is_refused(models, has_base):
+    shutil.copytree(models["bert"], "tuned", ignore=None if has_base else shutil.ignore_patterns("config.json"))
+    Path("tuned/adapter_config.json").write_text('{"peft_type": "LORA"}')
+    with pytest.raises(ModelError, match="PEFT adapter.*merge_and_unload"):
+        Encoder(ModelRequest("tuned"))
+
+
+@pytest.mark.parametrize(
+    ("weight", "is_refused"),
+    [
+        ("encoder.layer.0.attention.self.distance_embedding.weight", True),
+        ("encoder.layer.2.attention.self.query.lora_A.default.weight", True),
+        ("encoder.layer.0.attention.self.masked_bias", False),
+        ("classifier.weight", False),
+    ],
+)
+@pytest.mark.parametrize("prefix", ["", "bert."])
+def test_weights_that_a_block_would_leave_unused_are_refused(models, prefix, weight, is_refused):
+    file = Path(shutil.copytree(models["bert"], "model"), "model.safetensors")
+    weights = load_file(Path(models["bert"], file.name)) | {weight: torch.ones(2, 2)}
+    save_file({prefix + name: tensor for name, tensor in weights.items()}, file, {"format": "pt"})
+    with pytest.raises(ModelError, match=f"another model.*{weight}") if is_refused else nullcontext():
+        Encoder(ModelRequest("model", device="cpu"))
+
+
+@pytest.mark.parametrize(("kind", "steps"), [("xlm-roberta", ["lower case"]), ("bert", [])])
+def test_a_sentence_transformer_that_asks_for_lower_case_gets_it(models, kind, steps):
+    as_sentence_transformer(models[kind], "model")
+    Path("model/sentence_bert_config.json").write_text('{"do_lower_case": true}')
+    encoder = Encoder(ModelRequest("model", device="cpu"))
+    # İ is two characters in lower case.
+    assert_close(encode(encoder, [Target("İ The STAR", (6, 10))])[0], PlainLoop("model")("i\u0307 the star", 7, 11))
+    assert encoder.facts.handling == steps
+
+
+def test_a_folder_with_another_pooling_is_encoded_again(runner, models):
+    rows, name = [{"context": "A <b>star</b>"}], as_sentence_transformer(models["xlm-roberta"], "xl-lexeme")
+    by_mean = build(rows, models=name, senses=0).vectors()[0]
+    runner.reset()
+    build()
+    assert runner.loaded == []
+    Path(name, "1_Pooling/config.json").write_text('{"pooling_mode": "cls"}')
+    by_first = build(rows, models=name, senses=0, index="fresh").vectors()[0]
+    assert_close(build().vectors()[0], by_first)
+    assert not np.allclose(by_first, by_mean, atol=0.01)
+
+
+def build_as_earlier(monkeypatch, *arguments, **options):
+    """With no lead, and no step recorded."""
+    with monkeypatch.context() as patch:
+        patch.setattr(alignment, "LEAD", "")
+        patch.setattr(Encoder, "_handling", lambda encoder, behaviour: [])
+        patch.setattr(handling, "of_stored", lambda built: ())
+        return build(*arguments, **options)
+
+
+def test_first_words_of_an_earlier_index_are_kept_and_never_mixed_with_new_ones(runner, models, monkeypatch):
+    rows, options = [{"context": "<b>Light</b> came"}], {"models": models["gpt2"], "senses": 0}
+    plain = PlainLoop(models["gpt2"])
+    build_as_earlier(monkeypatch, rows, **options)
+    assert_close(build(rows, **options).vectors()[0][0], plain.of_ids(*plain.positions("Light came", 0, 5))[-1])
+    with pytest.raises(ModelError, match="cannot be compared.*index remove"):
+        Encoder(ModelRequest(models["gpt2"], handling=(handling.LEFT_TO_RIGHT,)))
+    index = build([{"context": "A <b>star</b>"}], name="more", **options)
+    assert_close(index.vectors(dataset="data")[0][0], plain(". Light came", 2, 7)[-1])
+    assert index.verify() == []
+
+
+@pytest.mark.parametrize("kind", ["marked", "decoder with a start token"])
+def test_an_earlier_index_whose_vectors_are_todays_is_only_added_to(runner, models, monkeypatch, kind):
+    if kind == "marked":
+        name = as_sentence_transformer(models["xlm-roberta"], "xl-lexeme", pooling="cls_token")
+    else:
+        name = save_model("mixtral", "model")
+    build_as_earlier(monkeypatch, [{"context": "<b>Light</b> came"}], models=name, senses=0)
+    runner.reset()
+    build([{"context": "A <b>star</b>"}], name="more", models=name, senses=0)
+    assert [target.text for target in runner.encoded] == ["A star"]
+
+
+def space_fitted_to(facts):
+    about = SimpleNamespace(revision=facts.revision, signature=facts.signature)
+    return SimpleNamespace(about=about, width=facts.width)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_copy_has_a_models_space_in_any_precision_and_a_lightly_tuned_one_does_not(models, precision):
+    space = space_fitted_to(Encoder(ModelRequest(models["bert"], device="cpu")).facts)
+    for name, factor in (("copy", 1), ("tuned", 1.01)):
+        Path(shutil.copytree(models["bert"], name), "notes.txt").write_text("This gives it another revision.")
+        weights = load_file(Path(models["bert"], "model.safetensors"))
+        weights["encoder.layer.2.output.LayerNorm.weight"] *= factor
+        save_file(weights, Path(name, "model.safetensors"), {"format": "pt"})
+        facts = Encoder(ModelRequest(name, device="cpu", precision=precision)).facts
+        assert is_space_of(space, facts) == (name == "copy")
+
+
+def test_a_space_that_was_fitted_without_the_lead_is_not_taken(models, monkeypatch):
+    facts = Encoder(ModelRequest(models["gpt2"], device="cpu")).facts
+    monkeypatch.setattr(Encoder, "_handling", lambda encoder, behaviour: [])
+    assert is_space_of(space_fitted_to(facts), facts)
+    assert not is_space_of(space_fitted_to(Encoder(ModelRequest(models["gpt2"], device="cpu")).facts), facts)
 
 
 class Refusing(BaseHTTPRequestHandler):

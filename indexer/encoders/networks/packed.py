@@ -105,8 +105,8 @@ class PackedNetwork:
         del model.encoder.layer
 
     def states(self, batch: Batch, top: int) -> list[torch.Tensor]:
-        padded = self.embeddings(input_ids=batch.ids, token_type_ids=batch.types)
-        tokens = padded.flatten(0, 1).index_select(0, batch.token_rows)
+        tokens = self.embeddings(input_ids=batch.ids, token_type_ids=batch.types)
+        tokens = tokens.flatten(0, 1).index_select(0, batch.token_rows)
         bias = self._encoder.compute_position_bias(batch.ids[:1])[0] if self._encoder else None
         states = [tokens.index_select(0, batch.read_rows)]
         among_all = _runs_of(batch.lengths, batch.lengths, None, bias)

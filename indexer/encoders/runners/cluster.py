@@ -45,6 +45,12 @@ def _join(address: str) -> Any:
 
 class RayRunner:
     def __init__(self, request: ModelRequest, address: str) -> None:
+        # To each worker, its own GPU is cuda:0.
+        if request.device.startswith("cuda:") and request.device != "cuda:0":
+            raise InputError(
+                f"--ray uses every GPU of the cluster, and cannot choose {request.device}. Use --device cuda, and "
+                "name a node's GPUs in CUDA_VISIBLE_DEVICES when you start Ray on it."
+            )
         self._ray = ray = _join(address)
         folder = Path(request.name).expanduser()
         self._request = replace(request, name=str(folder.resolve())) if folder.is_dir() else request
@@ -66,7 +72,7 @@ class RayRunner:
         self._retries: deque[Job] = deque()
         self._deaths = 0
         try:
-            # The first worker settles the revision and precision, which the others must then share.
+            # The first worker settles the revision, and the precision for all whose devices have it.
             self._start_worker()
             while not isinstance(facts := self._next_answer()[1], ModelFacts):
                 pass
@@ -134,8 +140,14 @@ class RayRunner:
             if job:
                 advance(job, 1)
                 yield answer
-            elif answer and answer.revision != self.facts.revision:
-                raise ModelError(f"{self._request.name} differs between Ray nodes. Give each the same files.")
+            elif answer:
+                self._admit(answer)
+
+    def _admit(self, facts: ModelFacts) -> None:
+        """`self.facts` gains the precision of each further worker."""
+        if (facts.revision, facts.handling) != (self.facts.revision, self.facts.handling):
+            raise ModelError(f"{self._request.name} differs between Ray nodes. Give each the same files.")
+        self.facts.computed_in.extend(set(facts.computed_in).difference(self.facts.computed_in))
 
     def close(self) -> None:
         for worker in [*self._ready, *self._loading]:
