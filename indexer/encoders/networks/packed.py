@@ -16,6 +16,8 @@ from ctxsim.indexer.encoders.batches import Batch
 from ctxsim.query.records import arrays
 
 Linear = Callable[[torch.Tensor], torch.Tensor]
+# For so many, as in one short pair, MKL multiplies a quarter faster with the weights on the left.
+FEW_TOKENS = range(8, 33) if torch.backends.mkl.is_available() else range(0)
 
 
 def can_pack(config: Any) -> bool:
@@ -76,10 +78,16 @@ class Block:
 
     def __call__(self, selected: torch.Tensor, tokens: torch.Tensor, runs: list[SameShape]) -> torch.Tensor:
         """New states for `selected`, some or all of `tokens`."""
-        project = self.projections
-        attended = self._attend(project["query"](selected), project["key"](tokens), project["value"](tokens), runs)
-        states = self.first_norm(project["mix"](attended).add_(selected))
-        return self.second_norm(project["shrink"](self.activation(project["expand"](states))).add_(states))
+        project = self._project
+        attended = self._attend(project("query", selected), project("key", tokens), project("value", tokens), runs)
+        states = self.first_norm(project("mix", attended).add_(selected))
+        return self.second_norm(project("shrink", self.activation(project("expand", states))).add_(states))
+
+    def _project(self, name: str, tokens: torch.Tensor) -> torch.Tensor:
+        linear = self.projections[name]
+        if len(tokens) in FEW_TOKENS and tokens.is_cpu and isinstance(linear, torch.nn.Linear):
+            return torch.addmm(linear.bias[:, None], linear.weight, tokens.T).T.contiguous()
+        return linear(tokens)
 
     def _attend(
         self, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, runs: list[SameShape]
