@@ -38,6 +38,10 @@ def summary(manifest: Manifest) -> list[Row]:
             state = "ready" if model in manifest.ready_models(name) else "unfinished"
             of_model = {"model": model, "state": state, "senses": manifest.largest_k(model, name)}
             rows.append(about | of_model | _provenance(found, name) | {"wordnet": entry.wordnet})
+        for model, topics in manifest.topics.get(name, {}).items() if models else ():
+            if model not in models:
+                of_model = {"model": model, "state": "topics only", "precision": topics.precision}
+                rows.append(dict.fromkeys(rows[-1]) | about | of_model | {"revision": topics.revision})
         if not models:
             rows.append(about | {"model": None, "state": "unfinished"})
     return rows

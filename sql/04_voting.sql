@@ -130,18 +130,6 @@ CREATE OR REPLACE MACRO cv_select_best(
 ) AS TABLE
     FROM cv_vote(of_dataset, r := 0, by_metric := by_metric, k := k, seed := seed, models := models, methods := methods);
 
--- With no gold at all, measures are ranked by the nearness of their layer to three quarters of the model's depth.
-CREATE OR REPLACE MACRO depth_vote(of_dataset, r := 30, f := 'identity', models := NULL, methods := NULL) AS TABLE
-    WITH depth_voters AS (SELECT *, 0 AS fold FROM measure_pool(of_dataset, models, methods)),
-    depth_distances AS (
-        SELECT *, abs(layer / greatest(max(layer) OVER (PARTITION BY model), 1) - 0.75) AS distance
-        FROM (SELECT DISTINCT fold, model, layer, method FROM depth_voters)
-    ), depth_ranks AS (
-        SELECT *, 'depth' AS metric, row_number() OVER (ORDER BY distance, model, layer, method) AS rank
-        FROM depth_distances
-    )
-    SELECT item, slot, sim, change, gold FROM cast_votes('depth_voters', 'depth_ranks', [r], [f], 'depth');
-
 -- The cross-validated score of each R and F. The best row of a sweep is itself chosen in-sample.
 CREATE OR REPLACE MACRO vote_sweep(
     of_dataset, rs := [0, 1, 3, 10, 30, 100], fs := ['identity', 'log'], by_metric := 'subtask2', k := 10, seed := 0,

@@ -5,7 +5,7 @@ as it was, and only the vectors made on the way are kept.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing, suppress
 
 from msgspec.structs import replace
@@ -15,23 +15,16 @@ from ctxsim.indexer.building.inputs import Input, stored_input
 from ctxsim.indexer.building.look_up import store_dataset
 from ctxsim.indexer.building.model import ModelBuild
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import (
-    BuildPlan,
-    EncodeModel,
-    Outline,
-    Role,
-    StoreDataset,
-    Survey,
-    as_built,
-    plan_build,
-)
+from ctxsim.indexer.building.plan import plan_build
+from ctxsim.indexer.building.steps import BuildPlan, EncodeModel, Outline, Role, StoreDataset, Survey, as_built
+from ctxsim.indexer.building.topics import encode_topics
 from ctxsim.indexer.encoders.models import FOLDER_PREFIX, folder_revision
 from ctxsim.query.errors import CtxsimError, InputError, ModelError, StorageError, some_of
+from ctxsim.query.records.datasets import PairKinds
 from ctxsim.query.results.publishing import publish
 from ctxsim.query.results.snapshots import archived_systems
 from ctxsim.query.senses.tag_tables import tagging_model
 from ctxsim.query.similarity.measures import Measure, added_measures
-from ctxsim.query.similarity.systems.archive import archived_runs
 from ctxsim.query.similarity.systems.recipes import System
 from ctxsim.query.similarity.systems.registry import with_systems
 from ctxsim.query.similarity.systems.tables import sync_systems
@@ -39,7 +32,7 @@ from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, DatabaseBusy, open_results
 from ctxsim.query.store.integrity import discard_damage, missing_part
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import Manifest
+from ctxsim.query.store.manifest import Manifest, SystemEntry
 from ctxsim.query.store.migrations.format_3_embeddings import unpack_before_building
 from ctxsim.query.store.writing import writing
 
@@ -61,6 +54,8 @@ def run_build(layout: Layout, read_inputs: InputReader, options: BuildOptions) -
         has_mended = discard_damage(layout, thorough=not inputs)
         added = _added_measures(layout)
         plan = plan_build(manifest, options, _survey(start, inputs, systems, added, has_mended))
+        if plan.takes_best:
+            manifest = replace(manifest, systems={"best": SystemEntry()} | manifest.systems)
         contents = start.with_manifest(manifest)
         for step in plan.datasets:
             # Only the contents hold a corpus from here on, so that its memory is freed once it is settled.
@@ -84,18 +79,26 @@ def _survey(
     contents: Contents, inputs: dict[str, Input], systems: list[System], added: list[Measure], has_mended: bool
 ) -> Survey:
     manifest = contents.manifest
-    folders = {name: model for name, model in manifest.models.items() if model.revision.startswith(FOLDER_PREFIX)}
+    revisions = [(name, model.revision) for name, model in manifest.models.items()]
+    revisions += [(name, state.revision) for states in manifest.topics.values() for name, state in states.items()]
+    folders = [(name, revision) for name, revision in revisions if revision.startswith(FOLDER_PREFIX)]
     return Survey(
         brought={
-            name: Outline(given.dataset.lang, bool(given.dataset.items), given.reading.search)
+            name: Outline(given.dataset.lang, given.dataset.pair_kinds(), given.reading.search)
             for name, given in inputs.items()
         },
+        stored_kinds=_stored_kinds(contents, inputs or manifest.datasets),
         systems=systems,
         damaged_datasets=[name for name in manifest.datasets if not contents.has_records(name)],
-        reweighted_models=[name for name in folders if folder_revision(name) not in (None, folders[name].revision)],
+        reweighted_models=[name for name, revision in folders if folder_revision(name) not in (None, revision)],
         added_measures={(measure.model, measure.method) for measure in added},
         has_mended=has_mended,
     )
+
+
+def _stored_kinds(contents: Contents, names: Collection[str]) -> dict[str, PairKinds]:
+    paired = [name for name in contents.manifest.paired_datasets() if name in names and contents.has_records(name)]
+    return {name: contents.dataset(name).pair_kinds() for name in paired}
 
 
 def _refuse_to_lose_archived_runs(contents: Contents, before: Manifest) -> None:
@@ -124,10 +127,12 @@ class _ModelLoop:
         self.start, self.contents, self.options, self.systems = start, contents, options, systems
         self.had_database = start.layout.database.exists()
         self.has_written = False
+        self.datasets: list[str] = []
         self.built: list[EncodeModel] = []
         self.failures: list[CtxsimError] = []
 
     def run(self, plan: BuildPlan) -> None:
+        self.datasets = [step.name for step in plan.datasets]
         for step in plan.models:
             if step.role is Role.UPKEEP and self.failures and not self.built:
                 break
@@ -135,10 +140,12 @@ class _ModelLoop:
                 self._build(step)
             except (ModelError, InputError) as error:
                 self._withdraw_incomplete(step.name)
-                if step.role is Role.UPKEEP or (step.role is Role.OPTIONAL and isinstance(error, ModelError)):
-                    log.warning("%s", error)
-                else:
-                    self.failures.append(error)
+                self._fail(step.role, error)
+        for topics in plan.topics if self.built else ():
+            try:
+                self._change(encode_topics(self.contents, topics, self.options))
+            except (ModelError, InputError) as error:
+                self._fail(topics.role, error)
         try:
             for dataset in plan.datasets if self.built else ():
                 self._settle(dataset)
@@ -153,6 +160,12 @@ class _ModelLoop:
             kind = InputError if all(isinstance(error, InputError) for error in self.failures) else ModelError
             others = ["The other models are built, and can be used."] if self.built else []
             raise kind("\n".join([*dict.fromkeys(map(str, self.failures)), *others]))
+
+    def _fail(self, role: Role, error: CtxsimError) -> None:
+        if role is Role.UPKEEP or (role is Role.OPTIONAL and isinstance(error, ModelError)):
+            log.warning("%s", error)
+        else:
+            self.failures.append(error)
 
     def _change(self, manifest: Manifest) -> None:
         self.contents = self.contents.with_manifest(manifest)
@@ -236,8 +249,11 @@ class _ModelLoop:
             self._put_back_unbuilt_datasets()
 
         def score_anew(connection: Connection) -> None:
-            if self.systems and archived_runs(connection):
-                sync_systems(connection, self.contents, anew=[system.name for system in self.systems])
+            asked = [system.name for system in self.systems]
+            refusals = sync_systems(connection, self.contents, anew=asked) if asked else {}
+            for (dataset, system), reason in refusals.items() if not self.failures else ():
+                if system in asked and dataset in self.datasets:
+                    log.warning("%s", reason)
 
         try:
             publish(self.contents, score_anew)

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -41,8 +41,9 @@ def characters(targets: Targets) -> int:
 class Encoding:
     """One model's work, with its progress in characters. `failures` has the targets that got no vector, and why."""
 
-    def __init__(self, name: str, options: BuildOptions, total: int) -> None:
-        self._name, self._options = name, options
+    def __init__(self, name: str, options: BuildOptions, total: int, layers: Sequence[int] = ()) -> None:
+        """With no `layers`, it keeps those that the model was loaded with."""
+        self._name, self._options, self._layers = name, options, layers
         self._done, self._total = 0.0, total
         self.failures: dict[Target, str] = {}
         self.stored = 0
@@ -52,7 +53,7 @@ class Encoding:
         self._options.report(self._name, self._done, self._total)
 
     def encode(self, runner: Runner, targets: Targets, projection: Projection | None = None) -> Iterator[Encoded]:
-        jobs = split_into_jobs(targets, runner.facts, projection=projection)
+        jobs = split_into_jobs(targets, runner.facts, self._layers, projection)
         return runner.encode(jobs, self._advance)
 
     def store(self, runner: Runner, folder: Path, targets: Targets, projection: Projection | None) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ctxsim.indexer.building.inputs import Input
-from ctxsim.indexer.building.plan import LookUp, StoreDataset
+from ctxsim.indexer.building.steps import LookUp, StoreDataset
 from ctxsim.query.errors import ModelError, StorageError, some_of
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.store.contents import Contents

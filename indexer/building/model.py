@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model, warn_of_full_disk
 from ctxsim.indexer.building.look_up import with_candidates, with_extended_candidates
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel, as_built
 from ctxsim.indexer.building.spaces import choose_spaces, needs_signature
+from ctxsim.indexer.building.steps import EncodeModel, as_built
 from ctxsim.indexer.encoders import handling
 from ctxsim.indexer.encoders.jobs import ModelFacts, ModelRequest, bytes_per_target
 from ctxsim.indexer.encoders.models import usual_marks

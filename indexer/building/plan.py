@@ -1,98 +1,40 @@
 """What a build will do: a pure function of the manifest, the options and what was found on disk."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from enum import Enum
-from typing import NamedTuple
+from dataclasses import replace
 
 from ctxsim.indexer.building.options import BuildOptions
+from ctxsim.indexer.building.steps import (
+    BuildPlan,
+    EncodeModel,
+    EncodeTopics,
+    LookUp,
+    Needs,
+    Outline,
+    Role,
+    StoreDataset,
+    Survey,
+    as_built,
+)
 from ctxsim.indexer.encoders.jobs import ModelRequest
 from ctxsim.indexer.encoders.models import usual_marks
 from ctxsim.query.errors import InputError
+from ctxsim.query.records.datasets import PairKinds
 from ctxsim.query.similarity.method_names import DEFAULT_K, is_method, k_of, needs_wordnet, uses_space
 from ctxsim.query.similarity.systems.model_names import matching_model
 from ctxsim.query.similarity.systems.recipes import (
     Mix,
     Recipe,
-    System,
     built_in_system,
+    for_pairs,
     largest_k,
     methods_of,
     models_of,
+    short_of,
+    usual_tagger,
+    usual_topic_model,
 )
-from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, Manifest, ModelEntry
-from ctxsim.query.store.origins import WordSearch
-
-
-class Outline(NamedTuple):
-    """What the plan needs to know of a data set. Only a corpus has a `search`."""
-
-    lang: str
-    has_pairs: bool = False
-    search: WordSearch | None = None
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What neither the manifest nor the options can tell. With nothing `brought`, a build is about all data sets."""
-
-    brought: Mapping[str, Outline] = field(default_factory=dict)
-    systems: Sequence[System] = ()
-    damaged_datasets: Collection[str] = ()
-    reweighted_models: Collection[str] = ()
-    added_measures: Collection[tuple[str, str]] = ()  # The model and the method of each.
-    has_mended: bool = False  # Damaged files were found, and discarded.
-
-
-class LookUp(Enum):
-    """What to do about senses that the index lacks."""
-
-    REQUIRED = "look them up, or fail"
-    OPTIONAL = "look them up if there is a wordnet"
-    NEVER = "go without"
-
-
-class StoreDataset(NamedTuple):
-    name: str
-    k: int
-    look_up: LookUp
-
-
-class Role(Enum):
-    ASKED = "its failure fails the build"
-    OPTIONAL = "a system's model that may be missing"
-    UPKEEP = "built before, and kept up to date"
-
-
-class Needs(NamedTuple):
-    """What a data set gets under a model."""
-
-    senses: bool  # Gloss contexts are encoded.
-    space: bool = False  # The model's sense space, if it has one.
-    newest_space: bool = False  # In place of an earlier one that the index has.
-    only_tagged: bool = False  # No gloss contexts for the papers' methods.
-    keep: str = LAYERS
-    allows_int8: bool = False  # A corpus that is new to the model, or is in int8 already.
-    is_finished: bool = False  # The build is not about it, and need not read it while the model stays as it is.
-
-
-class EncodeModel(NamedTuple):
-    """The request has no `revision` where only loading the model can tell it, and then no `layers` means all."""
-
-    request: ModelRequest
-    datasets: dict[str, Needs]
-    role: Role
-
-    @property
-    def name(self) -> str:
-        return self.request.name
-
-
-class BuildPlan(NamedTuple):
-    """The steps, in their order. Models for upkeep come last."""
-
-    datasets: list[StoreDataset]
-    models: list[EncodeModel]
+from ctxsim.query.similarity.systems.registry import load_system
+from ctxsim.query.store.manifest import EMBEDDINGS, LAYERS, BuildState, Manifest
 
 
 def plan_build(manifest: Manifest, options: BuildOptions, survey: Survey) -> BuildPlan:
@@ -100,22 +42,18 @@ def plan_build(manifest: Manifest, options: BuildOptions, survey: Survey) -> Bui
     return _Planner(manifest, options, survey).plan()
 
 
-def as_built(request: ModelRequest, model: ModelEntry) -> ModelRequest:
-    return replace(request, revision=model.revision, precision=model.precision, layers=tuple(model.layers))
-
-
 class _Planner:
     def __init__(self, manifest: Manifest, options: BuildOptions, survey: Survey) -> None:
         self.manifest, self.options, self.survey = manifest, options, survey
-        stored = {
-            name: Outline(entry.lang, entry.items > 0, entry.reading.search)
-            for name, entry in manifest.datasets.items()
-        }
+        stored = {}
+        for name, entry in manifest.datasets.items():
+            unread = PairKinds(of_one_word=entry.items > 0, of_two_words=entry.items > 0)
+            stored[name] = Outline(entry.lang, survey.stored_kinds.get(name, unread), entry.reading.search)
         self.outlines = stored | dict(survey.brought)
         self.names_models = bool(options.models or survey.systems)
         about = survey.brought or stored
-        # Those for which no model is named, and the index has none.
-        self.by_default = {name for name in about if not (self.names_models or self._models_unasked(name))}
+        # Those that get what `best` needs, although it is not named.
+        self.by_default = {name for name in about if not self.names_models and self._takes_best(name, stored.get(name))}
         # For each data set that the build is about, its models, and whether each is to encode gloss contexts.
         self.asked = {name: self._asked_models(name) for name in about}
 
@@ -128,7 +66,15 @@ class _Planner:
             if name not in self.asked
         ]
         models = dict.fromkeys([*(model for asked in self.asked.values() for model in asked), *self.manifest.models])
-        return BuildPlan(datasets, [self._encode(model) for model in models if self._datasets_of(model)])
+        encodings = [self._encode(model) for model in models if self._datasets_of(model)]
+        topics = [step for name in self.outlines for step in self._topics(name)]
+        return BuildPlan(datasets, encodings, topics, bool(self.by_default))
+
+    def _takes_best(self, dataset: str, before: Outline | None) -> bool:
+        """If the index has no model for it, or keeps `best` scored and has not yet had such a data set."""
+        outline, models = self.outlines[dataset], list(self._models_unasked(dataset))
+        keeps_best = "best" in self.manifest.systems and matching_model(usual_tagger(outline.lang), models)
+        return not models or bool(keeps_best and (before is None or before.kinds != outline.kinds))
 
     def _check(self) -> None:
         for system in self.survey.systems:
@@ -165,19 +111,26 @@ class _Planner:
         return self.manifest.models[model].datasets if model in self.manifest.models else {}
 
     def _asked_models(self, dataset: str) -> dict[str, bool]:
-        if not self.names_models and dataset not in self.by_default:
-            return self._models_unasked(dataset)
-        k, outline = self.options.k, self.outlines[dataset]
-        # Where a use is only ever compared with others of its own word, fewer models may do.
-        is_of_one_word = outline.search or (dataset in self.by_default and not outline.has_pairs)
-        models = dict.fromkeys(self.options.models, k != 0)
+        k, models = self.options.k, dict.fromkeys(self.options.models, self.options.k != 0)
+        if not self.names_models:
+            spare = self._only_for_best(dataset) if dataset in self.by_default else ()
+            models = {model: reads for model, reads in self._models_unasked(dataset).items() if model not in spare}
         for recipe in self._recipes(dataset):
-            same_word = recipe.same_word if is_of_one_word and isinstance(recipe, Mix) else None
-            for wanted in models_of(Mix(same_word.terms) if same_word else recipe):
+            needed = for_pairs(recipe, self.outlines[dataset].kinds) if isinstance(recipe, Mix) else recipe
+            for wanted in models_of(needed):
                 reads_glosses = k != 0 and (bool(k) or any(map(needs_wordnet, methods_of(recipe, wanted))))
                 name = self._name_here(wanted)
                 models[name] = models.get(name, False) or reads_glosses
         return models
+
+    def _only_for_best(self, dataset: str) -> set[str]:
+        """The models that no other system of the index has, and that the data set has not begun."""
+        lang, systems = self.outlines[dataset].lang, {}
+        for name in {"best", *self.manifest.systems}:
+            recipe = load_system(name, self.manifest).recipe(lang)
+            systems[name] = set(map(self._name_here, models_of(recipe) if recipe else ()))
+        spare = systems.pop("best").difference(*systems.values())
+        return {model for model in spare if dataset not in self._build_states(model)}
 
     def _models_unasked(self, dataset: str) -> dict[str, bool]:
         """Those of the index that it gets where the build names none."""
@@ -233,10 +186,12 @@ class _Planner:
 
     def _gains_space(self, model: str, dataset: str) -> bool:
         """A model that is named gets its space, and a system's only if the recipe uses it."""
-        if self.names_models or dataset in self.by_default:
-            return model in self.options.models or any(map(uses_space, self._methods(model, self._recipes(dataset))))
+        is_wanted = model in self.options.models or any(map(uses_space, self._methods(model, self._recipes(dataset))))
         states = self._build_states(model)
-        return not states or (dataset not in states and any(state.wants_space for state in states.values()))
+        is_inherited = dataset not in states and any(state.wants_space for state in states.values())
+        if self.names_models or dataset in self.by_default:
+            return is_wanted or (is_inherited and not self.names_models)
+        return not states or is_inherited
 
     def _is_only_tagged(self, model: str, dataset: str, before: BuildState, is_asked: bool) -> bool:
         """Outside English, a space and the papers' methods read different gloss contexts. Both would cost double."""
@@ -285,17 +240,7 @@ class _Planner:
         options, known = self.options, self.manifest.models.get(name)
         layers = tuple(sorted(set(options.layers))) if options.layers else None
         (marks, prefix), precision = self._marks_and_prefix(name), self._precision(name)
-        asked = ModelRequest(
-            name,
-            precision=precision,
-            layers=layers,
-            device=options.device,
-            token_budget=options.token_budget,
-            trust_remote_code=options.trust_remote_code,
-            is_inherited=precision == "auto" or role is Role.UPKEEP,
-            marks=marks,
-            prefix=prefix,
-        )
+        asked = replace(self._plain_request(name, precision, role), layers=layers, marks=marks, prefix=prefix)
         if not known:
             self._refuse_clash(name)
             return asked
@@ -312,6 +257,38 @@ class _Planner:
             revision=known.revision,
             precision=known.precision if precision == "auto" else precision,
             layers=tuple(sorted({*known.layers, *(layers or range(known.depth + 1))})),
+        )
+
+    def _topics(self, dataset: str) -> list[EncodeTopics]:
+        """A corpus gets none, since in running text they mend no more senses than they spoil."""
+        options, outline, known = self.options, self.outlines[dataset], self.manifest.topics.get(dataset, {})
+        if outline.search or not (dataset in self.asked or self.survey.has_mended):
+            return []
+        shorts = filter(None, map(short_of, self._recipes(dataset))) if dataset in self.asked else ()
+        wanted = [short.model for short in shorts]
+        if dataset in self.asked and any(system.has_constants_of_best for system in self.survey.systems):
+            wanted.append(usual_topic_model(outline.lang))  # A fit is compared with `best`.
+        named = [name for states in self.manifest.topics.values() for name in states]
+        asked = [matching_model(self._name_here(model), named) or self._name_here(model) for model in wanted]
+        steps = []
+        for name in dict.fromkeys([*asked, *known]):
+            role = Role.UPKEEP if name not in asked else Role.OPTIONAL if options.allow_missing else Role.ASKED
+            request = self._plain_request(name, options.precision, role)
+            if name in known and (role is Role.UPKEEP or options.precision == "auto"):
+                request = replace(request, precision=known[name].precision)
+            if name in known and name not in self.survey.reweighted_models:
+                request = replace(request, revision=known[name].revision)
+            steps.append(EncodeTopics(dataset, request, role))
+        return steps
+
+    def _plain_request(self, name: str, precision: str, role: Role) -> ModelRequest:
+        return ModelRequest(
+            name,
+            precision=precision,
+            device=self.options.device,
+            token_budget=self.options.token_budget,
+            trust_remote_code=self.options.trust_remote_code,
+            is_inherited=precision == "auto" or role is Role.UPKEEP,
         )
 
     def _marks_and_prefix(self, model: str) -> tuple[str, str]:

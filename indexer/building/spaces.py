@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ctxsim.indexer.building.plan import EncodeModel, Role
+from ctxsim.indexer.building.steps import EncodeModel, Role
 from ctxsim.indexer.spaces import library
 from ctxsim.query.arguments import layer_ranges
 from ctxsim.query.store.contents import Contents
@@ -40,7 +40,7 @@ def choose_spaces(contents: Contents, step: EncodeModel, model: ModelEntry) -> S
     if not (wanting := [name for name, needs in step.datasets.items() if needs.space]):
         return Spaces(None, {})
     known = contents.manifest.models.get(step.name)
-    if not known or known.revision != model.revision or model.marks or model.prefix:
+    if not known or (known.revision, known.handling) != (model.revision, model.handling) or model.marks or model.prefix:
         known = replace(model, space=None, datasets={})
 
     def kept(name: str | None) -> SenseSpace | None:

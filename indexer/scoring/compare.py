@@ -5,20 +5,17 @@ from collections.abc import Sequence
 
 from ctxsim.indexer.scoring.engine import Engine, ScoredPairs, kept_engine
 from ctxsim.indexer.scoring.options import ScoringOptions, scoring_options
-from ctxsim.indexer.scoring.tags import ranked_tags, tag_rows, tell_accuracy, words_column
+from ctxsim.indexer.scoring.tags import ChosenSenses, likeliest_senses, tell_accuracy, words_column
 from ctxsim.indexer.tables.targets import TYPED, typed_pairs
 from ctxsim.query.arguments import PathName, Row, check_senses, names
 from ctxsim.query.errors import InputError
 from ctxsim.query.explanations import candidate_senses
 from ctxsim.query.senses.tags import NEAREST_GLOSSES
 from ctxsim.query.similarity.method_names import k_of, needs_wordnet
-from ctxsim.query.similarity.systems.recipes import Mix, Vote, largest_k, models_in_space
+from ctxsim.query.similarity.systems.recipes import largest_k, models_in_space
 from ctxsim.query.wordnet.languages import TAGGED
 
 log = logging.getLogger(__name__)
-
-# By a slot's position, and the word: 1 or 2.
-ChosenSenses = dict[tuple[int, int], Row]
 
 
 def compare(
@@ -62,10 +59,10 @@ def compare(
             raise InputError(f"It needs {needed} senses a word, and --senses is {senses}. Leave --senses out.")
         tags = _shows_tags(options, method or "cosine", senses) and engine.may_tag
         parts = list(engine.score(dataset, TYPED, tags))
-        chosen = _chosen_senses(engine, parts, tags)
+        chosen = _chosen_senses(engine, parts)
         label = engine.label
     sims = {position: float(sim) for part in parts for position, sim in zip(part.positions, part.sims, strict=True)}
-    methods = {position: _methods(options, part) for part in parts for position in part.positions}
+    methods = {slot: names for part in parts for slot, names in zip(part.positions, _methods(part), strict=True)}
     rows = []
     for position, pair in enumerate(dataset.pairs()):
         row: Row = {"slot": position + 1, "word1": pair.left.form, "word2": pair.right.form, "sim": sims[position]}
@@ -92,24 +89,22 @@ def _shows_tags(options: ScoringOptions, method: str, senses: int | None) -> boo
     return not k_of(method) and bool(senses or needs_wordnet(method))
 
 
-def _methods(options: ScoringOptions, part: ScoredPairs) -> str:
+def _methods(part: ScoredPairs) -> list[str]:
+    """For each of its pairs."""
     methods = " + ".join(dict.fromkeys(term.method for term in part.terms))
-    return f"a vote by depth, over {methods}" if isinstance(options.recipe, Vote) else methods
+    are_read = part.short.are_read.tolist() if part.short else [False] * len(part.positions)
+    return [methods + " + topics" * is_read for is_read in are_read]
 
 
-def _chosen_senses(engine: Engine, parts: list[ScoredPairs], tags: bool) -> ChosenSenses:
+def _chosen_senses(engine: Engine, parts: list[ScoredPairs]) -> ChosenSenses:
     """The tagger's, else the nearest glosses under the first term that uses any."""
     chosen: ChosenSenses = {}
     taggers, has_nearest = set(), False
     for part in parts:
-        tagger = next((scorer for scorer in part.scorers.values() if tags and scorer.source.candidates), None)
-        term = next((term for term in part.terms if k_of(term.method)), None)
-        if tagger:
-            taggers.add(tagger.model_name)
-            likeliest = [tag_rows(ranked)[0] if ranked else {} for ranked in ranked_tags(tagger)]
-            for position, sides in zip(part.positions, tagger.dataset.sides().tolist(), strict=True):
-                chosen |= {(position, word): likeliest[use] for word, use in enumerate(sides, 1)}
-        elif term and isinstance(engine.options.recipe, Mix):
+        if part.tagger:
+            taggers.add(part.tagger.model_name)
+            chosen |= likeliest_senses(part)
+        elif term := next((term for term in part.terms if k_of(term.method)), None):
             has_nearest = True
             for number, position in enumerate(part.positions, 1):
                 rows = candidate_senses(part.scorers[term.model], number, term.layer, term.method)

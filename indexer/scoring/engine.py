@@ -2,9 +2,8 @@
 
 import dataclasses
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,13 +18,15 @@ from ctxsim.indexer.spaces.library import find_space
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset, PairRow
+from ctxsim.query.records.targets import Target
 from ctxsim.query.records.uses import Word
 from ctxsim.query.similarity.method_names import DEFAULT_K, SPACE_SENSES, Method, k_of, uses_space
 from ctxsim.query.similarity.scorer import Available, Scorer
-from ctxsim.query.similarity.systems.predictions import vote_by_depth
-from ctxsim.query.similarity.systems.recipes import Mix, System, Term, Vote, largest_k, methods_of, terms_of
-from ctxsim.query.similarity.systems.resolution import keeping_scale, mixed, resolve
+from ctxsim.query.similarity.short_pairs import ShortPairs, short_pairs
+from ctxsim.query.similarity.systems.recipes import System, Term, largest_k, methods_of, short_of, terms_of
+from ctxsim.query.similarity.systems.resolution import keeping_scale, mixed, mixed_for_one_word, resolve
 from ctxsim.query.vectors.space import SenseSpace
+from ctxsim.query.vectors.topics import ShortUses, Topics, shortness
 from ctxsim.query.wordnet.languages import LANGUAGES, TAGGED, languages_of_sides
 from ctxsim.query.wordnet.senses import Query, SenseList, candidate_list
 
@@ -38,12 +39,18 @@ PAIRS_PER_PART = 1024
 
 
 class ScoredPairs(NamedTuple):
-    """The scores of the pairs at `positions`, which all got the same `terms`, and each model's scorer of them."""
+    """The scores of the pairs at `positions`, which all got the same `terms`, and each model's scorer of them.
+
+    `tagger` is the scorer that can tag them, if that was asked for. `topics` are those of their short texts.
+    """
 
     positions: list[int]
     sims: np.ndarray
     terms: list[Term]
     scorers: dict[str, Scorer]
+    tagger: Scorer | None
+    topics: Topics | None
+    short: ShortPairs | None
 
 
 class Engine:
@@ -51,9 +58,10 @@ class Engine:
 
     def __init__(self, options: ScoringOptions, models: LoadedModels) -> None:
         self.options, self.models = options, models
-        self._has_same_word = isinstance(options.recipe, Mix) and bool(options.recipe.same_word)
+        self._has_same_word = bool(options.recipe.same_word)
         # A system goes without senses in a language that has no wordnet. A method that was named does not.
         self._may_look_up = options.lang in LANGUAGES or not options.system
+        self._short = short_of(options.recipe)
         self._terms: dict[bool, list[Term]] = {}
         self._spaces: dict[str, SenseSpace | None] = {}
 
@@ -72,11 +80,13 @@ class Engine:
             lemma_of("word", side)  # Its first call reads its dictionary.
         if any(map(k_of, methods)) and self._may_look_up:
             self._wordnet.senses(Word("word"), 1)
-        if SPACE_SENSES in methods and self.may_tag:
+        if (SPACE_SENSES in methods or self._short) and self.may_tag:
             self.lexicon.candidates(Query("word", "", is_lemma=False))  # Its first look-up indexes its spellings.
         for term in self._all_terms():
             if Method.named(term.method).standardised or uses_space(term.method):
                 self.models.statistics(self.options.requests[term.model], self.layers(term.model), lang)
+        if self._short:
+            self.facts(self._short.model)
 
     # Models
 
@@ -89,14 +99,12 @@ class Engine:
         return self._spaces[model]
 
     def usual_layer(self, model: str) -> int:
-        """That of its first term, or in a vote its last."""
-        layers = [term.layer for term in self._all_terms() if term.model == model]
-        return layers[0] if layers and isinstance(self.options.recipe, Mix) else self.facts(model).depth
+        """That of its first term."""
+        return next((term.layer for term in self._all_terms() if term.model == model), self.facts(model).depth)
 
     def layers(self, model: str, with_space: bool = False) -> Layers:
         """Those of all its terms, as written and as resolved, so that all pairs share the model's gloss vectors."""
-        recipe = self.options.recipe
-        written = [term for term in terms_of(recipe) if term.layer != USUAL_LAYER] if isinstance(recipe, Mix) else []
+        written = [term for term in terms_of(self.options.recipe) if term.layer != USUAL_LAYER]
         terms = [term for terms in (written, *self._terms.values()) for term in terms if term.model == model]
         layers = {layer for term in terms for layer in Method.named(term.method).layers(term.layer)}
         if (with_space or any(uses_space(term.method) for term in terms)) and (space := self.space(model)):
@@ -138,9 +146,22 @@ class Engine:
     def _with_senses(self, dataset: Dataset, origin: object, terms: list[Term], tags: bool) -> Texts:
         methods = {term.method for term in terms}
         k = max(map(k_of, methods)) if self._may_look_up else 0
-        is_tagged = (tags or SPACE_SENSES in methods) and self.may_tag
+        reads_topics = self._short and shortness(dataset).any()
+        is_tagged = (tags or SPACE_SENSES in methods or reads_topics) and self.may_tag
         first_senses = self._wordnet.inventory(dataset, k).first_senses(dataset, k) if k else None
         return Texts(dataset, origin, first_senses, self.candidates(dataset) if is_tagged else None)
+
+    def topics(self, texts: Texts) -> Topics | None:
+        """The sentence encoder is loaded only once a short text is read."""
+        if not (self._short and texts.candidates):
+            return None
+        model = self._short.model
+
+        def encoded(targets: Sequence[Target]) -> np.ndarray:
+            last = (self.facts(model).depth,)
+            return self.models.glosses(self.options.requests[model], last, targets)[0].astype(np.float32)
+
+        return Topics(ShortUses(texts.dataset, texts.candidates), encoded)
 
     # Terms
 
@@ -159,13 +180,7 @@ class Engine:
 
     def _written_terms(self, is_same_word: bool) -> list[Term]:
         recipe = self.options.recipe
-        if isinstance(recipe, Mix):
-            return recipe.same_word.terms if is_same_word and recipe.same_word else recipe.terms
-        terms = []
-        for model, method in product(recipe.models, recipe.methods):
-            layers = range(Method.named(method).mixed_layers - 1, self.facts(model).depth + 1)
-            terms += [Term(model, layer, method) for layer in ([USUAL_LAYER] if uses_space(method) else layers)]
-        return terms
+        return recipe.same_word.terms if is_same_word and recipe.same_word else recipe.terms
 
     def _at_its_layer(self, term: Term) -> Term:
         if term.layer != USUAL_LAYER:
@@ -195,13 +210,10 @@ class Engine:
         for is_same_word, positions in by_terms.items():
             for part in slices(len(positions), PAIRS_PER_PART):
                 pairs = Dataset.of_pairs(dataset.lang, (rows[position] for position in positions[part]))
-                yield ScoredPairs(positions[part], *self._score(pairs, origin, is_same_word, tags))
+                yield self._score(positions[part], pairs, origin, is_same_word, tags)
 
-    def _score(
-        self, dataset: Dataset, origin: object, is_same_word: bool, tags: bool
-    ) -> tuple[np.ndarray, list[Term], dict[str, Scorer]]:
-        recipe = self.options.recipe
-        if is_same_word not in self._terms and isinstance(recipe, Mix):
+    def _score(self, slots: list[int], dataset: Dataset, origin: object, is_same_word: bool, tags: bool) -> ScoredPairs:
+        if is_same_word not in self._terms:
             # WordNet keeps what it finds, so this is done while the process is still importing torch.
             self._with_senses(dataset, origin, self._written_terms(is_same_word), tags)
         terms = self.terms(is_same_word)
@@ -209,9 +221,14 @@ class Engine:
         models = dict.fromkeys(term.model for term in terms)
         scorers = {model: self.scorer(model, self.layers(model, tags), texts) for model in models}
         scores = np.stack([scorers[term.model].score(term.layer, term.method).sims for term in terms], axis=1)
-        if isinstance(recipe, Vote):
-            return vote_by_depth(recipe, terms, scores), terms, scorers
-        return mixed(recipe, terms, scores, is_same_word), terms, scorers
+        tagger = next((scorer for scorer in scorers.values() if scorer.source.candidates), None)
+        recipe, topics = self.options.recipe, self.topics(texts)
+        short = short_pairs(tagger, topics) if is_same_word and tagger and topics else None
+        if is_same_word:
+            sims = mixed_for_one_word(recipe, terms, scores, dataset, short)
+        else:
+            sims = mixed(recipe, terms, scores)
+        return ScoredPairs(slots, sims, terms, scorers, tagger if tags else None, topics, short)
 
 
 @contextmanager

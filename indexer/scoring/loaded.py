@@ -4,6 +4,7 @@ import logging
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,16 @@ from cachetools import LRUCache
 from ctxsim.indexer.scoring.engine import Engine, in_parts
 from ctxsim.indexer.scoring.models import LoadedModels
 from ctxsim.indexer.scoring.options import ScoringOptions, scoring_options
-from ctxsim.indexer.scoring.tags import TAG_COLUMNS, tag_rows, tagged, tags_of, tell_accuracy, words_column
+from ctxsim.indexer.scoring.tags import (
+    TAG_COLUMNS,
+    ChosenSenses,
+    likeliest_senses,
+    tag_rows,
+    tagged,
+    tags_of,
+    tell_accuracy,
+    words_column,
+)
 from ctxsim.indexer.scoring.vectors import Texts
 from ctxsim.indexer.tables import frames, read_held
 from ctxsim.indexer.tables.columns import column_map
@@ -22,7 +32,9 @@ from ctxsim.indexer.tables.frames import HeldTable
 from ctxsim.indexer.tables.targets import typed_pairs
 from ctxsim.query.arguments import PathName, whole_number
 from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.export.sheets import target_suffixes
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.similarity.systems.recipes import models_in_space
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +42,7 @@ Columns = Mapping[str, str | Iterable[str]] | None
 
 MOST_SCORERS_RECEIVED = 4
 SENSE_COLUMNS = ("rank", "synset", "sense_key", "probability", "definition", "none_of_these")
+OF_A_TARGET = {"sense": "synset", "probability": "probability", "definition": "definition"}
 
 
 def load(
@@ -108,7 +121,8 @@ class LoadedScorer:
     def compare(self, pairs: Any, text2: str | None = None, *, columns: Columns = None) -> Any:
         """Each pair with its `sim`, or with `sim1` and `sim2` where each of its texts has two targets.
 
-        One pair may be given as two texts, or as one text with two marks.
+        A system that tags adds each target's likeliest sense. One pair may be given as two texts, or as one text with
+        two marks.
         """
         lang = self._options.lang
         if isinstance(pairs, str) and text2 is None:
@@ -123,16 +137,25 @@ class LoadedScorer:
             dataset = read_held(table, pair_tables, lang, column_map(columns))
         self._options.check_language(table.path, dataset)
         sims = np.empty(len(dataset.items) * dataset.slots_per_item)
+        chosen: ChosenSenses = {}
         with self._working() as engine:
-            for part in engine.score(dataset, table.path):
+            tags = bool(self._options.system and models_in_space(self._options.recipe)) and engine.may_tag
+            for part in engine.score(dataset, table.path, tags):
                 sims[part.positions] = part.sims
+                chosen |= likeliest_senses(part)
+            if chosen:
+                self._tell_accuracy_once()
         slots = ["1", "2"] if dataset.slots_per_item == 2 else [""]
         by_slot = sims.reshape(-1, len(slots)).T.tolist()
         name = "sim"
         if any(f"sim{slot}" in table.headers for slot in slots):
             name = "predicted"
             log.warning("%s has a column sim%s, so the scores are in predicted%s.", table.path, slots[0], slots[0])
-        added = {f"{name}{slot}": values for slot, values in zip(slots, by_slot, strict=True)}
+        added: dict[str, list[Any]] = {f"{name}{slot}": values for slot, values in zip(slots, by_slot, strict=True)}
+        targets = product(range(len(slots)), (1, 2)) if tags else ()
+        for (slot, word), suffix in zip(targets, target_suffixes(len(slots)), strict=False):
+            senses = [chosen.get((position, word), {}) for position in range(slot, len(sims), len(slots))]
+            added |= {column + suffix: [sense.get(key) for sense in senses] for column, key in OF_A_TARGET.items()}
         return _with_columns(table, added)
 
     def senses(self, texts: Any, *, top: int | None = 1, columns: Columns = None) -> Any:

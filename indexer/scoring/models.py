@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
+from ctxsim.indexer.encoders import handling
 from ctxsim.indexer.encoders.jobs import Encoded, ModelFacts, ModelRequest, split_into_jobs
 from ctxsim.indexer.encoders.reference import reference_targets, reference_vectors
 from ctxsim.indexer.encoders.runners.process import EncodingProcess, ProcessDied
@@ -53,7 +54,7 @@ def anchored(request: ModelRequest) -> ModelRequest:
 def request_as_built(name: str, built: ModelEntry, device: str, trust_remote_code: bool) -> ModelRequest:
     """For vectors that can be compared with an index's."""
     request = ModelRequest(name, built.revision, device=device, trust_remote_code=trust_remote_code)
-    return anchored(replace(request, marks=built.marks, prefix=built.prefix))
+    return anchored(replace(request, marks=built.marks, prefix=built.prefix, handling=handling.of_stored(built)))
 
 
 def _new_cache() -> LRUCache[object, np.ndarray]:
@@ -195,5 +196,5 @@ def kept_models(wanted: Iterable[ModelRequest]) -> Iterator[LoadedModels]:
 
 
 def _stamp(folder: Path) -> object:
-    files = sorted(filter(Path.is_file, folder.iterdir())) if folder.is_dir() else []
+    files = sorted(filter(Path.is_file, [*folder.iterdir(), *folder.glob("*/config.json")])) if folder.is_dir() else []
     return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]

@@ -13,7 +13,7 @@ from ctxsim.query.arguments import PathName, is_path, whole_number
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.similarity.method_names import Method
-from ctxsim.query.similarity.systems.recipes import Learned, Mix, System, Term, Vote, models_of, terms_of
+from ctxsim.query.similarity.systems.recipes import Learned, Mix, System, Term, Vote, models_of, short_of, terms_of
 from ctxsim.query.similarity.systems.registry import load_system
 from ctxsim.query.wordnet.languages import language_code
 
@@ -25,7 +25,7 @@ USUAL_LAYER = -1
 class ScoringOptions:
     """`system` is None for one measure, whose recipe has it as its only term. `requests` are by the recipe's names."""
 
-    recipe: Mix | Vote
+    recipe: Mix
     system: System | None
     requests: dict[str, ModelRequest]
     lang: str
@@ -64,7 +64,6 @@ def scoring_options(
         raise unknown("precision", str(precision), ("auto", *PRECISIONS))
     check_framing(marks, prefix, bool(model))
     code, chosen = language_or_english(lang), None
-    recipe: Mix | Vote
     if model:
         Method.named(method := method or "cosine")
         recipe = Mix([Term(os.fspath(model), USUAL_LAYER if layer is None else whole_number("layer", layer), method)])
@@ -74,7 +73,8 @@ def scoring_options(
     request = ModelRequest(
         "", precision=precision, device=device, trust_remote_code=trust_remote_code, marks=marks, prefix=prefix or ""
     )
-    requests = {name: anchored(replace(request, name=name)) for name in models_of(recipe)}
+    names = models_of(recipe) + ([short.model] if (short := short_of(recipe)) else [])
+    requests = {name: anchored(replace(request, name=name)) for name in names}
     return ScoringOptions(recipe, chosen, requests, code, lang is not None, Path(wordnet) if wordnet else None)
 
 
@@ -82,7 +82,7 @@ def language_or_english(lang: str | None) -> str:
     return "en" if lang is None else language_code(lang)
 
 
-def _recipe(system: System, lang: str) -> Mix | Vote:
+def _recipe(system: System, lang: str) -> Mix:
     recipe = system.recipe(lang)
     if recipe is None:
         raise InputError(f"{system.name} is for {', '.join(system.recipes)} only. Check --lang, or choose another.")
@@ -90,7 +90,12 @@ def _recipe(system: System, lang: str) -> Mix | Vote:
         raise InputError(
             f"{system.name} needs gold. Fit it with `ctxsim learn` and give the file that it writes, or use best."
         )
-    for term in terms_of(recipe) if isinstance(recipe, Mix) else ():
+    if isinstance(recipe, Vote):
+        raise InputError(
+            f"{system.name} ranks its layers by gold. Build your pairs and some rated ones with `ctxsim index build "
+            f"--system {system.name}`, and name the rated set with `ctxsim export --dev`. Or use best."
+        )
+    for term in terms_of(recipe):
         Method.named(term.method)
         whole_number(f"A layer in {system.name}", term.layer)
     return recipe

@@ -7,8 +7,8 @@ import numpy as np
 
 from ctxsim.indexer.lemmas import lemma_of
 from ctxsim.indexer.scoring.content_words import content_words
-from ctxsim.indexer.scoring.engine import Engine, in_parts, kept_engine
-from ctxsim.indexer.scoring.options import ScoringOptions, language_or_english, scoring_options
+from ctxsim.indexer.scoring.engine import Engine, ScoredPairs, in_parts, kept_engine
+from ctxsim.indexer.scoring.options import scoring_options
 from ctxsim.indexer.scoring.vectors import Texts
 from ctxsim.indexer.tables import frames
 from ctxsim.indexer.tables.targets import TYPED, typed_use
@@ -18,11 +18,14 @@ from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.records.uses import Use, Uses
 from ctxsim.query.senses.tags import accuracy_note, naming_tagger, tell
 from ctxsim.query.similarity.scorer import Scorer, without_space_message
-from ctxsim.query.similarity.systems.recipes import usual_tagger
+from ctxsim.query.vectors.topics import Topics
 from ctxsim.query.wordnet.senses import Sense
 
 TAG_COLUMNS = ("start", "end", "form", "lemma", "pos", "synset", "probability", "sense_key", "definition")
 WITHOUT_SPACES = ("zh", "ja", "th")
+
+# By a slot's position, and the word: 1 or 2.
+ChosenSenses = dict[tuple[int, int], Row]
 
 
 class Tag(NamedTuple):
@@ -33,10 +36,11 @@ class Tag(NamedTuple):
     none_of_these: float
 
 
-def ranked_tags(scorer: Scorer) -> Iterator[list[Tag]]:
+def ranked_tags(scorer: Scorer, topics: Topics | None) -> Iterator[list[Tag]]:
     """For each use, the likeliest first."""
     assert scorer.source.candidates
-    senses, tags = scorer.source.candidates.rows, scorer.tagger.tag(np.arange(len(scorer.dataset.uses)))
+    senses, uses = scorer.source.candidates.rows, np.arange(len(scorer.dataset.uses))
+    tags = scorer.tagger.tag(uses, topics=topics)
     for rows, probabilities, listed in zip(tags.rows, tags.probabilities, tags.listed.tolist(), strict=True):
         order = [column for column in np.argsort(-probabilities, kind="stable") if rows[column] >= 0]
         yield [Tag(senses[rows[column]], listed * float(probabilities[column]), 1 - listed) for column in order]
@@ -50,6 +54,15 @@ def tag_rows(tags: list[Tag]) -> list[Row]:
         | ({"words": sense.words} if sense.words else {})
         for rank, (sense, probability, none_of_these) in enumerate(tags, 1)
     ]
+
+
+def likeliest_senses(part: ScoredPairs) -> ChosenSenses:
+    """Of the targets that have any."""
+    if not part.tagger:
+        return {}
+    likeliest = [tag_rows(tags[:1]) for tags in ranked_tags(part.tagger, part.topics)]
+    slots = zip(part.positions, part.tagger.dataset.sides().tolist(), strict=True)
+    return {(slot, word): row for slot, uses in slots for word, use in enumerate(uses, 1) for row in likeliest[use]}
 
 
 def _tagging_model(engine: Engine) -> str:
@@ -68,12 +81,13 @@ def tell_accuracy(engine: Engine, model: str | None = None) -> None:
     tell(naming_tagger(model, accuracy_note(space, lang, engine.lexicon.source)), lang)
 
 
-def tags_of(engine: Engine, dataset: Dataset, origin: object) -> Iterator[list[Tag]]:
+def tags_of(engine: Engine, dataset: Dataset, origin: object, reads_topics: bool = True) -> Iterator[list[Tag]]:
     for part in in_parts(dataset):
         # First, so that a language with no wordnet is refused before a model loads.
         texts = Texts(part, origin, candidates=engine.candidates(part))
         model = _tagging_model(engine)
-        yield from ranked_tags(engine.scorer(model, engine.layers(model, with_space=True), texts))
+        scorer = engine.scorer(model, engine.layers(model, with_space=True), texts)
+        yield from ranked_tags(scorer, engine.topics(texts) if reads_topics else None)
 
 
 def words_column(lang: str) -> tuple[str, ...]:
@@ -91,7 +105,9 @@ def tagged(engine: Engine, texts: list[str], origin: object) -> Iterator[tuple[i
     engine.options.check_language(origin, texts)
     dataset, spans = content_words(texts, engine.lexicon)
     empty = dict.fromkeys(TAG_COLUMNS + words_column(dataset.lang))
-    for use, (start, end), tags in zip(dataset.uses, spans, tags_of(engine, dataset, origin), strict=True):
+    # In running text, topics mend no more senses than they spoil, and would take a pass for each word.
+    found = tags_of(engine, dataset, origin, reads_topics=False)
+    for use, (start, end), tags in zip(dataset.uses, spans, found, strict=True):
         if sense := _sense_columns(engine, use, tags):
             yield use.line - 1, empty | {"start": start, "end": end, "form": use.form} | sense
 
@@ -110,11 +126,6 @@ def _sense_columns(engine: Engine, use: Use, tags: list[Tag]) -> Row | None:
     return columns | ({"words": sense.words} if sense.words else {})
 
 
-def _tagging_options(model: str | None, lang: str | None, wordnet: PathName | None, device: str) -> ScoringOptions:
-    model = model or usual_tagger(language_or_english(lang))
-    return scoring_options(model=model, lang=lang, wordnet=wordnet, device=device)
-
-
 def senses(
     text: str,
     *,
@@ -128,13 +139,12 @@ def senses(
 ) -> list[Row]:
     """The senses of the word that is marked <b>like this</b>, or else of `lemma`, the likeliest first."""
     top = None if top is None else whole_number("--top", top, least=1)
-    options = _tagging_options(model, lang, wordnet, device)
+    options = scoring_options(model=model, lang=lang, wordnet=wordnet, device=device)
     with kept_engine(options) as engine:
         use = typed_use(text, options.lang, lemma, pos, "find the senses")
         options.check_language(TYPED, [use.text])
         [tags] = tags_of(engine, Dataset(options.lang, Uses.of([use]), []), TYPED)
-        tell_accuracy(engine)
-    [name] = options.requests
+        tell_accuracy(engine, name := _tagging_model(engine))
     return [{"form": use.form} | sense | {"model": name} for sense in tag_rows(tags[:top])]
 
 
@@ -150,7 +160,7 @@ def tag(
     if not isinstance(text, str):
         raise InputError(f"{text!r:.60} is no text. For lists and data frames, use load().")
     texts = frames.held_table(text, TYPED, frames.TEXTS).texts({})
-    with kept_engine(_tagging_options(model, lang, wordnet, device)) as engine:
+    with kept_engine(scoring_options(model=model, lang=lang, wordnet=wordnet, device=device)) as engine:
         rows = [row for _, row in tagged(engine, texts, TYPED)]
         tell_accuracy(engine)
     return rows

@@ -1,6 +1,7 @@
 """`ctxsim export`: choosing the predictions to write."""
 
 import logging
+from dataclasses import replace
 from importlib.metadata import version
 
 from ctxsim.query.arguments import Row
@@ -11,11 +12,12 @@ from ctxsim.query.info import unusual_settings
 from ctxsim.query.senses.tags import tell_accuracy
 from ctxsim.query.senses.words import checked_dataset, clustered_datasets
 from ctxsim.query.similarity.method_names import is_method
-from ctxsim.query.similarity.metrics import IN_SAMPLE
+from ctxsim.query.similarity.metrics import IN_SAMPLE, is_in_sample
 from ctxsim.query.similarity.systems.archive import ARCHIVING_RELEASE, archived_run
 from ctxsim.query.similarity.systems.predictions import Prediction, changes_of, predict, stored_prediction, term_scores
-from ctxsim.query.similarity.systems.recipes import System, Term, Vote, models_of
+from ctxsim.query.similarity.systems.recipes import Mix, System, Term, models_of, short_of
 from ctxsim.query.similarity.systems.runs import prepare_run
+from ctxsim.query.similarity.systems.seen import fitted_parts, seen_items, seen_note
 from ctxsim.query.store.manifest import BuildState, Manifest, ModelEntry
 from ctxsim.query.store.reading import Snapshot
 
@@ -31,20 +33,24 @@ def predict_system(
         log.warning("%s on %s is as an earlier release stored it.", system.name, dataset)
         return prediction, []
     run = prepare_run(snapshot.connection, snapshot.contents, system, dataset, dev, allow_missing)
-    if run.missing_models or run.dev_overlap or (isinstance(run.recipe, Vote) and not run.dev):
+    if run.missing_models or run.dev_overlap:
         label = " Its scores are in-sample." if run.protocol == IN_SAMPLE else ""
         log.warning("%s on %s: %s.%s", system.name, dataset, run.note, label)
-    return predict(snapshot.connection, snapshot.contents, run), models_of(run.recipe)
+    models = models_of(run.recipe) + ([short.model] if (short := short_of(run.recipe)) else [])
+    return predict(snapshot.connection, snapshot.contents, run), list(dict.fromkeys(models))
 
 
 def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe: Row) -> Entry:
     dataset = snapshot.manifest.datasets[prediction.dataset]
-    built = {name: model for name, model in snapshot.manifest.models.items() if name in models}
+    built = {name: snapshot.manifest.models[name] for name in snapshot.manifest.ready_models(prediction.dataset)}
+    topics = snapshot.manifest.topics.get(prediction.dataset, {})
+    of_topics = {name: {"revision": state.revision, "precision": state.precision} for name, state in topics.items()}
+    of_models = of_topics | {name: _model_provenance(model, prediction.dataset) for name, model in built.items()}
     provenance = recipe | {
         "protocol": prediction.protocol,
         "note": prediction.note,
         "missing_models": prediction.missing_models,
-        "models": {name: _model_provenance(model, prediction.dataset) for name, model in built.items()},
+        "models": {name: about for name, about in of_models.items() if name in models},
         "wordnet": dataset.wordnet,
     }
     provenance.setdefault("ctxsim", version("ctxsim"))
@@ -62,7 +68,9 @@ def with_sheet(snapshot: Snapshot, entry: Entry) -> Entry:
     assert entry.prediction
     dataset = snapshot.contents.dataset(entry.dataset)
     about = {key: entry.provenance[key] for key in ("scored_by", "protocol")}
-    return entry._replace(sheet=rows_with_predictions(entry.dataset, dataset, entry.prediction.sims, about))
+    tell_accuracy(snapshot, entry.dataset)
+    sheet = rows_with_predictions(snapshot.connection, entry.dataset, dataset, entry.prediction.sims, about)
+    return entry._replace(sheet=sheet)
 
 
 def of_single_uses(manifest: Manifest, named: list[str]) -> list[str]:
@@ -141,5 +149,8 @@ def measure_entries(snapshot: Snapshot, term: Term, named: list[str]) -> list[En
         sims = term_scores(snapshot.connection, snapshot.contents, name, [term])[:, :, 0]
         measure = {"model": term.model, "layer": term.layer, "method": term.method}
         measure["scored_by"] = f"{term.model}, layer {term.layer}, {term.method}"
-        entries.append(_entry(snapshot, Prediction(name, sims, changes_of(sims)), [term.model], measure))
+        prediction, entry = Prediction(name, sims, changes_of(sims)), snapshot.manifest.datasets[name]
+        if is_in_sample(entry, seen := seen_items(snapshot.contents.dataset(name), fitted_parts(Mix([term])))):
+            prediction = replace(prediction, protocol=IN_SAMPLE, dev_overlap=seen.items, note=seen_note(seen, entry))
+        entries.append(_entry(snapshot, prediction, [term.model], measure))
     return entries

@@ -14,18 +14,30 @@ from ctxsim.query.store.database import Connection
 
 log = logging.getLogger(__name__)
 
-
+OF_A_SENSE = ("sense", "probability", "definition")
+LIKELIEST = "SELECT use_id, synset, probability, definition FROM ctxsim_tags WHERE dataset = ? AND rank = 1"
 OF_USES = """
     SELECT key, sense, probability, definition, cluster, label, predicted, predicted_probability FROM ctxsim_concordance
     WHERE dataset = ? ORDER BY use_id
 """
 
 
-def rows_with_predictions(name: str, dataset: Dataset, sims: np.ndarray, about: Row) -> bytes:
-    """As CSV. `sims` is (items, slots), and each row ends in `about`."""
-    added = ["predicted"] if sims.shape[1] == 1 else ["predicted1", "predicted2"]
+def target_suffixes(slots: int) -> list[str]:
+    """What tells the columns of an item's targets apart. With two slots, they are named as CoSimLex's forms are."""
+    return ["1", "2"] if slots == 1 else [f"{word}_context{slot}" for slot in (1, 2) for word in (1, 2)]
+
+
+def rows_with_predictions(connection: Connection, name: str, dataset: Dataset, sims: np.ndarray, about: Row) -> bytes:
+    """As CSV. `sims` is (items, slots). A row ends in `about`, and in its targets' senses if they are tagged."""
+    slots = [""] if sims.shape[1] == 1 else ["1", "2"]
+    added = [f"predicted{slot}" for slot in slots] + list(about)
+    rows = [[*row, *about.values()] for row in sims.tolist()]
+    if senses := {use: sense for use, *sense in connection.execute(LIKELIEST, [name]).fetchall()}:
+        added += [column + target for target in target_suffixes(len(slots)) for column in OF_A_SENSE]
+        for row, uses in zip(rows, dataset.sides().reshape(len(rows), -1).tolist(), strict=True):
+            row += [cell for use in uses for cell in senses.get(use + 1, [None] * len(OF_A_SENSE))]
     table = dataset.table or _as_table([_cells(dataset, item) for item in dataset.items])
-    return _beside(name, table, added, sims.tolist(), about)
+    return _beside(name, table, added, rows)
 
 
 def rows_with_senses(connection: Connection, name: str, dataset: Dataset, about: Row) -> bytes:
@@ -33,16 +45,16 @@ def rows_with_senses(connection: Connection, name: str, dataset: Dataset, about:
     found = connection.execute(OF_USES, [name])
     added = [column for column, *_ in found.description]
     table = dataset.table or _as_table(list(map(_cells_of_use, dataset.uses)))
-    return _beside(name, table, added, found.fetchall(), about)
+    return _beside(name, table, [*added, *about], ([*row, *about.values()] for row in found.fetchall()))
 
 
-def _beside(name: str, table: list[list[Any]], added: list[str], values: Iterable[Sequence[Any]], about: Row) -> bytes:
-    header, added = list(table[0]), [*added, *about]
+def _beside(name: str, table: list[list[Any]], added: list[str], values: Iterable[Sequence[Any]]) -> bytes:
+    header = list(table[0])
     for position, column in enumerate(header):
         if column.lower() in added:
             log.warning("%s has a column %s of its own, which is written as '%s (given)'.", name, column, column)
             header[position] += " (given)"
-    rows = ([*given, *results, *about.values()] for given, results in zip(table[1:], values, strict=True))
+    rows = ([*given, *results] for given, results in zip(table[1:], values, strict=True))
     return csv_for_excel(header + added, rows).encode()
 
 

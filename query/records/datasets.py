@@ -47,6 +47,13 @@ class Pair(NamedTuple):
         return left.lemma.casefold() == right.lemma.casefold() or left.form.casefold() == right.form.casefold()
 
 
+class PairKinds(NamedTuple):
+    """Which kinds of pair a data set has."""
+
+    of_one_word: bool = False
+    of_two_words: bool = False
+
+
 class PairRow(NamedTuple):
     """An item with its uses filled in, as a table of pairs gives it."""
 
@@ -145,6 +152,14 @@ class Dataset:
     def pairs(self) -> list[Pair]:
         uses = list(self.uses) if self.items else []
         return [Pair(uses[left], uses[right], gold) for left, right, gold in self.slots()]
+
+    @cached_property
+    def is_of_one_word(self) -> np.ndarray:
+        """For each slot."""
+        return np.array([pair.is_of_one_word for pair in self.pairs()], bool)
+
+    def pair_kinds(self) -> PairKinds:
+        return PairKinds(bool(self.is_of_one_word.any()), not self.is_of_one_word.all())
 
     def sides(self) -> np.ndarray:
         """(slots, 2): the position of each slot's left and right use."""

@@ -13,12 +13,14 @@ from ctxsim.query.output.formatting import unit_of_evidence
 from ctxsim.query.results.rankings import Ranking
 from ctxsim.query.senses.clusters import OUTPUT
 from ctxsim.query.senses.labels.scores import accuracy_in_words, label_scores
+from ctxsim.query.senses.tag_tables import topic_model
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.similarity.method_names import SPACE, SPACE_SENSES
 from ctxsim.query.similarity.metrics import NO_GOLD
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.store.reading import Snapshot
+from ctxsim.query.vectors.topics import LONG
 
 MODELS_BY = {
     r"(^|/)bert-(base|large)-": "Devlin et al. 2019",
@@ -95,6 +97,12 @@ def _senses(snapshot: Snapshot) -> Iterator[str]:
             "SemCor (Miller et al. 1993), and then revised by the senses of its word's most similar uses. A share "
             f"counts each use under its likeliest sense. {row['note']}"
         )
+        for dataset in row["datasets"]:
+            if model := topic_model(snapshot.manifest, dataset, row["model"]):
+                yield (
+                    f"In texts of {dataset} with under {LONG} words, senses were also weighed by how well their "
+                    f"definitions fit the rest of the text, as read by {model} (Reimers and Gurevych 2019)."
+                )
 
 
 def _change(snapshot: Snapshot, analysis: Analysis) -> Iterator[str]:

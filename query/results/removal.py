@@ -5,6 +5,7 @@ The manifest lists the files to delete before any is deleted, so the next writer
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ from ctxsim.query.store.database import Connection, DamagedDatabase, open_result
 from ctxsim.query.store.files import delete, sealed_children
 from ctxsim.query.store.label_files import newest_labels, read_file
 from ctxsim.query.store.layout import Layout
-from ctxsim.query.store.manifest import Manifest, without
+from ctxsim.query.store.manifest import Manifest
 from ctxsim.query.store.shards import ShardSet
 from ctxsim.query.store.writing import REFUSED_WRITE, database_lock, delete_discarded, is_denied, writing
 from ctxsim.query.wordnet.senses import SenseList
@@ -37,11 +38,10 @@ def remove_model(layout: Layout, name: str, delete_measures: bool = False) -> No
             raise unknown("model", name, known)
         if name in manifest.models and not delete_measures:
             _refuse_to_lose(name, [measure for measure in added if measure.model == name])
-        left = replace(
-            manifest, models=without(manifest.models, name), vector_folders=without(manifest.vector_folders, name)
-        )
+        left = manifest.without_model(name)
         # Two names for the same weights share a folder.
         spare = set(manifest.vector_folders.get(name, ())) - {model.id for model in left.models.values()}
+        spare -= {state.id for states in left.topics.values() for state in states.values()}
         _remove(contents.with_manifest(left), map(layout.model, spare), name)
 
 
@@ -54,7 +54,8 @@ def remove_dataset(layout: Layout, name: str, delete_labels: bool, delete_measur
         systems = [] if delete_measures else archived_systems(layout, name)
         _refuse_to_lose(name, measures, systems, 0 if delete_labels else _count_labels(layout, name))
         left = contents.with_manifest(contents.manifest.without_dataset(name).without_spare_inventories())
-        _remove(left, [*_spare_shards(left), *contents.derived_folders() - left.derived_folders(), layout.labels(name)])
+        own = [layout.labels(name), *chain.from_iterable(map(sealed_children, layout.all_topic_folders(name)))]
+        _remove(left, [*_spare_shards(left), *contents.derived_folders() - left.derived_folders(), *own])
 
 
 def _refuse_to_lose(name: str, measures: list[Measure], systems: Sequence[str] = (), labels: int = 0) -> None:

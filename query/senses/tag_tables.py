@@ -9,7 +9,7 @@ import numpy as np
 from ctxsim.query.records.arrays import batches, groups
 from ctxsim.query.senses.tags import accuracy_note
 from ctxsim.query.similarity.systems.model_names import matching_model
-from ctxsim.query.similarity.systems.recipes import usual_tagger
+from ctxsim.query.similarity.systems.recipes import usual_tagger, usual_topic_model
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, delete_rows, insert_arrays, insert_rows
 from ctxsim.query.store.files import digest
@@ -30,9 +30,19 @@ def tagging_model(manifest: Manifest, dataset: str) -> str | None:
     return (matching_model(usual_tagger(manifest.datasets[dataset].lang), able) or able[0]) if able else None
 
 
+def topic_model(manifest: Manifest, dataset: str, tagger: str) -> str | None:
+    usual = usual_topic_model(manifest.datasets[dataset].lang)
+    return matching_model(usual, list(manifest.topic_models(dataset, tagger)))
+
+
+def _made_from(manifest: Manifest, dataset: str, tagger: str) -> str:
+    topics = [manifest.topics[dataset][name].id] if (name := topic_model(manifest, dataset, tagger)) else []
+    return digest(VERSION, manifest.made_from(dataset, tagger), *topics)
+
+
 def _wanted(manifest: Manifest) -> list[tuple[str, str, str]]:
     models = {name: tagging_model(manifest, name) for name in manifest.datasets}
-    return [(name, model, digest(VERSION, manifest.made_from(name, model))) for name, model in models.items() if model]
+    return [(name, model, _made_from(manifest, name, model)) for name, model in models.items() if model]
 
 
 def _stored(connection: Connection) -> list[tuple[str, str, str]]:
@@ -63,12 +73,14 @@ def _store(connection: Connection, contents: Contents, dataset: str, model: str,
     insert_rows(connection, "ctxsim_taggers", [(dataset, model, space.name, note, made_from)])
     senses = ((dataset, row, *SENSE_FIELDS(sense)) for row, sense in enumerate(candidates.rows))
     insert_rows(connection, "ctxsim_candidate_rows", senses)
+    reader = topic_model(contents.manifest, dataset, model)
+    topics = contents.topics(dataset, model, reader) if reader else None
     _, lemmas = vectors.dataset.uses.lemmas()
     # A key's first eight bytes give its order. In that order, any part of a frequent word's uses is a random sample.
     keys = vectors.dataset.targets().keys.view(">u8")[::2]
     uses_by_lemma = [uses[keys[uses].argsort(kind="stable")] for uses in groups(lemmas)]
     for uses in whole_words(uses_by_lemma, min(vectors.embeddings_per_read, MOST_USES_TAGGED)):
-        tags = tagger.tag_together(uses, lemmas[uses], keys[uses].astype(np.uint64))
+        tags = tagger.tag_together(uses, lemmas[uses], keys[uses].astype(np.uint64), topics)
         tags, uses = Tags(*(column[uses.argsort()] for column in tags)), np.sort(uses)
         ranks = np.argsort(-tags.probabilities, axis=1, kind="stable").argsort(axis=1) + 1
         filled = tags.rows >= 0

@@ -92,8 +92,8 @@ class Measured(NamedTuple):
 MEASURED = {
     "577e8e5f39f16ea8b02b": {
         "it": Measured(767, 67.0, 53.6),
-        "nl": Measured(913, 64.5, 54.8),
-        "de": Measured(1000, 62.0, 57.6),
+        "nl": Measured(913, 65.5, 54.8),
+        "de": Measured(1000, 60.9, 57.6),
     },
 }
 

@@ -68,7 +68,10 @@ def overlap_with(connection: Connection, dataset: str, item_keys: list[str]) -> 
     return Overlap(*connection.execute("FROM overlap_with(?, ?)", [dataset, item_keys]).fetchall()[0])
 
 
-def protocol_after_tuning(entry: DatasetEntry, overlap: Overlap) -> str:
+def is_in_sample(entry: DatasetEntry, overlap: Overlap) -> bool:
     """A score is computed on the rated items, so it is their share that counts. With none, it is that of all items."""
-    share = overlap.rated / entry.rated if entry.rated else overlap.items / entry.items
-    return IN_SAMPLE if share > MOST_OVERLAP else DEVELOPMENT
+    return (overlap.rated / entry.rated if entry.rated else overlap.items / entry.items) > MOST_OVERLAP
+
+
+def protocol_after_tuning(entry: DatasetEntry, overlap: Overlap) -> str:
+    return IN_SAMPLE if is_in_sample(entry, overlap) else DEVELOPMENT

@@ -119,7 +119,12 @@ def _side(connection: Connection, dataset: str, name: str, method: str) -> Side:
     if name in systems and name not in models:
         return Side(dataset, name, "", [], systems[name])
     if len(named := [name] if name in models else [model for model in models if PurePath(model).name == name]) != 1:
-        raise unknown("model or system", name, models | systems.keys(), f"These are the ones scored on {dataset}.")
+        raise unknown(
+            "model or system",
+            name,
+            models | systems.keys(),
+            f"These are the ones scored on {dataset}. `ctxsim score --system` adds one.",
+        )
     of_model = [(stored, layer) for model, stored, layer in measures if model == named[0]]
     if not (layers := [layer for stored, layer in of_model if stored == method]):
         raise unknown("method", method, dict(of_model), f"`ctxsim score --method` adds one to {name}.")

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ctxsim.query.errors import StorageError
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.targets import Targets
 from ctxsim.query.store import record_files
 from ctxsim.query.store.files import digest, require_intact, sealed_folder
 from ctxsim.query.store.layout import WORDS_PREFIX, Layout
@@ -20,7 +21,9 @@ from ctxsim.query.store.manifest import LAYERS, DatasetEntry, Manifest
 from ctxsim.query.store.manifest_file import write_manifest
 from ctxsim.query.store.migrations import format_1, format_2
 from ctxsim.query.store.origins import Reading
+from ctxsim.query.store.shards import ShardSet
 from ctxsim.query.store.vectors import StoredVectors
+from ctxsim.query.vectors.topics import ShortUses, Topics
 from ctxsim.query.wordnet.inventory import FirstSenses, Inventory
 from ctxsim.query.wordnet.senses import SenseList
 
@@ -107,6 +110,20 @@ class Contents:
         first_senses = self.first_senses(dataset) if build_state.has_glosses and build_state.keep == LAYERS else None
         candidates = self.candidates(dataset, build_state.inventory) if build_state.has_candidates else None
         return StoredVectors(self.layout, entry, dataset, self.dataset(dataset), first_senses, candidates)
+
+    def short_uses(self, dataset: str, tagger: str) -> ShortUses | None:
+        """None if it has none."""
+        candidates = self.vectors(dataset, tagger).candidates
+        found = ShortUses(self.dataset(dataset), candidates) if candidates else None
+        return found if found and found.weights.any() else None
+
+    def topics(self, dataset: str, tagger: str, model: str) -> Topics | None:
+        """Under one of Manifest.topic_models."""
+        state, short_uses = self.manifest.topics[dataset][model], self.short_uses(dataset, tagger)
+        shards = ShardSet(self.layout.topic_shards(state, dataset))
+        if not short_uses:
+            return None
+        return Topics(short_uses, lambda texts: shards.read(shards.locate(Targets.of(texts)), 0, state.width))
 
     def embedding_shards(self, dataset: str, model: str) -> Path | None:
         return self.layout.embedding_shards(self.manifest.models[model], dataset, self.manifest.datasets[dataset].lang)

@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 
 from ctxsim.query.errors import StorageError, first_line
+from ctxsim.query.records.targets import Targets
 from ctxsim.query.store import table_seal
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, DamagedDatabase, DatabaseBusy, log_of, open_results
@@ -19,6 +20,7 @@ from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
 from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.mending import damaged_copy_of
 from ctxsim.query.store.schema import format_of
+from ctxsim.query.store.shards import ShardSet
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +70,14 @@ def _missing_parts(contents: Contents, version: int | None) -> Iterator[str]:
             are_in_database = version == 3 and contents.embedding_shards(name, model)
             if problem := missing_part(contents, name, model, with_uses=not are_in_database):
                 yield problem
+            yield from _missing_topics(contents, name, model)
+
+
+def _missing_topics(contents: Contents, dataset: str, tagger: str) -> Iterator[str]:
+    for state in contents.manifest.topic_models(dataset, tagger).values():
+        folder, short_uses = contents.layout.topic_shards(state, dataset), contents.short_uses(dataset, tagger)
+        if short_uses and ShardSet(folder).lacking(Targets.of(short_uses.texts())):
+            yield f"{folder} lacks some of its vectors."
 
 
 def _missing_embeddings(connection: Connection, published: Contents) -> Iterator[str]:

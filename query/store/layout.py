@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctxsim.query.store.files import SCRATCH_PREFIX, digest, sealed_children
-from ctxsim.query.store.manifest import EMBEDDINGS, ModelEntry
+from ctxsim.query.store.manifest import EMBEDDINGS, ModelEntry, TopicState
 
 DEFAULT_INDEX = "ctxsim-index"
 # Begins the name of a folder that lies among shards of embeddings, and says where each word's are.
@@ -84,6 +84,12 @@ class Layout:
 
     def all_gloss_folders(self, model_id: str) -> list[Path]:
         return sorted(self.model(model_id).glob("glosses*"))
+
+    def topic_shards(self, state: TopicState, dataset: str) -> Path:
+        return self.model(state.id) / f"topics-{digest(dataset)}"
+
+    def all_topic_folders(self, dataset: str) -> list[Path]:
+        return sorted(self.root.glob(f"models/[!.]*/topics-{digest(dataset)}"))
 
     def sense_index(self, model: ModelEntry, name: str) -> Path:
         return self.model(model.id) / "senses" / name

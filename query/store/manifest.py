@@ -107,6 +107,19 @@ class ModelEntry(Struct, frozen=True):
         return replace(self, datasets=self.datasets | build_states)
 
 
+class TopicState(Struct, frozen=True):
+    """A sentence encoder that has read a data set's short texts. It is current while `made_from` is."""
+
+    revision: str
+    precision: str
+    width: int
+    made_from: str
+
+    @property
+    def id(self) -> str:
+        return digest(self.revision, self.precision, "topics")
+
+
 class SystemEntry(Struct, frozen=True):
     """A system to keep scored: its recipe as TOML (None for a built-in one), and the user's options."""
 
@@ -117,7 +130,7 @@ class SystemEntry(Struct, frozen=True):
 
 
 class Manifest(Struct, frozen=True):
-    """`inventories` gives each one's folder.
+    """`inventories` gives each one's folder. `topics` are by data set, and then by sentence encoder.
 
     `vector_folders` lists, by model, every folder that a build has begun, so that removal finds those of other
     precisions and of failed builds too. `discarded` lists the paths that a removal has yet to delete.
@@ -126,6 +139,7 @@ class Manifest(Struct, frozen=True):
     datasets: dict[str, DatasetEntry] = {}
     inventories: dict[str, str] = {}
     models: dict[str, ModelEntry] = {}
+    topics: dict[str, dict[str, TopicState]] = {}
     methods: list[str] = []
     systems: dict[str, SystemEntry] = {}
     vector_folders: dict[str, list[str]] = {}
@@ -183,6 +197,18 @@ class Manifest(Struct, frozen=True):
         int8 = ["int8"] * build_state.in_int8
         return digest(SCORING_VERSION, self.datasets[dataset].id, self.models[model].id, *space, *keep, *int8)
 
+    def topics_made_from(self, dataset: str, tagger: str) -> str:
+        return digest(self.datasets[dataset].id, self.models[tagger].datasets[dataset].inventory)
+
+    def topic_models(self, dataset: str, tagger: str) -> dict[str, TopicState]:
+        """Those that have read the data set as it stands, with the senses that this model tags it with."""
+        current = self.topics_made_from(dataset, tagger)
+        return {name: state for name, state in self.topics.get(dataset, {}).items() if state.made_from == current}
+
+    def with_topics(self, dataset: str, name: str, state: TopicState) -> "Manifest":
+        topics = self.topics | {dataset: self.topics.get(dataset, {}) | {name: state}}
+        return replace(self, topics=topics).with_vector_folder(name, state)
+
     def input_files(self) -> list[str]:
         """The user's files that the data sets were read from."""
         readings = [entry.reading for entry in self.datasets.values()]
@@ -198,7 +224,7 @@ class Manifest(Struct, frozen=True):
     def with_model(self, name: str, model: ModelEntry) -> "Manifest":
         return replace(self, models=self.models | {name: model})
 
-    def with_vector_folder(self, name: str, model: ModelEntry) -> "Manifest":
+    def with_vector_folder(self, name: str, model: ModelEntry | TopicState) -> "Manifest":
         folders = sorted({*self.vector_folders.get(name, ()), model.id})
         return replace(self, vector_folders=self.vector_folders | {name: folders})
 
@@ -207,7 +233,13 @@ class Manifest(Struct, frozen=True):
         systems = {
             key: replace(system, dev=[dev for dev in system.dev if dev != name]) for key, system in self.systems.items()
         }
-        return replace(self, datasets=without(self.datasets, name), models=models, systems=systems)
+        datasets, topics = without(self.datasets, name), without(self.topics, name)
+        return replace(self, datasets=datasets, models=models, topics=topics, systems=systems)
+
+    def without_model(self, name: str) -> "Manifest":
+        models, folders = without(self.models, name), without(self.vector_folders, name)
+        topics = {dataset: without(states, name) for dataset, states in self.topics.items()}
+        return replace(self, models=models, topics=topics, vector_folders=folders)
 
     def inventories_of(self, dataset: str) -> set[str]:
         build_states = (model.datasets[dataset] for model in self.models.values() if dataset in model.datasets)

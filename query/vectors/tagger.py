@@ -11,9 +11,14 @@ from ctxsim.query.vectors.projection import pooled, unit
 from ctxsim.query.vectors.search import SenseIndex
 from ctxsim.query.vectors.sources import VectorSource, statistics_of
 from ctxsim.query.vectors.space import SenseSpace, listed_probabilities, log_priors, probabilities
+from ctxsim.query.vectors.topics import Topics
 
 SENSES_PER_READ = 4096
 SENSE_WEIGHT = 0.5
+# What a short text's topic adds to a sense's log probability, for a cosine of 1.
+TOPIC_WEIGHT = 10
+# The spaces were fitted in English, and elsewhere are too sure of a short text. This much of their cosines is left.
+SHORT_TRUST_ELSEWHERE = 0.55
 
 
 class Tags(NamedTuple):
@@ -76,18 +81,23 @@ class Tagger:
         assert self._source.candidates
         return numbered(sense.synset for sense in self._source.candidates.rows)[1]
 
-    def tag(self, uses: np.ndarray, embeddings: np.ndarray | None = None) -> Tags:
+    def tag(self, uses: np.ndarray, embeddings: np.ndarray | None = None, topics: Topics | None = None) -> Tags:
         """`embeddings` are the uses' own, if they have been read already."""
         assert self._source.candidates
         embeddings = self.embeddings(uses) if embeddings is None else embeddings
         rows, (firsts, counts) = self._source.candidates.grid(uses), self._source.candidates.ranges(uses)
         cosines = self._sense_index.similarities(embeddings, firsts, counts, rows.shape[1])
-        found = probabilities(cosines, self._priors[rows], self._space.about.temperature)
+        trusted, priors = cosines, self._priors[rows]
+        if topics:
+            priors += TOPIC_WEIGHT * topics.evidence(uses, rows.shape[1])
+            doubt = 0 if self._source.lang == "en" else 1 - SHORT_TRUST_ELSEWHERE
+            trusted = cosines * (1 - doubt * topics.weights[uses, None])
+        found = probabilities(trusted, priors, self._space.about.temperature)
         return Tags(rows, cosines, found, listed_probabilities(cosines, self._space.about, self._source.lang))
 
-    def tag_together(self, uses: np.ndarray, lemmas: np.ndarray, sentences: np.ndarray) -> Tags:
+    def tag_together(self, uses: np.ndarray, lemmas: np.ndarray, sentences: np.ndarray, topics: Topics | None) -> Tags:
         """Each use draws on the others of its lemma. `sentences` numbers the different ones, in a random order."""
-        tags = self.tag(uses, embeddings := self.embeddings(uses))
+        tags = self.tag(uses, embeddings := self.embeddings(uses), topics)
         for rows in groups(lemmas):
             distinct, is_sense = np.unique(sentences[rows], return_index=True)[1], tags.rows[rows] >= 0
             positions, senses = is_sense.nonzero()[0], tags.rows[rows][is_sense]

@@ -11,7 +11,7 @@ UPDATE measures SET method = method[:-3] WHERE id IN (SELECT id FROM renamed_mea
 UPDATE system_runs SET note = concat_ws('; ', 'version ' || system || '-1', nullif(note, ''))
 WHERE system IN ('best', 'learned') AND NOT starts_with(note, 'version ');
 
--- The third version is today's, so under its plain name it is scored as any other system is.
+-- The third `learned` is today's, so under its plain name it is scored as any other system is.
 INSERT INTO ctxsim_archived_runs
     SELECT dataset, system, regexp_extract(note, '^version ((?:best|learned)-\d)', 1) AS version, NULL, NULL
-    FROM system_runs WHERE version <> '' AND version <> system || '-3';
+    FROM system_runs WHERE version <> '' AND (system, version) <> ('learned', 'learned-3');

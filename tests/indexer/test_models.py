@@ -256,7 +256,7 @@ def test_first_words_of_an_earlier_index_are_kept_and_never_mixed_with_new_ones(
     build_as_earlier(monkeypatch, rows, **options)
     assert_close(build(rows, **options).vectors()[0][0], plain.of_ids(*plain.positions("Light came", 0, 5))[-1])
     with pytest.raises(ModelError, match="cannot be compared.*index remove"):
-        Encoder(ModelRequest(models["gpt2"], handling=(handling.LEFT_TO_RIGHT,)))
+        neighbours("<b>Light</b> went")
     index = build([{"context": "A <b>star</b>"}], name="more", **options)
     assert_close(index.vectors(dataset="data")[0][0], plain(". Light came", 2, 7)[-1])
     assert index.verify() == []

@@ -7,11 +7,13 @@ import pytest
 from msgspec.structs import replace
 
 from ctxsim.indexer.building.options import BuildOptions
-from ctxsim.indexer.building.plan import EncodeModel, LookUp, Outline, Role, StoreDataset, Survey, plan_build
+from ctxsim.indexer.building.plan import plan_build
+from ctxsim.indexer.building.steps import EncodeModel, LookUp, Outline, Role, StoreDataset, Survey
 from ctxsim.indexer.encoders.jobs import ModelRequest
 from ctxsim.query import InputError
+from ctxsim.query.records.datasets import PairKinds
 from ctxsim.query.similarity.systems.recipes import Mix, System, Term, built_in_system
-from ctxsim.query.store.manifest import BuildState, DatasetEntry, Manifest, ModelEntry
+from ctxsim.query.store.manifest import BuildState, DatasetEntry, Manifest, ModelEntry, SystemEntry
 from ctxsim.query.store.origins import Reading
 
 BERT, MBERT = "google-bert/bert-base-uncased", "google-bert/bert-base-multilingual-uncased"
@@ -19,6 +21,7 @@ XLM_R, MPNET = "FacebookAI/xlm-roberta-large", "sentence-transformers/all-mpnet-
 MINI_LM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REQUIRED, OPTIONAL, NEVER = LookUp.REQUIRED, LookUp.OPTIONAL, LookUp.NEVER
 ALL = (0, 1, 2)
+SINGLE_USES, ONE_WORD, TWO_WORDS = PairKinds(), PairKinds(of_one_word=True), PairKinds(of_two_words=True)
 
 
 def dataset(lang, k):
@@ -33,8 +36,8 @@ def system(name, method):
     return System("mine", {"default": Mix([Term(name, 1, method)])})
 
 
-def ask(languages=None, models=(), systems=(), paired=(), **options):
-    brought = {name: Outline(lang, name in paired) for name, lang in (languages or {}).items()}
+def ask(languages=None, models=(), systems=(), kinds=SINGLE_USES, **options):
+    brought = {name: Outline(lang, kinds) for name, lang in (languages or {}).items()}
     return BuildOptions(models=models, **options), Survey(brought, systems)
 
 
@@ -72,7 +75,7 @@ CASES = {
     "single uses get the tagger of best": (EMPTY, ask(EN), [("a", 5, OPTIONAL)], [load(BERT, {"a": True})]),
     "in other languages too": (EMPTY, ask(HR), [("a", 5, OPTIONAL)], [load(XLM_R, {"a": True})]),
     "pairs get all its models": (
-        EMPTY, ask(EN, paired="a"), [("a", 5, OPTIONAL)], [load(BERT, {"a": True}), load(MPNET, {"a": True})],
+        EMPTY, ask(EN, kinds=TWO_WORDS), [("a", 5, OPTIONAL)], [load(BERT, {"a": True}), load(MPNET, {"a": True})],
     ),
     "another language does not inherit the English ones": (
         Manifest(datasets={"a": dataset("en", 5)}, models={BERT: model(a=BuildState("id", True))}),
@@ -162,8 +165,8 @@ IN_SPACE = replace(BUILT, models={"m": model(a=BuildState("id", True, wants_spac
     [
         (EMPTY, ask(EN), {BERT: {"a": "newest"}}),
         (EMPTY, ask(EN, systems=[built_in_system("auxbert")]), {}),
-        (EMPTY, ask(EN, systems=[built_in_system("best")], paired="a"), {BERT: {"a": "newest"}}),
-        (EMPTY, ask(HR, systems=[built_in_system("best")], paired="a"), {XLM_R: {"a": "newest"}}),
+        (EMPTY, ask(EN, systems=[built_in_system("best")], kinds=TWO_WORDS), {BERT: {"a": "newest"}}),
+        (EMPTY, ask(HR, systems=[built_in_system("best")], kinds=TWO_WORDS), {XLM_R: {"a": "newest"}}),
         (BUILT, ask(), {}),
         (BUILT, ask(NEW), {}),
         (BUILT, ask(NEW, ["m"]), {"m": {"b": "any"}}),
@@ -221,9 +224,44 @@ def test_other_data_sets_are_left_alone_unless_something_is_mended(request_, has
 
 @pytest.mark.parametrize("systems", [[built_in_system("best")], []])
 def test_outside_english_best_encodes_the_papers_glosses_for_one_model_alone(systems):
-    steps = plan(EMPTY, ask(HR, systems=systems, paired="a")).models
+    steps = plan(EMPTY, ask(HR, systems=systems, kinds=TWO_WORDS)).models
     assert {step.name: (step.datasets["a"].senses, step.datasets["a"].only_tagged) for step in steps} == {
         XLM_R: (True, True),
         MBERT: (False, False),
         MINI_LM: (True, False),
     }
+
+
+def keeping(*systems):
+    """Croatian pairs of two words, under the models of `best`."""
+    models = {name: model(a=BuildState("id", True)) for name in (XLM_R, MBERT, MINI_LM, "m")}
+    return Manifest({"a": dataset("hr", 5)}, models=models, systems=dict.fromkeys(systems, SystemEntry()))
+
+
+ONLY_XLM_R = replace(keeping("best"), models={XLM_R: model(a=BuildState("id", True))})
+
+
+@pytest.mark.parametrize(
+    ("manifest", "asked", "models", "topics"),
+    [
+        (EMPTY, ask({"b": "hr"}, kinds=ONE_WORD), {XLM_R}, [MINI_LM]),
+        (EMPTY, ask(NEW, systems=[built_in_system("best")], kinds=ONE_WORD), {BERT}, [MPNET]),
+        (EMPTY, ask(NEW, systems=[built_in_system("best")]), {BERT}, [MPNET]),
+        (EMPTY, ask(NEW, systems=[built_in_system("learned")], kinds=ONE_WORD), {BERT, MPNET}, [MPNET]),
+        (EMPTY, ask(NEW, [BERT], kinds=ONE_WORD), {BERT}, []),
+        (keeping("best"), ask({"b": "hr"}, kinds=ONE_WORD), {XLM_R, "m"}, [MINI_LM]),
+        (keeping("best", "baseline"), ask({"b": "hr"}, kinds=ONE_WORD), {XLM_R, MBERT, "m"}, [MINI_LM]),
+        (keeping(), ask({"b": "hr"}, kinds=ONE_WORD), {XLM_R, MBERT, MINI_LM, "m"}, []),
+        (ONLY_XLM_R, ask({"b": "hr"}, kinds=TWO_WORDS), {XLM_R, MBERT, MINI_LM}, [MINI_LM]),
+    ],
+)
+def test_a_data_set_gets_only_the_models_that_it_needs(manifest, asked, models, topics):
+    planned = plan(manifest, asked)
+    assert {step.name for step in planned.models if "b" in step.datasets} == models
+    assert [step.request.name for step in planned.topics] == topics
+
+
+def test_a_file_that_gains_pairs_of_two_words_gains_their_models():
+    steps = plan(ONLY_XLM_R, ask(HR, kinds=PairKinds(True, True)), stored_kinds={"a": ONE_WORD}).models
+    assert [step.name for step in steps] == [XLM_R, MBERT, MINI_LM]
+    assert [step.name for step in plan(ONLY_XLM_R, ask(), stored_kinds={"a": TWO_WORDS}).models] == [XLM_R]

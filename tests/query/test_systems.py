@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 
 from ctxsim.indexer import build, evaluate
+from ctxsim.indexer.tables import read_dataset
 from ctxsim.query import InputError
 from ctxsim.query.records.datasets import Pair
 from ctxsim.query.records.uses import Use, Word
@@ -15,9 +16,20 @@ from ctxsim.query.similarity.systems.model_names import matching_model
 from ctxsim.query.similarity.systems.predictions import fit_ridge
 from ctxsim.query.similarity.systems.recipes import models_of
 from ctxsim.query.similarity.systems.registry import load_system
-from tests.support import EXAMPLE, example_rows, measure, recipe_file, reference_metrics, write_table
+from ctxsim.query.similarity.systems.seen import BEST, SPACES, seen_items
+from tests.support import (
+    EXAMPLE,
+    ONE_SLOT,
+    example_rows,
+    measure,
+    public_data,
+    recipe_file,
+    reference_metrics,
+    write_table,
+)
 from tests.tiny_models import save_model
 
+BERT, MPNET = "google-bert/bert-base-uncased", "sentence-transformers/all-mpnet-base-v2"
 GOLD = np.array([row[4:] for row in example_rows()[1:]], float)
 
 
@@ -207,7 +219,37 @@ def test_best_runs_without_senses_in_a_language_that_has_no_wordnet_and_says_so(
     assert predicted.missing_models == ["the sense space of xlm-roberta-large", "WordNet"]
     assert predicted.protocol == "no gold"
     assert 0 <= predicted.sims.min() < predicted.sims.max() <= 10
-    assert system_rows(index, "learned") == {"example_en": ("cross-validated", 0)}
+    assert index.sql("SELECT DISTINCT system FROM system_predictions").fetchall() == [("best",)]
+    assert index.predict("learned").protocol == "cross-validated"
+
+
+def test_a_score_on_texts_that_were_fitted_to_is_in_sample(runner):
+    """The first two have sentences of the development set, one of them tokenised."""
+    folders = [save_model("bert", Path(name).name, num_hidden_layers=12) for name in (BERT, MPNET)]
+    seen = [("He <b>swung</b> the bat .", "The <b>crane</b> lifted the beam.", n) for n in range(2)]
+    new = [(f"A <b>star</b> rose {n} times.", "The <b>moon</b> set.", n % 5) for n in range(30)]
+    files = [
+        write_table(Path(name), [ONE_SLOT[0], *seen, *rest]) for name, rest in (("a.tsv", new[:9]), ("b.tsv", new))
+    ]
+    index = build(files, models=folders, systems=["best", "learned", "auxbert"])
+    assert system_rows(index, "best") == {"a": ("in-sample", 2), "b": ("no gold", 2)}
+    assert system_rows(index, "learned") == {"a": ("in-sample", 2), "b": ("cross-validated", 2)}
+    assert system_rows(index, "auxbert") == {"a": ("no gold", 0), "b": ("no gold", 0)}
+
+
+@pytest.mark.parametrize(
+    ("file", "parts", "share"),
+    [
+        ("cosimlex/cosimlex_en.csv", [BEST], pytest.approx(0.5, abs=0.01)),
+        ("cosimlex/cosimlex_fi.csv", [BEST, SPACES], 0),
+        ("scws/ratings.txt", [BEST], 1),
+        ("wic/dev.data.txt", [SPACES], pytest.approx(0.77, abs=0.01)),
+        ("mcl-wic/dev.en-en.data", [BEST, SPACES], 0),
+    ],
+)
+def test_the_digests_know_the_public_data(file, parts, share):
+    dataset = read_dataset(public_data(file))
+    assert seen_items(dataset, parts).items / len(dataset.items) == share
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,9 @@ def test_built_anew_it_is_todays_and_the_old_one_has_its_versions_name(old, name
     build(f"pairs_{lang}.tsv", index=name, systems="best", device="cpu")
     rows, before = found(index, "FROM system_predictions"), released(name, "FROM system_predictions")
     assert sims(rows, f"best-{version}") == sims(before, "best")
-    assert sims(rows, "best") == pytest.approx(sims(released(f"{lang}-3", "FROM system_predictions"), "best"), abs=0.02)
+    # The first pair is of one word in two short texts, whose topics no release read.
+    today, third = sims(rows, "best"), sims(released(f"{lang}-3", "FROM system_predictions"), "best")
+    assert (today[0] != pytest.approx(third[0], abs=0.02), today[1:]) == (True, pytest.approx(third[1:], abs=0.02))
     assert sims(rows, "learned") == sims(before, "learned")
     assert index.predict(f"best-{version}").sims.ravel().tolist() == sims(before, "best")
     assert index.verify() == []
@@ -228,3 +230,16 @@ def test_an_earlier_run_never_takes_the_name_of_other_results(old):
         list(range(10)),
         sims(before, "first"),
     )
+
+
+def test_a_vote_that_had_no_gold_keeps_its_results(old, monkeypatch):
+    """No fixture has one, so the baseline's run is made to look as every release stored such a vote."""
+    monkeypatch.setattr("ctxsim.query.store.table_seal.altered_tables", lambda *_: [])
+    index, note = old("hr-3"), "with no gold to rank by, layers were ranked by depth"
+    with duckdb.connect("hr-3/results.duckdb") as results:
+        for table in ("system_runs", "system_predictions"):
+            results.execute(f"UPDATE {table} SET system = 'hitachi' WHERE system = 'baseline'")
+        results.execute("UPDATE system_runs SET note = ? WHERE system = 'hitachi'", [note])
+    migrate("hr-3")
+    before = sims(released("hr-3", "FROM system_predictions"), "baseline")
+    assert index.predict("hitachi").sims.ravel().tolist() == before != []

@@ -59,12 +59,15 @@ def test_best_is_the_indexs_and_encodes_each_gloss_once(runner):
     assert [Path(name).name for name in runner.loaded] == ["bert-base-uncased"]  # One word needs no second model.
 
 
-def test_a_vote_is_the_indexs_without_gold(runner, models):
-    Path("vote.toml").write_text(f"[default]\nkind = 'vote'\nmodels = {[models['bert']]}\ntransform = 'log'\nr = 2\n")
+def test_a_vote_without_gold_is_refused(runner, models, caplog):
+    Path("vote.toml").write_text(f"[default]\nkind = 'vote'\nmodels = {[models['bert']]}\n")
     index = build(write_table(Path("pairs.tsv"), [row[:2] for row in ONE_SLOT]), systems="vote.toml", senses=0)
-    assert_equal_within_range(
-        [row["sim"] for row in load("vote.toml").compare(PAIRS)], index.predict("vote").sims[:, 0]
-    )
+    assert "vote needs gold" in caplog.text
+    assert not index.sql("FROM system_predictions").fetchall()
+    with pytest.raises(InputError, match="vote needs gold.*--dev"):
+        index.predict("vote")
+    with pytest.raises(InputError, match="hitachi ranks its layers by gold"):
+        load("hitachi")
 
 
 def test_vectors_are_a_plain_loops(runner, models):

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from ctxsim.query.errors import InputError
 from ctxsim.query.similarity.measures import stored_scorer
-from ctxsim.query.similarity.metrics import CROSS_VALIDATED, FOLDS, NO_GOLD
+from ctxsim.query.similarity.metrics import FOLDS, NO_GOLD
 from ctxsim.query.similarity.scorer import Scorer
+from ctxsim.query.similarity.short_pairs import short_pairs
 from ctxsim.query.similarity.systems.recipes import Learned, Mix, Term, Vote
-from ctxsim.query.similarity.systems.resolution import mixed
+from ctxsim.query.similarity.systems.resolution import mixed, mixed_for_one_word
 from ctxsim.query.similarity.systems.runs import Run
 from ctxsim.query.store.contents import Contents
-from ctxsim.query.store.database import Connection, insert_arrays, insert_rows, run_query
-from ctxsim.query.store.schema import scratch_database
+from ctxsim.query.store.database import Connection, run_query
 
 STORED = "SELECT sim FROM predictions WHERE dataset = ? AND model = ? AND layer = ? AND method = ? ORDER BY item, slot"
 
@@ -47,12 +47,10 @@ def predict(connection: Connection, contents: Contents, run: Run) -> Prediction:
     elif isinstance(recipe, Vote):
         sims, changes = _vote(connection, contents, run, recipe)
     else:
-        features = term_scores(connection, contents, run.dataset, recipe.terms)
         if isinstance(recipe, Mix):
-            sims = mixed(recipe, recipe.terms, features)
-            sims = _with_same_word_scores(connection, contents, run.dataset, recipe, sims)
+            sims = _mix(connection, contents, run.dataset, recipe)
         else:
-            sims = _learn(connection, contents, run, recipe, features)
+            sims = _learn(connection, contents, run, recipe)
         changes = changes_of(sims)
     return Prediction(run.dataset, sims, changes, run.protocol, run.dev_overlap, run.missing_models, run.note)
 
@@ -88,14 +86,16 @@ def term_scores(connection: Connection, contents: Contents, dataset: str, terms:
     return np.stack(columns, axis=1).reshape(contents.manifest.datasets[dataset].items, -1, len(terms))
 
 
-def _with_same_word_scores(
-    connection: Connection, contents: Contents, dataset: str, recipe: Mix, sims: np.ndarray
-) -> np.ndarray:
-    is_one_word = np.array([pair.is_of_one_word for pair in contents.dataset(dataset).pairs()]).reshape(sims.shape)
-    if recipe.same_word is None or not is_one_word.any():
+def _mix(connection: Connection, contents: Contents, name: str, recipe: Mix) -> np.ndarray:
+    sims = mixed(recipe, recipe.terms, term_scores(connection, contents, name, recipe.terms))
+    if not recipe.same_word:
         return sims
-    features = term_scores(connection, contents, dataset, recipe.same_word.terms)
-    return np.where(is_one_word, mixed(recipe, recipe.same_word.terms, features, is_one_word=True), sims)
+    terms, short, pairs = recipe.same_word.terms, recipe.same_word.short, None
+    if short and (topics := contents.topics(name, terms[0].model, short.model)):
+        pairs = short_pairs(stored_scorer(contents, name, terms[0].model), topics)
+    scores = term_scores(connection, contents, name, terms).reshape(sims.size, -1)
+    of_one_word = mixed_for_one_word(recipe, terms, scores, dataset := contents.dataset(name), pairs)
+    return np.where(dataset.is_of_one_word, of_one_word, sims.ravel()).reshape(sims.shape)
 
 
 def fit_ridge(features: np.ndarray, gold: np.ndarray, prior: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
@@ -131,9 +131,10 @@ def fit_on(connection: Connection, contents: Contents, recipe: Learned, dataset:
     return _fitted(recipe, term_scores(connection, contents, dataset, recipe.terms), contents.dataset(dataset).gold())
 
 
-def _learn(connection: Connection, contents: Contents, run: Run, recipe: Learned, features: np.ndarray) -> np.ndarray:
+def _learn(connection: Connection, contents: Contents, run: Run, recipe: Learned) -> np.ndarray:
     assert run.dev
-    if run.protocol != CROSS_VALIDATED:
+    features = term_scores(connection, contents, run.dataset, recipe.terms)
+    if not run.is_in_folds:
         fitted = fit_on(connection, contents, recipe, run.dev)
         return mixed(fitted, fitted.terms, features)
     query = "SELECT fold FROM item_folds(?, k := ?) ORDER BY item"
@@ -147,12 +148,10 @@ def _learn(connection: Connection, contents: Contents, run: Run, recipe: Learned
 
 
 def _vote(connection: Connection, contents: Contents, run: Run, recipe: Vote) -> tuple[np.ndarray, np.ndarray | None]:
-    if run.protocol == CROSS_VALIDATED:
+    if run.is_in_folds:
         call, sources = f"cv_vote(?, k := {FOLDS}", [run.dataset]
-    elif run.dev:
-        call, sources = "vote(?, ?", [run.dev, run.dataset]
     else:
-        call, sources = "depth_vote(?", [run.dataset]
+        call, sources = "vote(?, ?", [str(run.dev), run.dataset]
     options = [recipe.r, recipe.transform, recipe.models, recipe.methods]
     values = _fetch(connection, call + ", r := ?, f := ?, models := ?, methods := ?)", [*sources, *options])
     entry = contents.manifest.datasets[run.dataset]
@@ -163,17 +162,3 @@ def _vote(connection: Connection, contents: Contents, run: Run, recipe: Vote) ->
     raise InputError(
         f"The gold of {run.dev} is too uniform or sparse to rank measures by. Name another set with --dev."
     )
-
-
-def vote_by_depth(recipe: Vote, terms: list[Term], features: np.ndarray) -> np.ndarray:
-    """The vote that needs no gold, over (slots, terms) scores that are in no index."""
-    slots, numbers = np.indices(features.shape).reshape(2, -1)
-    with scratch_database() as connection:
-        insert_rows(connection, "datasets", [("held", "", len(features), 1, False, "", "", "")])
-        insert_rows(connection, "slots", (("held", item, 1, None) for item in range(len(features))))
-        measures = ((number, "held", term.model, term.layer, term.method, None) for number, term in enumerate(terms))
-        insert_rows(connection, "measures", measures)
-        scores = {"id": numbers, "item": slots, "slot": np.ones_like(slots), "sim": features.ravel()}
-        insert_arrays(connection, "scores", scores)
-        query = "SELECT sim FROM depth_vote('held', r := ?, f := ?) ORDER BY item"
-        return np.asarray(run_query(connection, query, [recipe.r, recipe.transform]).fetchnumpy()["sim"])

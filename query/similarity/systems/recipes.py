@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.records.datasets import PairKinds
 from ctxsim.query.similarity.method_names import k_of, needs_wordnet, uses_space
 
 ANY_LANGUAGE = "default"
@@ -42,14 +43,30 @@ class Term(Strict, frozen=True):
     weight: Number = 1.0
 
 
+class Short(Strict, frozen=True):
+    """The log odds for two short texts: `scale` times the usual ones, plus `offset` and the weighted ShortPairs.
+
+    `model` is the sentence encoder that reads their topics. Their senses are by the model of the first term.
+    """
+
+    model: str
+    scale: Number
+    topics: Number
+    senses: Number
+    offset: Number = 0.0
+
+
 class SameWord(Strict, frozen=True):
     """What a mix takes instead where both targets are one word, whose uses are alike in any sense.
 
     offset + the weighted sum of the terms is the log odds of the score's location between the mix's bounds.
+    For two short texts whose topics cannot be read, they are multiplied by `scale_without_topics`.
     """
 
     terms: Annotated[list[Term], FILLED]
     offset: Number = 0.0
+    short: Short | None = None
+    scale_without_topics: Number = 1.0
 
 
 class Mix(Strict, frozen=True):
@@ -106,9 +123,24 @@ class System:
     def recipe(self, lang: str) -> Recipe | None:
         return self.recipes.get(lang) or self.recipes.get(ANY_LANGUAGE)
 
+    @property
+    def has_constants_of_best(self) -> bool:
+        return not {self.name, *self.lenders.values()}.isdisjoint({"best", "learned"})
+
+
+def for_pairs(recipe: Mix, kinds: PairKinds) -> Mix:
+    """Without the terms that no pair of these kinds is scored by. Single uses count as pairs of one word."""
+    if recipe.same_word and not kinds.of_two_words:
+        return msgspec.structs.replace(recipe, terms=recipe.same_word.terms)
+    return recipe if kinds.of_one_word else msgspec.structs.replace(recipe, same_word=None)
+
 
 def terms_of(recipe: Mix | Learned) -> list[Term]:
     return recipe.terms + (recipe.same_word.terms if isinstance(recipe, Mix) and recipe.same_word else [])
+
+
+def short_of(recipe: Recipe | None) -> Short | None:
+    return recipe.same_word.short if isinstance(recipe, Mix) and recipe.same_word else None
 
 
 def models_of(recipe: Recipe) -> list[str]:
@@ -142,6 +174,7 @@ def built_in_names() -> list[str]:
     return list(_built_in_texts())
 
 
+@functools.cache
 def built_in_system(name: str) -> System:
     if name not in built_in_names():
         raise unknown("built-in system", name, built_in_names())
@@ -153,6 +186,12 @@ def usual_tagger(lang: str) -> str:
     recipe = built_in_system("best").recipe(lang)
     assert recipe
     return models_in_space(recipe)[0]
+
+
+def usual_topic_model(lang: str) -> str:
+    short = short_of(built_in_system("best").recipe(lang))
+    assert short
+    return short.model
 
 
 def parse_system(name: str, text: str) -> System:
@@ -188,7 +227,8 @@ def _recipe(lang: str, table: Any) -> Recipe:
 def _explained(message: str, lang: str, kind: type[Recipe]) -> Exception:
     fault, _, path = message.removesuffix("`").partition(" - at `$")
     if stray := re.search(r"unknown field `(.*?)`?$", fault):
-        return unknown("key", stray[1], (Term if "terms" in path else SameWord if path else kind).__struct_fields__)
+        table = Term if "terms" in path else Short if "short" in path else SameWord if path else kind
+        return unknown("key", stray[1], table.__struct_fields__)
     location = re.sub(r"\[(\d+)\]", lambda index: f" no. {int(index[1]) + 1}", path.replace(".", ", "))
     for pattern, wording in MESSAGES.items():
         if found := re.search(pattern, fault):

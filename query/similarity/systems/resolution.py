@@ -10,9 +10,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from ctxsim.query.errors import InputError
+from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.similarity.method_names import SPACE_SENSES, k_of, uses_space, without_senses, without_space
 from ctxsim.query.similarity.scorer import Available
+from ctxsim.query.similarity.short_pairs import ShortPairs
 from ctxsim.query.similarity.systems.recipes import Mix, System, Term
+from ctxsim.query.vectors.topics import shortness
 from ctxsim.query.wordnet.languages import LANGUAGES
 
 
@@ -80,12 +83,27 @@ def keeping_scale(kept: list[Term], all_terms: list[Term]) -> list[Term]:
     return [replace(term, weight=term.weight * (whole / left)) for term in kept] if left else kept
 
 
-def mixed(recipe: Mix, terms: list[Term], scores: np.ndarray, is_one_word: bool = False) -> np.ndarray:
-    """`terms` are the recipe's as resolved, or those of its `same_word`. The last axis of `scores` has theirs."""
-    total = (scores * [term.weight for term in terms]).sum(axis=-1)
-    if is_one_word and recipe.same_word:
-        low, high = recipe.bounds
-        # The logistic function, which cannot overflow in this form.
-        return low + (high - low) * ((1 + np.tanh((recipe.same_word.offset + total) / 2)) / 2)
-    total = recipe.offset + total
+def _weighted(terms: list[Term], scores: np.ndarray) -> np.ndarray:
+    return (scores * [term.weight for term in terms]).sum(axis=-1)
+
+
+def mixed(recipe: Mix, terms: list[Term], scores: np.ndarray) -> np.ndarray:
+    """`terms` are the recipe's as resolved. The last axis of `scores` has theirs."""
+    total = recipe.offset + _weighted(terms, scores)
     return total.clip(*recipe.bounds) if recipe.bounds else total
+
+
+def mixed_for_one_word(
+    recipe: Mix, terms: list[Term], scores: np.ndarray, dataset: Dataset, pairs: ShortPairs | None
+) -> np.ndarray:
+    """The same for the terms of its `same_word`, with a row of `scores` for each slot."""
+    assert recipe.same_word
+    (low, high), short = recipe.bounds, recipe.same_word.short
+    odds = recipe.same_word.offset + _weighted(terms, scores)
+    if_short = recipe.same_word.scale_without_topics * odds
+    if short and pairs:
+        with_topics = short.scale * odds + short.topics * pairs.topics + short.senses * pairs.senses + short.offset
+        if_short = np.where(pairs.are_read, with_topics, if_short)
+    odds += shortness(dataset)[dataset.sides()].min(axis=1) * (if_short - odds)
+    # The logistic function, which cannot overflow in this form.
+    return low + (high - low) * ((1 + np.tanh(odds / 2)) / 2)

@@ -12,16 +12,18 @@ from ctxsim.query.similarity.method_names import SPACE_SENSES
 from ctxsim.query.similarity.metrics import (
     CROSS_VALIDATED,
     FOLDS,
+    IN_SAMPLE,
     NO_GOLD,
-    Overlap,
+    is_in_sample,
     overlap_with,
     protocol_after_tuning,
     rated_item_keys,
 )
 from ctxsim.query.similarity.scorer import Available
 from ctxsim.query.similarity.systems.model_names import matching_model, namesakes_of
-from ctxsim.query.similarity.systems.recipes import Learned, Mix, Recipe, System, Term, Vote, models_of
+from ctxsim.query.similarity.systems.recipes import Mix, Recipe, System, Term, Vote, for_pairs, models_of, short_of
 from ctxsim.query.similarity.systems.resolution import keeping_scale, resolve
+from ctxsim.query.similarity.systems.seen import fitted_parts, seen_items, seen_note
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
 from ctxsim.query.store.files import digest
@@ -31,12 +33,13 @@ from ctxsim.query.wordnet.inventory import WITHOUT_WIKTIONARY
 
 @dataclass(frozen=True)
 class Run:
-    """`recipe` names models as the index does. `dev` is None without gold, and `dataset` itself to cross-validate."""
+    """`recipe` names models as the index does. `dev` is None without gold."""
 
     system: str
     dataset: str
     recipe: Recipe
     dev: str | None
+    is_in_folds: bool
     protocol: str
     dev_overlap: int
     missing_models: list[str]
@@ -56,31 +59,35 @@ def prepare_run(
             "Choose data sets with --dataset, or another --system."
         )
     dev = None if isinstance(recipe, Mix) else development_set(manifest, dataset, devs)
-    if dev is None and isinstance(recipe, Learned):
+    if isinstance(recipe, Mix):
+        recipe = for_pairs(recipe, contents.dataset(dataset).pair_kinds())
+    elif dev is None:
         raise InputError(
             f"{system.name} needs gold for {FOLDS} items or more, and {dataset} has {entry.rated}. "
             "Name a data set that has gold with --dev, or use --system best."
         )
     used = list(dict.fromkeys([dataset, dev or dataset]))
     recipe, missing = _fit_to_index(connection, contents, system, recipe, used, allow_missing)
-    protocol, overlap = NO_GOLD, Overlap()
-    if dev == dataset and dataset not in devs:
-        protocol = CROSS_VALIDATED
-    elif tuned_on := _tuned_on(connection, recipe, dev):
-        overlap = overlap_with(connection, dataset, tuned_on)
-        protocol = protocol_after_tuning(entry, overlap)
+    if isinstance(recipe, Mix):
+        recipe = _fit_to_topics(contents, system, recipe, dataset, missing, allow_missing)
+    is_in_folds = dev == dataset and dataset not in devs
+    tuned_on = [] if is_in_folds else _tuned_on(connection, recipe, dev)
+    tuned = overlap_with(connection, dataset, tuned_on)
+    protocol = CROSS_VALIDATED if is_in_folds else protocol_after_tuning(entry, tuned) if tuned_on else NO_GOLD
     notes = [f"ran without {', '.join(missing)}"] if missing else []
     if dev:
-        notes.append(f"{FOLDS} folds by word pair" if protocol == CROSS_VALIDATED else f"tuned on {dev}")
-    elif isinstance(recipe, Vote):
-        notes.append("with no gold to rank by, layers were ranked by depth; name a development set with --dev")
+        notes.append(f"{FOLDS} folds by word pair" if is_in_folds else f"tuned on {dev}")
     elif isinstance(recipe, Mix) and recipe.note:
         notes.append(recipe.note)
-    if overlap.items:
-        notes.append(f"{overlap.items} of its {entry.items} items are development rows too")
+    if tuned.items:
+        notes.append(f"{tuned.items} of its {entry.items} items are development rows too")
+    seen = seen_items(contents.dataset(dataset), fitted_parts(recipe, system.has_constants_of_best))
+    if seen.items:
+        protocol = IN_SAMPLE if is_in_sample(entry, seen) else protocol
+        notes.append(seen_note(seen, entry))
     origins = [_origins(connection, manifest, recipe, name) for name in used]
-    key = digest(repr(recipe), protocol, notes, origins)
-    return Run(system.name, dataset, recipe, dev, protocol, overlap.items, missing, "; ".join(notes), key)
+    key, overlap = digest(repr(recipe), protocol, notes, origins), max(tuned.items, seen.items)
+    return Run(system.name, dataset, recipe, dev, is_in_folds, protocol, overlap, missing, "; ".join(notes), key)
 
 
 def development_set(manifest: Manifest, dataset: str, named: Sequence[str]) -> str | None:
@@ -157,6 +164,25 @@ def _fit_to_index(
     return replace(recipe, terms=terms), missing
 
 
+def _fit_to_topics(
+    contents: Contents, system: System, recipe: Mix, dataset: str, missing: list[str], allow_missing: bool
+) -> Mix:
+    """It keeps `short` if some pair needs it. `missing` gains the sentence encoder where it may go without that."""
+    if not (recipe.same_word and (short := recipe.same_word.short)):
+        return recipe
+    tagger, pairs, name = recipe.same_word.terms[0].model, contents.dataset(dataset), None
+    uses = contents.short_uses(dataset, tagger) if tagger in contents.manifest.ready_models(dataset) else None
+    if uses and uses.weights[pairs.sides()[pairs.is_of_one_word]].all(axis=1).any():
+        name = matching_model(short.model, list(contents.manifest.topic_models(dataset, tagger)))
+        if not (name or allow_missing):
+            raise InputError(
+                f"{system.name} needs {short.model} to read the short texts of {dataset}. "
+                f"Run `ctxsim index build --system {system.name}`, or pass --allow-missing."
+            )
+        missing += [] if name or short.model in missing else [short.model]
+    return replace(recipe, same_word=replace(recipe.same_word, short=replace(short, model=name) if name else None))
+
+
 def _require_stored(connection: Connection, dataset: str, models: list[str], methods: list[str]) -> None:
     query = "SELECT DISTINCT method FROM measures WHERE dataset = ? AND list_contains(?, model)"
     stored = {method for (method,) in connection.execute(query, [dataset, models]).fetchall()}
@@ -184,7 +210,8 @@ def _origins(connection: Connection, manifest: Manifest, recipe: Recipe, dataset
         if model in models
     ]
     added = sorted(item for item in _digests_of_added_measures(connection, dataset).items() if item[0][0] in models)
-    return [manifest.datasets[dataset].id, built, added]
+    topics = manifest.topics[dataset][short.model].id if (short := short_of(recipe)) else None
+    return [manifest.datasets[dataset].id, built, added, topics]
 
 
 def _tuned_on(connection: Connection, recipe: Recipe, dev: str | None) -> list[str]:

@@ -6,12 +6,19 @@ from collections.abc import Collection
 import numpy as np
 
 from ctxsim.query.errors import InputError
-from ctxsim.query.similarity.metrics import has_ordinal_gold, resampling_of, scores_with_intervals
+from ctxsim.query.similarity.metrics import (
+    IN_SAMPLE,
+    has_ordinal_gold,
+    is_in_sample,
+    resampling_of,
+    scores_with_intervals,
+)
 from ctxsim.query.similarity.systems.archive import archived_runs, delete_run, give_up_name
 from ctxsim.query.similarity.systems.predictions import Prediction, predict
 from ctxsim.query.similarity.systems.recipes import built_in_names
 from ctxsim.query.similarity.systems.registry import load_system
 from ctxsim.query.similarity.systems.runs import Run, prepare_run
+from ctxsim.query.similarity.systems.seen import BEST, SPACES, seen_items
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection, insert_arrays, insert_rows
 from ctxsim.query.store.manifest import Manifest, SystemEntry
@@ -45,7 +52,7 @@ def sync_systems(
                 _store(connection, contents, run, predict(connection, contents, run))
             except InputError as error:  # Gold that ranks or fits nothing.
                 refusals[names] = str(error)
-    _rescore_archived(connection, contents.manifest)
+    _rescore_archived(connection, contents)
     return refusals
 
 
@@ -59,9 +66,11 @@ def forget_outdated_archived_runs(connection: Connection, contents: Contents, pu
 
 
 def _runs(connection: Connection, contents: Contents) -> tuple[dict[tuple[str, str], Run], Refusals]:
-    """Every system on every data set where it can run."""
+    """Each system that was asked for, on every data set where it can run. An earlier release scored others too."""
     manifest, runs, refusals = contents.manifest, {}, {}
-    for name, entry in (dict.fromkeys(built_in_names(), SystemEntry()) | manifest.systems).items():
+    stored = {name for (name,) in connection.sql("SELECT system FROM system_runs").fetchall()}
+    unasked = dict.fromkeys(filter(stored.__contains__, built_in_names()), SystemEntry())
+    for name, entry in (unasked | manifest.systems).items():
         system = load_system(name, manifest)
         dev = [other for other in entry.dev if other in manifest.datasets]
         for dataset in manifest.paired_datasets():
@@ -85,14 +94,18 @@ def _store(connection: Connection, contents: Contents, run: Run, predicted: Pred
     _store_intervals(connection, contents.manifest, run.dataset, run.system)
 
 
-def _rescore_archived(connection: Connection, manifest: Manifest) -> None:
+def _rescore_archived(connection: Connection, contents: Contents) -> None:
     """Their predictions are scored against the gold as it now stands."""
+    manifest = contents.manifest
     for (dataset, system), run in archived_runs(connection).items():
         if run.content_id != (content_id := manifest.datasets[dataset].id):
             where, names = "WHERE dataset = ? AND system = ?", [dataset, system]
             connection.execute(f"DELETE FROM system_intervals {where}", names)
             connection.execute(f"UPDATE ctxsim_archived_runs SET content_id = ? {where}", [content_id, *names])
             _store_intervals(connection, manifest, dataset, system)
+            seen = seen_items(contents.dataset(dataset), [SPACES, BEST] if run.version.startswith("best-") else [])
+            if is_in_sample(manifest.datasets[dataset], seen):
+                connection.execute(f"UPDATE system_runs SET protocol = ? {where}", [IN_SAMPLE, *names])
 
 
 def _store_intervals(connection: Connection, manifest: Manifest, dataset: str, system: str) -> None:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ctxsim.query.errors import StorageError
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.database import Connection
-from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest
+from ctxsim.query.store.manifest import FORMAT_VERSION, Manifest, SystemEntry
 from ctxsim.query.store.manifest_file import from_json, to_json
 from ctxsim.query.store.migrations import format_1, format_2, format_3
 from ctxsim.query.store.schema import run_script
@@ -36,6 +36,10 @@ ARCHIVE_MEASURES = """
 ARCHIVE_OWN_RUNS = """
     INSERT INTO ctxsim_archived_runs SELECT dataset, system, system, $2, NULL FROM system_runs
     WHERE system = $1 AND list_contains($3::VARCHAR[], dataset)
+"""
+VOTES_WITHOUT_GOLD = """
+    SELECT dataset, system FROM system_runs ANTI JOIN ctxsim_archived_runs USING (dataset, system)
+    WHERE contains(note, 'layers were ranked by depth')
 """
 
 
@@ -106,6 +110,8 @@ def _archive_results(connection: Connection, stored: dict[str, Any], published: 
         if format_3.borrows_from_earlier_best(recipe, stored):
             datasets = list(published.datasets)
         connection.execute(ARCHIVE_OWN_RUNS, [name, published.systems[name].recipe, datasets])
+    for dataset, name in connection.sql(VOTES_WITHOUT_GOLD).fetchall():
+        connection.execute(ARCHIVE_OWN_RUNS, [name, published.systems.get(name, SystemEntry()).recipe, [dataset]])
     run_script(connection, "migrations/without_stale_runs.sql")
 
 
