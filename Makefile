@@ -51,6 +51,7 @@ bench: .venv/.bench
 results: .venv/.core
 	$(BIN)/ctxsim data fetch omw
 	$(BIN)/python -m benchmarks.best
+	$(BIN)/python -m benchmarks.short_sentences
 	$(BIN)/python -m benchmarks.multilingual
 	$(BIN)/python -m benchmarks.change
 	$(BIN)/python -m benchmarks.null_change

@@ -5,16 +5,13 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from benchmarks.common import BERT, XLM_R, data_file, interval
+from benchmarks.common import data_file, interval
 from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 
-# One word in two texts is scored by one model, so the others and the lower layers are left out to save time.
-BUILDS = {
-    "en": {"models": BERT, "layers": range(7, 13)},
-    "de": {"models": XLM_R, "layers": [0, *range(13, 21)], "precision": "int8", "token_budget": 512},
-}
+# To save time and disk.
+BUILDS = {"en": {"layers": range(7, 13)}, "de": {"precision": "int8"}}
 RESAMPLES = 1000
 PAIRS = """
     SELECT sim, scored.gold, lemma AS word
@@ -27,9 +24,7 @@ PAIRS = """
 def built(folder: Path, lang: str) -> Index:
     data = data_file(f"dwug_{lang}")
     assert data, f"Set CTXSIM_DATA to a folder that has dwug_{lang}."
-    index = build(data, index=folder / f"dwug_{lang}", **BUILDS[lang])
-    index.score(systems="best", allow_missing=True)
-    return index
+    return build(data, index=folder / f"dwug_{lang}", systems="best", **BUILDS[lang])
 
 
 def build_all(folder: Path) -> dict[str, Index]:

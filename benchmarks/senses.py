@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
-from benchmarks.common import BERT, data_file, interval, percent
+from benchmarks.common import data_file, interval, percent
 from ctxsim.indexer import build
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
@@ -23,8 +23,8 @@ def build_senses(folder: Path) -> Index | None:
     corpus.write(bare, encoding="utf-8")
     shutil.copyfile(tagged.with_name("ALL.gold.key.txt"), folder / "bare.gold.key.txt")
     for name, file in (("ALL", tagged), ("bare", bare)):
-        # The tagger reads neither the lower layers nor the papers' first K glosses.
-        index = build(file, index=folder / "senses", name=name, models=BERT, layers=range(7, 13), senses=1)
+        # The tagger does not read the lower layers.
+        index = build(file, index=folder / "senses", name=name, systems="best", layers=range(7, 13))
     return index
 
 

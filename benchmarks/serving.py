@@ -89,12 +89,16 @@ def best(pairs: list[Pair]) -> list[Row]:
     bert, mpnet = Script(BERT), Script(MPNET)
     same = pairs[:SINGLE_PAIRS]
     different = [Pair(one.left, other.right) for one, other in zip(same, pairs[SINGLE_PAIRS:], strict=False)]
+
+    def both(pair: Pair) -> object:
+        return bert.compare(pair), mpnet.compare(pair)
+
     with load("best") as scorer:
-        for pair in same + different:
-            scorer.compare(*texts(pair))
+        # The words' glosses are then kept, but not the topics of the sentences that are timed.
+        scorer.compare([[f"So {text}" for text in texts(pair)] for pair in same + different])
         return [
-            singly("best, a word that it has seen", bert.compare, scorer, same),
-            singly("best, two such words", lambda pair: (bert.compare(pair), mpnet.compare(pair)), scorer, different),
+            singly("best, a word that it has seen", both, scorer, same),
+            singly("best, two such words", both, scorer, different),
         ]
 
 
@@ -116,7 +120,7 @@ def main() -> None:
         *one_model(MINILM, pairs),
         *one_model(BERT, pairs),
         *best(pairs),
-        cold_start("one word", [BERT], BANK, RATES),
+        cold_start("one word", [BERT, MPNET], BANK, RATES),
         cold_start("two words", [BERT, MPNET], BANK, LOAN),
         cold_start("--model MiniLM", [MINILM], BANK, RATES, "--model", MINILM),
     ]
