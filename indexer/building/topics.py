@@ -3,6 +3,8 @@
 import logging
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from ctxsim.indexer.building.encoding import Encoding, characters, load_model
 from ctxsim.indexer.building.options import BuildOptions
 from ctxsim.indexer.building.steps import EncodeTopics
@@ -26,7 +28,7 @@ def encode_topics(contents: Contents, step: EncodeTopics, options: BuildOptions)
     known = manifest.topics.get(dataset, {}).get(name)
     is_as_known = known and (known.revision, known.precision) == (step.request.revision, step.request.precision)
     if known and is_as_known and not ShardSet(contents.layout.topic_shards(known, dataset)).lacking(targets):
-        return manifest.with_topics(dataset, name, TopicState(known.revision, known.precision, known.width, made_from))
+        return manifest.with_topics(dataset, name, replace(known, made_from=made_from))
     with closing(load_model(step.request, options.ray)) as runner:
         state = TopicState(runner.facts.revision, runner.facts.precision, runner.facts.width, made_from)
         folder = contents.layout.topic_shards(state, dataset)

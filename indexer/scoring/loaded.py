@@ -32,7 +32,7 @@ from ctxsim.indexer.tables.frames import HeldTable
 from ctxsim.indexer.tables.targets import typed_pairs
 from ctxsim.query.arguments import PathName, whole_number
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.export.sheets import target_suffixes
+from ctxsim.query.export.sheets import SENSE_OF_TARGET, target_suffixes
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.similarity.systems.recipes import models_in_space
 
@@ -42,7 +42,6 @@ Columns = Mapping[str, str | Iterable[str]] | None
 
 MOST_SCORERS_RECEIVED = 4
 SENSE_COLUMNS = ("rank", "synset", "sense_key", "probability", "definition", "none_of_these")
-OF_A_TARGET = {"sense": "synset", "probability": "probability", "definition": "definition"}
 
 
 def load(
@@ -155,7 +154,7 @@ class LoadedScorer:
         targets = product(range(len(slots)), (1, 2)) if tags else ()
         for (slot, word), suffix in zip(targets, target_suffixes(len(slots)), strict=False):
             senses = [chosen.get((position, word), {}) for position in range(slot, len(sims), len(slots))]
-            added |= {column + suffix: [sense.get(key) for sense in senses] for column, key in OF_A_TARGET.items()}
+            added |= {column + suffix: [sense.get(key) for sense in senses] for column, key in SENSE_OF_TARGET.items()}
         return _with_columns(table, added)
 
     def senses(self, texts: Any, *, top: int | None = 1, columns: Columns = None) -> Any:

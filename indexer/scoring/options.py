@@ -13,7 +13,7 @@ from ctxsim.query.arguments import PathName, is_path, whole_number
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.records.datasets import Dataset
 from ctxsim.query.similarity.method_names import Method
-from ctxsim.query.similarity.systems.recipes import Learned, Mix, System, Term, Vote, models_of, short_of, terms_of
+from ctxsim.query.similarity.systems.recipes import Learned, Mix, System, Term, Vote, models_with_encoder, terms_of
 from ctxsim.query.similarity.systems.registry import load_system
 from ctxsim.query.wordnet.languages import language_code
 
@@ -73,8 +73,7 @@ def scoring_options(
     request = ModelRequest(
         "", precision=precision, device=device, trust_remote_code=trust_remote_code, marks=marks, prefix=prefix or ""
     )
-    names = models_of(recipe) + ([short.model] if (short := short_of(recipe)) else [])
-    requests = {name: anchored(replace(request, name=name)) for name in names}
+    requests = {name: anchored(replace(request, name=name)) for name in models_with_encoder(recipe)}
     return ScoringOptions(recipe, chosen, requests, code, lang is not None, Path(wordnet) if wordnet else None)
 
 

@@ -15,7 +15,7 @@ from ctxsim.query.similarity.method_names import is_method
 from ctxsim.query.similarity.metrics import IN_SAMPLE, is_in_sample
 from ctxsim.query.similarity.systems.archive import ARCHIVING_RELEASE, archived_run
 from ctxsim.query.similarity.systems.predictions import Prediction, changes_of, predict, stored_prediction, term_scores
-from ctxsim.query.similarity.systems.recipes import Mix, System, Term, models_of, short_of
+from ctxsim.query.similarity.systems.recipes import Mix, System, Term, models_with_encoder
 from ctxsim.query.similarity.systems.runs import prepare_run
 from ctxsim.query.similarity.systems.seen import fitted_parts, seen_items, seen_note
 from ctxsim.query.store.manifest import BuildState, Manifest, ModelEntry
@@ -36,8 +36,7 @@ def predict_system(
     if run.missing_models or run.dev_overlap:
         label = " Its scores are in-sample." if run.protocol == IN_SAMPLE else ""
         log.warning("%s on %s: %s.%s", system.name, dataset, run.note, label)
-    models = models_of(run.recipe) + ([short.model] if (short := short_of(run.recipe)) else [])
-    return predict(snapshot.connection, snapshot.contents, run), list(dict.fromkeys(models))
+    return predict(snapshot.connection, snapshot.contents, run), models_with_encoder(run.recipe)
 
 
 def _entry(snapshot: Snapshot, prediction: Prediction, models: list[str], recipe: Row) -> Entry:

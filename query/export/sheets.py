@@ -14,8 +14,9 @@ from ctxsim.query.store.database import Connection
 
 log = logging.getLogger(__name__)
 
-OF_A_SENSE = ("sense", "probability", "definition")
-LIKELIEST = "SELECT use_id, synset, probability, definition FROM ctxsim_tags WHERE dataset = ? AND rank = 1"
+# The columns for a target's sense, and what each is called among a use's senses.
+SENSE_OF_TARGET = {"sense": "synset", "probability": "probability", "definition": "definition"}
+LIKELIEST = f"SELECT use_id, {', '.join(SENSE_OF_TARGET.values())} FROM ctxsim_tags WHERE dataset = ? AND rank = 1"
 OF_USES = """
     SELECT key, sense, probability, definition, cluster, label, predicted, predicted_probability FROM ctxsim_concordance
     WHERE dataset = ? ORDER BY use_id
@@ -33,9 +34,9 @@ def rows_with_predictions(connection: Connection, name: str, dataset: Dataset, s
     added = [f"predicted{slot}" for slot in slots] + list(about)
     rows = [[*row, *about.values()] for row in sims.tolist()]
     if senses := {use: sense for use, *sense in connection.execute(LIKELIEST, [name]).fetchall()}:
-        added += [column + target for target in target_suffixes(len(slots)) for column in OF_A_SENSE]
+        added += [column + target for target in target_suffixes(len(slots)) for column in SENSE_OF_TARGET]
         for row, uses in zip(rows, dataset.sides().reshape(len(rows), -1).tolist(), strict=True):
-            row += [cell for use in uses for cell in senses.get(use + 1, [None] * len(OF_A_SENSE))]
+            row += [cell for use in uses for cell in senses.get(use + 1, [None] * len(SENSE_OF_TARGET))]
     table = dataset.table or _as_table([_cells(dataset, item) for item in dataset.items])
     return _beside(name, table, added, rows)
 

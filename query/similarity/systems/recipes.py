@@ -147,6 +147,12 @@ def models_of(recipe: Recipe) -> list[str]:
     return recipe.models if isinstance(recipe, Vote) else list(dict.fromkeys(term.model for term in terms_of(recipe)))
 
 
+def models_with_encoder(recipe: Recipe) -> list[str]:
+    """Its terms' models, and the sentence encoder for short texts."""
+    short = short_of(recipe)
+    return list(dict.fromkeys(models_of(recipe) + ([short.model] if short else [])))
+
+
 def methods_of(recipe: Recipe, model: str | None = None) -> list[str]:
     """Those of one of its models, or of all."""
     if isinstance(recipe, Vote):

@@ -103,8 +103,9 @@ def _rescore_archived(connection: Connection, contents: Contents) -> None:
             connection.execute(f"DELETE FROM system_intervals {where}", names)
             connection.execute(f"UPDATE ctxsim_archived_runs SET content_id = ? {where}", [content_id, *names])
             _store_intervals(connection, manifest, dataset, system)
-            seen = seen_items(contents.dataset(dataset), [SPACES, BEST] if run.version.startswith("best-") else [])
-            if is_in_sample(manifest.datasets[dataset], seen):
+            if not run.version.startswith("best-"):
+                continue
+            if is_in_sample(manifest.datasets[dataset], seen_items(contents.dataset(dataset), [SPACES, BEST])):
                 connection.execute(f"UPDATE system_runs SET protocol = ? {where}", [IN_SAMPLE, *names])
 
 
