@@ -107,6 +107,8 @@ CREATE OR REPLACE VIEW ctxsim_documents AS SELECT dataset, document_id, metadata
 
 CREATE OR REPLACE VIEW ctxsim_corpus_sentences AS SELECT dataset, document_number, document, sentence_number, text FROM ctxsim_sentence_rows;
 
+CREATE OR REPLACE VIEW ctxsim_running_text AS SELECT dataset, document_id, text FROM ctxsim_sentence_rows;
+
 CREATE OR REPLACE VIEW ctxsim_corpus_words AS
     SELECT dataset, lemma, found, count(use_id) AS kept
     FROM ctxsim_word_counts LEFT JOIN ctxsim_use_spans USING (dataset, lemma) GROUP BY ALL ORDER BY dataset, lemma;

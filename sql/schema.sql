@@ -92,7 +92,8 @@ CREATE TABLE IF NOT EXISTS ctxsim_sentence_rows (
     document_number INTEGER NOT NULL,  -- from 1, in the order of the corpus
     document VARCHAR,                  -- its column `document`, or else `file`
     sentence_number INTEGER NOT NULL,  -- from 1, within the document
-    text VARCHAR NOT NULL
+    text VARCHAR NOT NULL,
+    document_id INTEGER NOT NULL       -- its columns, in ctxsim_document_rows
 );
 
 -- Only for the uses of the words that were sampled.

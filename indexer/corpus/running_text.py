@@ -49,7 +49,7 @@ class RunningText:
             numbers.append(number := self._metadata_number(metadata))
             self._tokens[number] += size
             self._digests[number] += sum(zlib.crc32(text.encode(errors="replace")) for text in texts)
-            stored.append(self._run_of(metadata, texts))
+            stored.append(self._run_of(number, metadata, texts))
         self._starts.append(self._file.seek(0, os.SEEK_END))
         pickle.dump(msgspec.json.encode(stored), self._file)
         places, lengths = np.empty(len(tokens), PLACE), np.diff(bounds)
@@ -64,7 +64,7 @@ class RunningText:
             self._digests.append(0)
         return number
 
-    def _run_of(self, metadata: Metadata, texts: list[str]) -> SentenceRun:
+    def _run_of(self, metadata_number: int, metadata: Metadata, texts: list[str]) -> SentenceRun:
         columns, new = metadata.extra or {}, len(self._lengths)
         if name := document_name(columns):
             number = self._document_numbers.setdefault((columns.get("file"), name), new)
@@ -74,7 +74,7 @@ class RunningText:
         if number == new:
             self._lengths.append(0)
         self._lengths[number] += len(texts)
-        return SentenceRun(number + 1, name, self._lengths[number] - len(texts) + 1, texts)
+        return SentenceRun(number + 1, name, self._lengths[number] - len(texts) + 1, texts, metadata_number + 1)
 
     def finish(self) -> list[DocumentSize]:
         self._metadata_numbers, self._document_numbers = {}, {}

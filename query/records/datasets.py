@@ -83,12 +83,16 @@ class DocumentSize(NamedTuple):
 
 
 class SentenceRun(NamedTuple):
-    """Sentences that follow each other in a document. `first` is the number of the first."""
+    """Sentences that follow each other in a document. `first` is the number of the first.
+
+    A document may have several sets of columns, as of its speakers. `document_id` counts those: its DocumentSizes.
+    """
 
     document_number: int
     document: str
     first: int
     sentences: list[str]
+    document_id: int
 
 
 @dataclass(frozen=True)

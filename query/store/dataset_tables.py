@@ -88,7 +88,7 @@ def _dataset_rows(contents: Contents, name: str) -> Rows:
         ),
         "ctxsim_document_rows": _document_rows(dataset),
         "ctxsim_sentence_rows": (
-            (run.document_number, run.document or None, number, text)
+            (run.document_number, run.document or None, number, text, run.document_id)
             for part in dataset.running_text()
             for run in msgspec.json.decode(part, type=list[SentenceRun])
             for number, text in enumerate(run.sentences, run.first)
