@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import BERT, PERFORMANCE, STATISTICS, data_file, machine, table, write_tables
+from benchmarks.common import BERT, PERFORMANCE, STATISTICS, data_file, machine, write_tables
 from benchmarks.corpus_scale import forward_passes
 from benchmarks.null_change import significant
 from benchmarks.scale import run
@@ -130,8 +130,7 @@ def main() -> None:
     logging.getLogger("ctxsim").setLevel(logging.ERROR)
     for name in arguments.only or parts:
         measure, page = parts[name]
-        print(table(rows := measure(arguments.folder)), flush=True)
-        write_tables({f"all words {name}": rows}, page)
+        write_tables({f"all words {name}": measure(arguments.folder)}, page)
 
 
 if __name__ == "__main__":

@@ -4,26 +4,15 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import dwug, ingredients, results, senses
-from benchmarks.common import (
-    LANGUAGES,
-    SUBTASKS,
-    command,
-    cosimlex,
-    figure,
-    interval,
-    machine,
-    seconds,
-    write_tables,
-)
+from benchmarks import dwug, results, senses
+from benchmarks.common import LANGUAGES, SUBTASKS, cosimlex, figure, interval, write_tables
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
 from ctxsim.query.report.systems import WINNER, published_scores
 from ctxsim.query.store.database import open_results
 
-PARTS = ("cosimlex", "senses", "dwug", "costs")
-TIMED_ROWS = {"en": 40, "hr": 20}
+PARTS = ("cosimlex", "senses", "dwug")
 
 
 def headline(index: Index) -> list[Row]:
@@ -40,15 +29,12 @@ def headline(index: Index) -> list[Row]:
     return rows
 
 
-def costs() -> list[Row]:
+def even_rows(index: Index) -> list[Row]:
     rows = []
-    for lang, count in TIMED_ROWS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            part = Path(folder, f"part_{lang}.csv")
-            part.write_bytes(b"".join(cosimlex(lang).read_bytes().splitlines(keepends=True)[: count + 1]))
-            taken = seconds(command, "index", "build", part, "--index", Path(folder, "index"))
-        label = f"{LANGUAGES[lang]}, the first {count} rows"
-        rows.append({f"seconds on {machine()}": label, "best": f"{taken:.0f}"})
+    for lang, language in LANGUAGES.items():
+        query = "WITH even AS (FROM system_of(?, 'best') WHERE item % 2 = 0) FROM bootstrap('even')"
+        scores = {row["metric"]: row for row in index.sql(query, [f"cosimlex_{lang}"]).to_dicts()}
+        rows.append({"": language, "best": " / ".join(interval(scores[metric]) for metric in SUBTASKS)})
     return rows
 
 
@@ -61,15 +47,12 @@ def main() -> None:
     folder.mkdir(exist_ok=True)
     if "cosimlex" in parts:
         index = build(list(map(cosimlex, LANGUAGES)), index=folder / "cosimlex", precision="int8")
-        tables = {"headline": headline, "even rows": ingredients.even_rows, "ingredients": ingredients.ablation}
-        write_tables({name: rows(index) for name, rows in tables.items()})
+        write_tables({"headline": headline(index), "even rows": even_rows(index)})
         write_tables({"learned": results.systems(index, ["learned"])})
     if "senses" in parts and (index := senses.build_senses(folder)):
         write_tables({"senses": senses.accuracy(index), "calibration": senses.calibration(index)})
     if "dwug" in parts and (built := dwug.build_all(folder)):
         write_tables({"dwug": [dwug.held_out_row(index, lang) for lang, index in built.items()]})
-    if "costs" in parts:
-        write_tables({"costs": costs()})
 
 
 if __name__ == "__main__":

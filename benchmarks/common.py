@@ -61,11 +61,15 @@ def interval(row: dict[str, Any], shown: Callable[[float], str] = figure) -> str
 
 
 def write_tables(tables: dict[str, list[dict[str, Any]]], path: Path = RESULTS) -> None:
-    """Into their marked places in a page of the docs."""
+    """Prints them all, and writes those that have a marked place into the page. Its prose quotes from the others."""
     page = path.read_text(encoding="utf-8")
     for name, rows in tables.items():
+        print(f"{name}:", table(rows), sep="\n\n", flush=True)
         before, mark, rest = page.partition(f"<!-- table: {name} -->\n")
-        page = before + mark + table(rows) + rest[rest.index("<!-- end -->") :]
+        if mark:
+            page = before + mark + table(rows) + rest[rest.index("<!-- end -->") :]
+        else:
+            print(f"{path.name} has no such table. Update any figures that it quotes.\n", flush=True)
     path.write_text(page, encoding="utf-8")
 
 
@@ -77,14 +81,12 @@ def run_parts(about: str | None, parts: dict[str, Callable[[Path], dict[str, lis
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in [options.only] if options.only else parts:
-            tables = parts[name](options.keep or Path(scratch))
-            print(*map(table, tables.values()), sep="\n", flush=True)
-            write_tables(tables, page)
+            write_tables(parts[name](options.keep or Path(scratch)), page)
 
 
 def write_timings(tables: dict[str, list[dict[str, Any]]]) -> None:
-    """Prints them under the machine's name, and writes them into docs/performance.md."""
-    print(machine(), *map(table, tables.values()), sep="\n\n")
+    """As write_tables, for docs/performance.md and under the machine's name."""
+    print(machine(), end="\n\n")
     write_tables(tables, PERFORMANCE)
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.common import BERT, data_file, percent, table, write_tables
+from benchmarks.common import BERT, data_file, percent, write_tables
 from benchmarks.scale import save_tiny_model
 from ctxsim.indexer import build
 from ctxsim.indexer.encoders.loading import silence_libraries
@@ -119,7 +119,6 @@ def main() -> None:
     silence_libraries()
     with tempfile.TemporaryDirectory() as scratch:
         rows = measure(arguments.folder or Path(scratch), arguments.pipelines)
-    print(table(rows))
     write_tables({"finding": rows})
 
 

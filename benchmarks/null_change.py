@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import designs, dwug
-from benchmarks.common import STATISTICS, percent, table, write_tables
+from benchmarks.common import STATISTICS, percent, write_tables
 from benchmarks.designs import Pool
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
@@ -67,8 +67,7 @@ def main() -> None:
         shutil.copytree(dwug.built(arguments.folder, "en").path, copy)
     pool = Pool.of(Index(copy), "dwug_en", **dwug.BUILDS["en"])
     for name in arguments.only or parts:
-        print(table(rows := parts[name](pool)), flush=True)
-        write_tables({name: rows}, STATISTICS)
+        write_tables({name: parts[name](pool)}, STATISTICS)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Rebuilds the table on pairs in docs/statistics.md: two equally good systems, on items that share words."""
+"""The figures on pairs in docs/statistics.md: two equally good systems, on items that share words."""
 
 import tempfile
 from pathlib import Path

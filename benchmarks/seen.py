@@ -1,6 +1,33 @@
 """Writes the digests of the texts that `best` and the shipped spaces were fitted to. Run it when either changes.
 
-docs/results.md says what was chosen on which. The data is read from $CTXSIM_DATA.
+The data is read from $CTXSIM_DATA. Below is all that was chosen with data in view. "Odd" and "even" are positions: of
+rows in their file, and of words in alphabetical order. The spaces were fitted to no similarity ratings.
+
+- `best` in English: from about ten spaces and forty mixes, on held-out SemCor, SemEval-2007, CoSimLex's odd English,
+  Croatian and Slovene rows, and a sample of the odd DWUG words. `learned` starts from its weights.
+- `best` elsewhere: from about four spaces, a dozen priors, forty scores of one word and fifty mixes, on the PMB's and
+  CoMeDi's development files, half of MCL-WiC's Arabic and Chinese ones, the odd Croatian and Slovene rows, and 45
+  model-written sentences and pairs. CoMeDi's German pairs are from DWUG DE, and include some of its even words.
+- CoSimLex's even rows: no constant was fitted to them, but the English ones were scored twice. The idea of a sense
+  space, and BERT's layers, come from a trial on all the English rows. Elsewhere, an earlier recipe's even-row scores
+  and ingredients were known.
+- `best` keeps ingredients of a first recipe, whose constants were chosen on SCWS and the odd rows, and whose ideas
+  were found with all the test gold in view. Outside English it was a second choice, after a Finnish score was seen.
+- Topics of short texts: from about 150 variants, on the development set in stimuli/. MCL-WiC's and WiC's odd English
+  rows, the odd DWUG words, the short sentences of Raganato's ALL and the PMB's test files were watched for harm. Topics
+  made long texts' scores worse, and moved senses in natural text by about a point, so neither gets them. The test set
+  was scored twice. In between, one constant outside English was moved to its best value on the development set, with
+  "Ella vino ayer" in view.
+- Change: the formula and the clusters' cuts, from about seven formulas and thirteen cuts, on the odd English words.
+  How far a noisy value is drawn in, from four settings, on all the English words. The test's variance, in simulations.
+- Senses: the weight of WordNet's frequencies among a use's peers, from about ten values, with all of ALL, the PMB's
+  test files and the Senseval words in view. Three short sentences of ALL are among those that the space was fitted to.
+- Running text: the rules for phrases, capitals, adverbs and "have", with the misses on ALL in view.
+- Finding uses: the English rules for participles and comparatives, and reading traditional Chinese characters as
+  simplified ones, with PUD's misses in view. The rules that part jieba's phrases, on its odd sentences.
+- Labels: the classifier, on DWUG EN's clusters. The mix of suggestions and checks, the weight of named senses and the
+  rule for few checks, on the Senseval words. The rule for "like none", on those and on AXOLOTL's Finnish words. The
+  dictionary's temperature, on the odd Finnish words.
 """
 
 import argparse
