@@ -9,7 +9,7 @@ from benchmarks.common import LANGUAGES, SUBTASKS, cosimlex, figure, interval, w
 from ctxsim.indexer import build, evaluate
 from ctxsim.query import Index
 from ctxsim.query.arguments import Row
-from ctxsim.query.report.systems import WINNER, published_scores
+from ctxsim.query.pages.systems import WINNER, published_scores
 from ctxsim.query.store.database import open_results
 
 PARTS = ("cosimlex", "senses", "dwug")

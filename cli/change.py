@@ -1,6 +1,7 @@
-"""`ctxsim change`"""
+"""`ctxsim change` and `ctxsim profile`"""
 
 from functools import partial
+from itertools import groupby
 from typing import Annotated
 
 from typer import Option
@@ -17,6 +18,7 @@ from ctxsim.query.output.formatting import (
     gain_columns,
     how_compared,
     ranking_table,
+    readable,
     with_gains,
 )
 
@@ -29,6 +31,7 @@ SHARES_SHOWN = (
     *("lemma", "pos", "group", "sense", "label", "cluster", "share", "ci_low", "ci_high", "count", "per_million"),
     *("n", "documents", "checked", "definition", "model"),
 )
+PROFILE_SHOWN = ("group", "share", "ci_low", "ci_high", "count", "per_million", "collocates", "nearest_words")
 USUAL_TOP = 50
 
 
@@ -60,6 +63,11 @@ def change(
         bool, Option("--shares", help="Instead: each sense's or label's share, count and rate in each group.")
     ] = False,
     clusters: Annotated[bool, Option("--clusters", help="With --shares: those of the clusters.")] = False,
+    pos: shared.Pos = None,
+    sort: Annotated[
+        str | None, Option(metavar="ORDER", show_default="rank", help="rank, word, change, p, when or uses.")
+    ] = None,
+    reverse: Annotated[bool, shared.Rare("--reverse", help="Turn the order round.")] = False,
     index: shared.IndexPath = None,
     output: shared.Output = Format.table,
 ) -> None:
@@ -87,9 +95,11 @@ def change(
         without=without or (),
         min_uses=min_uses,
         labels=labels,
+        pos=pos,
     )
     with progress_bars() as progress:
-        rows = ask(within=within, each_pair=each_pair, top=top, shares=shares, clusters=clusters, progress=progress)
+        ranked = partial(ask, within=within, each_pair=each_pair, top=top, sort=sort, reverse=reverse)
+        rows = ranked(shares=shares, clusters=clusters, progress=progress)
     if is_cut and len(rows) == top:
         log.log(NOTICE, "These are the first %d words. --top N gives more.", top)
     if not output.is_for_people:
@@ -108,12 +118,89 @@ def change(
         show(_for_people(rows, bool(top), labels), output)
 
 
+def profile(
+    word: Annotated[str, Option(help="The word, in its dictionary form.")],
+    by: Annotated[str | None, Option(metavar="COLUMN", help="The column that groups the uses, such as year.")] = None,
+    dataset: shared.Dataset = None,
+    period: shared.Period = None,
+    split: shared.Splits = None,
+    group: shared.Groups = None,
+    where: shared.Where = None,
+    without: shared.Without = None,
+    documents: shared.Documents = None,
+    pos: shared.Pos = None,
+    senses: Annotated[bool, shared.Rare("--senses", help="Go by WordNet's senses, even if it has labels.")] = False,
+    labels: shared.Labels = False,
+    clusters: Annotated[bool, Option("--clusters", help="Go by the clusters.")] = False,
+    index: shared.IndexPath = None,
+    output: shared.Output = Format.table,
+) -> None:
+    """Tell one word's story, sense by sense.
+
+    Each sense gets its share and rate in each group, its first sure use,
+    typical examples, collocates and the words that are nearest to it.
+
+    Example: ctxsim profile --word energy --by year
+    """
+    rows = query.Index(index).profile(
+        dataset,
+        word=word,
+        by=by,
+        period=period,
+        splits=split or (),
+        groups=group or (),
+        documents=documents,
+        where=parse_where(where),
+        without=without or (),
+        pos=pos,
+        senses=senses,
+        labels=labels,
+        clusters=clusters,
+    )
+    if not output.is_for_people or not rows:
+        show(rows, output)
+        return
+    log.log(NOTICE, "%s", how_compared(rows[0]))
+    if any(row["checked"] == UNCHECKED for row in rows):
+        log.warning("%s", HOW_TO_CHECK)
+    if any(row["is_sampled"] for row in rows):
+        log.log(NOTICE, "The index has a sample of its uses, so the corpus may have earlier ones than these.")
+    for heading, of_sense in groupby([row for row in rows if row["listed_share"]], _heading):
+        _show_sense(heading, list(of_sense), output)
+    if nearest := {(row["pos"], row["group"]): row for row in rows if row["nearest_to_word"]}:
+        print("The whole word\n")
+        show(_filled(list(nearest.values()), ("pos", "group", "nearest_to_word")), output)
+    log.info("--format csv adds more examples, each group's first use, and the values of logDice.")
+
+
+def _heading(row: Row) -> str:
+    name = row.get("sense") or row.get("label") or row["cluster"]
+    return readable(": ".join(filter(None, [f"{name} ({row['pos']})" if row["pos"] else name, row.get("definition")])))
+
+
+def _show_sense(heading: str, rows: list[Row], output: Format) -> None:
+    print(f"{heading}\n")
+    show(_filled([row | {"count": round(row["count"])} for row in rows], PROFILE_SHOWN), output)
+    first = next((row for row in rows if row["is_earliest"]), None)
+    commonest = max(rows, key=lambda row: row["count"])
+    print()
+    for title, text, source in [
+        *([("First sure use", first["first_use"], first["first_source"])] if first else []),
+        *zip(["Typical"], commonest["examples"], commonest["example_sources"], strict=False),
+    ]:
+        print(readable(f"{title}: {text} [{source}]"), end="\n\n")
+
+
+def _filled(rows: list[Row], columns: tuple[str, ...]) -> list[Row]:
+    filled = [key for key in columns if any(row.get(key) not in (None, []) for row in rows)]
+    return [{key: row[key] for key in filled} for row in rows]
+
+
 def _shares_for_people(rows: list[Row]) -> list[Row]:
-    columns = [key for key in SHARES_SHOWN if any(row.get(key) is not None for row in rows)]
     if any(row["checked"] == UNCHECKED for row in rows):
         log.warning("%s", HOW_TO_CHECK)
     log.info("--format csv adds the intervals of the counts and rates.")
-    return [{key: round(row[key]) if key == "count" else row[key] for key in columns} for row in rows]
+    return _filled([row | {"count": round(row["count"])} for row in rows], SHARES_SHOWN)
 
 
 def _has_all_words(index: query.Index, dataset: str | None) -> bool:

@@ -62,7 +62,7 @@ _add(app, START, demo.demo)
 _add(app, SIMILARITY, similarity.compare, similarity.export, similarity.evaluate, similarity.versus)
 _add(app, SIMILARITY, similarity.score, similarity.learn, similarity.layers, similarity.vote)
 _add(app, SENSES, senses.senses, senses.tag, senses.concordance, senses.label)
-_add(app, CHANGE, change.change)
+_add(app, CHANGE, change.change, change.profile)
 _add(app, RESULTS, results.explore, results.report, results.explain, results.neighbours, results.sql)
 _add_group(
     START,

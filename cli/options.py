@@ -111,6 +111,7 @@ EachPair = Annotated[
 ]
 MinUses = Annotated[int, Rare(help="A group with fewer uses of a word gets no score.")]
 Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
+Pos = Annotated[str | None, Rare("--pos", help="Of two words with one spelling, only this: n, v, a or r.")]
 
 
 def parse_columns(given: list[str] | None) -> dict[str, list[str]]:

@@ -20,6 +20,7 @@ from ctxsim.query.arguments import parse_where
 def explore(
     port: Annotated[int | None, Rare(metavar="N", show_default="8737, or any free one", help="The port.")] = None,
     no_browser: Annotated[bool, Rare("--no-browser", help="Only print the address.")] = False,
+    no_token: Annotated[bool, Rare("--no-token", help="Let anyone on this machine read and label.")] = False,
     index: shared.IndexPath = None,
 ) -> None:
     """Browse an index's words, sentences and pairs, and label there.
@@ -27,7 +28,8 @@ def explore(
     Example: ctxsim explore --index ctxsim-demo/index
     """
     logging.getLogger("ctxsim").handlers.clear()  # Each page shows its own warnings.
-    with explorer.explore(index, port=port, browser=not no_browser) as running, suppress(KeyboardInterrupt):
+    running = explorer.explore(index, port=port, browser=not no_browser, token=not no_token)
+    with running, suppress(KeyboardInterrupt):
         print(running.url, flush=True)
         say("The explorer runs until you press Ctrl-C. Labels are stored as you give them.")
         while True:

@@ -13,21 +13,20 @@ from ctxsim.query.pages import Comparison, Snapshot, catalogue
 
 # These go along from one view to the next.
 CARRIED = ("dataset", "by", "period", "split", "group", "within", "documents", "where", "without", "each-pair")
+# These are for one answer, and go into no link.
+FLEETING = {"token": None, "notice": None}
 
 
 def here(**changes: Any) -> str:
     """This view, with some arguments changed. None leaves one out."""
-    return _address(request.path, request.args.to_dict(flat=False) | changes)
+    return _address(request.path, request.args.to_dict(flat=False) | FLEETING | changes)
 
 
 def to(path: str, **arguments: Any) -> str:
-    """Another view, of the same data and groups."""
-    return _address(path, {name: request.args.getlist(name) for name in CARRIED} | arguments)
-
-
-def with_host(address: str) -> str:
-    """Vega takes a link that has no host for one to its own site."""
-    return request.host_url.rstrip("/") + address
+    """Another view, of the same data and groups. Among one word's views, the tab's `last` edit goes along too."""
+    is_same_word = "word" in arguments and arguments["word"] == request.args.get("word")
+    carried = [*CARRIED, *["last"] * is_same_word]
+    return _address(path, {name: request.args.getlist(name) for name in carried} | arguments)
 
 
 def _address(path: str, arguments: dict[str, Any]) -> str:
@@ -72,7 +71,7 @@ def comparison(snapshot: Snapshot, dataset: str, by_labels: bool = False) -> Com
     if not by:
         return _ungrouped()
     years = " ".join(texts("split")).replace(",", " ").split()
-    return replace(
+    asked = replace(
         _ungrouped(),
         column=by,
         period=number("period", least=1),
@@ -82,6 +81,7 @@ def comparison(snapshot: Snapshot, dataset: str, by_labels: bool = False) -> Com
         by_labels=by_labels,
         each_pair=bool(text("each-pair")),
     )
+    return catalogue.with_periods_ticked(snapshot, dataset, asked)
 
 
 class Paging(NamedTuple):

@@ -1,17 +1,19 @@
-"""The Flask application. It refuses other sites, since any open page can send requests to this machine."""
+"""The Flask application."""
 
-from collections import defaultdict
-from urllib.parse import urlsplit
+from importlib.resources import files
 
-from flask import Flask, Response, render_template, request
+from flask import Flask, Response, render_template
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from ctxsim.explorer import addresses, filters
-from ctxsim.explorer.rankings import Rankings
+from ctxsim.explorer.access import Access
+from ctxsim.explorer.history import History
 from ctxsim.explorer.responses import taken_notes
+from ctxsim.explorer.tasks import Tasks
 from ctxsim.explorer.views import labelling, pairs, search, word, words
 from ctxsim.query import CtxsimError, InputError
 from ctxsim.query.pages import Layout
+from ctxsim.query.pages.parts import add_parts
 
 LARGEST_FORM = 100_000
 # Flask refuses every other name, so a site cannot point its own at this machine.
@@ -20,21 +22,22 @@ POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
-REFUSAL = "ctxsim refuses requests from other sites. To follow a link from one, paste it into a new tab's address bar."
 
 
-def create_app(layout: Layout, rankings: Rankings) -> Flask:
+def create_app(layout: Layout, tasks: Tasks, access: Access) -> Flask:
     app = Flask("ctxsim.explorer.app")
     app.config.update(TRUSTED_HOSTS=HOSTS, MAX_CONTENT_LENGTH=LARGEST_FORM, DEBUG=False)
-    app.extensions.update(layout=layout, rankings=rankings, history=defaultdict(labelling.WordHistory))
-    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.extensions.update(layout=layout, tasks=tasks, history=History())
+    add_parts(app.jinja_env)
     app.jinja_env.filters.update(filters.FILTERS)
     app.jinja_env.globals.update(here=addresses.here, to=addresses.to, carried=addresses.CARRIED)
     app.jinja_env.globals.update(notes=taken_notes, index_path=str(layout.root))
-    for name in app.jinja_env.list_templates():  # Or the first look at each view waits for them to compile.
+    for name in app.jinja_env.list_templates(["html"]):  # Or the first look at each view waits for them to compile.
         app.jinja_env.get_template(name)
-    app.before_request(_refuse_other_sites)
+    app.before_request(access.refusal)
+    app.after_request(access.remember)
     app.after_request(_add_headers)
+    app.add_url_rule("/parts.css", view_func=_shared_style)
     for views in (words, word, labelling, search, pairs):
         app.register_blueprint(views.blueprint)
     app.register_error_handler(CtxsimError, _explain)
@@ -42,15 +45,8 @@ def create_app(layout: Layout, rankings: Rankings) -> Flask:
     return app
 
 
-def _refuse_other_sites() -> Response | None:
-    """Another port of this machine is another site too. A request that names no source is not a page's."""
-    if isinstance(request.routing_exception, SecurityError):
-        raise request.routing_exception
-    sources = [request.headers[name] for name in ("Origin", "Referer") if name in request.headers]
-    is_ours = all(urlsplit(source)[:2] == ("http", request.host) for source in sources)
-    if is_ours and request.headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none"):
-        return None
-    return Response(REFUSAL, 403, mimetype="text/plain")
+def _shared_style() -> Response:
+    return Response((files("ctxsim.query.pages") / "parts.css").read_bytes(), mimetype="text/css")
 
 
 def _add_headers(response: Response) -> Response:

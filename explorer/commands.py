@@ -10,8 +10,7 @@ from typing import Any
 from flask import current_app
 
 from ctxsim.query.pages import Comparison, Selection
-
-CLASSIFICATION_FLAGS = {"labels": ["--labels"], "clusters": ["--clusters"], "senses": []}
+from ctxsim.query.pages.word import WordView
 
 
 def command(*words: object) -> str:
@@ -31,17 +30,17 @@ def arguments(*values: object) -> list[object]:
     return ["--", *values] if any(str(value).startswith("-") for value in values) else list(values)
 
 
-def _options(values: Mapping[str, Any]) -> Iterable[str]:
+def options(values: Mapping[str, Any]) -> Iterable[str]:
     for name, given in values.items():
         for value in given if isinstance(given, list) else [given]:
             if value not in (None, ""):
                 yield from (f"--{name}", str(value))
 
 
-def change(dataset: str, comparison: Comparison, *more: object, word: str | None = None) -> str:
-    options = {
+def _of(dataset: str, comparison: Comparison, **more: object) -> Iterable[str]:
+    given = {
         "dataset": dataset,
-        "word": word,
+        **more,
         "by": comparison.column,
         "within": comparison.within,
         "period": comparison.period,
@@ -51,16 +50,26 @@ def change(dataset: str, comparison: Comparison, *more: object, word: str | None
         "where": comparison.where_options,
         "without": comparison.without,
     }
+    return options(given)
+
+
+def change(dataset: str, comparison: Comparison, *more: object, **named: object) -> str:
     flags = ["--each-pair"] * comparison.each_pair + ["--labels"] * comparison.by_labels
-    return command("change", *_options(options), *flags, *more)
+    return command("change", *_of(dataset, comparison, **named), *flags, *more)
 
 
-def shares(dataset: str, comparison: Comparison, word: str, classification: str) -> str:
-    return change(dataset, comparison, "--shares", *CLASSIFICATION_FLAGS[classification], word=word)
+def shares(word: WordView, comparison: Comparison, classification: str) -> str:
+    flags = [f"--{classification}"] * (classification != "senses")
+    return change(word.dataset, comparison, "--shares", *flags, word=word.lemma, pos=word.pos)
+
+
+def profile(word: WordView) -> str:
+    flags = [f"--{word.classification}"] * (word.classification != word.classifications[0])
+    return command("profile", *_of(word.dataset, word.of_shares, word=word.lemma, pos=word.pos), *flags)
 
 
 def concordance(dataset: str, selection: Selection) -> str:
-    options = {
+    given = {
         "dataset": dataset,
         "word": selection.words,
         "where": [f"{column}={value}" for column, values in selection.where.items() for value in values],
@@ -69,5 +78,6 @@ def concordance(dataset: str, selection: Selection) -> str:
         "limit": selection.limit,
         "to-label": selection.to_label,
         "to-check": selection.to_check,
+        "context": selection.context,
     }
-    return command("concordance", *_options(options))
+    return command("concordance", *options(given))

@@ -25,7 +25,7 @@ from flask.typing import ResponseReturnValue
 from threadpoolctl import ThreadpoolController
 
 from ctxsim.explorer import addresses, commands
-from ctxsim.explorer.rankings import THREAD_NAME
+from ctxsim.explorer.tasks import THREAD_NAME
 from ctxsim.query import InputError
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import unknown
@@ -39,10 +39,16 @@ from ctxsim.query.pages import (
     open_snapshot,
     prepare_connections,
     small_queries,
+    workbook,
 )
 
 View = Callable[[Snapshot, str], ResponseReturnValue]
-FILE_TYPES = {"csv": "text/csv", "svg": "image/svg+xml", "pdf": "application/pdf"}
+FILE_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+}
 
 # The views of one word take turns. So a label never finds another reading, which would make it copy the database.
 _turn = threading.Lock()
@@ -51,11 +57,19 @@ _thread_pools = ThreadpoolController()
 
 @dataclass
 class Download:
-    """Something on a page that downloads. Its `rows` are fetched only then, and are those that the `command` prints."""
+    """Something on a page that downloads. Its `rows` are those that the `command` prints.
+
+    One that `is_sheet` has labels, which a spreadsheet program would mangle in a CSV file. So it is a workbook too.
+    """
 
     command: str | None = None
     rows: Callable[[], list[Row]] | None = None
-    figure: Figure | None = None
+    figure: Callable[[], Figure] | None = None
+    is_sheet: bool = False
+
+    @property
+    def kinds(self) -> list[str]:
+        return ["xlsx"] * self.is_sheet + ["csv"] * bool(self.rows) + ["svg", "pdf"] * bool(self.figure)
 
 
 def layout() -> Layout:
@@ -102,11 +116,6 @@ def about_one_word(answer: Callable[[], ResponseReturnValue]) -> Callable[[], Re
     return quickly
 
 
-def figure_link(address: Callable[[Any], str]) -> Callable[[Any], str | None]:
-    """A figure that is downloaded has no links."""
-    return lambda what: None if "download" in request.args else address(what)
-
-
 def respond(template: str, parts: dict[str, Download], **context: Any) -> ResponseReturnValue:
     if not (wanted := addresses.text("download")):
         return render_template(template, parts=parts, **context)
@@ -114,8 +123,10 @@ def respond(template: str, parts: dict[str, Download], **context: Any) -> Respon
     part = parts.get(name, Download())
     if kind == "csv" and part.rows:
         content = csv_for_excel(*columns_of(part.rows())).encode()
+    elif kind == "xlsx" and part.rows and part.is_sheet:
+        content = workbook(part.rows())
     elif kind in ("svg", "pdf") and part.figure:
-        content = drawn(part.figure, kind)
+        content = drawn(part.figure(), kind)
     else:
         raise InputError(f"This view has no {wanted} to download.")
     stem = re.sub(r"\W+", "-", " ".join([g.dataset, request.args.get("word", "")]))[:80].strip("-")

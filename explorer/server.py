@@ -2,18 +2,20 @@
 
 import errno
 import logging
+import secrets
 import socket
 import threading
 import webbrowser
 
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+from ctxsim.explorer.access import Access
 from ctxsim.explorer.app import create_app
-from ctxsim.explorer.rankings import Rankings
 from ctxsim.explorer.responses import NoteTaker
+from ctxsim.explorer.tasks import Tasks
 from ctxsim.query import InputError
 from ctxsim.query.arguments import PathName, whole_number
-from ctxsim.query.pages import Layout, prepare_connections
+from ctxsim.query.pages import Layout, prepare_connections, prepare_drawing
 
 LOOPBACK = "127.0.0.1"
 # The same each time, so that a bookmark still works tomorrow.
@@ -27,21 +29,29 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 class Explorer:
-    """A running explorer, at `url`. It stops with `close()`, the `with` block, or your program."""
+    """A running explorer, at `url`, which ends in its secret `token`. It stops with `close()`, or with your program."""
 
-    def __init__(self, layout: Layout, listener: socket.socket) -> None:
-        self._rankings, self._note_taker, port = Rankings(layout), NoteTaker(), listener.getsockname()[1]
-        app = create_app(layout, self._rankings)
+    def __init__(self, layout: Layout, listener: socket.socket, has_token: bool) -> None:
+        self._tasks, self._note_taker, port = Tasks(), NoteTaker(), listener.getsockname()[1]
+        self.token = secrets.token_hex(24) if has_token else None
+        self._access, self._root = Access(self.token, port), f"http://{LOOPBACK}:{port}/"
+        app = create_app(layout, self._tasks, self._access)
         self._server = make_server(
             LOOPBACK, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()
         )
-        self.url = f"http://{LOOPBACK}:{port}/"
+        self.url = self._root + (f"?token={self.token}" if self.token else "")
         prepare_connections()
+        prepare_drawing()
         logging.getLogger("ctxsim").addHandler(self._note_taker)
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
 
     def __repr__(self) -> str:
         return f"Explorer({self.url!r})"
+
+    def _open_in_browser(self) -> None:
+        address = self._root + (f"?token={self._access.ticket}" if self.token else "")
+        # A browser in the terminal would keep this thread for as long as it runs.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     def __enter__(self) -> "Explorer":
         return self
@@ -52,21 +62,24 @@ class Explorer:
     def close(self) -> None:
         self._server.shutdown()
         self._server.server_close()
-        self._rankings.close()
+        self._tasks.close()
         logging.getLogger("ctxsim").removeHandler(self._note_taker)
 
 
-def explore(index: PathName | None = None, *, port: int | None = None, browser: bool = True) -> Explorer:
+def explore(
+    index: PathName | None = None, *, port: int | None = None, browser: bool = True, token: bool = True
+) -> Explorer:
     """Serve an index to this machine alone, and open it in your browser. It returns at once.
 
-    Without a `port` it takes 8737, or any free one if that is in use.
+    Without a `port` it takes 8737, or any free one if that is in use. Only those who have its `url` are let in, unless
+    `token` is False.
     """
     if port is not None and whole_number("--port", port) > HIGHEST_PORT:
         raise InputError(f"--port is {port}. Give a number up to {HIGHEST_PORT}.")
     with _listening(port) as listener:
-        explorer = Explorer(Layout.at(index), listener)
-    if browser:  # A browser in the terminal would keep this thread for as long as it runs.
-        threading.Thread(target=webbrowser.open, args=[explorer.url], daemon=True).start()
+        explorer = Explorer(Layout.at(index), listener, bool(token))
+    if browser:
+        explorer._open_in_browser()
     return explorer
 
 

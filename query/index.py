@@ -5,6 +5,7 @@ What writes, verifies or draws is imported on use, so that a query starts quickl
 
 import logging
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -16,6 +17,7 @@ from ctxsim.query.arguments import Names, PathName, Progress, Row, names, whole_
 from ctxsim.query.change import shares as sense_shares
 from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.groups import Comparison
+from ctxsim.query.change.order import of_part_of_speech
 from ctxsim.query.errors import InputError
 from ctxsim.query.explanations import explain_use
 from ctxsim.query.export import entries
@@ -38,6 +40,8 @@ from ctxsim.query.store.manifest_file import DamagedManifest, read_manifest
 from ctxsim.query.store.reading import Snapshot
 
 log = logging.getLogger(__name__)
+
+NO_COLUMN = "Name the column that groups the uses, as in --by year."
 
 
 class Index:
@@ -284,6 +288,9 @@ class Index:
         labels: bool = False,
         shares: bool = False,
         clusters: bool = False,
+        pos: str | None = None,
+        sort: str | None = None,
+        reverse: bool = False,
         progress: Progress | None = None,
     ) -> list[Row]:
         """How much each word differs between groups of its uses, with p-values and, in a series, when it changed.
@@ -293,26 +300,65 @@ class Index:
         `where` and `without` are as in `concordance`. The ranking is stored, and the macro `word_changes` reads it.
         `top` gives just so many words, each with its largest change, what it gained and lost, and perhaps a flag.
         With `labels`, the senses are your own. `shares` gives each sense's share, count and rate in each group instead:
-        of `clusters` if you like, and with `by=None` in all the data.
+        of `clusters` if you like, and with `by=None` in all the data. `pos` picks one of two words with one spelling.
+        `sort` is "rank", "word", "change", "p", "when" or "uses".
         """
         options = period, splits, groups, documents, within, where, without, min_uses, labels, each_pair
         comparison = Comparison.of(by or "", *options)
         count = None if top is None else whole_number("--top", top, least=1)
-        if shares and (count or within or each_pair):
-            raise InputError("--shares gives whole groups, for every word. Leave out --top, --within and --each-pair.")
+        if shares and (count or within or each_pair or sort or reverse):
+            raise InputError(
+                "--shares gives whole groups, for every word. Leave out --top, --within and --each-pair, and any order."
+            )
         if clusters and (labels or not shares):
             raise InputError("--clusters goes with --shares, in place of --labels.")
         if not by and (not shares or comparison.period or comparison.splits or comparison.groups):
-            raise InputError("Name the column that groups the uses, as in --by year.")
+            raise InputError(NO_COLUMN)
         with open_snapshot(self._layout) as snapshot:
             grouping = Grouping(snapshot, dataset, comparison)
             if shares:
                 kind = sense_shares.CLUSTERS if clusters else sense_shares.LABELS if labels else sense_shares.SENSES
-                return sense_shares.shares_of_words(grouping, kind, names(words))
+                return sense_shares.shares_of_words(grouping, kind, names(words), pos)
             found = ranking(grouping, names(words), progress)
             for warning in found.warnings:
                 log.warning("%s", warning)
+            found = replace(found, rows=of_part_of_speech(found.rows, pos)).sorted_by(sort or "rank", reverse)
             return found.rows if count is None else found.top(count)
+
+    def profile(
+        self,
+        dataset: str | None = None,
+        *,
+        word: str,
+        by: str | None = None,
+        period: int | None = None,
+        splits: int | Iterable[int] = (),
+        groups: str | Iterable[str | int] = (),
+        documents: str | None = None,
+        where: Mapping[str, object] | None = None,
+        without: Names = (),
+        pos: str | None = None,
+        senses: bool = False,
+        labels: bool = False,
+        clusters: bool = False,
+    ) -> list[Row]:
+        """For each sense of a word in each group: its share, rate, first use, examples, collocates and neighbours.
+
+        It goes by your `labels` if the word has some, else by WordNet's `senses`, else by `clusters`, unless you
+        choose. The other arguments are those of `change`.
+        """
+        from ctxsim.query.change.profile import profile
+
+        comparison = Comparison.of(by or "", period, splits, groups, documents, None, where, without, 5, labels, False)
+        asked = [
+            kind for kind, is_asked in zip(sense_shares.COLUMN_OF, (senses, labels, clusters), strict=True) if is_asked
+        ]
+        if asked[1:]:
+            raise InputError("Give just one of --senses, --labels and --clusters.")
+        if not by and (comparison.has_periods or comparison.groups):
+            raise InputError(NO_COLUMN)
+        with open_snapshot(self._layout) as snapshot:
+            return profile(Grouping(snapshot, dataset, comparison), str(word), pos, next(iter(asked), None))
 
     def explain(
         self,

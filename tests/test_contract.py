@@ -22,7 +22,7 @@ FORBIDDEN = {
 ORDER = {
     "query": """
         errors arguments imports records wordnet vectors store output similarity senses change results info explanations
-        export figures report pages index
+        export figures pages report index
     """,
     "indexer": """
         lemmas downloads tables wordnet public_data corpus encoders spaces scoring labels building fitting evaluation

@@ -3,6 +3,15 @@
 
 const all = (selector) => document.querySelectorAll(selector);
 
+document.documentElement.classList.add("scripted");
+
+// The browser now has the token in a cookie. An address that is copied or bookmarked must not give it away.
+const address = new URL(location);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
 // A page that the browser kept for its Back button may show labels that have changed since.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
@@ -31,26 +40,23 @@ for (const form of all("[data-grouping]")) {
   form.addEventListener("change", ({ target }) => target.name === "by" && clear("[name=period], [name=split], [name=group], [name=within]"), true);
   form.addEventListener("input", ({ target }) => {
     const other = form.elements[{ period: "split", split: "period" }[target.name]];
-    if (!other) return;
-    other.value = "";
-    form.querySelectorAll("[name=group]").forEach((box) => (box.checked = false));
+    if (other) other.value = "";
   });
 }
 for (const select of all("[data-at-once]")) select.addEventListener("change", () => select.form.requestSubmit());
 
-for (const button of all("[data-copy]")) {
-  button.hidden = false;
-  button.addEventListener("click", async () => {
-    await navigator.clipboard.writeText(button.previousElementSibling.textContent);
-    button.textContent = "Copied";
-  });
-}
+addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  await navigator.clipboard.writeText(target.previousElementSibling.textContent);
+  target.textContent = "Copied";
+});
 
-for (const mark of all("figure a > [aria-label]")) {
-  const title = document.createElementNS(mark.namespaceURI, "title");
-  title.textContent = mark.getAttribute("aria-label");
-  mark.parentNode.append(title);
-}
+addEventListener("mouseover", ({ target }) => {
+  if (!target.matches("a.mark > [aria-label]:only-child")) return;
+  const title = document.createElementNS(target.namespaceURI, "title");
+  title.textContent = target.getAttribute("aria-label");
+  target.after(title);
+});
 
 for (const slow of all("[data-slow]")) {
   slow.addEventListener("click", ({ target }) => {
@@ -58,16 +64,22 @@ for (const slow of all("[data-slow]")) {
   });
 }
 
-for (const waiting of all("[data-progress]")) {
-  const timer = setInterval(async () => {
-    const job = await (await fetch(waiting.dataset.progress)).json();
-    waiting.querySelector("progress").value = job.done;
-    if (job.is_ready && !document.activeElement.matches("input")) {
-      clearInterval(timer);
-      location.reload();
-    }
-  }, 1000);
+// Only the results are replaced, so that what is being typed or ticked stays.
+async function showResultsWhenReady() {
+  let isAnyReady = false;
+  for (const waiting of all("[data-progress]")) {
+    const task = await (await fetch(waiting.dataset.progress)).json();
+    waiting.querySelector("progress").value = task.done;
+    isAnyReady ||= task.is_ready;
+  }
+  if (isAnyReady) {
+    const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+    document.querySelector("#results").replaceWith(page.querySelector("#results") ?? page.querySelector("section"));
+  }
+  if (all("[data-progress]").length) setTimeout(showResultsWhenReady, 500);
 }
+showResultsWhenReady();
+
 if (all("[data-reload]").length) {
   setInterval(async () => {
     const page = await (await fetch(location.href)).text();

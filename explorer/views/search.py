@@ -1,7 +1,7 @@
 """Search by example. It is the only view that loads a model."""
 
 import regex
-from flask import Blueprint, request
+from flask import Blueprint, g, request
 from flask.typing import ResponseReturnValue
 
 from ctxsim import indexer
@@ -29,6 +29,8 @@ def by_example(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     else:
         marked = text if is_marked else ""
     parts, rows, problem, model = {}, None, None, catalogue.usual_model(snapshot, dataset)
+    if lemma and dataset in g.catalogue.with_words:
+        lemma = next(iter(catalogue.words_meant(snapshot, dataset, lemma)), lemma)
     if marked:
         options = "--text", marked, "--model", model, *(("--lemma", lemma) if lemma else ()), "--top", NEIGHBOURS
         try:
@@ -42,4 +44,5 @@ def by_example(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
                 commands.command("neighbours", *options, *commands.arguments(dataset)), found.copy
             )
             rows = catalogue.with_sentences(snapshot, dataset, found)
-    return respond("search.html", parts, pieces=pieces, picked=picked, rows=rows, problem=problem, model=model)
+    shown = {"pieces": pieces, "picked": picked, "rows": rows, "problem": problem, "model": model, "lemma": lemma}
+    return respond("search.html", parts, **shown)

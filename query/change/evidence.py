@@ -1,15 +1,14 @@
 """What lies behind a word's change: the senses and neighbouring words gained and lost, and reasons for caution."""
 
-import functools
 import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import regex
 
 from ctxsim.query.arguments import Row
+from ctxsim.query.change.collocates import WORD, is_content, window
 from ctxsim.query.change.design import Design, Sides
 from ctxsim.query.change.measures import Difference
 from ctxsim.query.change.observations import EMBEDDING, SENSES
@@ -21,9 +20,6 @@ from ctxsim.query.records.targets import normalised
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.wordnet.function_words import function_words
 
-# In a script with no spaces, a neighbour is a character.
-WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\W_]+")
-WINDOW = 5
 NEIGHBOURS_SHOWN = 3
 # By how much a share must differ between the groups to be named.
 LEAST_SENSE_SHIFT, LEAST_NEIGHBOUR_SHIFT, LEAST_FLAGGED_SHIFT = 0.1, 0.03, 0.15
@@ -124,13 +120,8 @@ def _explanation(
 
 
 def _context(use: Row) -> Context:
-    left, right = (WORD.findall(normalised(text).lower()) for text in (use["before"], use["after"]))
-    return Context(tuple(left[-WINDOW:]), normalised(use["form"]).lower(), tuple(right[:WINDOW]))
-
-
-@functools.lru_cache(2**16)
-def _is_content(word: str, stop_words: frozenset[str]) -> bool:
-    return word not in stop_words and not any(map(str.isdigit, word)) and not (len(word) == 1 and word.isascii())
+    left, right = window(use["before"], use["after"])
+    return Context(left, normalised(use["form"]).lower(), right)
 
 
 def _uses_with(compared: WeightedUses, features: Iterable[Iterable[Feature]]) -> dict[Feature, list[int]]:
@@ -146,7 +137,7 @@ def _uses_with(compared: WeightedUses, features: Iterable[Iterable[Feature]]) ->
 
 def _neighbour_shifts(compared: WeightedUses, contexts: list[Context], stop_words: frozenset[str]) -> dict[str, float]:
     """For each content word near the target, how much higher the share of uses that have it is in the second group."""
-    neighbours = ([word for word in left + right if _is_content(word, stop_words)] for left, _, right in contexts)
+    neighbours = ([word for word in left + right if is_content(word, stop_words)] for left, _, right in contexts)
     return {word: compared.shifts[uses].sum() for word, uses in _uses_with(compared, neighbours).items()}
 
 
@@ -191,7 +182,7 @@ def _phrases(context: Context, lengths: list[int]) -> Iterator[tuple[str, ...]]:
 def _is_fixed(phrase: tuple[str, ...], stop_words: frozenset[str]) -> bool:
     """As `health care` and `in order to` are, and `the care` is not."""
     target, *words = phrase
-    return len(words) > 2 or any(word != target and _is_content(word, stop_words) for word in words)
+    return len(words) > 2 or any(word != target and is_content(word, stop_words) for word in words)
 
 
 def _squared_distance(compared: WeightedUses) -> float:

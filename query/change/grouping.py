@@ -14,7 +14,7 @@ from ctxsim.query.change.groups import (
     values_of,
 )
 from ctxsim.query.errors import InputError, some_of
-from ctxsim.query.senses.concordance import Selection, keep_documents, keep_use_ids
+from ctxsim.query.senses.concordance import Selection, keep_fitting, keep_use_ids
 from ctxsim.query.senses.labels.scores import missed_labels, require_labels, unapplied_notes
 from ctxsim.query.senses.words import checked_dataset, headers_of, word_sizes
 from ctxsim.query.store.database import fetch_rows, run_query
@@ -22,6 +22,8 @@ from ctxsim.query.store.reading import Snapshot
 
 ONE_GROUP = "all"
 MOST_GROUPS_NAMED = 20
+# No other column dates a text better than one of these.
+TIME_STAMPS = ("year", "date", *TIMES_OF_POSTS)
 # Temporary tables: rows of column_groups, the use_ids that --where and --without leave, and rows of with_documents.
 CELLS, NARROWED, METADATA = "compared_cells", "narrowed", "compared_metadata"
 # The rows of ctxsim_documents that --where leaves.
@@ -45,6 +47,7 @@ COLUMN_KIND = """
     SELECT coalesce(avg(coalesce(is_year(number), false)::INTEGER) > 0.5, false), count(number) > 0
     FROM column_cells(?, ?, true)
 """
+DATES = "SELECT cell, coalesce(year(date) + dayofyear(date) / 367, number) AS time FROM column_cells(?, ?, true)"
 WITHOUT_VALUE = f"""
     SELECT count(*) FROM ({{}})
     SEMI JOIN (FROM ctxsim_metadata ANTI JOIN {CELLS} ON cell = extra[$column]) USING (dataset, metadata_id)
@@ -122,6 +125,17 @@ class Grouping:
         ]
         return next((header for header in named if self._kind(header)[0]), None)
 
+    def dates(self) -> dict[str, dict[str, float]]:
+        """The columns that date a text, each with the time of its cells. A second only parts equals of the first."""
+        by = self.comparison.column if self.is_time else None
+        columns = [by, self.year_column()] if (by or "").lower() in TIME_STAMPS else [self.year_column(), by]
+        dated = {
+            name: run_query(self.snapshot.connection, DATES, [self.dataset, name]).fetchall()
+            for name in columns
+            if name
+        }
+        return {name: {cell: time for cell, time in cells if time is not None} for name, cells in dated.items()}
+
     @property
     def uses(self) -> str:
         """A query for the rows of word_uses that are left, with the parameters $dataset and $words."""
@@ -142,22 +156,26 @@ class Grouping:
         """Fill the temporary table `compared` with their rows of compared_uses. Returns the warnings on them."""
         connection = self.snapshot.connection
         connection.execute(KEEP_COMPARED.format(self.uses), {"dataset": self.dataset, "words": lemmas})
-        keep_documents(connection, self.dataset, self.comparison.where, DOCUMENTS)
+        keep_fitting(connection, self.dataset, self.comparison.where, "ctxsim_documents", DOCUMENTS)
         return [*self.warnings(lemmas), *about_copies(*connection.execute(COPIES).fetchall()[0])]
+
+    def count_without_value(self, lemmas: list[str] | None) -> int:
+        """How many of their uses are in no group, for lack of a cell."""
+        arguments = {"dataset": self.dataset, "words": lemmas, "column": self.comparison.column}
+        return self.snapshot.connection.execute(WITHOUT_VALUE.format(self.uses), arguments).fetchall()[0][0]
 
     def warnings(self, lemmas: list[str] | None) -> Iterator[str]:
         comparison, dataset, connection = self.comparison, self.dataset, self.snapshot.connection
         yield from doubts_about(comparison.column, self._groups)
         if comparison.column:
-            arguments = {"dataset": dataset, "words": lemmas, "column": comparison.column}
-            if count := connection.execute(WITHOUT_VALUE.format(self.uses), arguments).fetchall()[0][0]:
+            if count := self.count_without_value(lemmas):
                 yield f"{count:,} of the uses have no {comparison.column}, and are left out."
             for row in [] if comparison.documents else fetch_rows(connection, TOO_COARSE, [dataset]):
                 yield _about_too_coarse(row, self.documents)
         if self.snapshot.manifest.datasets[dataset].reading.search and fetch_rows(
             connection, IN_DOUBT, [dataset, lemmas]
         ):
-            yield "Some forms count under each word that they may be. `index build --system best` settles them."
+            yield "Some forms count under each word that they may be. `ctxsim index build --system best` settles them."
         if comparison.by_labels:
             yield from unapplied_notes(connection, dataset)
             yield from missed_labels(connection, dataset, lemmas)

@@ -1,7 +1,13 @@
 """The order of a ranking's rows."""
 
+from collections.abc import Callable
+from typing import Any
+
 from ctxsim.query.arguments import Row
-from ctxsim.query.output.formatting import SIGNIFICANT
+from ctxsim.query.errors import InputError, unknown
+from ctxsim.query.output.formatting import SIGNIFICANT, when
+
+SORTS = ("rank", "word", "change", "p", "when", "uses")
 
 
 def in_order(rows: list[Row], by_labels: bool) -> list[Row]:
@@ -38,3 +44,42 @@ def leading_rows(rows: list[Row], by_labels: bool = False) -> list[Row]:
     for row in (row for row in rows if row[measure] is not None):
         leading[word_of(row)] = max(leading.get(word_of(row), row), row, key=lambda pair: _merit(pair, by_labels))
     return list(leading.values())
+
+
+def rows_by_word(rows: list[Row], by_labels: bool) -> dict[tuple[str, str], Row]:
+    """Each word's leading row or, if it has none, another. They keep their order."""
+    return {
+        word_of(row): row
+        for row in [*rows, *filter(lambda row: is_significant(row, by_labels), rows), *leading_rows(rows, by_labels)]
+    }
+
+
+def sorted_by(rows: list[Row], by_labels: bool, steps: list[str], sort: str, reverse: bool) -> list[Row]:
+    """`steps` are the values that `changed_at` can have. A word that lacks the value stays at the end."""
+    if sort not in SORTS:
+        raise unknown("order", sort, SORTS)
+    (measure, p), words = measure_and_p(by_labels), rows_by_word(rows, by_labels)
+    ranks = {word: rank for rank, (word, row) in enumerate(words.items()) if (row[measure], row[p]) != (None, None)}
+    keys: dict[str, Callable[[Row], Any]] = {
+        "rank": lambda row: ranks.get(word_of(row)),
+        "word": lambda row: row["lemma"].casefold(),
+        "change": lambda row: row[measure] and -row[measure],
+        "p": lambda row: row[p],
+        "when": lambda row: steps.index(row["changed_at"]) if when(row, by_labels) else None,
+        "uses": lambda row: -(row["n1"] or 0) - (row["n2"] or 0),
+    }
+    values = {word: keys[sort](row) for word, row in words.items()}
+    known = [row for row in rows if values[word_of(row)] is not None]
+    known.sort(key=lambda row: values[word_of(row)], reverse=reverse)
+    return known + [row for row in rows if values[word_of(row)] is None]
+
+
+def of_part_of_speech(rows: list[Row], pos: str | None) -> list[Row]:
+    """Only a spelling that is several words has a `pos`."""
+    if pos is None:
+        return rows
+    if rows and pos not in {row["pos"] or "" for row in rows}:
+        having = sorted({row["pos"] for row in rows if row["pos"]})
+        fix = f"Give one of {', '.join(having)}" if having else "None of these spellings is two words, so leave it out"
+        raise InputError(f"--pos is '{pos}'. {fix}.")
+    return [row for row in rows if (row["pos"] or "") == pos]

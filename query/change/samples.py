@@ -1,6 +1,5 @@
-"""A random sample of one word's uses, to map and to quote."""
+"""One word's uses with their sentences and vectors, to profile, to map and to quote."""
 
-import json
 from typing import NamedTuple
 
 import numpy as np
@@ -8,89 +7,105 @@ import numpy as np
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.evidence import weighted_words
-from ctxsim.query.change.grouping import Grouping
-from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
+from ctxsim.query.change.grouping import METADATA
+from ctxsim.query.change.shares import LABELS, SENSES
 from ctxsim.query.senses.concordance import KEPT_WORD, keep_word
+from ctxsim.query.senses.contexts import citation
 from ctxsim.query.senses.embeddings import Embeddings
-from ctxsim.query.store.database import Connection, fetch_rows
+from ctxsim.query.store.database import Connection
 from ctxsim.query.store.reading import Snapshot
 
-USES = f"""
-    SELECT use_id, key, "left", form, "right", coalesce(extra['file'], extra['document'], '') AS source,
-        sense, definition, predicted, cluster, typicality
-    FROM (FROM {KEPT_WORD} WHERE $pos IS NULL OR pos = $pos)
-    JOIN (SELECT use_id, typicality FROM ctxsim_clustered_uses WHERE dataset = $dataset AND lemma = $lemma)
-    USING (use_id)
-    WHERE $among::JSON IS NULL OR use_id IN (SELECT unnest($among::JSON::INTEGER[]))
-    ORDER BY scramble32(use_id::BIGINT), use_id LIMIT $most
+STORED = f"""
+    SELECT use_id, key, id, "left", form, "right", sentence_number, sense, probability, predicted,
+        predicted_probability, label, cluster, typicality >= median(typicality) OVER (PARTITION BY cluster)
+    FROM {KEPT_WORD}
+    JOIN (SELECT use_id, typicality FROM ctxsim_clustered_uses WHERE dataset = ? AND lemma = ?) USING (use_id)
+    ORDER BY scramble32(use_id::BIGINT), use_id
 """
-GROUPS = """SELECT use_id, "group" FROM compared WHERE lemma = ? AND NOT is_copy"""
+COUNTED = """SELECT use_id, "group", weight, metadata_id FROM compared WHERE lemma = ? AND pos = ? AND NOT is_copy"""
+COLUMNS = f"SELECT metadata_id, extra FROM {METADATA} SEMI JOIN compared USING (metadata_id)"
 
 
-class SampledUse(NamedTuple):
-    """`sense` is WordNet's likeliest, and `predicted` the label that it counts under."""
+class WordUse(NamedTuple):
+    """`sense` is WordNet's likeliest, and `predicted` the label that it counts under.
+
+    `embedding` is what is compared with other words', and `compared` with its own word's.
+    """
 
     use_id: int
     key: str
+    id: str | None
     left: str
     form: str
     right: str
-    source: str
+    sentence_number: int | None
     sense: str | None
-    definition: str | None
+    probability: float | None
     predicted: str | None
+    predicted_probability: float | None
+    label: str | None
     cluster: int
-    typicality: float
+    is_typical_of_cluster: bool
     embedding: np.ndarray
-    group: str | None = None
+    compared: np.ndarray
+    group: str
+    weight: float
+    metadata_id: int
+    columns: dict[str, str]
 
     def category(self, classification: str) -> str | None:
         """Its sense, label or cluster, as the shares name it."""
-        return {SENSES: self.sense, LABELS: self.predicted, CLUSTERS: f"cluster {self.cluster}"}[classification]
+        if classification in (SENSES, LABELS):
+            return self.sense if classification == SENSES else self.predicted
+        return f"cluster {self.cluster}"
+
+    @property
+    def source(self) -> str:
+        return citation(self.columns, self.sentence_number, self.id or self.use_id)
 
 
-def narrowed_use_ids(grouping: Grouping, lemma: str) -> list[int] | None:
-    """Of the uses that the grouping last kept. None unless it has --where or --without."""
-    if not grouping.comparison.narrowed_to:
-        return None
-    return [use_id for use_id, _ in grouping.snapshot.connection.execute(GROUPS, [lemma]).fetchall()]
-
-
-def sampled_uses(
-    snapshot: Snapshot, dataset: str, lemma: str, pos: str | None, among: list[int] | None, most: int
-) -> list[SampledUse]:
-    """In a random order, and with no groups yet. `pos` is None unless it parts two words of one spelling.
-
-    The word's concordance stays in a temporary table, for `page_of`.
-    """
-    connection = snapshot.connection
-    keep_word(connection, dataset, lemma)
-    asked = {"dataset": dataset, "lemma": lemma, "pos": pos, "most": most}
-    rows = fetch_rows(connection, USES, asked | {"among": None if among is None else json.dumps(among)})
+def stored_uses(snapshot: Snapshot, dataset: str, lemma: str) -> list[tuple]:
+    """What no comparison changes of each WordUse, in a random order. The word's concordance is kept for `page_of`."""
+    keep_word(snapshot.connection, dataset, lemma)
     word = Embeddings(snapshot.contents, dataset).word(lemma)
-    vectors = dict(zip(word.use_ids.tolist(), word.compared.astype(float), strict=True))
-    return [SampledUse(**row, embedding=vectors[row["use_id"]]) for row in rows]
+    vectors = dict(zip(word.use_ids.tolist(), zip(word.embeddings, word.compared, strict=True), strict=True))
+    return [row + vectors[row[0]] for row in snapshot.connection.execute(STORED, [dataset, lemma]).fetchall()]
 
 
-def with_groups(connection: Connection, lemma: str, uses: list[SampledUse]) -> list[SampledUse]:
-    """The groups are those of the uses last kept. A copy is in none, and nor is a use with no value in the column."""
-    groups = dict(connection.execute(GROUPS, [lemma]).fetchall())
-    return [use._replace(group=groups.get(use.use_id)) for use in uses]
+def counted_uses(connection: Connection, lemma: str, pos: str, stored: list[tuple]) -> list[WordUse]:
+    """Those that count in the shares of the uses last kept, which a copy does not."""
+    columns = dict(connection.execute(COLUMNS).fetchall())
+    counted = {row[0]: (*row[1:], columns[row[-1]]) for row in connection.execute(COUNTED, [lemma, pos]).fetchall()}
+    return [WordUse._make(row + counted[row[0]]) for row in stored if row[0] in counted]
 
 
-def principal_components(uses: list[SampledUse]) -> np.ndarray:
+def principal_components(uses: list[WordUse]) -> np.ndarray:
     """Each use's coordinates on the first two."""
-    centred = np.stack([use.embedding for use in uses])
+    centred = np.array([use.compared for use in uses], float)
     centred -= centred.mean(axis=0)
     _, axes = np.linalg.eigh(centred.T @ centred)  # Five times as fast as a singular value decomposition.
     return centred @ axes[:, [-1, -2]]
 
 
-def most_unlike(design: Design, row: Row, uses: list[SampledUse]) -> tuple[list[SampledUse], list[SampledUse]]:
+def most_unlike(design: Design, row: Row, uses: list[WordUse]) -> tuple[list[WordUse], list[WordUse]]:
     """Those on each side of a ranking's row, from the one that is most like its side and least like the other."""
     [(_, weighted)] = weighted_words(design, [row])
     is_second = dict(zip(weighted.use_ids.tolist(), weighted.is_second.tolist(), strict=True))
     shift = weighted.shifts @ weighted.vectors
-    ordered = sorted((use for use in uses if use.use_id in is_second), key=lambda use: use.embedding @ shift)
-    first, second = ([use for use in ordered if is_second[use.use_id] == side] for side in (False, True))
+    ordered = sorted((use for use in uses if use.use_id in is_second), key=lambda use: use.compared @ shift)
+    sides = np.array([is_second[use.use_id] for use in ordered], bool)
+    is_quoted = _is_comparable(design, np.array([use.metadata_id for use in ordered], int), sides)
+    first, second = ([ordered[n] for n in np.flatnonzero(is_quoted & (sides == side))] for side in (False, True))
     return first, second[::-1]
+
+
+def _is_comparable(design: Design, metadata_ids: np.ndarray, is_second: np.ndarray) -> np.ndarray:
+    """A use from years, or a genre, that only one side has shows those, and not what sets the sides apart."""
+    is_comparable = np.ones(len(is_second), bool)
+    for held in design.held if is_second.any() and not is_second.all() else ():
+        values = held.values[design.metadata_ids.searchsorted(metadata_ids)]
+        for other in (values[is_second], values[~is_second]):
+            is_comparable &= (
+                (other.min() <= values) & (values <= other.max()) if held.is_trend else np.isin(values, other)
+            )
+    return is_comparable

@@ -4,6 +4,7 @@ import logging
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.grouping import CELLS, DOCUMENTS, Grouping
+from ctxsim.query.change.order import of_part_of_speech
 from ctxsim.query.errors import InputError
 from ctxsim.query.senses.contexts import way_to_read_again
 from ctxsim.query.senses.tags import require_tags
@@ -14,7 +15,7 @@ log = logging.getLogger(__name__)
 # The classifications of a word's uses, and the column that names a category in each.
 SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
 COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
-NO_RATES = "%s has no rates, since the release that built it did not count its words. %s"
+NO_RATES = "%s has no rates, since its words were not counted when it was read. %s"
 SHARES = f"""
     WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos)),
     sizes AS MATERIALIZED (FROM grouped_documents('{DOCUMENTS}', '{CELLS}', $column, $documents))
@@ -24,7 +25,7 @@ SHARES = f"""
 """
 
 
-def shares_of_words(grouping: Grouping, classification: str, words: list[str]) -> list[Row]:
+def shares_of_words(grouping: Grouping, classification: str, words: list[str], pos: str | None) -> list[Row]:
     """Of those that the user named, or of all."""
     comparison = grouping.comparison
     if grouping.periods_column not in (None, comparison.column):
@@ -33,7 +34,7 @@ def shares_of_words(grouping: Grouping, classification: str, words: list[str]) -
         require_tags(grouping.snapshot, grouping.dataset)
     for warning in grouping.keep_uses(list(grouping.word_sizes(words)) if words or comparison.by_labels else None):
         log.warning("%s", warning)
-    rows = shares(grouping, classification)
+    rows = of_part_of_speech(shares(grouping, classification), pos)
     is_a_corpus = grouping.snapshot.manifest.datasets[grouping.dataset].reading.search
     if is_a_corpus and rows and rows[0]["per_million"] is None:
         log.info(NO_RATES, grouping.dataset, way_to_read_again(grouping.snapshot.manifest, grouping.dataset))

@@ -1,130 +1,149 @@
-"""The charts of a word's page, laid out here and drawn by word_charts.html. Vega takes too long for a page.
-
-A row's `href`, if it has one, makes its mark a link. All lengths are in pixels.
-"""
+"""The charts of one word: its senses along a series or across groups, and a map of its uses."""
 
 import math
 import textwrap
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.figures.parts import Drawing, templates_of
+from ctxsim.query.change.timeline import Timeline
+from ctxsim.query.figures.drawing import FAINT, GREY, Chart, data, marks, on
 from ctxsim.query.output.formatting import readable
 
-OTHERS = "others"
-# Okabe and Ito's, which colour-blind readers can tell apart, with a darker yellow and a lighter black.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a7d00", "#4b3f72"]
-GREY = "#a9b0b9"
-LETTER_WIDTH, LINE_HEIGHT = 6, 14
-NAMES_WIDTH, LETTERS_IN_A_NAME, LETTERS_IN_A_LINE = 250, 30, 40
-WIDEST_GROUP, USUAL_BARS_WIDTH, NARROWEST_GROUP = 84, 420, 8
-BAR_HEIGHT, ROW_HEIGHT = 38, 62
-NARROWEST_NUMBERED, LONGEST_GROUP = 28, 36
-MAPS_WIDTH, MOST_MAPS, MAP_GAP, MAP_PADDING = 420, 9, 6, 6
-MOST_ROWS_OF_MAPS = 3
-LEGEND_COLUMNS, LONGEST_IN_LEGEND = 3, 20
-
-
-class Category(NamedTuple):
-    """A sense, a label or a cluster, as it is drawn."""
-
-    name: str
-    definition: str
-    colour: str
-    href: str | None
+SHARE, RATE = "Share of the word's uses", "Uses per million words"
+LINE_PANEL = {"width": 350, "height": 64}
+DOT_PANEL = {"width": 125, "height": {"step": 15}}
+LETTERS_BESIDE, LETTERS_ABOVE, MOST_LINES = 34, 24, 4
+MAPS_WIDTH, MOST_MAPS, MOST_MAPS_ACROSS = 760, 12, 4
+CLICKABLE = {"href": {"field": "mark"}, "description": {"field": "about"}}
+INK = {"field": "colour", "type": "nominal", "scale": None}
 
 
 class Cut(NamedTuple):
-    """A change point, which has this `share` of a group before it."""
+    """A change point and its interval, on a Timeline."""
 
-    name: str
-    group: str
-    share: float
-
-
-def _macros() -> Any:
-    return templates_of(__package__).get_template("word_charts.html").module
+    at: float
+    low: float
+    high: float
 
 
-def _shortened(text: str, most: int) -> str:
-    return readable(text) if len(text) <= most else readable(text[: most - 1]) + "…"
+def heading(name: str, definition: str, is_beside: bool) -> str:
+    """Of a sense's panels. Its lines are parted by a bar, as a chart's text cannot hold a line break."""
+    width = LETTERS_BESIDE if is_beside else LETTERS_ABOVE
+    lines = [line for text in (name, definition) for line in textwrap.wrap(readable(text).replace("|", "¦"), width)]
+    return "|".join(
+        [*lines[: MOST_LINES - 1], lines[MOST_LINES - 1] + " …" * bool(lines[MOST_LINES:])]
+        if lines[MOST_LINES - 1 :]
+        else lines
+    )
 
 
-def shares(rows: list[Row], categories: list[Category], sizes: dict[str, int], cut: Cut | None, note: str) -> Drawing:
-    """rows(category, group, share, ci_low, ci_high, is_chosen), and the `sizes` of the groups in their order.
+def _scale(measure: str, points: list[Row], title: str | None = None) -> Chart:
+    """A wide interval is cut off, so that it does not flatten all the others."""
+    highest = max(point["value"] for point in points)
+    top = 1 if measure == SHARE else min(max(point["high"] or point["value"] for point in points), 1.6 * highest) or 1
+    axis = {"format": ".0%" if measure == SHARE else ",.3~r", "tickCount": 2, "title": title, "labelFlush": True}
+    return {"scale": {"domain": [0, top], "clamp": True, "nice": True}, "axis": axis}
 
-    Each category has a row of bars, beside its whole definition. The `note` stands below them.
-    """
-    step = min(max(USUAL_BARS_WIDTH / len(sizes), NARROWEST_GROUP), WIDEST_GROUP)
-    columns: dict[str, Row] = {
-        group: {"x": NAMES_WIDTH + step * position, "name": _shortened(group, LONGEST_GROUP), "n": size}
-        for position, (group, size) in enumerate(sizes.items())
+
+def _dots(where: Chart) -> Chart:
+    """One that has no interval is hollow."""
+    fill = {"condition": {"test": "!isValid(datum.low) && datum.value", "value": "white"}, **INK}
+    return marks("point", where | CLICKABLE | {"stroke": INK, "fill": fill}, size=36, opacity=1, strokeWidth=1.3)
+
+
+def _panels(points: list[Row], facet: str, header: Chart | None, title: str, panel: Chart) -> Chart:
+    order = {"field": "position", "op": "min"}
+    lines = header and header | {
+        "labelExpr": "split(datum.value, '|')",
+        "labelFontSize": 11,
+        "labelFontWeight": "normal",
     }
-    longest = LETTER_WIDTH * max(max(len(column["name"]), len(f"n = {column['n']:,}")) for column in columns.values())
-    # Slanted names, each with its size, rise and reach to the right by about seven tenths of their length.
-    slant = round(0.7 * (longest + 10 * LETTER_WIDTH)) if longest > step else 0
-    tallest = max(row["ci_high"] or row["share"] for row in rows) or 1
-    bands, top = [], slant + 10 if slant else 2 * LINE_HEIGHT + 4
-    named = list(columns.values())[:: math.ceil(LINE_HEIGHT / step)]
-    header = {"bottom": top, "is_slanted": bool(slant), "columns": named}
-    for category in categories:
-        title = textwrap.wrap(readable(category.name), LETTERS_IN_A_NAME)
-        lines = textwrap.wrap(readable(category.definition), LETTERS_IN_A_LINE)
-        height = max(ROW_HEIGHT, 12 + LINE_HEIGHT * len(title + lines))
-        cells = [_cell(row, columns[row["group"]]["x"], tallest) for row in rows if row["category"] == category.name]
-        texts = {"category": category, "title": title, "lines": lines}
-        bands.append(texts | {"top": top, "height": height, "cells": cells})
-        top += height
-    width = NAMES_WIDTH + step * len(sizes)
-    line = cut and {"name": readable(cut.name), "x": columns[cut.group]["x"] + step * cut.share, "y": top + 10}
-    bottom = top + LINE_HEIGHT * (bool(cut) + bool(note))
-    markup = _macros().shares(header, bands, step, width, step >= NARROWEST_NUMBERED, line, note, bottom)
-    return Drawing(math.ceil(max(width + slant, LETTER_WIDTH * len(note))), bottom, markup)
-
-
-def _cell(row: Row, x: float, tallest: float) -> Row:
-    heights = {key: row[key] and round(BAR_HEIGHT * row[key] / tallest, 2) for key in ("share", "ci_low", "ci_high")}
-    margin = "no interval" if row["ci_low"] is None else f"{row['ci_low']:.0%} to {row['ci_high']:.0%}"
-    about = readable(f"{row['category']} in {row['group']}: {row['share']:.0%} ({margin})")
-    return row | {"x": x, "heights": heights, "percent": f"{row['share']:.0%}", "about": about}
-
-
-def use_map(points: list[Row], categories: list[Category], groups: list[str]) -> Drawing:
-    """points(x, y, group, category, about, is_faded), with a panel for each group if there are few."""
-    has_panels = 1 < len(groups) <= MOST_MAPS
-    across = max(math.ceil(len(groups) / MOST_ROWS_OF_MAPS), 2) if has_panels else 1
-    side, title = (MAPS_WIDTH + MAP_GAP) // across - MAP_GAP, LINE_HEIGHT + 2 if has_panels else 0
-    panels: dict[str, Row] = {
-        group: {"name": _shortened(group, side // LETTER_WIDTH) if has_panels else "", "dots": []}
-        | {"x": position % across * (side + MAP_GAP), "y": position // across * (side + title + MAP_GAP) + title}
-        for position, group in enumerate(groups if has_panels else [""])
+    by_sense = {facet: on("heading:N", sort=order, header=lines)}
+    return data(points) | {
+        "facet": by_sense,
+        "spec": panel,
+        "spacing": 16,
+        "title": {"text": title, "fontSize": 12, "anchor": "end" if facet == "row" else "start"},
     }
-    mapped = {point["category"] for point in points}
-    colours = {category.name: category.colour for category in categories if category.name in mapped}
-    # One scale for both axes, so that distances can be compared.
-    lows, highs = ([end(point[axis] for point in points) for axis in "xy"] for end in (min, max))
-    scale = (side - 2 * MAP_PADDING) / (max(high - low for low, high in zip(lows, highs, strict=True)) or 1)
-    for point in sorted(points, key=lambda point: not point["is_faded"]):
-        x, y = (side / 2 + scale * (point[axis] - (lows[n] + highs[n]) / 2) for n, axis in enumerate("xy"))
-        dot = {"x": round(x, 1), "y": round(y, 1), "colour": colours.get(point["category"], GREY)}
-        panels[point["group"] if has_panels else ""]["dots"].append(point | dot | {"about": readable(point["about"])})
-    names = [*colours.items(), *([(OTHERS, GREY)] if mapped - colours.keys() else [])]
-    bottom = max(panel["y"] for panel in panels.values()) + side + 4
-    legend: list[Row] = [
-        {"name": _shortened(name, LONGEST_IN_LEGEND), "colour": colour, "x": column * MAPS_WIDTH / LEGEND_COLUMNS}
-        | {"y": bottom + (line + 1) * LINE_HEIGHT}
-        for position, (name, colour) in enumerate(names)
-        for line, column in [divmod(position, LEGEND_COLUMNS)]
+
+
+def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: str, cut: Cut | None) -> Chart:
+    """A row of panels for each sense, from points(heading, position, colour, group, value, low, high, mark, about)."""
+    axis: Chart = {"format": "d", "tickCount": 6, "tickMinStep": 1}
+    names = {timeline.middle(group): readable(group) for group in timeline.spans}
+    if not timeline.has_years:
+        axis = {"values": list(names), "labelExpr": "names[indexof(ticks, datum.value)]", "labelOverlap": "greedy"}
+    across = on(
+        "x:Q",
+        title=readable(column),
+        axis=axis | {"grid": False},
+        scale={"domain": timeline.ends, "nice": False, "zero": False, "padding": 6},
+    )
+    beside, charts = (
+        {"labelAngle": 0, "labelAlign": "right", "labelAnchor": "end", "labelBaseline": "top"},
+        list[Chart](),
+    )
+    for measure, points in measures.items():
+        up = _scale(measure, points)
+        band = {"x": across, "y": on("low:Q", **up), "y2": {"field": "high"}, "color": INK}
+        line = {"x": across, "y": on("value:Q", **up)}
+        layers = [
+            *(_change_point(cut) if cut else ()),
+            marks("area", band, opacity=0.18),
+            marks("rule", band, opacity=0.35),
+            marks("line", line | {"color": INK}),
+            _dots(line),
+        ]
+        placed = [point | {"x": timeline.middle(point["group"])} for point in points]
+        charts.append(_panels(placed, "row", None if charts else beside, measure, {"layer": layers} | LINE_PANEL))
+    parameters = [{"name": "ticks", "value": list(names)}, {"name": "names", "value": list(names.values())}]
+    return {"hconcat": charts, "spacing": 26, "params": parameters}
+
+
+def _change_point(cut: Cut) -> list[Chart]:
+    once = {"transform": [{"sample": 1}]}
+    return [
+        marks("rect", {"x": {"datum": cut.low}, "x2": {"datum": cut.high}}, color=GREY, opacity=0.3) | once,
+        marks("rule", {"x": {"datum": cut.at}}, color=FAINT, strokeDash=[4, 3], description="change point") | once,
     ]
-    return Drawing(MAPS_WIDTH, legend[-1]["y"] + 4, _macros().use_map(panels.values(), side, legend))
 
 
-def stacked(above: Drawing, below: Drawing) -> Drawing:
-    top = above.height + LINE_HEIGHT
-    markup = above.markup + _macros().moved(below.markup, top)
-    return Drawing(max(above.width, below.width), top + below.height, markup)
+def across_groups(measures: dict[str, list[Row]], groups: dict[str, str]) -> Chart:
+    """A column of panels for each sense, with a line for each group. `groups` has their labels."""
+    down = on(
+        "label:N",
+        title=None,
+        scale={"domain": list(map(readable, groups.values()))},
+        axis={"grid": True, "ticks": False},
+    )
+    above, charts = {"labelAlign": "left", "labelAnchor": "start", "labelBaseline": "top"}, []
+    for measure, points in measures.items():
+        across = _scale(measure, points)
+        interval = marks(
+            "rule", {"y": down, "x": on("low:Q", **across), "x2": {"field": "high"}, "color": INK}, size=1.5
+        )
+        layers = [interval, _dots({"y": down, "x": on("value:Q", **across)})]
+        labelled = [point | {"label": groups[point["group"]]} for point in points]
+        charts.append(_panels(labelled, "column", above, measure, {"layer": layers} | DOT_PANEL))
+    return {"vconcat": charts, "spacing": 22}
 
 
-def as_svg(drawing: Drawing, title: list[str]) -> str:
-    width = max([drawing.width, *(LETTER_WIDTH * len(line) for line in title)])
-    return str(_macros().image(drawing, width, title))
+def use_map(points: list[Row], colours: dict[str, str], groups: list[str]) -> Chart:
+    """points(x, y, group, category, mark, about), with a panel for each group if there are few."""
+    has_panels = 1 < len(groups) <= MOST_MAPS
+    across = math.ceil(len(groups) / math.ceil(len(groups) / MOST_MAPS_ACROSS)) if has_panels else 1
+    side = MAPS_WIDTH // max(across, 2)
+    # One scale for both axes, so that distances can be compared.
+    reach = 1.05 * max(abs(point[axis]) for point in points for axis in "xy") or 1
+    axes = {axis: on(f"{axis}:Q", axis=None, scale={"domain": [-reach, reach], "nice": False}) for axis in "xy"}
+    scale = {"domain": list(map(readable, colours)), "range": list(colours.values())}
+    colour = on("category:N", title=None, scale=scale, legend={"orient": "bottom", "columns": 4})
+    panel = marks("circle", axes | CLICKABLE | {"color": colour}, size=30, opacity=0.8) | {
+        "width": side,
+        "height": side,
+    }
+    if not has_panels:
+        return data(points) | panel
+    placed = [point | {"position": groups.index(point["group"])} for point in points]
+    by_group = on("group:N", sort={"field": "position", "op": "min"}, header={"labelLimit": side})
+    return data(placed) | {"facet": by_group, "columns": across, "spec": panel, "spacing": 8}

@@ -1,33 +1,32 @@
-"""The figures of one word, which the report and the explorer share."""
+"""A word's figures, with all that a reader of a paper must be told about them."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.grouping import CELLS, Grouping
-from ctxsim.query.change.samples import SampledUse, principal_components
+from ctxsim.query.change.grouping import Grouping
+from ctxsim.query.change.profile import is_sampled
+from ctxsim.query.change.samples import WordUse, principal_components
 from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES, shares
+from ctxsim.query.change.timeline import Timeline
+from ctxsim.query.errors import some_of
 from ctxsim.query.figures import word_charts
-from ctxsim.query.figures.parts import Figure
-from ctxsim.query.figures.word_charts import COLOURS, GREY, Category, Cut
-from ctxsim.query.output.formatting import UNCHECKED, around_target, how_compared, when
+from ctxsim.query.figures.drawing import COLOURS, GREY, Figure
+from ctxsim.query.figures.word_charts import RATE, SHARE, Cut
+from ctxsim.query.output.formatting import UNCHECKED, around_target, unit_of_evidence, when
 from ctxsim.query.records.labels import LIKE_NONE
 from ctxsim.query.senses.labels.scores import corrects_senses, label_counts, label_scores
 from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.store.reading import Snapshot
 
 MOST_POINTS = 600
-MOST_LABELS_DRAWN = 12
+MOST_DRAWN, MOST_LABELS_DRAWN = 6, 12
 LEAST_SHARE_DRAWN = 0.03
+MOST_GROUPS_NAMED = 48
 CONTEXT_IN_A_HINT = 60
+OTHERS = "others"
 MEANINGS = {LIKE_NONE: "far from all that you have labelled"}
-WHOSE = {SENSES: "WordNet's senses", LABELS: "your labels", CLUSTERS: "its clusters"}
-IS_WEIGHTED = "FROM compared WHERE lemma = ? AND weight <> 1 LIMIT 1"
-PLACE_OF_CUT = f"""
-    SELECT "group", (dense_rank() OVER (its_group ORDER BY moment) - 1) / count(DISTINCT moment) OVER its_group
-    FROM {CELLS} WINDOW its_group AS (PARTITION BY "group")
-    QUALIFY ? IN (moment_name, opens::VARCHAR, "group") ORDER BY moment LIMIT 1
-"""
+WHOSE = {SENSES: "WordNet's senses", LABELS: "labelled senses", CLUSTERS: "clusters of uses"}
+COLUMNS = {SHARE: ("share", "ci_low", "ci_high"), RATE: ("per_million", "per_million_low", "per_million_high")}
 TAGGER = "SELECT model FROM ctxsim_sense_taggers WHERE dataset = ?"
 
 
@@ -42,13 +41,8 @@ class UseFilter(NamedTuple):
     key: str | None = None
     use_id: int | None = None
 
-
-ALL_USES = UseFilter()
-Link = Callable[[UseFilter], str | None]
-
-
-def _no_link(uses: UseFilter) -> None:
-    return None
+    def includes(self, other: "UseFilter") -> bool:
+        return any(self) and all(own in (None, its) for own, its in zip(self, other, strict=True))
 
 
 class WordShares:
@@ -56,95 +50,133 @@ class WordShares:
 
     def __init__(self, grouping: Grouping, lemma: str, pos: str, classification: str) -> None:
         self.classification, self.title = classification, f"{lemma} ({pos})" if pos else lemma
-        self._grouping, self.rows = grouping, shares(grouping, classification, (lemma, pos))
+        self._grouping, self._lemma, self.rows = grouping, lemma, shares(grouping, classification, (lemma, pos))
         self._name, self._column = f"{grouping.dataset}-{self.title}", COLUMN_OF[classification]
-        self._method = _method(grouping.snapshot, grouping.dataset, lemma, classification)
-        if grouping.snapshot.connection.execute(IS_WEIGHTED, [lemma]).fetchall():
-            self._method += "; n counts a weighted sample"
         sizes = {row["group"]: row["n"] for row in self.rows}
         self.groups = {group: sizes[group] for group in grouping.groups if group in sizes}
+        self.definitions = {
+            row[self._column]: row.get("definition") or MEANINGS.get(row[self._column], "") for row in self.rows
+        }
+        are_labels = classification == LABELS
+        common = dict.fromkeys(
+            row[self._column] for row in self.rows if are_labels or row["share"] >= LEAST_SHARE_DRAWN
+        )
+        names = [name for name in common if name not in MEANINGS][: MOST_LABELS_DRAWN if are_labels else MOST_DRAWN]
+        # Of those that are drawn, the commonest first.
+        self.colours = dict(zip(names or list(self.definitions)[:MOST_DRAWN], COLOURS * 2, strict=False))
+        self.colours |= {name: GREY for name in common if name in MEANINGS}
 
-    def by_category(self) -> dict[str, list[Row]]:
-        """The rows of each sense, label or cluster, in the order of the `groups`."""
-        categories: dict[str, list[Row]] = {}
-        for row in self.rows:
-            categories.setdefault(row[self._column], []).append(row)
-        return categories
+    @property
+    def is_unchecked(self) -> bool:
+        return any(row["checked"] == UNCHECKED for row in self.rows)
 
-    def definitions(self) -> dict[str, str]:
-        return {row[self._column]: row["definition"] for row in self.rows if row.get("definition")}
+    def _caption(self, what: str) -> str:
+        grouping, comparison = self._grouping, self._grouping.comparison
+        by = f", by {comparison.column}" if comparison.column else ""
+        return f"“{self.title}” in {grouping.dataset}{by}: {what}"
 
-    def _categories(self, link: Link) -> list[Category]:
-        """Those that are drawn, the commonest first."""
-        are_labels = self.classification == LABELS
-        common = {row[self._column]: row for row in self.rows if are_labels or row["share"] >= LEAST_SHARE_DRAWN}
-        names = [name for name in common if name not in MEANINGS][: MOST_LABELS_DRAWN if are_labels else len(COLOURS)]
-        colours, categories = dict(zip(names, COLOURS, strict=False)), []
-        for name in [*names, *(name for name in common if name in MEANINGS)]:
-            definition = common[name].get("definition") or MEANINGS.get(name, "")
-            categories.append(Category(name, definition, colours.get(name, GREY), link(UseFilter(name))))
-        return categories
-
-    def _cut(self, change: Row | None) -> Cut | None:
-        if not (change and (date := when(change, self._grouping.comparison.by_labels))):
-            return None
-        [(group, share)] = self._grouping.snapshot.connection.execute(PLACE_OF_CUT, [change["changed_at"]]).fetchall()
-        return Cut(f"change point: {date}", group, share) if group in self.groups else None
-
-    def figure(self, change: Row | None, link: Link = _no_link, chosen: UseFilter = ALL_USES) -> Figure:
-        """`change` is the word's row of the ranking, if that is at hand."""
-        cells = []
-        for row in self.rows:
-            bar = UseFilter(row[self._column], row["group"])
-            drawn = {
-                "category": bar.category,
-                "is_chosen": _is_among(bar, chosen),
-                "href": link(bar) if row["listed_share"] else None,
-            }
-            cells.append(row | drawn)
-        checked = _about_checks(self.rows[0]["checked"])
-        chart = word_charts.shares(cells, self._categories(link), self.groups, self._cut(change), checked)
-        caption = f"{self.title}: shares of {WHOSE[self.classification]}, with 95% intervals. {checked}".rstrip(". ")
-        method = f"{self.title}: {self._method}\n{how_compared(self.rows[0])}"
-        return Figure(f"{self.classification}-{self._name}", caption, chart, method)
-
-    def map(self, uses: list[SampledUse], link: Link = _no_link, chosen: UseFilter = ALL_USES) -> Figure:
-        """`uses` are in a random order, and some are in its `groups`."""
-        mapped, points = [use for use in uses if use.group in self.groups][:MOST_POINTS], []
-        for use, (x, y) in zip(mapped, principal_components(mapped).tolist(), strict=True):
-            alone = UseFilter(key=use.key, use_id=use.use_id)
-            dot = UseFilter(use.category(self.classification), use.group, use.key, use.use_id)
-            about = "".join(around_target(use.left, use.form, use.right, CONTEXT_IN_A_HINT))
-            points.append(
-                {"x": x, "y": y, "group": use.group, "category": dot.category, "about": about}
-                | {
-                    "is_faded": any(chosen) and not _is_among(dot, chosen),
-                    "href": link(alone),
-                }
-            )
-        chart = word_charts.use_map(points, self._categories(_no_link), list(self.groups))
+    def _narrowing(self) -> str:
         narrowed_to = self._grouping.comparison.narrowed_to
-        which = f" ({narrowed_to})" if narrowed_to else ""
-        caption = f"{self.title}: {len(mapped):,} uses{which}, on their first two principal components"
-        return Figure(f"map-{self._name}", caption, chart, f"{caption}, in the colours of {WHOSE[self.classification]}")
+        return f"Only some uses count: {narrowed_to}." if narrowed_to else ""
+
+    def figure(self, change: Row | None) -> Figure:
+        """`change` is the word's row of the ranking, if that is at hand."""
+        grouping, is_weighted = self._grouping, is_sampled(self._grouping, self._lemma)
+        timeline = Timeline(grouping) if grouping.is_series and grouping.groups[1:] else None
+        filters = [UseFilter(row[self._column], row["group"]) for row in self.rows]
+        measures = {SHARE: self._points(SHARE, filters, bool(timeline), [])}
+        absent = [group for group in grouping.groups if group not in self.groups]
+        if any(row["per_million"] is not None for row in self.rows):
+            measures[RATE] = self._points(RATE, filters, bool(timeline), [] if is_weighted else absent)
+        notes = []
+        if timeline:
+            cut, date = self._cut(timeline, change)
+            of_what = " of the labels" if grouping.comparison.by_labels else " of the word's uses"
+            chart = word_charts.along_a_series(measures, timeline, grouping.comparison.column, cut)
+            notes += ["Each point stands for one group, and the bands are 95% intervals."]
+            notes += [f"The dashed line in its grey 95% interval is the change point{of_what}: {date}."] if cut else []
+        else:
+            chart = word_charts.across_groups(
+                measures, {name: f"{name} (n = {self.groups.get(name, 0):,})" for name in grouping.groups}
+            )
+            notes += ["The lines are 95% intervals."]
+        notes += [f"Each {unit_of_evidence(grouping.documents)} counts as one piece of evidence."]
+        notes += ["A hollow point has too few for an interval."] * any(row["ci_low"] is None for row in self.rows)
+        left_out = len(self.definitions) - len(self.colours)
+        notes += [f"Rarer ones are not drawn ({left_out})."] * bool(left_out)
+        sizes = [f"{name} ({self.groups.get(name, 0):,})" for name in grouping.groups]
+        method = [
+            " ".join(notes),
+            f"Groups, with their uses: {some_of(sizes, MOST_GROUPS_NAMED)}." if timeline else "",
+            f"{_method(grouping.snapshot, grouping.dataset, self._lemma, self.classification)}. "
+            f"{'The uses are a weighted sample. ' * is_weighted}{self._narrowing()}",
+            _about_checks(self.rows[0]["checked"]),
+        ]
+        caption = self._caption(WHOSE[self.classification])
+        return Figure(f"{self.classification}-{self._name}", caption, chart, "\n".join(method), filters)
+
+    def _points(self, measure: str, filters: list[UseFilter], is_series: bool, absent: list[str]) -> list[Row]:
+        """In the `absent` groups the word does not occur, so its rate is 0."""
+        about = {
+            name: {
+                "heading": word_charts.heading(name, self.definitions[name], is_series),
+                "position": position,
+                "colour": colour,
+            }
+            for position, (name, colour) in enumerate(self.colours.items())
+        }
+        points = []
+        for mark, (row, (name, group, *_)) in enumerate(zip(self.rows, filters, strict=True)):
+            value, low, high = (row[column] for column in COLUMNS[measure])
+            if name in about and value is not None:
+                shown = (
+                    f"{number:.0%}" if measure == SHARE else f"{number:,.1f}" for number in (value, low or 0, high or 0)
+                )
+                hint = ("{} (no interval)" if low is None else "{} ({} to {})").format(*shown)
+                numbers = {"group": group, "value": value, "low": low, "high": high}
+                points.append(about[name] | numbers | {"mark": mark, "about": f"{name} in {group}: {hint}"})
+        none = {"value": 0, "low": None, "high": None, "mark": None, "about": "no use"}
+        return points + [of_name | none | {"group": group} for of_name in about.values() for group in absent]
+
+    def _cut(self, timeline: Timeline, change: Row | None) -> tuple[Cut | None, str]:
+        date = when(change, self._grouping.comparison.by_labels) if change else ""
+        if not (change and date) or (at := timeline.place(change["changed_at"])) is None:
+            return None, ""
+        low, high = (timeline.place(change[key]) for key in ("changed_at_low", "changed_at_high"))
+        return Cut(at, at if low is None else low, at if high is None else high), date
+
+    def map(self, uses: list[WordUse]) -> Figure:
+        """`uses` are in a random order."""
+        mapped, points = uses[:MOST_POINTS], []
+        for mark, (use, (x, y)) in enumerate(zip(mapped, principal_components(mapped).round(3).tolist(), strict=True)):
+            name, about = (
+                use.category(self.classification),
+                around_target(use.left, use.form, use.right, CONTEXT_IN_A_HINT),
+            )
+            name = name if name in self.colours else OTHERS
+            points.append({"x": x, "y": y, "group": use.group, "category": name, "mark": mark, "about": "".join(about)})
+        drawn = {point["category"] for point in points}
+        colours = {name: colour for name, colour in (self.colours | {OTHERS: GREY}).items() if name in drawn}
+        method = (
+            f"Each dot is one of {len(mapped):,} random uses, on their first two principal components. Those that lie "
+            f"close are alike. The colours are {WHOSE[self.classification]}. {self._narrowing()}"
+        )
+        filters = [UseFilter(key=use.key, use_id=use.use_id) for use in mapped]
+        chart = word_charts.use_map(points, colours, list(self.groups))
+        return Figure(f"map-{self._name}", self._caption("a map of its uses"), chart, method, filters)
 
 
 def _about_checks(checked: str | None) -> str:
-    """It is drawn in the figure itself, which may be copied without its caption."""
     if checked == UNCHECKED:
         return "Unchecked: the intervals leave out mistakes in the senses."
     return f"Corrected by {checked}, and the intervals allow for mistakes." if checked and checked[0].isdigit() else ""
 
 
-def _is_among(mark: UseFilter, chosen: UseFilter) -> bool:
-    return any(chosen) and all(wanted in (None, value) for value, wanted in zip(mark, chosen, strict=True))
-
-
 def _method(snapshot: Snapshot, dataset: str, lemma: str, classification: str) -> str:
     if classification == LABELS or (classification == SENSES and corrects_senses(snapshot.connection, dataset, lemma)):
-        return label_counts(label_scores(snapshot.connection, dataset, [lemma])[0])
+        return f"Senses: {label_counts(label_scores(snapshot.connection, dataset, [lemma])[0])}"
     if classification == SENSES:
         [(tagger,)] = snapshot.connection.execute(TAGGER, [dataset]).fetchall()
-        return f"counts of the likeliest senses, in the sense space of {tagger}"
+        return f"Each use counts under its likeliest sense, by {tagger}"
     about = clustered_datasets(snapshot)[dataset]
-    return f"average linkage of the vectors of {about['model']}, by {about['method']}"
+    return f"The clusters are by average linkage of the vectors of {about['model']}"

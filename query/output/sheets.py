@@ -25,21 +25,22 @@ def write_sheet(path: Path, rows: list[Row]) -> None:
         raise InputError(f"{len(rows):,} rows are more than a spreadsheet holds. Choose some with --word or --limit.")
     if rows:
         is_csv = path.suffix.lower() == ".csv"
-        write_output(path, csv_for_excel(*columns_of(rows)).encode() if is_csv else _workbook(*columns_of(rows)))
+        write_output(path, csv_for_excel(*columns_of(rows)).encode() if is_csv else workbook(rows))
 
 
-def _workbook(columns: list[str], rows: list[list[Any]]) -> bytes:
+def workbook(rows: list[Row]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
+    columns, values = columns_of(rows)
     book = Workbook(write_only=True)
     sheet, bold = book.create_sheet("concordance"), Font(bold=True)
     alignments = {"left": Alignment(horizontal="right"), "form": Alignment(horizontal="center")}
     for number, column in enumerate(columns, 1):
         sheet.column_dimensions[get_column_letter(number)].width = WIDTHS.get(column, USUAL_WIDTH)
-    sheet.freeze_panes, sheet.auto_filter.ref = "A2", f"A1:{get_column_letter(len(columns))}{len(rows) + 1}"
+    sheet.freeze_panes, sheet.auto_filter.ref = "A2", f"A1:{get_column_letter(len(columns) or 1)}{len(rows) + 1}"
 
     def cells(row: Sequence[Any], is_header: bool) -> list[Any]:
         made = [WriteOnlyCell(sheet, readable(value) if isinstance(value, str) else value) for value in row]
@@ -55,7 +56,7 @@ def _workbook(columns: list[str], rows: list[list[Any]]) -> bytes:
                 cell.alignment = alignments[column]
         return made
 
-    for position, row in enumerate([columns, *rows]):
+    for position, row in enumerate([columns, *values]):
         sheet.append(cells(row, is_header=not position))
     book.save(file := io.BytesIO())
     return file.getvalue()

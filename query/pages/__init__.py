@@ -1,10 +1,11 @@
-"""What each view of the explorer shows, from one snapshot, by the code behind the commands and the report."""
+"""What the explorer and the report show, from one snapshot, by the code behind the commands."""
 
+from ctxsim.query.change.background import Background, background_key
 from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.groups import Comparison
-from ctxsim.query.figures.drawing import drawn
-from ctxsim.query.figures.parts import Figure
-from ctxsim.query.figures.word_figures import ALL_USES, UseFilter
+from ctxsim.query.figures.drawing import Figure, drawn, prepare_drawing, svg_of
+from ctxsim.query.figures.word_figures import UseFilter
+from ctxsim.query.output.sheets import workbook
 from ctxsim.query.results.rankings import Ranking
 from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.senses.concordance import Selection
@@ -13,7 +14,7 @@ from ctxsim.query.store.layout import Layout
 from ctxsim.query.store.reading import Snapshot
 
 __all__ = [
-    "ALL_USES",
+    "Background",
     "Comparison",
     "Figure",
     "Grouping",
@@ -22,8 +23,12 @@ __all__ = [
     "Selection",
     "Snapshot",
     "UseFilter",
+    "background_key",
     "drawn",
     "open_snapshot",
     "prepare_connections",
+    "prepare_drawing",
     "small_queries",
+    "svg_of",
+    "workbook",
 ]

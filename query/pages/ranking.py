@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
-from ctxsim.query.arguments import Progress, Row
+from ctxsim.query.arguments import Row
 from ctxsim.query.change.design import Design
-from ctxsim.query.change.order import is_significant, leading_rows, measure_and_p, word_of
+from ctxsim.query.change.order import is_significant, measure_and_p, rows_by_word, word_of
+from ctxsim.query.change.timeline import trends
 from ctxsim.query.figures.overview import overview
 from ctxsim.query.output.formatting import when
 from ctxsim.query.pages import Comparison, Figure, Grouping, Layout, Ranking, Snapshot, open_snapshot
@@ -18,19 +18,42 @@ from ctxsim.query.store.files import digest
 IS_STORED = "SELECT 1 FROM ctxsim_current_rankings WHERE dataset = ? AND question = ?"
 
 
-class RankedWords(NamedTuple):
-    """`words` has one row for each, and a `rank` if it has a score or a p. `top` are the rows of `change --top`."""
+class RankedWords:
+    """`listed` has the rows of the words that contain what is `sought`, in the order that was asked for."""
 
-    found: Ranking
-    words: list[Row]
-    top: list[Row]
+    def __init__(self, found: Ranking, sort: str = "rank", reverse: bool = False, sought: str = "") -> None:
+        self.found, self._by_labels = found, found.grouping.comparison.by_labels
+        self.measure, self.p = measure_and_p(self._by_labels)
+        words = rows_by_word(found.rows, self._by_labels)
+        ranked = [word for word, row in words.items() if (row[self.measure], row[self.p]) != (None, None)]
+        self._ranks = {word: rank for rank, word in enumerate(ranked, 1)}
+        self.is_any_significant = any(is_significant(row, self._by_labels) for row in words.values())
+        self.has_scores = any(row[self.measure] is not None for row in words.values())
+        self.listed = replace(found, rows=matching(found.rows, sought)).sorted_by(sort, reverse)
+        self.words = list(rows_by_word(self.listed.rows, self._by_labels).values())
 
-    @property
-    def measure_and_p(self) -> tuple[str, str]:
-        return measure_and_p(self.found.grouping.comparison.by_labels)
+    def top(self) -> list[Row]:
+        return self.listed.top(WORDS_EXPLAINED)
 
-    def figure(self, link: Callable[[Row], str | None]) -> Figure | None:
-        return overview(self.found, link) if any(row[self.measure_and_p[0]] is not None for row in self.top) else None
+    def shown(self, start: int, count: int) -> list[Row]:
+        """Some of the `words`, each with its `rank`, what it gained and lost and, in a series, `when` and a `trend`."""
+        rows: list[Row] = [
+            row | {"rank": self._ranks.get(word_of(row)), "is_significant": is_significant(row, self._by_labels)}
+            for row in self.listed.explained(self.words[start : start + count])
+        ]
+        dates = [row["changed_at"] if when(row, self._by_labels) else None for row in rows]
+        lines = trends(self.found.grouping, rows, dates) if self.found.grouping.is_series else [None] * len(rows)
+        return [
+            row | {"when": when(row, self._by_labels), "trend": line} for row, line in zip(rows, lines, strict=True)
+        ]
+
+    def figure(self) -> Figure:
+        """Only if it `has_scores`."""
+        return overview(self.found)
+
+
+def matching(rows: list[Row], sought: str) -> list[Row]:
+    return [row for row in rows if sought.casefold() in row["lemma"].casefold()]
 
 
 def state_of(grouping: Grouping) -> str:
@@ -38,10 +61,10 @@ def state_of(grouping: Grouping) -> str:
     return digest(*key_of(grouping.snapshot, grouping.dataset, grouping.comparison))
 
 
-def made(layout: Layout, dataset: str, comparison: Comparison, progress: Progress) -> Ranking:
+def made(layout: Layout, dataset: str, comparison: Comparison, advance: Callable[[float], None]) -> Ranking:
     """In a snapshot of its own. It is stored if the index can be written to."""
     with open_snapshot(layout, warn=False) as snapshot:
-        return ranking(Grouping(snapshot, dataset, comparison), [], progress)
+        return ranking(Grouping(snapshot, dataset, comparison), [], lambda _, done, total: advance(done / total))
 
 
 def stored(grouping: Grouping, lemmas: list[str]) -> Ranking | None:
@@ -53,21 +76,6 @@ def reopened(found: Ranking, grouping: Grouping, lemmas: list[str]) -> Ranking:
     """One that was `made`, in the snapshot of a page."""
     rows = [row for row in found.rows if not lemmas or row["lemma"] in lemmas]
     return replace(found, design=Design(grouping), rows=rows)
-
-
-def ranked_words(found: Ranking) -> RankedWords:
-    """A word that is dated has `when`, and its `step` in the series."""
-    by_labels, top = found.grouping.comparison.by_labels, found.top(WORDS_EXPLAINED)
-    steps = {step.opens: number for number, step in enumerate(found.design.steps)}
-    # A word keeps the place of its first row.
-    rows = {word_of(row): row for row in [*found.rows, *leading_rows(found.rows, by_labels), *top]}
-    words, rank = [], 0
-    for row in rows.values():
-        is_ranked, date = any(row[column] is not None for column in measure_and_p(by_labels)), when(row, by_labels)
-        rank += is_ranked
-        shown = {"rank": rank if is_ranked else None, "is_significant": is_significant(row, by_labels)}
-        words.append(row | shown | {"when": date, "step": steps[row["changed_at"]] if date else None})
-    return RankedWords(found, words, top)
 
 
 def word_list(snapshot: Snapshot, dataset: str) -> list[Row]:

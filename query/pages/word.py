@@ -1,40 +1,41 @@
-"""One word: its shares, its map, its sentences, and what sets its groups apart."""
+"""One word, as the explorer and the report show it: its figures, its story, its sentences and its differences."""
 
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
+from ctxsim.query.change.background import Background
 from ctxsim.query.change.grouping import METADATA
-from ctxsim.query.change.order import leading_rows, word_of
-from ctxsim.query.change.samples import SampledUse, narrowed_use_ids, sampled_uses, with_groups
+from ctxsim.query.change.order import is_significant, leading_rows, word_of
+from ctxsim.query.change.profile import Profile, classifications_of, without_collocates
+from ctxsim.query.change.samples import WordUse, counted_uses, most_unlike, stored_uses
 from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.figures.parts import ExampleList
-from ctxsim.query.figures.word_figures import MOST_POINTS, WordShares
+from ctxsim.query.figures.word_figures import WordShares
+from ctxsim.query.output.formatting import PValue, readable, when
 from ctxsim.query.pages import Comparison, Grouping, Ranking, Snapshot, UseFilter
+from ctxsim.query.pages.parts import Example, ExampleList, Quote, Story
 from ctxsim.query.records.caching import cached_property
-from ctxsim.query.report import word_page
 from ctxsim.query.senses import concordance
-from ctxsim.query.senses.concordance import OURS, Selection
-from ctxsim.query.senses.labels.scores import about_labels, corrects_senses, labelled_words
+from ctxsim.query.senses.concordance import OURS, USE_ID, Selection
+from ctxsim.query.senses.contexts import citation, has_text
+from ctxsim.query.senses.labels.scores import about_labels, labelled_words
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.senses.words import header_like, headers_in_order, word_sizes
+from ctxsim.query.store.database import Connection
 
 # The concordance's column for each classification of a word's uses.
 CONCORDANCE_COLUMNS = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
 SENTENCES_CONTRASTED = 5
 MOST_GROUPS = 300
-CELLS_LEFT = f'SELECT DISTINCT trim(extra[?]) FROM {METADATA} WHERE "group" = ? ORDER BY 1'
-
-
-class ShownUses(NamedTuple):
-    """The uses to map, and some `sentences` of the `total` that the selection has."""
-
-    mapped: list[SampledUse]
-    selection: Selection
-    sentences: list[Row]
-    total: int
+CELLS_LEFT = f'SELECT DISTINCT trim(extra[?]) FROM {METADATA} WHERE "group" IN ? ORDER BY 1'
+SIZES = """
+    SELECT pos, count(*), round(sum(coalesce(weight, 1)))::BIGINT
+    FROM word_uses($dataset, [$lemma]) LEFT JOIN ctxsim_sampled_uses USING (dataset, use_id)
+    GROUP BY pos ORDER BY count(*) DESC, pos
+"""
+FOUND = "SELECT found FROM ctxsim_word_counts WHERE dataset = ? AND lemma = ?"
 
 
 class Differences(NamedTuple):
@@ -52,20 +53,19 @@ class WordView:
         self, snapshot: Snapshot, dataset: str, word: str, pos: str, asked: Comparison, classification: str
     ) -> None:
         self.snapshot, self.dataset, connection = snapshot, dataset, snapshot.connection
-        self.lemma, self.size_notes = word, word_page.size_notes(connection, dataset, word)
+        self.lemma, self.size_notes = word, _size_notes(connection, dataset, word)
         if not self.size_notes:
             self.lemma = next(iter(word_sizes(snapshot, dataset, [word])))
-            self.size_notes = word_page.size_notes(connection, dataset, self.lemma)
+            self.size_notes = _size_notes(connection, dataset, self.lemma)
         self.pos = pos if pos in self.size_notes else next(iter(self.size_notes))
         self.warnings: list[str] = []
-        self._is_homograph = len(self.size_notes) > 1
         self.tagger_note = tagger_note(snapshot, dataset)
         self.is_labelled = self.lemma in labelled_words(connection, dataset)
-        self.is_corrected = self.is_labelled and corrects_senses(connection, dataset, self.lemma)
-        having = {LABELS: self.is_labelled and not self.is_corrected, SENSES: self.tagger_note, CLUSTERS: True}
-        self.classifications = [name for name in having if having[name]]
+        self.classifications = classifications_of(snapshot, dataset, self.lemma)
+        self.is_corrected = self.is_labelled and LABELS not in self.classifications
         self.classification = classification if classification in self.classifications else self.classifications[0]
         self._asked = replace(asked, by_labels=asked.by_labels and self.is_labelled)
+        self._stored: Future[list[tuple]] | None = None
 
     @cached_property
     def headers(self) -> list[str]:
@@ -100,26 +100,37 @@ class WordView:
         if (count := len(self.grouping.groups)) > MOST_GROUPS:
             raise InputError(f"{count:,} groups are too many to draw. Choose a column with up to {MOST_GROUPS}.")
         shares = WordShares(self.grouping, self.lemma, self.pos, self.classification)
-        if self.classification == SENSES and not shares.rows:
+        if self.classification == SENSES and not shares.rows and (clusters := self.shares_of(CLUSTERS)).rows:
             self.classifications.remove(SENSES)
-            self.classification = CLUSTERS
-            return WordShares(self.grouping, self.lemma, self.pos, CLUSTERS)
+            self.classification, shares = CLUSTERS, clusters
         return shares
 
-    def sample(self, most: int) -> Future[list[SampledUse]]:
-        word = self.dataset, self.lemma, self.pos if self._is_homograph else None
-        among = narrowed_use_ids(self.grouping, self.lemma) if self._asked.narrowed_to else None
-        return self.snapshot.in_background(lambda twin: sampled_uses(twin, *word, among, most))
+    def shares_of(self, classification: str) -> WordShares:
+        return WordShares(self.grouping, self.lemma, self.pos, classification)
 
-    def shown_uses(self, chosen: UseFilter, sort: str, start: int, count: int) -> ShownUses:
-        """With `count` of the chosen sentences, from `start`."""
-        sample, selection = self.sample(MOST_POINTS), self.selection(chosen, sort)
-        selection = selection._replace(where=self._asked.where | selection.where, without=self._asked.without)
-        page = self.snapshot.in_background(
-            lambda twin: concordance.page_of(twin, self.dataset, selection, start, count)
-        )
-        groups, uses = self.shares.groups, with_groups(self.snapshot.connection, self.lemma, sample.result())
-        return ShownUses([use for use in uses if use.group in groups], selection, *page.result())
+    def read_sentences(self) -> Future[list[tuple]]:
+        """In the background, once."""
+        if not self._stored:
+            self._stored = self.snapshot.in_background(lambda twin: stored_uses(twin, self.dataset, self.lemma))
+        return self._stored
+
+    @cached_property
+    def uses(self) -> list[WordUse]:
+        """Those that the shares count, in a random order."""
+        stored, connection = self.read_sentences(), self.grouping.snapshot.connection
+        return counted_uses(connection, self.lemma, self.pos, stored.result())
+
+    def story(self, background: Background, shares: WordShares) -> Story:
+        """`shares` must have rows."""
+        profile = Profile(self.grouping, background, shares.classification, shares.rows, self.uses)
+        search, notes = self.snapshot.manifest.datasets[self.dataset].reading.search, []
+        if profile.is_sampled:
+            notes.append("The index has a sample of its uses, so the corpus may have earlier ones.")
+        if search and not search.all_words and any(profile.nearest.values()):
+            notes.append("The index has only some of the corpus's words, so nearer ones may be missing.")
+        if reason := without_collocates(self.grouping, background):
+            notes.append(reason)
+        return Story(profile, shares.definitions, shares.colours, notes)
 
     def note(self) -> str:
         """How far its classification can be trusted."""
@@ -129,39 +140,104 @@ class WordView:
             return self.tagger_note or ""
         return "A cluster is a set of uses that the model finds alike. It may be a sense, a topic or a phrase."
 
-    def column(self, name: str) -> str:
+    def _column(self, name: str) -> str:
         """A built-in column of the concordance, as `--where` takes it."""
         return name + OURS if header_like(name, [*self.headers, *self._asked.where]) else name
 
     def selection(self, chosen: UseFilter, sort: str = "") -> Selection:
-        where: dict[str, list[str]] = {self.column("pos"): [self.pos]} if self._is_homograph else {}
+        """The chosen sentences, among those that the figure has."""
+        where = dict(self._asked.where) | ({self._column("pos"): [self.pos]} if self.pos else {})
         if chosen.category:
             value = chosen.category.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.category
-            where[self.column(self.category_column)] = [value]
-        if chosen.group and self._asked.column:
-            where[self.grouping.comparison.column] = self._cells(chosen.group)
-        if chosen.key:
-            where[self.column("key")] = [chosen.key]
-        return Selection([self.lemma], where=where, sort=[sort] if sort else [], leading_use=chosen.use_id)
+            where[self._column(self.category_column)] = [value]
+        grouping, column = self.grouping, self.grouping.comparison.column
+        if column and (chosen.group or self._asked.groups or grouping.count_without_value([self.lemma])):
+            where.pop(header_like(column, where) or column, None)
+            where[column] = self._cells([chosen.group] if chosen.group else grouping.groups)
+        return Selection([self.lemma], where=where, sort=[sort] if sort else [], without=self._asked.without)
 
-    def _cells(self, group: str) -> list[str]:
+    def _cells(self, groups: list[str]) -> list[str]:
         """As `--where` takes them. They replace its own values for the column, so they must lie within those."""
         grouping, column = self.grouping, self.grouping.comparison.column
-        if group not in grouping.groups:
-            raise unknown("group", group, grouping.groups)
-        if column not in self._asked.where:
-            return grouping.cells[group]
-        return [cell for (cell,) in self.snapshot.connection.execute(CELLS_LEFT, [column, group]).fetchall()]
+        if groups[0] not in grouping.groups:
+            raise unknown("group", groups[0], grouping.groups)
+        if not header_like(column, self._asked.where):
+            return [cell for group in groups for cell in grouping.cells[group]]
+        return [cell for (cell,) in self.snapshot.connection.execute(CELLS_LEFT, [column, groups]).fetchall()]
+
+    def sentences(self, selection: Selection, start: int, count: int) -> Future[tuple[list[Row], int]]:
+        """So many rows of the concordance, and how many it has."""
+        self.read_sentences()
+        return self.snapshot.in_background(
+            lambda twin: concordance.page_of(twin, self.dataset, selection, start, count)
+        )
+
+    def one_sentence(self, key: str, use_id: int | None, context: int) -> Selection:
+        """With so many sentences on each side, if the corpus's text is stored. No option narrows it away."""
+        around = context if context and has_text(self.snapshot.connection, self.dataset) else None
+        return Selection([self.lemma], where={self._column("key"): [key]}, context=around, leading_use=use_id)
+
+    def source_of(self, row: Row) -> str:
+        """Of a row of the concordance."""
+        columns = {header: row.get(name) or "" for header, name in self.shown_headers.items()}
+        number = None if "sentence_number" in self.headers else row.get("sentence_number")
+        return citation(columns, number, row.get("id") or row.get(USE_ID))
 
     def rows_in(self, found: Ranking) -> list[Row]:
         return [row for row in found.rows if word_of(row) == (self.lemma, self.pos)]
 
-    def differences(self, found: Ranking, pair: tuple[str, str]) -> Differences:
+    def differences(self, found: Ranking, pair: tuple[str, str] | None = None) -> Differences:
         """The leading row is that of the `pair` of groups, or else the one by which the word is ranked."""
         by_labels, rows = found.grouping.comparison.by_labels, self.rows_in(found)
         asked = [row for row in rows if (row["group1"], row["group2"]) == pair]
         if not (leading := leading_rows(asked, by_labels) or leading_rows(rows, by_labels)):
             return Differences(rows, None, None)
-        sample, [explained] = self.sample(word_page.MOST_USES_READ), found.explained(leading)
-        examples = word_page.contrast(found.design, explained, sample.result(), SENTENCES_CONTRASTED)
-        return Differences(rows, explained, examples)
+        uses, [explained] = self.uses, found.explained(leading)
+        return Differences(rows, explained, _contrast(found, explained, uses))
+
+
+def _size_notes(connection: Connection, dataset: str, lemma: str) -> dict[str, str]:
+    """A sentence on the number of uses, for each part of speech that is a separate word. The commonest is first."""
+    notes = {}
+    for pos, kept, weight in connection.execute(SIZES, {"dataset": dataset, "lemma": lemma}).fetchall():
+        # The stored count is of all its parts of speech.
+        [(found,)] = (not pos and connection.execute(FOUND, [dataset, lemma]).fetchall()) or [(weight,)]
+        if found <= kept:
+            notes[pos] = f"{kept:,} use{'s' * (kept > 1)} in {dataset}."
+        else:
+            notes[pos] = (
+                f"A sample of {kept:,} of the {found:,} uses found in {dataset}. "
+                "Shares are weighted to stand for them all."
+            )
+    return notes
+
+
+def _contrast(found: Ranking, change: Row, uses: list[WordUse]) -> ExampleList:
+    """The sentences behind one row of a ranking. Only periods are said to "gain" and "lose" them."""
+    design, group1, group2, is_time = found.design, change["group1"], change["group2"], found.grouping.is_time
+    by_labels = found.grouping.comparison.by_labels
+    caption = f"From {group1} to {group2}" if is_time else f"{group1} and {group2} compared"
+    if date := when(change, by_labels):
+        caption += f", with the change point at {date}"
+    elif not design.pairs and not is_significant(change, by_labels):
+        caption += f": the {'cut' if found.grouping.is_series else 'pair'} that fits best, which may be chance"
+    gained = f"Gained in {group2}" if is_time else f"More typical of {group2}"
+    lost = f"Lost since {group1}" if is_time else f"More typical of {group1}"
+    first, second = (list(map(Quote.of, side[:SENTENCES_CONTRASTED])) for side in most_unlike(design, change, uses))
+    measure = "change" if is_time else "difference"
+    size, p = (
+        (f"In your labels, {measure} {change['senses']:.2f}", "senses_p")
+        if by_labels
+        else (f"{measure.capitalize()} {change['change']:.2f}", "p")
+    )
+    certainty = "with no p-value"
+    if change[p] is not None:
+        certainty = "" if by_labels else f"from {change['ci_low']:.2f} to {change['ci_high']:.2f}, "
+        certainty += f"p = {readable(PValue(change[p]))}, adjusted {readable(PValue(change[p + '_adjusted']))}"
+        certainty += "" if design.pairs else f", for {design.tested}"
+    held = f" They are from where both share a {change['within_column']}." if design.held else ""
+    note = (
+        f"{size}, {certainty}. These uses are the most like their own group and the least like the other.{held} "
+        f"Any two groups have such uses, so they show a {measure} only where the adjusted p is small."
+    )
+    return ExampleList(caption, note, [Example(gained, second, []), Example(lost, first, [])])

@@ -78,3 +78,12 @@ def agreed(labels: Iterable[Label]) -> dict[str, str | None]:
         key: of_annotators.get(SETTLED) or (names.pop() if len(names := set(of_annotators.values())) == 1 else None)
         for key, of_annotators in by_key.items()
     }
+
+
+def given_names(labels: Iterable[Label], clusters: dict[str, int]) -> dict[str, str]:
+    """What one word's senses and clusters have been called. `clusters` has each key's."""
+    return {
+        given.synset or f"cluster {clusters.get(given.key or '')}": given.label
+        for given in labels
+        if given.given_to in (SENSE, CLUSTER)
+    }

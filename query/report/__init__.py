@@ -4,20 +4,23 @@ import base64
 import re
 from pathlib import Path
 
+import jinja2
+
 from ctxsim.query.errors import unknown
-from ctxsim.query.figures.drawing import FIGURE_FORMATS, drawn
-from ctxsim.query.figures.parts import Section, templates_of
+from ctxsim.query.figures.drawing import FIGURE_FORMATS, drawn, svg_of
 from ctxsim.query.output import formatting
 from ctxsim.query.output.overwriting import write_outputs
-from ctxsim.query.report import analyses, items, systems, words
+from ctxsim.query.pages import analyses, items, systems
+from ctxsim.query.pages.parts import Section, add_parts
+from ctxsim.query.report import words
 from ctxsim.query.report.methods import Analysis, methods
 from ctxsim.query.store.reading import Snapshot
 
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
 
-environment = templates_of(__package__)
-environment.filters |= {"readable": formatting.readable, "svg": lambda figure: base64.b64encode(drawn(figure)).decode()}
-environment.tests["bold"] = lambda cell: isinstance(cell, formatting.Bold)
+environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
+environment.filters["svg"] = lambda figure: base64.b64encode(svg_of(figure).encode()).decode()
+add_parts(environment)
 
 
 def write_report(
@@ -50,7 +53,8 @@ def _assets(sections: list[Section], folder: Path, figures: str, tables: str) ->
     suffix, write_table = TABLE_FORMATS[tables]
     made = [(figure.name, f".{figures}", drawn(figure, figures)) for section in sections for figure in section.figures]
     for table in (table for section in sections for table in (section.summary, *section.tables) if table):
-        made.append((table.name, suffix, write_table(*formatting.columns_of(table.rows)).encode()))
+        rows = [{column: cell for column, cell in row.items() if column != words.TREND} for row in table.rows]
+        made.append((table.name, suffix, write_table(*formatting.columns_of(rows)).encode()))
     assets: dict[Path, bytes] = {}
     for name, ending, content in made:
         stem = re.sub(r"[^a-z0-9_]+", "-", name.lower())[:100].strip("-")

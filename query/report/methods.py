@@ -7,6 +7,7 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import NamedTuple
 
+from ctxsim.query.change.collocates import WINDOW
 from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.errors import some_of
 from ctxsim.query.output.formatting import unit_of_evidence
@@ -122,6 +123,10 @@ def _change(snapshot: Snapshot, analysis: Analysis) -> Iterator[str]:
     yield (
         f"The 95% interval of a share is Wilson's, with an effective sample size that takes each {unit} for one "
         "observation (Korn and Graubard 1998)."
+    )
+    yield (
+        f"Collocates are content words within {WINDOW} words of a use, ranked by logDice (Rychlý 2008). A sense's "
+        "nearest words are those that have a cluster whose mean vector is nearest to the sense's, in the same group."
     )
     if analysis.ranking:
         yield from _measures(analysis.ranking)

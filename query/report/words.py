@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from ctxsim.query.change.background import Background
 from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.groups import Comparison, usual_column
 from ctxsim.query.change.order import leading_rows, word_of
+from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.figures.overview import overview
-from ctxsim.query.figures.parts import ReportTable, Section, without_empty_columns
 from ctxsim.query.output.formatting import gain_columns, how_compared, ranking_table, with_gains
+from ctxsim.query.pages.parts import ReportTable, Section, without_empty_columns
+from ctxsim.query.pages.ranking import RankedWords
+from ctxsim.query.pages.word import MOST_GROUPS, WordView
 from ctxsim.query.report.methods import Analysis
-from ctxsim.query.report.word_page import word_page
 from ctxsim.query.results.rankings import Ranking, ranking
 from ctxsim.query.senses.labels.scores import labelled_words, require_labels
 from ctxsim.query.senses.words import (
@@ -39,6 +42,9 @@ BY_LABELS = (
     *("lemma", "pos", "group1", "group2", "senses", "senses_p", "senses_p_adjusted", "n1", "n2", "found1", "found2"),
     *("change", "p", "checked", "senses_reason", "reason"),
 )
+OF_LABELS = ("label", "group", "share", "ci_low", "ci_high", "n", "documents", "checked")
+# Its cells are drawings, which a saved table cannot hold.
+TREND = "trend"
 AT_TOP = ("lemma", "pos", "group1", "group2", "change")
 WORDS = "SELECT lemma, pos FROM word_uses(?, ?) GROUP BY ALL ORDER BY count(*) DESC, lemma, pos"
 GOLD = """
@@ -91,13 +97,13 @@ def sections(snapshot: Snapshot, asked: WordPages, shown: list[Analysis]) -> Ite
             named = words if asked.words else []
             found = replace(found, rows=[row for row in found.rows if not named or row["lemma"] in named])
             yield _change_section(found, named)
-            yield from _word_pages(found, named)
+            yield from _word_pages(found.grouping, found, _words_paged(found, named))
         if not comparisons and (words or snapshot.manifest.datasets[dataset].reading.search):
             commonest = snapshot.connection.execute(WORDS, [dataset, words or None]).fetchall()
             paged = commonest if asked.words else commonest[:MOST_PAGES]
             grouping = Grouping(snapshot, dataset, _plain(asked))
             shown.append(Analysis(grouping, None, grouping.keep_uses([lemma for lemma, _ in paged])))
-            yield from (word_page(grouping, None, lemma, pos) for lemma, pos in paged)
+            yield from _word_pages(grouping, None, paged)
     if refusals and not is_any_scored and asked.comparison != Comparison("", by_labels=by_labels):
         raise refusals[0]
     for warning in dict.fromkeys(warning for analysis in shown for warning in analysis.warnings):
@@ -127,10 +133,11 @@ def _comparisons(snapshot: Snapshot, dataset: str, asked: WordPages) -> list[Com
 
 def _gains(found: Ranking) -> ReportTable:
     grouping, comparison = found.grouping, found.grouping.comparison
-    columns = (*AT_TOP, *gain_columns(grouping.is_time), "flag")
-    top = ranking_table(list(map(with_gains, found.top(MOST_PAGES))), columns, comparison.by_labels)
+    columns = (*AT_TOP, TREND, *gain_columns(grouping.is_time), "flag")
+    top = ranking_table(list(map(with_gains, RankedWords(found).shown(0, MOST_PAGES))), columns, comparison.by_labels)
     caption = "The first words, with the sense and [neighbouring words] that "
     caption += "each has gained and lost" if grouping.is_time else "each group has more of"
+    caption += ". A trend has the shares of the sense that rose (blue) and that fell (orange)" * grouping.is_series
     return ReportTable(f"gains-{grouping.dataset}-{comparison.column}", caption, without_empty_columns(top))
 
 
@@ -170,11 +177,38 @@ def _change_section(found: Ranking, words: list[str]) -> Section:
     return section
 
 
-def _word_pages(found: Ranking, words: list[str]) -> Iterator[Section]:
-    """For the `words` that the user named, or else the first of the ranking."""
-    grouping = found.grouping
-    is_corpus = grouping.snapshot.manifest.datasets[grouping.dataset].reading.search
+def _words_paged(found: Ranking, words: list[str]) -> list[tuple[str, str]]:
+    """The `words` that the user named, or else the first of the ranking."""
+    is_corpus = found.grouping.snapshot.manifest.datasets[found.grouping.dataset].reading.search
     ranked = list(dict.fromkeys(word_of(row) for row in found.rows if words or is_corpus or row["change"] is not None))
-    paged = sorted(ranked, key=lambda word: words.index(word[0])) if words else ranked[:MOST_PAGES]
-    grouping.keep_uses([lemma for lemma, _ in paged])
-    yield from (word_page(grouping, found, *word) for word in paged)
+    return sorted(ranked, key=lambda word: words.index(word[0])) if words else ranked[:MOST_PAGES]
+
+
+def _word_pages(grouping: Grouping, found: Ranking | None, words: list[tuple[str, str]]) -> Iterator[Section]:
+    background, comparison = Background(grouping), grouping.comparison
+    for lemma, pos in words:
+        classification = LABELS if comparison.by_labels else SENSES
+        yield _word_page(
+            WordView(grouping.snapshot, grouping.dataset, lemma, pos, comparison, classification), found, background
+        )
+
+
+def _word_page(word: WordView, found: Ranking | None, background: Background) -> Section:
+    word.read_sentences()
+    clusters = word.shares_of(CLUSTERS)
+    section = Section(clusters.title, word.size_notes[word.pos])
+    if not clusters.rows or len(word.grouping.groups) > MOST_GROUPS:
+        section.text += " Its groups are too many to draw." if clusters.rows else " None is in these groups."
+        return section
+    _, change, contrast = word.differences(found) if found else (None, None, None)
+    shares = word.shares
+    section.text += f" {word.note()}"
+    for divided in [shares] if shares.classification == CLUSTERS else [shares, clusters]:
+        section.figures.append(divided.figure(change))
+        section.stories.append(word.story(background, divided))
+    if shares.classification == LABELS:
+        rows = [{key: row[key] for key in OF_LABELS} for row in shares.rows]
+        section.tables.append(ReportTable(section.figures[0].name, section.figures[0].caption, rows))
+    section.figures.insert(1, shares.map(word.uses))
+    section.examples += [contrast] if contrast else []
+    return section

@@ -13,7 +13,7 @@ from ctxsim.query.arguments import Progress, Row
 from ctxsim.query.change.design import Design
 from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.groups import Comparison, usual_column
-from ctxsim.query.change.order import is_significant, leading_rows, measure_and_p, word_of
+from ctxsim.query.change.order import is_significant, measure_and_p, rows_by_word, sorted_by, word_of
 from ctxsim.query.errors import InputError, StorageError
 from ctxsim.query.results.publishing import RANKING_TABLES, drop_outdated_rankings, publish_tables
 from ctxsim.query.senses.words import clustered_datasets
@@ -55,13 +55,18 @@ class Ranking:
     def grouping(self) -> Grouping:
         return self.design.grouping
 
+    def sorted_by(self, sort: str, reverse: bool) -> "Ranking":
+        steps, by_labels = [step.opens for step in self.design.steps], self.grouping.comparison.by_labels
+        return replace(self, rows=sorted_by(self.rows, by_labels, steps, sort, reverse))
+
     def top(self, count: int) -> list[Row]:
         """A row for each of the first words, with what it gained and lost."""
         by_labels = self.grouping.comparison.by_labels
+        measure, words = measure_and_p(by_labels)[0], rows_by_word(self.rows, by_labels).values()
         # Among many small groups a word can differ surely, with no two that have enough uses for a score.
-        first = {word_of(row): row for row in self.rows if is_significant(row, by_labels)}
-        first |= {word_of(row): row for row in leading_rows(self.rows, by_labels)}
-        return self.explained(list(first.values())[:count])
+        return self.explained(
+            [row for row in words if row[measure] is not None or is_significant(row, by_labels)][:count]
+        )
 
     def explained(self, rows: list[Row]) -> list[Row]:
         """Some of its rows, with what each gained and lost, and perhaps a flag."""

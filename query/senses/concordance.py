@@ -131,11 +131,11 @@ def keep_use_ids(connection: Connection, dataset: str, asked: Selection, table: 
     _Query(connection, dataset, asked).keep("use_id", table)
 
 
-def keep_documents(connection: Connection, dataset: str, where: dict[str, list[str]], table: str) -> None:
-    """A corpus's documents that fit the conditions on the user's own columns become a temporary table."""
+def keep_fitting(connection: Connection, dataset: str, where: dict[str, list[str]], source: str, table: str) -> None:
+    """The rows of a view that fit the conditions on the user's own columns become a temporary table."""
     headers = [name for header in headers_in_order(connection, dataset) for name in (header, shown_header(header))]
     asked = Selection(where={column: values for column, values in where.items() if header_like(column, headers)})
-    _Query(connection, dataset, asked, "ctxsim_documents").keep("*", table)
+    _Query(connection, dataset, asked, source).keep("*", table)
 
 
 def uses_inside(connection: Connection, dataset: str, phrase: str) -> list[int]:

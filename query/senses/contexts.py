@@ -1,4 +1,4 @@
-"""The sentences around a corpus's uses."""
+"""Where a use stands: its source, and the sentences around it."""
 
 import json
 import shlex
@@ -11,6 +11,7 @@ from ctxsim.query.store.manifest import Manifest
 MOST_SENTENCES = 100
 # For each sentence that is asked for. A text with no full stops is one sentence, of any length.
 MOST_CHARACTERS = 2000
+COLUMNS_CITED, LONGEST_CITED = 6, 80
 HAS_TEXT = "SELECT 1 FROM ctxsim_corpus_sentences WHERE dataset = ? LIMIT 1"
 SENTENCES = """
     SELECT document_number, sentence_number, text FROM ctxsim_corpus_sentences
@@ -20,6 +21,23 @@ SENTENCES = """
     ) USING (document_number, sentence_number)
     WHERE dataset = $1
 """
+
+
+def citation(columns: dict[str, str], sentence_number: int | None, row: object) -> str:
+    """A document and a sentence in it, or else a table's `row`, with the user's other columns."""
+    names = [header for usual in ("document", "file") for header in columns if header.lower() == usual]
+    place = [columns[name] for name in names if columns[name]][:1]
+    place += [f"sentence {sentence_number}"] if sentence_number else [f"use {row}"] if row else []
+    others = [
+        f"{header}: {cell.strip()}"
+        for header, cell in columns.items()
+        if header not in (*names[:1], "folder") and 0 < len(cell.strip()) <= LONGEST_CITED
+    ]
+    return (", ".join(place) + (f" ({'; '.join(others[:COLUMNS_CITED])})" if others else "")).strip()
+
+
+def has_text(connection: Connection, dataset: str) -> bool:
+    return bool(connection.execute(HAS_TEXT, [dataset]).fetchall())
 
 
 def way_to_read_again(manifest: Manifest, dataset: str) -> str:
@@ -35,7 +53,7 @@ def check_context(connection: Connection, manifest: Manifest, dataset: str, coun
         raise InputError(f"--context is the number of sentences on each side. Give at most {MOST_SENTENCES}.")
     if not manifest.datasets[dataset].reading.search:
         raise InputError(f"{dataset} is no corpus, so `left` and `right` are all of a use's text. Leave --context out.")
-    if not connection.execute(HAS_TEXT, [dataset]).fetchall():
+    if not has_text(connection, dataset):
         way = way_to_read_again(manifest, dataset)
         raise InputError(f"{dataset} is from an earlier release, which did not keep a corpus's text. {way}")
 

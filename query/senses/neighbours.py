@@ -12,6 +12,7 @@ from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import slices
 from ctxsim.query.records.datasets import Dataset, Item
 from ctxsim.query.records.uses import Span, Use, Word, marked
+from ctxsim.query.senses.contexts import citation
 from ctxsim.query.store.contents import Contents
 from ctxsim.query.store.embeddings import OrderedEmbeddings
 from ctxsim.query.store.manifest import EMBEDDINGS, Manifest
@@ -32,6 +33,10 @@ USES = """
 KEYS = """
     SELECT use_key(lemma, text, span_start, span_end)
     FROM (SELECT unnest($1) AS lemma, unnest($2) AS text, unnest($3) AS span_start, unnest($4) AS span_end)
+"""
+SOURCE = """
+    SELECT extra, sentence_number, coalesce(id, use_id::VARCHAR)
+    FROM ctxsim_use_spans JOIN ctxsim_metadata_rows USING (dataset, metadata_id) WHERE dataset = ? AND use_id = ?
 """
 USES_OF_LEMMA = "SELECT use_id::BIGINT - 1 AS row FROM ctxsim_use_columns WHERE dataset = ? AND lower(lemma) = lower(?)"
 
@@ -136,7 +141,14 @@ class Search:
         rows = [neighbour.row for neighbour in best]
         if uses := [neighbour.use for neighbour in best if neighbour.use]:
             rows = [row | {"key": key} for row, key in zip(rows, _keys(self._snapshot, uses), strict=True)]
-        return [row | {"model": self.model, "layer": self.layer} for row in rows]
+        return [row | self._source(row) | {"model": self.model, "layer": self.layer} for row in rows]
+
+    def _source(self, row: Row) -> Row:
+        """A gloss has none, and a use that stands in a pair has its item."""
+        if "use_id" not in row:
+            return {}
+        [found] = self._snapshot.connection.execute(SOURCE, [row["dataset"], row["use_id"]]).fetchall()
+        return {"source": citation(*found)}
 
 
 def neighbours(

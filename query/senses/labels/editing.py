@@ -8,7 +8,18 @@ from msgspec.structs import replace
 
 from ctxsim.query.arguments import NO_LABEL, tidied
 from ctxsim.query.errors import InputError, bad_rows, some_of, unknown
-from ctxsim.query.records.labels import CLUSTER, ENTRIES, SENSE, SETTLED, USE, Label, Labels, Replaced
+from ctxsim.query.records.labels import (
+    CLUSTER,
+    ENTRIES,
+    SENSE,
+    SETTLED,
+    USE,
+    Label,
+    Labels,
+    Replaced,
+    agreed,
+    given_names,
+)
 from ctxsim.query.senses.labels.merging import FilledRow, Merger
 from ctxsim.query.senses.labels.spelling import check_spellings, labels_in
 from ctxsim.query.senses.labels.words import Lemmas, WordUses
@@ -149,8 +160,16 @@ class Editor:
         for row in firsts.values():
             self._put(row.label)
 
-    def decide(self, label: Label) -> None:
-        """The last word on one sentence. Where others have labelled it, theirs are kept, and this settles it."""
+    def decide(self, label: Label, seen: str | None = None) -> None:
+        """The last word on one sentence. Where others have labelled it, theirs are kept, and this settles it.
+
+        `seen` is the label that the user saw it have, or empty. One that she has not seen is never replaced.
+        """
+        if (now := agreed(self.labels).get(label.key or "")) and seen is not None and now not in (seen, label.label):
+            raise InputError(
+                f"This sentence has been labelled “{now}” meanwhile, perhaps in another tab, so nothing was stored. "
+                "To replace that, choose again."
+            )
         has_others = any(given.annotator for given in self.labels if given.key == label.key)
         self.add_rows([FilledRow("This sentence", replace(label, annotator=SETTLED if has_others else None))])
 
@@ -211,6 +230,24 @@ class Editor:
             self._name_sense(uses, sense, label)
         for cluster in clusters:
             self._name_cluster(uses, cluster, label)
+
+    def names_of(self, word: str) -> dict[str, str]:
+        uses = self.lemmas.uses_of(self._connection, self._word(word))
+        labels = [given for given in self.labels if given.lemma == uses.lemma]
+        return given_names(labels, dict(zip(uses.keys, uses.clusters.tolist(), strict=True)))
+
+    def senses_of(self, word: str) -> list[str]:
+        return list(self.lemmas.uses_of(self._connection, self._word(word)).senses)
+
+    def rename(self, word: str, labels: dict[str, str]) -> None:
+        """All at once, so that two can swap."""
+        lemma = self._word(word)
+        for renamed in self._take_out(lambda given: given.lemma == lemma and given.label in labels):
+            self._put(replace(renamed, label=labels[renamed.label]))
+
+    def unname(self, word: str, synset: str) -> None:
+        """The sentences that were labelled keep their labels."""
+        self._put(Label(self._word(word), NO_LABEL, SENSE, synset=synset))
 
     def _name_sense(self, uses: WordUses, sense: str, label: str) -> None:
         for renamed in self._take_out(lambda given: (given.lemma, given.label) == (uses.lemma, sense)):

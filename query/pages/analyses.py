@@ -7,9 +7,10 @@ from operator import itemgetter
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.errors import unknown
-from ctxsim.query.figures import charts
-from ctxsim.query.figures.parts import Figure, ReportTable, Section, without_empty_columns
+from ctxsim.query.figures import pair_charts
+from ctxsim.query.figures.drawing import Figure
 from ctxsim.query.info import summary
+from ctxsim.query.pages.parts import ReportTable, Section, without_empty_columns
 from ctxsim.query.senses.words import clustered_datasets, header_like, headers_of
 from ctxsim.query.similarity.metrics import FOLDS
 from ctxsim.query.store.database import fetch_rows
@@ -81,7 +82,7 @@ def layers(snapshot: Snapshot) -> Section:
     profiles = fetch_rows(snapshot.connection, PROFILES)
     for model, rows in _grouped(profiles + fetch_rows(snapshot.connection, AVERAGES), "model"):
         caption, method = f"{model}, by layer and data set", f"{model}: {IN_SAMPLE_COSINE.lower()}"
-        section.figures.append(Figure(f"heatmap-{model}", caption, charts.heatmap(rows), method))
+        section.figures.append(Figure(f"heatmap-{model}", caption, pair_charts.heatmap(rows), method))
     unrated = fetch_rows(snapshot.connection, UNRATED_PROFILES)
     section.figures += [
         layer_curves(*of_dataset) for rows in (profiles, unrated) for of_dataset in _grouped(rows, "dataset")
@@ -91,12 +92,13 @@ def layers(snapshot: Snapshot) -> Section:
     return section
 
 
-def layer_curves(dataset: str, rows: list[Row]) -> Figure:
+def layer_curves(dataset: str, rows: list[Row], method: str = "cosine") -> Figure:
     """Of one data set's rows of PROFILES or UNRATED_PROFILES."""
     name = f"layers-{dataset}"
     if rows[0]["metric"] != "cosine":
-        return Figure(name, f"{dataset}, by layer", charts.curves(rows, "layer", "model"), IN_SAMPLE_COSINE)
-    chart = charts.curves(rows, "layer", "model", "mean similarity")
+        about = IN_SAMPLE_COSINE if method == "cosine" else f"The method {method}, scored on all the rated rows"
+        return Figure(name, f"{dataset}, by layer", pair_charts.curves(rows, "layer", "model"), about)
+    chart = pair_charts.curves(rows, "layer", "model", "mean similarity")
     caption = f"{dataset}, which has no gold: mean similarity by layer"
     return Figure(name, caption, chart, "Cosine of the targets' vectors")
 
@@ -108,7 +110,7 @@ def sweeps(snapshot: Snapshot) -> Section:
         "cosines of all models and layers; at 0 the best one decides alone. The peak of a sweep is in-sample.",
     )
     for dataset, rows in _grouped(fetch_rows(snapshot.connection, K_SWEEP), "dataset"):
-        chart, method = charts.curves(rows, "k", "model", shapes="family"), "AuxBERT's methods, at the last layer"
+        chart, method = pair_charts.curves(rows, "k", "model", shapes="family"), "AuxBERT's methods, at the last layer"
         section.figures.append(Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart, method))
     manifest = snapshot.manifest
     for dataset, entry in manifest.datasets.items():
@@ -116,7 +118,7 @@ def sweeps(snapshot: Snapshot) -> Section:
         if scores > MOST_SCORES_SWEPT:
             section.text += f" {dataset} is too large to sweep here; run `ctxsim vote --sweep`."
         elif entry.rated >= FOLDS and (rows := fetch_rows(snapshot.connection, R_SWEEP, {"dataset": dataset})):
-            chart, method = charts.curves(rows, "R", "f"), "A cross-validated vote over cosines"
+            chart, method = pair_charts.curves(rows, "R", "f"), "A cross-validated vote over cosines"
             section.figures.append(Figure(f"r-sweep-{dataset}", f"{dataset}, by R and F", chart, method))
     return section
 
@@ -152,7 +154,7 @@ def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
         last_layers = []
         for model in dict.fromkeys(row["model"] for row in by_layer):
             of_model = [row for row in by_layer if row["model"] == model]
-            chart = charts.groups_by_layer([row for row in of_model if row["value"] in drawn], column)
+            chart = pair_charts.groups_by_layer([row for row in of_model if row["value"] in drawn], column)
             section.figures.append(Figure(f"{name}-{model}", f"{caption}{part}: {model}", chart, f"{model}: cosine"))
             last_layers += [row for row in of_model if row["layer"] == of_model[-1]["layer"]]
         for kind, rows in (("systems", by_system), ("last layers", last_layers)):

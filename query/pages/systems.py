@@ -4,9 +4,10 @@ import tomllib
 from importlib.resources import files
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.figures import charts
-from ctxsim.query.figures.parts import Figure, ReportTable, Section, without_empty_columns
+from ctxsim.query.figures import pair_charts
+from ctxsim.query.figures.drawing import Figure
 from ctxsim.query.output.formatting import Bold, readable
+from ctxsim.query.pages.parts import ReportTable, Section, without_empty_columns
 from ctxsim.query.similarity.metrics import IN_SAMPLE, NO_GOLD
 from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.reading import Snapshot
@@ -48,7 +49,7 @@ def systems(snapshot: Snapshot, dataset: str | None = None) -> Section:
     section.summary = ReportTable("systems", caption, _across(drawn))
     labelled = [row | {"system": f"{row['dataset']}: {row['system']} ({row['protocol']})"} for row in drawn]
     method = "Each system's score, with its 95% interval"
-    section.figures.append(Figure("systems", "Systems, with intervals", charts.intervals(labelled), method))
+    section.figures.append(Figure("systems", "Systems, with intervals", pair_charts.intervals(labelled), method))
     section.tables.append(ReportTable("system-intervals", "Intervals and notes", without_empty_columns(rows)))
     return section
 

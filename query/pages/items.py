@@ -4,8 +4,9 @@ import random
 from typing import NamedTuple
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.figures import charts
-from ctxsim.query.figures.parts import Example, ExampleList, Figure, Section
+from ctxsim.query.figures import pair_charts
+from ctxsim.query.figures.drawing import Figure
+from ctxsim.query.pages.parts import Example, ExampleList, Quote, Section
 from ctxsim.query.records.datasets import by_text
 from ctxsim.query.records.uses import cut_at_targets
 from ctxsim.query.senses.tags import NEAREST_GLOSSES, senses_of_item, tagger_note
@@ -75,8 +76,8 @@ def predictions(snapshot: Snapshot) -> Section:
 def figure(dataset: str, label: str, rows: list[Row]) -> Figure:
     name = f"predictions-{dataset}"
     if any(row["gold"] is not None for row in rows):
-        return Figure(name, f"{dataset}: {label} against gold", charts.scatter(_points(rows)), label)
-    chart = charts.histogram(_at_most_drawn([{"predicted": row["sim"]} for row in rows]))
+        return Figure(name, f"{dataset}: {label} against gold", pair_charts.scatter(_points(rows)), label)
+    chart = pair_charts.histogram(_at_most_drawn([{"predicted": row["sim"]} for row in rows]))
     return Figure(name, f"{dataset}: the scores of {label}", chart, label)
 
 
@@ -122,11 +123,11 @@ def example(snapshot: Snapshot, dataset: str, row: Row) -> Example:
     pair = records.pair(records.items[row["item"] - 1].slots[row["slot"] - 1])
     location = f"item {row['item']}, slot {row['slot']}"
     heading = f"{pair.left.word.lemma} and {pair.right.word.lemma} ({location}): predicted {row['sim']:.2f}"
-    contexts = [cut_at_targets(*uses) for uses in by_text(pair)]
+    quotes = [Quote(cut_at_targets(*uses)) for uses in by_text(pair)]
     if tagger_note(snapshot, dataset):
         tagged = senses_of_item(snapshot, dataset, row["item"])
         glosses = [sense for sense in tagged if (sense["slot"], sense["rank"]) == (row["slot"], 1)]
     else:
         where = [dataset, row["item"], row["slot"], *_usual_measure(snapshot, dataset)]
         glosses = fetch_rows(snapshot.connection, GLOSSES, where)
-    return Example(heading + ("" if pair.gold is None else f", gold {pair.gold:.2f}"), contexts, glosses)
+    return Example(heading + ("" if pair.gold is None else f", gold {pair.gold:.2f}"), quotes, glosses)
