@@ -184,6 +184,8 @@ def _show_sense(heading: str, rows: list[Row], output: Format) -> None:
     first = next((row for row in rows if row["is_earliest"]), None)
     commonest = max(rows, key=lambda row: row["count"])
     print()
+    if (date := rows[0]["tagged_from"]) and not (first and first["first_date"] == date):
+        print(readable(f"It has less sure uses from {date}."), end="\n\n")
     for title, text, source in [
         *([("First sure use", first["first_use"], first["first_source"])] if first else []),
         *zip(["Typical"], commonest["examples"], commonest["example_sources"], strict=False),

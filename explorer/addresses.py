@@ -1,6 +1,7 @@
 """A view's whole state is in its address. The options of a comparison have the names of `ctxsim change`'s."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -27,6 +28,13 @@ def to(path: str, **arguments: Any) -> str:
     is_same_word = "word" in arguments and arguments["word"] == request.args.get("word")
     carried = [*CARRIED, *["last"] * is_same_word]
     return _address(path, {name: request.args.getlist(name) for name in carried} | arguments)
+
+
+def to_words(**arguments: Any) -> Callable[..., str]:
+    """For a page with many links to words. It takes a lemma, and perhaps its part of speech."""
+    page = to("/word", **arguments)
+    start = page + ("&" if "?" in page else "?")
+    return lambda lemma, pos=None: start + urlencode({"word": lemma} | ({"pos": pos} if pos else {}))
 
 
 def _address(path: str, arguments: dict[str, Any]) -> str:

@@ -41,7 +41,7 @@ def svg(
         )
         return f"{start}{element}</a>"
 
-    return Markup(svg_of(figure, link=linked if link else None))
+    return Markup(svg_of(figure, is_bare=True, link=linked if link else None))
 
 
 def pieces(marked: str) -> list[str]:

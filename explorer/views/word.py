@@ -59,11 +59,11 @@ def _concordance_part(dataset: str, selection: Selection) -> Download:
     return Download(commands.concordance(dataset, selection), rows, is_sheet=True)
 
 
-def _change_of(word: WordView) -> Row | None:
-    """Its row in the ranking of a series. The shares are shown even where the groups cannot be compared."""
+def _change_of(word: WordView, stored: list[Row]) -> Row | None:
+    """Its row in the ranking. The shares are shown even where the groups cannot be compared."""
     with suppress(InputError):
-        if word.grouping.is_series and (found := ranking_of(word.grouping, [word.lemma])):
-            return next(iter(word.rows_in(found)), None)
+        found = None if stored else ranking_of(word.grouping, [word.lemma])
+        return next(iter(word.rows_in(found.rows if found else stored)), None)
     return None
 
 
@@ -76,23 +76,23 @@ def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word.read_sentences()
     if key := addresses.text("key"):
         return _sentence(word, key)
-    background = background_of(word.grouping) if not wanted or wanted.startswith("profile") else None
-    change = _change_of(word) if wanted in ("", "shares.svg", "shares.pdf") else None
-    if wanted or catalogue.uses_in(snapshot, dataset) <= MOST_USES_WAITED_FOR:
-        wait_for_tasks()
-    parts = {"shares": shares_part(word, change)}
-    chosen = UseFilter(addresses.text("kind"), addresses.text("in"))
+    stored = word.stored_ranking() if word.grouping.is_series and wanted in ("", "shares.svg", "shares.pdf") else None
+    background = background_of(word.grouping) if wanted in ("", "profile.csv") else None
+    shares, chosen = word.shares, UseFilter(addresses.text("kind"), addresses.text("in"))
     selection = word.selection(chosen, request.args.get("sort", ""))
     listing = word.sentences(selection, paging.start, paging.size)
-    parts["sentences"] = _concordance_part(dataset, selection)
-    story = word.story(background, word.shares) if background and word.shares.rows else None
-    if word.shares.rows:
-        parts["map"] = Download(figure=lambda: word.shares.map(word.uses))
+    change = _change_of(word, stored.result()) if stored else None
+    if wanted or catalogue.uses_in(snapshot, dataset) <= MOST_USES_WAITED_FOR:
+        wait_for_tasks()
+    parts = {"shares": shares_part(word, change), "sentences": _concordance_part(dataset, selection)}
+    story = word.story(background, shares) if background and shares.rows else None
+    if shares.rows:
+        parts["map"] = Download(figure=lambda: shares.map(word.uses))
     if story:
         parts["profile"] = Download(commands.profile(word), story.profile.rows)
     rows, total = listing.result()
     shown = {"chosen": chosen, "story": story, "rows": rows, "paging": paging._replace(total=total)}
-    return respond("word.html", parts, word=word, word_address=lambda lemma: addresses.to("/word", word=lemma), **shown)
+    return respond("word.html", parts, word=word, word_address=addresses.to_words(), **shown)
 
 
 def _sentence(word: WordView, key: str) -> ResponseReturnValue:

@@ -29,7 +29,7 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         problem = str(error)
     wait_for_tasks()
     sort, reverse = addresses.text("sort") or "rank", "reverse" in request.args
-    show = "labels" if comparison.by_labels else None
+    address_of = addresses.to_words(show="labels" if comparison.by_labels else None)
     if ranked := found and RankedWords(found, sort, reverse, sought):
         add_notes(*ranked.found.warnings)
         parts, listed = _parts(ranked, bool(sought)), ranked.words
@@ -45,7 +45,7 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         grouping=grouping,
         groups=list(grouping.cells) if grouping else catalogue.groups_of(snapshot, dataset, comparison),
         ranked=ranked,
-        word_of_row=lambda row: addresses.to("/word", word=row["lemma"], pos=row["pos"], show=show),
+        word_of_row=lambda row: address_of(row["lemma"], row["pos"]),
         rows=rows,
         paging=paging._replace(total=len(listed)),
         words_meant=catalogue.words_meant(snapshot, dataset, sought) if sought else [],

@@ -1,6 +1,6 @@
-"""What a word is set against: the frequencies and the vectors of all the other words, in each group.
+"""What a word is set against: the other words' frequencies and vectors in each group, and the texts' dates.
 
-Both take a pass over the whole data set, and serve every word.
+They take a pass over the whole data set, and serve every word.
 """
 
 from collections import Counter, defaultdict
@@ -49,6 +49,7 @@ class Background:
 
     def __init__(self, grouping: Grouping, advance: Callable[[float], None] = lambda share: None) -> None:
         self.frequencies: dict[str, Counter[str]] = word_frequencies(_texts(grouping, advance))
+        self.dates = grouping.dates()
         lemmas, means = defaultdict(list), defaultdict(list)
         for group, lemma, mean in _cluster_means(grouping, advance):
             lemmas[group].append(lemma)

@@ -94,6 +94,7 @@ class Grouping:
             )
         self.groups: list[str] = [group for group, _ in kept]
         self.documents: str = kept[0][1]
+        self.leaves_uses_out = False  # Whether some of the words last warned of have uses that are in no group.
 
     def _periods_column(self) -> str | None:
         """The one that --period and --split are for: --by, unless it is not years and a held column is."""
@@ -159,16 +160,14 @@ class Grouping:
         keep_fitting(connection, self.dataset, self.comparison.where, "ctxsim_documents", DOCUMENTS)
         return [*self.warnings(lemmas), *about_copies(*connection.execute(COPIES).fetchall()[0])]
 
-    def count_without_value(self, lemmas: list[str] | None) -> int:
-        """How many of their uses are in no group, for lack of a cell."""
-        arguments = {"dataset": self.dataset, "words": lemmas, "column": self.comparison.column}
-        return self.snapshot.connection.execute(WITHOUT_VALUE.format(self.uses), arguments).fetchall()[0][0]
-
     def warnings(self, lemmas: list[str] | None) -> Iterator[str]:
         comparison, dataset, connection = self.comparison, self.dataset, self.snapshot.connection
         yield from doubts_about(comparison.column, self._groups)
         if comparison.column:
-            if count := self.count_without_value(lemmas):
+            arguments = {"dataset": dataset, "words": lemmas, "column": comparison.column}
+            [(count,)] = connection.execute(WITHOUT_VALUE.format(self.uses), arguments).fetchall()
+            self.leaves_uses_out = bool(count)
+            if count:
                 yield f"{count:,} of the uses have no {comparison.column}, and are left out."
             for row in [] if comparison.documents else fetch_rows(connection, TOO_COARSE, [dataset]):
                 yield _about_too_coarse(row, self.documents)

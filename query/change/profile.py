@@ -89,11 +89,12 @@ class Profile:
         """`rows` are the shares of one word, and `uses` those that they count."""
         self.classification, self._background, self._lemma = classification, background, rows[0]["lemma"]
         self._stop_words = function_words(grouping.snapshot.manifest.datasets[grouping.dataset].lang)
-        self._dates, self.is_sampled = grouping.dates(), is_sampled(grouping, self._lemma)
+        self._dates, self.is_sampled = background.dates, is_sampled(grouping, self._lemma)
         of_entry, of_group = defaultdict(list), defaultdict(list)
         for use in uses:
             of_entry[use.category(classification), use.group].append(use)
             of_group[use.group].append(use)
+        self._uses = of_entry
         self.entries = defaultdict[str, list[Entry]](list)
         for row in rows:
             category = row[COLUMN_OF[classification]]
@@ -120,6 +121,10 @@ class Profile:
         """In any group."""
         return self._earliest([entry.first for entry in self.entries[category] if entry.first])
 
+    def first_tagged(self, category: str) -> WordUse | None:
+        """Sure or not. A sense that has a near twin is seldom sure, even where it is plainly in use."""
+        return self._earliest([use for (name, _), uses in self._uses.items() if name == category for use in uses])
+
     def _earliest(self, uses: list[WordUse]) -> WordUse | None:
         def when(use: WordUse) -> list[float]:
             return [
@@ -135,15 +140,17 @@ class Profile:
         return use.columns[next(iter(self._dates))].strip()
 
     def rows(self) -> list[Row]:
-        return [self._row(entry, self.first_of(name)) for name, entries in self.entries.items() for entry in entries]
+        firsts = {name: (self.first_of(name), self.first_tagged(name)) for name in self.entries}
+        return [self._row(entry, *firsts[name]) for name, entries in self.entries.items() for entry in entries]
 
-    def _row(self, entry: Entry, earliest: WordUse | None) -> Row:
+    def _row(self, entry: Entry, earliest: WordUse | None, tagged: WordUse | None) -> Row:
         first = entry.first
         return entry.share | {
             "first_date": first and self.date_of(first),
             "first_use": first and _marked(first),
             "first_source": first and first.source,
             "is_earliest": bool(first) and first is earliest,
+            "tagged_from": tagged and self.date_of(tagged),
             "is_sampled": self.is_sampled,
             "examples": list(map(_marked, entry.examples)),
             "example_sources": [use.source for use in entry.examples],

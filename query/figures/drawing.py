@@ -23,9 +23,10 @@ COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8
 GREY, FAINT = "#a9b0b9", "#56616f"
 STYLE = {
     "font": "Helvetica, Arial, Liberation Sans, sans-serif",
-    "axis": {"labelLimit": 400, "gridColor": "#eee", "titleFontWeight": "normal"},
+    # Cutting labels to a limit would take a sixth of a chart's time.
+    "axis": {"labelLimit": 0, "gridColor": "#eee", "titleFontWeight": "normal"},
     "legend": {"labelLimit": 400},
-    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelLimit": 0, "title": None},
     "range": {"category": COLOURS},
 }
 NOTE_STYLE = {
@@ -81,22 +82,24 @@ def marks(kind: str, encoding: Chart, only: str | None = None, **properties: Any
     return {"mark": {"type": kind, **properties}, "encoding": encoding, "transform": [{"filter": only}] if only else []}
 
 
-def svg_of(figure: Figure, with_caption: bool = False, link: Callable[[Any, str], str] | None = None) -> str:
-    """`link` puts a mark's SVG in a link, given what it stands for."""
-    notes = [line for note in figure.method.splitlines() for line in textwrap.wrap(readable(note), LETTERS_IN_A_NOTE)]
-    inner = dict(figure.chart)
-    outermost = {"config": STYLE, "params": inner.pop("params", [])}
-    chart = {"vconcat": [inner], "title": {"text": notes, **NOTE_STYLE}}
-    if with_caption:
-        lines = textwrap.wrap(readable(figure.caption), LETTERS_IN_A_NOTE * 2 // 3)
-        chart = {"vconcat": [chart], "title": {"text": lines, "anchor": "start", "offset": 12}}
+def svg_of(figure: Figure, is_bare: bool = False, link: Callable[[Any, str], str] | None = None) -> str:
+    """One that `is_bare` has no caption or method. `link` puts a mark's SVG in a link, given what it stands for."""
+    chart = dict(figure.chart)
+    outermost = {"config": STYLE, "params": chart.pop("params", [])}
+    if not is_bare:
+        notes = [
+            line for note in figure.method.splitlines() for line in textwrap.wrap(readable(note), LETTERS_IN_A_NOTE)
+        ]
+        caption = textwrap.wrap(readable(figure.caption), LETTERS_IN_A_NOTE * 2 // 3)
+        chart = {"vconcat": [chart], "title": {"text": notes, **NOTE_STYLE}}
+        chart = {"vconcat": [chart], "title": {"text": caption, "anchor": "start", "offset": 12}}
     svg = _converted(json.dumps(chart | outermost))
     return LINK.sub(lambda found: link(figure.marks[int(found[1])], found[2]) if link else found[2], svg)
 
 
 def drawn(figure: Figure, file_type: str) -> bytes:
     """For a paper."""
-    svg = svg_of(figure, with_caption=True)
+    svg = svg_of(figure)
     if file_type == "svg":
         return svg.encode()
     return vl_convert.svg_to_pdf(svg) if file_type == "pdf" else vl_convert.svg_to_png(svg, scale=PNG_SCALE)

@@ -37,17 +37,21 @@ def heading(name: str, definition: str, is_beside: bool) -> str:
     )
 
 
-def _scale(measure: str, points: list[Row], title: str | None = None) -> Chart:
+def highest_drawn(measure: str, points: list[Row]) -> float:
     """A wide interval is cut off, so that it does not flatten all the others."""
     highest = max(point["value"] for point in points)
-    top = 1 if measure == SHARE else min(max(point["high"] or point["value"] for point in points), 1.6 * highest) or 1
-    axis = {"format": ".0%" if measure == SHARE else ",.3~r", "tickCount": 2, "title": title, "labelFlush": True}
+    return 1 if measure == SHARE else min(max(point["high"] or 0 for point in points), 1.6 * highest) or highest or 1
+
+
+def _scale(measure: str, points: list[Row]) -> Chart:
+    top = max(highest_drawn(measure, points), *(point["value"] for point in points))
+    axis = {"format": ".0%" if measure == SHARE else ",.3~r", "tickCount": 2, "title": None, "labelFlush": True}
     return {"scale": {"domain": [0, top], "clamp": True, "nice": True}, "axis": axis}
 
 
 def _dots(where: Chart) -> Chart:
     """One that has no interval is hollow."""
-    fill = {"condition": {"test": "!isValid(datum.low) && datum.value", "value": "white"}, **INK}
+    fill = {"condition": {"test": "!isValid(datum.low) && isValid(datum.mark)", "value": "white"}, **INK}
     return marks("point", where | CLICKABLE | {"stroke": INK, "fill": fill}, size=36, opacity=1, strokeWidth=1.3)
 
 
@@ -90,7 +94,7 @@ def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: s
         layers = [
             *(_change_point(cut) if cut else ()),
             marks("area", band, opacity=0.18),
-            marks("rule", band, opacity=0.35),
+            *([marks("rule", band, opacity=0.35)] if _has_a_lone_interval(points) else ()),
             marks("line", line | {"color": INK}),
             _dots(line),
         ]
@@ -98,6 +102,12 @@ def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: s
         charts.append(_panels(placed, "row", None if charts else beside, measure, {"layer": layers} | LINE_PANEL))
     parameters = [{"name": "ticks", "value": list(names)}, {"name": "names", "value": list(names.values())}]
     return {"hconcat": charts, "spacing": 26, "params": parameters}
+
+
+def _has_a_lone_interval(points: list[Row]) -> bool:
+    """A band needs two in a row."""
+    pattern = "".join("-" if point["low"] is None else "x" for point in points if point["position"] == 0)
+    return "x" in pattern.split("-")
 
 
 def _change_point(cut: Cut) -> list[Chart]:
@@ -134,8 +144,12 @@ def use_map(points: list[Row], colours: dict[str, str], groups: list[str]) -> Ch
     across = math.ceil(len(groups) / math.ceil(len(groups) / MOST_MAPS_ACROSS)) if has_panels else 1
     side = MAPS_WIDTH // max(across, 2)
     # One scale for both axes, so that distances can be compared.
-    reach = 1.05 * max(abs(point[axis]) for point in points for axis in "xy") or 1
-    axes = {axis: on(f"{axis}:Q", axis=None, scale={"domain": [-reach, reach], "nice": False}) for axis in "xy"}
+    ends = {axis: [end(point[axis] for point in points) for end in (min, max)] for axis in "xy"}
+    reach = 0.53 * max(high - low for low, high in ends.values()) or 1
+    domains = {axis: [(low + high) / 2 - reach, (low + high) / 2 + reach] for axis, (low, high) in ends.items()}
+    axes = {
+        axis: on(f"{axis}:Q", axis=None, scale={"domain": domains[axis], "nice": False, "zero": False}) for axis in "xy"
+    }
     scale = {"domain": list(map(readable, colours)), "range": list(colours.values())}
     colour = on("category:N", title=None, scale=scale, legend={"orient": "bottom", "columns": 4})
     panel = marks("circle", axes | CLICKABLE | {"color": colour}, size=30, opacity=0.8) | {

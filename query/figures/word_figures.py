@@ -102,6 +102,10 @@ class WordShares:
             notes += ["The lines are 95% intervals."]
         notes += [f"Each {unit_of_evidence(grouping.documents)} counts as one piece of evidence."]
         notes += ["A hollow point has too few for an interval."] * any(row["ci_low"] is None for row in self.rows)
+        top = word_charts.highest_drawn(RATE, measures[RATE]) if RATE in measures else 0
+        notes += ["Some rates' intervals go on past the axis."] * any(
+            (point["high"] or 0) > top for point in measures.get(RATE, ())
+        )
         left_out = len(self.definitions) - len(self.colours)
         notes += [f"Rarer ones are not drawn ({left_out})."] * bool(left_out)
         sizes = [f"{name} ({self.groups.get(name, 0):,})" for name in grouping.groups]

@@ -17,6 +17,7 @@ from ctxsim.query.output.formatting import PValue, readable, when
 from ctxsim.query.pages import Comparison, Grouping, Ranking, Snapshot, UseFilter
 from ctxsim.query.pages.parts import Example, ExampleList, Quote, Story
 from ctxsim.query.records.caching import cached_property
+from ctxsim.query.results.rankings import stored_rows
 from ctxsim.query.senses import concordance
 from ctxsim.query.senses.concordance import OURS, USE_ID, Selection
 from ctxsim.query.senses.contexts import citation, has_text
@@ -151,7 +152,7 @@ class WordView:
             value = chosen.category.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.category
             where[self._column(self.category_column)] = [value]
         grouping, column = self.grouping, self.grouping.comparison.column
-        if column and (chosen.group or self._asked.groups or grouping.count_without_value([self.lemma])):
+        if column and (chosen.group or self._asked.groups or grouping.leaves_uses_out):
             where.pop(header_like(column, where) or column, None)
             where[column] = self._cells([chosen.group] if chosen.group else grouping.groups)
         return Selection([self.lemma], where=where, sort=[sort] if sort else [], without=self._asked.without)
@@ -183,12 +184,17 @@ class WordView:
         number = None if "sentence_number" in self.headers else row.get("sentence_number")
         return citation(columns, number, row.get("id") or row.get(USE_ID))
 
-    def rows_in(self, found: Ranking) -> list[Row]:
-        return [row for row in found.rows if word_of(row) == (self.lemma, self.pos)]
+    def stored_ranking(self) -> Future[list[Row]]:
+        """Its lemma's rows."""
+        asked = self.dataset, self.grouping.comparison, [self.lemma]
+        return self.snapshot.in_background(lambda twin: stored_rows(twin, *asked))
+
+    def rows_in(self, ranking: list[Row]) -> list[Row]:
+        return [row for row in ranking if word_of(row) == (self.lemma, self.pos)]
 
     def differences(self, found: Ranking, pair: tuple[str, str] | None = None) -> Differences:
         """The leading row is that of the `pair` of groups, or else the one by which the word is ranked."""
-        by_labels, rows = found.grouping.comparison.by_labels, self.rows_in(found)
+        by_labels, rows = found.grouping.comparison.by_labels, self.rows_in(found.rows)
         asked = [row for row in rows if (row["group1"], row["group2"]) == pair]
         if not (leading := leading_rows(asked, by_labels) or leading_rows(rows, by_labels)):
             return Differences(rows, None, None)

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from ctxsim.query.errors import unknown
-from ctxsim.query.figures.drawing import FIGURE_FORMATS, drawn, svg_of
+from ctxsim.query.figures.drawing import FIGURE_FORMATS, drawn
 from ctxsim.query.output import formatting
 from ctxsim.query.output.overwriting import write_outputs
 from ctxsim.query.pages import analyses, items, systems
@@ -19,7 +19,7 @@ from ctxsim.query.store.reading import Snapshot
 TABLE_FORMATS = {"markdown": (".md", formatting.markdown), "latex": (".tex", formatting.latex)}
 
 environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
-environment.filters["svg"] = lambda figure: base64.b64encode(svg_of(figure).encode()).decode()
+environment.filters["svg"] = lambda figure: base64.b64encode(drawn(figure, "svg")).decode()
 add_parts(environment)
 
 

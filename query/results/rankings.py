@@ -99,6 +99,13 @@ def key_of(snapshot: Snapshot, dataset: str, asked: Comparison) -> tuple[str, st
     return snapshot.connection.execute(KEY, [dataset, *options, *others, dataset, reads_labels]).fetchall()[0]
 
 
+def stored_rows(snapshot: Snapshot, dataset: str, asked: Comparison, lemmas: list[str]) -> list[Row]:
+    """There are none if that ranking is not stored."""
+    question = key_of(snapshot, dataset, asked)[:2]
+    is_stored = snapshot.connection.execute(STORED, question).fetchall()
+    return fetch_rows(snapshot.connection, ROWS, [*question, lemmas]) if is_stored else []
+
+
 def ranking(grouping: Grouping, words: list[str], progress: Progress | None = None) -> Ranking:
     """The rows of the `words`, or of all. A new ranking is always of all, and is stored once the snapshot is closed."""
     snapshot, design = grouping.snapshot, Design(grouping)

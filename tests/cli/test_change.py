@@ -99,7 +99,7 @@ def test_a_stored_ranking_loads_nothing_heavy(turns):
     turns.change(by="year")
     script = """
 import sys
-sys.modules.update(scipy=None, altair=None, jinja2=None, flask=None, torch=None)
+sys.modules.update(scipy=None, vl_convert=None, jinja2=None, flask=None, torch=None)
 from ctxsim.cli.main import app
 app(["change", "--by", "year", "--top", "3"], standalone_mode=False)
 """

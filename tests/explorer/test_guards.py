@@ -1,3 +1,4 @@
+import queue
 import signal
 import socket
 import subprocess
@@ -44,6 +45,41 @@ def test_other_sites_and_host_names_can_neither_read_nor_label(banks, visitor, h
     assert banks.labels() == []
     own = {"Origin": visitor.url.rstrip("/"), "Sec-Fetch-Site": "same-origin"}
     assert "Stored: " in visitor.post("/word/label?word=bank", own, **form).text
+
+
+def test_only_one_who_has_the_printed_address_can_read_or_label(banks, visitor):
+    stranger = Visitor(visitor.url)
+    form = {"dataset": "banks", "word": "bank", "key": banks.concordance(limit=1)[0]["key"], "label": "x"}
+    for page in (
+        *(stranger.request("GET", f"/word?word=bank{more}") for more in ("", "&token=")),
+        stranger.get("/word", 403, word="bank", token="é"),
+        stranger.get("/word", 403, word="bank", download="sentences.csv"),
+        stranger.get("/nowhere", 403),
+        stranger.post("/word/label", **form),
+    ):
+        assert (page.status, "bank" in page.html, str(banks.path) in page.html) == (403, False, False)
+    assert banks.labels() == []
+    token = visitor.opening.partition("token=")[2]
+    opened = stranger.request("GET", f"/?token={token}", headers={"Sec-Fetch-Site": "cross-site"})
+    assert opened.status == 200 and token not in opened.html and "HttpOnly" in opened.headers["Set-Cookie"]
+    cookie = {"Cookie": opened.headers["Set-Cookie"].partition(";")[0]}
+    assert stranger.request("GET", "/word?word=bank", headers=cookie).sentences
+    with explore(port=0, browser=False) as other:
+        assert Visitor(other.url.partition("?")[0]).request("GET", f"/?token={token}", headers=cookie).status == 403
+    with explore(port=0, browser=False, token=False) as open_to_all:
+        assert open_to_all.url.endswith("/") and Visitor(open_to_all.url).get("/word?word=bank").sentences
+
+
+def test_the_address_that_starts_a_browser_works_once(index, monkeypatch):
+    """Other users can see it among the browser's arguments."""
+    addresses = queue.Queue()
+    monkeypatch.setattr(webbrowser, "open", addresses.put)
+    with explore(port=0) as running:
+        root, _, ticket = addresses.get(timeout=60).partition("?")
+        stranger = Visitor(root)
+        assert running.token not in ticket
+        assert "Pairs" in stranger.get(stranger.get(f"/?{ticket}", 302).headers["Location"]).text
+        stranger.get(f"/?{ticket}", 403)
 
 
 def test_a_tunnel_may_have_another_port(banks, visitor):

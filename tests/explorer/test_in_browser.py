@@ -3,71 +3,25 @@
 import shutil
 from pathlib import Path
 
-import pytest
-from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.common.by import By
-from selenium.webdriver.support.ui import Select, WebDriverWait
+from selenium.webdriver import Keys
+from selenium.webdriver.support.ui import Select
 
-from ctxsim.explorer import rankings
+from ctxsim.explorer import tasks
 from tests.labels.conftest import csv_rows, given, truth
-
-IS_NEW_AND_LOADED = "return !window.isOld && document.readyState === 'complete'"
-
-
-class Reader:
-    def __init__(self, browser, url):
-        self.browser, self.url = browser, url
-
-    def open(self, address):
-        self.browser.get(self.url + address)
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        return [tag.get_property("textContent") for tag in self.browser.find_elements(By.CSS_SELECTOR, selector)]
-
-    def wait(self, condition):
-        WebDriverWait(self.browser, 120, 0.05).until(lambda _: condition())
-
-    def leave_by(self, action):
-        self.browser.execute_script("window.isOld = true")
-        action()
-        self.wait(lambda: self.browser.execute_script(IS_NEW_AND_LOADED))
-
-    def click(self, selector):
-        element = self.find(selector)
-        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
-        self.leave_by(ActionChains(self.browser, duration=0).click(element).perform)
-
-    def follow(self, text):
-        self.leave_by(self.browser.find_element(By.LINK_TEXT, text).click)
-
-    def type(self, *keys):
-        self.leave_by(ActionChains(self.browser).send_keys(*keys).perform)
-
-
-@pytest.fixture
-def reader(browser, visitor):
-    """Every page must load whole, with nothing blocked and no fault in its script."""
-    browser.set_window_size(1280, 800)
-    yield Reader(browser, visitor.url)
-    browser.get("about:blank")
-    assert browser.get_log("browser") == []
 
 
 def test_from_the_ranking_to_one_sentence_and_a_file(banks, reader, monkeypatch):
-    monkeypatch.setattr(rankings, "SECONDS_WAITED", 0)
+    monkeypatch.setattr(tasks, "SECONDS_WAITED", 0)
     reader.open("")
     reader.wait(lambda: reader.browser.execute_script("return document.querySelector('table.ranking')"))
-    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
+    monkeypatch.setattr(tasks, "SECONDS_WAITED", 120)
     reader.find("[name=split]").click()
     reader.type("1900", Keys.ENTER)
     reader.type("/", "ban", Keys.ENTER)
     assert reader.texts(".ranking tbody th a") == ["bank"]
     reader.leave_by(reader.browser.back)
     reader.click("#ranking a [aria-label=bank]")
-    reader.click("a.bar")
+    reader.click(f"#shares a.mark [aria-label^='{banks.concordance(words='bank')[0]['sense']} in 1800']")
     [sense, group] = (chip.split()[0] for chip in reader.texts(".chip"))
     expected = banks.concordance(words="bank", senses=sense, where={"year": "..1899"})
     assert (group, reader.texts("a.line")) == (
@@ -78,16 +32,16 @@ def test_from_the_ranking_to_one_sentence_and_a_file(banks, reader, monkeypatch)
     address = reader.browser.current_url
     reader.browser.get("about:blank")
     reader.browser.get(address)
-    reader.browser.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(Path.cwd())}
-    )
-    reader.find("[aria-label='Download sentences as CSV']").click()
-    reader.wait((file := Path("banks-bank-sentences.csv")).exists)
+    file = reader.download("sentences as CSV")
+    assert file.name == "banks-bank-sentences.csv" and "token" not in address
     assert [row["key"] for row in csv_rows(file.read_text())] == [row["key"] for row in expected]
 
-    [last_dot] = reader.texts("#map g:first-of-type a.dot:last-of-type title")
-    reader.click("#map a.dot:last-of-type")
-    assert reader.texts("blockquote") == [last_dot]
+    reader.follow("Map of its uses")
+    dot = "#map g.mark-symbol:first-of-type a.mark:last-of-type path"
+    about = reader.find(dot).get_attribute("aria-label")
+    reader.click(dot)
+    assert reader.texts("blockquote") == [about]
+    reader.follow("Senses and sentences")
     reader.leave_by(lambda: Select(reader.find("[name=by]")).select_by_value("file"))
     assert "by file" in reader.find("h2").text
 
@@ -120,13 +74,14 @@ def test_labelling_from_the_keyboard(banks, reader):
     assert (
         stored == {row["key"]: truth(row) for row in banks.concordance() if row["key"] in stored} and len(stored) == 21
     )
-    assert reader.find(".score strong").text.endswith("%") and len(reader.texts("#shares a.bar")) == 4
+    assert reader.find(".score strong").text.endswith("%") and len(reader.texts("#shares a.mark")) == 8
     skipped = reader.find("blockquote").text
     reader.type("s")
     assert reader.find("blockquote").text != skipped
     reader.type("u")
     assert len(given(banks)) == 20
     reader.follow("Name senses")
+    reader.find("[aria-label='Your name for money']").clear()
     reader.find("[aria-label='Your name for money']").click()
     reader.type("finance", Keys.ENTER)
     assert set(given(banks).values()) == {"river", "finance"}

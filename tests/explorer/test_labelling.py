@@ -19,6 +19,10 @@ def offered(page):
     return page.all('name="key" value="(.*?)"')[0]
 
 
+def undo(page):
+    return page.all('name="undo" value="(.*?)"')[0]
+
+
 @pytest.mark.parametrize("in_place", [False, True])
 def test_each_label_is_stored_at_once_and_all_else_follows(banks, visitor, monkeypatch, in_place):
     monkeypatch.setattr(database, "LARGEST_FILE_COPIED", 0 if in_place else 2**40)
@@ -31,7 +35,7 @@ def test_each_label_is_stored_at_once_and_all_else_follows(banks, visitor, monke
         assert given(banks) == expected
         assert not in_place or (banks.path / "results.duckdb").stat().st_ino == file
     [score] = label()
-    assert f"{score['accuracy']:.0%} right" in page.text and "river in 1800-1899: 75%" in page.text
+    assert f"{score['accuracy']:.0%} right" in page.text and page.mark("river in 1800-1899: 75%")
     assert score["n"] == 10 and "Corrected by 10 random checks" in page.text
     assert page.all(r'name="label" value="(\w+)" data-key') == list(dict.fromkeys(expected.values()))
     assert banks.verify() == []
@@ -43,31 +47,32 @@ def test_undo_goes_back_through_labels_changes_and_names(banks, visitor):
         {"key": one, "label": "river"},
         {"key": other, "label": "odd"},
         {"key": one, "label": "shore"},
-        {"classification": "labels", "name": "odd", "label": "shore"},
-        {"classification": "clusters", "name": "cluster 1", "label": "first"},
-        {"classification": "senses", "name": "bank.n.01", "label": "slope"},
+        {"classification": "labels", "name": "odd", "seen": "odd", "label": "shore"},
+        {"classification": "clusters", "name": "cluster 1", "seen": "", "label": "first"},
+        {"classification": "senses", "name": "bank.n.01", "seen": "", "label": "slope"},
         {"key": other, "label": "-"},
     ]
 
     def state():
         return banks.labels(), [row | {"stored_label": None} for row in banks.concordance()]
 
-    states = []
+    states, last = [], ""
     for step in steps:
         states.append(state())
-        assert "Stored: " in visitor.post(LABEL if "key" in step else NAME, **BANK, **step).text
+        assert "Stored: " in (page := visitor.post((LABEL if "key" in step else NAME) + last, **BANK, **step)).text
+        last = f"&last={undo(page)}"
         assert banks.labels() != states[-1][0]
     for earlier in reversed(states):
-        page = visitor.post(LABEL, **BANK, undo=1)
+        page = visitor.post(LABEL + last, **BANK, undo=undo(page))
         assert state() == earlier
     assert (offered(page), "Undo " in page.text) == (one, False)
 
 
 def test_undo_never_takes_back_later_work(banks, visitor):
     key = offered(visitor.get(LABEL))
-    visitor.post(LABEL, **BANK, key=key, label="river")
+    page = visitor.post(LABEL, **BANK, key=key, label="river")
     label([{"key": key, "label": "money"}])
-    assert "has been changed since" in visitor.post(LABEL, **BANK, undo=1).text
+    assert "has been changed since" in visitor.post(LABEL, **BANK, undo=undo(page)).text
     assert given(banks) == {key: "money"}
 
 
@@ -104,8 +109,9 @@ def test_wordnets_senses_are_checked_from_the_words_page(banks, visitor):
     for _ in range(10):
         assert page.all(r'value="([^"]*)" data-key="[1-9]"') == shortcuts
         page = visitor.post(address, **BANK, key=offered(page), label="bank.n.03")
+    assert "10 of 20 checked" in page.text
     page = visitor.get("/word?word=bank&split=1900")
-    assert "Corrected by 10 random checks" in page.text and "bank.n.03 in 1800-1899: 100%" in page.text
+    assert "Corrected by 10 random checks" in page.text and page.mark("bank.n.03 in 1800-1899: 100%")
 
 
 def test_a_label_given_here_settles_a_dispute(banks, visitor):

@@ -1,9 +1,7 @@
-import errno
 import logging
 import re
 import shlex
 import shutil
-import threading
 from pathlib import Path
 from urllib.parse import urlencode
 from xml.etree import ElementTree
@@ -11,12 +9,8 @@ from xml.etree import ElementTree
 import pytest
 from scipy.stats import rankdata
 
-from ctxsim.explorer import explore, rankings
 from ctxsim.indexer import build, label
-from ctxsim.query import Index, InputError
-from ctxsim.query.pages import ranking
-from tests.cli.test_change import TURNS, write_turns
-from tests.explorer.conftest import Visitor
+from tests.cli.test_change import write_turns
 from tests.labels.conftest import SENTENCES, csv_rows, filled, write_banks
 from tests.support import FIXTURES
 
@@ -56,11 +50,14 @@ def assert_commands_print_its_downloads(visitor, cli, address, names):
         ("/?by=year&period=100", "ranking gains"),
         ("/?split=1900&labels=1", "ranking gains"),
         ("/?each-pair=1&where=year%3D1820..1970&without=bank+of+river+800&within=none", "ranking gains"),
-        ("/word?word=bank&where=year%3D1820..1970&without=bank+of+river+820&in=1800-1849", "shares sentences"),
+        ("/word?word=bank&where=year%3D1820..1970&without=bank+of+river+820&in=1800-1849", "shares profile sentences"),
         ("/word/differences?word=bank&each-pair=1&where=year%3D1820..1970&without=bank+lent", "change"),
-        (f"{BANK}&kind=river&in=1800-1899&sort=left", "shares sentences"),
-        (f"{BANK}&show=senses&documents=text", "shares sentences"),
-        ("/word?word=BANK&by=&show=clusters&kind=cluster+1", "shares sentences"),
+        ("/?sort=word&reverse=1&q=a", "ranking gains"),
+        ("/?sort=when&q=TA", "ranking gains"),
+        ("/word?word=bank&period=50&group=1800-1849&group=1950-1990&show=senses", "shares profile sentences"),
+        (f"{BANK}&kind=river&in=1800-1899&sort=left", "shares profile sentences"),
+        (f"{BANK}&show=senses&documents=text", "shares profile sentences"),
+        ("/word?word=BANK&by=&show=clusters&kind=cluster+1", "shares profile sentences"),
         ("/word/differences?word=bank&period=50&group=1800-1849&group=1950-1990", "change"),
         ("/word/label?word=bank&split=1900", "next accuracy labels shares"),
         ("/word/label?word=star&random=1", "next"),
@@ -94,19 +91,15 @@ def test_the_worst_miss_leads_to_its_explanation(index, visitor, models):
     assert f"Why does item {scored['item'][gaps.argmax()]} score" in explained.text
 
 
-def test_a_bar_a_sense_and_a_dot_filter_the_sentences(banks, visitor):
+def test_a_point_a_sense_and_a_dot_filter_the_sentences(banks, visitor):
     label(filled(banks.concordance(words="bank", to_label=12)))
     page = visitor.get(BANK)
     assert (len(page.sentences), "1 to 50 of 80 sentences" in page.text) == (50, True)
-    bars = dict(zip(page.all('class="bar"><title>(.*?):'), page.all('<a href="([^"]*)" class="bar"'), strict=True))
-    assert visitor.get(bars["money in 1800-1899"]).sentences == [
-        SENTENCES["money"].format(f"{n}3") for n in range(80, 90)
-    ]
-    [river] = [link for link in page.all('<a href="([^"]*)" class="sense"') if "river" in link]
+    money = [SENTENCES["money"].format(f"{n}3") for n in range(80, 90)]
+    assert visitor.get(page.mark("money in 1800-1899")).sentences == money
+    [river] = [link for link in page.all('class="sense" href="([^"]*)"') if "river" in link]
     assert ["river" in line for line in visitor.get(river).sentences] == [True] * 40
-    dots = dict(
-        zip(page.all('class="dot".*?<title>(.*?)</title>'), page.all('<a href="([^"]*)" class="dot"'), strict=True)
-    )
+    dots = visitor.get(BANK, figure="map").marks
     assert len(dots) == 80
     assert visitor.get(dots["My bank lent me sum 951."]).all("<blockquote>(.*?)</blockquote>")[0].count("sum 951") == 1
 
@@ -120,38 +113,7 @@ def test_a_period_of_dates_filters_exactly(model, runner, visitor, dates):
     build(rows, models=model)
     page = visitor.get("/word?word=bank&by=date&split=1900&in=1900-1909")
     assert page.sentences == [f"A bank {year}." for year in range(1900, 1910)]
-    assert "<blockquote>" in visitor.get(page.all('<a href="([^"]*)" class="dot"')[0]).html
-
-
-def test_the_ranking_sorts_and_searches(banks, visitor):
-    def listed(**arguments):
-        return visitor.get("/", split=1900, **arguments).all(r'<th scope="row">\s*<a[^>]*>(.*?)</a>')
-
-    ranked = [row["lemma"] for row in banks.change(by="year", splits=1900)]
-    assert (listed(), listed(sort="rank", reverse=1)) == (ranked, ranked[::-1])
-    assert (listed(sort="word", reverse=1), listed(sort="uses"), listed(q="TA")) == (
-        ["star", "bank"],
-        ["bank", "star"],
-        ["star"],
-    )
-    assert (
-        "Periods need" not in visitor.get("/").text
-        and "Periods need years" in visitor.get("/?by=file&split=1900&within=none").text
-    )
-
-
-def test_words_can_be_opened_while_they_are_ranked(banks, visitor, monkeypatch):
-    may_start, rank, calls = threading.Event(), ranking.made, []
-    monkeypatch.setattr(ranking, "made", lambda *all: calls.append(may_start.wait(120)) or rank(*all))
-    monkeypatch.setattr(rankings, "SECONDS_WAITED", 0)
-    page = visitor.get("/")
-    assert visitor.get(page.all('data-progress="(.*?)"')[0]).html.count('"is_ready":false') == 1
-    assert visitor.get(page.all('<li><a href="(.*?)"')[0]).sentences
-    assert "<progress" in visitor.get("/word/differences?word=bank").html
-    may_start.set()
-    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
-    label(filled(banks.concordance(words="bank", to_label=2)))
-    assert ("Which words changed?" in visitor.get("/").text, len(calls)) == (True, 1)
+    assert "<blockquote>" in visitor.get(page.all('class="line"[^>]*href="([^"]*)"')[0]).html
 
 
 def test_time_is_worded_as_time_and_groups_as_groups(banks, visitor, cli):
@@ -178,8 +140,14 @@ def test_its_figures_are_the_reports(banks, visitor):
     assert svg.body == Path("paper/senses-banks-bank.svg").read_bytes()
     assert svg.headers["Content-Disposition"] == "attachment; filename=banks-bank-shares.svg"
     drawn = " ".join(" ".join(ElementTree.fromstring(svg.body).itertext()).split())
+    assert all(
+        words in drawn for words in ("“bank” in banks, by year", "1800-1899 (40), 1900-1990 (40)", "95% intervals")
+    )
     top = banks.change(by="year", splits=1900, words="bank", shares=True)[0]
-    assert f"{top['share']:.0%} ({top['ci_low']:.0%} to {top['ci_high']:.0%})" in drawn and top["definition"] in drawn
+    assert (
+        f"{top['share']:.0%} ({top['ci_low']:.0%} to {top['ci_high']:.0%})" in svg.html
+        and top["definition"][:25] in drawn
+    )
     for address, name in ((BANK, "map"), (BANK, "shares"), ("/", "ranking")):
         assert visitor.get(address, download=f"{name}.pdf").body.startswith(b"%PDF")
         assert "href" not in visitor.get(address, download=f"{name}.svg").html
@@ -215,13 +183,19 @@ def test_users_text_stays_text(model, runner, visitor, cli):
     index = build(rows, name=MARKUP, models=model)
     [first], column = index.concordance(limit=1), header.strip("=")
     visitor.post(f"/word/label?word={word}", dataset=MARKUP, word=word, key=first["key"], label=header)
-    for view in ("/", "/word", "/word/differences", "/word/label", "/word/name", "/search"):
+    for view in (
+        "/",
+        "/word",
+        f"/word?key={first['key']}",
+        "/word/differences",
+        "/word/label",
+        "/word/name",
+        "/search",
+    ):
         page = visitor.get(view, word=word, by=column, text=MARKUP, q=MARKUP)
         assert MARKUP in page.text and page.html.count("<script") == 1 and "<i>" not in page.html
-    address = (
-        visitor.get("/word", word=word, by=column).all('<a href="([^"]*)" class="bar"')[0].removesuffix("#sentences")
-    )
-    assert_commands_print_its_downloads(visitor, cli, address, "shares sentences")
+    address = visitor.get("/word", word=word, by=column).mark("").removesuffix("#sentences")
+    assert_commands_print_its_downloads(visitor, cli, address, "shares profile sentences")
     assert len(visitor.get(address).sentences) == 12
     assert csv_rows(visitor.get(address, download="sentences.csv").html)[0]["left"].startswith("'=")
     for name in ("shares", "map"):
@@ -236,7 +210,7 @@ def test_users_text_stays_text(model, runner, visitor, cli):
 )
 def test_a_mistyped_address_gets_a_message(banks, index_of_both, visitor, view):
     names = "dataset word pos by period split group within documents where without each-pair"
-    names += " show kind in key sort page pick download system model layer method item"
+    names += " show kind in key sort page pick figure use context last notice q download system model layer method item"
     for value in ("x'\x00", "99999999"):
         for name in names.split() if view in ("/word", "/pairs") else ["word", "page", "key", "item", "pick"]:
             arguments = {"word": "bank", "text": "A bank", "model": index_of_both * (name == "layer")} | {name: value}
@@ -278,24 +252,6 @@ def test_a_page_has_the_commands_warnings(model, runner, visitor):
         assert "2000.txt is new since banks was read" in text and "72 of the uses have no party" in text
 
 
-def test_a_ranking_that_fails_late_says_why_and_is_then_tried_again(banks, visitor, monkeypatch):
-    may_fail, rank = threading.Event(), ranking.made
-
-    def fail(*_):
-        may_fail.wait(120)
-        raise InputError("The disk is tired.")
-
-    monkeypatch.setattr(ranking, "made", fail)
-    monkeypatch.setattr(rankings, "SECONDS_WAITED", 0)
-    [progress] = visitor.get("/").all('data-progress="(.*?)"')
-    may_fail.set()
-    while "false" in visitor.get(progress).html:
-        pass
-    monkeypatch.setattr(ranking, "made", rank)
-    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
-    assert "The disk is tired." in visitor.get("/").text and "Which words changed?" in visitor.get("/").text
-
-
 def test_a_programs_own_warnings_still_show(banks, visitor, monkeypatch, capsys):
     monkeypatch.setattr(logging.getLogger(), "handlers", [])
     warning = "is inside the phrase 'no such'"
@@ -304,62 +260,10 @@ def test_a_programs_own_warnings_still_show(banks, visitor, monkeypatch, capsys)
     assert capsys.readouterr().err.count(warning) == 1
 
 
-def test_many_groups_have_shares_and_one_test_but_no_pairs(model, runner, visitor):
-    build([{"word": "bank", "context": f"A bank {n}.", "speaker": f"s{n // 2}"} for n in range(60)], models=model)
-    assert visitor.get("/word?word=bank&by=speaker&in=s7").sentences == ["A bank 14.", "A bank 15."]
-    assert "30 groups make too many pairs" in visitor.get("/?by=speaker&each-pair=1").text
-    [row] = Index().change(by="speaker")
-    page = visitor.get("/?by=speaker").text
-    assert row["change"] is None and row["p_adjusted"] < 0.001
-    assert f"{row['p_adjusted']:.1e} No score" in page and "p is for all 30 groups" in page
-
-
-@pytest.fixture
-def dated(model, runner):
-    return build(write_turns(), words=list(TURNS), models=model)
-
-
-def test_the_first_screen_dates_the_words_that_changed_and_sorts_by_it(dated, visitor):
-    def listed(**arguments):
-        page = visitor.get("/", **arguments)
-        dates = page.all('<td class="pair">(.*?)</td>')
-        return list(zip(page.all(r'<th scope="row">\s*<a[^>]*>(.*?)</a>'), (date[:4] for date in dates), strict=True))
-
-    assert listed(sort="when") == [("light", "1860"), ("bank", "1900"), ("star", "")]
-    assert listed(sort="when", reverse=1) == [("bank", "1900"), ("light", "1860"), ("star", "")]
-    assert "and nothing is held fixed. p is for any cut in 1800-1995." in visitor.get("/").text
-
-
-def test_a_words_page_has_the_rankings_own_row_and_its_real_sides(dated, visitor):
-    label(filled(dated.concordance(words="light", to_label=12)))
-    [row] = [row for row in dated.change(by="year") if row["lemma"] == "light"]
-    page = visitor.get("/word/differences?word=light")
-    assert row["p"] < row["p_adjusted"] < 0.001 and f"{row['p']:.1e} {row['p_adjusted']:.1e}" in page.text
-    gained, lost = page.text.split("Gained in 1860-1995")[1].split("Lost since 1800-1855")
-    years = [[int(year) for year in re.findall(r"(\d+)\.txt", side)] for side in (gained, lost)]
-    assert [len(side) for side in years] == [5, 5] and max(years[1]) < 1860 <= min(years[0])
-    assert "river" not in gained.partition("My")[2] and "lent" not in lost
-    pairs = visitor.get(page.all('<a href="([^"]*)">Compare each period')[0])
-    assert "1800-1849 to 1850-1899" in pairs.text and "1900-1949 to 1950-1995" in pairs.text
-
-
-def test_the_shares_mark_a_change_point_once_there_is_one(dated, visitor):
-    def marks(word):
-        return visitor.get("/word", word=word).all('class="cut">change point: (....)')
-
-    assert marks("light") == []
-    visitor.get("/")
-    assert (marks("light"), marks("star")) == (["1860"], [])
-    page = visitor.get("/word", word="light")
-    [line], bars = page.all('<line x1="([0-9.]+)"[^>]*dasharray'), page.all(r'</title>\s*<rect x="([0-9.]+)" width')
-    # Two of the ten texts of 1850-1899 come before it.
-    assert float(line) == pytest.approx(float(bars[1]) + 0.2 * (float(bars[2]) - float(bars[1])))
-
-
 def test_narrowing_reaches_the_sentences_the_map_and_the_figures(banks, visitor):
     address = "/word?word=bank&split=1900&where=year%3D1880..1910&without=bank+of+river+880"
-    page = visitor.get(address)
-    assert (len(page.sentences), len(page.all('class="dot"')), "river 880" in " ".join(page.sentences)) == (
+    page = visitor.get(address, figure="map")
+    assert (len(page.sentences), len(page.marks), "river 880" in " ".join(page.sentences)) == (
         15,
         15,
         False,
@@ -385,21 +289,4 @@ def test_several_columns_are_held_fixed_and_none_can_be(model, runner, visitor, 
             name for name in page.all('<option value="([^"]*)" selected') if name not in ("turns", "party")
         ] == within
     assert_commands_print_its_downloads(visitor, cli, "/?by=party&within=house&within=year", "ranking gains")
-    assert_commands_print_its_downloads(visitor, cli, "/word?word=bank&by=party&period=50", "shares sentences")
-
-
-@pytest.mark.parametrize("can_store", [True, False])
-def test_a_ranking_is_made_once(banks, monkeypatch, can_store):
-    def refuse(*_):
-        raise PermissionError(errno.EROFS, "Read-only file system")
-
-    rank, calls = ranking.made, []
-    monkeypatch.setattr(ranking, "made", lambda *given: calls.append(given) or rank(*given))
-    monkeypatch.setattr(rankings, "SECONDS_WAITED", 120)
-    if not can_store:
-        monkeypatch.setattr("ctxsim.query.results.rankings.publish_tables", refuse)
-    for _ in range(2):
-        with explore(port=0, browser=False) as running:
-            for address in ("/", "/?sort=word", "/word/differences?word=bank"):
-                assert "Adjusted p" in Visitor(running.url).get(address).text
-    assert len(calls) == (1 if can_store else 2)
+    assert_commands_print_its_downloads(visitor, cli, "/word?word=bank&by=party&period=50", "shares profile sentences")

@@ -62,7 +62,7 @@ def test_the_report_shows_them_as_text(labelled, cli):
     label(word="bank", senses="money", name="<script>money</script>")
     assert cli("report", *BY, "--assets", "paper").status == 0
     page = Path("report.html").read_text()
-    assert "<script>" not in page and "&lt;script&gt;money" in page and "shares of WordNet" not in page
+    assert "<script>" not in page and "&lt;script&gt;money" in page and "by year: WordNet" not in page
     assert "12 uses labelled, 68 predicted" in page and "<h2>star" not in page
     assert "| river | 1800-1899 | 0.750 |" in Path("paper/labels-banks-bank.md").read_text()
     assert "river" in Path("paper/labels-banks-bank.svg").read_text()

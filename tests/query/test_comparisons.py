@@ -107,9 +107,9 @@ def test_a_sample_is_weighted_back_to_the_corpus(built_from):
     assert index.sql("SELECT share FROM clusters WHERE cluster = 1").fetchall() == [(pytest.approx(share),)]
     index.report("report.html", assets="paper")
     assert "A sample of 80 of the 400 uses found" in Path("report.html").read_text()
-    figure = Path("paper/map-speeches-bank.svg").read_text()
-    drawn = [float(percent) for percent in re.findall(r"<title>cluster 1 in \d+: (\d+)%", figure)]
-    assert f"n = {row['n1']}<" in figure and "n counts a weighted sample" in figure
+    figure = Path("paper/clusters-speeches-bank.svg").read_text()
+    drawn = [float(percent) for percent in re.findall(r"cluster 1 in \d+: (\d+)%", figure)]
+    assert f"({row['n1']})" in figure and "The uses are a weighted sample" in figure
     assert np.mean(drawn) == pytest.approx(100 * share, abs=1)
 
 

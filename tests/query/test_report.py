@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,9 @@ def opened(browser, path):
     widths = [image.get_property("naturalWidth") for image in browser.find_elements(By.TAG_NAME, "img")]
     assert min(widths) > 100
     assert (browser.title, browser.get_log("browser")) == ("ctxsim report", [])
-    return browser.find_element(By.TAG_NAME, "body").text
+    browser.execute_script("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+    captions = [image.get_attribute("alt") for image in browser.find_elements(By.TAG_NAME, "img")]
+    return "\n".join([*captions, browser.find_element(By.TAG_NAME, "body").text])
 
 
 def test_the_report_has_every_figure(index, models, browser):
@@ -70,11 +73,13 @@ def test_each_word_of_a_corpus_has_a_page(runner, models, browser):
         "bank",
         "star",
     ]
-    gained, lost = text.split("Gained in 1900-1990")[1].split("Clusters")[0].split("Lost since 1800-1899")
+    gained, lost = text.split("Gained in 1900-1990")[1].split("\nstar\n")[0].split("Lost since 1800-1899")
     assert ("lent" in gained, "river" in gained, "river" in lost, "lent" in lost) == (True, False, True, False)
     # The corpus's reader has dropped the picture, and resolved the entity.
-    assert "One light <script>document.title='run'</script> {{ 7*7 }} & [1990 <i>.txt]" in text
-    assert all(part in Path("assets/map-speeches-bank.svg").read_text() for part in ("1800-1899", "n = 10"))
+    assert "One light <script>document.title='run'</script> {{ 7*7 }} & 1990 <i>.txt, sentence 1" in text
+    assert all(
+        part in Path("assets/clusters-speeches-bank.svg").read_text() for part in ("1800-1899 (10)", "per million")
+    )
 
 
 def test_systems_stand_down_and_data_sets_across_with_the_best_in_bold(index, models):
@@ -126,8 +131,8 @@ def test_a_series_is_dated_in_the_table_the_figure_and_the_methods(runner, model
     )
     for words in ("Worsley, K.", "Siegmund, D.", "any cut in 1805-1995", "year=1805..", "over 3 tests"):
         assert words in methods
-    light, star = (Path(f"paper/map-turns-{word}.svg").read_text() for word in ("light", "star"))
-    assert ("change point: 1860" in light, "change point" in star) == (True, False)
+    light, star = (Path(f"paper/clusters-turns-{word}.svg").read_text() for word in ("light", "star"))
+    assert ("uses: 1860" in " ".join(re.sub("<.*?>", " ", light).split()), "change point" in star) == (True, False)
     assert "Each file counts as one piece of evidence" in light and "year=1805.." in light
     page = Path("report.html").read_text()
     assert "From 1805-1855 to 1860-1995, with the change point at 1860" in page

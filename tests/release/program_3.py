@@ -95,7 +95,7 @@ def browse(path):
     with explore(path, port=0, browser=False) as explorer:
         for address in BOOKMARKS:
             connection = HTTPConnection(urlsplit(explorer.url).netloc)
-            connection.request("GET", address)
+            connection.request("GET", f"{address}&token={explorer.token}")
             response = connection.getresponse()
             assert response.status == 200, address
             rows = csv.DictReader(io.StringIO(response.read().decode("utf-8-sig")))
