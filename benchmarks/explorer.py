@@ -56,17 +56,18 @@ def serving(index: Index) -> Iterator[str]:
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            yield urlsplit(process.stdout.readline().strip()).netloc
+            yield process.stdout.readline().strip()
         finally:
             process.send_signal(signal.SIGINT)
 
 
-def timed(host: str, address: str, form: dict[str, str] | None = None) -> tuple[float, str]:
-    start, connection = time.perf_counter(), HTTPConnection(host)
-    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+def timed(url: str, address: str, form: dict[str, str] | None = None) -> tuple[float, str]:
+    """With the page or, after a form, the address of the one that follows."""
+    start, connection = time.perf_counter(), HTTPConnection(urlsplit(url).netloc)
+    headers = {"Content-Type": "application/x-www-form-urlencoded", "Authorization": f"token {url.partition('=')[2]}"}
     connection.request("POST" if form else "GET", address, urlencode(form) if form else None, headers)
     response = connection.getresponse()
-    page = response.read().decode()
+    page = response.getheader("Location") or response.read().decode()
     assert response.status == (HTTPStatus.SEE_OTHER if form else HTTPStatus.OK), page
     return time.perf_counter() - start, page
 
@@ -75,20 +76,25 @@ def measured(index: Index) -> list[Row]:
     words, times = [lemma for (lemma,) in index.sql(LARGEST, [2 * ROUNDS]).fetchall()], defaultdict(list)
     rows = index.concordance(words=words[ROUNDS:], to_label=LABELS_BEFORE)
     label([{"key": row["key"], "label": f"sense {n % 4}"} for n, row in enumerate(rows)], index=index.path)
-    with serving(index) as host:
+    index.change(by="year")
+    with serving(index) as url:
+        seconds, _ = timed(url, f"/word?{urlencode({'word': words[-1], 'download': 'profile.csv'})}")
+        times["the first story for a choice of groups, which the page does not wait for"].append(seconds)
         for read, labelled in zip(words[:ROUNDS], words[ROUNDS:], strict=True):
             time.sleep(SECONDS_BETWEEN_CLICKS)
-            seconds, page = timed(host, f"/word?{urlencode({'word': read})}")
-            assert all(part in page for part in ('class="bar"', 'class="dot"', 'class="line"'))
-            times["a word's page: shares, map and sentences"].append(seconds)
+            seconds, page = timed(url, f"/word?{urlencode({'word': read})}")
+            assert all(part in page for part in ('class="mark"', "Collocates:", 'class="line"'))
+            times["a word's page: figure, story and sentences"].append(seconds)
             address = f"/word/label?{urlencode({'word': labelled})}"
-            key = re.findall(r'name="key" value="(\w+)', timed(host, address)[1])[0]
+            key = re.findall(r'name="key" value="(\w+)', timed(url, address)[1])[0]
             time.sleep(SECONDS_BETWEEN_CLICKS)
             form = {"dataset": "sotu", "word": labelled, "key": key, "label": "sense 1"}
-            times["a label stored, and the word's other uses labelled again"].append(timed(host, address, form)[0])
-            seconds, page = timed(host, address)
+            seconds, following = timed(url, address, form)
+            times["a label stored, and the word's other uses labelled again"].append(seconds)
+            seconds, page = timed(url, following)
             assert "Stored: " in page
-            times["the page after it: the next sentence, accuracy and shares"].append(seconds)
+            times["the page after it: the next sentence and the accuracy"].append(seconds)
+            times["that page's figure, which follows by itself"].append(timed(url, f"{address}&figure=1")[0])
     for word in words[ROUNDS:]:
         label(index=index.path, word=word, clear=True)
     return [

@@ -35,9 +35,11 @@ def build(
     lang: shared.Lang = None,
     column: shared.Columns = None,
     word: Annotated[list[str] | None, ForCorpus(help="Find this word's uses in a corpus. Repeatable.")] = None,
-    words: Annotated[Path | None, ForCorpus(metavar="FILE", help="The same, for a word on each line.")] = None,
+    words: Annotated[Path | None, ForCorpus(metavar="FILE", help="A file of words to find, one on each line.")] = None,
     all_words: Annotated[bool, ForCorpus("--all-words", help="Find every content word of a corpus.")] = False,
-    min_count: Annotated[int | None, ForCorpus(show_default="20", help="With --all-words: the fewest uses.")] = None,
+    min_count: Annotated[
+        int | None, ForCorpus(metavar="N", show_default="20", help="With --all-words: the fewest uses.")
+    ] = None,
     pos: Annotated[list[str] | None, ForCorpus(help="Keep only this part of speech: n, v, a or r. Repeatable.")] = None,
     metadata: Annotated[
         Path | None, ForCorpus(metavar="SHEET", help="Columns for a corpus's documents, by file name or id.")
@@ -51,8 +53,10 @@ def build(
     sentence_per_line: Annotated[
         bool, ForCorpus("--sentence-per-line", help="Each line of a corpus is one sentence.")
     ] = False,
-    max_uses: Annotated[int | None, ForCorpus(show_default="1000", help="Sample a word that has more uses.")] = None,
-    seed: Annotated[int | None, ForCorpus(show_default="0", help="Fixes that sample.")] = None,
+    max_uses: Annotated[
+        int | None, ForCorpus(metavar="N", show_default="1000", help="Sample a word that has more uses.")
+    ] = None,
+    seed: Annotated[int | None, ForCorpus(show_default="0", help="Fixes the sample that --max-uses draws.")] = None,
     encoding: shared.Encoding = None,
     senses: shared.Senses = None,
     wordnet: shared.WordNet = None,

@@ -35,7 +35,7 @@ Dataset = Annotated[str | None, Option("--dataset", help="A data set; needed whe
 Datasets = Annotated[list[str] | None, Option("--dataset", help="Only this data set. Repeatable.")]
 Model = Annotated[str | None, Option("--model", help="A model, as it was named in the build.")]
 Models = Annotated[list[str] | None, Option("--model", help="Only this model. Repeatable.")]
-Layer = Annotated[int | None, Option("--layer", show_default="the last", help="A layer; 0 is the embeddings.")]
+Layer = Annotated[int | None, Option("--layer", show_default="the last", help="A layer; 0 has not seen the context.")]
 Method = Annotated[str | None, Option("--method", help="A method, such as cosine or sense-mean-k3.")]
 Methods = Annotated[list[str] | None, Option("--method", help="A method, such as sense-mean-k3. Repeatable.")]
 System = Annotated[str | None, Option("--system", help="best, learned, auxbert, hitachi, baseline, or a .toml file.")]
@@ -46,17 +46,24 @@ Dev = Annotated[
     list[str] | None, Rare("--dev", help="The data set whose gold tunes the system; one for each language.")
 ]
 AllowMissing = Annotated[bool, Rare("--allow-missing", help="Run a system without the models that it lacks.")]
-Metrics = Annotated[list[str] | None, Option(show_default="the data set's headline", help="Repeatable.")]
+Metrics = Annotated[
+    list[str] | None, Option(show_default="the data set's headline", help="Score by this metric. Repeatable.")
+]
 Words = Annotated[list[str] | None, Option(help="Only this word. Repeatable.")]
 TaggingModel = Annotated[str | None, Rare(show_default="best's", help="A model that has a sense space.")]
-Lang = Annotated[str | None, Option("--lang", show_default="from a suffix such as _hr, else en", help="The language.")]
+Lang = Annotated[
+    str | None,
+    Option(
+        "--lang", show_default="from a suffix such as _hr, else en", help="The language, unless the file states it."
+    ),
+]
 Encoding = Annotated[str | None, Rare("--encoding", help="The files' text encoding, where the guess is wrong.")]
 Columns = Annotated[
     list[str] | None,
     Option(
         "--column",
         metavar="NAME=THEIRS",
-        help='Your header for a column, as in context1="Sentence A". Repeatable; several for sim are averaged.',
+        help='Your header for a column, as context1="Sentence A" or text=body. Repeatable; several sim are averaged.',
     ),
 ]
 Senses = Annotated[
@@ -68,7 +75,8 @@ WordNet = Annotated[
 ]
 Device = Annotated[str, Rare("--device", help="auto, cpu, mps, cuda or cuda:N.")]
 Marks = Annotated[
-    str | None, Rare(help="For a --model that reads its target between marks, as '<t> </t>', and pools all tokens.")
+    str | None,
+    Rare(help="For a --model that reads its target between marks, as '<t> </t>'. '' turns them off."),
 ]
 Prefix = Annotated[str | None, Rare(help="Text that the --model reads before every context, as '. '.")]
 Precision = Annotated[
@@ -81,7 +89,11 @@ Precision = Annotated[
 TrustRemoteCode = Annotated[bool, Rare("--trust-remote-code", help="Let a model run its own code.")]
 Period = Annotated[
     int | None,
-    Option(metavar="YEARS", show_default="any cut; up to six periods for shares or pairs", help="A period's length."),
+    Option(
+        metavar="YEARS",
+        show_default="none, or round ones for shares",
+        help="Cut the years into periods of this length.",
+    ),
 ]
 Splits = Annotated[list[int] | None, Option("--split", metavar="YEAR", help="Begin a period here. Repeatable.")]
 Groups = Annotated[list[str] | None, Option("--group", help="Only this group. Repeatable.")]
@@ -103,13 +115,16 @@ Within = Annotated[
 ]
 Where = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Only these uses, as cluster=2 or year=1900..1950. Repeatable."),
+    Option(
+        metavar="COLUMN=VALUE",
+        help="Only these uses, as cluster=2 or year=1900..1950. Repeatable, also for one column.",
+    ),
 ]
 Without = Annotated[list[str] | None, Option(metavar="PHRASE", help="Leave out uses inside this phrase. Repeatable.")]
 EachPair = Annotated[
     bool, Option("--each-pair", help="A row for each two groups, or neighbouring periods, in place of one a word.")
 ]
-MinUses = Annotated[int, Rare(help="A group with fewer uses of a word gets no score.")]
+MinUses = Annotated[int, Rare(metavar="N", help="A group with fewer uses of a word gets no score.")]
 Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
 Pos = Annotated[str | None, Rare("--pos", help="Of two words with one spelling, only this: n, v, a or r.")]
 

@@ -195,7 +195,9 @@ def vote(
     model: shared.Models = None,
     method: shared.Methods = None,
     r: Annotated[float, Option("--r", help="Weights are exp(-rank / R); 0 keeps the best measure alone.")] = 30,
-    transform: Annotated[str, Rare(help="F: identity, log, sqrt, square or exp.")] = "identity",
+    transform: Annotated[
+        str, Rare(help="The vote's F, which is applied to each score: identity, log, sqrt, square or exp.")
+    ] = "identity",
     metric: Annotated[str, Rare(help="Ranks the measures for ratings; changes go by subtask1.")] = "subtask2",
     folds: Annotated[int, Rare(min=2, max=1000, help="Folds, grouped by word pair.")] = 10,
     seed: Annotated[int, Rare(help="Fixes the folds.")] = 0,

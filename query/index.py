@@ -83,7 +83,10 @@ class Index:
     def vectors(
         self, dataset: str | None = None, model: str | None = None, layer: int | None = None, *, glosses: bool = False
     ) -> tuple[np.memmap, duckdb.DuckDBPyRelation]:
-        """One layer (the last by default) as a read-only float32 array, and a table that says what each row is."""
+        """One layer (the last by default) as a read-only float32 array, and a table that says what each row is.
+
+        Rows go by item, slot and word, or by use_id. A data set that keeps only embeddings gives those.
+        """
         return gathered(open_snapshot(self._layout), dataset, model, layer, glosses)
 
     def predict(

@@ -20,7 +20,8 @@ CREATE OR REPLACE VIEW leaderboard AS
     )
     JOIN measures USING (dataset, id);
 
--- The metrics by which each data set with gold is usually reported.
+-- The metrics by which each data set with gold is usually reported: the two subtasks for two slots, alpha for
+-- ordinal gold, accuracy for gold of 0 and 1, and else Spearman.
 CREATE OR REPLACE VIEW ctxsim_headlines AS
     SELECT dataset, unnest(CASE WHEN slots = 2 THEN ['subtask1', 'subtask2']
         WHEN dataset IN (FROM ctxsim_ordinal_datasets) THEN ['alpha']

@@ -1,4 +1,5 @@
 -- How often each sense, label or cluster occurs in each group: as a count, and for each million words of a corpus.
+-- A word here is a token without punctuation. A table of uses has no rates.
 
 -- Each document with its group, and its `unit` of evidence. The copies in a group share one document's tokens.
 -- documents: rows of ctxsim_documents; cells: the column's column_groups

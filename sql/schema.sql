@@ -330,7 +330,7 @@ CREATE TABLE IF NOT EXISTS ctxsim_rankings (
     explanations VARCHAR NOT NULL  -- JSON: what the first words gained and lost
 );
 
--- docs/change.md explains the columns.
+-- docs/columns.md explains the columns.
 CREATE TABLE IF NOT EXISTS ctxsim_ranking_rows (
     dataset VARCHAR NOT NULL, question VARCHAR NOT NULL, position INTEGER NOT NULL,
     lemma VARCHAR NOT NULL, group1 VARCHAR, group2 VARCHAR, change DOUBLE, p DOUBLE, p_adjusted DOUBLE,

@@ -65,6 +65,12 @@ for (const slow of all("[data-slow]")) {
 }
 
 // Only the results are replaced, so that what is being typed or ticked stays.
+async function showResults(address) {
+  const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+  document.querySelector("#results").replaceWith(page.querySelector("#results") ?? page.querySelector("section"));
+}
+for (const later of all("[data-results]")) showResults(later.dataset.results);
+
 async function showResultsWhenReady() {
   let isAnyReady = false;
   for (const waiting of all("[data-progress]")) {
@@ -72,10 +78,7 @@ async function showResultsWhenReady() {
     waiting.querySelector("progress").value = task.done;
     isAnyReady ||= task.is_ready;
   }
-  if (isAnyReady) {
-    const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
-    document.querySelector("#results").replaceWith(page.querySelector("#results") ?? page.querySelector("section"));
-  }
+  if (isAnyReady) await showResults(location.href);
   if (all("[data-progress]").length) setTimeout(showResultsWhenReady, 500);
 }
 showResultsWhenReady();

@@ -31,11 +31,13 @@ def _history() -> History:
 def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, skipped = asked_word(snapshot, dataset, show="labels"), request.args.getlist("skip")[-MOST_SKIPS_KEPT:]
     if key := addresses.text("key"):
-        selection = word.one_sentence(key, addresses.number("use"), context=0)
+        selection = word.one_sentence(key, addresses.number("use"))
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
-    parts = {"shares": shares_part(word)} if word.is_labelled else {}
+    # The figure is asked for once the page is there, so that the next sentence does not wait for it.
+    has_figure = word.is_labelled and ("figure" in request.args or "download" in request.args)
+    parts = {"shares": shares_part(word)} if has_figure else {}
     senses, own = _choices(word, progress.labels)
     offered = choosing.result()
     sentence = labelling.next_sentence(selection, offered, [] if key else skipped)

@@ -14,7 +14,7 @@ from ctxsim.explorer.tasks import background_of, may_wait, ranking_of, wait_for_
 from ctxsim.query import Index, InputError
 from ctxsim.query.arguments import Row
 from ctxsim.query.pages import Comparison, Selection, Snapshot, UseFilter, catalogue, labelling
-from ctxsim.query.pages.word import WordView
+from ctxsim.query.pages.word import USUAL_CONTEXT, WordView
 
 blueprint = Blueprint("word", __name__)
 
@@ -22,7 +22,7 @@ blueprint = Blueprint("word", __name__)
 FILTERS = ("kind", "in", "key", "use")
 # With more, a page does not wait for its date and its story, which appear when they are ready.
 MOST_USES_WAITED_FOR = 50_000
-USUAL_CONTEXT, WIDEST_CONTEXT = 2, 50
+WIDEST_CONTEXT = 50
 
 
 def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None = None, show: str = "") -> WordView:

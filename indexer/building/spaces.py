@@ -1,4 +1,7 @@
-"""Which sense space each data set gets under a model."""
+"""Which sense space each data set gets under a model.
+
+A model gets one if it was named with --model, is the default, or has a space's method in a recipe. So auxbert has none.
+"""
 
 import logging
 from typing import NamedTuple

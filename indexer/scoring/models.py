@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 Layers = tuple[int, ...]
 Answer = TypeVar("Answer")
 
+# `compare`, `senses`, `tag` and `neighbours` keep so many loaded until the program ends.
 MOST_MODELS_KEPT = 4
 CACHE_BYTES = 512 * 2**20
 # About what an entry's key and array take, besides the numbers.

@@ -1,4 +1,8 @@
-"""The sense spaces on this machine: those that come with ctxsim, and those that the user has fitted."""
+"""The sense spaces on this machine: those that come with ctxsim, and those that the user has fitted.
+
+BERT's was fitted to 3,000 words, at layers 8 and 10 to 12. XLM-R's is from
+`ctxsim space fit --model FacebookAI/xlm-roberta-large --layers 13-20 --words 20000 --precision int8`.
+"""
 
 import functools
 import logging

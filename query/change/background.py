@@ -19,6 +19,8 @@ from ctxsim.query.store.files import digest
 from ctxsim.query.vectors.search import SenseIndex
 
 NEAREST_GIVEN = 5
+# Among a few words, the nearest may not be near at all.
+LEAST_COSINE = 0.3
 # A mean of fewer uses is mostly their sentences' noise.
 FEWEST_USES = 3
 # A word has a vector for each of its clusters, and only its nearest counts.
@@ -62,7 +64,7 @@ class Background:
             return []
         (lemmas, index), found = self._words[group], dict[str, float]()
         for row, cosine in index.nearest(vectors.mean(axis=0, keepdims=True), VECTORS_SEARCHED + lemmas.count(but)):
-            if cosine > 0 and lemmas[row].lower() != but.lower():
+            if cosine >= LEAST_COSINE and lemmas[row].lower() != but.lower():
                 found.setdefault(lemmas[row], cosine)
         return list(map(NearWord._make, found.items()))[:NEAREST_GIVEN]
 

@@ -96,6 +96,12 @@ class Grouping:
         self.documents: str = kept[0][1]
         self.leaves_uses_out = False  # Whether some of the words last warned of have uses that are in no group.
 
+    @property
+    def spanned(self) -> list[str]:
+        """The `groups`, and those of a corpus in which no indexed word occurs."""
+        is_whole = self.cells and not (self.comparison.groups or self.comparison.narrowed_to)
+        return list(self.cells) if is_whole else self.groups
+
     def _periods_column(self) -> str | None:
         """The one that --period and --split are for: --by, unless it is not years and a held column is."""
         comparison = self.comparison

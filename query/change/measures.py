@@ -1,4 +1,8 @@
-"""How much words differ between two sides: two groups, or before and after a cut. docs/change.md gives the reasons."""
+"""How much words differ between two sides: two groups, or before and after a cut. See docs/statistics.md.
+
+`pairwise` is high for any word with many senses. Its geometric mean with the distance between the means is near 0 for a
+word that is used alike on both sides, however many it has. The square of `senses` is the divergence, in bits.
+"""
 
 import numpy as np
 from scipy import special

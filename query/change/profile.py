@@ -15,7 +15,7 @@ from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.samples import WordUse, counted_uses, stored_uses
 from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES, shares, shares_of_words
 from ctxsim.query.records.labels import LIKE_NONE
-from ctxsim.query.senses.contexts import way_to_read_again
+from ctxsim.query.senses.contexts import why_uncounted
 from ctxsim.query.senses.labels.scores import corrects_senses, labelled_words
 from ctxsim.query.senses.tags import tagger_note
 from ctxsim.query.store.reading import Snapshot
@@ -62,7 +62,7 @@ def is_sure(use: WordUse, classification: str) -> bool:
 
 
 def typical_examples(uses: list[WordUse], classification: str, count: int = EXAMPLES_GIVEN) -> list[WordUse]:
-    """Of one sense's uses: sure ones first, then whole and readable ones, and each from a document of its own."""
+    """Of one sense's uses: whole sentences first, then sure and readable ones, and each from a document of its own."""
     vectors = np.array([use.compared for use in uses])
     cosines = vectors @ vectors.mean(axis=0)
     usual = np.median(cosines)
@@ -71,8 +71,8 @@ def typical_examples(uses: list[WordUse], classification: str, count: int = EXAM
         use = uses[position]
         text = f"{use.left}{use.form}{use.right}".strip()
         is_whole = STARTS_WHOLE.match(text) and ENDS_WHOLE.search(text[-8:])
-        is_typical = is_sure(use, classification) or cosines[position] >= usual
-        return not is_typical, not is_whole, len(text) not in READABLE, -cosines[position]
+        doubt = 0 if is_sure(use, classification) else 1 if cosines[position] >= usual else 2
+        return not is_whole, doubt, len(text) not in READABLE, -cosines[position]
 
     short = [n for n, use in enumerate(uses) if len(use.left) + len(use.form) + len(use.right) <= LONGEST]
     best = [uses[position] for position in sorted(short, key=faults)[: 2 * count]]
@@ -81,7 +81,7 @@ def typical_examples(uses: list[WordUse], classification: str, count: int = EXAM
 
 
 class Profile:
-    """`entries` has each sense's, label's or cluster's, and `nearest` the whole word's neighbours in each group."""
+    """`shares` has each sense's, label's or cluster's rows, and `nearest` the whole word's neighbours in each group."""
 
     def __init__(
         self, grouping: Grouping, background: Background, classification: str, rows: list[Row], uses: list[WordUse]
@@ -90,16 +90,21 @@ class Profile:
         self.classification, self._background, self._lemma = classification, background, rows[0]["lemma"]
         self._stop_words = function_words(grouping.snapshot.manifest.datasets[grouping.dataset].lang)
         self._dates, self.is_sampled = background.dates, is_sampled(grouping, self._lemma)
-        of_entry, of_group = defaultdict(list), defaultdict(list)
-        for use in uses:
-            of_entry[use.category(classification), use.group].append(use)
-            of_group[use.group].append(use)
-        self._uses = of_entry
-        self.entries = defaultdict[str, list[Entry]](list)
+        self.shares, self._uses, of_group = defaultdict(list), defaultdict(list), defaultdict(list)
         for row in rows:
-            category = row[COLUMN_OF[classification]]
-            self.entries[category].append(self._entry(row, of_entry[category, row["group"]]))
+            self.shares[row[COLUMN_OF[classification]]].append(row)
+        for use in uses:
+            self._uses[use.category(classification)].append(use)
+            of_group[use.group].append(use)
         self.nearest = {group: self._nearest(of_group[group]) for group in grouping.groups if group in of_group}
+        self._times = {
+            metadata_id: [times.get(columns.get(name, ""), math.inf) for name, times in self._dates.items()]
+            for metadata_id, columns in {use.metadata_id: use.columns for use in uses}.items()
+        }
+
+    def entries(self, category: str) -> list[Entry]:
+        uses = self._uses[category]
+        return [self._entry(row, [use for use in uses if use.group == row["group"]]) for row in self.shares[category]]
 
     def _entry(self, row: Row, uses: list[WordUse]) -> Entry:
         if not uses:
@@ -119,29 +124,23 @@ class Profile:
 
     def first_of(self, category: str) -> WordUse | None:
         """In any group."""
-        return self._earliest([entry.first for entry in self.entries[category] if entry.first])
+        return self._earliest([use for use in self._uses[category] if is_sure(use, self.classification)])
 
     def first_tagged(self, category: str) -> WordUse | None:
         """Sure or not. A sense that has a near twin is seldom sure, even where it is plainly in use."""
-        return self._earliest([use for (name, _), uses in self._uses.items() if name == category for use in uses])
+        return self._earliest(self._uses[category])
 
     def _earliest(self, uses: list[WordUse]) -> WordUse | None:
-        def when(use: WordUse) -> list[float]:
-            return [
-                *(times.get(use.columns.get(name, ""), math.inf) for name, times in self._dates.items()),
-                use.use_id,
-            ]
-
-        dated = [use for use in uses if self._dates and when(use)[0] < math.inf]
-        return min(dated, key=when, default=None)
+        dated = [use for use in uses if self._dates and self._times[use.metadata_id][0] < math.inf]
+        return min(dated, key=lambda use: (self._times[use.metadata_id], use.use_id), default=None)
 
     def date_of(self, use: WordUse) -> str:
         """As the user's column has it."""
         return use.columns[next(iter(self._dates))].strip()
 
     def rows(self) -> list[Row]:
-        firsts = {name: (self.first_of(name), self.first_tagged(name)) for name in self.entries}
-        return [self._row(entry, *firsts[name]) for name, entries in self.entries.items() for entry in entries]
+        firsts = {name: (self.first_of(name), self.first_tagged(name)) for name in self.shares}
+        return [self._row(entry, *firsts[name]) for name in self.shares for entry in self.entries(name)]
 
     def _row(self, entry: Entry, earliest: WordUse | None, tagged: WordUse | None) -> Row:
         first = entry.first
@@ -171,8 +170,8 @@ def without_collocates(grouping: Grouping, background: Background) -> str | None
     """Why there are none, if the reason is the same for every word."""
     if background.frequencies:
         return None
-    way = way_to_read_again(grouping.snapshot.manifest, grouping.dataset)
-    return f"{grouping.dataset} has no collocates, since its words were not counted when it was read. {way}"
+    snapshot, dataset = grouping.snapshot, grouping.dataset
+    return f"{dataset} has no collocates, since {why_uncounted(snapshot.connection, snapshot.manifest, dataset)}"
 
 
 def profile(grouping: Grouping, word: str, pos: str | None, classification: str | None) -> list[Row]:

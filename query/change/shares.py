@@ -6,7 +6,7 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.change.grouping import CELLS, DOCUMENTS, Grouping
 from ctxsim.query.change.order import of_part_of_speech
 from ctxsim.query.errors import InputError
-from ctxsim.query.senses.contexts import way_to_read_again
+from ctxsim.query.senses.contexts import why_uncounted
 from ctxsim.query.senses.tags import require_tags
 from ctxsim.query.store.database import fetch_rows
 
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 # The classifications of a word's uses, and the column that names a category in each.
 SENSES, LABELS, CLUSTERS = "senses", "labels", "clusters"
 COLUMN_OF = {SENSES: "sense", LABELS: "label", CLUSTERS: "cluster"}
-NO_RATES = "%s has no rates, since its words were not counted when it was read. %s"
+NO_RATES = "%s has no rates, since %s"
 SHARES = f"""
     WITH chosen_uses AS MATERIALIZED (FROM compared WHERE $lemma IS NULL OR (lemma = $lemma AND pos = $pos)),
     sizes AS MATERIALIZED (FROM grouped_documents('{DOCUMENTS}', '{CELLS}', $column, $documents))
@@ -37,7 +37,11 @@ def shares_of_words(grouping: Grouping, classification: str, words: list[str], p
     rows = of_part_of_speech(shares(grouping, classification), pos)
     is_a_corpus = grouping.snapshot.manifest.datasets[grouping.dataset].reading.search
     if is_a_corpus and rows and rows[0]["per_million"] is None:
-        log.info(NO_RATES, grouping.dataset, way_to_read_again(grouping.snapshot.manifest, grouping.dataset))
+        log.info(
+            NO_RATES,
+            grouping.dataset,
+            why_uncounted(grouping.snapshot.connection, grouping.snapshot.manifest, grouping.dataset),
+        )
     return rows
 
 

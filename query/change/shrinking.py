@@ -1,4 +1,7 @@
-"""From a noisy estimate of a word's change to the value that is reported, and its interval."""
+"""From a noisy estimate of a word's change to the value that is reported, and its interval.
+
+The interval is widened to hold that value, and starts at 0 where p is .05 or more.
+"""
 
 from typing import NamedTuple
 

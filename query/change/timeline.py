@@ -35,8 +35,8 @@ class Timeline:
                 spans[group] = int(period[1]), int(period[2] or int(period[1]) + YEARS_IN_A_DECADE - 1)
             for known_as in (name, str(opens), group):
                 self._moments.setdefault(known_as, moment)
-        self.spans = {group: spans[group] for group in grouping.groups}
-        self.ends = self.spans[grouping.groups[0]][0], self.spans[grouping.groups[-1]][1]
+        self.spans = {group: spans[group] for group in grouping.spanned}
+        self.ends = self.spans[grouping.spanned[0]][0], self.spans[grouping.spanned[-1]][1]
 
     def middle(self, group: str) -> float:
         return sum(self.spans[group]) / 2

@@ -11,10 +11,11 @@ from ctxsim.query.output.formatting import readable
 
 SHARE, RATE = "Share of the word's uses", "Uses per million words"
 LINE_PANEL = {"width": 350, "height": 64}
-DOT_PANEL = {"width": 125, "height": {"step": 15}}
+DOTS_WIDTH, NARROWEST_DOTS, WIDEST_DOTS = 720, 125, 240
 LETTERS_BESIDE, LETTERS_ABOVE, MOST_LINES = 34, 24, 4
 MAPS_WIDTH, MOST_MAPS, MOST_MAPS_ACROSS = 760, 12, 4
 CLICKABLE = {"href": {"field": "mark"}, "description": {"field": "about"}}
+ONCE = {"transform": [{"sample": 1}]}
 INK = {"field": "colour", "type": "nominal", "scale": None}
 
 
@@ -30,11 +31,7 @@ def heading(name: str, definition: str, is_beside: bool) -> str:
     """Of a sense's panels. Its lines are parted by a bar, as a chart's text cannot hold a line break."""
     width = LETTERS_BESIDE if is_beside else LETTERS_ABOVE
     lines = [line for text in (name, definition) for line in textwrap.wrap(readable(text).replace("|", "¦"), width)]
-    return "|".join(
-        [*lines[: MOST_LINES - 1], lines[MOST_LINES - 1] + " …" * bool(lines[MOST_LINES:])]
-        if lines[MOST_LINES - 1 :]
-        else lines
-    )
+    return "|".join(lines[:MOST_LINES]) + " …" * (len(lines) > MOST_LINES)
 
 
 def highest_drawn(measure: str, points: list[Row]) -> float:
@@ -51,24 +48,20 @@ def _scale(measure: str, points: list[Row]) -> Chart:
 
 def _dots(where: Chart) -> Chart:
     """One that has no interval is hollow."""
-    fill = {"condition": {"test": "!isValid(datum.low) && isValid(datum.mark)", "value": "white"}, **INK}
+    fill = {"condition": {"test": "!isValid(datum.low)", "value": "white"}, **INK}
     return marks("point", where | CLICKABLE | {"stroke": INK, "fill": fill}, size=36, opacity=1, strokeWidth=1.3)
 
 
-def _panels(points: list[Row], facet: str, header: Chart | None, title: str, panel: Chart) -> Chart:
-    order = {"field": "position", "op": "min"}
-    lines = header and header | {
-        "labelExpr": "split(datum.value, '|')",
-        "labelFontSize": 11,
-        "labelFontWeight": "normal",
-    }
-    by_sense = {facet: on("heading:N", sort=order, header=lines)}
-    return data(points) | {
-        "facet": by_sense,
-        "spec": panel,
-        "spacing": 16,
-        "title": {"text": title, "fontSize": 12, "anchor": "end" if facet == "row" else "start"},
-    }
+def _heading(x: int, y: int, align: str) -> Chart:
+    """Placed from a panel's top left corner."""
+    return marks("text", {"text": {"field": "heading"}}, x=x, y=y, align=align, baseline="top", lineBreak="|") | ONCE
+
+
+def _panels(points: list[Row], facet: str, title: str, panel: Chart) -> Chart:
+    """One for each sense."""
+    about = {"text": title, "fontSize": 12, "anchor": "end" if facet == "row" else "start"}
+    by_sense = {facet: on("position:O", header=None)}
+    return data(points) | {"facet": by_sense, "spec": panel, "spacing": 18, "bounds": "flush", "title": about}
 
 
 def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: str, cut: Cut | None) -> Chart:
@@ -83,10 +76,7 @@ def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: s
         axis=axis | {"grid": False},
         scale={"domain": timeline.ends, "nice": False, "zero": False, "padding": 6},
     )
-    beside, charts = (
-        {"labelAngle": 0, "labelAlign": "right", "labelAnchor": "end", "labelBaseline": "top"},
-        list[Chart](),
-    )
+    charts: list[Chart] = []
     for measure, points in measures.items():
         up = _scale(measure, points)
         band = {"x": across, "y": on("low:Q", **up), "y2": {"field": "high"}, "color": INK}
@@ -97,9 +87,10 @@ def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: s
             *([marks("rule", band, opacity=0.35)] if _has_a_lone_interval(points) else ()),
             marks("line", line | {"color": INK}),
             _dots(line),
+            *(() if charts else [_heading(-44, 0, "right")]),
         ]
         placed = [point | {"x": timeline.middle(point["group"])} for point in points]
-        charts.append(_panels(placed, "row", None if charts else beside, measure, {"layer": layers} | LINE_PANEL))
+        charts.append(_panels(placed, "row", measure, {"layer": layers} | LINE_PANEL))
     parameters = [{"name": "ticks", "value": list(names)}, {"name": "names", "value": list(names.values())}]
     return {"hconcat": charts, "spacing": 26, "params": parameters}
 
@@ -111,10 +102,9 @@ def _has_a_lone_interval(points: list[Row]) -> bool:
 
 
 def _change_point(cut: Cut) -> list[Chart]:
-    once = {"transform": [{"sample": 1}]}
     return [
-        marks("rect", {"x": {"datum": cut.low}, "x2": {"datum": cut.high}}, color=GREY, opacity=0.3) | once,
-        marks("rule", {"x": {"datum": cut.at}}, color=FAINT, strokeDash=[4, 3], description="change point") | once,
+        marks("rect", {"x": {"datum": cut.low}, "x2": {"datum": cut.high}}, color=GREY, opacity=0.3) | ONCE,
+        marks("rule", {"x": {"datum": cut.at}}, color=FAINT, strokeDash=[4, 3], description="change point") | ONCE,
     ]
 
 
@@ -126,15 +116,16 @@ def across_groups(measures: dict[str, list[Row]], groups: dict[str, str]) -> Cha
         scale={"domain": list(map(readable, groups.values()))},
         axis={"grid": True, "ticks": False},
     )
-    above, charts = {"labelAlign": "left", "labelAnchor": "start", "labelBaseline": "top"}, []
+    charts = []
     for measure, points in measures.items():
-        across = _scale(measure, points)
+        across, senses = _scale(measure, points), len({point["position"] for point in points})
+        size = {"width": min(max(DOTS_WIDTH // senses, NARROWEST_DOTS), WIDEST_DOTS), "height": {"step": 15}}
         interval = marks(
             "rule", {"y": down, "x": on("low:Q", **across), "x2": {"field": "high"}, "color": INK}, size=1.5
         )
-        layers = [interval, _dots({"y": down, "x": on("value:Q", **across)})]
+        layers = [interval, _dots({"y": down, "x": on("value:Q", **across)}), _heading(0, -13 * MOST_LINES - 4, "left")]
         labelled = [point | {"label": groups[point["group"]]} for point in points]
-        charts.append(_panels(labelled, "column", above, measure, {"layer": layers} | DOT_PANEL))
+        charts.append(_panels(labelled, "column", measure, {"layer": layers} | size))
     return {"vconcat": charts, "spacing": 22}
 
 

@@ -53,7 +53,7 @@ class WordShares:
         self._grouping, self._lemma, self.rows = grouping, lemma, shares(grouping, classification, (lemma, pos))
         self._name, self._column = f"{grouping.dataset}-{self.title}", COLUMN_OF[classification]
         sizes = {row["group"]: row["n"] for row in self.rows}
-        self.groups = {group: sizes[group] for group in grouping.groups if group in sizes}
+        self.groups = {group: sizes[group] for group in grouping.spanned if group in sizes}
         self.definitions = {
             row[self._column]: row.get("definition") or MEANINGS.get(row[self._column], "") for row in self.rows
         }
@@ -82,10 +82,10 @@ class WordShares:
     def figure(self, change: Row | None) -> Figure:
         """`change` is the word's row of the ranking, if that is at hand."""
         grouping, is_weighted = self._grouping, is_sampled(self._grouping, self._lemma)
-        timeline = Timeline(grouping) if grouping.is_series and grouping.groups[1:] else None
+        timeline = Timeline(grouping) if grouping.is_series and grouping.spanned[1:] else None
         filters = [UseFilter(row[self._column], row["group"]) for row in self.rows]
         measures = {SHARE: self._points(SHARE, filters, bool(timeline), [])}
-        absent = [group for group in grouping.groups if group not in self.groups]
+        absent = [group for group in grouping.spanned if group not in self.groups]
         if any(row["per_million"] is not None for row in self.rows):
             measures[RATE] = self._points(RATE, filters, bool(timeline), [] if is_weighted else absent)
         notes = []
@@ -97,18 +97,20 @@ class WordShares:
             notes += [f"The dashed line in its grey 95% interval is the change point{of_what}: {date}."] if cut else []
         else:
             chart = word_charts.across_groups(
-                measures, {name: f"{name} (n = {self.groups.get(name, 0):,})" for name in grouping.groups}
+                measures, {name: f"{name} (n = {self.groups.get(name, 0):,})" for name in grouping.spanned}
             )
             notes += ["The lines are 95% intervals."]
         notes += [f"Each {unit_of_evidence(grouping.documents)} counts as one piece of evidence."]
-        notes += ["A hollow point has too few for an interval."] * any(row["ci_low"] is None for row in self.rows)
+        notes += ["A hollow point has too few for an interval."] * any(
+            point["low"] is None for points in measures.values() for point in points
+        )
         top = word_charts.highest_drawn(RATE, measures[RATE]) if RATE in measures else 0
         notes += ["Some rates' intervals go on past the axis."] * any(
             (point["high"] or 0) > top for point in measures.get(RATE, ())
         )
         left_out = len(self.definitions) - len(self.colours)
         notes += [f"Rarer ones are not drawn ({left_out})."] * bool(left_out)
-        sizes = [f"{name} ({self.groups.get(name, 0):,})" for name in grouping.groups]
+        sizes = [f"{name} ({self.groups.get(name, 0):,})" for name in grouping.spanned]
         method = [
             " ".join(notes),
             f"Groups, with their uses: {some_of(sizes, MOST_GROUPS_NAMED)}." if timeline else "",

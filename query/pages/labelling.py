@@ -11,7 +11,7 @@ from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS
 from ctxsim.query.errors import InputError, WorkAtStake
 from ctxsim.query.pages import Layout
 from ctxsim.query.pages.parts import Quote
-from ctxsim.query.pages.word import WordView
+from ctxsim.query.pages.word import USUAL_CONTEXT, WordView
 from ctxsim.query.records.labels import CLUSTER, LIKE_NONE, SENSE, USE, Label, agreed, given_names
 from ctxsim.query.results.labelling import Edit, change_labels
 from ctxsim.query.senses import concordance
@@ -87,9 +87,8 @@ def progress(word: WordView) -> Progress:
 
 def to_label(word: WordView, at_random: bool, skipped: int) -> Selection:
     """The sentences to offer. Checks are drawn from all of a lemma's uses, whatever their part of speech."""
-    if at_random:
-        return Selection([word.lemma], to_check=skipped + 1)
-    return Selection([word.lemma], to_label=2 * skipped + 1)
+    selection = Selection([word.lemma], context=word.context_of(USUAL_CONTEXT))
+    return selection._replace(to_check=skipped + 1) if at_random else selection._replace(to_label=2 * skipped + 1)
 
 
 def next_sentence(selection: Selection, offered: list[Row], skipped: list[str]) -> Row | None:

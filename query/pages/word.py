@@ -30,6 +30,7 @@ from ctxsim.query.store.database import Connection
 CONCORDANCE_COLUMNS = {SENSES: "sense", LABELS: "predicted", CLUSTERS: "cluster"}
 SENTENCES_CONTRASTED = 5
 MOST_GROUPS = 300
+USUAL_CONTEXT = 2
 CELLS_LEFT = f'SELECT DISTINCT trim(extra[?]) FROM {METADATA} WHERE "group" IN ? ORDER BY 1'
 SIZES = """
     SELECT pos, count(*), round(sum(coalesce(weight, 1)))::BIGINT
@@ -173,10 +174,14 @@ class WordView:
             lambda twin: concordance.page_of(twin, self.dataset, selection, start, count)
         )
 
-    def one_sentence(self, key: str, use_id: int | None, context: int) -> Selection:
-        """With so many sentences on each side, if the corpus's text is stored. No option narrows it away."""
-        around = context if context and has_text(self.snapshot.connection, self.dataset) else None
-        return Selection([self.lemma], where={self._column("key"): [key]}, context=around, leading_use=use_id)
+    def context_of(self, sentences: int) -> int | None:
+        """As a Selection takes it. Only a corpus whose text is stored has any."""
+        return sentences if has_text(self.snapshot.connection, self.dataset) else None
+
+    def one_sentence(self, key: str, use_id: int | None, context: int = USUAL_CONTEXT) -> Selection:
+        """No option narrows it away."""
+        where = {self._column("key"): [key]}
+        return Selection([self.lemma], where=where, context=self.context_of(context), leading_use=use_id)
 
     def source_of(self, row: Row) -> str:
         """Of a row of the concordance."""

@@ -48,6 +48,13 @@ def way_to_read_again(manifest: Manifest, dataset: str) -> str:
     return f"Run `{shlex.join(['ctxsim', 'index', 'build', path, '--name', dataset, '--replace'])}`. Your labels stay."
 
 
+def why_uncounted(connection: Connection, manifest: Manifest, dataset: str) -> str:
+    """For a corpus whose number of words is not known."""
+    if has_text(connection, dataset):
+        return "its script does not part its words. Check --lang, or give a corpus that lists its tokens."
+    return f"the release that built it did not count its words. {way_to_read_again(manifest, dataset)}"
+
+
 def check_context(connection: Connection, manifest: Manifest, dataset: str, count: int) -> None:
     if count > MOST_SENTENCES:
         raise InputError(f"--context is the number of sentences on each side. Give at most {MOST_SENTENCES}.")

@@ -1,4 +1,7 @@
-"""`ctxsim versus`: two models or systems on the same resamples, layer by layer."""
+"""`ctxsim versus`: two models or systems on the same resamples, layer by layer.
+
+Holm's adjustment is over layers, and not over data sets or metrics.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import accumulate

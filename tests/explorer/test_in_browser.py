@@ -74,7 +74,8 @@ def test_labelling_from_the_keyboard(banks, reader):
     assert (
         stored == {row["key"]: truth(row) for row in banks.concordance() if row["key"] in stored} and len(stored) == 21
     )
-    assert reader.find(".score strong").text.endswith("%") and len(reader.texts("#shares a.mark")) == 8
+    assert reader.find(".score strong").text.endswith("%")
+    reader.wait(lambda: len(reader.texts("#shares a.mark")) == 8)
     skipped = reader.find("blockquote").text
     reader.type("s")
     assert reader.find("blockquote").text != skipped

@@ -106,9 +106,10 @@ def test_after_back_the_controls_are_the_tables(parties, reader):
     reader.leave_by(lambda: Select(reader.find("[name=by]")).select_by_value("party"))
     for period in ("100", ""):
         reader.leave_by(reader.browser.back)
-        reader.wait(
-            lambda: reader.values("[name=by]") == ["year"] and reader.values("[name=period]:enabled") == [period]
-        )  # noqa: B023
+        assert (reader.values("select[name=by]"), reader.values(".grouping [name=period]:enabled")) == (
+            ["year"],
+            [period],
+        )
         assert ("--period 100" in reader.texts("[data-part=ranking]")[0]) == bool(period)
 
 
@@ -174,7 +175,7 @@ def test_a_labelled_word_is_called_chance_by_the_p_that_is_shown(parties, visito
 def test_a_miss_is_explained_by_the_method_that_missed(index, models, reader):
     model, method = models["bert"], "sense-mean-k2"
     reader.open(f"pairs?dataset=pairs&model={model}&layer=1&method={method}")
-    [best] = [row for row in index.layers("pairs", models=model, methods=method) if row["rank"] == 1]
+    best = index.layers("pairs", models=model, methods=method)[0]
     assert f"best layer of {model} under {method} is {best['layer']}" in reader.find("#curves").text
     item, predicted = re.search(r"item (\d+).*predicted (-?[0-9.]+\d)", reader.find("#chosen article a").text).groups()
     reader.click("#chosen article a")
@@ -189,13 +190,10 @@ def test_the_best_layer_is_that_of_the_command_and_one_layer_is_drawn_at_its_sco
     leading = csv_rows(visitor.get("/pairs", download="leaderboard.csv").html)[0]
     assert (leading["method"], float(leading["value"])) == ("cosine", pytest.approx(rows[0]["value"]))
     assert f"is 2: {rows[0]['value']:.3f}" in page.text
-    build(
-        [{"context1": f"A <b>bank</b> {n}.", "context2": "The <b>bank</b>.", "sim": n} for n in (1, 3, 2, 5, 4, 7)],
-        name="one",
-    )
-    [row] = index.layers("one")
+    build([("A <b>bank</b> of a river.", "The <b>bank</b>.")], name="one", models=models["bert"], layers=[2])
+    [(score,)] = index.sql("SELECT sim FROM predictions WHERE dataset = 'one' AND method = 'cosine'").fetchall()
     labels = visitor.get("/pairs?dataset=one", download="layers.svg").all(r"<text[^>]*>([−0-9.]+)</text>")
-    assert pytest.approx(row["value"], abs=1e-3) in [float(text.replace("−", "-")) for text in labels]
+    assert pytest.approx(score, abs=1e-3) in [float(text.replace("−", "-")) for text in labels]
 
 
 def messages_in(path):

@@ -59,7 +59,7 @@ def assert_commands_print_its_downloads(visitor, cli, address, names):
         (f"{BANK}&show=senses&documents=text", "shares profile sentences"),
         ("/word?word=BANK&by=&show=clusters&kind=cluster+1", "shares profile sentences"),
         ("/word/differences?word=bank&period=50&group=1800-1849&group=1950-1990", "change"),
-        ("/word/label?word=bank&split=1900", "next accuracy labels shares"),
+        ("/word/label?word=bank&split=1900&figure=1", "next accuracy labels shares"),
         ("/word/label?word=star&random=1", "next"),
         ("/word/name?word=bank", "labels senses clusters"),
         ("/search?text=A+bank+lent+it.&pick=3&lemma=bank", "neighbours"),
@@ -97,7 +97,7 @@ def test_a_point_a_sense_and_a_dot_filter_the_sentences(banks, visitor):
     assert (len(page.sentences), "1 to 50 of 80 sentences" in page.text) == (50, True)
     money = [SENTENCES["money"].format(f"{n}3") for n in range(80, 90)]
     assert visitor.get(page.mark("money in 1800-1899")).sentences == money
-    [river] = [link for link in page.all('class="sense" href="([^"]*)"') if "river" in link]
+    [river] = [link for link in page.all('class="s(?:ense|tory plain)" href="([^"]*)"') if "river" in link]
     assert ["river" in line for line in visitor.get(river).sentences] == [True] * 40
     dots = visitor.get(BANK, figure="map").marks
     assert len(dots) == 80

@@ -139,7 +139,7 @@ def test_the_nearest_words_are_those_of_a_plain_search(towns):
     embeddings = np.array(towns.vectors()[0])
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
     uses = towns.sql(
-        "SELECT lemma, cluster, extra['year'], text FROM uses JOIN use_clusters USING (dataset, use_id, lemma) ORDER BY use_id"
+        "SELECT lemma, cluster, extra['year'], text FROM uses JOIN use_clusters USING (use_id, lemma) ORDER BY use_id"
     ).fetchall()
 
     def mean(fits):
@@ -152,7 +152,7 @@ def test_the_nearest_words_are_those_of_a_plain_search(towns):
         query = mean(lambda lemma, _, year, text: lemma == "bank" and year in years and sense_of(text) == row["label"])  # noqa: B023
         cosines = {}
         for word in {use[:2] for use in uses if use[0] != "bank"}:
-            if (other := mean(lambda *use: use[:2] == word and use[2] in years)) is not None and query @ other > 0:  # noqa: B023
+            if (other := mean(lambda *use: use[:2] == word and use[2] in years)) is not None and query @ other >= 0.3:  # noqa: B023
                 cosines[word[0]] = max(cosines.get(word[0], 0), query @ other)
         assert dict(zip(row["nearest_words"], row["nearest_cosines"], strict=True)) == pytest.approx(cosines, abs=2e-3)
         found += len(cosines)
@@ -170,3 +170,12 @@ def test_the_command_prints_the_story_and_refuses_with_a_fix(towns, cli):
     assert "star has no labels" in cli("profile", "--word", "star", "--labels").err
     with pytest.raises(InputError, match="--by year"):
         towns.profile(word="bank", period=50)
+
+
+def test_a_figure_has_a_rate_of_0_before_the_word_was_used(models, runner):
+    texts = [
+        {"year": year, "text": f"A {'bank' if year >= 1900 else 'town'} fell {year}."} for year in range(1800, 2000, 10)
+    ]
+    build(texts, words="bank", models=models["bert"], senses=0).report("report.html", assets="paper")
+    figure = Path("paper/clusters-data-bank.svg").read_text()
+    assert "1800-1849 (0), 1850-1899 (0), 1900-1949 (5)" in figure and figure.count('aria-label="no use"') >= 2

@@ -1,4 +1,4 @@
-"""From all that the user has labelled, a label for each of a word's uses. docs/labels.md describes the method."""
+"""From all that the user has labelled, a label for each of a word's uses. docs/methods.md describes the method."""
 
 from collections import Counter
 from itertools import compress
