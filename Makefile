@@ -6,7 +6,9 @@ WITH_DATA := CTXSIM_DATA="$(CTXSIM_DATA)"
 PYTEST := $(WITH_DATA) $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 PAPER_DATA := $(WITH_DATA) $(BIN)/python -m tests.paper_data
 
-.PHONY: demo test test-slow test-all test-data not-run lint wheel-check bench results
+.PHONY: install demo test test-slow test-all test-data not-run lint wheel-check bench results
+
+install: .venv/.core
 
 demo: .venv/.core
 	$(BIN)/ctxsim demo --corpus

@@ -14,7 +14,8 @@ from ctxsim.cli.options import Rare
 
 EXAMPLE = "example_en.tsv"
 CORPUS, SPEAKERS = "inaugural.zip", "inaugural_speakers.csv"
-WORDS = ("age", "energy", "interest", "mean", "order", "party", "power", "promise", "regard", "want")
+# Five of them have changed surely, even in a ranking of all the addresses' words.
+WORDS = ("afford", "care", "energy", "interest", "measure", "party", "power", "sound", "value", "want")
 TAGGER = "google-bert/bert-base-uncased"
 BEST_MEASURES = "SELECT layer, method, value FROM leaderboard WHERE metric = 'subtask2' ORDER BY value DESC LIMIT 5"
 
@@ -53,8 +54,8 @@ def demo(
         words = [part for word in WORDS for part in ("--word", word)]
         options = "--metadata", out / SPEAKERS, "--model", model or TAGGER, "--device", device
         steps.append(("index", "build", out / CORPUS, *words, *options, *where))
-        steps.append(("change", "--dataset", "inaugural", "--by", "year", "--split", 1900, "--top", 5, *where))
-    steps.append(("report", "--out", out / "report.html", *(("--split", 1900) if corpus else ()), *where))
+        steps.append(("change", "--dataset", "inaugural", "--by", "year", "--top", 5, *where))
+    steps.append(("report", "--out", out / "report.html", *where))
     for step in steps:
         arguments = list(map(str, step))
         shown = (f'"{argument}"' if argument == BEST_MEASURES else shlex.quote(argument) for argument in arguments)

@@ -29,7 +29,7 @@ def build(
         bool,
         Option(
             "--replace",
-            help="Let another file or corpus take a data set's name, or a data set lose files, or measures of yours.",
+            help="Let other data take a data set's name, even if it then loses files or measures of yours.",
         ),
     ] = False,
     lang: shared.Lang = None,

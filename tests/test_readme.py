@@ -30,7 +30,7 @@ def first_page(line):
     with subprocess.Popen(shlex.split(line), stdout=subprocess.PIPE, text=True) as process:
         signal.signal(signal.SIGINT, usual)
         try:
-            return Visitor(process.stdout.readline().strip()).get("/word?word=want").text
+            return Visitor(process.stdout.readline().strip()).get("/word?word=value").text
         finally:
             process.send_signal(signal.SIGINT)
 
@@ -58,9 +58,10 @@ def test_every_example_runs(monkeypatch):
             continue
         for line in (line for line in code.splitlines() if not line.startswith("make test")):
             run = first_page if line.startswith("ctxsim explore") else shell
-            printed[line.split()[1]] = run(line.replace("make demo", "make demo --assume-old .venv/.core"))
-    assert "uses in inaugural" in printed["explore"] and "desire.v.01" in printed["explore"]
+            printed[line.split()[1]] = run(re.sub("^make (demo|install)", r"\g<0> --assume-old .venv/.core", line))
+    assert "uses in inaugural" in printed["explore"] and "is the change point" in printed["explore"]
     assert "subtask2" in printed["evaluate"] and "predicted1" in Path("submission/example_en.csv").read_text()
     assert "bat.n.01" in printed["senses"] and "participate.v.01" in printed["tag"]
-    assert "energy" in printed["change"] and "Benjamini, Y." in Path("report.html").read_text()
-    assert "'sim': " in printed["python"] and "'lemma': 'energy'" in printed["python"]
+    assert re.search(r"value +19\d\d \(", printed["change"]) and re.search(r"afford +19\d\d \(", printed["demo"])
+    assert "Benjamini, Y." in Path("ctxsim-demo/report.html").read_text()
+    assert "'sim': " in printed["python"] and "'lemma': 'value'" in printed["python"]

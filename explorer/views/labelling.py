@@ -30,19 +30,19 @@ def _history() -> History:
 @view("with_words")
 def label(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, skipped = asked_word(snapshot, dataset, show="labels"), request.args.getlist("skip")[-MOST_SKIPS_KEPT:]
+    if word.is_labelled and ("figure" in request.args or request.args.get("download", "").startswith("shares")):
+        # The page asks for its figure once it is there, so that the next sentence does not wait for it.
+        return respond("label_figure.html", {"shares": shares_part(word)}, word=word)
     if key := addresses.text("key"):
         selection = word.one_sentence(key, addresses.number("use"))
     else:
         selection = labelling.to_label(word, "random" in request.args, len(skipped))
     choosing, progress = labelling.sentences(word, selection), labelling.progress(word)
-    # The figure is asked for once the page is there, so that the next sentence does not wait for it.
-    has_figure = word.is_labelled and ("figure" in request.args or "download" in request.args)
-    parts = {"shares": shares_part(word)} if has_figure else {}
     senses, own = _choices(word, progress.labels)
     offered = choosing.result()
     sentence = labelling.next_sentence(selection, offered, [] if key else skipped)
     export = commands.command("label", "--dataset", dataset, "--export")
-    parts |= {
+    parts = {
         "next": Download(commands.concordance(dataset, selection), lambda: offered),
         "accuracy": Download(commands.command("label", "--dataset", dataset), lambda: [progress.score or {}]),
         "labels": Download(export, lambda: Index(layout().root).labels(dataset), is_sheet=True),

@@ -73,25 +73,26 @@ def _change_of(word: WordView, stored: list[Row]) -> Row | None:
 @view("with_words")
 def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, paging, wanted = asked_word(snapshot, dataset), Paging.asked(), request.args.get("download", "")
-    word.read_sentences()
     if key := addresses.text("key"):
         return _sentence(word, key)
-    stored = word.stored_ranking() if word.grouping.is_series and wanted in ("", "shares.svg", "shares.pdf") else None
+    stored = word.stored_ranking()
+    word.read_sentences()
     background = background_of(word.grouping) if wanted in ("", "profile.csv") else None
     shares, chosen = word.shares, UseFilter(addresses.text("kind"), addresses.text("in"))
     selection = word.selection(chosen, request.args.get("sort", ""))
-    listing = word.sentences(selection, paging.start, paging.size)
-    change = _change_of(word, stored.result()) if stored else None
+    is_dated = word.grouping.is_series and wanted in ("", "shares.svg", "shares.pdf")
+    change = _change_of(word, stored.result()) if is_dated else None
     if wanted or catalogue.uses_in(snapshot, dataset) <= MOST_USES_WAITED_FOR:
         wait_for_tasks()
     parts = {"shares": shares_part(word, change), "sentences": _concordance_part(dataset, selection)}
-    story = word.story(background, shares) if background and shares.rows else None
+    # The page asks for the story and the listing after its figure, which is drawn while the sentences are read.
+    story = partial(word.story, background, shares) if background and shares.rows else None
+    listing = word.sentences(selection, paging.start, paging.size)
     if shares.rows:
         parts["map"] = Download(figure=lambda: shares.map(word.uses))
     if story:
-        parts["profile"] = Download(commands.profile(word), story.profile.rows)
-    rows, total = listing.result()
-    shown = {"chosen": chosen, "story": story, "rows": rows, "paging": paging._replace(total=total)}
+        parts["profile"] = Download(commands.profile(word), lambda: story().profile.rows())
+    shown = {"chosen": chosen, "story": story, "listing": listing, "paging": paging}
     return respond("word.html", parts, word=word, word_address=addresses.to_words(), **shown)
 
 

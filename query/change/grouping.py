@@ -48,6 +48,7 @@ COLUMN_KIND = """
     FROM column_cells(?, ?, true)
 """
 DATES = "SELECT cell, coalesce(year(date) + dayofyear(date) / 367, number) AS time FROM column_cells(?, ?, true)"
+ANY_WITHOUT_VALUE = f"SELECT 1 FROM ctxsim_metadata ANTI JOIN {CELLS} ON cell = extra[$2] WHERE dataset = $1 LIMIT 1"
 WITHOUT_VALUE = f"""
     SELECT count(*) FROM ({{}})
     SEMI JOIN (FROM ctxsim_metadata ANTI JOIN {CELLS} ON cell = extra[$column]) USING (dataset, metadata_id)
@@ -171,7 +172,8 @@ class Grouping:
         yield from doubts_about(comparison.column, self._groups)
         if comparison.column:
             arguments = {"dataset": dataset, "words": lemmas, "column": comparison.column}
-            [(count,)] = connection.execute(WITHOUT_VALUE.format(self.uses), arguments).fetchall()
+            may_lack = connection.execute(ANY_WITHOUT_VALUE, [dataset, comparison.column]).fetchall()
+            count = connection.execute(WITHOUT_VALUE.format(self.uses), arguments).fetchall()[0][0] if may_lack else 0
             self.leaves_uses_out = bool(count)
             if count:
                 yield f"{count:,} of the uses have no {comparison.column}, and are left out."

@@ -190,8 +190,8 @@ class WordView:
         return citation(columns, number, row.get("id") or row.get(USE_ID))
 
     def stored_ranking(self) -> Future[list[Row]]:
-        """Its lemma's rows."""
-        asked = self.dataset, self.grouping.comparison, [self.lemma]
+        """Its lemma's rows, if a ranking is stored under the options as they were typed."""
+        asked = self.dataset, self._asked, [self.lemma]
         return self.snapshot.in_background(lambda twin: stored_rows(twin, *asked))
 
     def rows_in(self, ranking: list[Row]) -> list[Row]:

@@ -34,9 +34,9 @@ def test_each_label_is_stored_at_once_and_all_else_follows(banks, visitor, monke
         page = visitor.post(LABEL, **BANK, key=row["key"], label=truth(row))
         assert given(banks) == expected
         assert not in_place or (banks.path / "results.duckdb").stat().st_ino == file
-    [score], page = label(), visitor.get(page.all('data-results="(.*?)"')[0])
-    assert f"{score['accuracy']:.0%} right" in page.text and page.mark("river in 1800-1899: 75%")
-    assert score["n"] == 10 and "Corrected by 10 random checks" in page.text
+    [score], figure = label(), visitor.get(page.all('data-results="(.*?)"')[0])
+    assert f"{score['accuracy']:.0%} right" in page.text and figure.mark("river in 1800-1899: 75%")
+    assert score["n"] == 10 and "Corrected by 10 random checks" in figure.text
     assert page.all(r'name="label" value="(\w+)" data-key') == list(dict.fromkeys(expected.values()))
     assert banks.verify() == []
 
