@@ -126,7 +126,9 @@ EachPair = Annotated[
 ]
 MinUses = Annotated[int, Rare(metavar="N", help="A group with fewer uses of a word gets no score.")]
 Labels = Annotated[bool, Option("--labels", help="Go by your own labels, in place of WordNet's senses.")]
-Pos = Annotated[str | None, Rare("--pos", help="Of two words with one spelling, only this: n, v, a or r.")]
+Pos = Annotated[
+    str | None, Rare("--pos", help="Of two words with one spelling, only this: n, v, a, r, or none for the untagged.")
+]
 
 
 def parse_columns(given: list[str] | None) -> dict[str, list[str]]:

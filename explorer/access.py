@@ -3,9 +3,11 @@
 import secrets
 from urllib.parse import urlsplit
 
+from cachetools import TTLCache
 from flask import Response, g, request
 from werkzeug.exceptions import SecurityError
 
+TICKET_SECONDS = 60
 OTHER_SITE = (
     "ctxsim refuses requests from other sites. To follow a link from one, paste it into a new tab's address bar."
 )
@@ -18,13 +20,14 @@ NO_TOKEN = (
 class Access:
     """With no `token`, anyone on this machine is let in.
 
-    Other users can read a program's arguments, so a browser is started with a `ticket`, which works only once.
+    Other users can read a program's arguments, so a browser is started with a `ticket`, which works once and soon.
     """
 
     def __init__(self, token: str | None, port: int) -> None:
         self.token, self.ticket = token, secrets.token_hex(24)
         # Cookies do not keep to a port, so two explorers would share one.
-        self._cookie, self._tickets = f"ctxsim-{port}", [self.ticket]
+        self._cookie, self._tickets = f"ctxsim-{port}", TTLCache[str, bool](1, TICKET_SECONDS)
+        self._tickets[self.ticket] = True
 
     def refusal(self) -> Response | None:
         if isinstance(request.routing_exception, SecurityError):
@@ -42,8 +45,7 @@ class Access:
 
     def _is_in_address(self) -> bool:
         given = request.args.get("token", "")
-        if self._tickets and _is_same(given, self.ticket):
-            self._tickets.clear()
+        if _is_same(given, self.ticket) and self._tickets.pop(self.ticket, False):
             return True
         return _is_same(given, self.token or "")
 

@@ -60,12 +60,12 @@ def change(dataset: str, comparison: Comparison, *more: object, **named: object)
 
 def shares(word: WordView, comparison: Comparison, classification: str) -> str:
     flags = [f"--{classification}"] * (classification != "senses")
-    return change(word.dataset, comparison, "--shares", *flags, word=word.lemma, pos=word.pos)
+    return change(word.dataset, comparison, "--shares", *flags, word=word.lemma, pos=word.named_pos)
 
 
 def profile(word: WordView) -> str:
     flags = [f"--{word.classification}"] * (word.classification != word.classifications[0])
-    return command("profile", *_of(word.dataset, word.of_shares, word=word.lemma, pos=word.pos), *flags)
+    return command("profile", *_of(word.dataset, word.of_shares, word=word.lemma, pos=word.named_pos), *flags)
 
 
 def concordance(dataset: str, selection: Selection) -> str:

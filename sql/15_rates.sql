@@ -4,7 +4,7 @@
 -- Each document with its group, and its `unit` of evidence. The copies in a group share one document's tokens.
 -- documents: rows of ctxsim_documents; cells: the column's column_groups
 CREATE OR REPLACE MACRO grouped_documents(documents, cells, by_column, documents_column) AS TABLE
-    SELECT coalesce("group", 'all') AS "group", document_id, metadata_id, tokens / count(*) OVER (PARTITION BY "group", tokens, digest) AS tokens,
+    SELECT coalesce("group", 'all') AS "group", metadata_id, tokens / count(*) OVER (PARTITION BY "group", tokens, digest) AS tokens,
         coalesce(known_cell(plain_cell(extra[documents_column])), 'document ' || document_id) AS unit
     FROM query_table(documents) JOIN query_table(cells) ON coalesce(cell, '') = coalesce(extra[by_column::VARCHAR], '');
 

@@ -132,6 +132,7 @@ def _namings() -> list[Naming]:
 def _name(word: Word, last: str | None) -> Step:
     namings = _namings()
     edit = labelling.name_categories(layout(), *word, namings, "delete" in request.form)
+    _history().free_unused_keys(word)
     renamed = {naming.name: label for naming in namings if (label := tidied(naming.label)) not in ("", NO_LABEL)}
     changes = [
         f"the name “{renamed[naming.name]}” for {naming.name}"

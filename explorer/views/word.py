@@ -35,7 +35,7 @@ def asked_word(snapshot: Snapshot, dataset: str, comparison: Comparison | None =
         g.words_meant = catalogue.words_meant(snapshot, dataset, typed)
         raise InputError(f"{dataset} has no word “{typed}”.") from None
     page = addresses.to(
-        "/word", word=word.lemma, pos=word.pos, show=word.classification if show else addresses.text("show")
+        "/word", word=word.lemma, pos=word.named_pos, show=word.classification if show else addresses.text("show")
     )
 
     def link(*chosen: object) -> str:
@@ -75,6 +75,7 @@ def senses(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
     word, paging, wanted = asked_word(snapshot, dataset), Paging.asked(), request.args.get("download", "")
     if key := addresses.text("key"):
         return _sentence(word, key)
+    word.date_by_its_classification()
     stored = word.stored_ranking()
     word.read_sentences()
     background = background_of(word.grouping) if wanted in ("", "profile.csv") else None
@@ -125,7 +126,7 @@ def differences(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         return respond("differences.html", {}, word=word, found=None)
     add_notes(*found.warnings)
     shown = word.differences(found, (request.args.get("one", ""), request.args.get("other", "")))
-    command = commands.change(dataset, found.grouping.comparison, word=word.lemma, pos=word.pos)
+    command = commands.change(dataset, found.grouping.comparison, word=word.lemma, pos=word.named_pos)
     return respond(
         "differences.html", {"change": Download(command, shown.rows.copy)}, word=word, found=found, shown=shown
     )

@@ -45,7 +45,7 @@ def words(snapshot: Snapshot, dataset: str) -> ResponseReturnValue:
         grouping=grouping,
         groups=list(grouping.cells) if grouping else catalogue.groups_of(snapshot, dataset, comparison),
         ranked=ranked,
-        word_of_row=lambda row: address_of(row["lemma"], row["pos"]),
+        word_of_row=lambda row: address_of(row["lemma"], ranked and ranked.named_pos(row)),
         rows=rows,
         paging=paging._replace(total=len(listed)),
         words_meant=catalogue.words_meant(snapshot, dataset, sought) if sought else [],

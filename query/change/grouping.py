@@ -6,6 +6,7 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.change.groups import (
     NONE,
     TIMES_OF_POSTS,
+    YEAR,
     Comparison,
     checked,
     doubts_about,
@@ -22,8 +23,6 @@ from ctxsim.query.store.reading import Snapshot
 
 ONE_GROUP = "all"
 MOST_GROUPS_NAMED = 20
-# No other column dates a text better than one of these.
-TIME_STAMPS = ("year", "date", *TIMES_OF_POSTS)
 # Temporary tables: rows of column_groups, the use_ids that --where and --without leave, and rows of with_documents.
 CELLS, NARROWED, METADATA = "compared_cells", "narrowed", "compared_metadata"
 # The rows of ctxsim_documents that --where leaves.
@@ -135,14 +134,17 @@ class Grouping:
 
     def dates(self) -> dict[str, dict[str, float]]:
         """The columns that date a text, each with the time of its cells. A second only parts equals of the first."""
-        by = self.comparison.column if self.is_time else None
-        columns = [by, self.year_column()] if (by or "").lower() in TIME_STAMPS else [self.year_column(), by]
-        dated = {
-            name: run_query(self.snapshot.connection, DATES, [self.dataset, name]).fetchall()
-            for name in columns
-            if name
-        }
-        return {name: {cell: time for cell, time in cells if time is not None} for name, cells in dated.items()}
+        by, dates = self.comparison.column, {}
+        for name in filter(None, [self.year_column(), by if self.is_time else None]):
+            cells = run_query(self.snapshot.connection, DATES, [self.dataset, name]).fetchall()
+            dates[name] = {cell: time for cell, time in cells if time is not None}
+        # The finer of the two leads. A month's name or a period's number is no date by itself.
+        is_a_date = by.lower() in TIMES_OF_POSTS or all(map(YEAR.search, self.cells))
+        if is_a_date and len(set(dates.get(by, {}).values())) >= max(
+            (len(set(own.values())) for own in dates.values()), default=1
+        ):
+            return {by: dates[by]} | dates
+        return dates
 
     @property
     def uses(self) -> str:

@@ -7,6 +7,8 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.output.formatting import SIGNIFICANT, when
 
+# As --pos, the uses of a spelling that have no part of speech, where its others do.
+UNTAGGED = "none"
 SORTS = ("rank", "word", "change", "p", "when", "uses")
 
 
@@ -54,12 +56,18 @@ def rows_by_word(rows: list[Row], by_labels: bool) -> dict[tuple[str, str], Row]
     }
 
 
+def ranks_of(words: dict[tuple[str, str], Row], by_labels: bool) -> dict[tuple[str, str], int]:
+    """From 1, for those of rows_by_word that have a score or a p."""
+    ranked = [word for word, row in words.items() if any(row[key] is not None for key in measure_and_p(by_labels))]
+    return {word: rank for rank, word in enumerate(ranked, 1)}
+
+
 def sorted_by(rows: list[Row], by_labels: bool, steps: list[str], sort: str, reverse: bool) -> list[Row]:
     """`steps` are the values that `changed_at` can have. A word that lacks the value stays at the end."""
     if sort not in SORTS:
         raise unknown("order", sort, SORTS)
     (measure, p), words = measure_and_p(by_labels), rows_by_word(rows, by_labels)
-    ranks = {word: rank for rank, (word, row) in enumerate(words.items()) if (row[measure], row[p]) != (None, None)}
+    ranks = ranks_of(words, by_labels)
     keys: dict[str, Callable[[Row], Any]] = {
         "rank": lambda row: ranks.get(word_of(row)),
         "word": lambda row: row["lemma"].casefold(),
@@ -78,8 +86,8 @@ def of_part_of_speech(rows: list[Row], pos: str | None) -> list[Row]:
     """Only a spelling that is several words has a `pos`."""
     if pos is None:
         return rows
-    if rows and pos not in {row["pos"] or "" for row in rows}:
+    if rows and pos not in {row["pos"] or UNTAGGED for row in rows}:
         having = sorted({row["pos"] for row in rows if row["pos"]})
         fix = f"Give one of {', '.join(having)}" if having else "None of these spellings is two words, so leave it out"
         raise InputError(f"--pos is '{pos}'. {fix}.")
-    return [row for row in rows if (row["pos"] or "") == pos]
+    return [row for row in rows if (row["pos"] or UNTAGGED) == pos]

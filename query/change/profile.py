@@ -12,7 +12,8 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.change.background import Background, NearWord
 from ctxsim.query.change.collocates import Collocate, collocates
 from ctxsim.query.change.grouping import Grouping
-from ctxsim.query.change.samples import WordUse, counted_uses, stored_uses
+from ctxsim.query.change.order import of_part_of_speech
+from ctxsim.query.change.samples import WordUse, grouped_uses, stored_uses
 from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES, shares, shares_of_words
 from ctxsim.query.records.labels import LIKE_NONE
 from ctxsim.query.senses.contexts import why_uncounted
@@ -86,7 +87,7 @@ class Profile:
     def __init__(
         self, grouping: Grouping, background: Background, classification: str, rows: list[Row], uses: list[WordUse]
     ) -> None:
-        """`rows` are the shares of one word, and `uses` those that they count."""
+        """`rows` are the shares of one word, and `uses` those of its groups."""
         self.classification, self._background, self._lemma = classification, background, rows[0]["lemma"]
         self._stop_words = function_words(grouping.snapshot.manifest.datasets[grouping.dataset].lang)
         self._dates, self.is_sampled = background.dates, is_sampled(grouping, self._lemma)
@@ -95,7 +96,8 @@ class Profile:
             self.shares[row[COLUMN_OF[classification]]].append(row)
         for use in uses:
             self._uses[use.category(classification)].append(use)
-            of_group[use.group].append(use)
+            if not use.is_copy:
+                of_group[use.group].append(use)
         self.nearest = {group: self._nearest(of_group[group]) for group in grouping.groups if group in of_group}
         self._times = {
             metadata_id: [times.get(columns.get(name, ""), math.inf) for name, times in self._dates.items()]
@@ -107,13 +109,14 @@ class Profile:
         return [self._entry(row, [use for use in uses if use.group == row["group"]]) for row in self.shares[category]]
 
     def _entry(self, row: Row, uses: list[WordUse]) -> Entry:
-        if not uses:
-            return Entry(row, None, [], [], [])
+        first = self._earliest([use for use in uses if is_sure(use, self.classification)])
+        if not (uses := [use for use in uses if not use.is_copy]):
+            return Entry(row, first, [], [], [])
         frequencies = self._background.frequencies.get(row["group"])
         texts = [(use.left, use.right, use.weight) for use in uses]
         return Entry(
             row,
-            self._earliest([use for use in uses if is_sure(use, self.classification)]),
+            first,
             typical_examples(uses, self.classification),
             collocates(texts, frequencies, self._stop_words) if frequencies else [],
             self._nearest(uses),
@@ -183,10 +186,10 @@ def profile(grouping: Grouping, word: str, pos: str | None, classification: str 
     for lemma in lemmas:
         kind = classification or classifications_of(snapshot, dataset, lemma)[0]
         if not (rows := shares_of_words(grouping, kind, [lemma], pos)) and not classification:
-            kind, rows = CLUSTERS, [row for row in shares(grouping, CLUSTERS) if pos in (None, row["pos"])]
+            kind, rows = CLUSTERS, of_part_of_speech(shares(grouping, CLUSTERS), pos)
         stored = stored_uses(snapshot, dataset, lemma)
         for part in dict.fromkeys(row["pos"] for row in rows):
-            uses = counted_uses(snapshot.connection, lemma, part or "", stored)
+            uses = grouped_uses(snapshot.connection, lemma, part or "", stored)
             profiled += Profile(grouping, background, kind, [row for row in rows if row["pos"] == part], uses).rows()
     if not profiled:
         log.warning("No use of %s fits all that was asked.", word)

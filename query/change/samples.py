@@ -22,7 +22,7 @@ STORED = f"""
     JOIN (SELECT use_id, typicality FROM ctxsim_clustered_uses WHERE dataset = ? AND lemma = ?) USING (use_id)
     ORDER BY scramble32(use_id::BIGINT), use_id
 """
-COUNTED = """SELECT use_id, "group", weight, metadata_id FROM compared WHERE lemma = ? AND pos = ? AND NOT is_copy"""
+GROUPED = """SELECT use_id, "group", weight, is_copy, metadata_id FROM compared WHERE lemma = ? AND pos = ?"""
 COLUMNS = f"SELECT metadata_id, extra FROM {METADATA} SEMI JOIN compared USING (metadata_id)"
 
 
@@ -50,6 +50,7 @@ class WordUse(NamedTuple):
     compared: np.ndarray
     group: str
     weight: float
+    is_copy: bool
     metadata_id: int
     columns: dict[str, str]
 
@@ -72,11 +73,11 @@ def stored_uses(snapshot: Snapshot, dataset: str, lemma: str) -> list[tuple]:
     return [row + vectors[row[0]] for row in snapshot.connection.execute(STORED, [dataset, lemma]).fetchall()]
 
 
-def counted_uses(connection: Connection, lemma: str, pos: str, stored: list[tuple]) -> list[WordUse]:
-    """Those that count in the shares of the uses last kept, which a copy does not."""
+def grouped_uses(connection: Connection, lemma: str, pos: str, stored: list[tuple]) -> list[WordUse]:
+    """Those among the uses last kept. A copy does not count in the shares, but may be the earliest."""
     columns = dict(connection.execute(COLUMNS).fetchall())
-    counted = {row[0]: (*row[1:], columns[row[-1]]) for row in connection.execute(COUNTED, [lemma, pos]).fetchall()}
-    return [WordUse._make(row + counted[row[0]]) for row in stored if row[0] in counted]
+    grouped = {row[0]: (*row[1:], columns[row[-1]]) for row in connection.execute(GROUPED, [lemma, pos]).fetchall()}
+    return [WordUse._make(row + grouped[row[0]]) for row in stored if row[0] in grouped]
 
 
 def principal_components(uses: list[WordUse]) -> np.ndarray:

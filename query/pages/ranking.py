@@ -5,17 +5,15 @@ from dataclasses import replace
 
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.design import Design
-from ctxsim.query.change.order import is_significant, measure_and_p, rows_by_word, word_of
+from ctxsim.query.change.order import UNTAGGED, is_significant, measure_and_p, ranks_of, rows_by_word, word_of
 from ctxsim.query.change.timeline import trends
 from ctxsim.query.figures.overview import overview
 from ctxsim.query.output.formatting import when
 from ctxsim.query.pages import Comparison, Figure, Grouping, Layout, Ranking, Snapshot, open_snapshot
-from ctxsim.query.results.rankings import WORDS_EXPLAINED, key_of, ranking
+from ctxsim.query.results.rankings import WORDS_EXPLAINED, key_of, ranking, stored_question
 from ctxsim.query.senses.labels.scores import labelled_words
 from ctxsim.query.senses.words import word_sizes
 from ctxsim.query.store.files import digest
-
-IS_STORED = "SELECT 1 FROM ctxsim_current_rankings WHERE dataset = ? AND question = ?"
 
 
 class RankedWords:
@@ -25,12 +23,14 @@ class RankedWords:
         self.found, self._by_labels = found, found.grouping.comparison.by_labels
         self.measure, self.p = measure_and_p(self._by_labels)
         words = rows_by_word(found.rows, self._by_labels)
-        ranked = [word for word, row in words.items() if (row[self.measure], row[self.p]) != (None, None)]
-        self._ranks = {word: rank for rank, word in enumerate(ranked, 1)}
+        self._ranks, self._homographs = ranks_of(words, self._by_labels), {lemma for lemma, pos in words if pos}
         self.is_any_significant = any(is_significant(row, self._by_labels) for row in words.values())
         self.has_scores = any(row[self.measure] is not None for row in words.values())
         self.listed = replace(found, rows=matching(found.rows, sought)).sorted_by(sort, reverse)
         self.words = list(rows_by_word(self.listed.rows, self._by_labels).values())
+
+    def named_pos(self, row: Row) -> str | None:
+        return (row["pos"] or UNTAGGED) if row["lemma"] in self._homographs else None
 
     def top(self) -> list[Row]:
         return self.listed.top(WORDS_EXPLAINED)
@@ -68,8 +68,9 @@ def made(layout: Layout, dataset: str, comparison: Comparison, advance: Callable
 
 
 def stored(grouping: Grouping, lemmas: list[str]) -> Ranking | None:
-    key = key_of(grouping.snapshot, grouping.dataset, grouping.comparison)
-    return ranking(grouping, lemmas) if grouping.snapshot.connection.execute(IS_STORED, key[:2]).fetchall() else None
+    return (
+        ranking(grouping, lemmas) if stored_question(grouping.snapshot, grouping.dataset, grouping.comparison) else None
+    )
 
 
 def reopened(found: Ranking, grouping: Grouping, lemmas: list[str]) -> Ranking:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ctxsim.query.arguments import Row
 from ctxsim.query.change.background import Background
 from ctxsim.query.change.grouping import METADATA
-from ctxsim.query.change.order import is_significant, leading_rows, word_of
+from ctxsim.query.change.order import UNTAGGED, is_significant, leading_rows, word_of
 from ctxsim.query.change.profile import Profile, classifications_of, without_collocates
-from ctxsim.query.change.samples import WordUse, counted_uses, most_unlike, stored_uses
+from ctxsim.query.change.samples import WordUse, grouped_uses, most_unlike, stored_uses
 from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.figures.word_figures import WordShares
@@ -59,7 +59,10 @@ class WordView:
         if not self.size_notes:
             self.lemma = next(iter(word_sizes(snapshot, dataset, [word])))
             self.size_notes = _size_notes(connection, dataset, self.lemma)
-        self.pos = pos if pos in self.size_notes else next(iter(self.size_notes))
+        named = {known or UNTAGGED: known for known in self.size_notes}
+        self.pos = named.get(pos, next(iter(self.size_notes)))
+        # As an address or --pos gives it. A spelling that is one word needs none.
+        self.named_pos = (self.pos or UNTAGGED) if len(named) > 1 else ""
         self.warnings: list[str] = []
         self.tagger_note = tagger_note(snapshot, dataset)
         self.is_labelled = self.lemma in labelled_words(connection, dataset)
@@ -68,6 +71,10 @@ class WordView:
         self.classification = classification if classification in self.classifications else self.classifications[0]
         self._asked = replace(asked, by_labels=asked.by_labels and self.is_labelled)
         self._stored: Future[list[tuple]] | None = None
+
+    def date_by_its_classification(self) -> None:
+        """So that a figure of labels has their change point, however it was reached. Call it before `grouping`."""
+        self._asked = replace(self._asked, by_labels=self.classification == LABELS)
 
     @cached_property
     def headers(self) -> list[str]:
@@ -117,14 +124,18 @@ class WordView:
         return self._stored
 
     @cached_property
+    def _with_copies(self) -> list[WordUse]:
+        stored, connection = self.read_sentences(), self.grouping.snapshot.connection
+        return grouped_uses(connection, self.lemma, self.pos, stored.result())
+
+    @cached_property
     def uses(self) -> list[WordUse]:
         """Those that the shares count, in a random order."""
-        stored, connection = self.read_sentences(), self.grouping.snapshot.connection
-        return counted_uses(connection, self.lemma, self.pos, stored.result())
+        return [use for use in self._with_copies if not use.is_copy]
 
     def story(self, background: Background, shares: WordShares) -> Story:
         """`shares` must have rows."""
-        profile = Profile(self.grouping, background, shares.classification, shares.rows, self.uses)
+        profile = Profile(self.grouping, background, shares.classification, shares.rows, self._with_copies)
         search, notes = self.snapshot.manifest.datasets[self.dataset].reading.search, []
         if profile.is_sampled:
             notes.append("The index has a sample of its uses, so the corpus may have earlier ones.")
@@ -148,7 +159,7 @@ class WordView:
 
     def selection(self, chosen: UseFilter, sort: str = "") -> Selection:
         """The chosen sentences, among those that the figure has."""
-        where = dict(self._asked.where) | ({self._column("pos"): [self.pos]} if self.pos else {})
+        where = dict(self._asked.where) | ({self._column("pos"): [self.pos]} if self.named_pos else {})
         if chosen.category:
             value = chosen.category.removeprefix("cluster ") if self.classification == CLUSTERS else chosen.category
             where[self._column(self.category_column)] = [value]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxsim.query.change.background import Background
 from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.groups import Comparison, usual_column
-from ctxsim.query.change.order import leading_rows, word_of
+from ctxsim.query.change.order import UNTAGGED, leading_rows, word_of
 from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.errors import InputError, unknown
 from ctxsim.query.figures.overview import overview
@@ -189,7 +189,9 @@ def _word_pages(grouping: Grouping, found: Ranking | None, words: list[tuple[str
     for lemma, pos in words:
         classification = LABELS if comparison.by_labels else SENSES
         yield _word_page(
-            WordView(grouping.snapshot, grouping.dataset, lemma, pos, comparison, classification), found, background
+            WordView(grouping.snapshot, grouping.dataset, lemma, pos or UNTAGGED, comparison, classification),
+            found,
+            background,
         )
 
 

@@ -99,11 +99,15 @@ def key_of(snapshot: Snapshot, dataset: str, asked: Comparison) -> tuple[str, st
     return snapshot.connection.execute(KEY, [dataset, *options, *others, dataset, reads_labels]).fetchall()[0]
 
 
+def stored_question(snapshot: Snapshot, dataset: str, asked: Comparison) -> str | None:
+    """What its ranking is stored under, if it is."""
+    key = key_of(snapshot, dataset, asked)
+    return key[1] if snapshot.connection.execute(STORED, key[:2]).fetchall() else None
+
+
 def stored_rows(snapshot: Snapshot, dataset: str, asked: Comparison, lemmas: list[str]) -> list[Row]:
-    """There are none if that ranking is not stored."""
-    question = key_of(snapshot, dataset, asked)[:2]
-    is_stored = snapshot.connection.execute(STORED, question).fetchall()
-    return fetch_rows(snapshot.connection, ROWS, [*question, lemmas]) if is_stored else []
+    question = stored_question(snapshot, dataset, asked)
+    return fetch_rows(snapshot.connection, ROWS, [dataset, question, lemmas]) if question else []
 
 
 def ranking(grouping: Grouping, words: list[str], progress: Progress | None = None) -> Ranking:

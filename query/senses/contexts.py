@@ -1,6 +1,7 @@
 """Where a use stands: its source, and the sentences around it."""
 
 import json
+import re
 import shlex
 
 from ctxsim.query.arguments import Row
@@ -11,6 +12,7 @@ from ctxsim.query.store.manifest import Manifest
 MOST_SENTENCES = 100
 # For each sentence that is asked for. A text with no full stops is one sentence, of any length.
 MOST_CHARACTERS = 2000
+CITED_FIRST = re.compile("year|date|created|timestamp", re.IGNORECASE)
 COLUMNS_CITED, LONGEST_CITED = 6, 80
 HAS_TEXT = "SELECT 1 FROM ctxsim_corpus_sentences WHERE dataset = ? LIMIT 1"
 SENTENCES = """
@@ -30,7 +32,7 @@ def citation(columns: dict[str, str], sentence_number: int | None, row: object) 
     place += [f"sentence {sentence_number}"] if sentence_number else [f"use {row}"] if row else []
     others = [
         f"{header}: {cell.strip()}"
-        for header, cell in columns.items()
+        for header, cell in sorted(columns.items(), key=lambda column: not CITED_FIRST.search(column[0]))
         if header not in (*names[:1], "folder") and 0 < len(cell.strip()) <= LONGEST_CITED
     ]
     return (", ".join(place) + (f" ({'; '.join(others[:COLUMNS_CITED])})" if others else "")).strip()

@@ -114,6 +114,13 @@ def test_wordnets_senses_are_checked_from_the_words_page(banks, visitor):
     assert "Corrected by 10 random checks" in page.text and page.mark("bank.n.03 in 1800-1899: 100%")
 
 
+def test_a_look_at_the_senses_takes_no_keys_from_names(banks, visitor):
+    visitor.get(LABEL, random=1)
+    visitor.post(NAME, **BANK, classification="clusters", name="cluster 1", seen="", label="mine")
+    assert visitor.get(LABEL).all('value="([^"]*)" data-key="1"') == ["mine"]
+    assert "check twenty" not in visitor.get("/word?word=bank&show=senses").text
+
+
 def test_a_label_given_here_settles_a_dispute(banks, visitor):
     [row] = banks.concordance(words="bank", limit=1)
     label([row | {"label": name, "annotator": name} for name in ("one", "other")])

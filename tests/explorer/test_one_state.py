@@ -140,6 +140,15 @@ def test_a_verbs_files_have_the_verb_alone(model, runner, visitor, cli):
             assert {row["pos"] for row in csv_rows(visitor.get(address, download=f"{name}.csv").html)} == {"v"}
 
 
+def test_the_untagged_uses_of_a_homograph_are_a_word_of_their_own(model, runner, visitor, cli):
+    build(
+        [{"word": "bank", "pos": pos.strip(), "context": f"They bank {n}."} for n, pos in enumerate("nnnnvvv  ")],
+        models=model,
+    )
+    assert [len(visitor.get("/word?word=bank", pos=pos).sentences) for pos in ("", "v", "none")] == [4, 3, 2]
+    assert_commands_print_its_downloads(visitor, cli, "/word?word=bank&pos=none", "shares profile sentences")
+
+
 def test_uses_in_no_group_are_in_no_list(model, runner, visitor):
     build([{"word": "bank", "context": f"A bank {n}.", "kind": ["a", "b", ""][n % 3]} for n in range(9)], models=model)
     assert len(visitor.get("/word?word=bank&by=kind").sentences) == 6

@@ -179,3 +179,20 @@ def test_a_figure_has_a_rate_of_0_before_the_word_was_used(models, runner):
     build(texts, words="bank", models=models["bert"], senses=0).report("report.html", assets="paper")
     figure = Path("paper/clusters-data-bank.svg").read_text()
     assert "1800-1849 (0), 1850-1899 (0), 1900-1949 (5)" in figure and figure.count('aria-label="no use"') >= 2
+
+
+def test_a_repeated_sentence_is_dated_by_its_first_copy(models, runner):
+    texts = [{"year": year, "text": "I swear by the bank of the river."} for year in range(1800, 2000, 10)]
+    texts += [{"year": year, "text": f"My bank lent me sum {year}."} for year in range(1800, 2000, 10)]
+    index = build(texts[::-1], words="bank", models=models["bert"], senses=0)
+    label([row | {"label": sense_of(row["right"])} for row in index.concordance()])
+    for by in (None, "year"):
+        rows = index.profile(word="bank", by=by)
+        assert {(row["first_date"], row["tagged_from"]) for row in rows if row["is_earliest"]} == {("1800", "1800")}
+
+
+def test_the_finer_of_two_dates_is_given(models, runner):
+    texts = [{"decade": "1900s", "month": f"1901-{month:02}", "text": f"A bank {month}."} for month in range(9, 2, -1)]
+    index = build(texts, words="bank", models=models["bert"], senses=0)
+    label([row | {"label": "x"} for row in index.concordance()])
+    assert [row["first_date"] for row in index.profile(word="bank", by="month") if row["is_earliest"]] == ["1901-03"]
