@@ -50,7 +50,7 @@ def report(
     ] = None,
     period: shared.Period = None,
     split: shared.Splits = None,
-    dataset: Annotated[str | None, Option(help="Show change and words for this data set alone.")] = None,
+    dataset: Annotated[str | None, Option(help="Report on this data set alone.")] = None,
     group: shared.Groups = None,
     documents: shared.Documents = None,
     within: shared.Within = None,

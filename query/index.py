@@ -29,6 +29,7 @@ from ctxsim.query.results.snapshots import open_snapshot
 from ctxsim.query.results.user_sql import read_only_query
 from ctxsim.query.senses import concordance, neighbours, tags
 from ctxsim.query.senses.labels.scores import given_labels
+from ctxsim.query.senses.words import likeliest_dataset
 from ctxsim.query.similarity import layers, versus
 from ctxsim.query.similarity.systems import learning
 from ctxsim.query.similarity.systems.archive import system_of_index
@@ -267,7 +268,7 @@ class Index:
         `out` also saves them, as a new .xlsx or .csv file.
         """
         with open_snapshot(self._layout) as snapshot:
-            rows = given_labels(snapshot.connection, snapshot.manifest.dataset(dataset))
+            rows = given_labels(snapshot.connection, likeliest_dataset(snapshot, dataset))
         if out is not None:
             write_sheet(Path(out).expanduser(), rows)
         return rows
@@ -427,7 +428,7 @@ class Index:
         """Write one offline HTML file and, into `assets`, each figure and table. Returns the files written.
 
         `by` names your own columns to show scores and change by, and `words` those that get a page.
-        The arguments after them are those of `change`, and apply to the words alone.
+        `dataset` keeps to one. The other arguments are those of `change`, and apply to the words alone.
         """
         from ctxsim.query.report import write_report
         from ctxsim.query.report.words import WordPages

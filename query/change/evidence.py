@@ -17,6 +17,7 @@ from ctxsim.query.change.stacks import Stack
 from ctxsim.query.change.words import ComparedWord, WordReader
 from ctxsim.query.records.arrays import groups
 from ctxsim.query.records.targets import normalised
+from ctxsim.query.senses.tags import definitions_of
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.wordnet.function_words import function_words
 
@@ -29,10 +30,6 @@ MOST_USES_READ = 1000
 CONTEXTS = """
     SELECT use_id, right(text[:span_start], 100) AS before, form, text[span_end + 1:span_end + 100] AS after
     FROM ctxsim_uses WHERE dataset = ? AND use_id IN (SELECT unnest(?::JSON::INTEGER[]))
-"""
-DEFINITIONS = """
-    SELECT synset, min(with_words(words, definition)) FROM ctxsim_candidate_rows
-    WHERE dataset = ? AND synset IN (SELECT unnest(?::JSON::VARCHAR[])) GROUP BY synset
 """
 
 Feature = TypeVar("Feature", bound=Hashable)
@@ -88,8 +85,8 @@ def explanations(design: Design, rows: list[Row]) -> list[Row]:
     words = weighted_words(design, rows)
     use_ids = json.dumps([use_id for _, uses in words for use_id in uses.use_ids.tolist()])
     texts = {row["use_id"]: row for row in fetch_rows(connection, CONTEXTS, [grouping.dataset, use_ids])}
-    synsets = json.dumps([] if grouping.comparison.by_labels else [name for senses, _ in words for name in senses])
-    definitions = dict(connection.execute(DEFINITIONS, [grouping.dataset, synsets]).fetchall())
+    synsets = [] if grouping.comparison.by_labels else [name for senses, _ in words for name in senses]
+    definitions = definitions_of(grouping.snapshot, grouping.dataset, synsets)
     return [
         _explanation(senses, uses, [texts[use_id] for use_id in uses.use_ids.tolist()], definitions, stop_words)
         for senses, uses in words

@@ -15,6 +15,7 @@ from ctxsim.query.change.grouping import Grouping
 from ctxsim.query.change.order import of_part_of_speech
 from ctxsim.query.change.samples import WordUse, grouped_uses, stored_uses
 from ctxsim.query.change.shares import CLUSTERS, COLUMN_OF, LABELS, SENSES, shares, shares_of_words
+from ctxsim.query.errors import NOTICE
 from ctxsim.query.records.labels import LIKE_NONE
 from ctxsim.query.senses.contexts import why_uncounted
 from ctxsim.query.senses.labels.scores import corrects_senses, labelled_words
@@ -24,6 +25,7 @@ from ctxsim.query.wordnet.function_words import function_words
 
 log = logging.getLogger(__name__)
 
+FEW_WORDS = "The index has only some of the corpus's words, so nearer ones may be missing."
 SURE = 0.8
 EXAMPLES_GIVEN = 3
 # In characters. A sentence of up to LONGEST is an example only where there is no better one.
@@ -191,6 +193,9 @@ def profile(grouping: Grouping, word: str, pos: str | None, classification: str 
         for part in dict.fromkeys(row["pos"] for row in rows):
             uses = grouped_uses(snapshot.connection, lemma, part or "", stored)
             profiled += Profile(grouping, background, kind, [row for row in rows if row["pos"] == part], uses).rows()
+    search = snapshot.manifest.datasets[dataset].reading.search
+    if search and not search.all_words and any(row["nearest_to_word"] for row in profiled):
+        log.log(NOTICE, "%s", FEW_WORDS)
     if not profiled:
         log.warning("No use of %s fits all that was asked.", word)
     return profiled

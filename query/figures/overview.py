@@ -27,7 +27,11 @@ def overview(found: Ranking) -> Figure:
     what = "change" if grouping.is_time else "difference"
     source = "your labels" if by_labels else f"the vectors of {first['model']}"
     caption = f"The {len(points):,} words of {grouping.dataset} that have a score, each by its largest {what}"
-    groups = some_of(grouping.groups, MOST_NAMED)
+    groups = (
+        "before and after its own change point"
+        if found.design.is_fine and not found.design.pairs
+        else some_of(grouping.groups, MOST_NAMED)
+    )
     method = f"Each dot is a word. Its {what} is by {column} ({groups}), in {source}.\n{how_compared(first)}"
     return Figure(f"overview-{grouping.dataset}-{column}", caption, _chart(points, what), method, rows)
 

@@ -13,6 +13,7 @@ SHARE, RATE = "Share of the word's uses", "Uses per million words"
 LINE_PANEL = {"width": 350, "height": 64}
 DOTS_WIDTH, NARROWEST_DOTS, WIDEST_DOTS = 720, 125, 240
 LETTERS_BESIDE, LETTERS_ABOVE, MOST_LINES = 34, 24, 4
+MOST_GROUPS_LEVEL = 3
 MAPS_WIDTH, MOST_MAPS, MOST_MAPS_ACROSS = 760, 12, 4
 CLICKABLE = {"href": {"field": "mark"}, "description": {"field": "about"}}
 ONCE = {"transform": [{"sample": 1}]}
@@ -85,14 +86,27 @@ def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: s
             *(_change_point(cut) if cut else ()),
             marks("area", band, opacity=0.18),
             *([marks("rule", band, opacity=0.35)] if _has_a_lone_interval(points) else ()),
-            marks("line", line | {"color": INK}),
+            *_lines(line, len(timeline.spans)),
             _dots(line),
             *(() if charts else [_heading(-44, 0, "right")]),
         ]
-        placed = [point | {"x": timeline.middle(point["group"])} for point in points]
+        placed = [
+            point
+            | {"x": timeline.middle(point["group"])}
+            | dict(zip(("start", "end"), timeline.spans[point["group"]], strict=True))
+            for point in points
+        ]
         charts.append(_panels(placed, "row", measure, {"layer": layers} | LINE_PANEL))
     parameters = [{"name": "ticks", "value": list(names)}, {"name": "names", "value": list(names.values())}]
     return {"hconcat": charts, "spacing": 26, "params": parameters}
+
+
+def _lines(where: Chart, groups: int) -> list[Chart]:
+    """A slope between a few long periods would pass for a gradual change, so each gets a level line of its own."""
+    if groups > MOST_GROUPS_LEVEL:
+        return [marks("line", where | {"color": INK})]
+    span = {"x": where["x"] | {"field": "start"}, "x2": {"field": "end"}, "color": INK}
+    return [marks("line", where | {"color": INK}, strokeDash=[1, 3], size=1), marks("rule", where | span, size=2)]
 
 
 def _has_a_lone_interval(points: list[Row]) -> bool:

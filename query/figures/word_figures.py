@@ -15,6 +15,7 @@ from ctxsim.query.figures.word_charts import RATE, SHARE, Cut
 from ctxsim.query.output.formatting import UNCHECKED, around_target, unit_of_evidence, when
 from ctxsim.query.records.labels import LIKE_NONE
 from ctxsim.query.senses.labels.scores import corrects_senses, label_counts, label_scores
+from ctxsim.query.senses.tags import definitions_of
 from ctxsim.query.senses.words import clustered_datasets
 from ctxsim.query.store.reading import Snapshot
 
@@ -58,6 +59,8 @@ class WordShares:
             row[self._column]: row.get("definition") or MEANINGS.get(row[self._column], "") for row in self.rows
         }
         are_labels = classification == LABELS
+        if are_labels:  # A sense that has no name stands among the labels as itself.
+            self.definitions |= definitions_of(grouping.snapshot, grouping.dataset, list(self.definitions))
         common = dict.fromkeys(
             row[self._column] for row in self.rows if are_labels or row["share"] >= LEAST_SHARE_DRAWN
         )
@@ -93,7 +96,7 @@ class WordShares:
             cut, date = self._cut(timeline, change)
             of_what = " of the labels" if grouping.comparison.by_labels else " of the word's uses"
             chart = word_charts.along_a_series(measures, timeline, grouping.comparison.column, cut)
-            notes += ["Each point stands for one group, and the bands and bars are 95% intervals."]
+            notes += ["Each point is the mean over one group, and the bands and bars are 95% intervals."]
             notes += [f"The dashed line in its grey 95% interval is the change point{of_what}: {date}."] if cut else []
         else:
             chart = word_charts.across_groups(
@@ -101,7 +104,7 @@ class WordShares:
             )
             notes += ["The lines are 95% intervals."]
         notes += [f"Each {unit_of_evidence(grouping.documents)} counts as one piece of evidence."]
-        notes += ["A hollow point has too few for an interval."] * any(
+        notes += ["A hollow point has too few of them for an interval."] * any(
             point["low"] is None for points in measures.values() for point in points
         )
         top = word_charts.highest_drawn(RATE, measures[RATE]) if RATE in measures else 0

@@ -64,8 +64,12 @@ def _grouped(rows: list[Row], key: str) -> Iterator[tuple[str, list[Row]]]:
     return ((name, list(group)) for name, group in groupby(sorted(rows, key=itemgetter(key)), itemgetter(key)))
 
 
-def senses(snapshot: Snapshot) -> Section:
-    rows = fetch_rows(snapshot.connection, "FROM ctxsim_sense_scores")
+def _rows_of(snapshot: Snapshot, datasets: list[str], query: str) -> list[Row]:
+    return [row for row in fetch_rows(snapshot.connection, query) if row["dataset"] in datasets]
+
+
+def senses(snapshot: Snapshot, datasets: list[str]) -> Section:
+    rows = _rows_of(snapshot, datasets, "FROM ctxsim_sense_scores")
     return Section(
         "Senses against gold",
         "The tagger, beside always taking the most frequent sense. Intervals are Wilson's at 95%, widened because "
@@ -74,16 +78,17 @@ def senses(snapshot: Snapshot) -> Section:
     )
 
 
-def layers(snapshot: Snapshot) -> Section:
+def layers(snapshot: Snapshot, datasets: list[str]) -> Section:
     section = Section(
         "Layers",
         "Plain cosine at every layer. The best layer's score is in-sample: it was chosen on the rows it is scored on.",
     )
-    profiles = fetch_rows(snapshot.connection, PROFILES)
-    for model, rows in _grouped(profiles + fetch_rows(snapshot.connection, AVERAGES), "model"):
+    profiles = _rows_of(snapshot, datasets, PROFILES)
+    averages = fetch_rows(snapshot.connection, AVERAGES) if datasets[1:] else []
+    for model, rows in _grouped(profiles + averages, "model"):
         caption, method = f"{model}, by layer and data set", f"{model}: {IN_SAMPLE_COSINE.lower()}"
         section.figures.append(Figure(f"heatmap-{model}", caption, pair_charts.heatmap(rows), method))
-    unrated = fetch_rows(snapshot.connection, UNRATED_PROFILES)
+    unrated = _rows_of(snapshot, datasets, UNRATED_PROFILES)
     section.figures += [
         layer_curves(*of_dataset) for rows in (profiles, unrated) for of_dataset in _grouped(rows, "dataset")
     ]
@@ -103,17 +108,18 @@ def layer_curves(dataset: str, rows: list[Row], method: str = "cosine") -> Figur
     return Figure(name, caption, chart, "Cosine of the targets' vectors")
 
 
-def sweeps(snapshot: Snapshot) -> Section:
+def sweeps(snapshot: Snapshot, datasets: list[str]) -> Section:
     section = Section(
         "Senses and voting",
         "K is the number of candidate senses, at each model's last layer. R spreads a cross-validated vote over the "
         "cosines of all models and layers; at 0 the best one decides alone. The peak of a sweep is in-sample.",
     )
-    for dataset, rows in _grouped(fetch_rows(snapshot.connection, K_SWEEP), "dataset"):
+    for dataset, rows in _grouped(_rows_of(snapshot, datasets, K_SWEEP), "dataset"):
         chart, method = pair_charts.curves(rows, "k", "model", shapes="family"), "AuxBERT's methods, at the last layer"
         section.figures.append(Figure(f"k-sweep-{dataset}", f"{dataset}, by K", chart, method))
     manifest = snapshot.manifest
-    for dataset, entry in manifest.datasets.items():
+    for dataset in datasets:
+        entry = manifest.datasets[dataset]
         scores = entry.rated * entry.slots * sum(len(manifest.models[m].layers) for m in manifest.ready_models(dataset))
         if scores > MOST_SCORES_SWEPT:
             section.text += f" {dataset} is too large to sweep here; run `ctxsim vote --sweep`."
@@ -123,8 +129,10 @@ def sweeps(snapshot: Snapshot) -> Section:
     return section
 
 
-def provenance(snapshot: Snapshot) -> Section:
-    rows = [{key: row.get(key) for key in PROVENANCE} for row in summary(snapshot.manifest)]
+def provenance(snapshot: Snapshot, datasets: list[str]) -> Section:
+    rows = [
+        {key: row.get(key) for key in PROVENANCE} for row in summary(snapshot.manifest) if row["dataset"] in datasets
+    ]
     tables = [ReportTable("index", "Data sets and models", rows)] if rows else []
     return Section("Provenance", "What the index holds.", tables=tables)
 
@@ -137,14 +145,14 @@ def check_columns(snapshot: Snapshot, asked: Sequence[str]) -> None:
             raise unknown("column", strays[0], headers)
 
 
-def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
+def by_columns(snapshot: Snapshot, datasets: list[str], asked: Sequence[str]) -> Section:
     section = Section(
         "Your columns",
         "The mean score of the items with each value and, with gold, Spearman within those items. Their 95% intervals "
         "allow for items that share a word pair, and are left out where the pairs are too few. Figures show plain "
         "cosine.",
     )
-    for dataset, column in _columns(snapshot, asked):
+    for dataset, column in _columns(_rows_of(snapshot, datasets, COLUMNS), asked):
         by_layer = fetch_rows(snapshot.connection, "FROM scores_by(?, ?)", [dataset, column])
         by_system = fetch_rows(snapshot.connection, "FROM system_scores_by(?, ?)", [dataset, column])
         name, caption = f"{dataset}-by-{column}", f"{dataset}, by {column}"
@@ -163,9 +171,8 @@ def by_columns(snapshot: Snapshot, asked: Sequence[str]) -> Section:
     return section
 
 
-def _columns(snapshot: Snapshot, asked: Sequence[str]) -> list[tuple[str, str]]:
+def _columns(columns: list[Row], asked: Sequence[str]) -> list[tuple[str, str]]:
     """Each data set's columns among those asked for. Unasked, the first few that look like conditions."""
-    columns = fetch_rows(snapshot.connection, COLUMNS)
     if asked:
         return [(row["dataset"], row["header"]) for row in columns if header_like(row["header"], asked)]
     chosen: dict[str, list[str]] = {}

@@ -46,13 +46,14 @@ class Scored(NamedTuple):
         return fetch_rows(snapshot.connection, f"{self.query} ORDER BY item, slot", self.parameters)
 
 
-def predictions(snapshot: Snapshot) -> Section:
+def predictions(snapshot: Snapshot, datasets: list[str]) -> Section:
     section = Section(
         "Predictions",
         "For each data set, its strongest system or else one model's last layer. A miss is the gap between the "
         "predicted and the gold rank.",
     )
-    for dataset, entry in snapshot.manifest.datasets.items():
+    for dataset in datasets:
+        entry = snapshot.manifest.datasets[dataset]
         if not (entry.items and snapshot.manifest.ready_models(dataset)):
             continue
         scored = featured(snapshot, dataset)

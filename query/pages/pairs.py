@@ -85,7 +85,7 @@ def pairs(snapshot: Snapshot, dataset: str, system: str | None, measure: Measure
         ranked = layers(snapshot, [dataset], [], [method], [], None, False)
         results["layers"] = QueryResult(ranked, ["layers", "--dataset", dataset, "--method", method])
     figures = {"pairs": items.figure(dataset, scored.label, scored.rows(snapshot))}
-    if (section := systems.systems(snapshot, dataset)).figures:
+    if (section := systems.systems(snapshot, [dataset])).figures:
         figures["systems"] = section.figures[0]
     if by_layer := [row for row in results["layers"].rows if row["value"] is not None]:
         figures["layers"] = analyses.layer_curves(dataset, by_layer, method)

@@ -31,9 +31,9 @@ FINGERPRINTS = """
 """
 
 
-def systems(snapshot: Snapshot, dataset: str | None = None) -> Section:
+def systems(snapshot: Snapshot, datasets: list[str]) -> Section:
     published = published_scores(snapshot.connection)
-    rows = [row for row in fetch_rows(snapshot.connection, SCORES) if dataset in (None, row["dataset"])]
+    rows = [row for row in fetch_rows(snapshot.connection, SCORES) if row["dataset"] in datasets]
     meanings = [meaning for metric, meaning in MEANINGS.items() if any(row["metric"] == metric for row in rows)]
     section = Section("Systems", " ".join(["Bars are 95% intervals, from resampling word pairs.", *meanings]))
     for row in rows:

@@ -8,7 +8,7 @@ from ctxsim.query.arguments import Row
 from ctxsim.query.change.background import Background
 from ctxsim.query.change.grouping import METADATA
 from ctxsim.query.change.order import UNTAGGED, is_significant, leading_rows, word_of
-from ctxsim.query.change.profile import Profile, classifications_of, without_collocates
+from ctxsim.query.change.profile import FEW_WORDS, Profile, classifications_of, without_collocates
 from ctxsim.query.change.samples import WordUse, grouped_uses, most_unlike, stored_uses
 from ctxsim.query.change.shares import CLUSTERS, LABELS, SENSES
 from ctxsim.query.errors import InputError, unknown
@@ -140,7 +140,7 @@ class WordView:
         if profile.is_sampled:
             notes.append("The index has a sample of its uses, so the corpus may have earlier ones.")
         if search and not search.all_words and any(profile.nearest.values()):
-            notes.append("The index has only some of the corpus's words, so nearer ones may be missing.")
+            notes.append(FEW_WORDS)
         if reason := without_collocates(self.grouping, background):
             notes.append(reason)
         return Story(profile, shares.definitions, shares.colours, notes)
@@ -234,6 +234,12 @@ def _size_notes(connection: Connection, dataset: str, lemma: str) -> dict[str, s
     return notes
 
 
+def _quotes(uses: list[WordUse], named: str | None, classification: str) -> list[Quote]:
+    """They stand under the sense that is `named`, with its definition, so its own uses come first."""
+    of_sense = sorted(uses, key=lambda use: not f"{named}: ".startswith(f"{use.category(classification)}: "))
+    return list(map(Quote.of, of_sense[:SENTENCES_CONTRASTED]))
+
+
 def _contrast(found: Ranking, change: Row, uses: list[WordUse]) -> ExampleList:
     """The sentences behind one row of a ranking. Only periods are said to "gain" and "lose" them."""
     design, group1, group2, is_time = found.design, change["group1"], change["group2"], found.grouping.is_time
@@ -245,7 +251,8 @@ def _contrast(found: Ranking, change: Row, uses: list[WordUse]) -> ExampleList:
         caption += f": the {'cut' if found.grouping.is_series else 'pair'} that fits best, which may be chance"
     gained = f"Gained in {group2}" if is_time else f"More typical of {group2}"
     lost = f"Lost since {group1}" if is_time else f"More typical of {group1}"
-    first, second = (list(map(Quote.of, side[:SENTENCES_CONTRASTED])) for side in most_unlike(design, change, uses))
+    sides = zip(most_unlike(design, change, uses), (change["lost_sense"], change["gained_sense"]), strict=True)
+    first, second = (_quotes(side, sense, LABELS if by_labels else SENSES) for side, sense in sides)
     measure = "change" if is_time else "difference"
     size, p = (
         (f"In your labels, {measure} {change['senses']:.2f}", "senses_p")

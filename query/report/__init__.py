@@ -31,19 +31,20 @@ def write_report(
     if tables not in TABLE_FORMATS:
         raise unknown("table format", tables, TABLE_FORMATS)
     analyses.check_columns(snapshot, pages.columns)
+    datasets = [snapshot.manifest.dataset(pages.dataset)] if pages.dataset else list(snapshot.manifest.datasets)
     shown: list[Analysis] = []
     sections = [
         *words.sections(snapshot, pages, shown),
-        systems.systems(snapshot),
-        analyses.senses(snapshot),
-        analyses.by_columns(snapshot, pages.columns),
-        analyses.layers(snapshot),
-        analyses.sweeps(snapshot),
-        items.predictions(snapshot),
-        analyses.provenance(snapshot),
+        systems.systems(snapshot, datasets),
+        analyses.senses(snapshot, datasets),
+        analyses.by_columns(snapshot, datasets, pages.columns),
+        analyses.layers(snapshot, datasets),
+        analyses.sweeps(snapshot, datasets),
+        items.predictions(snapshot, datasets),
+        analyses.provenance(snapshot, datasets),
     ]
     sections = [section for section in sections if section.figures or section.tables]
-    page = environment.get_template("page.html").render(sections=sections, methods=methods(snapshot, shown))
+    page = environment.get_template("page.html").render(sections=sections, methods=methods(snapshot, datasets, shown))
     outputs = {out: page.encode()} | (_assets(sections, assets, figures, tables) if assets else {})
     write_outputs(outputs)
     return list(outputs)

@@ -43,9 +43,10 @@ PLAIN_VECTOR = "the mean of the standardised top third of the layers"
 PROTOCOLS = {NO_GOLD: "it read no ratings when it ran", "development set": "tuned on another data set"}
 MOST_NAMED = 12
 RUNS = "SELECT DISTINCT system, protocol, note FROM system_runs WHERE dataset = ? ORDER BY ALL"
-TAGGERS = (
-    "SELECT list(dataset ORDER BY dataset) AS datasets, model, note FROM ctxsim_sense_taggers GROUP BY ALL ORDER BY 1"
-)
+TAGGERS = """
+    SELECT list(dataset ORDER BY dataset) AS datasets, model, note FROM ctxsim_sense_taggers
+    WHERE list_contains(?::VARCHAR[], dataset) GROUP BY ALL ORDER BY 1
+"""
 SIZE = "SELECT count(DISTINCT lemma), count(*) FROM ctxsim_clustered_uses WHERE dataset = ?"
 SAMPLED = "SELECT count(*) FROM ctxsim_corpus_words WHERE dataset = ? AND found > kept"
 
@@ -64,21 +65,22 @@ class Methods(NamedTuple):
     warnings: list[str]
 
 
-def methods(snapshot: Snapshot, shown: list[Analysis]) -> Methods:
+def methods(snapshot: Snapshot, datasets: list[str], shown: list[Analysis]) -> Methods:
     """Only what this report has used is described."""
     changes = [_change(snapshot, analysis) for analysis in shown]
-    paragraphs = list(filter(None, map(" ".join, [_models(snapshot), _senses(snapshot), *changes, _pairs(snapshot)])))
+    parts = [_models(snapshot, datasets), _senses(snapshot, datasets), *changes, _pairs(snapshot, datasets)]
+    paragraphs = list(filter(None, map(" ".join, parts)))
     works = tomllib.loads((files(__package__) / "references.toml").read_text(encoding="utf-8"))
     references = [work for citation, work in works.items() if citation in " ".join(paragraphs)]
     warnings = dict.fromkeys(warning for analysis in shown for warning in analysis.warnings)
     return Methods(paragraphs, references, list(warnings))
 
 
-def _models(snapshot: Snapshot) -> Iterator[str]:
+def _models(snapshot: Snapshot, datasets: list[str]) -> Iterator[str]:
     yield f"The analysis was made with ctxsim {version('ctxsim')}."
     manifest, models = snapshot.manifest, []
     for name, model in manifest.models.items():
-        if ready := [dataset for dataset in manifest.datasets if name in manifest.ready_models(dataset)]:
+        if ready := [dataset for dataset in datasets if name in manifest.ready_models(dataset)]:
             precisions = {model.precision_of(dataset) for dataset in ready}
             of_each = [f"{model.precision_of(dataset)} for {dataset}" for dataset in ready]
             precision = ", ".join(of_each if len(precisions) > 1 else precisions)
@@ -88,8 +90,8 @@ def _models(snapshot: Snapshot) -> Iterator[str]:
         yield f"Words were encoded in their contexts with {', '.join(models)}."
 
 
-def _senses(snapshot: Snapshot) -> Iterator[str]:
-    for row in fetch_rows(snapshot.connection, TAGGERS):
+def _senses(snapshot: Snapshot, datasets: list[str]) -> Iterator[str]:
+    for row in fetch_rows(snapshot.connection, TAGGERS, [datasets]):
         is_english = all(snapshot.manifest.datasets[name].lang == "en" for name in row["datasets"])
         linked = "" if is_english else ", as the Open Multilingual Wordnet links them (Bond and Foster 2013)"
         yield (
@@ -193,9 +195,9 @@ def _tests(found: Ranking, unit: str) -> Iterator[str]:
     )
 
 
-def _pairs(snapshot: Snapshot) -> Iterator[str]:
+def _pairs(snapshot: Snapshot, datasets: list[str]) -> Iterator[str]:
     manifest = snapshot.manifest
-    paired = [name for name in manifest.paired_datasets() if manifest.ready_models(name)]
+    paired = [name for name in manifest.paired_datasets() if name in datasets and manifest.ready_models(name)]
     for dataset in paired:
         systems = []
         for run in fetch_rows(snapshot.connection, RUNS, [dataset]):

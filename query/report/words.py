@@ -64,9 +64,11 @@ class WordPages(NamedTuple):
 
 def sections(snapshot: Snapshot, asked: WordPages, shown: list[Analysis]) -> Iterator[Section]:
     """Each comparison that gets a section or a page is added to `shown`, for the methods section."""
-    datasets = [checked_dataset(snapshot, asked.dataset)] if asked.dataset else clustered_datasets(snapshot)
+    datasets = [name for name in clustered_datasets(snapshot) if asked.dataset in (None, name)]
+    if asked.dataset and not snapshot.manifest.datasets[asked.dataset].items:
+        checked_dataset(snapshot, asked.dataset)
     if by_labels := asked.comparison.by_labels:
-        datasets = [name for name in datasets if labelled_words(snapshot.connection, name)] or list(datasets)[:1]
+        datasets = [name for name in datasets if labelled_words(snapshot.connection, name)] or datasets[:1]
         if not datasets:
             raise InputError(
                 "--labels is for a corpus or a table of single uses, and the index has none. Leave it out."

@@ -16,7 +16,7 @@ from ctxsim.query.senses.contexts import check_context, with_contexts
 from ctxsim.query.senses.labels.scores import labelled_words
 from ctxsim.query.senses.labels.suggesting import Suggester
 from ctxsim.query.senses.tags import tell_accuracy
-from ctxsim.query.senses.words import checked_dataset, chosen_lemmas, header_like, headers_in_order
+from ctxsim.query.senses.words import checked_dataset, chosen_lemmas, header_like, headers_in_order, likeliest_dataset
 from ctxsim.query.store.database import Connection, fetch_rows
 from ctxsim.query.store.reading import Snapshot
 
@@ -108,7 +108,7 @@ def concordance(snapshot: Snapshot, dataset: str | None, asked: Selection) -> li
         raise InputError("--to-label or --to-check chooses the uses. Give one, with no --limit, --sort or --disputed.")
     if asked.to_check and (asked.senses or asked.where or asked.without):
         raise InputError("Checks are drawn from all of a word's uses. Leave --sense, --where and --without out.")
-    dataset = checked_dataset(snapshot, dataset) if is_choosing else snapshot.manifest.dataset(dataset)
+    dataset = checked_dataset(snapshot, dataset) if is_choosing else likeliest_dataset(snapshot, dataset)
     if asked.context:
         check_context(snapshot.connection, snapshot.manifest, dataset, asked.context)
     tell_accuracy(snapshot, dataset)

@@ -1,5 +1,6 @@
 """`ctxsim senses`: the senses that a data set's uses were tagged with, and how often they are right."""
 
+import json
 import logging
 from typing import NamedTuple
 
@@ -24,6 +25,10 @@ OF_USES = """
     FROM ctxsim_uses JOIN ctxsim_sense_taggers AS tagger USING (dataset)
     LEFT JOIN (FROM ctxsim_tags WHERE $top IS NULL OR rank <= $top) USING (dataset, use_id)
     WHERE dataset = $dataset ORDER BY use_id, rank
+"""
+DEFINITIONS = """
+    SELECT synset, min(with_words(words, definition)) FROM ctxsim_candidate_rows
+    WHERE dataset = ? AND synset IN (SELECT unnest(?::JSON::VARCHAR[])) GROUP BY synset
 """
 OF_ITEM = """
     WITH sides AS (
@@ -54,6 +59,10 @@ def tell(note: str, lang: str) -> None:
 def tell_accuracy(snapshot: Snapshot, dataset: str) -> None:
     if note := tagger_note(snapshot, dataset):
         tell(note, snapshot.manifest.datasets[dataset].lang)
+
+
+def definitions_of(snapshot: Snapshot, dataset: str, synsets: list[str]) -> dict[str, str]:
+    return dict(snapshot.connection.execute(DEFINITIONS, [dataset, json.dumps(synsets)]).fetchall())
 
 
 def senses_of_item(snapshot: Snapshot, dataset: str, item: int) -> list[Row]:

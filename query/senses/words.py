@@ -19,11 +19,15 @@ def clustered_datasets(snapshot: Snapshot) -> dict[str, Row]:
     return {row.pop("dataset"): row for row in fetch_rows(snapshot.connection, "FROM ctxsim_cluster_models ORDER BY 1")}
 
 
+def likeliest_dataset(snapshot: Snapshot, name: str | None) -> str:
+    """Any data set. With no name, the only one or else the only one that has words to look at."""
+    clustered = clustered_datasets(snapshot) if name is None else {}
+    return snapshot.manifest.dataset(next(iter(clustered)) if len(clustered) == 1 else name)
+
+
 def checked_dataset(snapshot: Snapshot, name: str | None) -> str:
     """One of the clustered data sets. The name may be left out where there is only one."""
-    clustered = clustered_datasets(snapshot)
-    name = snapshot.manifest.dataset(next(iter(clustered)) if name is None and len(clustered) == 1 else name)
-    if name not in clustered:
+    if (name := likeliest_dataset(snapshot, name)) not in clustered_datasets(snapshot):
         if not snapshot.manifest.ready_models(name):
             raise InputError(f"The build of {name} has not finished. Run `ctxsim index build`.")
         raise InputError(

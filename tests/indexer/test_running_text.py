@@ -95,10 +95,10 @@ def test_a_sheet_with_context_can_be_labelled_and_keeps_her_own_columns(built_fr
 def test_a_repeated_sentence_shows_the_source_that_was_clicked(letters, visitor):  # noqa: F811
     links = visitor.get("/word", word="bank", by="").all(r'<a class="line"[^>]*href="([^"#]*)')
     pages = [visitor.get(link) for link in links]
-    facts = [dict(zip(page.all("<dt>(.*?)</dt>"), page.all("<dd>(.*?)</dd>"), strict=True)) for page in pages]
-    assert [(one["year"], one["sentence"]) for one in facts] == [("1801", "3"), ("1801", "6"), ("1902", "1")]
+    cited = [page.all(r"<cite>[^<]*sentence (\d+ \(year: \d+)")[0] for page in pages]
+    assert cited == ["3 (year: 1801", "6 (year: 1801", "1 (year: 1902"]
     [to_label] = pages[2].all('href="([^"]*)">Label this sentence')
-    assert "<dd>1902</dd>" in visitor.get(to_label).html
+    assert "year: 1902" in visitor.get(to_label).html
 
 
 def test_a_table_of_uses_has_no_context(models):

@@ -121,6 +121,15 @@ def test_the_methods_describe_and_cite_only_what_was_done(built, corpus):
     assert "Benjamini" not in methods_of(corpus, min_uses=1000)
 
 
+def test_a_report_keeps_to_the_data_set_that_is_named(index, models, runner):
+    build(write_speeches("speeches"), words="bank", models=models["bert"], senses=0)
+    for dataset, others in (("speeches", ("example_en", "Armendariz")), ("example_en", ("speeches", "pairs, "))):
+        index.report(f"{dataset}.html", dataset=dataset)
+        page = Path(f"{dataset}.html").read_text()
+        assert dataset in page and not any(other in page for other in others)
+    assert index.concordance(limit=1)[0]["lemma"] == "bank" and index.labels() == []
+
+
 def test_a_series_is_dated_in_the_table_the_figure_and_the_methods(runner, models):
     index = build(write_turns(), words=list(TURNS), models=models["bert"], senses=0)
     methods = methods_of(index, assets="paper", words=["light", "star"], where={"year": "1805.."})

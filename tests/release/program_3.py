@@ -83,7 +83,7 @@ def ask(path):
     found["shares"] = index.change("uses", by="genre", labels=True, shares=True)
     array, rows = index.vectors("speeches")
     found["embeddings"] = [array[::9].tolist(), rows.columns, rows.fetchall()[::9]]
-    saved = index.report("words.html", assets="words", dataset="speeches", by="party", labels=True)
+    saved = index.report("words.html", assets="words", by="party", labels=True)
     found["report"] = dict.fromkeys((file.name for file in saved), True)
     found["sound"] = index.verify()
     return found

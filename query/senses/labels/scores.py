@@ -102,7 +102,8 @@ def accuracy_in_words(score: Row) -> str:
 def label_counts(score: Row) -> str:
     if not score["predicted"]:
         return f"all {score['given']:,} uses labelled"
-    return f"{score['given']:,} uses labelled, {score['predicted']:,} predicted; {accuracy_in_words(score)}"
+    given = f"{score['given']:,} use{'s' * (score['given'] != 1)}"
+    return f"{given} labelled, {score['predicted']:,} predicted; {accuracy_in_words(score)}"
 
 
 def corrects_senses(connection: Connection, dataset: str, lemma: str) -> bool:
