@@ -84,9 +84,7 @@ def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: s
         line = {"x": across, "y": on("value:Q", **up)}
         layers = [
             *(_change_point(cut) if cut else ()),
-            marks("area", band, opacity=0.18),
-            *([marks("rule", band, opacity=0.35)] if _has_a_lone_interval(points) else ()),
-            *_lines(line, len(timeline.spans)),
+            *_course(line, band, timeline, points),
             _dots(line),
             *(() if charts else [_heading(-44, 0, "right")]),
         ]
@@ -101,12 +99,13 @@ def along_a_series(measures: dict[str, list[Row]], timeline: Timeline, column: s
     return {"hconcat": charts, "spacing": 26, "params": parameters}
 
 
-def _lines(where: Chart, groups: int) -> list[Chart]:
-    """A slope between a few long periods would pass for a gradual change, so each gets a level line of its own."""
-    if groups > MOST_GROUPS_LEVEL:
-        return [marks("line", where | {"color": INK})]
-    span = {"x": where["x"] | {"field": "start"}, "x2": {"field": "end"}, "color": INK}
-    return [marks("line", where | {"color": INK}, strokeDash=[1, 3], size=1), marks("rule", where | span, size=2)]
+def _course(line: Chart, band: Chart, timeline: Timeline, points: list[Row]) -> list[Chart]:
+    """A slope between a few long periods would pass for a gradual change, so each of those gets a level line."""
+    if len(timeline.spans) <= MOST_GROUPS_LEVEL and all(start < end for start, end in timeline.spans.values()):
+        span = {"x": line["x"] | {"field": "start"}, "x2": {"field": "end"}, "color": INK}
+        return [marks("rect", band | span, opacity=0.18), marks("rule", line | span, size=2)]
+    bars = [marks("rule", band, opacity=0.35)] if _has_a_lone_interval(points) else []
+    return [marks("area", band, opacity=0.18), *bars, marks("line", line | {"color": INK})]
 
 
 def _has_a_lone_interval(points: list[Row]) -> bool:

@@ -53,7 +53,15 @@ def test_a_coarser_column_is_the_document_unless_another_is_named(presidents, cl
 
 def test_the_report_takes_the_options_of_change(presidents, cli):
     offered = (set(re.findall(r"--[a-z-]+", cli(name, "--help").out)) for name in ("change", "report"))
-    assert next(offered) - next(offered) == {"--format", "--top", "--shares", "--clusters"}
+    assert next(offered) - next(offered) == {
+        "--format",
+        "--top",
+        "--shares",
+        "--clusters",
+        "--pos",
+        "--sort",
+        "--reverse",
+    }
     options = ["--by", "party", "--documents", "president", "--within", "year", "--split", 1880]
     [row] = cli("change", *options, "--format", "json").rows
     assert cli("report", *options, "--out", "report.html", "--assets", "paper").status == 0
