@@ -5,6 +5,7 @@ import logging
 import secrets
 import socket
 import threading
+import weakref
 import webbrowser
 
 from werkzeug.serving import WSGIRequestHandler, make_server
@@ -21,9 +22,16 @@ LOOPBACK = "127.0.0.1"
 # The same each time, so that a bookmark still works tomorrow.
 USUAL_PORT = 8737
 HIGHEST_PORT = 65535
+SECONDS_TO_FINISH = 5
 
 
-class _QuietHandler(WSGIRequestHandler):
+class _Handler(WSGIRequestHandler):
+    answering: "weakref.WeakSet[threading.Thread]" = weakref.WeakSet()
+
+    def run_wsgi(self) -> None:
+        self.answering.add(threading.current_thread())
+        super().run_wsgi()
+
     def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
         pass
 
@@ -36,9 +44,7 @@ class Explorer:
         self.token = secrets.token_hex(24) if has_token else None
         self._access, self._root = Access(self.token, port), f"http://{LOOPBACK}:{port}/"
         app = create_app(layout, self._tasks, self._access)
-        self._server = make_server(
-            LOOPBACK, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()
-        )
+        self._server = make_server(LOOPBACK, port, app, threaded=True, request_handler=_Handler, fd=listener.fileno())
         self.url = self._root + (f"?token={self.token}" if self.token else "")
         prepare_connections()
         prepare_drawing()
@@ -63,6 +69,8 @@ class Explorer:
         self._server.shutdown()
         self._server.server_close()
         self._tasks.close()
+        for thread in list(_Handler.answering):  # Python aborts if it ends while one of them is in DuckDB.
+            thread.join(SECONDS_TO_FINISH)
         logging.getLogger("ctxsim").removeHandler(self._note_taker)
 
 

@@ -96,7 +96,7 @@ class WordShares:
             cut, date = self._cut(timeline, change)
             of_what = " of the labels" if grouping.comparison.by_labels else " of the word's uses"
             chart = word_charts.along_a_series(measures, timeline, grouping.comparison.column, cut)
-            notes += ["Each point is the mean over one group, and the bands and bars are 95% intervals."]
+            notes += ["Each point is for one whole group, and the bands and bars are 95% intervals."]
             notes += [f"The dashed line in its grey 95% interval is the change point{of_what}: {date}."] if cut else []
         else:
             chart = word_charts.across_groups(

@@ -11,6 +11,7 @@ import pytest
 
 from ctxsim.indexer import build, label
 from ctxsim.query import InputError
+from ctxsim.query.change import background
 from tests.labels.conftest import banks, built_banks, csv_rows, model  # noqa: F401
 
 NEAR = {"river": ["muddy", "steep", "willow", "reed"], "money": ["loan", "vault", "clerk", "steep"]}
@@ -135,7 +136,11 @@ def test_examples_are_whole_and_readable(models, runner):
     assert sorted(re.sub("</?b>", "", text) for text in row["examples"]) == good
 
 
-def test_the_nearest_words_are_those_of_a_plain_search(towns):
+@pytest.mark.parametrize("least", [0, 0.3])
+def test_the_nearest_words_are_those_of_a_plain_search(towns, monkeypatch, least):
+    """A tiny random model finds no two words as near as the usual least cosine."""
+    if not least:
+        monkeypatch.setattr(background, "LEAST_COSINE", least)
     embeddings = np.array(towns.vectors()[0])
     embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
     uses = towns.sql(
@@ -152,11 +157,11 @@ def test_the_nearest_words_are_those_of_a_plain_search(towns):
         query = mean(lambda lemma, _, year, text: lemma == "bank" and year in years and sense_of(text) == row["label"])  # noqa: B023
         cosines = {}
         for word in {use[:2] for use in uses if use[0] != "bank"}:
-            if (other := mean(lambda *use: use[:2] == word and use[2] in years)) is not None and query @ other >= 0.3:  # noqa: B023
+            if (other := mean(lambda *use: use[:2] == word and use[2] in years)) is not None and query @ other >= least:  # noqa: B023
                 cosines[word[0]] = max(cosines.get(word[0], 0), query @ other)
         assert dict(zip(row["nearest_words"], row["nearest_cosines"], strict=True)) == pytest.approx(cosines, abs=2e-3)
         found += len(cosines)
-    assert found
+    assert bool(found) == (not least)
 
 
 def test_the_command_prints_the_story_and_refuses_with_a_fix(towns, cli):
