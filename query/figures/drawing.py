@@ -60,13 +60,11 @@ def data(rows: list[Row]) -> Chart:
     """Users' text enters a chart as data only, never in a field's name or an expression."""
 
     def cell(key: str, value: Any) -> Any:
-        return (
-            f"{MARK}{value}"
-            if key == "mark" and value is not None
-            else readable(value)
-            if isinstance(value, str)
-            else value
-        )
+        if isinstance(value, float):
+            return round(value, 6)  # The order of summing changes the last digits, and must not change the file.
+        if key == "mark" and value is not None:
+            return f"{MARK}{value}"
+        return readable(value) if isinstance(value, str) else value
 
     return {"data": {"values": [{key: cell(key, value) for key, value in row.items()} for row in rows]}}
 

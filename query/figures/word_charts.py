@@ -44,7 +44,7 @@ def highest_drawn(measure: str, points: list[Row]) -> float:
 def _scale(measure: str, points: list[Row]) -> Chart:
     top = max(highest_drawn(measure, points), *(point["value"] for point in points))
     axis = {"format": ".0%" if measure == SHARE else ",.3~r", "tickCount": 2, "title": None, "labelFlush": True}
-    return {"scale": {"domain": [0, top], "clamp": True, "nice": True}, "axis": axis}
+    return {"scale": {"domain": [0, round(top, 6)], "clamp": True, "nice": True}, "axis": axis}
 
 
 def _dots(where: Chart) -> Chart:

@@ -123,7 +123,10 @@ def test_the_methods_describe_and_cite_only_what_was_done(built, corpus):
 
 def test_a_report_keeps_to_the_data_set_that_is_named(index, models, runner):
     build(write_speeches("speeches"), words="bank", models=models["bert"], senses=0)
-    for dataset, others in (("speeches", ("example_en", "Armendariz")), ("example_en", ("speeches", "pairs, "))):
+    for dataset, others in (
+        ("speeches", ("example_en", "Armendariz")),
+        ("example_en", ("speeches", "items of pairs", "pairs, by")),
+    ):
         index.report(f"{dataset}.html", dataset=dataset)
         page = Path(f"{dataset}.html").read_text()
         assert dataset in page and not any(other in page for other in others)
