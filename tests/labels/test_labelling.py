@@ -185,6 +185,15 @@ def test_correcting_one_sense_leaves_the_other_senses(banks):
     assert {new for old, new in zip(before, after, strict=True) if old["sense"] == MONEY} == {MONEY}
 
 
+def test_one_new_label_among_a_few_checks_leaves_the_other_senses(banks):
+    before = banks.concordance(words="bank")
+    first, second = [row for row in before if row["sense"] != MONEY][:2]
+    label([first | {"label": first["sense"]}, second | {"label": "ridge"}])
+    after = predicted(banks)
+    assert {new for old, new in zip(before, after, strict=True) if old["sense"] == MONEY} == {MONEY}
+    assert 1 <= after.count("ridge") < len(after) / 4
+
+
 @pytest.mark.parametrize("named", [{"senses": "bank.n.03"}, {"senses": MONEY}, {"clusters": 1}])
 def test_a_name_leaves_her_sentences_their_force_and_can_be_taken_back(banks, named):
     label(filled(banks.concordance(words="bank", to_label=12)))

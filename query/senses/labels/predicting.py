@@ -16,7 +16,7 @@ from ctxsim.query.senses.labels.words import WordUses
 from ctxsim.query.vectors.projection import unit
 
 # Raise this when a constant or the method changes, so that every word is labelled again.
-VERSION = 2
+VERSION = 3
 # The prior of the weights, and the scale of the feature that moves all uses alike.
 VARIANCE, INTERCEPT = 40, 0.3
 # Added to each use's starting probability of every label that a sentence has, so that a correction can spread.
@@ -159,6 +159,9 @@ class _Model:
         Each name, and each sentence labelled with one of them, speaks for that. Each of their uses that has a label of
         her own speaks against it, and a dictionary rules it out.
         """
+        # While she corrects WordNet's senses, a few sentences cannot show that a label of her own is common throughout.
+        if self._evidence.corrects_senses and len(self._evidence.given) < FEWEST_CHECKS:
+            return 1
         is_own = np.isin(labels, self._own)
         in_favour, against = self._evidence.name_count + (~is_own).sum(), (is_own & (is_named < 0.5)).sum()
         return 0 if self._evidence.entries or not in_favour else in_favour / (in_favour + against)
