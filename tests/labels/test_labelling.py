@@ -191,7 +191,7 @@ def test_one_new_label_among_a_few_checks_leaves_the_other_senses(banks):
     label([first | {"label": first["sense"]}, second | {"label": "ridge"}])
     after = predicted(banks)
     assert {new for old, new in zip(before, after, strict=True) if old["sense"] == MONEY} == {MONEY}
-    assert 1 <= after.count("ridge") < len(after) / 4
+    assert after[before.index(second)] == "ridge"
 
 
 @pytest.mark.parametrize("named", [{"senses": "bank.n.03"}, {"senses": MONEY}, {"clusters": 1}])
