@@ -20,7 +20,7 @@ NO_TOKEN = (
 class Access:
     """With no `token`, anyone on this machine is let in.
 
-    Other users can read a program's arguments, so a browser is started with a `ticket`, which works once and soon.
+    Other users can read a program's arguments, so a browser is started with a one-time `ticket`, which soon expires.
     """
 
     def __init__(self, token: str | None, port: int) -> None:

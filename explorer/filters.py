@@ -25,6 +25,7 @@ OPTION = re.compile(r"(?<![\w'“-])--[a-z][a-z-]*")
 COMMAND = re.compile("`(ctxsim [^`]*)`")
 # Advice that is of no use here. What only a terminal can do, such as a build, stays.
 FOR_A_TERMINAL = re.compile(r"\bviews? `|\bSELECT\b|`ctxsim (concordance|senses|change|sql)\b")
+# The space between two sentences, unless it is between backticks.
 SENTENCE_END = re.compile(r"(?<=[.?:;]) (?=[A-Z`]|correct it,)(?![^`]*`(?:[^`]*`[^`]*`)*[^`]*$)")
 
 

@@ -5,11 +5,8 @@ import unicodedata
 
 import regex
 
-from ctxsim.query.records.targets import normalised
+from ctxsim.query.records.targets import TOKEN, WITHOUT_SPACES, normalised
 
-# `regex` counts combining marks as letters, which `re` does not.
-TOKEN = regex.compile(r"[^\W_]+")
-WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 DICTIONARIES = {"hr": "hbs", "bs": "hbs", "sr": "hbs", "no": "nb"}
 # The languages that write every noun with a capital.
 CAPITALISING = ("de", "lb")

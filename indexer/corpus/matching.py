@@ -12,10 +12,11 @@ from ctxsim.indexer.corpus.notation import key_of
 from ctxsim.indexer.corpus.segmenting import SEGMENTED, segmented
 from ctxsim.indexer.corpus.sentences import Sentences
 from ctxsim.indexer.corpus.tokens import TokenColumns, TokenType, tokens_of, with_particles
-from ctxsim.indexer.lemmas import TOKEN, has_spaces
+from ctxsim.indexer.lemmas import has_spaces
 from ctxsim.indexer.tables.spans import is_between_parts, with_symbols
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.arrays import Ragged
+from ctxsim.query.records.targets import TOKEN
 from ctxsim.query.records.uses import USE, Headword, Word
 from ctxsim.query.store.origins import WordSearch
 

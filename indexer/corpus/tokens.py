@@ -10,9 +10,9 @@ import regex
 
 from ctxsim.indexer.corpus.notation import plain_lemma
 from ctxsim.indexer.corpus.stream import Token
-from ctxsim.indexer.lemmas import TOKEN, has_spaces, is_known, listed_lemma
+from ctxsim.indexer.lemmas import has_spaces, is_known, listed_lemma
 from ctxsim.query.records.arrays import bounds_of, numbered
-from ctxsim.query.records.targets import JOINER, MAY_BE_OLD, normalised
+from ctxsim.query.records.targets import JOINER, MAY_BE_OLD, TOKEN, normalised
 
 TOKEN_ROW = np.dtype([(name, "<i4") for name in ("sentence", "start", "end", "type")])
 # A token's case. It is UNCLEAR at the start of a sentence, in all capitals, and in a sentence with no capital.

@@ -3,11 +3,10 @@
 import re
 import unicodedata
 
-from ctxsim.indexer.lemmas import TOKEN
 from ctxsim.indexer.tables.input_files import read_bytes, text_of
 from ctxsim.query.arguments import Names, PathName, names, paths
 from ctxsim.query.errors import InputError, unknown
-from ctxsim.query.records.targets import normalised
+from ctxsim.query.records.targets import TOKEN, normalised
 
 HEADERS = ("word", "words", "lemma", "lemmas")
 POS_NAMES = {"n": "n", "noun": "n", "v": "v", "verb": "v", "r": "r", "adv": "r", "adverb": "r"}

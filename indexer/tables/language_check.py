@@ -6,10 +6,10 @@ from itertools import islice
 
 import regex
 
-from ctxsim.indexer.lemmas import TOKEN, dictionary_of, is_known
+from ctxsim.indexer.lemmas import dictionary_of, is_known
 from ctxsim.query.errors import InputError
 from ctxsim.query.records.datasets import Dataset
-from ctxsim.query.records.targets import normalised
+from ctxsim.query.records.targets import TOKEN, normalised
 from ctxsim.query.wordnet.function_words import STOP_LISTS, function_words
 from ctxsim.query.wordnet.languages import TAGGED, languages_of_sides
 

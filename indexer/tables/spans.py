@@ -7,8 +7,9 @@ from difflib import SequenceMatcher
 from functools import partial
 from os.path import commonprefix
 
-from ctxsim.indexer.lemmas import TOKEN, dictionary_of, folded, has_spaces, is_form_of, may_be_form_of
+from ctxsim.indexer.lemmas import dictionary_of, folded, has_spaces, is_form_of, may_be_form_of
 from ctxsim.indexer.tables.columns import BadRow
+from ctxsim.query.records.targets import TOKEN
 from ctxsim.query.records.uses import Span
 
 TAG = re.compile(r"<(/?)(strong|b)\s*>", re.IGNORECASE)

@@ -11,13 +11,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ctxsim.indexer.lemmas import TOKEN
 from ctxsim.indexer.wordnet import sources
 from ctxsim.indexer.wordnet.english import all_senses, english_words, entries_by_spelling, part_of_speech
 from ctxsim.indexer.wordnet.sources import READING, reader_for_omw, readers
 from ctxsim.query.errors import ModelError
 from ctxsim.query.records.caching import cached_property
 from ctxsim.query.records.datasets import Dataset
+from ctxsim.query.records.targets import TOKEN
 from ctxsim.query.records.uses import Word
 from ctxsim.query.wordnet.inventory import Inventory, Relations
 from ctxsim.query.wordnet.languages import LANGUAGES, ONLY_IN_WIKTIONARY

@@ -7,12 +7,8 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-import regex
+from ctxsim.query.records.targets import TOKEN, WITHOUT_SPACES, normalised
 
-from ctxsim.query.records.targets import normalised
-
-WORD = regex.compile(r"[^\W_]+")
-WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 WINDOW = 5
 # Enough for a window of words, with some punctuation that stands alone among them.
 PIECES_READ = 2 * WINDOW
@@ -32,10 +28,10 @@ class Collocate(NamedTuple):
 def _words_of(piece: str) -> tuple[str, ...]:
     """Of some text that has no space in it."""
     if not WITHOUT_SPACES.search(piece):
-        return tuple(WORD.findall(piece))
+        return tuple(TOKEN.findall(piece))
     from icu4py.breakers import WordBreaker
 
-    return tuple(word for segment in WordBreaker(piece, "und") for word in WORD.findall(segment))
+    return tuple(word for segment in WordBreaker(piece, "und") for word in TOKEN.findall(segment))
 
 
 def window(before: str, after: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ctxsim.query.arguments import Row
-from ctxsim.query.change.collocates import WORD, is_content, window
+from ctxsim.query.change.collocates import is_content, window
 from ctxsim.query.change.design import Design, Sides
 from ctxsim.query.change.measures import Difference
 from ctxsim.query.change.observations import EMBEDDING, SENSES
@@ -16,7 +16,7 @@ from ctxsim.query.change.order import word_of
 from ctxsim.query.change.stacks import Stack
 from ctxsim.query.change.words import ComparedWord, WordReader
 from ctxsim.query.records.arrays import groups
-from ctxsim.query.records.targets import normalised
+from ctxsim.query.records.targets import TOKEN, normalised
 from ctxsim.query.senses.tags import definitions_of
 from ctxsim.query.store.database import fetch_rows
 from ctxsim.query.wordnet.function_words import function_words
@@ -152,7 +152,7 @@ def _narrow_causes(
     formulas = _uses_with(compared, (_phrases(context, [FORMULA_WORDS]) for context in contexts))
     kinds = {"boilerplate": sorted({use for members in formulas.values() for use in members})}
     # German gives every noun a capital, so there it is the same in both groups.
-    kinds["name"] = [n for n, use in enumerate(uses) if use["form"][:1].isupper() and WORD.search(use["before"])]
+    kinds["name"] = [n for n, use in enumerate(uses) if use["form"][:1].isupper() and TOKEN.search(use["before"])]
     phrases = _uses_with(compared, (_phrases(context, [2, 3]) for context in contexts))
     sizes = {
         phrase: abs(compared.shifts[members].sum())

@@ -94,7 +94,7 @@ class Grouping:
             )
         self.groups: list[str] = [group for group, _ in kept]
         self.documents: str = kept[0][1]
-        self.leaves_uses_out = False  # Whether some of the words last warned of have uses that are in no group.
+        self.leaves_uses_out = False  # Set by `warnings`: whether some uses have no value in the column.
 
     @property
     def spanned(self) -> list[str]:
@@ -133,16 +133,15 @@ class Grouping:
         return next((header for header in named if self._kind(header)[0]), None)
 
     def dates(self) -> dict[str, dict[str, float]]:
-        """The columns that date a text, each with the time of its cells. A second only parts equals of the first."""
+        """For each column that dates a text, the time of each of its cells. The second column only breaks ties."""
         by, dates = self.comparison.column, {}
         for name in filter(None, [self.year_column(), by if self.is_time else None]):
             cells = run_query(self.snapshot.connection, DATES, [self.dataset, name]).fetchall()
             dates[name] = {cell: time for cell, time in cells if time is not None}
         # The finer of the two leads. A month's name or a period's number is no date by itself.
         is_a_date = by.lower() in TIMES_OF_POSTS or all(map(YEAR.search, self.cells))
-        if is_a_date and len(set(dates.get(by, {}).values())) >= max(
-            (len(set(own.values())) for own in dates.values()), default=1
-        ):
+        distinct = {name: len(set(times.values())) for name, times in dates.items()}
+        if by in dates and is_a_date and distinct[by] == max(distinct.values()):
             return {by: dates[by]} | dates
         return dates
 

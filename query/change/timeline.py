@@ -47,7 +47,7 @@ class Timeline:
 
 
 class Trend(NamedTuple):
-    """A word in small: the shares of the sense that `rose` and the one that `fell`, and its change point.
+    """A sparkline: the shares of the sense that `rose` and the one that `fell`, and its change point.
 
     A point is a place on the axis and a share, both from 0 to 1.
     """
@@ -83,8 +83,8 @@ def _trend(timeline: Timeline, categories: dict[str, list[Row]], row: Row, date:
         return (moment - first) / (last - first)
 
     lines = {
-        name: [(across(timeline.middle(share["group"])), share["share"]) for share in shares]
-        for name, shares in categories.items()
+        name: [(across(timeline.middle(share["group"])), share["share"]) for share in shares_of]
+        for name, shares_of in categories.items()
     }
     for name, shares_of in categories.items():
         places, sizes = np.array([place for place, _ in lines[name]]), np.array([share["n"] for share in shares_of])

@@ -29,7 +29,7 @@ COUNTS = """
     GROUP BY label HAVING label <> '(like none)' ORDER BY label
 """
 RECALLS = "SELECT label, found || ' of ' || n FROM ctxsim_label_recalls WHERE dataset = ? AND lemma = ? AND n > 0"
-SENSES = """
+WORD_SENSES = """
     SELECT synset, min(with_words(words, definition)) FROM ctxsim_tags
     WHERE dataset = $1 AND use_id IN (SELECT use_id FROM ctxsim_clustered_uses WHERE dataset = $1 AND lemma = $2)
     GROUP BY synset ORDER BY count(*) FILTER (rank = 1) DESC, min(frequency_rank), synset
@@ -99,7 +99,7 @@ def next_sentence(selection: Selection, offered: list[Row], skipped: list[str]) 
 
 def senses_of(word: WordView) -> dict[str, str]:
     """WordNet's, with their definitions. The commonest is first."""
-    return dict(word.snapshot.connection.execute(SENSES, [word.dataset, word.lemma]).fetchall())
+    return dict(word.snapshot.connection.execute(WORD_SENSES, [word.dataset, word.lemma]).fetchall())
 
 
 def sentences(word: WordView, selection: Selection) -> Future[list[Row]]:

@@ -8,10 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple, overload
 
 import numpy as np
+import regex
 
 from ctxsim.query.records.arrays import numbered, slices
 from ctxsim.query.records.uses import USES_PER_PART, Span
 
+# `regex` counts combining marks as letters, which `re` does not.
+TOKEN = regex.compile(r"[^\W_]+")
+WITHOUT_SPACES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
 KEY = np.dtype("V16")
 NO_PARTNER = (-1, -1)
 

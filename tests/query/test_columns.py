@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 
 from ctxsim.indexer.corpus.tokens import words_in
 from ctxsim.indexer.encoders.tokenizer import TokenizedTexts
-from ctxsim.indexer.lemmas import TOKEN
 from ctxsim.query.records.arrays import Ragged
 from ctxsim.query.records.datasets import Dataset
-from ctxsim.query.records.targets import JOINER
+from ctxsim.query.records.targets import JOINER, TOKEN
 from ctxsim.query.records.uses import Use, Uses, Word
 from ctxsim.query.store import record_files
 from ctxsim.query.store.shards import find_keys
